@@ -1,0 +1,1 @@
+"""Carriers' XML invoices in, canonical Avro records on Kafka out."""

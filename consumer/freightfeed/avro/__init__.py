@@ -1,0 +1,1 @@
+"""The published schemas and their framing on the wire."""

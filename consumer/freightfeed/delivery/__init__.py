@@ -1,0 +1,1 @@
+"""What becomes of an arrival or an operator's command, decided without Kafka."""

@@ -1,0 +1,76 @@
+"""A file's profile: its structure and statistics, and none of its text but code lists.
+
+Paths are absolute and by local name: `/Batch/Invoice/Total/@currency`. A qualifier that the
+mapping names is part of its step: `/ediroot/transaction/segment[@Id=B3]`.
+"""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+BINS_PER_DECADE = 10
+MAX_CODE_VALUES = 200
+MAX_CODE_LENGTH = 40
+
+
+@dataclass(slots=True)
+class PathCount:
+    count: int = 0
+    """Occurrences."""
+    records: int = 0
+    """Records that have it at least once."""
+
+
+@dataclass(slots=True)
+class Fill:
+    """How often a mapped field got a value, per record.
+
+    A field of line items or shipments is filled in a record when any of them has it.
+    """
+
+    records: int = 0
+    """Records that could have had it: for `line_items.*`, those with line items."""
+    filled: int = 0
+    trailing_empty: int = 0
+    """The run of records at the file's end that lack it."""
+    out_of_range: int = 0
+    """Values outside the mapping's `min` and `max`."""
+
+
+@dataclass(slots=True)
+class RecordProfile:
+    """The published records of one type."""
+
+    records: int = 0
+    paths: dict[str, PathCount] = field(default_factory=dict)
+    """The record element and all within it."""
+    fills: dict[str, Fill] = field(default_factory=dict)
+    """By mapped field: `total_amount`, `line_items`, `line_items.amount`. Shipments' fields count
+    under their top-level names."""
+    magnitudes: dict[str, dict[str, Counter[int]]] = field(default_factory=dict)
+    """Field, then currency ("" for weights and for none), then how many non-zero values fall in
+    each bin `floor(BINS_PER_DECADE * log10(abs(value)))`."""
+    codes: dict[str, Counter[str]] = field(default_factory=dict)
+    """Occurrences of each value, by code field (`currency`, `line_items.code`) or watched path.
+    A list keeps its first MAX_CODE_VALUES values, each cut to MAX_CODE_LENGTH."""
+
+
+@dataclass(slots=True)
+class Profile:
+    types: dict[str, RecordProfile] = field(default_factory=dict)
+    """By record type. Empty for a file that was read without a mapping."""
+    envelope: dict[str, int] = field(default_factory=dict)
+    """Occurrences of each path outside the records."""
+    envelope_codes: dict[str, Counter[str]] = field(default_factory=dict)
+    """Values of watched paths outside the records."""
+    namespaces: set[str] = field(default_factory=set)
+    """Those that elements are in; "" is none."""
+    skipped: int = 0
+    """Records that the mapping skips. They count nowhere else."""
+
+    @property
+    def records(self) -> int:
+        return sum(profile.records for profile in self.types.values())
+
+    @property
+    def path_count(self) -> int:
+        return len(set(self.envelope).union(*(profile.paths for profile in self.types.values())))

@@ -1,0 +1,1 @@
+"""The router and the worker, which carry decisions out in Kafka transactions."""

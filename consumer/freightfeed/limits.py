@@ -1,0 +1,35 @@
+"""The sizes past which a file is refused."""
+
+from pydantic import BaseModel, Field, PositiveInt
+
+from freightfeed.errors import Reason, Refusal
+
+MIB = 1024 * 1024
+
+
+class Limits(BaseModel):
+    """Each is also a setting of the same name."""
+
+    max_file_bytes: PositiveInt = Field(
+        default=4096 * MIB, description="Largest file, as stored and after decompression."
+    )
+    max_record_bytes: PositiveInt = Field(
+        default=64 * MIB,
+        description="Largest XML of one record, attachments included, and of its kept headers.",
+    )
+    max_record_nodes: PositiveInt = Field(
+        default=2_000_000,
+        description="Most tags in one record, an attribute counting as two. Bounds its memory.",
+    )
+    max_message_bytes: PositiveInt = Field(
+        default=8 * MIB, description="Largest encoded invoice, with its key."
+    )
+    max_depth: int = Field(default=100, gt=0, le=500, description="Deepest nesting of elements.")
+    max_paths: PositiveInt = Field(
+        default=10_000, description="Most distinct element and attribute paths in one file."
+    )
+
+    def exceeded(self, name: str, what: str) -> Refusal:
+        """The refusal for passing the limit `name`."""
+        setting = f"FREIGHTFEED_{name.upper()}"
+        return Refusal(Reason.LIMIT_EXCEEDED, f"{what} passes {setting}={getattr(self, name)}")

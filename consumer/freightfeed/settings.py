@@ -1,0 +1,122 @@
+"""Every setting, read from `FREIGHTFEED_*` environment variables."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, SettingsError
+
+from freightfeed.errors import ConfigError
+from freightfeed.limits import Limits
+
+
+class Settings(BaseSettings, Limits):
+    model_config = SettingsConfigDict(
+        env_prefix="FREIGHTFEED_", env_nested_delimiter="__", env_ignore_empty=True, frozen=True
+    )
+
+    bootstrap_servers: str = Field(default="127.0.0.1:9092", description="Kafka's address.")
+    topic_prefix: str = Field(
+        default="freight",
+        pattern=r"^[A-Za-z0-9._-]{1,200}$",
+        description="Starts the name of every topic, consumer group and transactional id.",
+    )
+    kafka: dict[str, SecretStr] = Field(
+        default={},
+        description="Any librdkafka property: `FREIGHTFEED_KAFKA__SASL_MECHANISM` sets "
+        "`sasl.mechanism`.",
+    )
+    registry: Path = Field(
+        default=Path("registry"), description="The folder that holds `carriers/`."
+    )
+    sources: Annotated[tuple[str, ...], NoDecode] = Field(
+        default=(),
+        repr=False,
+        description="Comma-separated roots, as paths or URIs. Only files under them are opened.",
+    )
+    key_pattern: re.Pattern[str] = Field(
+        default=re.compile(r"^(?P<carrier>[^/]+)/"),
+        description="Finds the carrier in a bucket notification's object key, as the group "
+        "`carrier`.",
+    )
+    spool_dir: Path | None = Field(
+        default=None,
+        description="Scratch disk for files and their records. Unset: the system's temporary "
+        "folder.",
+    )
+    schema_registry_url: SecretStr | None = Field(
+        default=None,
+        description="With it, messages use Confluent framing; without, single-object encoding.",
+    )
+    schema_registry_username: str | None = Field(
+        default=None, description="User for the Schema Registry's basic authentication."
+    )
+    schema_registry_password: SecretStr | None = Field(
+        default=None, description="That user's password."
+    )
+    schema_registry_token: SecretStr | None = Field(
+        default=None, description="A bearer token for the Schema Registry, in place of a user."
+    )
+    schema_registry_ca_file: Path | None = Field(
+        default=None, description="Certificates that sign the Schema Registry's, in PEM form."
+    )
+    schema_registry_register: bool = Field(
+        default=True, description="Register the schemas at start. If false, only look them up."
+    )
+    http_host: str = Field(
+        default="127.0.0.1",
+        description="Address of `/metrics`, `/healthz` and `/readyz`. The image and the chart "
+        "set `0.0.0.0`.",
+    )
+    http_port: int = Field(
+        default=9464, ge=0, le=65535, description="Their port; 0 picks a free one and logs it."
+    )
+    log_level: Literal["debug", "info", "warning", "error"] = Field(
+        default="info", description="The lowest level that is logged."
+    )
+    grace_seconds: float = Field(
+        default=10,
+        ge=0,
+        description="How long after its event a missing or failing file is tried again before "
+        "it is quarantined.",
+    )
+    transaction_timeout_seconds: int = Field(
+        default=600, ge=2, description="The longest that publishing one file may take."
+    )
+    liveness_seconds: PositiveFloat = Field(
+        default=300, description="Work that makes no progress for this long fails `/healthz`."
+    )
+    max_internal_errors: PositiveInt = Field(
+        default=5,
+        description="This many files in a row on one partition that raise a bug stop the service.",
+    )
+    remember_days: PositiveFloat = Field(
+        default=90, description="How long a closed delivery is known as a duplicate and replayable."
+    )
+
+    @field_validator("sources", mode="before")
+    @classmethod
+    def _split(cls, value: Any) -> Any:
+        if isinstance(value, str):
+            return tuple(root.strip() for root in value.split(",") if root.strip())
+        return value
+
+    @field_validator("key_pattern")
+    @classmethod
+    def _names_the_carrier(cls, pattern: re.Pattern[str]) -> re.Pattern[str]:
+        if "carrier" not in pattern.groupindex:
+            raise ValueError("the pattern needs a group (?P<carrier>...)")
+        return pattern
+
+
+def load_settings(**flags: Any) -> Settings:
+    """The environment's settings, overridden by the flags that are not None."""
+    try:
+        return Settings(**{name: value for name, value in flags.items() if value is not None})
+    except ValidationError as error:
+        # Pydantic's own text quotes the value, which may be a secret.
+        problems = (f"FREIGHTFEED_{str(e['loc'][0]).upper()}: {e['msg']}" for e in error.errors())
+        raise ConfigError("; ".join(problems)) from None
+    except SettingsError as error:
+        raise ConfigError(str(error)) from None

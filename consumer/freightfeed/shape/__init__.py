@@ -1,0 +1,1 @@
+"""Judging a file's profile against its carrier's baseline."""

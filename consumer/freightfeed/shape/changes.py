@@ -1,0 +1,41 @@
+"""What a comparison of shapes reports."""
+
+from enum import StrEnum
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Kind(StrEnum):
+    """In the order in which changes are listed."""
+
+    REMOVED = "removed"
+    EMPTIED = "emptied"
+    RENAMED = "renamed"
+    FILL_RATE = "fill_rate"
+    MAGNITUDE = "magnitude"
+    OUT_OF_RANGE = "out_of_range"
+    ADDED = "added"
+    PATH_RATE = "path_rate"
+    NAMESPACE = "namespace"
+    NEW_CODE = "new_code"
+
+
+class Change(BaseModel):
+    """One difference from the baseline; `Change` in schemas/shape_change.avsc."""
+
+    model_config = ConfigDict(frozen=True)
+
+    kind: Kind
+    path: str
+    """A profile path, or a canonical field's name."""
+    before: float | str | None = None
+    after: float | str | None = None
+    action: Literal["hold", "warn"]
+    record_type: str | None = None
+    fields: tuple[str, ...] = ()
+    """The canonical fields that it affects."""
+    mapping_lines: tuple[str, ...] = ()
+    """Where to mend the mapping, each as `carriers/DEMO.yaml:14: fields.total_amount`."""
+    detail: str = ""
+    """The change in a sentence."""

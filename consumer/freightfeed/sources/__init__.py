@@ -1,0 +1,1 @@
+"""Reading announced files from storage."""
