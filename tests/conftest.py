@@ -1,0 +1,12 @@
+import pytest
+
+from tests.harness import programs
+from tests.harness.broker import Cluster
+
+
+@pytest.fixture(scope="session")
+def cluster(tmp_path_factory):
+    """One real Kafka node for the whole run. Use topics of your own, and do not kill it."""
+    programs.require("java", "mvn")
+    with Cluster(tmp_path_factory.mktemp("kafka")) as running:
+        yield running
