@@ -1,0 +1,184 @@
+"""Changing single parts of a baseline to fit one accepted file."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from freightfeed.extract.profile import Profile
+from freightfeed.mapping.resolved import Mapping
+from freightfeed.shape.baseline import Baseline, TypeBaseline, mark, signal, with_marks
+from freightfeed.shape.changes import Change, Kind
+from freightfeed.shape.comparison import warning_mark
+from freightfeed.shape.evidence import BEYOND_CHANCE
+from freightfeed.shape.learn import learn_namespaces, learn_type
+from freightfeed.shape.magnitudes import size_signal
+from freightfeed.shape.paths import lineage, parent, subtree
+from freightfeed.shape.rates import Rate, expectation
+from freightfeed.shape.reach import ignorer
+from freightfeed.shape.room import Room
+from freightfeed.shape.scopes import Scope, scopes
+from freightfeed.shape.vocabulary import NO_NAMESPACE
+
+
+class Amendment:
+    """A private copy of a baseline, changed in place."""
+
+    def __init__(self, profile: Profile, baseline: Baseline, mapping: Mapping) -> None:
+        self._profile = profile
+        self._baseline = baseline.model_copy(deep=True)
+        self._scopes = scopes(profile, self._baseline)
+        self._ignored = ignorer(mapping)
+        self._move = mapping.definition.shape.changes.path_rate.threshold
+        self._room = Room(baseline)
+        self._namespaces = baseline.namespaces
+        self._settling = set(baseline.settling)
+        self._closed: set[str] = set()
+        """Marks to take out of `held` and `warned`, so that a later change is news again."""
+        self._waived: set[str] = set()
+
+    def result(self, waived: frozenset[str]) -> Baseline:
+        baseline = self._baseline
+        return baseline.model_copy(
+            update={
+                "version": baseline.version + 1,
+                "namespaces": self._namespaces,
+                "settling": frozenset(self._settling),
+                "held": baseline.held - self._closed,
+                "warned": baseline.warned - self._closed,
+                "waived": with_marks(baseline.waived, self._waived | waived),
+            }
+        )
+
+    def apply(self, change: Change) -> None:
+        """Take in a change to paths, codes or namespaces. Fields have methods of their own."""
+        path, record_type = change.path, change.record_type
+        match change.kind:
+            case Kind.REMOVED:
+                self._remove(record_type, path)
+            case Kind.RENAMED:
+                for scope in self._scopes_of(record_type):
+                    self._rename(scope, path, str(change.after))
+            case Kind.ADDED:
+                self._add(record_type, path)
+            case Kind.PATH_RATE:
+                for scope in self._scopes_of(record_type):
+                    if path in scope.rates and scope.trials(path):
+                        self._restart(scope, path)
+            case Kind.NEW_CODE:
+                self._add_code(record_type, path, str(change.after))
+            case Kind.NAMESPACE:
+                uri = "" if change.after == NO_NAMESPACE else str(change.after)
+                self._namespaces = learn_namespaces(self._namespaces, [uri], self._room)
+            case Kind.OUT_OF_RANGE if change.action == "hold":
+                self._waived.add(mark(signal("range", record_type, path)))
+            case Kind.MAGNITUDE if record_type in self._baseline.types:
+                self._forget_sizes(str(record_type), path)
+        if change.kind != Kind.ADDED:
+            self._closed.add(warning_mark(change.kind, record_type, path))
+
+    def restart_fill(self, record_type: str, field: str) -> None:
+        if known := self._baseline.types.get(record_type):
+            fill = self._profile.types[record_type].fills[field]
+            known.fills[field] = Rate().plus(fill.filled, fill.records)
+            self._settling.add(signal("fill", record_type, field))
+
+    def restart_sizes(self, record_type: str, field: str) -> None:
+        """Drop the currencies that jumped; the next published files teach their new sizes."""
+        sizes, held = self._baseline.types[record_type].sizes[field], self._baseline.held
+        jumped = [c for c in sizes if mark(size_signal(record_type, field, c)) in held]
+        pooled = mark(size_signal(record_type, field)) in held
+        # The pooled signal also follows a single currency that makes up most of a file.
+        sound = self._profile.types[record_type].magnitudes[field].keys() - jumped
+        for currency in jumped if jumped and (not pooled or sound) else list(sizes):
+            del sizes[currency]
+        self._settling.add(size_signal(record_type, field))
+
+    def forget_gaps(self, record_type: str, field: str) -> None:
+        self._forget(signal("fill", record_type, field))
+        for scope in (record_type, None):
+            name = signal("required", scope, field)
+            self._forget(name)
+            self._baseline.empty_runs.pop(mark(name), None)
+
+    def _forget(self, name: str) -> None:
+        self._baseline.evidence.pop(name, None)
+        self._closed.add(mark(name))
+
+    def _forget_sizes(self, record_type: str, field: str) -> None:
+        for currency in (None, *self._baseline.types[record_type].sizes.get(field, {})):
+            self._forget(size_signal(record_type, field, currency))
+
+    def _scopes_of(self, record_type: str | None) -> Iterator[Scope]:
+        known = record_type is None or record_type in self._baseline.types
+        return (scope for scope in self._scopes if known and scope.record_type == record_type)
+
+    def _remove(self, record_type: str | None, top: str) -> None:
+        for scope in self._scopes_of(record_type):
+            # Today's mapping may profile the file differently, and find the path after all.
+            for path in subtree(top, scope.rates):
+                self._forget(scope.signal(path))
+                if top not in scope.counts:
+                    del scope.rates[path]
+                    self._settling.discard(scope.signal(path))
+
+    def _rename(self, scope: Scope, old: str, new: str) -> None:
+        """Carry history over to the new name, wherever the file bears it out."""
+        if new not in scope.counts or old in scope.counts:
+            return
+        for path in sorted(subtree(old, scope.rates), key=len):
+            rate, renamed = scope.rates[path], new + path[len(old) :]
+            k, n = scope.counts.get(renamed, 0), scope.trials(renamed)
+            fits = (
+                abs(k / n - rate.share) <= self._move
+                if k and n > 1
+                else k or n * expectation(rate, self._move).gone_miss < BEYOND_CHANCE / 10
+            )
+            attached = parent(renamed) in scope.rates or not parent(renamed)
+            new_here = attached and renamed not in scope.rates
+            if fits and new_here and self._room.for_signal(scope.record_type, renamed):
+                scope.rates[renamed] = rate
+
+    def _add(self, record_type: str | None, top: str) -> None:
+        types = self._baseline.types
+        if record_type in self._profile.types and record_type not in types:
+            self._add_type(str(record_type))
+        for scope in self._scopes_of(record_type):
+            if top in scope.counts:
+                self._start(scope, [*lineage(top), *subtree(top, scope.counts)])
+        elements = self._scopes[1]
+        if top in elements.counts:
+            self._start(elements, [top])
+
+    def _add_type(self, name: str) -> None:
+        types = self._baseline.types
+        if self._room.for_type(name, len(types)):
+            scope = next(scope for scope in self._scopes if scope.record_type == name)
+            seen = self._profile.types[name]
+            types[name] = learn_type(scope, seen, TypeBaseline(), self._ignored, self._room)
+            self._scopes = scopes(self._profile, self._baseline)
+            self._settling.add(signal("type", name))
+
+    def _start(self, scope: Scope, paths: list[str]) -> None:
+        for path in sorted(dict.fromkeys(paths), key=len):
+            attached = parent(path) in scope.rates or parent(path) not in scope.counts
+            wanted = path in scope.counts and path not in scope.rates and not self._ignored(path)
+            if wanted and attached and self._room.for_signal(scope.record_type, path):
+                self._restart(scope, path)
+
+    def _restart(self, scope: Scope, path: str) -> None:
+        scope.rates[path] = Rate().plus(scope.counts.get(path, 0), scope.trials(path))
+        self._forget(scope.signal(path))
+        self._settling.add(scope.signal(path))
+
+    def _add_code(self, record_type: str | None, name: str, value: str) -> None:
+        if record_type is None:
+            lists = self._baseline.envelope_codes
+        elif known := self._baseline.types.get(record_type):
+            lists = known.codes
+        else:
+            return
+        if self._room.for_value(name + value):
+            # Counted twice: values seen only once make a list look open, and this one is vouched for.
+            lists.setdefault(name, {}).setdefault(value, 2)
+        if name == "currency" and record_type in self._profile.types:
+            for field in self._profile.types[str(record_type)].magnitudes:
+                self._settling.add(size_signal(str(record_type), field))

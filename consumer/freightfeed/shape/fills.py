@@ -1,0 +1,131 @@
+"""Mapped fields that are empty, filled less often, or out of their range."""
+
+from freightfeed.shape.baseline import mark, signal
+from freightfeed.shape.changes import Kind
+from freightfeed.shape.comparison import Comparison, percent
+from freightfeed.shape.evidence import BEYOND_CHANCE
+from freightfeed.shape.rates import expectation
+from freightfeed.shape.reach import field_lines, is_optional
+
+MAX_RUNS = 1000
+
+
+def check_required_fields(comparison: Comparison) -> None:
+    """A required field that no record of a type has, for long enough a run."""
+    baseline = comparison.baseline
+    runs = dict(baseline.empty_runs)
+    for field in comparison.mapping.definition.required:
+        fills = {
+            name: seen.fills[field]
+            for name, seen in comparison.profile.types.items()
+            if field in seen.fills
+            and not (baseline.waived and mark(signal("required", name, field)) in baseline.waived)
+        }
+        if not fills or not (runs or any(fill.trailing_empty for fill in fills.values())):
+            continue
+
+        # A run across types catches what none of them would show alone.
+        overall = signal("required", None, field)
+        if any(fill.filled for fill in fills.values()):
+            _restart(runs, overall, min(fill.trailing_empty for fill in fills.values()))
+            overall_run = 0
+        else:
+            overall_run = _extend(comparison, runs, overall, sum(f.records for f in fills.values()))
+        for name, fill in fills.items():
+            own = signal("required", name, field)
+            if fill.filled or not fill.records:
+                _restart(runs, own, fill.trailing_empty)
+                continue
+            run = max(overall_run, _extend(comparison, runs, own, fill.records))
+            known = baseline.types.get(name)
+            if (
+                run >= comparison.rules.emptied.threshold
+                or (comparison.seen_before and mark(own) in baseline.held)
+                # Nothing suggests that the mapping can read this type at all.
+                or (baseline.files and not known)
+            ):
+                comparison.report(
+                    Kind.EMPTIED,
+                    field,
+                    name,
+                    f"Required, and null in {run} record{'s in a row' if run != 1 else ''}.",
+                    before=known.fills[field].share if known and field in known.fills else None,
+                    after=0.0,
+                    fields=(field,),
+                    mapping_lines=field_lines(comparison.mapping, field),
+                    signals=[own],
+                )
+    if not comparison.seen_before:
+        comparison.empty_runs = dict(list(runs.items())[-MAX_RUNS:])
+
+
+def _restart(runs: dict[str, int], name: str, run: int) -> None:
+    runs.pop(mark(name), None)
+    if run:
+        runs[mark(name)] = run
+
+
+def _extend(comparison: Comparison, runs: dict[str, int], name: str, records: int) -> int:
+    run = records if comparison.seen_before else records + runs.get(mark(name), 0)
+    _restart(runs, name, run)
+    return run
+
+
+def check_fill_rates(comparison: Comparison, record_type: str) -> None:
+    known = comparison.baseline.types[record_type].fills
+    least, ledger = comparison.rules.fill_rate.threshold, comparison.ledger
+    for field, fill in comparison.profile.types[record_type].fills.items():
+        rate, k, n = known.get(field), fill.filled, fill.records
+        name = signal("fill", record_type, field)
+        if not rate or not n or (k == n and name not in ledger.evidence):
+            continue
+        unproven = (
+            not k
+            and rate.files < comparison.enough_files
+            and is_optional(comparison.mapping, field)
+        )
+        # Only a fall matters here, so the other two tests get no evidence.
+        expected = expectation(rate, least, unproven)._replace(gone_miss=0, rise_hit=0, rise_miss=0)
+        sums = ledger.add_rate(name, expected, k, n)
+        usual, recent = expected.share, sums.recent if sums else k / n
+        proven = sums is not None and usual - max(k / n, recent) > least
+        if not proven:
+            as_records = expectation(rate, least)
+            if not unproven or as_records.by_file or n * as_records.fall_miss <= BEYOND_CHANCE:
+                continue
+        emptied = any(
+            (change.kind, change.path, change.record_type, change.action)
+            == (Kind.EMPTIED, field, record_type, "hold")
+            for change in comparison.changes.values()
+        )
+        if not emptied:
+            comparison.report(
+                Kind.FILL_RATE,
+                field,
+                record_type,
+                f"Filled in {percent(recent)} of recent records; it was in {percent(usual)}.",
+                before=usual,
+                after=recent,
+                fields=(field,),
+                mapping_lines=field_lines(comparison.mapping, field),
+                action=None if proven else "warn",
+                signals=[name],
+            )
+
+
+def check_ranges(comparison: Comparison) -> None:
+    for record_type, seen in comparison.profile.types.items():
+        for field, fill in seen.fills.items():
+            if (
+                fill.out_of_range > comparison.rules.out_of_range.threshold * fill.records
+                and mark(signal("range", record_type, field)) not in comparison.baseline.waived
+            ):
+                comparison.report(
+                    Kind.OUT_OF_RANGE,
+                    field,
+                    record_type,
+                    f"Values outside the mapping's min and max: {fill.out_of_range}.",
+                    after=float(fill.out_of_range),
+                    fields=(field,),
+                    mapping_lines=field_lines(comparison.mapping, field),
+                )

@@ -1,0 +1,142 @@
+"""Paths that are gone, new, or more or less frequent than they were."""
+
+from collections.abc import Iterable
+
+from freightfeed.mapping.shape_rules import Action
+from freightfeed.shape.baseline import Evidence
+from freightfeed.shape.changes import Kind
+from freightfeed.shape.comparison import Comparison, percent, warning_mark
+from freightfeed.shape.evidence import BEYOND_CHANCE
+from freightfeed.shape.paths import branches, parent, subtree
+from freightfeed.shape.rates import expectation
+from freightfeed.shape.reach import fields_of, lines_of, readers
+from freightfeed.shape.scopes import Scope
+
+RARE = 0.05
+"""A path in a smaller share of records is rare, and no single file can show that it is gone."""
+RARE_FILES = 4
+
+
+def check_known_paths(comparison: Comparison, scope: Scope) -> list[str]:
+    """Report removed paths and moved rates. Returns the removed ones.
+
+    A path is judged only among records that have its parent, so a subtree goes as one change.
+    """
+    counts, rates, ledger = scope.counts, scope.rates, comparison.ledger
+    move, limit = comparison.rules.path_rate.threshold, comparison.rules.removed.threshold
+    prefix = scope.signal("")
+    in_type, in_envelope = scope.topic == "path", scope.topic == "envelope"
+    removed = []
+    for path, rate in rates.items():
+        above = parent(path)
+        if above in rates:
+            n = counts.get(above, 0)
+        else:
+            # The record element is judged among all records, in a scope of its own.
+            n = 0 if in_type else scope.records
+        if not n:
+            continue
+        k = counts.get(path, 0)
+        signal = prefix + path
+        if k == n and rate.hits == rate.trials and signal not in ledger.evidence:
+            continue
+        unproven = in_envelope or rate.files < comparison.enough_files
+        expected = expectation(rate, move, unproven and not k)
+        cap = float("inf")
+        if not k and n * expected.gone_miss > limit / RARE_FILES and scope.usual_share(path) < RARE:
+            cap = limit / (RARE_FILES - 0.5)
+        sums = ledger.add_rate(signal, expected, k, n, limit, cap)
+        if not (sums or unproven) or comparison.ignored(path):
+            continue
+        if sums and not k and sums.gone > limit:
+            report_removed(comparison, scope, path, signals=[signal])
+            removed.append(path)
+        elif unproven and not k:
+            as_records = expectation(rate, move)
+            surprising = not as_records.by_file and n * as_records.gone_miss > limit
+            if surprising and scope.usual_share(path) >= RARE:
+                report_removed(comparison, scope, path, action="warn")
+                removed.append(path)
+        elif sums and not in_envelope:
+            _report_move(comparison, scope, path, sums, expected.share, k / n)
+    return removed
+
+
+def report_removed(
+    comparison: Comparison,
+    scope: Scope,
+    path: str,
+    *,
+    action: Action | None = None,
+    signals: Iterable[str] = (),
+) -> None:
+    mapped = readers(comparison.mapping, path, scope.rates if scope.topic == "path" else None)
+    before = scope.usual_share(path)
+    below = _with_below(len(subtree(path, scope.rates)) - 1)
+    comparison.report(
+        Kind.REMOVED,
+        path,
+        scope.record_type,
+        f"Gone{below}; {percent(before)} of records had it.",
+        before=before,
+        after=0.0,
+        fields=fields_of(mapped),
+        mapping_lines=lines_of(mapped),
+        action=action,
+        signals=signals,
+    )
+
+
+def _report_move(
+    comparison: Comparison, scope: Scope, path: str, sums: Evidence, usual: float, share: float
+) -> None:
+    if not sums.recent_total or not comparison.is_news(Kind.PATH_RATE, scope.record_type, path):
+        return
+    scale = scope.usual_share(parent(path))
+    least = comparison.rules.path_rate.threshold
+    fell = sums.fall > BEYOND_CHANCE and scale * (usual - max(share, sums.recent)) > least
+    rose = sums.rise > BEYOND_CHANCE and scale * (min(share, sums.recent) - usual) > least
+    if fell or rose:
+        before, after = scale * usual, scale * sums.recent
+        comparison.report(
+            Kind.PATH_RATE,
+            path,
+            scope.record_type,
+            f"In {percent(after)} of recent records; it was in {percent(before)}.",
+            before=before,
+            after=after,
+            signals=[scope.signal(path)],
+        )
+
+
+def check_new_paths(comparison: Comparison, scope: Scope) -> None:
+    """Report the top of each new subtree."""
+    if scope.topic == "record" or scope.counts.keys() <= scope.rates.keys():
+        return
+    news = {
+        path: None
+        for path in scope.counts
+        if path not in scope.rates
+        and not comparison.ignored(path)
+        and scope.share(path) > comparison.rules.added.threshold
+        and comparison.is_news(Kind.ADDED, scope.record_type, path)
+    }
+    new_type = scope.topic == "path" and scope.record_type not in comparison.baseline.types
+    for top, paths in branches(news).items():
+        share, below = scope.share(top), _with_below(len(paths) - 1)
+        is_record = new_type and parent(top) not in scope.counts
+        comparison.report(
+            Kind.ADDED,
+            top,
+            scope.record_type,
+            f"A new type of record{below}."
+            if is_record
+            else f"New{below}; {percent(share)} of records have it.",
+            before=0.0,
+            after=share,
+        )
+        comparison.warned.update(warning_mark(Kind.ADDED, scope.record_type, p) for p in paths)
+
+
+def _with_below(count: int) -> str:
+    return f", with {count} path{'s' * (count != 1)} below it" if count else ""
