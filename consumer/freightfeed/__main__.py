@@ -1,0 +1,3 @@
+from freightfeed.cli.main import main
+
+main()

@@ -1,0 +1,22 @@
+"""Delivery ids. They are stored in records and in state, so the formula can never change."""
+
+import hashlib
+import json
+
+from freightfeed.delivery.arrival import Arrival
+
+
+def delivery_id(carrier: str, uri: str, content: str) -> str:
+    """`content` is the SHA-256 of the stored bytes."""
+    return hashlib.sha256(json.dumps([carrier, uri, content]).encode()).hexdigest()[:24]
+
+
+def unread_delivery_id(arrival: Arrival, uri: str) -> str:
+    """The id of a file that could not be read as announced.
+
+    It follows the announcement and not the bytes that are there now: a file that was overwritten
+    before it was read must not pass for its successor.
+    """
+    claims = [arrival.version, arrival.etag, arrival.size]
+    content = arrival.sha256 or ("" if claims == [None] * 3 else json.dumps(claims))
+    return delivery_id(arrival.carrier, uri, content)

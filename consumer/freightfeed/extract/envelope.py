@@ -1,0 +1,101 @@
+"""Finding the records in a growing tree, and pruning all that is finished around them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from lxml import etree
+
+from freightfeed.extract.headers import Headers, Kept
+from freightfeed.extract.trie import Node, Trie
+
+OnRecord = Callable[[etree._Element, Node, Kept | None], None]
+"""Gets a finished record, its place in the envelope, and the kept copy of its parent."""
+
+
+@dataclass(slots=True)
+class _Open:
+    """An element outside the records whose end may not have been read yet."""
+
+    node: Node
+    kept: Kept | None
+    last_child: "_Open | None" = None
+    has_children: bool = False
+
+
+class Envelope:
+    """The elements outside the records. Of an element's children, all but the last are finished."""
+
+    def __init__(
+        self, trie: Trie, record_names: list[str], headers: Headers | None, on_record: OnRecord
+    ) -> None:
+        self.top = Node(None, "", "", None)
+        self._trie = trie
+        self._headers = headers
+        self._on_record = on_record
+        self._records = [
+            [step.rpartition(":")[2] for step in name.split("/")] for name in record_names
+        ]
+        self._is_record: dict[Node, bool] = {}
+        self._document = _Open(self.top, None)
+        self._moved_on = False
+
+    def drain(self, root: etree._Element, ended: bool) -> bool:
+        """Hand over the finished records. True if the parser got to a new record or element."""
+        self._moved_on = False
+        self._visit([root], self._document, ended)
+        return self._moved_on
+
+    def _visit(self, children: list[Any], parent: _Open, parent_finished: bool) -> None:
+        # Each child is let go of in turn: lxml frees a subtree at once only if nothing holds it.
+        children.reverse()
+        while children:
+            element = children.pop()
+            finished = parent_finished or bool(children)
+            opened, parent.last_child = parent.last_child, None
+            if opened is None:
+                parent.has_children = True
+                above = parent.node
+                node = above.children.get(element.tag) or self._place(above, element.tag)
+                if self._is_record[node]:
+                    if finished:
+                        self._moved_on = True
+                        self._on_record(element, node, parent.kept)
+                    continue
+                opened = self._enter(element, node, parent)
+            if len(element):
+                self._visit(list(element), opened, finished)
+            if finished:
+                self._leave(element, opened)
+            else:
+                parent.last_child = opened
+                del element[:-1]
+
+    def _place(self, above: Node, tag: str) -> Node:
+        node = self._trie.child(above, tag)
+        names = []
+        step: Node | None = node
+        while step:
+            names.append(step.name)
+            step = step.parent
+        names.reverse()
+        self._is_record[node] = any(names[-len(steps) :] == steps for steps in self._records)
+        return node
+
+    def _enter(self, element: etree._Element, node: Node, parent: _Open) -> _Open:
+        self._moved_on = True
+        # A child that qualifies it may not have been read yet; attributes always have.
+        if node.qualifier and node.qualifier.startswith("@"):
+            node = self._trie.variant(node, element, node.qualifier)
+        node.count += 1
+        for key, text in element.items():
+            attribute = node.attributes.get(key) or self._trie.attribute(node, key)
+            attribute.count += 1
+            attribute.note_code(text)
+        return _Open(node, self._headers.open(element, parent.kept) if self._headers else None)
+
+    def _leave(self, element: etree._Element, opened: _Open) -> None:
+        if opened.node.codes is not None and not opened.has_children:
+            opened.node.note_code(element.text)
+        if self._headers and opened.kept:
+            self._headers.close(element, opened.node.name, opened.kept)

@@ -1,0 +1,76 @@
+"""The mapped fields of a record, a line item or a shipment."""
+
+from collections.abc import Callable
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+from lxml import etree
+
+from freightfeed.extract.conversions import Style
+from freightfeed.extract.flags import FlagCode, Flagged
+from freightfeed.extract.numbers import SCALE
+from freightfeed.extract.selectors import Surroundings
+from freightfeed.extract.trie import Found
+from freightfeed.extract.values import Read, Scope
+from freightfeed.mapping.canonical import Kind
+from freightfeed.mapping.model import Source
+
+Values = dict[str, Any]
+Problems = list[tuple[str, Flagged]]
+
+
+class Field(NamedTuple):
+    name: str
+    read: Read
+    if_absent: Flagged | None
+
+
+class Fields:
+    def __init__(
+        self, sources: dict[str, Source | None], kinds: dict[str, Kind], scope: Scope, style: Style
+    ) -> None:
+        self.fields: list[Field] = []
+        self.ranges: dict[str, Callable[[Any], Flagged | None]] = {}
+        self._blank = dict.fromkeys(kinds)
+        for name, source in sources.items():
+            if source is None:
+                continue
+            read = scope.source(source, style.of(name, kinds[name]))
+            where = source.path if isinstance(source.path, str) else "any of its sources"
+            missing = Flagged(FlagCode.MISSING, None, f"no value at {where}")
+            self.fields.append(Field(name, read, None if source.optional else missing))
+            if source.min is not None or source.max is not None:
+                self.ranges[name] = _range_check(source, kinds[name])
+
+    def read(
+        self, element: etree._Element, found: Found, around: Surroundings, problems: Problems
+    ) -> Values:
+        """Every field of the kind, None where it has no value. Adds to `problems`."""
+        values = self._blank.copy()
+        for name, read, if_absent in self.fields:
+            try:
+                value = values[name] = read(element, found, around)
+            except Flagged as flag:
+                # Its traceback would keep the record's elements alive.
+                problems.append((name, flag.with_traceback(None)))
+            else:
+                if value is None and if_absent is not None:
+                    problems.append((name, if_absent))
+        return values
+
+    def out_of_range(self, values: Values) -> Problems:
+        checked = ((name, check) for name, check in self.ranges.items() if values[name] is not None)
+        return [(name, flag) for name, check in checked if (flag := check(values[name]))]
+
+
+def _range_check(source: Source, kind: Kind) -> Callable[[Any], Flagged | None]:
+    def check(value: Any) -> Flagged | None:
+        number = Decimal(value).scaleb(-SCALE) if kind == "amount" else Decimal(repr(value))
+        raw = f"{number.normalize():f}"
+        if source.min is not None and number < source.min:
+            return Flagged(FlagCode.OUT_OF_RANGE, raw, f"below `min: {source.min}`")
+        if source.max is not None and number > source.max:
+            return Flagged(FlagCode.OUT_OF_RANGE, raw, f"above `max: {source.max}`")
+        return None
+
+    return check

@@ -1,0 +1,100 @@
+"""What precedes a record in its file, kept for paths that leave the record.
+
+The parser's own tree holds whatever the last feed happened to bring, later records included. Paths
+see this copy in its place: the record's ancestors, and the earlier elements that the mapping names.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from lxml import etree
+
+from freightfeed.limits import Limits
+from freightfeed.mapping import xpath
+
+_NODE_BYTES = 250  # About what libxml2 spends on an element and its text.
+
+
+@dataclass(slots=True)
+class Kept:
+    """The copy of an element that is still open."""
+
+    copy: etree._Element
+    parent: "Kept | None"
+    holds_records: bool = False
+    has_children: bool = False
+    before_last_record: dict[Any, list[etree._Element]] = field(default_factory=dict)
+    since_last_record: dict[Any, list[etree._Element]] = field(default_factory=dict)
+
+
+class Headers:
+    def __init__(self, outward_paths: Iterable[str], limits: Limits) -> None:
+        self.memo: dict[Any, Any] = {}
+        """Results of paths, valid until the headers change."""
+        self._limits = limits
+        self._size = 0
+        self._names: set[str] = set()
+        self._literals: set[str] = set()
+        for path in outward_paths:
+            self._names |= xpath.element_names(path)
+            quoted = (token.text for token in xpath.tokens(path) if token.kind == "literal")
+            self._literals |= {text[1:-1].strip().upper() for text in quoted}
+
+    def open(self, element: Any, parent: Kept | None) -> Kept:
+        self.memo.clear()
+        if parent is None:
+            return Kept(etree.Element(element.tag, element.attrib), None)
+        parent.has_children = True
+        return Kept(etree.SubElement(parent.copy, element.tag, element.attrib), parent)
+
+    def close(self, element: etree._Element, name: str, kept: Kept) -> None:
+        """Keep a finished element if a path can reach it. Finished groups of records go."""
+        self.memo.clear()
+        copy, parent = kept.copy, kept.parent
+        if parent is None:
+            return
+        wanted = name in self._names or "*" in self._names
+        if kept.holds_records or not wanted:
+            for header in copy:
+                self._size -= _size(header)
+            parent.copy.remove(copy)
+            return
+        if not kept.has_children:
+            copy.text = element.text
+        elif not len(copy):
+            self._size += _own_size(etree.SubElement(copy, "_"))  # It must not pass for blank.
+        self._size += _own_size(copy)
+        if self._size > self._limits.max_record_bytes:
+            raise self._limits.exceeded("max_record_bytes", "what the mapping keeps of the headers")
+        parent.since_last_record.setdefault(self._role(copy), []).append(copy)
+
+    def meet_record(self, parent: Kept) -> None:
+        """A header that comes after a record replaces its like from before that record."""
+        kept: Kept | None = parent
+        while kept is not None:
+            kept.holds_records = True
+            if kept.since_last_record:
+                for role in kept.since_last_record:
+                    for outdated in kept.before_last_record.get(role, ()):
+                        self._size -= _size(outdated)
+                        kept.copy.remove(outdated)
+                kept.before_last_record |= kept.since_last_record
+                kept.since_last_record = {}
+            kept = kept.parent
+
+    def _role(self, header: etree._Element) -> Any:
+        """Headers are alike unless the mapping tells them apart, as in `Party[@role='payer']`."""
+        if not self._literals:
+            return header.tag
+        texts = (text for node in header.iter() for text in (node.text or "", *node.values()))
+        return header.tag, frozenset(self._literals & {text.strip().upper() for text in texts})
+
+
+def _own_size(element: etree._Element) -> int:
+    attributes = sum(_NODE_BYTES + len(value) for value in element.values())
+    return _NODE_BYTES + len(element.text or "") + attributes
+
+
+def _size(header: etree._Element) -> int:
+    return sum(map(_own_size, header.iter()))

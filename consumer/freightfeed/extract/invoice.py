@@ -1,0 +1,210 @@
+"""Reading one record element as one canonical invoice."""
+
+from collections.abc import Callable
+from weakref import WeakKeyDictionary
+
+from lxml import etree
+
+from freightfeed.extract.conversions import Style
+from freightfeed.extract.fields import Fields, Problems, Values
+from freightfeed.extract.flags import FlagCode, Flagged
+from freightfeed.extract.lines import LineSource
+from freightfeed.extract.selectors import Selectors, Surroundings
+from freightfeed.extract.shipments import Members, ShipmentSource, shipment_of
+from freightfeed.extract.trie import Found, Wanted
+from freightfeed.extract.values import Scope
+from freightfeed.mapping.canonical import INVOICE_FIELDS, SHIPMENT_FIELDS
+from freightfeed.mapping.model import Definition, Source
+from freightfeed.mapping.resolved import Mapping
+
+AMOUNTS = tuple(name for name, kind in INVOICE_FIELDS.items() if kind == "amount")
+
+
+class InvoiceReader:
+    """A compiled mapping. It keeps nothing between records, so threads can share it."""
+
+    def __init__(self, definition: Definition) -> None:
+        self.wanted = Wanted()
+        self.selectors = selectors = Selectors(definition)
+        style = Style().under(definition)
+        self._lines = [
+            LineSource(source, definition, selectors, style, self.wanted)
+            for source in definition.line_items
+        ]
+        self._shipments = [
+            ShipmentSource(source, definition, selectors, style) for source in definition.shipments
+        ]
+        scope = Scope(
+            selectors=selectors, lookups=definition.lookups, wanted=self.wanted, is_record=True
+        )
+        sources: dict[str, Source | None] = {str(n): s for n, s in definition.fields.items()}
+        self._scac = definition.scac.upper() if definition.scac else None
+        if self._scac and (own := sources.get("scac")):
+            sources["scac"] = own.model_copy(update={"default": self._scac})
+        self._fields = Fields(sources, INVOICE_FIELDS, scope, style)
+        self._negate = scope.condition(definition.negate_when) if definition.negate_when else None
+        self._no_lines = None
+        if not all(source.optional for source in definition.line_items):
+            where = " or ".join(source.each for source in definition.line_items)
+            self._no_lines = Flagged(FlagCode.MISSING, None, f"no element at {where}")
+        self._has_ranges = bool(self._fields.ranges) or any(s.fields.ranges for s in self._lines)
+        skip_when, record_type = definition.skip_when, definition.shape.record_type
+        self.skips = selectors.compile(skip_when, "boolean({})") if skip_when else None
+        self.record_type = record_type and selectors.compile(record_type, "normalize-space({})")
+
+    def read(
+        self, record: etree._Element, found: Found, around: Surroundings, problems: Problems
+    ) -> Values:
+        """The invoice, with amounts as millionths and dates as days. Adds to `problems`."""
+        invoice = self._fields.read(record, found, around, problems)
+        if invoice["scac"] is None and self._scac and all(name != "scac" for name, _ in problems):
+            invoice["scac"] = self._scac
+        invoice["shipments"] = []
+        indexes = self._add_shipments(invoice, record, around, problems) if self._shipments else {}
+        owners = self._add_lines(invoice, record, found, around, problems, indexes)
+        negated = self._negate is not None and self._sign(invoice, record, found, around, problems)
+        if invoice["document_type"] is None and not (
+            problems and any(name == "document_type" for name, _ in problems)
+        ):
+            invoice["document_type"] = "credit_note" if negated else "invoice"
+        if self._has_ranges:
+            problems += self._fields.out_of_range(invoice)
+            for index, (line, fields) in enumerate(zip(invoice["line_items"], owners, strict=True)):
+                problems += _within(f"line_items[{index}]", fields.out_of_range(line))
+        return invoice
+
+    def _add_lines(
+        self,
+        invoice: Values,
+        record: etree._Element,
+        found: Found,
+        around: Surroundings,
+        problems: Problems,
+        indexes: dict[etree._Element, int],
+    ) -> list[Fields]:
+        """Returns the fields that read each line."""
+        lines: list[Values] = []
+        owners: list[Fields] = []
+        own: Problems = []
+        missed = False
+        for source in self._lines:
+            elements = source.find(record, found)
+            fields = source.fields
+            for element, inner in elements:
+                line = fields.read(element, inner, around, own)
+                line["shipment_index"] = shipment_of(element, indexes) if indexes else None
+                if own:
+                    problems += _within(f"line_items[{len(lines)}]", own)
+                    own.clear()
+                lines.append(line)
+            owners += [fields] * len(elements)
+            if not elements:
+                missed |= _missed(source.check_namespace, record, "line_items", problems)
+        if not lines and not missed and self._no_lines:
+            problems.append(("line_items", self._no_lines))
+        invoice["line_items"] = lines
+        return owners
+
+    def _add_shipments(
+        self, invoice: Values, record: etree._Element, around: Surroundings, problems: Problems
+    ) -> dict[etree._Element, int]:
+        """Returns the index of the shipment that each wrapper or run member belongs to."""
+        groups: list[Members] = []
+        for source in self._shipments:
+            if groups := source.find(record):
+                break
+        if not groups:
+            self._miss_shipments(record, problems)
+            return {}
+        if len(groups) == 1:
+            own: Problems = []
+            shipment = source.read(groups[0], around, own)
+            self._lift(shipment, own + source.fields.out_of_range(shipment), invoice, problems)
+            return {}
+        invoice.update(dict.fromkeys(SHIPMENT_FIELDS))
+        problems[:] = [problem for problem in problems if problem[0] not in SHIPMENT_FIELDS]
+        for index, members in enumerate(groups):
+            own = []
+            shipment = source.read(members, around, own)
+            invoice["shipments"].append(shipment)
+            problems += _within(f"shipments[{index}]", own + source.fields.out_of_range(shipment))
+        return {member: index for index, members in enumerate(groups) for member in members}
+
+    def _miss_shipments(self, record: etree._Element, problems: Problems) -> None:
+        """With no shipment, a field that only shipments map is missing."""
+        for source in self._shipments:
+            _missed(source.check_namespace, record, "shipments", problems)
+        at_top = {field.name for field in self._fields.fields}
+        fields = (field for source in self._shipments for field in source.fields.fields)
+        missing = {f.name: f.if_absent for f in fields if f.if_absent and f.name not in at_top}
+        problems += missing.items()
+
+    @staticmethod
+    def _lift(shipment: Values, own: Problems, invoice: Values, problems: Problems) -> None:
+        """A lone shipment's values go to the top level, whose own sources fill its gaps."""
+        for name, value in shipment.items():
+            flags = [problem for problem in own if problem[0] == name]
+            unreadable = any(flag.code != FlagCode.MISSING for _, flag in flags)
+            if value is not None or unreadable:
+                invoice[name] = value
+                problems[:] = [problem for problem in problems if problem[0] != name] + flags
+            elif invoice[name] is None and all(field != name for field, _ in problems):
+                problems += flags
+
+    def _sign(
+        self,
+        invoice: Values,
+        record: etree._Element,
+        found: Found,
+        around: Surroundings,
+        problems: Problems,
+    ) -> bool:
+        """Negate a credit note's amounts. Where the sign is unknown, so is every amount."""
+        assert self._negate is not None
+        unknown = None
+        try:
+            if not self._negate(record, found, around):
+                return False
+        except Flagged as flag:
+            unknown = flag.with_traceback(None)
+        amounts = [(name, invoice, name) for name in AMOUNTS]
+        for index, line in enumerate(invoice["line_items"]):
+            amounts.append((f"line_items[{index}].amount", line, "amount"))
+        for field, values, name in amounts:
+            if values[name] and unknown:
+                values[name] = None
+                problems.append((field, unknown))
+            elif values[name]:
+                values[name] = -values[name]
+        flagged = any(name == "document_type" for name, _ in problems)
+        if unknown and invoice["document_type"] is None and not flagged:
+            problems.append(("document_type", unknown))
+        return unknown is None
+
+
+def _within(owner: str, problems: Problems) -> Problems:
+    return [(f"{owner}.{name}", flag) for name, flag in problems]
+
+
+def _missed(
+    check: Callable[[etree._Element], None] | None,
+    record: etree._Element,
+    field: str,
+    problems: Problems,
+) -> bool:
+    try:
+        if check:
+            check(record)
+    except Flagged as flag:
+        problems.append((field, Flagged(flag.code, None, flag.hint)))
+        return True
+    return False
+
+
+_readers: WeakKeyDictionary[Mapping, InvoiceReader] = WeakKeyDictionary()
+
+
+def reader_for(mapping: Mapping) -> InvoiceReader:
+    if mapping not in _readers:
+        _readers[mapping] = InvoiceReader(mapping.definition)
+    return _readers[mapping]

@@ -1,0 +1,188 @@
+"""The streaming pass over one file: it maps, flags and profiles each record in turn."""
+
+import gc
+from collections.abc import Callable
+from typing import IO
+
+from lxml import etree
+
+from freightfeed.errors import Reason, Refusal
+from freightfeed.extract.content import open_content
+from freightfeed.extract.envelope import Envelope
+from freightfeed.extract.fields import Problems, Values
+from freightfeed.extract.flags import FlagCode, Flagged
+from freightfeed.extract.headers import Headers, Kept
+from freightfeed.extract.invoice import reader_for
+from freightfeed.extract.profile import MAX_CODE_LENGTH, PathCount, Profile, RecordProfile
+from freightfeed.extract.selectors import Surroundings
+from freightfeed.extract.statistics import Statistics
+from freightfeed.extract.stream import XmlStream
+from freightfeed.extract.trie import Node, Trie
+from freightfeed.limits import MIB, Limits
+from freightfeed.mapping.resolved import Mapping
+from freightfeed.mapping.shape_rules import ShapeRules
+from freightfeed.mapping.xpath import UNDECLARED
+
+Progress = Callable[[float], None]
+"""Called often, with the share of the file that is read. It may raise to stop the pass."""
+Sink = Callable[[list[Values]], None]
+"""Gets invoices in file order. They count for nothing unless the whole pass succeeds."""
+
+
+def read_file(
+    stored: IO[bytes],
+    mapping: Mapping,
+    limits: Limits,
+    sink: Sink,
+    progress: Progress = lambda share: None,
+) -> Profile:
+    """Give every invoice to `sink`, and return the profile. Raises Refusal."""
+    trie = Trie(mapping.definition.shape, limits)
+    records = _Records(mapping, trie, limits, sink)
+    envelope = Envelope(trie, mapping.definition.record, records.headers, records.read)
+    _run(stored, mapping, limits, envelope, records.flush, progress)
+    profile = records.finish()
+    _add_envelope(profile, trie, envelope)
+    if not (profile.types or profile.skipped):
+        _check_empty(profile, mapping)
+    return profile
+
+
+def profile_file(
+    stored: IO[bytes],
+    mapping: Mapping | None,
+    limits: Limits,
+    progress: Progress = lambda share: None,
+) -> Profile:
+    """The profile alone. Without a mapping there are no records, and all is envelope."""
+    if mapping is not None:
+        return read_file(stored, mapping, limits, lambda invoices: None, progress)
+    trie = Trie(ShapeRules(), limits)
+    envelope = Envelope(trie, [], None, lambda element, node, parent: None)
+    _run(stored, None, limits, envelope, lambda: None, progress)
+    profile = Profile()
+    _add_envelope(profile, trie, envelope)
+    return profile
+
+
+def _run(
+    stored: IO[bytes],
+    mapping: Mapping | None,
+    limits: Limits,
+    envelope: Envelope,
+    flush: Callable[[], None],
+    progress: Progress,
+) -> None:
+    content, size = open_content(stored, limits, lambda: progress(0))
+
+    def drain(root: etree._Element, ended: bool) -> bool:
+        moved_on = envelope.drain(root, ended)
+        flush()
+        return moved_on
+
+    try:
+        XmlStream(content, mapping, limits).run(drain, lambda: progress(content.tell() / size))
+    finally:
+        if size > 4 * MIB:
+            gc.collect()  # A finished parser sits in a reference cycle, with its tables.
+
+
+def _add_envelope(profile: Profile, trie: Trie, envelope: Envelope) -> None:
+    profile.namespaces = {"" if uri.startswith(UNDECLARED) else uri for uri in trie.namespaces}
+    for node in trie.nodes_from(envelope.top):
+        profile.envelope[node.path] = node.count
+        if node.codes:
+            profile.envelope_codes[node.path] = node.codes
+
+
+def _check_empty(profile: Profile, mapping: Mapping) -> None:
+    if not mapping.definition.allow_empty:
+        seen = ", ".join([path for path in profile.envelope if "@" not in path][:4])
+        wanted = " or ".join(mapping.definition.record)
+        raise Refusal(Reason.NO_RECORDS, f"no {wanted} element; the file starts with {seen[:400]}")
+
+
+class _Records:
+    """Reads each record that the envelope hands over."""
+
+    def __init__(self, mapping: Mapping, trie: Trie, limits: Limits, sink: Sink) -> None:
+        self._reader = reader_for(mapping)
+        outward = self._reader.selectors.outward_paths
+        self.headers = Headers(outward, limits) if outward else None
+        self._trie = trie
+        self._sink = sink
+        self._statistics = Statistics(mapping.definition)
+        self._namespaces = mapping.definition.namespaces
+        self._around = Surroundings(header_memo=self.headers.memo if self.headers else {})
+        self._profile = Profile()
+        self._roots: dict[tuple[str, Node], Node] = {}
+        self._namespace_flags: dict[str, Flagged | None] = {}
+        self._index = 0
+        self._batch: list[Values] = []
+        self._batch_by_type: dict[str, list[Values]] = {}
+
+    def read(self, record: etree._Element, place: Node, parent: Kept | None) -> None:
+        if self.headers and parent:
+            self.headers.meet_record(parent)
+            self._around.parent = parent.copy
+            if self._reader.selectors.needs_record_in_place:
+                parent.copy.append(record)
+                self._read(record, place)
+                record.clear()
+                parent.copy.remove(record)
+                return
+        self._read(record, place)
+
+    def _read(self, record: etree._Element, place: Node) -> None:
+        reader = self._reader
+        index, self._index = self._index, self._index + 1
+        if reader.skips is not None and reader.skips(record):
+            self._profile.skipped += 1
+            return
+        kind = place.name
+        if reader.record_type:
+            kind = reader.record_type(record)[:MAX_CODE_LENGTH].upper() or kind
+        root = self._roots.get((kind, place))
+        if root is None:
+            root = self._trie.new_node(place.parent, place.name, place.path, reader.wanted)
+            self._roots[kind, place] = root
+        found = self._trie.walk(record, root)
+        problems: Problems = []
+        invoice = reader.read(record, found, self._around, problems)
+        self._around.record_memo.clear()
+        if self._namespaces and (flag := self._namespace_flag(record)):
+            problems.insert(0, ("record", flag))
+        invoice["flags"] = [flag.on(field) for field, flag in problems] if problems else problems
+        invoice["record_index"] = index
+        self._batch.append(invoice)
+        self._batch_by_type.setdefault(kind, []).append(invoice)
+
+    def _namespace_flag(self, record: etree._Element) -> Flagged | None:
+        if self._trie.uses_undeclared:
+            for prefix in self._namespaces:
+                if next(record.iter(f"{{{UNDECLARED}{prefix}}}*"), None) is not None:
+                    hint = "the file uses this prefix without declaring it"
+                    return Flagged(FlagCode.NAMESPACE_MISS, prefix, hint)
+        tag = str(record.tag)
+        if tag not in self._namespace_flags:
+            uri = tag.rpartition("}")[0][1:]
+            hint = "the record is in none of the mapping's `namespaces`"
+            flag = Flagged(FlagCode.NAMESPACE_MISS, uri or None, hint)
+            self._namespace_flags[tag] = None if uri in self._namespaces.values() else flag
+        return self._namespace_flags[tag]
+
+    def flush(self) -> None:
+        for kind, invoices in self._batch_by_type.items():
+            self._statistics.add(invoices, self._profile.types.setdefault(kind, RecordProfile()))
+        if self._batch:
+            self._sink(self._batch)
+        self._batch, self._batch_by_type = [], {}
+
+    def finish(self) -> Profile:
+        for (kind, _), root in self._roots.items():
+            profile = self._profile.types[kind]
+            for node in self._trie.nodes_from(root):
+                profile.paths[node.path] = PathCount(node.count, node.records)
+                if node.codes:
+                    profile.codes[node.path] = node.codes
+        return self._profile

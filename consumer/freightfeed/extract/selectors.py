@@ -1,0 +1,121 @@
+"""Finding a path's matches: from the walk where the path is simple, else by XPath."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from lxml import etree
+
+from freightfeed.extract.flags import FlagCode, Flagged
+from freightfeed.extract.trie import Found, Wanted
+from freightfeed.mapping import xpath
+from freightfeed.mapping.model import Definition
+
+
+@dataclass(slots=True)
+class Surroundings:
+    """What paths that start with `..` need, so that many share one evaluation."""
+
+    parent: etree._Element | None = None
+    """The kept copy of the record's parent."""
+    header_memo: dict[Any, Any] = field(default_factory=dict)
+    record_memo: dict[Any, Any] = field(default_factory=dict)
+
+
+Select = Callable[[etree._Element, Found, Surroundings], list[Any] | None]
+"""Gives texts, and elements that have children; nothing if the path matches nothing."""
+
+
+class Selectors:
+    """Compiles one mapping's paths, and notes what they need of the reader."""
+
+    def __init__(self, definition: Definition) -> None:
+        self.outward_paths: list[str] = []
+        self.needs_record_in_place = False
+        """Whether a record must be moved among its headers before it is read."""
+        self._definition = definition
+        self._prefixes = xpath.prefixes(definition.namespaces)
+        self._record_names = {name.rpartition("/")[2] for name in definition.record}
+        self._record_names = {name.rpartition(":")[2] for name in self._record_names} | {"*"}
+
+    def detached(self) -> "Selectors":
+        """A compiler whose needs are not noted here."""
+        return Selectors(self._definition)
+
+    def compile(self, path: str, form: str = "{}", **options: bool) -> etree.XPath:
+        """The path as XPath, inside `form`, such as `boolean({})`."""
+        if xpath.leads_outward(path):
+            self.outward_paths.append(path)
+            self.needs_record_in_place = True
+        return self._xpath(path, form, **options)
+
+    def _xpath(
+        self, path: str, form: str = "{}", any_namespace: bool = False, smart_strings: bool = False
+    ) -> etree.XPath:
+        expression = form.format(xpath.translate(path, any_namespace=any_namespace))
+        return etree.XPath(
+            expression, namespaces=self._prefixes, regexp=False, smart_strings=smart_strings
+        )
+
+    def slot(self, path: str, wanted: Wanted | None) -> str | None:
+        """Have the walk collect the path, if it can."""
+        steps = [] if path == "." else xpath.simple_steps(path)
+        if wanted is None or steps is None or not (steps or wanted.opens):
+            return None
+        place = wanted.reach(steps)
+        if place is not None:
+            place.slot = path
+        return path if place else None
+
+    def select(self, path: str, wanted: Wanted | None, *, from_record: bool) -> Select:
+        if slot := self.slot(path, wanted):
+            return lambda element, found, around: found.get(slot)
+        if not xpath.selects_nodes(path):
+            as_text = self.compile(path, "string({})")
+            return lambda element, found, around: [as_text(element)]
+        steps = xpath.location_steps(path) or []
+        ups = next((index for index, step in enumerate(steps) if step != ".."), 0)
+        rest = "/".join(steps[ups:])
+        if ups and not from_record:
+            self.compile(path)
+            return _from_ancestor(self._xpath(rest), ups, in_headers=False)
+        if ups and not self._record_names & xpath.element_names(rest):
+            self.outward_paths.append(path)
+            return _from_ancestor(self._xpath(rest), ups - 1, in_headers=True)
+        nodes = self.compile(path)
+        return lambda element, found, around: as_matches(nodes(element))
+
+    def namespace_check(self, path: str) -> Callable[[etree._Element], None] | None:
+        """For a path with prefixes: raises Flagged if it would match in another namespace."""
+        if xpath.translate(path) == xpath.translate(path, any_namespace=True):
+            return None
+        anywhere = self.compile(path, "normalize-space({})", any_namespace=True)
+        any_node = self.compile(path, "boolean({})", any_namespace=True)
+        strictly = self.compile(path, "boolean({})")
+
+        def check(element: etree._Element) -> None:
+            if any_node(element) and not strictly(element):
+                hint = "found only in a namespace other than the one under `namespaces`"
+                raise Flagged(FlagCode.NAMESPACE_MISS, anywhere(element) or None, hint)
+
+        return check
+
+
+def as_matches(nodes: list[Any]) -> list[Any]:
+    return [node if isinstance(node, str) or len(node) else node.text or "" for node in nodes]
+
+
+def _from_ancestor(rest: etree.XPath, ups: int, *, in_headers: bool) -> Select:
+    def select(element: etree._Element, found: Found, around: Surroundings) -> list[Any] | None:
+        start = around.parent if in_headers else element
+        memo = around.header_memo if in_headers else around.record_memo
+        for _ in range(ups):
+            start = None if start is None else start.getparent()
+        if start is None:
+            return None
+        matches = memo.get((rest, start))
+        if matches is None:
+            matches = memo[rest, start] = as_matches(rest(start))
+        return matches
+
+    return select

@@ -1,0 +1,62 @@
+"""A file's encoded records, set aside until the whole file is known to be good."""
+
+import marshal
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from freightfeed.errors import Outage
+from freightfeed.extract.encoding import InvoiceEncoder
+from freightfeed.extract.fields import Values
+from freightfeed.limits import MIB, Limits
+
+Message = tuple[bytes, bytes, str]
+"""A key, a value and a record id."""
+
+
+@contextmanager
+def _disk() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise Outage("spool", error.strerror or "the disk failed") from None
+
+
+class Spool:
+    """In memory while small, then in a file without a name, which no crash can leave behind."""
+
+    def __init__(self, encoder: InvoiceEncoder, limits: Limits, folder: Path | None) -> None:
+        self.records = 0
+        self.size = 0
+        self.flags: Counter[str] = Counter()
+        self._encode = encoder.encode
+        self._limits = limits
+        self._file = tempfile.SpooledTemporaryFile(MIB, dir=folder and str(folder))  # noqa: SIM115
+
+    def add(self, invoices: list[Values]) -> None:
+        messages = list(map(self._encode, invoices))
+        block = marshal.dumps(messages)
+        # The producer would drop an oversized message and still commit, so it is refused here.
+        if len(block) > self._limits.max_message_bytes:
+            for invoice, (key, value, _) in zip(invoices, messages, strict=True):
+                if len(key) + len(value) > self._limits.max_message_bytes:
+                    what = f"the encoded record {invoice['record_index']}"
+                    raise self._limits.exceeded("max_message_bytes", what)
+        with _disk():
+            self._file.write(len(block).to_bytes(8) + block)
+            self._file.flush()
+        self.records += len(messages)
+        self.size += len(block)
+        self.flags.update(flag["code"] for invoice in invoices for flag in invoice["flags"])
+
+    def blocks(self) -> Iterator[list[Message]]:
+        with _disk():
+            self._file.seek(0)
+            while length := self._file.read(8):
+                yield marshal.loads(self._file.read(int.from_bytes(length)))
+
+    def close(self) -> None:
+        with suppress(OSError):  # On a full disk, closing tries the failed write again.
+            self._file.close()

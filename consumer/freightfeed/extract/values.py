@@ -1,0 +1,239 @@
+"""Compiling a mapping's sources into functions that read one value."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from lxml import etree
+
+from freightfeed.extract.conversions import Convert, Style, constant, converter
+from freightfeed.extract.flags import FlagCode, Flagged
+from freightfeed.extract.numbers import AMOUNT_BOUND, too_precise
+from freightfeed.extract.selectors import Selectors, Surroundings, as_matches
+from freightfeed.extract.trie import Found, Wanted
+from freightfeed.extract.units import pounds_per
+from freightfeed.mapping import xpath
+from freightfeed.mapping.model import CodeCondition, Source
+
+Read = Callable[[etree._Element, Found, Surroundings], Any]
+"""Gives the value, or None if it is absent. Raises Flagged if it is there but unreadable."""
+
+_UNREADABLE = dict.fromkeys(("amount", "weight", "number"), FlagCode.BAD_NUMBER)
+_UNREADABLE["date"] = FlagCode.BAD_DATE
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Scope:
+    """Compiles sources whose paths start at one element: a record, a line item or a shipment."""
+
+    selectors: Selectors
+    lookups: dict[str, dict[str, str]]
+    wanted: Wanted | None
+    is_record: bool = False
+
+    def source(self, source: Source, style: Style, *, last_of_its_name: bool = True) -> Read:
+        style = style.under(source)
+        read: Read
+        if source.value is not None:
+            value = constant(source.value, style)
+            read = lambda element, found, around: value  # noqa: E731
+        elif isinstance(source.path, str):
+            read = self._path(source.path, style, last_of_its_name)
+        elif source.path:
+            read = self._fallbacks(source.path, style)
+        elif source.add:
+            read = _combined(self._parts(source.add, style), lambda terms: _sum(terms, style))
+        else:
+            read = self._joined(source, style)
+        if source.negate_when:
+            read = _negated(read, self.condition(source.negate_when))
+        if source.default is not None:
+            read = _first([read, self.source(Source(value=source.default), style)])
+        if source.when:
+            read = _only_when(read, self.condition(source.when))
+        return read
+
+    def condition(self, condition: str | CodeCondition) -> Read:
+        if isinstance(condition, str):
+            holds = self.selectors.compile(condition, "boolean({})")
+            check = self.selectors.namespace_check(condition)
+
+            def test(element: etree._Element, found: Found, around: Surroundings) -> bool:
+                if check:
+                    check(element)
+                return bool(holds(element))
+
+            return test
+        code = self._path(condition.path, Style(kind="code"), True)
+        answers = dict.fromkeys(map(str.upper, condition.otherwise), False)
+        answers |= dict.fromkeys(map(str.upper, condition.is_), True)
+
+        def look_up(element: etree._Element, found: Found, around: Surroundings) -> bool:
+            text = code(element, found, around)
+            answer = answers.get(text or "")
+            if answer is None:
+                hint = f"the sign depends on {condition.path}, which is not a listed code"
+                raise Flagged(FlagCode.UNKNOWN_CODE if text else FlagCode.MISSING, text, hint)
+            return answer
+
+        return look_up
+
+    def _parts(self, sources: list[Source], style: Style) -> list[tuple[Read, bool]]:
+        return [(self.source(source, style), source.optional) for source in sources]
+
+    def _fallbacks(self, sources: list[Source], style: Style) -> Read:
+        # In [v1:Total, v2:Total], a value in v2 is no namespace miss for the first.
+        names = [
+            xpath.translate(source.path, any_namespace=True) if isinstance(source.path, str) else ""
+            for source in sources
+        ]
+        return _first(
+            [
+                self.source(source, style, last_of_its_name=names[index] not in names[index + 1 :])
+                for index, source in enumerate(sources)
+            ]
+        )
+
+    def _joined(self, source: Source, style: Style) -> Read:
+        convert = converter(style, self.lookups) or str
+        parts = self._parts(source.join or [], style.for_text())
+        read = _combined(parts, lambda texts: convert(source.separator.join(texts)))
+        return _weighed(read, self.source(style.unit, style.for_text())) if style.unit else read
+
+    def _path(self, path: str, style: Style, check_namespace: bool) -> Read:
+        convert = converter(style, self.lookups)
+        select = self.selectors.select(path, self.wanted, from_record=self.is_record)
+        slot = self.selectors.slot(path, self.wanted)
+        check = self.selectors.namespace_check(path) if check_namespace else None
+
+        def read(element: etree._Element, found: Found, around: Surroundings) -> Any:
+            matches = found.get(slot) if slot else select(element, found, around)
+            if not matches:
+                return check(element) if check else None
+            if len(matches) == 1 and type(text := matches[0]) is str:
+                text = text.strip()
+                return (convert(text) if convert else text) if text else None
+            return _pick(matches, lambda match: _value(match, convert, style), style)
+
+        if style.unit is None:
+            return read
+        weighed = _weighed(read, self.source(style.unit, style.for_text()))
+        own_unit = self._unit_beside(path, style.unit, style)
+        if own_unit is None:
+            return weighed
+        nodes = self.selectors.compile(path, smart_strings=True)
+
+        def read_each(element: etree._Element, found: Found, around: Surroundings) -> Any:
+            if len(select(element, found, around) or ()) <= 1:
+                try:
+                    return weighed(element, found, around)
+                except Flagged as flag:
+                    if flag.code != FlagCode.AMBIGUOUS:
+                        raise
+
+            def pounds(node: Any) -> Any:
+                weight = _value(as_matches([node])[0], convert, style)
+                owner = node if etree.iselement(node) else node.getparent()
+                return weight and weight * pounds_per(own_unit(owner, {}, around))
+
+            return _pick(nodes(element), pounds, style)
+
+        return read_each
+
+    def _unit_beside(self, path: str, unit: Source, style: Style) -> Read | None:
+        """The unit as read from each weight's own element, where their paths share a start."""
+        steps = xpath.location_steps(path)
+        unit_steps = xpath.location_steps(unit.path) if isinstance(unit.path, str) else None
+        if not steps or not unit_steps or steps[0] != unit_steps[0] or unit.when:
+            return None
+        if steps[-1].startswith("@"):
+            steps.pop()
+        while steps and unit_steps and steps[0] == unit_steps[0]:
+            del steps[0], unit_steps[0]
+        beside = unit.model_copy(
+            update={"path": "/".join([".", *[".."] * len(steps), *unit_steps])}
+        )
+        # These `..` stay inside what the weight's own path reaches, so they need no headers.
+        scope = Scope(selectors=self.selectors.detached(), lookups=self.lookups, wanted=None)
+        return scope.source(beside, style.for_text())
+
+
+def _value(match: Any, convert: Convert | None, style: Style) -> Any:
+    if not isinstance(match, str):
+        if style.kind != "prose":
+            # XPath would run <Net>10</Net><Tax>2</Tax> together as 102.
+            code = _UNREADABLE.get(style.kind, FlagCode.AMBIGUOUS)
+            raise Flagged(code, None, "the element holds other elements; map one of them")
+        match = "".join(match.itertext())
+    text = match.strip()
+    return (convert(text) if convert else text) if text else None
+
+
+def _pick(matches: list[Any], value_of: Callable[[Any], Any], style: Style) -> Any:
+    ordered = reversed(matches) if style.pick == "last" else matches
+    present = (value for value in map(value_of, ordered) if value is not None)
+    if style.pick in ("first", "last"):
+        return next(present, None)
+    values = list(present)
+    if not values:
+        return None
+    if style.pick == "sum":
+        return _sum(values, style)
+    if len(set(values)) > 1:
+        texts = (match if isinstance(match, str) else match.text or "" for match in matches[:9])
+        hint = f"{len(set(values))} different values match; narrow the path, or set `pick`"
+        raise Flagged(FlagCode.AMBIGUOUS, " | ".join(text.strip() for text in texts), hint)
+    return values[0]
+
+
+def _sum(values: list[Any], style: Style) -> Any:
+    total = sum(values)
+    if style.kind == "amount" and abs(total) >= AMOUNT_BOUND:
+        raise too_precise(None)
+    return total
+
+
+def _first(reads: list[Read]) -> Read:
+    def read(element: etree._Element, found: Found, around: Surroundings) -> Any:
+        for fallback in reads:
+            if (value := fallback(element, found, around)) is not None:
+                return value
+        return None
+
+    return read
+
+
+def _combined(parts: list[tuple[Read, bool]], combine: Callable[[list[Any]], Any]) -> Read:
+    def read(element: etree._Element, found: Found, around: Surroundings) -> Any:
+        values = []
+        for part, optional in parts:
+            if (value := part(element, found, around)) is not None:
+                values.append(value)
+            elif not optional:
+                return None
+        return combine(values) if values else None
+
+    return read
+
+
+def _negated(number: Read, condition: Read) -> Read:
+    def read(element: etree._Element, found: Found, around: Surroundings) -> Any:
+        value = number(element, found, around)
+        return -value if value and condition(element, found, around) else value
+
+    return read
+
+
+def _only_when(value: Read, condition: Read) -> Read:
+    def read(element: etree._Element, found: Found, around: Surroundings) -> Any:
+        return value(element, found, around) if condition(element, found, around) else None
+
+    return read
+
+
+def _weighed(weight: Read, unit: Read) -> Read:
+    def read(element: etree._Element, found: Found, around: Surroundings) -> Any:
+        value = weight(element, found, around)
+        return value and value * pounds_per(unit(element, found, around))
+
+    return read

@@ -1,0 +1,111 @@
+"""A mapping file as plain data, with the line of each key."""
+
+from collections.abc import Container
+from dataclasses import dataclass
+from typing import Any
+
+import yaml
+
+from freightfeed.errors import ConfigError
+
+Key = tuple[str | int, ...]
+
+# Sections that a mapping adds to, key by key; anything else replaces what it extends.
+_MERGED_DEPTH = {"fields": 1, "namespaces": 1, "line_items": 1, "shipments": 1, "lookups": 2}
+_MERGED_DEPTH["shape"] = 3
+_MAX_NESTING = 40
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    data: dict[str, Any]
+    places: dict[Key, tuple[str, int]]
+    """The file and line that set each key."""
+
+    def place(self, key: Key) -> tuple[str, int]:
+        while key not in self.places:
+            key = key[:-1]
+        return self.places[key]
+
+    def written(self, key: Key) -> Key:
+        """A model's location, less the levels that the YAML's short forms leave out."""
+        found: Key = ()
+        data: Any = self.data
+        for step in key:
+            if step in _keys(data):
+                found, data = (*found, step), data[step]
+        return found
+
+    def error(self, key: Key, problem: str) -> ConfigError:
+        file, line = self.place(key)
+        return ConfigError(": ".join(filter(None, (f"{file}:{line}", dotted(key), problem))))
+
+    def over(self, base: "Document") -> "Document":
+        """This document, extending `base`."""
+        data = dict(base.data)
+        for name, value in self.data.items():
+            data[name] = _merge(data.get(name), value, _MERGED_DEPTH.get(name, 0))
+        return Document(data, base.places | self.places)
+
+
+def _keys(data: Any) -> Container[Any]:
+    if isinstance(data, list):
+        return range(len(data))
+    return data if isinstance(data, dict) else ()
+
+
+def dotted(key: Key) -> str:
+    return ".".join(map(str, key))
+
+
+def _merge(base: Any, value: Any, depth: int) -> Any:
+    if depth and isinstance(base, dict) and isinstance(value, dict):
+        return base | {key: _merge(base.get(key), item, depth - 1) for key, item in value.items()}
+    return value
+
+
+def without_nulls(data: Any) -> Any:
+    """`key: null` takes an inherited key away."""
+    if isinstance(data, dict):
+        return {key: without_nulls(value) for key, value in data.items() if value is not None}
+    return [without_nulls(item) for item in data] if isinstance(data, list) else data
+
+
+def read_document(text: bytes, file: str) -> Document:
+    """Scalars stay text, so that the country NO and the code 010 mean what they say."""
+    places: dict[Key, tuple[str, int]] = {(): (file, 1)}
+
+    def convert(node: yaml.Node, key: Key) -> Any:
+        where = f"{file}:{node.start_mark.line + 1}"
+        if len(key) > _MAX_NESTING:
+            raise ConfigError(f"{where}: an alias holds itself")
+        if isinstance(node, yaml.ScalarNode):
+            is_null = node.style is None and node.value in ("null", "~")
+            return None if is_null and isinstance(key[-1], str) else node.value
+        if isinstance(node, yaml.SequenceNode):
+            for index, item in enumerate(node.value):
+                places[*key, index] = (file, item.start_mark.line + 1)
+            return [convert(item, (*key, index)) for index, item in enumerate(node.value)]
+        entries: dict[str, Any] = {}
+        for name, value in node.value:
+            line = name.start_mark.line + 1
+            if not isinstance(name, yaml.ScalarNode):
+                raise ConfigError(f"{file}:{line}: a key must be text")
+            if name.value in entries:
+                raise ConfigError(f"{file}:{line}: {dotted((*key, name.value))}: given twice")
+            places[*key, name.value] = (file, line)
+            entries[name.value] = convert(value, (*key, name.value))
+        merged = entries.pop("<<") if isinstance(entries.get("<<"), dict) else {}
+        return merged | entries
+
+    try:
+        root = yaml.compose(text, Loader=yaml.BaseLoader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        hint = "quote a value that starts with @, *, % or holds a bracket inside [] or {}"
+        raise ConfigError(f"{file}:{line}: not YAML: {error.problem} ({hint})") from None
+    except yaml.YAMLError:
+        raise ConfigError(f"{file}: not YAML text in UTF-8") from None
+    if not isinstance(root, yaml.MappingNode):
+        raise ConfigError(f"{file}:1: a mapping is a set of keys, such as `record` and `fields`")
+    return Document(convert(root, ()), places)

@@ -1,0 +1,73 @@
+import json
+from decimal import Decimal
+from pathlib import Path
+
+import fastavro
+import pytest
+
+from tests.harness.commands import freightfeed
+
+CASES = Path(__file__).parents[1] / "cases"
+EXPECTED = json.loads((CASES / "expected.json").read_text())
+
+
+def parse(name, *more, mapping="DEMO"):
+    file = CASES / "files" / name
+    return freightfeed("parse", file, "--mapping", mapping, "--registry", CASES / "registry", *more)
+
+
+def assert_matches(actual, expected):
+    for field, value in expected.items():
+        if field == "flags":
+            assert sorted(f"{f['field']}:{f['code']}" for f in actual[field]) == sorted(value)
+        elif field == "line_items":
+            for line, wanted in zip(actual[field], value, strict=True):
+                assert_matches(line, wanted)
+        elif field.endswith("amount") and value is not None:
+            assert Decimal(actual[field]) == Decimal(value)
+        elif isinstance(value, float):
+            assert actual[field] == pytest.approx(value)
+        else:
+            assert actual[field] == value
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_each_case_gives_its_expected_result(name):
+    case = EXPECTED[name]
+    result = parse(name, mapping=case["carrier"])
+    if "refused" in case:
+        assert (result.status, result.out) == (1, "")
+        assert case["refused"] in result.err
+    else:
+        assert result.status == 0, result.err
+        for actual, expected in zip(result.records, case["records"], strict=True):
+            assert_matches(actual, expected)
+
+
+def test_avro_output_is_a_container_file(tmp_path):
+    assert parse("clean.xml", "--format", "avro", "-o", tmp_path / "out.avro").status == 0
+    with (tmp_path / "out.avro").open("rb") as file:
+        assert [r["total_amount"] for r in fastavro.reader(file)] == [Decimal(100)]
+
+
+def test_a_refused_file_leaves_the_output_file_alone(tmp_path):
+    out = tmp_path / "out.jsonl"
+    out.write_text("earlier")
+    assert parse("truncated_between_records.xml", "-o", out).status == 1
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+
+
+@pytest.mark.parametrize(
+    ("name", "mapping", "more", "message"),
+    [
+        ("absent.xml", "DEMO", [], "cannot read"),
+        ("clean.xml", "NOPE", [], "Known: "),
+        ("clean.xml", "absent.yaml", [], "cannot read"),
+        ("clean.xml", "DEMO", ["-o", "/absent/out"], "cannot write"),
+        ("clean.xml", "DEMO", ["-o", CASES / "files/clean.xml"], "names the input"),
+    ],
+)
+def test_a_mistake_is_a_message_and_status_2(name, mapping, more, message):
+    result = parse(name, *more, mapping=mapping)
+    assert result.status == 2
+    assert message in result.err
