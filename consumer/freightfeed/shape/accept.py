@@ -47,7 +47,7 @@ def accept(
     # Renames go first: they carry history over from paths that a removal would drop.
     for change in sorted(reported, key=lambda change: change.kind != Kind.RENAMED):
         amendment.apply(change)
-    lower = {(c.record_type, c.path) for c in current if c.kind == Kind.FILL_RATE}
+    lower = {(c.record_type or "", c.path) for c in current if c.kind == Kind.FILL_RATE}
     affected = {pair for change in reported for pair in _affected(profile, change)}
     for record_type, field in gone | (lower & affected):
         amendment.restart_fill(record_type, field)

@@ -1,7 +1,6 @@
 """Changing single parts of a baseline to fit one accepted file."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from freightfeed.extract.profile import Profile
 from freightfeed.mapping.resolved import Mapping
@@ -177,7 +176,7 @@ class Amendment:
         else:
             return
         if self._room.for_value(name + value):
-            # Counted twice: values seen only once make a list look open, and this one is vouched for.
+            # Counted twice, since values that were seen only once make a list look open.
             lists.setdefault(name, {}).setdefault(value, 2)
         if name == "currency" and record_type in self._profile.types:
             for field in self._profile.types[str(record_type)].magnitudes:

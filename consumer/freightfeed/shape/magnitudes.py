@@ -8,7 +8,7 @@ from freightfeed.shape.changes import Kind
 from freightfeed.shape.comparison import Comparison
 from freightfeed.shape.evidence import BEYOND_CHANCE
 from freightfeed.shape.reach import field_lines
-from freightfeed.shape.sizes import Sample, Size, spread
+from freightfeed.shape.sizes import Sample, Size, rounded_size, spread
 
 FEWEST_VALUES = 10
 MOST_PER_RECORD = 2.0
@@ -89,13 +89,13 @@ def _weigh(
     whole = recent >= NEARLY * unit or evidence == float("inf")
     if evidence <= BEYOND_CHANCE or not whole or own <= max(unit / 2, OWN_PART * recent):
         return
-    before, after = (float(f"{10**d:.3g}") for d in (shift.usual, shift.usual + sums.recent))
+    before, after = rounded_size(shift.usual), rounded_size(shift.usual + sums.recent)
     values = f"Values in {currency}" if currency else "Values"
     comparison.report(
         Kind.MAGNITUDE,
         field,
         record_type,
-        f"{values} are about {float(f'{10**recent:.2g}'):g} times "
+        f"{values} are about {rounded_size(recent):g} times "
         f"{'larger' if sign > 0 else 'smaller'}: typically {after:g}, not {before:g}.",
         before=before,
         after=after,

@@ -1,27 +1,15 @@
 """Profile paths as a tree."""
 
-import re
 from collections.abc import Collection, Iterable, Iterator
-from functools import lru_cache
-
-# A qualifier's value is the carrier's text, and may hold a slash.
-_STEP = re.compile(r"/([^/\[]*(?:\[.*?\](?=/|\Z))?)", re.DOTALL)
 
 
-def steps(path: str) -> list[str]:
-    return _STEP.findall(path)
+def parent(path: str) -> str:
+    """The path one step up; "" above the root. No step holds a slash, qualifiers included."""
+    return path.rpartition("/")[0]
 
 
 def last_step(path: str) -> str:
-    return path[len(parent(path)) + 1 :]
-
-
-@lru_cache(maxsize=16_384)
-def parent(path: str) -> str:
-    """The path one step up; "" above the root."""
-    if "[" not in path:
-        return path.rpartition("/")[0]
-    return "".join(f"/{step}" for step in steps(path)[:-1])
+    return path.rpartition("/")[2]
 
 
 def lineage(path: str) -> Iterator[str]:
@@ -33,7 +21,7 @@ def lineage(path: str) -> Iterator[str]:
 
 def topmost(paths: Collection[str]) -> list[str]:
     """Those whose parent is not among them."""
-    return [path for path in paths if parent(path) not in paths]
+    return [path for path in paths if path.rpartition("/")[0] not in paths]
 
 
 def subtree(top: str, paths: Iterable[str]) -> list[str]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from freightfeed.mapping.model import Source
 from freightfeed.mapping.patterns import path_pattern
 from freightfeed.mapping.resolved import MappedPath, Mapping
-from freightfeed.shape.paths import lineage, steps
+from freightfeed.shape.paths import lineage
 
 _WORD = re.compile(r"@?[\w.-]+")
 _PREFIX = re.compile(r"[\w.-]+:(?=[\w*])")
@@ -28,8 +28,10 @@ class _Mention(NamedTuple):
     def names(self, step: str) -> bool:
         name, _, qualifier = step.partition("[")
         key, _, value = qualifier.removesuffix("]").partition("=")
-        selects = key in self.words
-        return name in self.words and (not selects or self.words.issuperset(_WORD.findall(value)))
+        if name not in self.words:
+            return False
+        # A profile has qualifiers' values in upper case.
+        return key not in self.words or {w.upper() for w in self.words} >= set(_WORD.findall(value))
 
 
 @lru_cache(maxsize=1024)
@@ -44,7 +46,7 @@ def _mentions(mapping: Mapping) -> tuple[_Mention, ...]:
 
 def readers(mapping: Mapping, path: str, within: Collection[str] | None) -> list[MappedPath]:
     """The XPaths that pass through `path`. `within` is its record's paths; None for an envelope."""
-    route = steps(path)
+    route = path.split("/")
     if within is None:
         return [m.mapped for m in _mentions(mapping) if m.leaves_record and m.names(route[-1])]
     depth = sum(step in within for step in lineage(path)) - 1

@@ -30,7 +30,7 @@ def check_renames(comparison: Comparison, scope: Scope, removed: Collection[str]
     turnover = Turnover(scope.rates, scope.counts, anchors)
     within = scope.rates if scope.topic == "path" else None
 
-    harmful, harmless = [], []
+    harmful, harmless = list[Likeness](), list[Likeness]()
     for old in turnover.gone:
         if comparison.ignored(old) or len(harmful) + len(harmless) > MAX_RENAMES:
             continue

@@ -82,3 +82,8 @@ def spread(size: Size) -> Spread:
     correlation = file_correlation(between, size.files, size.weight, size.weight_squares)
     worth = independent(size.weight, size.weight_squares / size.weight, correlation)
     return Spread(mean, variance, correlation, Z * sqrt(variance / worth))
+
+
+def rounded_size(decades: float) -> float:
+    """To two digits, which is all that a profile's bins can tell."""
+    return float(f"{10**decades:.2g}")

@@ -25,15 +25,13 @@ def check_known_paths(comparison: Comparison, scope: Scope) -> list[str]:
     counts, rates, ledger = scope.counts, scope.rates, comparison.ledger
     move, limit = comparison.rules.path_rate.threshold, comparison.rules.removed.threshold
     prefix = scope.signal("")
-    in_type, in_envelope = scope.topic == "path", scope.topic == "envelope"
+    in_envelope = scope.topic == "envelope"
+    # A type's record element is judged among all records, in a scope of its own.
+    top_trials = 0 if scope.topic == "path" else scope.records
     removed = []
     for path, rate in rates.items():
         above = parent(path)
-        if above in rates:
-            n = counts.get(above, 0)
-        else:
-            # The record element is judged among all records, in a scope of its own.
-            n = 0 if in_type else scope.records
+        n = counts.get(above, 0) if above in rates else top_trials
         if not n:
             continue
         k = counts.get(path, 0)

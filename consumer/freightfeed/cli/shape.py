@@ -1,0 +1,130 @@
+"""`freightfeed shape show` and `freightfeed shape diff`."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from freightfeed.cli.options import MAPPING_HELP, AsJson, RegistryFolder, open_input
+from freightfeed.cli.terminal import as_json, plain, show, show_table
+from freightfeed.errors import Refusal
+from freightfeed.extract.profile import Profile
+from freightfeed.extract.reader import profile_file
+from freightfeed.mapping.registry import Registry
+from freightfeed.mapping.resolved import Mapping
+from freightfeed.settings import Settings, load_settings
+from freightfeed.shape.changes import Change
+from freightfeed.shape.comparison import percent
+from freightfeed.shape.diff import diff
+from freightfeed.shape.summary import summarize
+
+app = typer.Typer(help="Profile and compare files, without Kafka.", no_args_is_help=True)
+
+MappingName = Annotated[str | None, typer.Option("--mapping", "-m", help=MAPPING_HELP)]
+SHOWN_CODES = 10
+
+
+@app.command("show")
+def show_profile(
+    file: Annotated[Path, typer.Argument(help="An XML file, plain or gzipped.")],
+    mapping: MappingName = None,
+    json: AsJson = False,
+    registry: RegistryFolder = None,
+) -> None:
+    """List a file's paths; with a mapping, also its fill rates, magnitudes and code lists."""
+    settings = load_settings(registry=registry)
+    found = Registry(settings.registry).find(mapping) if mapping else None
+    summary = summarize(_profile(file, found, settings))
+    if json:
+        show(as_json(summary, indent=2))
+        return
+    if found:
+        show(f"Records: {summary['records']}, and {summary['skipped']} skipped")
+    show(f"Namespaces: {plain(', '.join(uri or '(none)' for uri in summary['namespaces']))}")
+    if summary["paths"]:
+        show()
+        heading = "Path outside the records" if found else "Path"
+        show_table((heading, "Count"), ((row["path"], row["count"]) for row in summary["paths"]))
+    _show_codes(summary["codes"])
+    for name, part in summary["types"].items():
+        show(f"\nRecords of type {plain(name)}: {part['records']}\n")
+        show_table(
+            ("Path", "Count", "Records", "Rate"),
+            ((r["path"], r["count"], r["records"], percent(r["rate"])) for r in part["paths"]),
+        )
+        show()
+        show_table(("Field", "Filled", "Rate", "Typical size"), map(_field_row, part["fields"]))
+        _show_codes(part["codes"])
+
+
+@app.command("diff")
+def show_diff(
+    old: Annotated[Path, typer.Argument(help="The file to compare with.")],
+    new: Annotated[Path, typer.Argument(help="The file to judge.")],
+    mapping: MappingName = None,
+    json: AsJson = False,
+    registry: RegistryFolder = None,
+) -> None:
+    """Compare two files' shapes. The exit status is 1 for a hold.
+
+    With a mapping, NEW is judged as the service would judge it, with all of OLD as the baseline.
+    Without one, every difference is listed, and any removal is a hold.
+    """
+    settings = load_settings(registry=registry)
+    found = Registry(settings.registry).find(mapping) if mapping else None
+    action, changes = diff(_profile(old, found, settings), _profile(new, found, settings), found)
+    if json:
+        listed = [change.model_dump(mode="json") for change in changes]
+        show(as_json({"verdict": action, "changes": listed}, indent=2))
+    else:
+        show(f"Verdict: {action}")
+        show_changes(changes)
+    if action == "hold":
+        raise typer.Exit(1)
+
+
+def show_changes(changes: Iterable[Change]) -> None:
+    """A table of changes, then the lines of the mapping that they touch."""
+    changes = list(changes)
+    if not changes:
+        return
+    typed = len({change.record_type for change in changes} - {None}) > 1
+    show()
+    show_table(
+        ("Action", "Change", *["Type"] * typed, "Path or field", "Detail"),
+        ((c.action, c.kind, *[c.record_type] * typed, c.path, _detail(c)) for c in changes),
+    )
+    if lines := dict.fromkeys(line for change in changes for line in change.mapping_lines):
+        show("\nMapping lines to check:")
+        show("\n".join(f"  {plain(line)}" for line in lines))
+
+
+def _detail(change: Change) -> str:
+    fields = [field for field in change.fields if field != change.path]
+    return f"{change.detail} Affects {', '.join(fields)}." if fields else change.detail
+
+
+def _profile(file: Path, mapping: Mapping | None, settings: Settings) -> Profile:
+    with open_input(file) as stream:
+        try:
+            return profile_file(stream, mapping, settings)
+        except Refusal as refusal:
+            raise Refusal(refusal.reason, f"{file}: {refusal.detail}") from None
+
+
+def _field_row(row: dict[str, Any]) -> tuple[object, ...]:
+    sizes = ", ".join(f"{size:g} {currency}".strip() for currency, size in row["typical"].items())
+    rate = None if row["rate"] is None else percent(row["rate"])
+    return row["field"], f"{row['filled']} of {row['records']}", rate, sizes
+
+
+def _show_codes(lists: dict[str, dict[str, int]]) -> None:
+    def commonest(values: dict[str, int]) -> str:
+        shown = [f"{value} ({count})" for value, count in values.items()][:SHOWN_CODES]
+        more = len(values) - len(shown)
+        return ", ".join(shown) + (f", and {more} more" if more else "")
+
+    if lists:
+        show()
+        show_table(("Code list", "Values"), ((name, commonest(v)) for name, v in lists.items()))
