@@ -1,0 +1,148 @@
+# OASIS UBL 2.x, with its profiles EN 16931 and Peppol BIS Billing.
+record:
+  [Invoice, CreditNote, DebitNote, FreightInvoice, SelfBilledInvoice, SelfBilledCreditNote]
+namespaces:
+  inv: urn:oasis:names:specification:ubl:schema:xsd:Invoice-2
+  cn: urn:oasis:names:specification:ubl:schema:xsd:CreditNote-2
+  dn: urn:oasis:names:specification:ubl:schema:xsd:DebitNote-2
+  fi: urn:oasis:names:specification:ubl:schema:xsd:FreightInvoice-2
+  sbi: urn:oasis:names:specification:ubl:schema:xsd:SelfBilledInvoice-2
+  sbcn: urn:oasis:names:specification:ubl:schema:xsd:SelfBilledCreditNote-2
+  cac: urn:oasis:names:specification:ubl:schema:xsd:CommonAggregateComponents-2
+  cbc: urn:oasis:names:specification:ubl:schema:xsd:CommonBasicComponents-2
+thousands_separator: ""
+
+# A credit note states what it gives back as positive amounts.
+negate_when: >-
+  self::CreditNote or self::SelfBilledCreditNote or InvoiceTypeCode[
+  . = '81' or . = '83' or . = '261' or . = '262' or . = '296' or . = '308' or . = '381' or
+  . = '396' or . = '420' or . = '458' or . = '502' or . = '503' or . = '532']
+
+lookups:
+  # UNTDID 1001, and the words that UBL 2.0 used before it named a code list.
+  document_type: {
+    81: credit_note, 83: credit_note, 261: credit_note, 262: credit_note, 296: credit_note,
+    308: credit_note, 381: credit_note, 396: credit_note, 420: credit_note, 458: credit_note,
+    502: credit_note, 503: credit_note, 532: credit_note,
+    384: correction, 471: correction, 472: correction, 473: correction,
+    71: invoice, 80: invoice, 82: invoice, 84: invoice, 102: invoice, 130: invoice, 202: invoice,
+    203: invoice, 204: invoice, 211: invoice, 218: invoice, 219: invoice, 295: invoice,
+    325: invoice, 326: invoice, 331: invoice, 380: invoice, 382: invoice, 383: invoice,
+    385: invoice, 386: invoice, 387: invoice, 388: invoice, 389: invoice, 390: invoice,
+    393: invoice, 394: invoice, 395: invoice, 456: invoice, 457: invoice, 480: invoice,
+    500: invoice, 501: invoice, 527: invoice, 553: invoice, 575: invoice, 623: invoice,
+    633: invoice, 751: invoice, 780: invoice, 817: invoice, 870: invoice, 875: invoice,
+    876: invoice, 877: invoice, 935: invoice,
+    SalesInvoice: invoice, CommercialInvoice: invoice, FreightInvoice: invoice}
+  # UNTDID 7161.
+  category: {
+    FC: freight, DL: accessorial, HD: accessorial, SH: accessorial, SAA: accessorial,
+    IN: accessorial, PC: accessorial, ABL: accessorial, LA: accessorial, WH: accessorial,
+    "*": other}
+
+fields:
+  invoice_id: ID
+  bill_date: IssueDate
+  document_type:
+    optional: true
+    path:
+      - {value: credit_note, when: self::CreditNote or self::SelfBilledCreditNote}
+      - {path: InvoiceTypeCode, lookup: document_type}
+  currency:
+    - DocumentCurrencyCode
+    - LegalMonetaryTotal/PayableAmount/@currencyID
+    - RequestedMonetaryTotal/PayableAmount/@currencyID
+  total_amount:
+    - LegalMonetaryTotal/TaxInclusiveAmount
+    - LegalMonetaryTotal/PayableAmount
+    - RequestedMonetaryTotal/TaxInclusiveAmount
+    - RequestedMonetaryTotal/PayableAmount
+  amount_due: [LegalMonetaryTotal/PayableAmount, RequestedMonetaryTotal/PayableAmount]
+  # Each tax has a total with subtotals. One without them repeats the sum, in the tax currency.
+  tax_amount:
+    optional: true
+    path:
+      - path: TaxTotal[TaxSubtotal]/TaxAmount[@currencyID = ../../*/PayableAmount/@currencyID]
+        pick: sum
+      - TaxTotal/TaxAmount[@currencyID = ../../*/PayableAmount/@currencyID or not(@currencyID)]
+  scac:
+    optional: true
+    path: AccountingSupplierParty/Party/PartyIdentification/ID[@schemeID = 'SCAC']
+  account_number:
+    optional: true
+    path:
+      - AccountingCustomerParty/SupplierAssignedAccountID
+      - {path: AccountingCustomerParty/Party/PartyIdentification/ID, pick: first}
+
+  # A freight invoice has its Shipment at the top; the other documents have it in Delivery.
+  pro_number: &pro_number
+    optional: true
+    path:
+      - (Shipment | Delivery/Shipment)/Consignment/CarrierAssignedID
+      - (Delivery | Shipment/Delivery | Delivery/Shipment/Delivery)/TrackingID
+      - (Shipment | Delivery/Shipment)/Consignment/ID
+      - (Shipment | Delivery/Shipment)/ID
+  ship_date: &ship_date
+    optional: true
+    path: (Delivery | Shipment/Delivery | Delivery/Shipment/Delivery)/Despatch/ActualDespatchDate
+  origin_zip: &origin_zip
+    optional: true
+    path:
+      - (Shipment | Delivery/Shipment)/OriginAddress/PostalZone
+      - (Delivery | Shipment/Delivery)/Despatch/DespatchAddress/PostalZone
+      - (Shipment | Delivery/Shipment)/Consignment/ConsignorParty/PostalAddress/PostalZone
+  origin_country: &origin_country
+    optional: true
+    path:
+      - (Shipment | Delivery/Shipment)/OriginAddress/Country/IdentificationCode
+      - (Delivery | Shipment/Delivery)/Despatch/DespatchAddress/Country/IdentificationCode
+      - (Shipment | Delivery/Shipment)/Consignment/ConsignorParty/PostalAddress/Country/IdentificationCode
+  dest_zip: &dest_zip
+    optional: true
+    path:
+      - (Delivery | Shipment/Delivery)/DeliveryLocation/Address/PostalZone
+      - (Delivery | Shipment/Delivery)/DeliveryAddress/PostalZone
+      - (Shipment | Delivery/Shipment)/Consignment/ConsigneeParty/PostalAddress/PostalZone
+  dest_country: &dest_country
+    optional: true
+    path:
+      - (Delivery | Shipment/Delivery)/DeliveryLocation/Address/Country/IdentificationCode
+      - (Delivery | Shipment/Delivery)/DeliveryAddress/Country/IdentificationCode
+      - (Shipment | Delivery/Shipment)/Consignment/ConsigneeParty/PostalAddress/Country/IdentificationCode
+  weight_lbs: &weight_lbs
+    optional: true
+    path:
+      - path: Shipment/GrossWeightMeasure
+        unit: Shipment/GrossWeightMeasure/@unitCode
+      - path: Shipment/Consignment/GrossWeightMeasure
+        unit: Shipment/Consignment/GrossWeightMeasure/@unitCode
+      - path: Delivery/Shipment/GrossWeightMeasure
+        unit: Delivery/Shipment/GrossWeightMeasure/@unitCode
+      - path: Delivery/Shipment/Consignment/GrossWeightMeasure
+        unit: Delivery/Shipment/Consignment/GrossWeightMeasure/@unitCode
+
+# A line's own allowances, charges and sub-lines are already in its amount.
+line_items:
+  - each: InvoiceLine | CreditNoteLine | DebitNoteLine
+    code:
+      optional: true
+      path: [Item/SellersItemIdentification/ID, Item/StandardItemIdentification/ID]
+    description:
+      optional: true
+      path: [Item/Name, {path: Item/Description, pick: first}]
+    amount: LineExtensionAmount
+  - each: AllowanceCharge
+    optional: true
+    code: {path: AllowanceChargeReasonCode, optional: true}
+    description: {path: AllowanceChargeReason, pick: first, optional: true}
+    amount:
+      path: Amount
+      negate_when: {path: ChargeIndicator, is: [false, 0], otherwise: [true, 1]}
+    category:
+      optional: true
+      path:
+        - {value: discount, when: ChargeIndicator = 'false' or ChargeIndicator = '0'}
+        - {path: AllowanceChargeReasonCode, lookup: category}
+
+shape:
+  ignore: [UBLExtensions]
