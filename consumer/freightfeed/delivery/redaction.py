@@ -1,0 +1,111 @@
+"""Masks the credentials that URIs carry. Where a URI can be read two ways, more is masked."""
+
+import base64
+import json
+import re
+from collections.abc import Iterator
+
+MASK = "***"
+
+# Each pattern consumes all that it scans and never backtracks, which keeps the time linear.
+_AUTHORITY = re.compile(r'://([^/\s"]*+)')
+_THROUGH_PASSWORD = re.compile(r'[^@\n]*+(?:[^\s"]|"(?![,}\]]))*+')
+_QUERY = re.compile(r'\?[^\s"]*+')
+_QUERY_VALUE = re.compile(r"=([^&]++)")
+_PORT = re.compile(r":\d{1,5}[',.;:)\]]{0,3}$")
+_IPV6 = re.compile(r"\[[0-9a-fA-F:.]{2,45}\]")
+_JSON_STRING = re.compile(r'("(?:[^"\\]|\\.)*+"?)', re.DOTALL)
+_JSON_ESCAPE = re.compile(r'\\(?:u[0-9a-fA-F]{4}|["\\/bfnrt])')
+
+_CONTAINER_AT_ACCOUNT = ("abfs", "abfss", "wasb", "wasbs")
+_PORTLESS = ("s3", "s3a", "gs", "gcs", "az", *_CONTAINER_AT_ACCOUNT)
+_MAX_WRAPPINGS = 4
+
+
+def redact(text: str) -> str:
+    """The text with each URI's user, password and query values masked."""
+    pieces: list[str] = []
+    done = 0
+    for start, end in sorted(_secrets(text)):
+        if start > done:
+            pieces += text[done:start], MASK
+        done = max(done, end)
+    return "".join([*pieces, text[done:]])
+
+
+def carries_credentials(uri: str) -> bool:
+    """Whether the URI holds anything that `redact` masks, or has masked."""
+    return any(_secrets(uri))
+
+
+def redact_event(event: bytes) -> bytes:
+    """The same bytes, but for credentials, which JSON escapes and base64 data do not hide."""
+    text = event.decode(errors="surrogateescape")
+    # UTF-16 puts a NUL beside every letter.
+    legible = text.replace("\0", "")
+    masked = _redact_strings(legible, _MAX_WRAPPINGS)
+    return event if masked == legible else masked.encode(errors="surrogateescape")
+
+
+def _secrets(text: str) -> Iterator[tuple[int, int]]:
+    first_uri = text.find("://")
+    if first_uri < 0:
+        return
+    for query in _QUERY.finditer(text, first_uri):
+        for value in _QUERY_VALUE.finditer(text, *query.span()):
+            yield value.span(1)
+    position = first_uri
+    while authority := _AUTHORITY.search(text, position):
+        start, end = authority.span(1)
+        scheme = text[max(0, start - 8) : start - 3].lower()
+        names = authority[1] if scheme.endswith(_PORTLESS) else _PORT.sub("", authority[1])
+        position = start
+        if ":" in _IPV6.sub("", names):
+            # A password may hold "/" and "@", so it runs past the authority to the last "@".
+            password = _THROUGH_PASSWORD.match(text, start)
+            assert password
+            end = password.end()
+            if "@" not in password[0]:
+                position = end
+        elif scheme.endswith(_CONTAINER_AT_ACCOUNT):
+            continue
+        if (at := text.rfind("@", start, end)) >= start:
+            position = at
+            if at > start:
+                yield start, at
+
+
+def _redact_strings(text: str, wrappings: int) -> str:
+    """Masks JSON string by string, whether or not the whole parses."""
+    if not any(sign in text for sign in ("://", "\\", "data_base64")):
+        return text
+    pieces = _JSON_STRING.split(text)
+    for index, piece in enumerate(pieces):
+        quoted = index % 2 == 1
+        plain = piece[1:].removesuffix('"') if quoted else piece
+        plain = _JSON_ESCAPE.sub(lambda escape: json.loads(f'"{escape[0]}"'), plain)
+        masked = plain
+        if quoted and wrappings:
+            if index > 2 and pieces[index - 2] == '"data_base64"':
+                masked = _redact_base64(plain, wrappings - 1)
+            elif plain.lstrip().startswith("{"):
+                masked = _redact_strings(plain, wrappings - 1)
+        masked = redact(masked)
+        if masked != plain:
+            pieces[index] = json.dumps(masked) if quoted else json.dumps(masked)[1:-1]
+    masked = "".join(pieces)
+    try:
+        json.loads(text.removeprefix("\ufeff"))
+    except (ValueError, RecursionError):
+        # What broke the JSON may be a quotation mark in the middle of a password.
+        return redact(masked)
+    return masked
+
+
+def _redact_base64(encoded: str, wrappings: int) -> str:
+    try:
+        text = base64.urlsafe_b64decode(encoded + "==").decode(errors="replace").replace("\0", "")
+    except ValueError:
+        return MASK  # What cannot be read cannot be shown to be harmless.
+    masked = _redact_strings(text, wrappings)
+    return encoded if masked == text else base64.b64encode(masked.encode()).decode()
