@@ -1,0 +1,104 @@
+"""A private copy of a file, so that the bytes that are parsed are the bytes that were hashed."""
+
+import hashlib
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import SpooledTemporaryFile
+from typing import IO, Self
+
+from freightfeed.delivery.arrival import Arrival
+from freightfeed.errors import Outage, Reason, Refusal
+from freightfeed.limits import MIB, Limits
+from freightfeed.sources.store import Stored, cause_of, changed
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Fetched:
+    file: IO[bytes]
+    """Rewound. It has no name on disk, so no crash can leave it behind."""
+    sha256: str
+    size: int
+
+    def close(self) -> None:
+        self.file.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def copy_verified(
+    stored: Stored,
+    arrival: Arrival,
+    spool_dir: Path | None,
+    limits: Limits,
+    progress: Callable[[], None],
+) -> Fetched:
+    _verify_labels(stored, arrival)
+    if stored.size is not None:
+        _verify_size(stored.size, arrival)
+        _check_limit(stored.size, limits)
+    folder = str(spool_dir) if spool_dir else None
+    copy = SpooledTemporaryFile(max_size=MIB, dir=folder)  # noqa: SIM115 - Fetched closes it.
+    try:
+        digest, size = hashlib.sha256(), 0
+        for block in stored.blocks:
+            size += len(block)
+            _check_limit(size, limits)
+            digest.update(block)
+            _spool(copy, block)
+            progress()
+        if stored.size not in (None, size):
+            raise changed()
+        _verify_size(size, arrival)
+        sha256 = digest.hexdigest()
+        if arrival.sha256 not in (None, sha256):
+            raise _mismatch(f"the file's SHA-256 is {sha256}, not the announced {arrival.sha256}")
+        copy.seek(0)
+    except BaseException:
+        with suppress(OSError):  # On a full disk, closing fails as the write did.
+            copy.close()
+        raise
+    return Fetched(file=copy, sha256=sha256, size=size)
+
+
+def bare_etag(etag: str) -> str:
+    """HTTP quotes an ETag, and notifications do not."""
+    return etag.strip('"')
+
+
+def _spool(copy: IO[bytes], block: bytes) -> None:
+    try:
+        copy.write(block)
+        copy.flush()
+    except OSError as error:
+        raise Outage("spool", cause_of(error)) from None
+
+
+def _check_limit(size: int, limits: Limits) -> None:
+    if size > limits.max_file_bytes:
+        raise limits.exceeded("max_file_bytes", "the stored file")
+
+
+def _verify_size(size: int, arrival: Arrival) -> None:
+    if arrival.size not in (None, size):
+        raise _mismatch(f"the file has {size} bytes, not the announced {arrival.size}")
+
+
+def _verify_labels(stored: Stored, arrival: Arrival) -> None:
+    if arrival.etag and stored.etag and bare_etag(arrival.etag) != bare_etag(stored.etag):
+        raise _mismatch("the object's ETag is not the announced one")
+    if arrival.sha256:
+        return
+    if arrival.etag and not stored.etag:
+        raise _mismatch("this storage has no ETag to verify; announce the file's sha256")
+    if arrival.version and arrival.version != stored.version:
+        raise _mismatch("the storage cannot give the announced version")
+
+
+def _mismatch(detail: str) -> Refusal:
+    return Refusal(Reason.CHECKSUM_MISMATCH, detail)

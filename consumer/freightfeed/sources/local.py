@@ -1,0 +1,99 @@
+"""Files on a local or mounted disk."""
+
+import errno
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from freightfeed.errors import Outage, Reason, Refusal
+from freightfeed.sources.location import Location
+from freightfeed.sources.store import BLOCK_BYTES, Stored, cause_of, changed, failed, not_a_file
+
+# O_PATH, where it exists, asks for no right to list the folder.
+_FOLDER = getattr(os, "O_PATH", os.O_RDONLY) | os.O_DIRECTORY | os.O_NOFOLLOW
+# O_NONBLOCK, lest a pipe swapped in at the last moment hang the open.
+_FILE = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
+_OUR_OWN_SHORTAGE = (errno.EMFILE, errno.ENFILE, errno.ENOMEM)
+
+
+class LocalStore:
+    def __init__(self, root: Location) -> None:
+        self.root = root
+        self._mount = self._current_mount()
+
+    @contextmanager
+    def open(self, file: Location, version: str | None) -> Iterator[Stored]:
+        try:
+            descriptor = self._open_beneath_root(file)
+        except OSError as error:
+            raise _blame(error) from None
+        try:
+            before = _status(descriptor)
+            if not stat.S_ISREG(before.st_mode):
+                raise not_a_file()
+            yield Stored(blocks=_blocks(descriptor, before), size=before.st_size)
+        finally:
+            os.close(descriptor)
+
+    def probe(self) -> None:
+        try:
+            # Unlike stat, this is not answered from a network file system's cache. The dot
+            # makes it fail unless the root is a folder that we may enter.
+            os.statvfs(f"{self.root.path}/.")
+        except OSError as error:
+            raise Outage("storage", f"{self.root.uri}: {cause_of(error)}") from None
+        # A lost mount leaves an empty folder behind, in which every file would be "not found".
+        mount = self._current_mount()
+        if not mount.is_relative_to(self._mount):
+            raise Outage("storage", f"{self.root.uri}: {self._mount} is no longer mounted")
+        self._mount = mount
+
+    def _current_mount(self) -> Path:
+        root = Path(self.root.path)
+        return next(filter(os.path.ismount, [root, *root.parents]), Path("/"))
+
+    def _open_beneath_root(self, file: Location) -> int:
+        """Follows no link: the path was judged with none in it, so any link is new since."""
+        *folders, name = file.path.removeprefix(self.root.path).lstrip("/").split("/")
+        folder = os.open(self.root.path, _FOLDER)
+        try:
+            for step in folders:
+                parent, folder = folder, os.open(step, _FOLDER, dir_fd=folder)
+                os.close(parent)
+            # Merely opening a device or a pipe can have effects.
+            mode = os.stat(name, dir_fd=folder, follow_symlinks=False).st_mode
+            if not (stat.S_ISREG(mode) or stat.S_ISLNK(mode)):
+                raise not_a_file()
+            return os.open(name, _FILE, dir_fd=folder)
+        finally:
+            os.close(folder)
+
+
+def _blocks(descriptor: int, before: os.stat_result) -> Iterator[bytes]:
+    remaining = before.st_size
+    try:
+        # Asking for a byte more than remains shows growth.
+        while remaining >= 0 and (block := os.read(descriptor, min(remaining + 1, BLOCK_BYTES))):
+            remaining -= len(block)
+            yield block
+    except OSError as error:
+        raise _blame(error) from None
+    if remaining or _status(descriptor).st_mtime_ns != before.st_mtime_ns:
+        raise changed()
+
+
+def _status(descriptor: int) -> os.stat_result:
+    try:
+        return os.fstat(descriptor)
+    except OSError as error:
+        raise _blame(error) from None
+
+
+def _blame(error: OSError) -> Exception:
+    if error.errno in _OUR_OWN_SHORTAGE:
+        return Outage("storage", cause_of(error))
+    if error.errno == errno.ELOOP:
+        return Refusal(Reason.SOURCE_NOT_ALLOWED, "the path holds a link that cannot be judged")
+    return failed(error)

@@ -1,0 +1,72 @@
+"""The one spelling of a file's address."""
+
+import os
+import re
+from dataclasses import dataclass
+from urllib.parse import quote_from_bytes, unquote, unquote_to_bytes
+
+from freightfeed.delivery.redaction import carries_credentials
+from freightfeed.errors import Reason, Refusal
+
+_URI = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*)://(.*)", re.DOTALL)
+_FILE_URI = re.compile(r"file:(?://(?:localhost)?|(?!//))(/.*)", re.DOTALL | re.IGNORECASE)
+_DOT_SEGMENT = re.compile(r"(?:^|[/\\])\.\.?(?:[/\\]|$)")
+_ALIASES = {"s3a": "s3"}
+
+
+@dataclass(frozen=True, slots=True)
+class Location:
+    scheme: str
+    path: str
+    """A real local path, or all that follows `://`."""
+
+    @property
+    def uri(self) -> str:
+        if self.scheme == "file":
+            return f"file://{quote_from_bytes(os.fsencode(self.path))}"
+        return f"{self.scheme}://{self.path}"
+
+    def holds(self, other: "Location") -> bool:
+        folder = self.path.rstrip("/") + "/"
+        return self.scheme == other.scheme and other.path.startswith(folder)
+
+
+def locate(uri: str, *, relative: bool = False) -> Location:
+    """Where `uri` leads, or a Refusal. `relative` allows a path from the working folder."""
+    if carries_credentials(uri):
+        raise _not_allowed(
+            "the URI carries credentials or a query; credentials belong in the storage settings"
+        )
+    if "::" in uri and "://" in uri:
+        raise _not_allowed("chained URIs (::) are not opened")
+    if uri.startswith("/"):
+        return _local(uri)
+    if match := _FILE_URI.fullmatch(uri):
+        return _local(os.fsdecode(unquote_to_bytes(match[1])))
+    if match := _URI.fullmatch(uri):
+        return _remote(match[1].lower(), match[2])
+    if relative:
+        return _local(uri)
+    raise _not_allowed("the URI is neither an absolute path nor of the form scheme://...")
+
+
+def _local(path: str) -> Location:
+    try:
+        return Location("file", os.path.realpath(path))
+    except (OSError, ValueError, RecursionError):
+        raise _not_allowed("the path cannot be resolved") from None
+
+
+def _remote(scheme: str, path: str) -> Location:
+    if scheme in ("file", "local"):
+        raise _not_allowed("a local file's URI must read file:///absolute/path")
+    # To a bucket these are plain letters, but a proxy or a file server would follow them.
+    if _DOT_SEGMENT.search(unquote(path)) or "\0" in path:
+        raise _not_allowed('an object key may hold no "." or ".." segment and no NUL')
+    if not path.strip("/"):
+        raise _not_allowed("the URI names no bucket, host or path")
+    return Location(_ALIASES.get(scheme, scheme), path)
+
+
+def _not_allowed(detail: str) -> Refusal:
+    return Refusal(Reason.SOURCE_NOT_ALLOWED, detail)

@@ -1,0 +1,103 @@
+"""Objects in S3-compatible storage.
+
+Each is read with one streamed GET, which S3 answers from one state of the object. s3fs's own
+files would read it in ranges, and would give a "?" in a key a meaning.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import fsspec
+from fsspec.asyn import sync
+
+from freightfeed.errors import Outage, Reason, Refusal
+from freightfeed.sources.location import Location
+from freightfeed.sources.store import BLOCK_BYTES, Stored, cause_of
+
+# A hanging server costs one of each before it is known as an outage.
+READ_SECONDS = 15.0
+PROBE_SECONDS = 10.0
+
+_NOT_FOUND = ("NoSuchKey", "404")
+_NO_SUCH_VERSION = (*_NOT_FOUND, "NoSuchVersion", "InvalidArgument", "NotImplemented")
+
+
+class S3Store:
+    def __init__(self, root: Location) -> None:
+        self.root = root
+        self._filesystem = _connect()
+
+    @contextmanager
+    def open(self, file: Location, version: str | None) -> Iterator[Stored]:
+        try:
+            answer = self._get(file, version)
+        except Exception as error:
+            raise _failed(error) from None
+        body, loop = answer["Body"], self._filesystem.loop
+        try:
+            yield Stored(
+                blocks=_blocks(body, loop),
+                size=answer.get("ContentLength"),
+                etag=answer.get("ETag"),
+                version=answer.get("VersionId"),
+            )
+        finally:
+            loop.call_soon_threadsafe(body.close)
+
+    def probe(self) -> None:
+        bucket, _, prefix = self.root.path.partition("/")
+        folder = f"{prefix.rstrip('/')}/" if prefix else ""
+        try:
+            self._call("list_objects_v2", PROBE_SECONDS, Bucket=bucket, Prefix=folder, MaxKeys=1)
+        except Exception as error:
+            if _code(error) == "NoCredentialsError":
+                # A client that found no credentials never looks for them again.
+                self._filesystem = _connect()
+            raise Outage("storage", f"listing {self.root.uri} failed: {_code(error)}") from None
+
+    def _get(self, file: Location, version: str | None) -> Any:
+        bucket, _, key = file.path.partition("/")
+        if version:
+            try:
+                return self._call(
+                    "get_object", READ_SECONDS, Bucket=bucket, Key=key, VersionId=version
+                )
+            except Exception as error:
+                if _code(error) not in _NO_SUCH_VERSION:
+                    raise
+        return self._call("get_object", READ_SECONDS, Bucket=bucket, Key=key)
+
+    def _call(self, method: str, seconds: float, **parameters: Any) -> Any:
+        filesystem = self._filesystem
+        return filesystem.call_s3(method, timeout=seconds, **filesystem.req_kw, **parameters)
+
+
+def _connect() -> Any:
+    # Long back-offs are the worker's job: it counts them and stays responsive meanwhile.
+    config = {"retries": {"mode": "standard", "total_max_attempts": 2}}
+    config |= fsspec.config.conf.get("s3", {}).get("config_kwargs", {})
+    filesystem = fsspec.filesystem("s3", config_kwargs=config, skip_instance_cache=True)
+    filesystem.retries = 1
+    return filesystem
+
+
+def _blocks(body: Any, loop: Any) -> Iterator[bytes]:
+    try:
+        while block := sync(loop, body.read, BLOCK_BYTES, timeout=READ_SECONDS):
+            yield block
+    except Exception as error:
+        raise _failed(error) from None
+
+
+def _code(error: BaseException) -> str:
+    """S3's name for the error, such as AccessDenied, or else its kind."""
+    response = getattr(error.__cause__ or error, "response", None)
+    code = response.get("Error", {}).get("Code") if isinstance(response, dict) else None
+    return str(code)[:64] if code else cause_of(error)
+
+
+def _failed(error: Exception) -> Refusal:
+    if _code(error) in _NOT_FOUND:
+        return Refusal(Reason.NOT_FOUND, "there is no such object")
+    return Refusal(Reason.UNREADABLE, f"the object cannot be read: {_code(error)}")

@@ -1,0 +1,60 @@
+"""What each kind of storage provides."""
+
+import os
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Protocol
+
+from freightfeed.errors import Reason, Refusal
+from freightfeed.limits import MIB
+from freightfeed.sources.location import Location
+
+BLOCK_BYTES = MIB
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Stored:
+    """An open file, and whatever its store knows of it."""
+
+    blocks: Iterator[bytes]
+    """Ends with a Refusal unless all of them came from one state of the file."""
+    size: int | None
+    etag: str | None = None
+    version: str | None = None
+
+
+class Store(Protocol):
+    """Reads the files under one root."""
+
+    root: Location
+
+    def open(self, file: Location, version: str | None) -> AbstractContextManager[Stored]:
+        """That version if the store has it, else the current one.
+
+        Any failure is a Refusal: only `probe` can tell whether the file is to blame.
+        """
+
+    def probe(self) -> None:
+        """Raise Outage unless the root answers."""
+
+
+def cause_of(error: BaseException) -> str:
+    """A library's own message may quote a signed URL or a key, so only its kind is told."""
+    if isinstance(error, OSError) and error.errno and error.errno > 0:
+        return os.strerror(error.errno)
+    return type(error).__name__
+
+
+def failed(error: BaseException) -> Refusal:
+    if isinstance(error, FileNotFoundError | NotADirectoryError):
+        return Refusal(Reason.NOT_FOUND, "there is no such file")
+    return Refusal(Reason.UNREADABLE, f"the file cannot be read: {cause_of(error)}")
+
+
+def changed() -> Refusal:
+    return Refusal(Reason.UNREADABLE, "the file changed while it was read")
+
+
+def not_a_file() -> Refusal:
+    return Refusal(Reason.UNREADABLE, "it is not a regular file")
