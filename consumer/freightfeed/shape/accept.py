@@ -101,9 +101,8 @@ def _still_gone(
             fill, known = profile.types[record_type].fills[field], baseline.types.get(record_type)
             usual = known.fills[field].share if known and field in known.fills else 0.0
             demanded = (
-                field in mapping.definition.required
-                and mark(signal("required", record_type, field)) not in baseline.waived
-            )
+                field in mapping.definition.required or change.kind == Kind.EMPTIED
+            ) and mark(signal("required", record_type, field)) not in baseline.waived
             if fill.filled < AS_GOOD_AS_GONE * usual * fill.records or (
                 demanded and not fill.filled
             ):

@@ -28,6 +28,7 @@ class Amendment:
         self._ignored = ignorer(mapping)
         self._move = mapping.definition.shape.changes.path_rate.threshold
         self._room = Room(baseline)
+        self._evidence_before = baseline.evidence
         self._namespaces = baseline.namespaces
         self._settling = set(baseline.settling)
         self._closed: set[str] = set()
@@ -63,7 +64,7 @@ class Amendment:
                     if path in scope.rates and scope.trials(path):
                         self._restart(scope, path)
             case Kind.NEW_CODE:
-                self._add_code(record_type, path, str(change.after))
+                self._add_code(path, str(change.after))
             case Kind.NAMESPACE:
                 uri = "" if change.after == NO_NAMESPACE else str(change.after)
                 self._namespaces = learn_namespaces(self._namespaces, [uri], self._room)
@@ -82,12 +83,14 @@ class Amendment:
 
     def restart_sizes(self, record_type: str, field: str) -> None:
         """Drop the currencies that jumped; the next published files teach their new sizes."""
-        sizes, held = self._baseline.types[record_type].sizes[field], self._baseline.held
-        jumped = [c for c in sizes if mark(size_signal(record_type, field, c)) in held]
-        pooled = mark(size_signal(record_type, field)) in held
-        # The pooled signal also follows a single currency that makes up most of a file.
-        sound = self._profile.types[record_type].magnitudes[field].keys() - jumped
-        for currency in jumped if jumped and (not pooled or sound) else list(sizes):
+        baseline = self._baseline
+        sizes = baseline.types[record_type].sizes[field]
+        names = {currency: size_signal(record_type, field, currency) for currency in sizes}
+        jumped = [c for c, name in names.items() if mark(name) in baseline.held]
+        suspect = [c for c, name in names.items() if name in self._evidence_before]
+        in_file = self._profile.types[record_type].magnitudes[field].keys() & sizes.keys()
+        # Small files may have shown the jump only in all their currencies together.
+        for currency in {*jumped, *suspect, *(() if in_file & {*jumped} else in_file)}:
             del sizes[currency]
         self._settling.add(size_signal(record_type, field))
 
@@ -168,16 +171,17 @@ class Amendment:
         self._forget(scope.signal(path))
         self._settling.add(scope.signal(path))
 
-    def _add_code(self, record_type: str | None, name: str, value: str) -> None:
-        if record_type is None:
-            lists = self._baseline.envelope_codes
-        elif known := self._baseline.types.get(record_type):
-            lists = known.codes
-        else:
-            return
-        if self._room.for_value(name + value):
-            # Counted twice, since values that were seen only once make a list look open.
-            lists.setdefault(name, {}).setdefault(value, 2)
-        if name == "currency" and record_type in self._profile.types:
-            for field in self._profile.types[str(record_type)].magnitudes:
-                self._settling.add(size_signal(str(record_type), field))
+    def _add_code(self, name: str, value: str) -> None:
+        baseline, room = self._baseline, self._room
+        baseline.code_warnings.pop(mark(signal("codes", None, name)), None)
+        owners = [(baseline.envelope_codes, self._profile.envelope_codes)]
+        for record_type, seen in self._profile.types.items():
+            if record_type in baseline.types and value in seen.codes.get(name, ()):
+                owners.append((baseline.types[record_type].codes, seen.codes))
+                if name == "currency":
+                    self._settling.update(size_signal(record_type, f) for f in seen.magnitudes)
+        for known, lists in owners:
+            listed = value in lists.get(name, ())
+            if listed and (name in known or room.for_signal(None, name)) and room.for_value(value):
+                # Counted twice, since values that were seen only once make a list look open.
+                known.setdefault(name, {}).setdefault(value, 2)

@@ -18,7 +18,8 @@ from freightfeed.shape.sizes import Size
 LEARNING_FILES = 10
 LEARNING_RECORDS = 1000
 LEARNING_TIME = timedelta(days=30)
-MAX_MARKS = 15_000
+MAX_MARKS = 12_000
+MAX_COUNTS = 1000
 
 
 class Evidence(NamedTuple):
@@ -75,6 +76,8 @@ class Baseline(BaseModel):
     """By signal. One with no evidence has no entry."""
     empty_runs: dict[str, int] = {}
     """By a signal's mark: the latest records in a row that lacked a required field."""
+    code_warnings: dict[str, int] = {}
+    """By a code list's mark: the files that were warned of new values in it."""
     settling: frozenset[str] = frozenset()
     """Signals that an accept started afresh, and that have their own time of learning."""
     held: frozenset[str] = frozenset()
@@ -93,6 +96,10 @@ def signal(topic: str, record_type: str | None, name: str = "") -> str:
 def mark(name: str) -> str:
     """A short stand-in for a name of any length."""
     return blake2b(name.encode(), digest_size=8).hexdigest()
+
+
+def newest(counts: dict[str, int]) -> dict[str, int]:
+    return counts if len(counts) <= MAX_COUNTS else dict(list(counts.items())[-MAX_COUNTS:])
 
 
 def with_marks(marks: frozenset[str], new: Iterable[str]) -> frozenset[str]:

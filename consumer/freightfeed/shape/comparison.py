@@ -31,6 +31,7 @@ class Comparison:
         """By warning mark."""
         self.held: set[str] = set()
         self.warned: set[str] = set()
+        self.new_code_lists: set[str] = set()
         # Until something has been seen over this many files, it may yet come and go by file.
         self.enough_files = (
             LEARNING_FILES if baseline.learning else min(LEARNING_FILES, baseline.files)

@@ -1,5 +1,7 @@
 """Adding one file's evidence to that of the files before it."""
 
+from math import inf
+
 from freightfeed.shape.baseline import Baseline, Evidence, mark
 from freightfeed.shape.rates import Expectation
 
@@ -38,7 +40,7 @@ class Ledger:
         """Add a file's log-likelihood ratios. Returns the sums if any is past its limit."""
         if self._seen_before:
             if mark(signal) in self._held:
-                gone, fall, rise = (float("inf") if step > 0 else 0 for step in (gone, fall, rise))
+                gone, fall, rise = (inf if step > 0 else 0 for step in (gone, fall, rise))
             sums = Evidence(gone, fall, rise, total, trials)
             return sums if gone > gone_limit or max(fall, rise) > BEYOND_CHANCE else None
 
@@ -68,14 +70,19 @@ class Ledger:
         )
         return sums
 
+    def assume_fall(self, signal: str) -> None:
+        """Take a fall as proven, since a quicker rule has shown it."""
+        if not self._seen_before and signal in self.evidence:
+            self.evidence[signal] = self.evidence[signal]._replace(fall=2 * BEYOND_CHANCE)
+
     def add_rate(
         self,
         signal: str,
         expected: Expectation,
         k: int,
         n: int,
-        gone_limit: float = float("inf"),
-        gone_cap: float = float("inf"),
+        gone_limit: float = inf,
+        gone_cap: float = inf,
     ) -> Evidence | None:
         """Add a file with `k` hits in `n` trials."""
         _, by_file, correlation, sure, gone_miss, fall_hit, fall_miss, rise_hit, rise_miss = (
@@ -85,7 +92,7 @@ class Ledger:
         weight = 1 if by_file and not k else n / (1 + (n - 1) * correlation)
         fall = weight * (fall_miss + share * (fall_hit - fall_miss))
         rise = (1 if by_file else weight) * (rise_miss + share * (rise_hit - rise_miss))
-        gone = float("-inf") if k else min(weight * gone_miss, gone_cap)
+        gone = -inf if k else min(weight * gone_miss, gone_cap)
         if k and sure and (before := self.evidence.get(signal)):
             if before.gone > gone_limit:
                 gone = -RECOVERY * k

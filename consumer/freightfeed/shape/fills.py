@@ -1,13 +1,14 @@
 """Mapped fields that are empty, filled less often, or out of their range."""
 
-from freightfeed.shape.baseline import mark, signal
+from freightfeed.mapping.canonical import INVOICE_FIELDS
+from freightfeed.shape.baseline import mark, newest, signal
 from freightfeed.shape.changes import Kind
-from freightfeed.shape.comparison import Comparison, percent
+from freightfeed.shape.comparison import Comparison, percent, warning_mark
 from freightfeed.shape.evidence import BEYOND_CHANCE
-from freightfeed.shape.rates import expectation
+from freightfeed.shape.rates import Rate, expectation
 from freightfeed.shape.reach import field_lines, is_optional
 
-MAX_RUNS = 1000
+AMOUNTS = {"line_items.amount", *(f for f, kind in INVOICE_FIELDS.items() if kind == "amount")}
 
 
 def check_required_fields(comparison: Comparison) -> None:
@@ -37,26 +38,43 @@ def check_required_fields(comparison: Comparison) -> None:
                 _restart(runs, own, fill.trailing_empty)
                 continue
             run = max(overall_run, _extend(comparison, runs, own, fill.records))
-            known = baseline.types.get(name)
-            if (
-                run >= comparison.rules.emptied.threshold
-                or (comparison.seen_before and mark(own) in baseline.held)
-                # Nothing suggests that the mapping can read this type at all.
-                or (baseline.files and not known)
+            if run >= comparison.rules.emptied.threshold or (
+                comparison.seen_before and mark(own) in baseline.held
             ):
-                comparison.report(
-                    Kind.EMPTIED,
-                    field,
-                    name,
-                    f"Required, and null in {run} record{'s in a row' if run != 1 else ''}.",
-                    before=known.fills[field].share if known and field in known.fills else None,
-                    after=0.0,
-                    fields=(field,),
-                    mapping_lines=field_lines(comparison.mapping, field),
-                    signals=[own],
-                )
+                detail = f"Required, and null in {run} record{'s in a row' * (run != 1)}."
+                _report_emptied(comparison, name, field, detail)
     if not comparison.seen_before:
-        comparison.empty_runs = dict(list(runs.items())[-MAX_RUNS:])
+        comparison.empty_runs = newest(runs)
+
+
+def check_new_type(comparison: Comparison, record_type: str) -> None:
+    """Nothing suggests yet that the mapping can read a new type, so its first file must show it."""
+    seen, mapping = comparison.profile.types[record_type], comparison.mapping
+    baseline = comparison.baseline
+    if warning_mark(Kind.ADDED, record_type, min(seen.paths, key=len)) in baseline.warned:
+        return
+    for field, fill in seen.fills.items():
+        needed = field in mapping.definition.required or (
+            field in AMOUNTS and not is_optional(mapping, field)
+        )
+        usual = (known.fills.get(field, Rate()).share for known in baseline.types.values())
+        if needed and fill.records and not fill.filled and any(usual):
+            _report_emptied(comparison, record_type, field, "Null in all records of a new type.")
+
+
+def _report_emptied(comparison: Comparison, record_type: str, field: str, detail: str) -> None:
+    known = comparison.baseline.types.get(record_type)
+    comparison.report(
+        Kind.EMPTIED,
+        field,
+        record_type,
+        detail,
+        before=known.fills[field].share if known and field in known.fills else None,
+        after=0.0,
+        fields=(field,),
+        mapping_lines=field_lines(comparison.mapping, field),
+        signals=[signal("required", record_type, field)],
+    )
 
 
 def _restart(runs: dict[str, int], name: str, run: int) -> None:
@@ -87,18 +105,17 @@ def check_fill_rates(comparison: Comparison, record_type: str) -> None:
         # Only a fall matters here, so the other two tests get no evidence.
         expected = expectation(rate, least, unproven)._replace(gone_miss=0, rise_hit=0, rise_miss=0)
         sums = ledger.add_rate(name, expected, k, n)
+        emptied = comparison.changes.get(warning_mark(Kind.EMPTIED, record_type, field))
+        if emptied and emptied.action == "hold":
+            # One sound record ends a run of empty ones, but should not end the alarm.
+            if expected.sure:
+                ledger.assume_fall(name)
+            continue
         usual, recent = expected.share, sums.recent if sums else k / n
         proven = sums is not None and usual - max(k / n, recent) > least
-        if not proven:
-            as_records = expectation(rate, least)
-            if not unproven or as_records.by_file or n * as_records.fall_miss <= BEYOND_CHANCE:
-                continue
-        emptied = any(
-            (change.kind, change.path, change.record_type, change.action)
-            == (Kind.EMPTIED, field, record_type, "hold")
-            for change in comparison.changes.values()
-        )
-        if not emptied:
+        as_records = expectation(rate, least)
+        surprising = not as_records.by_file and n * as_records.fall_miss > BEYOND_CHANCE
+        if proven or (unproven and surprising):
             comparison.report(
                 Kind.FILL_RATE,
                 field,

@@ -7,10 +7,15 @@ from typing import Literal
 
 from freightfeed.extract.profile import Profile
 from freightfeed.mapping.resolved import Mapping
-from freightfeed.shape.baseline import LEARNING_TIME, Baseline, with_marks
+from freightfeed.shape.baseline import LEARNING_TIME, Baseline, newest, with_marks
 from freightfeed.shape.changes import Change, Kind
 from freightfeed.shape.comparison import Comparison
-from freightfeed.shape.fills import check_fill_rates, check_ranges, check_required_fields
+from freightfeed.shape.fills import (
+    check_fill_rates,
+    check_new_type,
+    check_ranges,
+    check_required_fields,
+)
 from freightfeed.shape.learn import has_new_fields, learn, settle
 from freightfeed.shape.magnitudes import check_magnitudes
 from freightfeed.shape.renames import check_renames
@@ -59,20 +64,15 @@ def judge(
             if name in baseline.types:
                 check_fill_rates(comparison, name)
                 check_magnitudes(comparison, name)
-                check_codes(comparison, name, seen.codes, baseline.types[name].codes)
-        check_codes(comparison, None, profile.envelope_codes, baseline.envelope_codes)
+                check_codes(comparison, name, seen.codes)
+            else:
+                check_new_type(comparison, name)
+        check_codes(comparison, None, profile.envelope_codes)
         check_namespaces(comparison)
 
     changes = in_order(_most_important(comparison.changes.values()))
     action = action_for(changes)
-    update = {"evidence": comparison.ledger.evidence, "empty_runs": comparison.empty_runs}
-    # A held file's warnings are not marked, so that each held file lists all there is to accept.
-    marks = (
-        {"held": with_marks(baseline.held, comparison.held)}
-        if action == "hold"
-        else {"warned": with_marks(baseline.warned, comparison.warned)}
-    )
-    baseline = baseline.model_copy(update={**update, **marks})
+    baseline = _remember(comparison, action)
     if action != "hold":
         if baseline.learning:
             baseline = learn(profile, places, baseline, comparison.ignored, now)
@@ -95,6 +95,24 @@ def action_for(changes: Iterable[Change]) -> Action:
 
 def in_order(changes: Iterable[Change]) -> tuple[Change, ...]:
     return tuple(sorted(changes, key=lambda c: (_ORDER[c.kind], c.record_type or "", c.path)))
+
+
+def _remember(comparison: Comparison, action: Action) -> Baseline:
+    baseline = comparison.baseline
+    update: dict[str, object] = {
+        "evidence": comparison.ledger.evidence,
+        "empty_runs": comparison.empty_runs,
+    }
+    # A held file's warnings are not marked, so that each held file lists all there is to accept.
+    if action == "hold":
+        update["held"] = with_marks(baseline.held, comparison.held)
+    elif action == "warn":
+        update["warned"] = with_marks(baseline.warned, comparison.warned)
+        if not baseline.learning:
+            counts = baseline.code_warnings
+            more = {name: counts.get(name, 0) + 1 for name in sorted(comparison.new_code_lists)}
+            update["code_warnings"] = newest(counts | more)
+    return baseline.model_copy(update=update)
 
 
 def _most_important(changes: Iterable[Change]) -> list[Change]:

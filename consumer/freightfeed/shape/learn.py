@@ -128,7 +128,7 @@ def learn_type(
 def learn_codes(known: Codes, lists: Mapping[str, Mapping[str, int]], room: Room) -> Codes:
     codes = dict(known)
     for name, values in lists.items():
-        if name in codes or room.for_value(name):
+        if name in codes or room.for_signal(None, name):
             counts = codes[name] = dict(codes.get(name, {}))
             for value, count in values.items():
                 if value in counts or (len(counts) < MAX_KNOWN_CODES and room.for_value(value)):

@@ -22,6 +22,10 @@ class Likeness(NamedTuple):
     """They follow the same siblings."""
 
     @property
+    def moved(self) -> bool:
+        return parent(self.old) != parent(self.new)
+
+    @property
     def score(self) -> float:
         return self.name + self.content + self.same_place / 2
 
@@ -54,13 +58,14 @@ class Turnover:
         name = SequenceMatcher(None, first, second).ratio()
         if min(len(first), len(second)) > 2 and (first in second or second in first):
             name = max(name, 0.8)
-        return Likeness(
-            old,
-            new,
-            name,
-            len(was & now) / max(1, min(len(was), len(now))) if was or now else 1.0,
-            self._places[old] == self._places[new],
-        )
+        if any(last_step(path) == last_step(old) for path in now):
+            name, content = 1.0, 1.0  # It was wrapped.
+        elif was and now:
+            content = len(was & now) / min(len(was), len(now))
+        else:
+            others = was | now
+            content = 0.5 * (not others) + 0.5 * all(path.startswith("/@") for path in others)
+        return Likeness(old, new, name, content, self._places[old] == self._places[new])
 
 
 def _places(paths: Iterable[str], anchors: Collection[str]) -> dict[str, tuple[str, bool, int]]:

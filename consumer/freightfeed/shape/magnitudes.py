@@ -1,6 +1,6 @@
 """Amounts and weights that jump by a unit's factor."""
 
-from math import log10
+from math import inf, log10
 from typing import NamedTuple
 
 from freightfeed.shape.baseline import signal
@@ -86,7 +86,7 @@ def _weigh(
     sign, evidence = (1, sums.rise) if shift.decades > 0 else (-1, sums.fall)
     own, recent = sign * shift.decades, sign * sums.recent
     # A file that was held by earlier files' evidence need not show the whole shift again.
-    whole = recent >= NEARLY * unit or evidence == float("inf")
+    whole = recent >= NEARLY * unit or evidence == inf
     if evidence <= BEYOND_CHANCE or not whole or own <= max(unit / 2, OWN_PART * recent):
         return
     before, after = rounded_size(shift.usual), rounded_size(shift.usual + sums.recent)

@@ -105,14 +105,15 @@ def expectation(rate: Rate, move: float, by_file: bool = False) -> Expectation:
 def file_correlation(spread: float, files: int, trials: float, trial_squares: float) -> float:
     """The correlation within files, from Pearson's chi-square between them.
 
-    Spread within one standard deviation of chance is taken for chance. The rest is doubled,
-    since ten files often show only half of the true spread.
+    Spread within one standard deviation of chance is taken for chance. The rest is enlarged,
+    since ten files often show under half of the true spread, and fewer files less.
     """
     freedom = files - 1
     room = trials - trial_squares / trials - freedom
-    if room < 1:
+    if room < 1 or not freedom:
         return 0.0
-    return min(1.0, max(0.0, 2 * (spread - freedom - sqrt(2 * freedom)) / room))
+    excess = (spread - freedom - sqrt(2 * freedom)) * (1.5 + 10 / freedom)
+    return min(1.0, max(0.0, excess / room))
 
 
 def independent(trials: float, per_file: float, correlation: float) -> float:

@@ -4,8 +4,9 @@ from collections.abc import Collection
 
 from freightfeed.shape.changes import Kind
 from freightfeed.shape.comparison import Comparison, warning_mark
+from freightfeed.shape.evidence import BEYOND_CHANCE
 from freightfeed.shape.likeness import Likeness, Turnover, is_plausible, likely_pairs
-from freightfeed.shape.rates import Rate
+from freightfeed.shape.rates import Rate, expectation
 from freightfeed.shape.reach import fields_of, is_optional, lines_of, readers
 from freightfeed.shape.scopes import Scope
 from freightfeed.shape.structure import report_removed
@@ -14,7 +15,7 @@ PROVEN_FILES = 20
 """With fewer files, "always filled" may be luck, and the new path must look the part."""
 SAME_LAYOUT = 0.75
 """The share of their other paths that two files of one layout have in common."""
-SIMILAR_NAME = 0.75
+SIMILAR_NAME = 0.8
 MAX_RENAMES = 100
 
 
@@ -69,7 +70,7 @@ def check_renames(comparison: Comparison, scope: Scope, removed: Collection[str]
 
 
 def _vanished_fields(comparison: Comparison, scope: Scope) -> dict[str, Rate]:
-    """The fields that were always filled, and that no record has now."""
+    """The fields that no record has now, though they always did or chance cannot explain it."""
     required = comparison.mapping.definition.required
     vanished = {}
     for name, seen in comparison.profile.types.items():
@@ -80,7 +81,10 @@ def _vanished_fields(comparison: Comparison, scope: Scope) -> dict[str, Rate]:
             rate = known.fills.get(field)
             if rate and fill.records and not fill.filled:
                 always = comparison.rules.renamed.threshold
-                if rate.share >= (min(always, 0.5) if field in required else always):
+                usual = expectation(rate, comparison.rules.fill_rate.threshold)
+                if rate.share >= (min(always, 0.5) if field in required else always) or (
+                    not usual.by_file and fill.records * usual.gone_miss > BEYOND_CHANCE
+                ):
                     vanished[field] = rate
     return vanished
 
@@ -102,12 +106,17 @@ def _explains(
         return True
     if rate.files >= PROVEN_FILES and not rate.comes_by_file:
         return True
-    if rate.hits == rate.trials and not is_optional(comparison.mapping, field):
-        return similar or likeness.content >= 0.5 or _same_layout(scope, turnover, likeness)
-    if not _same_layout(scope, turnover, likeness):
-        return similar and likeness.content >= 0.5
+    same_layout, same_content = _same_layout(scope, turnover, likeness), likeness.content >= 0.5
     only_change = len(turnover.gone) == len(turnover.added) == 1
-    return similar or only_change or (likeness.content >= 0.5 and likeness.same_place)
+    within = scope.counts if scope.topic == "path" else None
+    others = set(fields_of(readers(comparison.mapping, likeness.new, within)))
+    if others and field not in others:
+        return False  # The mapping knows the new path, as something else.
+    if likeness.moved:
+        return only_change
+    if not is_optional(comparison.mapping, field):
+        return similar or same_content or same_layout
+    return same_layout and same_content and (similar or only_change or likeness.same_place)
 
 
 def _same_layout(scope: Scope, turnover: Turnover, likeness: Likeness) -> bool:

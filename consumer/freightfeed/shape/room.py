@@ -50,7 +50,9 @@ class Room:
             currencies = [f"{field}|{c}" for field, sizes in known.sizes.items() for c in sizes]
             used += _type(name) + _signals(name, [*known.paths, *currencies])
             lists.append(known.codes)
-        return used + sum(_values(codes) + sum(map(_values, codes.values())) for codes in lists)
+        return used + sum(
+            _signals(None, codes) + sum(map(_values, codes.values())) for codes in lists
+        )
 
 
 def _text(names: Collection[str]) -> int:

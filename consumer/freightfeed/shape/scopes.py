@@ -46,7 +46,9 @@ def scopes(profile: Profile, baseline: Baseline) -> list[Scope]:
     types = []
     for name, seen in profile.types.items():
         counts = {path: count.records for path, count in seen.paths.items()}
-        for path in topmost(counts):
+        # As a rule, all records of a type lie at one path.
+        first = min(counts, key=len, default="")
+        for path in [first] if counts.get(first) == seen.records else topmost(counts):
             elements[path] += counts[path]
         known = baseline.types.get(name)
         types.append(Scope("path", name, seen.records, counts, known.paths if known else {}))

@@ -1,6 +1,7 @@
 """Paths that are gone, new, or more or less frequent than they were."""
 
 from collections.abc import Iterable
+from math import inf
 
 from freightfeed.mapping.shape_rules import Action
 from freightfeed.shape.baseline import Evidence
@@ -15,6 +16,7 @@ from freightfeed.shape.scopes import Scope
 RARE = 0.05
 """A path in a smaller share of records is rare, and no single file can show that it is gone."""
 RARE_FILES = 4
+SMALL_FILE = 5
 
 
 def check_known_paths(comparison: Comparison, scope: Scope) -> list[str]:
@@ -28,19 +30,23 @@ def check_known_paths(comparison: Comparison, scope: Scope) -> list[str]:
     in_envelope = scope.topic == "envelope"
     # A type's record element is judged among all records, in a scope of its own.
     top_trials = 0 if scope.topic == "path" else scope.records
+    evidence, records, learning = ledger.evidence, scope.records, comparison.baseline.learning
+    suspects = {name.removeprefix(prefix) for name in evidence}
     removed = []
     for path, rate in rates.items():
+        k = counts.get(path, 0)
+        # A small file that has a path says next to nothing against a rate still being learned.
+        settled = rate.hits == rate.trials or (learning and k < SMALL_FILE)
+        if k == records and settled and path not in suspects:
+            continue
         above = parent(path)
         n = counts.get(above, 0) if above in rates else top_trials
-        if not n:
+        if not n or (k == n and settled and path not in suspects):
             continue
-        k = counts.get(path, 0)
         signal = prefix + path
-        if k == n and rate.hits == rate.trials and signal not in ledger.evidence:
-            continue
         unproven = in_envelope or rate.files < comparison.enough_files
         expected = expectation(rate, move, unproven and not k)
-        cap = float("inf")
+        cap = inf
         if not k and n * expected.gone_miss > limit / RARE_FILES and scope.usual_share(path) < RARE:
             cap = limit / (RARE_FILES - 0.5)
         sums = ledger.add_rate(signal, expected, k, n, limit, cap)

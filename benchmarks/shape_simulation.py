@@ -1,0 +1,177 @@
+"""How often shape detection cries wolf, and how soon it catches a change: `make simulate`."""
+
+import argparse
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import UTC, datetime
+from math import log10
+from random import Random
+from statistics import median
+from time import process_time
+from typing import NamedTuple
+
+from benchmarks.shape_feed import MAPPING, Feed
+from freightfeed.shape.baseline import Baseline
+from freightfeed.shape.changes import Kind
+from freightfeed.shape.judge import judge
+
+NOW = datetime(2026, 3, 4, tzinfo=UTC)
+STABLE = Feed()
+DELIVERIES = 1000
+GIVE_UP = 100
+MIXED = 0
+"""Stands for a file size drawn anew each time, log-uniform from 1 to 3,000."""
+
+
+class Fault(NamedTuple):
+    feed: Callable[[int], Feed]
+    """The feed at the fault's first file, its second, and so on."""
+    kinds: tuple[Kind, ...]
+    action: str = "hold"
+
+
+def _lasting(feed: Feed, *kinds: Kind, action: str = "hold") -> Fault:
+    return Fault(lambda _: feed, kinds, action)
+
+
+FAULTS = {
+    "required field renamed": _lasting(STABLE.renaming("Total", "Cost"), Kind.RENAMED),
+    "mapped parent renamed": _lasting(STABLE.renaming("Shipment", "Load"), Kind.RENAMED),
+    "mapped attribute renamed": _lasting(STABLE.renaming("Total/@currency", "@ccy"), Kind.RENAMED),
+    "line amount renamed": _lasting(
+        STABLE.renaming("Charges/LineItem/Amount", "Price"), Kind.RENAMED
+    ),
+    "required field emptied": _lasting(STABLE.having("Total", filled=0), Kind.EMPTIED),
+    "path removed": _lasting(STABLE.having("Terms", rate=0), Kind.REMOVED),
+    "30% path removed": _lasting(STABLE.having("Note", rate=0), Kind.REMOVED),
+    "2% path removed": _lasting(STABLE.having("Hazmat", rate=0), Kind.REMOVED),
+    "fill 98% to 4%": _lasting(STABLE.having("ProNumber", filled=0.04), Kind.FILL_RATE),
+    "fill 98% to 70%": _lasting(STABLE.having("ProNumber", filled=0.7), Kind.FILL_RATE),
+    "fill sinks 2 points a file": Fault(
+        lambda file: STABLE.having("ProNumber", filled=0.98 - 0.02 * file), (Kind.FILL_RATE,)
+    ),
+    "amounts times 100": _lasting(replace(STABLE, amount=STABLE.amount + 2), Kind.MAGNITUDE),
+    "amounts divided by 100": _lasting(replace(STABLE, amount=STABLE.amount - 2), Kind.MAGNITUDE),
+    "pounds to kilograms": _lasting(
+        replace(STABLE, weight=STABLE.weight - log10(2.2046)), Kind.MAGNITUDE
+    ),
+    "path added": _lasting(STABLE.having("Carbon"), Kind.ADDED, action="warn"),
+    "path rate 30% to 60%": _lasting(
+        STABLE.having("Note", rate=0.6), Kind.PATH_RATE, action="warn"
+    ),
+    "namespace changed": _lasting(
+        replace(STABLE, namespace="urn:example:freight:v2"), Kind.NAMESPACE, action="warn"
+    ),
+    "new currency": _lasting(
+        replace(STABLE, currencies=STABLE.currencies | {"EUR": 0.1}), Kind.NEW_CODE, action="warn"
+    ),
+}
+
+
+def _size(random: Random, invoices: int) -> int:
+    return invoices or int(3000 ** random.random())
+
+
+def learned(random: Random, invoices: int, feed: Feed = STABLE) -> tuple[Baseline, int]:
+    """A baseline at the end of its learning, and the files that were held on the way."""
+    baseline, held = Baseline(), 0
+    while baseline.learning:
+        profile = feed.file(random, _size(random, invoices)).profile()
+        verdict = judge(profile, baseline, MAPPING, NOW)
+        baseline, held = verdict.baseline, held + (verdict.action == "hold")
+    return baseline, held
+
+
+def verdicts(
+    random: Random, baseline: Baseline, invoices: int, feed: Feed = STABLE
+) -> Counter[str]:
+    """The verdicts on 1,000 deliveries, with no operator stepping in."""
+    actions: Counter[str] = Counter()
+    for _ in range(DELIVERIES):
+        profile = feed.file(random, _size(random, invoices)).profile()
+        verdict = judge(profile, baseline, MAPPING, NOW)
+        baseline = verdict.baseline
+        actions[verdict.action] += 1
+    return actions
+
+
+def files_to_catch(random: Random, baseline: Baseline, invoices: int, fault: Fault) -> int:
+    """The first file reported for the right reason, counting from 1; past GIVE_UP for none."""
+    for file in range(1, GIVE_UP + 1):
+        verdict = judge(fault.feed(file).file(random, invoices).profile(), baseline, MAPPING, NOW)
+        if any(c.kind in fault.kinds and c.action == fault.action for c in verdict.changes):
+            return file
+        baseline = verdict.baseline
+    return GIVE_UP + 1
+
+
+def _stable_table(seeds: range) -> None:
+    print(
+        "| Invoices a file | Holds | Runs with a hold | Warnings | Most in a run "
+        "| Holds while learning |"
+    )
+    print("| --- " * 6 + "|")
+    for invoices in (1, 10, 1000, MIXED):
+        runs, early = [], 0
+        for seed in seeds:
+            random = Random(seed)
+            baseline, held = learned(random, invoices)
+            runs.append(verdicts(random, baseline, invoices))
+            early += held
+        holds, warnings = [run["hold"] for run in runs], [run["warn"] for run in runs]
+        print(
+            f"| {f'{invoices:,}' if invoices else '1 to 3,000'} | {sum(holds)} "
+            f"| {sum(map(bool, holds))} of {len(runs)} "
+            f"| {sum(warnings) / DELIVERIES / len(runs):.2%} | {max(warnings) / DELIVERIES:.1%} "
+            f"| {early} |"
+        )
+
+
+def _fault_table(seeds: range) -> None:
+    sizes = (1, 10, 500, 1000)
+    baselines = {(n, seed): learned(Random(seed), n)[0] for n in sizes for seed in seeds}
+    print("| Change | Action | " + " | ".join(f"{n:,} a file" for n in sizes) + " |")
+    print("| --- " * (2 + len(sizes)) + "|")
+    for name, fault in FAULTS.items():
+        cells = []
+        for n in sizes:
+            found = [files_to_catch(Random(f"{s}{name}"), baselines[n, s], n, fault) for s in seeds]
+            typical, worst = (
+                f"over {GIVE_UP}" if files > GIVE_UP else f"{files:.0f}"
+                for files in (median(found), max(found))
+            )
+            cells.append(typical if typical == worst else f"{typical} ({worst})")
+        print(f"| {name} | {fault.action} | {' | '.join(cells)} |")
+
+
+def _speed() -> None:
+    feed = STABLE
+    for extra in range(180):
+        feed = feed.having(f"Extra{extra}", rate=0.8 if extra % 4 == 0 else 1)
+    random = Random(0)
+    profiles = [feed.file(random, 1).profile() for _ in range(2 * DELIVERIES)]
+    baseline = Baseline()
+    for phase, files in (("learning", profiles[:DELIVERIES]), ("learned", profiles[DELIVERIES:])):
+        start = process_time()
+        for profile in files:
+            baseline = judge(profile, baseline, MAPPING, NOW).baseline
+        spent = (process_time() - start) / len(files)
+        print(f"{phase}: {spent * 1000:.2f} ms of CPU a one-invoice file of about 200 paths")
+    print(f"baseline: {len(baseline.model_dump_json()) / 1000:.0f} kB of JSON")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", type=int, default=20, help="runs of each simulation")
+    seeds = range(parser.parse_args().seeds)
+    print(f"Stable feed: {DELIVERIES:,} deliveries a run, after learning\n")
+    _stable_table(seeds)
+    print("\nFiles until a change is caught: median (worst)\n")
+    _fault_table(seeds)
+    print()
+    _speed()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,69 @@
+"""The figures in docs/shape.md, on a few seeds; `make simulate` runs more."""
+
+import io
+from dataclasses import replace
+from functools import cache
+from random import Random
+
+import pytest
+
+from benchmarks.shape_feed import MAPPING
+from benchmarks.shape_simulation import FAULTS, MIXED, STABLE, files_to_catch, learned, verdicts
+from freightfeed.extract.reader import profile_file
+from freightfeed.limits import Limits
+
+SEEDS = range(2)
+SLOW_ONES = ("2% path removed", "fill sinks 2 points a file")
+
+
+@cache
+def baseline(invoices, seed):
+    return learned(Random(seed), invoices)[0]
+
+
+def slowest(fault, invoices):
+    return max(
+        files_to_catch(Random(100 + seed), baseline(invoices, seed), invoices, FAULTS[fault])
+        for seed in SEEDS
+    )
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_generated_profile_is_what_the_extractor_makes_of_the_same_file(fault):
+    for invoices in (1, 150):
+        file = FAULTS[fault].feed(1).file(Random(fault), invoices)
+        assert file.profile() == profile_file(io.BytesIO(file.xml()), MAPPING, Limits())
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("invoices", [1, 10, 1000, MIXED])
+def test_a_stable_feed_gets_no_hold_and_at_most_one_percent_warnings(invoices, seed):
+    actions = verdicts(Random(100 + seed), baseline(invoices, seed), invoices)
+    assert (actions.total(), actions["hold"]) == (1000, 0)
+    assert actions["warn"] <= 10
+
+
+@pytest.mark.parametrize("invoices", [1, 10])
+def test_amounts_over_many_decades_get_no_hold(invoices):
+    feed, random = replace(STABLE, amount_spread=1.0, weight_spread=1.0), Random(0)
+    assert verdicts(random, learned(random, invoices, feed)[0], invoices, feed)["hold"] == 0
+
+
+@pytest.mark.parametrize("invoices", [1, 10, 1000])
+def test_a_required_field_is_held_at_once_if_renamed_and_by_the_third_record_if_emptied(invoices):
+    assert slowest("required field renamed", invoices) == 1
+    assert slowest("required field emptied", invoices) <= (3 if invoices == 1 else 1)
+
+
+@pytest.mark.parametrize("fault", [name for name in FAULTS if name not in SLOW_ONES])
+def test_each_change_is_caught_on_the_first_file_of_500_invoices(fault):
+    assert slowest(fault, 500) == 1
+
+
+@pytest.mark.parametrize("fault", ["path removed", "fill 98% to 4%", "amounts times 100"])
+def test_one_invoice_files_show_a_change_within_25(fault):
+    assert slowest(fault, 1) <= 25
+
+
+def test_a_sinking_fill_rate_is_caught_within_15_files():
+    assert slowest("fill sinks 2 points a file", 500) <= 15
