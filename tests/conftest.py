@@ -2,6 +2,7 @@ import pytest
 
 from tests.harness import programs
 from tests.harness.broker import Cluster
+from tests.harness.deployment import Deployment
 
 
 @pytest.fixture(scope="session")
@@ -10,3 +11,9 @@ def cluster(tmp_path_factory):
     programs.require("java", "mvn")
     with Cluster(tmp_path_factory.mktemp("kafka")) as running:
         yield running
+
+
+@pytest.fixture
+def deployment(cluster, tmp_path):
+    with Deployment(cluster, tmp_path) as made:
+        yield made

@@ -49,5 +49,9 @@ class ConfigError(Exception):
     """A setting, a mapping or a command is wrong: stop, and let a person mend it."""
 
 
+class BadRelease(Exception):
+    """File after file raises a bug: stop, before the backlog drains into quarantine."""
+
+
 class Interrupted(BaseException):
     """The partition was revoked or the process is stopping: drop the work, blame no file."""

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from freightfeed.cli import parse
+from freightfeed.cli import decisions, demo, parse, registry, replay, service, shape, status, stream
 from freightfeed.cli.terminal import tell
 from freightfeed.errors import ConfigError, Outage, Refusal
 
@@ -15,12 +15,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command()(parse.parse)
-
-
-@app.callback()
-def _root() -> None:
-    pass
+for command in (
+    *(demo.demo, service.run, stream.submit, stream.tail, status.status),
+    *(decisions.accept, decisions.release, decisions.discard, replay.replay, parse.parse),
+):
+    app.command()(command)
+app.add_typer(service.topics, name="topics")
+app.add_typer(shape.app, name="shape")
+app.add_typer(registry.app, name="registry")
 
 
 def main() -> None:

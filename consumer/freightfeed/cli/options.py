@@ -10,6 +10,9 @@ from typing import IO, Annotated
 import typer
 
 from freightfeed.errors import ConfigError
+from freightfeed.kafka.admin import Admin
+from freightfeed.kafka.clients import Clients
+from freightfeed.settings import load_settings
 
 BootstrapServers = Annotated[
     str | None,
@@ -30,6 +33,13 @@ RegistryFolder = Annotated[
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 MAPPING_HELP = "A YAML file, a carrier or a built-in format."
+
+
+def connect(
+    bootstrap_servers: str | None, prefix: str | None, registry: Path | None = None
+) -> Admin:
+    flags = {"bootstrap_servers": bootstrap_servers, "topic_prefix": prefix, "registry": registry}
+    return Admin(Clients(load_settings(**flags)))
 
 
 @contextmanager

@@ -1,0 +1,159 @@
+"""`freightfeed accept`, `release` and `discard`, and the sending that `replay` shares."""
+
+import getpass
+import uuid
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from freightfeed.cli.options import (
+    AsJson,
+    BootstrapServers,
+    RegistryFolder,
+    TopicPrefix,
+    connect,
+)
+from freightfeed.cli.terminal import as_json, plain, show, tell
+from freightfeed.delivery.entries import Entry, Result
+from freightfeed.delivery.outcome import Outcome
+from freightfeed.delivery.work import Command, Decision
+from freightfeed.errors import ConfigError
+from freightfeed.kafka.admin import Admin
+from freightfeed.kafka.operator import NoAnswer, Snapshot, find_delivery, send_commands
+from freightfeed.mapping.registry import Registry, load_mapping
+
+DeliveryId = Annotated[str, typer.Argument(help="A delivery's id, or its start.")]
+By = Annotated[str | None, typer.Option(help="Who decides. Default: your login name.")]
+Timeout = Annotated[float, typer.Option(min=0, help="Seconds to wait for each result.")]
+WAIT_SECONDS = 300
+
+
+def accept(
+    delivery: DeliveryId,
+    field: Annotated[
+        list[str] | None,
+        typer.Option(help="A field that is gone, or in another unit, on purpose. Repeatable."),
+    ] = None,
+    relearn: Annotated[bool, typer.Option("--relearn", help="Start the baseline afresh.")] = False,
+    by: By = None,
+    timeout: Timeout = WAIT_SECONDS,
+    json: AsJson = False,
+    registry: RegistryFolder = None,
+    bootstrap_servers: BootstrapServers = None,
+    topic_prefix: TopicPrefix = None,
+) -> None:
+    """Make a delivery's changes part of the baseline, and run the carrier's held files again."""
+    admin = connect(bootstrap_servers, topic_prefix, registry)
+    _decide(admin, delivery, "accept", by, timeout, json, relearn=relearn, on_purpose=field or ())
+
+
+def release(
+    delivery: DeliveryId,
+    by: By = None,
+    timeout: Timeout = WAIT_SECONDS,
+    json: AsJson = False,
+    registry: RegistryFolder = None,
+    bootstrap_servers: BootstrapServers = None,
+    topic_prefix: TopicPrefix = None,
+) -> None:
+    """Publish one held file as it is, flags and all. The baseline stays as it is."""
+    _decide(
+        connect(bootstrap_servers, topic_prefix, registry), delivery, "release", by, timeout, json
+    )
+
+
+def discard(
+    delivery: DeliveryId,
+    by: By = None,
+    timeout: Timeout = WAIT_SECONDS,
+    json: AsJson = False,
+    bootstrap_servers: BootstrapServers = None,
+    topic_prefix: TopicPrefix = None,
+) -> None:
+    """Close a held or quarantined file without publishing it."""
+    _decide(connect(bootstrap_servers, topic_prefix), delivery, "discard", by, timeout, json)
+
+
+def _decide(
+    admin: Admin,
+    delivery: str,
+    action: str,
+    by: str | None,
+    timeout: float,
+    json: bool,
+    **more: Any,
+) -> None:
+    entry, snapshot = find_delivery(admin, delivery)
+    commands = make_commands(admin, [entry], snapshot, action, by, **more)
+    results = [
+        print_result(result, json) for result in results_of(admin, commands, snapshot, timeout)
+    ]
+    if not all(results):
+        raise typer.Exit(1)
+
+
+def make_commands(
+    admin: Admin, chosen: list[Entry], snapshot: Snapshot, action: str, by: str | None, **more: Any
+) -> list[Command]:
+    """Each carries the versions that the operator can see."""
+    decision = Decision.model_validate(
+        {"action": action, "by": (by or _login())[:200], "at": datetime.now(UTC)}
+    )
+    settings = admin.clients.settings
+    # A registry that merely lies in the current folder may have nothing to do with this service.
+    named = "registry" in settings.model_fields_set and action != "discard"
+    files: dict[str, Path] = Registry(settings.registry).carrier_files() if named else {}
+    carriers = {entry.delivery.carrier for entry in chosen}
+    mappings = {
+        name: load_mapping(path).version for name, path in files.items() if name in carriers
+    }
+    baselines = {name: baseline.version for name, baseline in snapshot.baselines.items()}
+    return [
+        Command(
+            id=uuid.uuid4().hex,
+            decision=decision,
+            delivery_id=entry.delivery.delivery_id,
+            baseline_version=baselines.get(entry.delivery.carrier or "")
+            if action != "replay"
+            else None,
+            mapping_version=mappings.get(entry.delivery.carrier or ""),
+            **more,
+        )
+        for entry in chosen
+    ]
+
+
+def _login() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        raise ConfigError("this user has no login name; say who decides with --by") from None
+
+
+def results_of(
+    admin: Admin, commands: list[Command], snapshot: Snapshot, timeout: float
+) -> Iterator[Result]:
+    try:
+        yield from send_commands(admin, commands, snapshot, timeout)
+    except NoAnswer:
+        tell(
+            f"No result in {timeout:g} s. The command is queued, and runs when the service reaches "
+            "it; `freightfeed status` shows the outcome."
+        )
+        raise typer.Exit(3) from None
+
+
+def print_result(result: Result, json: bool) -> bool:
+    """Returns whether the delivery is where the operator wanted it."""
+    if json:
+        show(as_json(result.model_dump(exclude={"follow_ups"})))
+    else:
+        status = "" if result.status == "done" else f"{result.status}: "
+        (tell if result.status == "refused" else show)(
+            f"{plain(result.delivery_id)}  {status}{plain(result.message)}"
+        )
+    waits = result.status == "done" and result.outcome in (Outcome.HELD, Outcome.QUARANTINED)
+    return result.status != "refused" and not waits

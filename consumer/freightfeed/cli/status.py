@@ -1,0 +1,127 @@
+"""`freightfeed status`."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any
+
+import typer
+
+from freightfeed.cli.options import AsJson, BootstrapServers, TopicPrefix, connect
+from freightfeed.cli.terminal import as_json, plain, show, show_table
+from freightfeed.delivery.advice import next_steps
+from freightfeed.delivery.entries import Entry
+from freightfeed.delivery.outcome import Outcome
+from freightfeed.kafka.operator import Snapshot, find_delivery, read_state
+from freightfeed.shape.baseline import Baseline
+
+_BASELINE_FACTS = ("version", "learning", "files", "records")
+
+
+def status(
+    delivery: Annotated[
+        str | None, typer.Argument(help="A delivery's id, or its start, to show it in full.")
+    ] = None,
+    carrier: Annotated[str | None, typer.Option(help="Only this carrier.")] = None,
+    json: AsJson = False,
+    bootstrap_servers: BootstrapServers = None,
+    topic_prefix: TopicPrefix = None,
+) -> None:
+    """Show each carrier's baseline and last delivery, and the files that wait for you."""
+    admin = connect(bootstrap_servers, topic_prefix)
+    if delivery is not None:
+        entry, _ = find_delivery(admin, delivery)
+        return show(as_json(_full(entry), indent=2)) if json else _show_entry(entry)
+    overview = _overview(read_state(admin, lambda entry: entry.is_open), carrier)
+    return show(as_json(overview, indent=2)) if json else _show_overview(overview)
+
+
+def _brief(entry: Entry) -> dict[str, Any]:
+    return entry.delivery.model_dump() | {"since": entry.since}
+
+
+def _full(entry: Entry) -> dict[str, Any]:
+    more = entry.model_dump(include={"changes", "accepted", "closed_by"})
+    steps = [{"command": command, "when": when} for command, when in next_steps(entry)]
+    return _brief(entry) | more | {"open": entry.is_open, "next": steps}
+
+
+def _overview(snapshot: Snapshot, only: str | None) -> dict[str, Any]:
+    carriers = []
+    for carrier in sorted({*snapshot.baselines, *snapshot.latest}):
+        baseline = snapshot.baselines.get(carrier, Baseline())
+        latest = snapshot.latest.get(carrier)
+        if only in (None, carrier):
+            carriers.append(
+                {
+                    "carrier": carrier,
+                    "baseline": {fact: getattr(baseline, fact) for fact in _BASELINE_FACTS},
+                    "last_delivery": latest.model_dump() if latest else None,
+                }
+            )
+    waiting = sorted(snapshot.entries.values(), key=lambda entry: entry.since)
+    waiting = [entry for entry in waiting if only in (None, entry.delivery.carrier)]
+    return {"carriers": carriers} | {
+        outcome.value: [_brief(entry) for entry in waiting if entry.delivery.outcome == outcome]
+        for outcome in (Outcome.HELD, Outcome.QUARANTINED)
+    }
+
+
+def moment(time: datetime) -> str:
+    return f"{time.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
+
+
+def _show_overview(overview: dict[str, Any]) -> None:
+    rows = []
+    for carrier in overview["carriers"]:
+        baseline, last = carrier["baseline"], carrier["last_delivery"]
+        stage = "learning" if baseline["learning"] else "learned"
+        rows.append(
+            (
+                carrier["carrier"],
+                f"v{baseline['version']}, {stage}",
+                baseline["files"],
+                baseline["records"],
+                *((moment(last["arrived_at"]), last["outcome"]) if last else ("", "")),
+            )
+        )
+    if rows:
+        show_table(("CARRIER", "BASELINE", "FILES", "RECORDS", "LAST DELIVERY", "OUTCOME"), rows)
+        show()
+    waiting = overview["held"] + overview["quarantined"]
+    if not waiting:
+        return show("Nothing is held or quarantined.")
+    show_table(
+        ("DELIVERY", "CARRIER", "OUTCOME", "REASON", "SINCE", "FILE"),
+        (
+            (
+                d["delivery_id"],
+                d["carrier"],
+                d["outcome"],
+                d["reason"] or d["detail"],
+                moment(d["since"]),
+                d["uri"],
+            )
+            for d in waiting
+        ),
+    )
+    return show("\n`freightfeed status DELIVERY` shows one in full, with what to do next.")
+
+
+def _show_entry(entry: Entry) -> None:
+    delivery = entry.delivery
+    facts = delivery.model_dump(exclude={"arrival", "decision"}, exclude_defaults=True)
+    facts["flags"] = ", ".join(f"{count} {code}" for code, count in delivery.flags.items())
+    facts["closes"] = ", ".join(delivery.closes)
+    facts["closed_by"] = entry.closed_by
+    for decision in filter(None, (delivery.decision, entry.accepted)):
+        facts[decision.action] = f"by {decision.by} at {moment(decision.at)}"
+    for name, value in facts.items():
+        if value:
+            show(f"{name:<17}{moment(value) if isinstance(value, datetime) else plain(value)}")
+    for change in entry.changes:
+        show(f"\n{change.action}: {change.kind} {plain(change.path)}\n  {plain(change.detail)}")
+        for line in change.mapping_lines:
+            show(f"  see {plain(line)}")
+    if steps := next_steps(entry):
+        show("\nNext:")
+        for command, when in steps:
+            show(f"  # {when}\n  {plain(command)}")

@@ -1,0 +1,75 @@
+"""`freightfeed submit` and `freightfeed tail`."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+from pydantic import ValidationError
+
+from freightfeed.avro.schema_registry import Decoder, ForeignMessage
+from freightfeed.cli.options import BootstrapServers, TopicPrefix, connect
+from freightfeed.cli.terminal import as_json, progress_bar, tell
+from freightfeed.delivery.arrival import Arrival
+from freightfeed.errors import ConfigError
+from freightfeed.kafka.operator import announce
+from freightfeed.kafka.reading import read_whole
+from freightfeed.sources import describe
+
+
+class Topic(StrEnum):
+    INVOICES = "invoices"
+    SHAPE_CHANGES = "shape-changes"
+    DELIVERIES = "deliveries"
+    QUARANTINE = "quarantine"
+
+
+def submit(
+    uris: Annotated[list[str], typer.Argument(metavar="URI...", help="Paths, or URIs of objects.")],
+    carrier: Annotated[str, typer.Option(help="The carrier id.")],
+    trace_id: Annotated[
+        str | None,
+        typer.Option("--trace-id", "--audit-trace-id", help="Default: each file's delivery id."),
+    ] = None,
+    contract_version_id: Annotated[
+        str | None, typer.Option(help="Carried to every record.")
+    ] = None,
+    bootstrap_servers: BootstrapServers = None,
+    topic_prefix: TopicPrefix = None,
+) -> None:
+    """Announce files, each pinned to the bytes that it has now."""
+    given = {"audit_trace_id": trace_id or None, "contract_version_id": contract_version_id or None}
+    arrivals = []
+    with progress_bar("Hashing") as progress:
+        for uri in uris:
+            try:
+                arrivals.append(
+                    Arrival.model_validate({"carrier": carrier, **given, **describe(uri)})
+                )
+            except ValidationError as error:
+                problem = error.errors()[0]
+                raise ConfigError(f"{problem['loc'][0]}: {problem['msg']}") from None
+            progress(len(arrivals) / len(uris))
+    announce(connect(bootstrap_servers, topic_prefix), arrivals)
+    for arrival in arrivals:
+        print(as_json(arrival.model_dump(exclude_none=True)))
+    tell("Announced. `freightfeed status` shows the outcome.")
+
+
+def tail(
+    topic: Annotated[Topic, typer.Argument(help="The topic, without its prefix.")],
+    follow: Annotated[bool, typer.Option("--follow", "-f", help="Stay for new messages.")] = False,
+    bootstrap_servers: BootstrapServers = None,
+    topic_prefix: TopicPrefix = None,
+) -> None:
+    """Print a topic's committed messages from its start, as JSON lines."""
+    admin = connect(bootstrap_servers, topic_prefix)
+    decoder = Decoder(admin.clients.settings)
+    unread = 0
+    for message in read_whole(admin, topic, follow=follow):
+        try:
+            print(as_json(decoder.decode(topic, message.value() or b"")), flush=follow)
+        except ForeignMessage as foreign:
+            tell(f"partition {message.partition()}, offset {message.offset()}: {foreign}")
+            unread += 1
+    if unread:
+        raise typer.Exit(1)

@@ -1,0 +1,51 @@
+"""What a decision asks Kafka to carry out, all in one transaction."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from freightfeed.delivery import entries
+from freightfeed.delivery.entries import Delivery, Entry
+from freightfeed.delivery.ledger import Ledger, Writes
+from freightfeed.delivery.outcome import Outcome
+from freightfeed.delivery.work import Command
+from freightfeed.extract.spool import Spool
+from freightfeed.shape.changes import Change
+
+
+@dataclass(slots=True, kw_only=True)
+class Effect:
+    delivery: Delivery | None = None
+    invoices: Spool | None = None
+    changes: tuple[Change, ...] = ()
+    """Those to report in a shape-change event."""
+    event: bytes | None = None
+    """The arrival event, for a dead letter."""
+    writes: Writes = field(default_factory=dict)
+    follow_ups: list[Command] = field(default_factory=list)
+    checked_paths: int | None = None
+    """How many paths the file has, if its shape was judged."""
+
+    def remember(self, entry: Entry, ledger: Ledger) -> None:
+        """Store an entry. One that stays open keeps the time when it was opened."""
+        identity = entry.delivery.delivery_id
+        earlier = ledger.entry(identity) if entry.is_open else None
+        if earlier and earlier.is_open and earlier.delivery.outcome == entry.delivery.outcome:
+            entry = entry.model_copy(update={"since": earlier.since})
+        self.writes[entries.ENTRY + identity] = entry
+
+    def events(self) -> list[tuple[str, str, dict[str, Any]]]:
+        """The topic, key and record of each event."""
+        if self.delivery is None:
+            return []
+        record = self.delivery.model_dump()
+        identity, now = self.delivery.delivery_id, self.delivery.decided_at
+        events = [("deliveries", identity, record)]
+        if self.delivery.outcome == Outcome.QUARANTINED:
+            letter = record | {"quarantined_at": now, "event": self.event or b""}
+            events.append(("quarantine", identity, letter))
+        if self.changes:
+            verdict = "hold" if self.delivery.outcome == Outcome.HELD else "warn"
+            changes = [change.model_dump() for change in self.changes]
+            report = record | {"detected_at": now, "verdict": verdict, "changes": changes}
+            events.append(("shape-changes", record["carrier"], report))
+        return events

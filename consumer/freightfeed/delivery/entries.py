@@ -1,0 +1,95 @@
+"""The values on the state topic, as JSON, and their keys. This is a stored format."""
+
+from typing import Literal
+
+from pydantic import AwareDatetime, Field
+
+from freightfeed.delivery.arrival import Arrival
+from freightfeed.delivery.outcome import Outcome
+from freightfeed.delivery.work import Decision, Stored
+from freightfeed.errors import Reason
+from freightfeed.shape.changes import Change
+
+# A key is one of these and a carrier id, a delivery id or a command id.
+BASELINE = "baseline/"
+LATEST = "latest/"
+ENTRY = "delivery/"
+RESULT = "result/"
+# One of each per partition.
+POSITION = "position"
+ATTEMPTS = "attempts"
+
+
+class Delivery(Stored):
+    """One outcome; `Delivery` in schemas/delivery.avsc, which describes the fields."""
+
+    delivery_id: str
+    outcome: Outcome
+    reason: Reason | None = None
+    detail: str | None = None
+    carrier: str | None = None
+    audit_trace_id: str
+    arrival: Arrival | None = None
+    origin: str
+    uri: str | None = None
+    sha256: str | None = None
+    size: int | None = None
+    arrived_at: AwareDatetime
+    decided_at: AwareDatetime
+    records: int = 0
+    skipped: int = 0
+    flags: dict[str, int] = Field(default_factory=dict)
+    mapping_version: str | None = None
+    baseline_version: int | None = None
+    replay_id: str | None = None
+    decision: Decision | None = None
+    closes: tuple[str, ...] = ()
+
+
+class Entry(Stored):
+    """All that is known of a delivery."""
+
+    delivery: Delivery
+    """Its latest outcome, duplicates aside."""
+    since: AwareDatetime
+    """When it was opened or closed."""
+    changes: tuple[Change, ...] = ()
+    accepted: Decision | None = None
+    relearned: bool = False
+    closed_by: str | None = None
+    """The delivery that took the place of this quarantined one."""
+    event: bytes | None = None
+    """Kept while it is quarantined, for the dead letter of a replay that fails too."""
+
+    @property
+    def is_open(self) -> bool:
+        waits = self.delivery.outcome in (Outcome.HELD, Outcome.QUARANTINED)
+        return waits and self.closed_by is None
+
+
+class Result(Stored):
+    """The worker's answer to a command."""
+
+    delivery_id: str
+    status: Literal["done", "unchanged", "refused"]
+    outcome: Outcome | None = None
+    message: str
+    at: AwareDatetime
+    follow_ups: tuple[str, ...] = ()
+    """The ids of the commands that this one sent in turn."""
+
+
+class Position(Stored):
+    """How far a work partition is done. Unlike a consumer group's offset, it never expires."""
+
+    format: int = 1
+    offset: int
+    partitions: int
+    internal_errors: tuple[str, ...] = ()
+    """The deliveries that raised a bug since one last did not."""
+
+
+class Attempts(Stored):
+    """By work offset, how many crashes it will have seen if the process dies now."""
+
+    crashes: dict[int, int] = Field(default_factory=dict)

@@ -1,0 +1,78 @@
+"""The effect of each outcome."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from freightfeed.delivery import entries
+from freightfeed.delivery.effect import Effect
+from freightfeed.delivery.entries import Delivery, Entry
+from freightfeed.delivery.ledger import Ledger
+from freightfeed.delivery.outcome import Outcome
+from freightfeed.delivery.reading import Extracted
+from freightfeed.errors import Refusal
+from freightfeed.shape.baseline import Baseline
+from freightfeed.shape.changes import Change
+from freightfeed.shape.judge import Verdict
+
+
+def decided(delivery: Delivery, outcome: Outcome, **more: Any) -> Delivery:
+    fresh = {"outcome": outcome, "decided_at": datetime.now(UTC), "reason": None, "detail": None}
+    return delivery.model_copy(update=fresh | {"closes": ()} | more)
+
+
+def quarantine(delivery: Delivery, refusal: Refusal, event: bytes, ledger: Ledger) -> Effect:
+    delivery = decided(delivery, Outcome.QUARANTINED, reason=refusal.reason, detail=refusal.detail)
+    effect = Effect(delivery=delivery, event=event)
+    effect.remember(Entry(delivery=delivery, since=delivery.decided_at, event=event), ledger)
+    return effect
+
+
+def publish(
+    delivery: Delivery, extracted: Extracted, changes: tuple[Change, ...], ledger: Ledger
+) -> Effect:
+    superseded = [
+        entry
+        for entry in ledger.open_entries(delivery.carrier or "", delivery.uri)
+        if _takes_the_place_of(delivery, entry.delivery)
+    ]
+    closes = tuple(entry.delivery.delivery_id for entry in superseded)
+    delivery = decided(extracted.described(delivery), Outcome.PUBLISHED, closes=closes)
+    effect = Effect(delivery=delivery, invoices=extracted.spool)
+    effect.remember(Entry(delivery=delivery, since=delivery.decided_at, changes=changes), ledger)
+    for entry in superseded:
+        effect.remember(closed(entry, delivery), ledger)
+    return effect
+
+
+def closed(entry: Entry, successor: Delivery) -> Entry:
+    update = {"closed_by": successor.delivery_id, "since": successor.decided_at, "event": None}
+    return entry.model_copy(update=update)
+
+
+def _takes_the_place_of(published: Delivery, other: Delivery) -> bool:
+    if other.outcome != Outcome.QUARANTINED or other.delivery_id == published.delivery_id:
+        return False
+    # Without a trace id, only the very same event shows that a missing file has turned up.
+    same_event = other.sha256 is None and other.arrival == published.arrival
+    return same_event or other.audit_trace_id == published.audit_trace_id
+
+
+def follow(delivery: Delivery, extracted: Extracted, verdict: Verdict, ledger: Ledger) -> Effect:
+    """Hold or publish, as the verdict says. Storing its baseline is left to the caller."""
+    delivery = delivery.model_copy(update={"baseline_version": verdict.baseline.version})
+    if verdict.action == "hold":
+        cause = next(change.detail for change in verdict.changes if change.action == "hold")
+        delivery = decided(extracted.described(delivery), Outcome.HELD, detail=cause)
+        effect = Effect(delivery=delivery)
+        entry = Entry(delivery=delivery, since=delivery.decided_at, changes=verdict.changes)
+        effect.remember(entry, ledger)
+    else:
+        effect = publish(delivery, extracted, verdict.changes, ledger)
+    effect.changes = verdict.changes
+    effect.checked_paths = extracted.profile.path_count
+    return effect
+
+
+def keep_baseline(effect: Effect, carrier: str, baseline: Baseline, ledger: Ledger) -> None:
+    if baseline is not ledger.baseline(carrier):
+        effect.writes[entries.BASELINE + carrier] = baseline

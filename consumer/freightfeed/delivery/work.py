@@ -1,0 +1,59 @@
+"""What travels on the work topic, as JSON. This is a stored format."""
+
+from typing import Annotated, Literal
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, TypeAdapter
+
+from freightfeed.delivery.arrival import Arrival
+
+
+class Stored(BaseModel):
+    """A value that is kept in Kafka, and that every later release must open."""
+
+    model_config = ConfigDict(frozen=True, ser_json_bytes="base64", val_json_bytes="base64")
+
+    def dump(self) -> bytes:
+        return self.model_dump_json(exclude_none=True).encode()
+
+
+class Announced(Stored):
+    """One file of an arrival event, or an event that could not be read."""
+
+    kind: Literal["arrival"] = "arrival"
+    origin: str
+    """The event's place, as topic:partition:offset, and :index if it names several files."""
+    sent_at: AwareDatetime
+    routed_at: AwareDatetime
+    arrival: Arrival | None = None
+    problem: str | None = None
+    event: bytes
+
+
+class Decision(Stored):
+    action: Literal["accept", "release", "discard", "replay"]
+    by: str
+    at: AwareDatetime
+
+
+class Command(Stored):
+    """An operator's decision on one delivery."""
+
+    kind: Literal["command"] = "command"
+    id: str
+    decision: Decision
+    delivery_id: str
+    baseline_version: int | None = None
+    mapping_version: str | None = None
+    """The versions that the operator saw. The worker refuses the command if it has others."""
+    relearn: bool = False
+    on_purpose: tuple[str, ...] = ()
+    rerun: bool = False
+    """Set on the commands that an accept sends for the carrier's other held files."""
+    replay_id: str | None = None
+    republish: bool = False
+
+
+WorkItem = Announced | Command
+WORK_ITEM: TypeAdapter[WorkItem] = TypeAdapter(
+    Annotated[WorkItem, Field(discriminator="kind")], config=ConfigDict(val_json_bytes="base64")
+)

@@ -1,0 +1,39 @@
+"""The demo carrier's mapping, and seeded files in its format."""
+
+from random import Random
+
+MAPPING = """\
+scac: DEMO
+record: Invoice
+fields:
+  invoice_id: InvoiceID
+  bill_date: BillDate
+  weight_lbs: {path: Weight, unit: Weight/@unit}
+  currency: Currency
+  total_amount: price
+line_items:
+  each: Charge
+  code: "@code"
+  amount: .
+"""
+MENDED_MAPPING = MAPPING.replace("total_amount: price", "total_amount: [price, cost]")
+
+
+def batch(day: int, invoices: int, total: str = "price") -> bytes:
+    random = Random(day)
+    parts = ['<?xml version="1.0" encoding="UTF-8"?>\n<Batch>\n']
+    for number in range(invoices):
+        haul, fuel = random.randint(9_000, 90_000), random.randint(1_000, 9_000)
+        parts.append(
+            f"<Invoice><InvoiceID>{day:03}{number:04}</InvoiceID>"
+            f"<BillDate>2026-03-{day:02}</BillDate><Currency>USD</Currency>"
+            f'<Weight unit="lb">{random.randint(100, 2000)}</Weight>'
+            f'<Charge code="LHL">{_dollars(haul)}</Charge>'
+            f'<Charge code="FSC">{_dollars(fuel)}</Charge>'
+            f"<{total}>{_dollars(haul + fuel)}</{total}></Invoice>\n"
+        )
+    return "".join([*parts, "</Batch>\n"]).encode()
+
+
+def _dollars(cents: int) -> str:
+    return f"{cents // 100}.{cents % 100:02}"

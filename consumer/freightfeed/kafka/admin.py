@@ -1,0 +1,81 @@
+"""Questions to the cluster about its topics and offsets."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from confluent_kafka import (
+    IsolationLevel,
+    KafkaError,
+    KafkaException,
+    TopicPartition,
+)
+from confluent_kafka.admin import ClusterMetadata, OffsetSpec
+
+from freightfeed.errors import ConfigError, Outage
+from freightfeed.kafka.clients import Clients
+
+TIMEOUT = 5
+
+
+class Admin:
+    def __init__(self, clients: Clients) -> None:
+        self.clients = clients
+        self.client = clients.admin()
+
+    @contextmanager
+    def errors(self) -> Iterator[None]:
+        """Raises Outage or ConfigError in place of the client's errors."""
+        self.client.poll(0)
+        try:
+            yield
+        except TimeoutError:
+            raise Outage("broker", "it does not answer") from None
+        except KafkaException as failure:
+            self.client.poll(0)
+            error: KafkaError = failure.args[0]
+            if error.code() in (KafkaError._TRANSPORT, KafkaError._TIMED_OUT):
+                error, self.clients.last_error = self.clients.last_error or error, None
+            raise self.clients.translate(error) from None
+
+    def metadata(self) -> ClusterMetadata:
+        with self.errors():
+            return self.client.list_topics(timeout=TIMEOUT)
+
+    def partitions(self, name: str) -> list[int]:
+        topic = self.clients.topic(name)
+        found = self.metadata().topics.get(topic)
+        if found is None:
+            raise ConfigError(f"the topic {topic} is missing; run `freightfeed topics create`")
+        if not found.partitions:
+            raise Outage("broker", f"the topic {topic} has no leader yet")
+        return sorted(found.partitions)
+
+    def ends(self, name: str, partitions: list[int]) -> dict[int, int]:
+        """The offset past each partition's last message, open transactions included."""
+        return self._offsets(name, partitions, OffsetSpec.latest())
+
+    def starts(self, name: str, partitions: list[int]) -> dict[int, int]:
+        return self._offsets(name, partitions, OffsetSpec.earliest())
+
+    def committed(self, group: str, name: str, partition: int) -> int | None:
+        """A group's offset, once no transaction is pending on it."""
+        place = TopicPartition(self.clients.topic(name), partition)
+        # Through a consumer that never joins: the admin client hangs on several such calls at once.
+        with self.errors(), closing(self.clients.consumer(group)) as consumer:
+            [found] = consumer.committed([place], timeout=TIMEOUT)
+            if found.error:
+                raise KafkaException(found.error)
+        return found.offset if found.offset >= 0 else None
+
+    def _offsets(self, name: str, partitions: list[int], spec: OffsetSpec) -> dict[int, int]:
+        if not partitions:
+            return {}
+        request = {TopicPartition(self.clients.topic(name), number): spec for number in partitions}
+        with self.errors():
+            answers = self.client.list_offsets(
+                request, isolation_level=IsolationLevel.READ_UNCOMMITTED, request_timeout=TIMEOUT
+            )
+            return {
+                place.partition: answer.result(2 * TIMEOUT).offset
+                for place, answer in answers.items()
+            }

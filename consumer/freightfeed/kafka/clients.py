@@ -1,0 +1,130 @@
+"""Kafka clients with the right properties, and their errors in our terms."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from confluent_kafka import Consumer, KafkaError, KafkaException, Producer
+from confluent_kafka.admin import AdminClient
+
+from freightfeed.delivery.redaction import redact
+from freightfeed.errors import ConfigError, Outage
+from freightfeed.limits import MIB
+from freightfeed.settings import Settings
+
+Client = TypeVar("Client")
+
+# The guarantees rest on these, so settings cannot change them.
+_FIXED = {
+    *("acks", "request.required.acks", "enable.idempotence", "transactional.id"),
+    *("transaction.timeout.ms", "message.timeout.ms", "delivery.timeout.ms", "message.max.bytes"),
+    *("group.id", "enable.auto.commit", "auto.offset.reset", "isolation.level"),
+    *("enable.partition.eof", "partition.assignment.strategy", "group.protocol"),
+}
+_SECRET_WORDS = ("password", "secret", "jaas", "key.pem", "oauthbearer.config", "passphrase")
+_DENIED = {
+    KafkaError._AUTHENTICATION,
+    KafkaError.SASL_AUTHENTICATION_FAILED,
+    KafkaError.TOPIC_AUTHORIZATION_FAILED,
+    KafkaError.GROUP_AUTHORIZATION_FAILED,
+    KafkaError.CLUSTER_AUTHORIZATION_FAILED,
+    KafkaError.TRANSACTIONAL_ID_AUTHORIZATION_FAILED,
+    KafkaError.INVALID_TRANSACTION_TIMEOUT,
+}
+
+
+class Clients:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.message_bytes = max(settings.max_message_bytes, 8 * MIB) + MIB
+        """What topics must take: the largest invoice or state value, with room for headers."""
+        self._own = {
+            name.lower().replace("_", "."): value.get_secret_value()
+            for name, value in settings.kafka.items()
+        }
+        for name in sorted(_FIXED & set(self._own)):
+            raise ConfigError(f"freightfeed sets the Kafka property {name} itself; remove it")
+        self.last_error: KafkaError | None = None
+        """The latest trouble with a connection, which a time-out alone does not explain."""
+
+    def topic(self, name: str) -> str:
+        return f"{self.settings.topic_prefix}.{name}"
+
+    def admin(self) -> AdminClient:
+        return self._make(AdminClient, {})
+
+    def producer(
+        self, transactional_id: str | None = None, *, wait_ms: int = 0, linger_ms: int = 20
+    ) -> Producer:
+        """Without a transactional id it keeps trying for `wait_ms`; 0 is for ever."""
+        properties: dict[str, Any] = {
+            "enable.idempotence": True,
+            "partitioner": "murmur2_random",  # As Java clients place keys.
+            "compression.type": "lz4",
+            "linger.ms": linger_ms,  # A commit or a flush does not wait for it.
+            "message.max.bytes": self.message_bytes,
+            "queue.buffering.max.kbytes": 2 * self.message_bytes // 1024,
+            "retry.backoff.ms": 20,
+            "message.timeout.ms": wait_ms,
+        }
+        if transactional_id:
+            timeout_ms = self.settings.transaction_timeout_seconds * 1000
+            properties |= {
+                "transactional.id": transactional_id,
+                "transaction.timeout.ms": timeout_ms,
+                "message.timeout.ms": timeout_ms,
+                "socket.timeout.ms": min(30_000, timeout_ms - 100),
+            }
+        return self._make(Producer, properties)
+
+    def consumer(self, group: str, *, report_end: bool = False) -> Consumer:
+        properties = {
+            "group.id": self.topic(group),
+            "enable.auto.commit": False,
+            "auto.offset.reset": "earliest",
+            "isolation.level": "read_committed",
+            "enable.partition.eof": report_end,
+            # Partitions that stay with a replica keep working through a rebalance.
+            "partition.assignment.strategy": "cooperative-sticky",
+            "session.timeout.ms": min(30_000, int(self._number("max.poll.interval.ms", 30_000))),
+            "heartbeat.interval.ms": min(1000, self._number("session.timeout.ms", 3000) // 3),
+            "queued.max.messages.kbytes": 4096,
+            "fetch.wait.max.ms": 100,
+            "fetch.queue.backoff.ms": 10,
+        }
+        return self._make(Consumer, properties)
+
+    def explain(self, error: KafkaError) -> str:
+        text = redact(error.str())
+        for name, value in self._own.items():
+            if value and any(word in name for word in _SECRET_WORDS):
+                text = text.replace(value, "***")
+        return text
+
+    def translate(self, error: KafkaError) -> Outage | ConfigError:
+        """A refusal of our credentials needs a person; all else may pass."""
+        if error.code() in _DENIED:
+            return ConfigError(f"Kafka refuses: {self.explain(error)}")
+        return Outage("broker", self.explain(error))
+
+    def _number(self, name: str, default: int) -> int:
+        value = self._own.get(name, "")
+        return int(value) if value.isdecimal() else default
+
+    def _note(self, error: KafkaError) -> None:
+        if error.code() != KafkaError._ALL_BROKERS_DOWN:
+            self.last_error = error
+
+    def _make(self, kind: Callable[[dict[str, Any]], Client], properties: dict[str, Any]) -> Client:
+        shared = {
+            "bootstrap.servers": self.settings.bootstrap_servers,
+            "client.id": "freightfeed",
+            "socket.nagle.disable": True,
+            "reconnect.backoff.max.ms": 2000,
+            # librdkafka writes plain text to standard error; its errors reach our log anyway.
+            "log_level": 7 if "debug" in self._own else 0,
+            "error_cb": self._note,
+        }
+        try:
+            return kind(shared | properties | self._own)
+        except KafkaException as error:
+            raise ConfigError(f"Kafka settings: {self.explain(error.args[0])}") from None

@@ -1,0 +1,131 @@
+"""The operator's side: announcing files, reading state, and sending commands."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+
+from confluent_kafka import KafkaError, Message
+
+from freightfeed.delivery import entries
+from freightfeed.delivery.arrival import Arrival
+from freightfeed.delivery.entries import Delivery, Entry, Result
+from freightfeed.delivery.work import Command
+from freightfeed.errors import ConfigError
+from freightfeed.kafka.admin import Admin
+from freightfeed.kafka.reading import read_topic, read_whole
+from freightfeed.shape.baseline import Baseline
+
+_SEND_MS = 15_000
+_SHORTEST_ID = 6
+
+
+@dataclass(slots=True)
+class Snapshot:
+    baselines: dict[str, Baseline] = field(default_factory=dict)
+    latest: dict[str, Delivery] = field(default_factory=dict)
+    entries: dict[str, Entry] = field(default_factory=dict)
+    partitions: dict[str, int] = field(default_factory=dict)
+    """Where each of those entries lives."""
+
+
+def read_state(admin: Admin, wanted: Callable[[Entry], bool], id_start: str = "") -> Snapshot:
+    """The carriers' state, and the wanted deliveries among those whose id starts so."""
+    snapshot = Snapshot()
+    baselines: dict[str, bytes] = {}
+    for message in read_whole(admin, "state"):
+        key, value = (message.key() or b"").decode(errors="replace"), message.value()
+        name = key.partition("/")[2]
+        if key.startswith(entries.ENTRY + id_start):
+            snapshot.entries.pop(name, None)
+            if value and wanted(entry := Entry.model_validate_json(value)):
+                snapshot.entries[name] = entry
+                snapshot.partitions[name] = message.partition() or 0
+        elif value and key.startswith(entries.BASELINE):
+            baselines[name] = value
+        elif value and key.startswith(entries.LATEST):
+            snapshot.latest[name] = Delivery.model_validate_json(value)
+    snapshot.baselines = {name: Baseline.model_validate_json(v) for name, v in baselines.items()}
+    return snapshot
+
+
+def find_delivery(admin: Admin, id_start: str) -> tuple[Entry, Snapshot]:
+    snapshot = read_state(admin, lambda entry: True, id_start)
+    return snapshot.entries[sole_match(snapshot, id_start)], snapshot
+
+
+def sole_match(snapshot: Snapshot, id_start: str) -> str:
+    """The id that is, or alone starts with, `id_start`."""
+    if id_start in snapshot.entries:
+        return id_start
+    matches = [identity for identity in snapshot.entries if identity.startswith(id_start)]
+    if len(matches) != 1 or len(id_start) < _SHORTEST_ID:
+        problem = "is too short to stand for one delivery" if matches else "matches no delivery"
+        raise ConfigError(f"{id_start!r} {problem}; `freightfeed status` lists the open ones")
+    return matches[0]
+
+
+def announce(admin: Admin, arrivals: Iterable[Arrival]) -> None:
+    admin.partitions("arrivals")
+    events = ((a.carrier, a.model_dump_json(exclude_none=True).encode(), -1) for a in arrivals)
+    _send(admin, "arrivals", events)
+
+
+def send_commands(
+    admin: Admin, commands: list[Command], snapshot: Snapshot, timeout: float
+) -> Iterator[Result]:
+    """Send commands, and yield their results and their follow-ups' as the service commits them.
+
+    Raises NoAnswer when `timeout` seconds pass without a result.
+    """
+    partitions = sorted({snapshot.partitions[command.delivery_id] for command in commands})
+    starts = admin.ends("state", partitions)
+    items = (
+        (
+            snapshot.entries[c.delivery_id].delivery.carrier or "",
+            c.dump(),
+            snapshot.partitions[c.delivery_id],
+        )
+        for c in commands
+    )
+    _send(admin, "work", items)
+    awaited = {entries.RESULT + command.id for command in commands}
+    deadline = time.monotonic() + timeout
+
+    def check_time() -> None:
+        if time.monotonic() > deadline:
+            raise NoAnswer(len(awaited))
+
+    for message in read_topic(admin, "state", starts, None, check_time):
+        key, value = (message.key() or b"").decode(errors="replace"), message.value()
+        if key in awaited and value:
+            result = Result.model_validate_json(value)
+            awaited.remove(key)
+            awaited.update(entries.RESULT + follow_up for follow_up in result.follow_ups)
+            yield result
+            deadline = time.monotonic() + timeout
+        if not awaited:
+            return
+        check_time()
+
+
+class NoAnswer(Exception):
+    """Commands were sent, and will be carried out, but their results did not come in time."""
+
+
+def _send(admin: Admin, name: str, messages: Iterable[tuple[str, bytes, int]]) -> None:
+    producer, topic = admin.clients.producer(wait_ms=_SEND_MS), admin.clients.topic(name)
+    errors: list[KafkaError] = []
+
+    def note(error: KafkaError | None, message: Message) -> None:
+        if error:
+            errors.append(error)
+
+    with admin.errors():
+        producer.list_topics(topic, timeout=5)
+        for count, (key, value, partition) in enumerate(messages, 1):
+            producer.produce(topic, value, key, partition, on_delivery=note)
+            if count % 1000 == 0:
+                producer.flush()
+        producer.flush()
+    if errors:
+        raise admin.clients.translate(errors[0])

@@ -1,0 +1,70 @@
+"""The router turns arrival events, however keyed, into work items placed by carrier."""
+
+import zlib
+from datetime import UTC, datetime
+
+from freightfeed.delivery.events import read_event
+from freightfeed.delivery.work import Announced
+from freightfeed.kafka.lane import Incoming, Lane
+from freightfeed.logs import log
+
+
+def partition_of(carrier: str, partitions: int) -> int:
+    """A carrier's state lives where this puts it, so the formula can never change."""
+    return zlib.crc32(carrier.encode()) % partitions
+
+
+class RouterLane(Lane):
+    loop = "router"
+    reads = "arrivals"
+    writes = ("work",)
+
+    _expected: int | None = None
+
+    def open(self) -> int:
+        offset = self.shared.admin.committed(self.loop, self.reads, self.partition)
+        if (
+            offset is not None
+            and offset > self.shared.admin.ends(self.reads, [self.partition])[self.partition]
+        ):
+            offset = None  # The log was cut short, and the consumer starts from its beginning.
+        self._expected = offset
+        self._count_expired()
+        return self._expected or 0
+
+    def handle(self, batch: list[Incoming]) -> None:
+        if batch[0].offset != self._expected:
+            self._count_expired()
+        clients = self.shared.admin.clients
+        ignored = 0
+        with self.transaction(batch[-1].offset + 1) as transaction:
+            for message in batch:
+                announcements = read_event(message.value, clients.settings.key_pattern)
+                ignored += not announcements
+                origin = f"{clients.topic(self.reads)}:{self.partition}:{message.offset}"
+                for index, found in enumerate(announcements):
+                    item = Announced(
+                        origin=f"{origin}:{index}" if len(announcements) > 1 else origin,
+                        sent_at=datetime.fromtimestamp(message.timestamp, UTC),
+                        routed_at=datetime.now(UTC),
+                        arrival=found.arrival,
+                        problem=found.problem,
+                        event=found.event,
+                    )
+                    carrier = found.arrival.carrier if found.arrival else ""
+                    partition = partition_of(carrier, self.shared.work_partitions)
+                    transaction.send("work", carrier, item.dump(), partition)
+        self._expected = batch[-1].offset + 1
+        self.shared.metrics.ignored.inc(ignored)
+
+    def _count_expired(self) -> None:
+        """Offsets between the last one routed and the partition's start were never read."""
+        if self._expected is None:
+            return
+        start = self.shared.admin.starts(self.reads, [self.partition])[self.partition]
+        if (lost := self.first_waiting(start) - self._expected) > 0:
+            with self.transaction(self._expected + lost):
+                pass
+            self.shared.metrics.expired.inc(lost)
+            log.error("offsets_expired", partition=self.partition, first=self._expected, count=lost)
+            self._expected += lost

@@ -1,0 +1,173 @@
+"""Crashes, bugs, long files and outages, on real Kafka. tests/chaos mixes them at random."""
+
+import signal
+
+import pytest
+
+from freightfeed.kafka.router import partition_of
+from tests.harness import faulty
+from tests.harness.batches import batch
+from tests.harness.broker import Cluster
+from tests.harness.deployment import Deployment, wait_for
+from tests.harness.s3 import S3Server
+
+FAULTY = faulty.__name__
+
+
+def is_reading(deployment, replica):
+    return (deployment.folder / f"reading-{replica.process.pid}").exists()
+
+
+@pytest.fixture
+def other_carrier(deployment):
+    """A carrier on another partition than DEMO's."""
+    name = next(n for n in "ABCDEFGH" if partition_of(n, 2) != partition_of("DEMO", 2))
+    deployment.add_carrier(name)
+    return name
+
+
+def test_a_file_that_kills_three_times_is_a_crash_loop_and_its_neighbours_are_not(
+    deployment, other_carrier
+):
+    deployment.announce("before", batch("before", 2000))
+    deployment.announce("killer", batch("killer") + faulty.KILLS)
+    deployment.announce("after", batch("after"))
+    deployment.announce("beside", batch("beside", 2000), other_carrier)
+    for _ in range(3):
+        assert deployment.start(FAULTY).process.wait(60) == -signal.SIGKILL
+        assert list(deployment.spool.iterdir()) == []
+    replica = deployment.start(FAULTY)
+    assert deployment.outcome("killer")["reason"] == "crash_loop"
+    for name in ("before", "after", "beside"):
+        assert deployment.outcome(name)["outcome"] == "published"
+    assert len(set(deployment.invoice_ids())) == len(deployment.invoice_ids()) == 4001
+    assert replica.metric("quarantined_total", reason="crash_loop") == 1
+
+
+def test_rolling_deploys_do_not_count_against_a_long_file_even_after_a_crash(deployment):
+    deployment.announce("long", batch("long") + faulty.LASTS)
+    for end in ("kill", "stop", "stop", "stop"):
+        replica = deployment.start(FAULTY)
+        wait_for(lambda replica=replica: is_reading(deployment, replica))
+        getattr(replica, end)()
+    deployment.start()
+    assert deployment.outcome("long")["outcome"] == "published"
+
+
+def test_a_file_longer_than_the_poll_interval_finishes_once(deployment):
+    replica = deployment.start(FAULTY, kafka__max_poll_interval_ms=3000, liveness_seconds=2)
+    deployment.announce("long", batch("long") + faulty.LASTS)
+    wait_for(lambda: is_reading(deployment, replica))
+    waited = replica.metric("waiting_seconds", loop="worker")
+    wait_for(lambda: replica.metric("waiting_seconds", loop="worker") > waited + 5)
+    assert replica.get("/healthz")[0] == 200
+    assert replica.metric("stalled_seconds") < 2
+    (deployment.folder / "go").touch()
+    assert deployment.outcome("long")["outcome"] == "published"
+    assert deployment.invoice_ids() == ["long-0"]
+    assert replica.logs("revoked") == []
+
+
+def test_hung_work_fails_liveness(deployment):
+    replica = deployment.start(FAULTY, liveness_seconds=1)
+    deployment.announce("hung", batch("hung") + faulty.HANGS)
+    wait_for(lambda: is_reading(deployment, replica) and replica.get("/healthz")[0] == 503)
+    assert "worker-" in replica.get("/healthz")[1]
+
+
+def test_a_bug_quarantines_its_file_and_a_run_of_bugs_stops_the_service(deployment):
+    replica = deployment.start(FAULTY, max_internal_errors=3)
+    bug = deployment.deliver("bug", batch("bug") + faulty.RAISES)
+    assert (bug["reason"], bug["detail"][:8]) == ("internal_error", "KeyError")
+    assert deployment.deliver("good", batch("good"))["outcome"] == "published"
+    for number in range(6):
+        deployment.announce(f"run{number}", batch(f"run{number}") + faulty.RAISES)
+    assert replica.process.wait(60) == 1
+    assert "text from the file" not in replica.log_file.read_text()
+    for _ in range(3):  # Restarts neither drain the backlog nor count as crashes.
+        assert deployment.start(FAULTY, max_internal_errors=3).process.wait(60) == 1
+    assert len(deployment.read("quarantine")) == 3
+
+    deployment.start()
+    assert deployment.outcome("run5")["outcome"] == "published"
+    assert deployment.cli("replay", "--reason", "internal_error").status == 0
+    assert len(deployment.invoice_ids()) == 8
+
+
+def test_a_late_file_is_waited_for_and_pauses_only_its_partition(deployment, other_carrier):
+    deployment.start(grace_seconds=120)
+    deployment.announce("late")
+    assert deployment.deliver("other", batch("other"), other_carrier)["outcome"] == "published"
+    assert deployment.outcomes("late") == []
+    (deployment.folder / "late").write_bytes(batch("late"))
+    (deployment.folder / "late").rename(deployment.inbox / "late")
+    assert deployment.outcome("late")["outcome"] == "published"
+
+
+def assert_outage_shows(replica, dependency):
+    wait_for(lambda: replica.metric("retries_total", dependency=dependency) >= 2)
+    status, text = replica.get("/readyz")
+    assert (status, f"{dependency} is unavailable" in text) == (503, True)
+    assert replica.metric("dependency_up", dependency=dependency) == 0
+    assert replica.get("/healthz")[0] == 200
+
+
+def test_a_full_spool_disk_loses_nothing(deployment):
+    replica = deployment.start(FAULTY).ready()
+    (deployment.folder / "disk-full").touch()
+    deployment.announce("a", batch("a", 3))
+    assert_outage_shows(replica, "spool")
+    (deployment.folder / "disk-full").unlink()
+    assert deployment.outcome("a")["outcome"] == "published"
+    assert deployment.invoice_ids() == ["a-0", "a-1", "a-2"]
+    replica.ready()
+
+
+def test_an_s3_outage_is_retried_and_the_notified_version_is_read(deployment):
+    with S3Server() as s3:
+        s3.create_bucket(deployment.prefix, versioned=True)
+        deployment.env |= s3.env
+        replica = deployment.start(sources=f"s3://{deployment.prefix}").ready()
+        s3.stop()
+        first = s3.put(deployment.prefix, "DEMO/a b.xml", batch("first"))
+        s3.put(deployment.prefix, "DEMO/a b.xml", batch("second"))
+        stored = {"key": "DEMO/a+b.xml", "eTag": first["etag"], "versionId": first["version"]}
+        place = {"bucket": {"name": deployment.prefix}, "object": stored}
+        deployment.send({"Records": [{"eventName": "ObjectCreated:Put", "s3": place}]})
+        assert_outage_shows(replica, "storage")
+        s3.start()
+        assert wait_for(deployment.invoice_ids) == ["first-0"]
+        assert deployment.read("quarantine") == []
+        replica.ready()
+
+
+def test_a_broker_outage_is_retried_and_shows_in_readiness(cluster, tmp_path):
+    with Cluster(tmp_path / "kafka") as own, Deployment(own, tmp_path) as deployment:
+        replica = deployment.start(FAULTY)
+        deployment.announce("a", batch("a", 3) + faulty.LASTS)
+        wait_for(lambda: is_reading(deployment, replica))
+        own.kill()
+        (deployment.folder / "go").touch()
+        assert_outage_shows(replica, "broker")
+        own.start()
+        replica.ready()
+        assert deployment.outcome("a")["outcome"] == "published"
+        assert deployment.invoice_ids() == ["a-0", "a-1", "a-2"]
+
+
+def test_a_file_that_twice_outlasts_its_transaction_is_refused_whole(deployment):
+    replica = deployment.start(FAULTY, transaction_timeout_seconds=2)
+    deployment.announce("before", batch("before"))
+    deployment.announce("slow", batch("slow", 200), audit_trace_id=faulty.SLOW_TO_SEND)
+    assert deployment.deliver("after", batch("after"))["outcome"] == "published"
+    assert deployment.outcome(faulty.SLOW_TO_SEND)["reason"] == "limit_exceeded"
+    assert deployment.invoice_ids() == ["after-0", "before-0"]
+    assert replica.metric("aborted_transactions_total") >= 2
+
+
+def test_sigterm_lets_an_open_transaction_finish(deployment):
+    replica = deployment.start(FAULTY)
+    deployment.announce("slow", batch("slow", 3), audit_trace_id=faulty.SLOW_TO_SEND)
+    wait_for((deployment.folder / "sending").exists)
+    replica.stop()
+    assert len(deployment.invoice_ids()) == 3
