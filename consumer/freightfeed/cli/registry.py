@@ -1,0 +1,100 @@
+"""`freightfeed registry`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from freightfeed.cli.options import RegistryFolder
+from freightfeed.cli.terminal import as_json, plain, show, tell
+from freightfeed.mapping.registry import Registry
+from freightfeed.onboarding.check import Report, check_registry
+from freightfeed.onboarding.editor_schema import mapping_schema
+from freightfeed.onboarding.fixtures import EXPECTED
+from freightfeed.onboarding.new_carrier import NewCarrier, add_carrier
+from freightfeed.settings import load_settings
+
+app = typer.Typer(
+    help="Draft and test carriers' mappings.", no_args_is_help=True, rich_markup_mode=None
+)
+
+
+@app.command()
+def check(
+    carriers: Annotated[
+        list[str] | None, typer.Argument(metavar="[CARRIER]...", help="Default: all of them.")
+    ] = None,
+    update: Annotated[
+        bool, typer.Option("--update", help="Rewrite the expected files, and say what changed.")
+    ] = False,
+    registry: RegistryFolder = None,
+) -> None:
+    """Validate mappings, and compare what their fixtures give with the expected records."""
+    settings = load_settings(registry=registry)
+    reports = []
+    for report in check_registry(
+        Registry(settings.registry), carriers or [], settings, update=update
+    ):
+        _show_report(report)
+        reports.append(report)
+    wrong = sum(report.error is not None for report in reports)
+    failed = sum(bool(report.failures) for report in reports)
+    show(f"{len(reports) - wrong - failed} passed, {failed} failed, {wrong} with a wrong mapping.")
+    if wrong or failed:
+        raise typer.Exit(2 if wrong else 1)
+
+
+def _show_report(report: Report) -> None:
+    if report.error:
+        tell(plain(f"error: {report.error}"))
+        return
+    verdict = "FAILED" if report.failures else "ok"
+    show(plain(f"{report.carrier}: {verdict}, {report.fixtures} fixture(s)"))
+    kinds = {"failed": report.failures, "updated": report.updates, "note": report.notes}
+    for kind, findings in kinds.items():
+        for finding in findings:
+            show(plain(f"  {kind}: {finding.summary}"))
+            for detail in finding.details:
+                show(plain(f"    {detail}"))
+
+
+@app.command()
+def init(
+    carrier: Annotated[
+        str, typer.Argument(metavar="ID", help="The carrier's id: its SCAC, if it has one.")
+    ],
+    samples: Annotated[
+        list[Path], typer.Argument(metavar="SAMPLE...", help="Its XML files, plain or gzipped.")
+    ],
+    registry: RegistryFolder = None,
+) -> None:
+    """Add a carrier: recognise a built-in format or draft a mapping. Samples become fixtures."""
+    settings = load_settings(registry=registry)
+    added = add_carrier(Registry(settings.registry), carrier, samples, settings)
+    for line in _account(added, carrier):
+        tell(plain(line))
+
+
+def _account(added: NewCarrier, carrier: str) -> list[str]:
+    known = added.built_in_format
+    origin = f"extends the built-in format {known}" if known else "is a draft"
+    lines = [f"Wrote {added.mapping_file}, which {origin}."]
+    flagged = "with these flags:" if added.flags else "with no flags."
+    lines.append(f"It reads {added.records} record(s) from the samples, {flagged}")
+    lines += [f"  {flag} ({count})" for flag, count in added.flags.items()]
+    lines += ["", "Left to do:"]
+    lines += [f"  {added.mapping_file}:{line}: {question}" for line, question in added.questions]
+    return [
+        *lines,
+        f"  After any edit, run `freightfeed registry check {carrier} --update`.",
+        f"  Compare {added.fixture_folder}/*{EXPECTED} with the carrier's own invoices.",
+        "",
+        "The samples are now fixtures. If they hold real names, prices or secrets, replace those",
+        "before you commit: in the fixtures, their expected files and the mapping's comments.",
+    ]
+
+
+@app.command()
+def schema() -> None:
+    """Print the JSON Schema of a mapping file, for editors."""
+    show(as_json(mapping_schema(), indent=2))

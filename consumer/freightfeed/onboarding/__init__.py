@@ -1,0 +1,1 @@
+"""Adding a carrier: drafting its mapping, and testing it against fixtures."""

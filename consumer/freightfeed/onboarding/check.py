@@ -1,0 +1,130 @@
+"""Testing a registry: every mapping loads, and every fixture gives what is expected of it."""
+
+import io
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from freightfeed.errors import ConfigError
+from freightfeed.limits import Limits
+from freightfeed.mapping.registry import Registry, load_mapping
+from freightfeed.mapping.resolved import Mapping
+from freightfeed.onboarding import fixtures
+from freightfeed.onboarding.coverage import unexercised
+from freightfeed.onboarding.differences import differences
+from freightfeed.onboarding.yaml_text import open_questions
+
+_MAX_DIFFERENCES = 20
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    summary: str
+    details: list[str] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Report:
+    """What the check of one carrier found."""
+
+    carrier: str
+    fixtures: int = 0
+    error: str | None = None
+    """Why the mapping does not load."""
+    failures: list[Finding] = field(default_factory=list)
+    updates: list[Finding] = field(default_factory=list)
+    notes: list[Finding] = field(default_factory=list)
+    """What deserves a look, and fails nothing."""
+
+
+def check_registry(
+    registry: Registry, carriers: list[str], limits: Limits, *, update: bool = False
+) -> Iterator[Report]:
+    """A report for each named carrier, or else for all and for fixtures that belong to none."""
+    files = registry.carrier_files()
+    if not files:
+        raise ConfigError(
+            f"no mappings in {registry.folder / 'carriers'}; "
+            "give --registry the folder that holds carriers/"
+        )
+    if unknown := [carrier for carrier in carriers if carrier not in files]:
+        raise ConfigError(f"no carrier {', '.join(unknown)}. Known: {', '.join(files)}")
+    root = registry.folder / "fixtures"
+    for carrier in dict.fromkeys(carriers or files):
+        yield _check_carrier(files[carrier], root / carrier, limits, update)
+    if not carriers:
+        owners = {path.relative_to(root).parts[0] for path in fixtures.files_in(root)}
+        for name in sorted(owners - set(files)):
+            stray = Finding(f"fixtures/{name} belongs to no carrier, so nothing reads it")
+            yield Report(name, failures=[stray])
+
+
+def _check_carrier(file: Path, folder: Path, limits: Limits, update: bool) -> Report:
+    report = Report(file.stem)
+    try:
+        mapping = load_mapping(file)
+    except ConfigError as error:
+        report.error = str(error)
+        return report
+    present = fixtures.files_in(folder)
+    samples = [path for path in present if not path.name.endswith(fixtures.EXPECTED)]
+    report.fixtures = len(samples)
+    for orphan in sorted(set(present) - set(samples) - set(map(fixtures.expected_file, samples))):
+        report.failures.append(Finding(f"{_name(orphan, folder)}: its fixture is gone"))
+    readable, records = [], 0
+    for sample in samples:
+        name = _name(sample, folder)
+        try:
+            result = _check_fixture(sample, name, mapping, limits, update, report)
+        except OSError as error:
+            report.failures.append(Finding(f"{name}: {error.strerror}: {error.filename}"))
+            continue
+        if "records" in result:
+            readable.append(sample)
+            records += len(result["records"])
+    if not samples:
+        report.failures.append(Finding(f"no fixture; put a sample file in fixtures/{folder.name}/"))
+    elif not records:
+        report.failures.append(Finding("no fixture yields a record, so the mapping is untested"))
+    else:
+        report.notes += [
+            Finding(f"{path.file}:{path.line}: no fixture exercises {path.key}: {path.xpath}")
+            for path in unexercised(mapping, readable, limits)
+        ]
+    report.notes += [
+        Finding(f"carriers/{file.name}:{line}: {question}")
+        for line, question in open_questions(file.read_text("utf-8", "replace"))
+    ]
+    return report
+
+
+def _name(path: Path, folder: Path) -> str:
+    return path.relative_to(folder.parent.parent).as_posix()
+
+
+def _check_fixture(
+    fixture: Path, name: str, mapping: Mapping, limits: Limits, update: bool, report: Report
+) -> fixtures.Result:
+    text = io.StringIO()
+    refusal = fixtures.write_result(fixture, mapping, limits, text)
+    actual: fixtures.Result = json.loads(text.getvalue())
+    try:
+        changes = differences(fixtures.read_expected(fixture), actual)
+    except ValueError as problem:
+        made = "expected file written; review it" if update else f"{problem}; --update writes it"
+        summary, details = f"{name}: {made}", []
+    else:
+        if not changes:
+            return actual
+        form = "{}: was {}, now {}" if update else "{}: expected {}, got {}"
+        summary = f"{name}: {'expected file rewritten' if update else 'not as expected'}"
+        details = [form.format(*change) for change in changes[:_MAX_DIFFERENCES]]
+        if len(changes) > _MAX_DIFFERENCES:
+            details.append(f"and {len(changes) - _MAX_DIFFERENCES} more")
+    if refusal:
+        details.append(f"refused: {refusal}")
+    if update:
+        fixtures.expected_file(fixture).write_bytes(text.getvalue().encode())
+    (report.updates if update else report.failures).append(Finding(summary, details))
+    return actual

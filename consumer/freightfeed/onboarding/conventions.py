@@ -1,0 +1,122 @@
+"""How the samples write dates, numbers and units. A draft flags what they leave open."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from freightfeed.extract.dates import fitting_formats
+from freightfeed.mapping.units import POUNDS_PER_UNIT
+from freightfeed.onboarding.clues import is_iso_date, readings
+from freightfeed.onboarding.columns import Column
+from freightfeed.onboarding.words import phrase
+from freightfeed.onboarding.yaml_text import UNDECIDED, comment, entry, examples, question
+
+_WITH_UNIT = re.compile(r"(.*[0-9])\s([A-Za-z]+\.?)")
+
+
+def date_lines(columns: list[Column]) -> list[str]:
+    texts = [text for column in columns for text in column.values if not is_iso_date(text)]
+    # Texts that share a pattern settle each other: 03/25/2026 shows what 03/04/2026 means.
+    styles: dict[str, dict[str, list[str]]] = {}
+    for text in texts:
+        if fitting := fitting_formats(text):
+            marks = re.sub(r"[0-9]+", "9", re.sub(r"[^\W\d]+", "a", text))
+            styles.setdefault(marks, {})[text] = fitting
+    settled, lines = [], []
+    for style in styles.values():
+        seen = list(dict.fromkeys(pattern for fitting in style.values() for pattern in fitting))
+        shared = [p for p in seen if all(p in fitting for fitting in style.values())]
+        if len({pattern.replace("%B", "%b") for pattern in shared}) == 1:
+            settled += shared
+            continue
+        lines.append(
+            question(f"date_formats: {examples(list(style))} can be read in several ways.")
+        )
+        lines.append(comment("Such dates are flagged until you ask the carrier, and list one of:"))
+        lines += [comment(entry("date_formats", [pattern])) for pattern in shared or seen]
+    if unknown := [text for text in texts if not fitting_formats(text)]:
+        lines.append(question(f"date_formats: list the strptime pattern of {examples(unknown)}."))
+    return [*lines, entry("date_formats", settled)] if settled else lines
+
+
+@dataclass(frozen=True, slots=True)
+class Numbers:
+    lines: list[str] = field(default_factory=list)
+    mark: str | None = "."
+    """The decimal mark, if the samples settle it."""
+    mixed: bool = False
+    """Whether each field needs `own_notation`."""
+
+
+def _marks(column: Column) -> tuple[set[str], list[str]]:
+    """The decimal marks that its values prove, and the values that either mark would read."""
+    numbers = [match[1] if (match := _WITH_UNIT.fullmatch(t)) else t for t in column.values]
+    read = {text: readings(text) for text in numbers}
+    proven = {mark for found in read.values() if len(found) == 1 for mark in found}
+    return proven, [text for text, found in read.items() if len(set(found.values())) > 1]
+
+
+def _refusing(doubtful: list[str]) -> dict[str, str]:
+    """The notation that reads 1,234, or 1.234, neither as a thousand nor as one."""
+    mark = "." if "," in doubtful[0] else ","
+    return {"decimal_separator": mark, "thousands_separator": ""}
+
+
+def number_notation(columns: list[Column]) -> Numbers:
+    found = [_marks(column) for column in columns]
+    proven = {mark for marks, _ in found for mark in marks}
+    doubtful = [text for _, texts in found for text in texts]
+    if len(proven) == 1:
+        mark = proven.pop()
+        return Numbers([entry("decimal_separator", mark)] if mark == "," else [], mark)
+    if proven or len({"," in text for text in doubtful}) > 1:
+        doubt = "decimal_separator: the samples use both marks. Check each field's own."
+        return Numbers([question(doubt)], None, mixed=True)
+    if not doubtful:
+        return Numbers()
+    lines = [
+        question(f"decimal_separator: does {examples(doubtful[:1])} have decimals or thousands?"),
+        comment("The next two lines read neither, so it is flagged. Set the carrier's real"),
+        comment("decimal mark in the first, and delete the second."),
+        *(entry(key, value) for key, value in _refusing(doubtful).items()),
+    ]
+    return Numbers(lines, None)
+
+
+def contradicts_itself(column: Column) -> bool:
+    """Whether it has both 1,234 and 1.234 and no one mark, so that any notation would guess."""
+    proven, doubtful = _marks(column)
+    return len(proven) != 1 and len({"," in text for text in doubtful}) > 1
+
+
+def own_notation(column: Column) -> dict[str, str]:
+    proven, doubtful = _marks(column)
+    if len(proven) == 1:
+        return {"decimal_separator": proven.pop()}
+    return _refusing(doubtful) if doubtful else {}
+
+
+def weight_source(weight: Column, columns: list[Column]) -> dict[str, Any]:
+    """Its `path` and `unit`. A weight without `unit` would be taken for pounds."""
+    if all(map(_WITH_UNIT.fullmatch, weight.values)):
+        parts = (
+            f"substring-{side}(normalize-space({weight.path}), ' ')" for side in ("before", "after")
+        )
+        if all(text.count(" ") == 1 for text in weight.values):
+            return dict(zip(("path", "unit"), parts, strict=True))
+    parent = weight.path.rpartition("/")[0]
+    units = [
+        column
+        for column in columns
+        if column.path.rpartition("/")[0] == weight.path
+        or (column.path.rpartition("/")[0] == parent and "weight" in phrase(column.path))
+        if column.path != weight.path
+        and ("unit" in phrase(column.path) or column.mostly(lambda t: t.lower() in POUNDS_PER_UNIT))
+    ]
+    named = phrase(weight.path).rpartition(" ")[2]
+    if len(units) == 1:
+        return {"path": weight.path, "unit": units[0].path}
+    return {
+        "path": weight.path,
+        "unit": {"value": named} if named in POUNDS_PER_UNIT else UNDECIDED,
+    }

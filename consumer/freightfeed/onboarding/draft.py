@@ -1,0 +1,217 @@
+"""A first mapping for samples in no built-in format, with a `# TODO` for each open question."""
+
+import re
+from collections import Counter
+from typing import Any
+
+from freightfeed.mapping.canonical import INVOICE_FIELDS, LINE_FIELDS
+from freightfeed.onboarding import conventions, groups
+from freightfeed.onboarding.choices import NEEDED, Choice, choose_all
+from freightfeed.onboarding.clues import INVOICE_CLUES, SHIPMENT_CLUES
+from freightfeed.onboarding.columns import Column, columns_of, qualifiers_of
+from freightfeed.onboarding.credit_notes import credit_notes
+from freightfeed.onboarding.excerpt import Excerpt
+from freightfeed.onboarding.outline import Outline
+from freightfeed.onboarding.yaml_text import (
+    UNDECIDED,
+    comment,
+    entry,
+    examples,
+    indented,
+    question,
+)
+
+_KINDS = INVOICE_FIELDS | LINE_FIELDS
+_NUMERIC = ("amount", "weight", "number")
+_MAX_CANDIDATES = 8
+_MAX_UNMAPPED = 60
+
+
+class Draft:
+    def __init__(self, outline: Outline, excerpt: Excerpt) -> None:
+        self._outline = outline
+        self._excerpt = excerpt
+        records = excerpt.records
+        self._lines = groups.find_line_items(records)
+        self._shipments = groups.find_shipments(records, self._lines)
+        self._groups = [*self._lines, *filter(None, [self._shipments])]
+        self._columns = columns_of(records, [group.each for group in self._groups])
+        clues = INVOICE_CLUES if self._shipments else INVOICE_CLUES | SHIPMENT_CLUES
+        self._choices = choose_all(clues, self._columns, len(records))
+        self._total = self._choices["total_amount"].column
+        self._numbers = conventions.number_notation(
+            # A mere candidate may be no number at all, such as the version 1.0.
+            self._of_kind("amount", "weight", settled=bool(self._total or self._charged_by_name()))
+        )
+
+    def lines(self) -> list[str]:
+        credits = credit_notes(self._excerpt.records, self._columns, self._total)
+        sections = [
+            self._record(),
+            conventions.date_lines(self._of_kind("date")),
+            self._numbers.lines + self._implied_decimals(),
+            credits.lines,
+            [
+                "fields:",
+                *indented(self._fields(self._choices, self._columns) + credits.field_lines),
+            ],
+            self._line_items(),
+            ["shipments:", *indented(self._group(self._shipments))] if self._shipments else [],
+            self._shape(),
+            self._unmapped(),
+        ]
+        return [line for section in sections if section for line in ("", *section)]
+
+    def _of_kind(self, *kinds: str, settled: bool = False) -> list[Column]:
+        return [
+            column
+            for choices in (self._choices, *(group.choices for group in self._groups))
+            for name, choice in choices.items()
+            if _KINDS[name] in kinds and (choice.column or not settled)
+            for column in choice.columns
+        ]
+
+    def _charged_by_name(self) -> bool:
+        return any(group.choices["amount"].column for group in self._lines)
+
+    def _record(self) -> list[str]:
+        names, count = self._outline.names, self._outline.count
+        lines = [comment(f"The element that holds one invoice. The samples have {count}.")]
+        if not self._outline.sure:
+            lines.append(question("record: is this element one invoice? Its name does not say."))
+        lines.append(entry("record", names if len(names) > 1 else names[0]))
+        if "" not in self._excerpt.namespaces:
+            uris = {f"ns{index}": uri for index, uri in enumerate(self._excerpt.namespaces, 1)}
+            lines += [
+                comment("A record in another namespace is flagged."),
+                entry("namespaces", uris),
+            ]
+        return lines
+
+    def _implied_decimals(self) -> list[str]:
+        texts = [text for column in self._of_kind("amount") for text in column.values]
+        if not texts or any(re.search("[.,]", text) for text in texts):
+            return []
+        return [
+            question(f"implied_decimals: no amount has a decimal mark: {examples(texts)}."),
+            comment(
+                "They are read as written. If they are cents, give each `implied_decimals: 2`."
+            ),
+        ]
+
+    def _fields(self, choices: dict[str, Choice], columns: list[Column]) -> list[str]:
+        return [line for name in choices for line in self._field(name, choices[name], columns)]
+
+    def _field(self, name: str, choice: Choice, columns: list[Column]) -> list[str]:
+        column = choice.column
+        if column and _KINDS[name] in _NUMERIC and conventions.contradicts_itself(column):
+            doubt = (
+                f"{name}: {column.path} mixes both marks. Give its path and `decimal_separator`."
+            )
+            return [question(doubt), entry(name, UNDECIDED)]
+        if column is None:
+            found = "which of these is it?" if choice.candidates else "no path looks like it."
+            offers = [
+                comment(f"{entry(name, self._source(name, candidate, columns))}  ")
+                + comment(examples(candidate.values) + self._remark(candidate))
+                for candidate in choice.candidates[:_MAX_CANDIDATES]
+            ]
+            return [question(f"{name}: {found}"), *offers, entry(name, UNDECIDED)]
+        source = self._source(name, column, columns, optional=not choice.always)
+        lines = [f"{entry(name, source)}  {comment(examples(column.values))}"]
+        if isinstance(source, dict) and source.get("unit") == UNDECIDED:
+            doubt = "the samples give no unit. Write its path, or a constant: `unit: {value: kg}`."
+            lines.insert(0, question(f"{name}: {doubt}"))
+        return lines
+
+    def _source(
+        self, name: str, column: Column, columns: list[Column], *, optional: bool = False
+    ) -> str | dict[str, Any]:
+        source: dict[str, Any] = {"path": column.path}
+        if _KINDS[name] == "weight":
+            source = conventions.weight_source(column, columns)
+        if _KINDS[name] in _NUMERIC:
+            own = conventions.own_notation(column)
+            # Beside a proven mark, 1,234 is no longer in doubt.
+            if self._numbers.mixed or (len(own) == 1 and self._numbers.mark not in own.values()):
+                source |= own
+        if optional and name not in NEEDED:
+            source["optional"] = True
+        return source if len(source) > 1 else column.path
+
+    def _remark(self, candidate: Column) -> str:
+        if not candidate.is_single:
+            return "; it has several values, so narrow it or set `pick`"
+        charged = self._charged()
+        is_sum = charged and charged == groups.amounts(candidate, self._numbers.mark or ".")
+        return "; the line items add up to it" if is_sum else ""
+
+    def _charged(self) -> dict[int, int]:
+        """The sum of each record's line items, if all of them can be read."""
+        sums: dict[int, int] = {}
+        for group in self._lines:
+            column = group.choices["amount"].column
+            if column is None or self._numbers.mark is None:
+                return {}
+            for row, amount in group.sums(column, self._numbers.mark).items():
+                sums[row] = sums.get(row, 0) + amount
+        return sums
+
+    def _group(self, group: groups.Group) -> list[str]:
+        return [entry("each", group.each), *self._fields(group.choices, group.columns)]
+
+    def _line_items(self) -> list[str]:
+        if not self._lines:
+            repeating = ", ".join(groups.repeating_paths(self._excerpt.records)[:_MAX_CANDIDATES])
+            return [
+                question("line_items: no element looks like a charge. Name it, or delete this."),
+                *([comment(f"These repeat: {repeating}")] if repeating else []),
+                "line_items:",
+                *indented([entry("each", UNDECIDED), entry("amount", UNDECIDED)]),
+            ]
+        sources = [self._group(group) for group in self._lines]
+        if len(sources) > 1:
+            sources = [[f"- {each}", *indented(rest)] for each, *rest in sources]
+        listed = [line for source in sources for line in source]
+        return [*self._reconciled(), "line_items:", *indented(listed)]
+
+    def _reconciled(self) -> list[str]:
+        charged, mark = self._charged(), self._numbers.mark
+        if not (charged and mark and self._total):
+            return []
+        tax = self._choices.get("tax_amount", Choice(None)).column
+        taxes = groups.amounts(tax, mark) if tax else {}
+        totals = groups.amounts(self._total, mark)
+        gaps = {row: totals[row] - amount for row, amount in charged.items() if row in totals}
+        if any(gap not in (0, taxes.get(row)) for row, gap in gaps.items()):
+            return [question("line_items: they do not add up to the total. Is a charge missing?")]
+        if any(taxes.get(row) and not gap for row, gap in gaps.items()):
+            return [question("total_amount: it must include tax, yet it equals the line items.")]
+        return []
+
+    def _shape(self) -> list[str]:
+        apart = {group.each for group in self._groups}
+        qualifiers = {
+            path.rpartition("/")[2]: step
+            for path, step in qualifiers_of(self._excerpt.records).items()
+            if "*" not in path + step and path not in apart
+        }
+        if not qualifiers:
+            return []
+        why = comment("With these, a qualifier's value that goes missing is a change of shape.")
+        return ["shape:", *indented([why, entry("qualifiers", qualifiers)])]
+
+    def _unmapped(self) -> list[str]:
+        """Headers are left out, since they can hold secrets."""
+        used = {choice.column.path for choice in self._choices.values() if choice.column}
+        unused = [(c.path, c) for c in self._columns if c.path not in used and c.path[:2] != ".."]
+        for group in self._groups:
+            used = {choice.column.path for choice in group.choices.values() if choice.column}
+            unused += [(f"{group.each}/{c.path}", c) for c in group.columns if c.path not in used]
+        # An attribute that is the same on many elements is syntax, not data.
+        marks = Counter((c.leaf, *c.values) for _, c in unused if c.leaf[0] == "@")
+        unused = [(path, c) for path, c in unused if marks[c.leaf, *c.values] < 3]
+        lines = [comment(f"  {path}  {examples(c.values)}") for path, c in unused[:_MAX_UNMAPPED]]
+        if len(unused) > _MAX_UNMAPPED:
+            lines.append(comment("  and more, which `freightfeed shape show` lists"))
+        return [comment("Other paths in the samples' records:"), *lines] if lines else []

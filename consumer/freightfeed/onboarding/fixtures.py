@@ -1,0 +1,87 @@
+"""A carrier's sample files, and the result that is expected of each."""
+
+import json
+import re
+import textwrap
+from decimal import Decimal
+from pathlib import Path
+from typing import IO, Any
+
+from freightfeed.delivery.local import Invoice, extract
+from freightfeed.errors import Refusal
+from freightfeed.limits import Limits
+from freightfeed.mapping.resolved import Mapping
+
+EXPECTED = ".expected.json"
+
+_PROVENANCE = {"record_id", "source", "ingested_at", "carrier"}
+_PROVENANCE |= {"audit_trace_id", "contract_version_id"}
+
+Result = dict[str, Any]
+"""Either `refused` with a reason, or `records` and, if there were any, the number `skipped`."""
+
+
+def files_in(folder: Path) -> list[Path]:
+    """Fixtures and expected files. Hidden files and Markdown notes are neither."""
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if not path.is_dir()
+        and path.suffix != ".md"
+        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    )
+
+
+def expected_file(fixture: Path) -> Path:
+    return fixture.with_name(fixture.name + EXPECTED)
+
+
+def write_result(fixture: Path, mapping: Mapping, limits: Limits, out: IO[str]) -> Refusal | None:
+    """Write the fixture's Result as JSON, a record at a time. Returns the refusal, if any."""
+    try:
+        with (
+            fixture.open("rb") as stored,
+            extract(stored, fixture.name, mapping, limits) as (profile, invoices),
+        ):
+            out.write('{\n  "records": [')
+            for index, invoice in enumerate(invoices):
+                out.write(",\n" if index else "\n")
+                out.write(textwrap.indent(_json(_lasting(invoice)), "    "))
+            skipped = f',\n  "skipped": {profile.skipped}' if profile.skipped else ""
+            out.write(f"\n  ]{skipped}\n}}\n")
+    except Refusal as refusal:
+        out.write(_json({"refused": refusal.reason}) + "\n")
+        return refusal
+    return None
+
+
+def _json(data: Result) -> str:
+    def spell(value: object) -> str:
+        # Of an amount's six decimals, the last four are written only where they say something.
+        return re.sub("0{1,4}$", "", f"{value:.6f}") if isinstance(value, Decimal) else str(value)
+
+    return json.dumps(data, default=spell, indent=2)
+
+
+def _lasting(invoice: Invoice) -> Invoice:
+    """Without what differs between runs, and without hints, whose words differ between releases."""
+    flags = [{key: flag[key] for key in ("field", "code", "raw")} for flag in invoice["flags"]]
+    return {key: value for key, value in invoice.items() if key not in _PROVENANCE} | {
+        "flags": flags
+    }
+
+
+def read_expected(fixture: Path) -> Result:
+    """Raises ValueError, which says what is wrong with the expected file."""
+    path = expected_file(fixture)
+    try:
+        result = json.loads(path.read_bytes())
+    except FileNotFoundError:
+        raise ValueError(f"there is no {path.name}") from None
+    except ValueError as error:
+        raise ValueError(f"{path.name} is not JSON: {error}") from None
+    if not isinstance(result, dict) or not (
+        isinstance(result.get("records"), list) or isinstance(result.get("refused"), str)
+    ):
+        raise ValueError(f"{path.name} holds neither `records` nor `refused`")
+    return result

@@ -1,0 +1,148 @@
+"""Adding a carrier to a registry from its sample files. Nothing is written until all is ready."""
+
+import re
+import shutil
+import tempfile
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from freightfeed.errors import ConfigError, Refusal
+from freightfeed.extract.fields import Values
+from freightfeed.extract.reader import profile_file, read_file
+from freightfeed.limits import Limits
+from freightfeed.mapping import xpath
+from freightfeed.mapping.registry import Registry, built_in_formats, load_mapping
+from freightfeed.mapping.resolved import Mapping
+from freightfeed.onboarding import fixtures
+from freightfeed.onboarding.draft import Draft
+from freightfeed.onboarding.excerpt import take_excerpt
+from freightfeed.onboarding.outline import find_records
+from freightfeed.onboarding.recognition import recognise
+from freightfeed.onboarding.yaml_text import comment, entry, open_questions
+
+_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
+_SCAC = re.compile(r"[A-Z]{2,4}")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class NewCarrier:
+    mapping_file: Path
+    fixture_folder: Path
+    built_in_format: str | None
+    questions: list[tuple[int, str]]
+    """The mapping's `# TODO` comments, by line."""
+    records: int
+    flags: Counter[str]
+    """How often each `field: code` is raised on the samples."""
+
+
+def add_carrier(
+    registry: Registry, carrier: str, samples: list[Path], limits: Limits
+) -> NewCarrier:
+    """Raises ConfigError, or Refusal for a sample that is not sound XML."""
+    _check_free(registry, carrier)
+    file = registry.folder / "carriers" / f"{carrier}.yaml"
+    folder = registry.folder / "fixtures" / carrier
+    try:
+        with tempfile.TemporaryDirectory() as name:
+            staged = Path(name, carrier)
+            copies = _copy(samples, staged)
+            built_in, text = _compose(carrier, copies, limits)
+            draft = Path(name, file.name)
+            draft.write_bytes(text.encode())
+            records, flags = _try(load_mapping(draft), copies, limits)
+            file.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copytree(staged, folder)
+        with file.open("xb") as out:
+            out.write(text.encode())
+    except OSError as error:
+        raise ConfigError(f"{error.filename or folder}: {error.strerror or error}") from None
+    return NewCarrier(
+        mapping_file=file,
+        fixture_folder=folder,
+        built_in_format=built_in,
+        questions=open_questions(text),
+        records=records,
+        flags=flags,
+    )
+
+
+def _check_free(registry: Registry, carrier: str) -> None:
+    if not _ID.fullmatch(carrier):
+        raise ConfigError(
+            "a carrier id names a file: use up to 64 letters, digits, - and _, as in ABFS"
+        )
+    if carrier.lower() in built_in_formats():
+        raise ConfigError(f"{carrier} is a built-in format; name the carrier, such as by its SCAC")
+    taken = registry.carrier_files() | {p.name: p for p in registry.folder.glob("fixtures/*")}
+    for name, path in taken.items():
+        if name.lower() == carrier.lower():  # Some file systems cannot tell them apart.
+            existing = registry.carrier_files().get(name, path)
+            raise ConfigError(f"{existing} exists, and is never overwritten")
+
+
+def _copy(samples: list[Path], folder: Path) -> list[Path]:
+    folder.mkdir()
+    copies: dict[str, Path] = {}
+    for sample in dict.fromkeys(samples):
+        name = re.sub(r"[^\w.-]", "_", sample.name[-60:]).lstrip(".")
+        if not name.lower().endswith((".xml", ".gz")):
+            name += ".xml"
+        while name.lower() in copies:
+            name = f"{len(copies) + 1}-{name}"
+        copies[name.lower()] = folder / name
+        with sample.open("rb") as source, (folder / name).open("wb") as copy:
+            shutil.copyfileobj(source, copy)
+    return list(copies.values())
+
+
+def _compose(carrier: str, samples: list[Path], limits: Limits) -> tuple[str | None, str]:
+    """The built-in format, if the samples are in one, and the mapping's text."""
+    paths = {sample: _paths(sample, limits) for sample in samples}
+    lines = [entry("scac", carrier)] if _SCAC.fullmatch(carrier) else []
+    if built_in := recognise(paths, limits):
+        lines.append(entry("extends", built_in))
+    else:
+        outline = find_records(sum(paths.values(), Counter()), len(samples))
+        for name in outline.names:
+            if not xpath.simple_steps(name.lstrip("/")):
+                raise ConfigError(f"a mapping's `record` cannot spell the element {name!a}")
+        lines = [
+            comment(f"{carrier}: drafted from samples, whose values stand beside each path."),
+            comment("The path TODO matches nothing, so its field is flagged until you replace it."),
+            *lines,
+            *Draft(outline, take_excerpt(samples, outline.names, limits)).lines(),
+        ]
+    return built_in, "\n".join(lines) + "\n"
+
+
+def _paths(sample: Path, limits: Limits) -> Counter[str]:
+    try:
+        with sample.open("rb") as stored:
+            return Counter(profile_file(stored, None, limits).envelope)
+    except Refusal as refusal:
+        raise _naming(sample, refusal) from None
+
+
+def _naming(sample: Path, refusal: Refusal) -> Refusal:
+    return Refusal(refusal.reason, f"{sample.name}: {refusal.detail}")
+
+
+def _try(mapping: Mapping, samples: list[Path], limits: Limits) -> tuple[int, Counter[str]]:
+    """Write each sample's expected file. Returns the count of records, and of each flag."""
+    flags: Counter[str] = Counter()
+
+    def count(invoices: list[Values]) -> None:
+        for flag in (flag for invoice in invoices for flag in invoice["flags"]):
+            field = re.sub(r"\[\d+\]", "", flag["field"])
+            flags[f"{field}: {flag['code']}"] += 1
+
+    records = 0
+    for sample in samples:
+        with fixtures.expected_file(sample).open("w", encoding="utf-8", newline="") as out:
+            if refusal := fixtures.write_result(sample, mapping, limits, out):
+                raise _naming(sample, refusal)
+        with sample.open("rb") as stored:
+            records += read_file(stored, mapping, limits, count).records
+    return records, flags

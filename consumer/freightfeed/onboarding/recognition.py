@@ -1,0 +1,76 @@
+"""Telling whether samples are in a built-in format, by reading them as each one."""
+
+from collections.abc import Mapping as Table
+from pathlib import Path
+
+from freightfeed.errors import ConfigError, Refusal
+from freightfeed.extract.fields import Values
+from freightfeed.extract.reader import read_file
+from freightfeed.limits import Limits
+from freightfeed.mapping.registry import built_in_formats, load_mapping
+from freightfeed.mapping.resolved import Mapping
+
+_RECORDS_TRIED = 100
+
+
+class _Enough(Exception):
+    """Ends a pass once enough records are read."""
+
+
+def recognise(samples: Table[Path, Table[str, int]], limits: Limits) -> str | None:
+    """The format that all samples are in, given each one's paths. Raises ConfigError for a mix."""
+    formats = [load_mapping(path) for path in built_in_formats().values()]
+    found: dict[str | None, Path] = {}
+    for sample, paths in samples.items():
+        names = {path.rpartition("/")[2] for path in paths}
+        tried = {
+            form: _first_records(sample, form, limits)
+            for form in formats
+            if names
+            & {name.rpartition("/")[2].rpartition(":")[2] for name in form.definition.record}
+        }
+        fits = {form.name: _fit(form, records) for form, records in tried.items() if records}
+        best = max(fits, key=fits.__getitem__, default=None)
+        if best and fits[best]:
+            found.setdefault(best, sample)
+        elif [] not in tried.values():  # A file whose records a format skips speaks for none.
+            found.setdefault(None, sample)
+    if len(found) > 1:
+        kinds = (
+            f"{sample.name} is {name or 'no built-in format'}" for name, sample in found.items()
+        )
+        raise ConfigError(f"a carrier has one format, but {', and '.join(kinds)}")
+    if not found:
+        raise ConfigError(
+            "the samples are in a built-in format, but hold no invoice; give one that does"
+        )
+    return next(iter(found))
+
+
+def _first_records(sample: Path, form: Mapping, limits: Limits) -> list[Values] | None:
+    records: list[Values] = []
+
+    def keep(invoices: list[Values]) -> None:
+        records.extend(invoices)
+        if len(records) >= _RECORDS_TRIED:
+            raise _Enough
+
+    try:
+        with sample.open("rb") as stored:
+            read_file(stored, form, limits, keep)
+    except _Enough:
+        pass
+    except Refusal:
+        return None
+    return records
+
+
+def _fit(form: Mapping, records: list[Values]) -> int:
+    """Zero unless the format reads a record. Its own namespace counts as one required value."""
+    definition = form.definition
+    best = 0
+    for record in records:
+        if not any(flag["field"] == "record" for flag in record["flags"]):
+            read = sum(record[name] is not None for name in definition.required)
+            best = max(best, read + bool(definition.namespaces))
+    return best if 2 * best > len(definition.required) else 0

@@ -1,0 +1,74 @@
+"""What the names in a path say, in a small vocabulary of our own."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+# Each of our words, and what carriers write for it. Those under "" add nothing to a name.
+_SPELLINGS = {
+    "": """header head hdr kopf entete summary details detail info information data general value
+    val text totals amounts dates refs references field fields property attribute of the de
+    freight fracht""",
+    "invoice": "inv bill rechnung facture factura fattura factuur faktura",
+    "document": "doc beleg dokument",
+    "credit": "creditnote creditmemo gutschrift avoir",
+    "id": "no nr num nbr number nummer numero identifier",
+    "ref": "reference referenz",
+    "date": "dt datum fecha",
+    "issue": "issued billing billed emission",
+    "amount": "amt betrag montant importe importo bedrag",
+    "total": "tot gesamt summe sum totale totaal",
+    "gross": "grand brutto ttc",
+    "net": "netto sub ht",
+    "tax": "vat mwst ust steuer tva iva btw gst",
+    "due": "payable balance",
+    "currency": "curr cur ccy waehrung wahrung devise moneda valuta",
+    "account": "acct kunden konto customer",
+    "pro": "tracking waybill awb",
+    "shipment": "consignment sendung envoi",
+    "ship": "shipped shipping pickup versand abhol",
+    "origin": "orig from shipper sender consignor absender expediteur origen",
+    "dest": "destination to consignee receiver recipient empfaenger empfanger destinataire destino",
+    "zip": "zipcode postal postcode plz postleitzahl cp",
+    "country": "land pays pais",
+    "weight": "wt wgt gewicht poids peso",
+    "unit": "units uom einheit unite",
+    "class": "",
+    "scac": "",
+    "address": "addr adresse",
+    "code": "cd",
+    "type": "kind art typ",
+    "description": "desc descr name label bezeichnung beschreibung libelle descripcion",
+    "line": "item position pos posten ligne linea riga",
+    "charge": "fee surcharge accessorial zuschlag frais cargo",
+    "price": "cost preis prix precio",
+    "kg": "kgs",
+    "lb": "lbs pounds",
+}
+_OURS = {word: ours for ours, theirs in _SPELLINGS.items() for word in (ours, *theirs.split())}
+del _OURS[""]
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
+_PREDICATE_KEY = re.compile(r"\[[^=\]]*=")
+_MAX_COMPOUND = 30
+
+
+@lru_cache(maxsize=4096)
+def phrase(path: str) -> str:
+    """`Header/Ref[@type='INV']/Nr` is "ref invoice id". A word is not repeated."""
+    text = unicodedata.normalize("NFKD", _PREDICATE_KEY.sub(" ", path))
+    names = re.findall("[A-Za-z0-9]+", "".join(c for c in text if not unicodedata.combining(c)))
+    written = (w for n in names for w in ([n] if n.lower() in _OURS else _WORD.findall(n)))
+    words = (ours for word in written for ours in _split(word.lower()) or [word.lower()])
+    return " ".join(dict.fromkeys(filter(None, words)))
+
+
+def _split(word: str) -> list[str] | None:
+    """A word, or a compound such as INVOICENO or Rechnungsnummer, if all its parts are known."""
+    if word in _OURS:
+        return [_OURS[word]]
+    for cut in range(min(len(word), _MAX_COMPOUND) - 2, 2, -1):
+        if word[:cut] in _OURS and len(word) <= _MAX_COMPOUND:
+            rest = _split(word[cut:]) or _split(word[cut:].removeprefix("s"))
+            if rest:
+                return [_OURS[word[:cut]], *rest]
+    return None
