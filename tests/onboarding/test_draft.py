@@ -166,6 +166,12 @@ def test_another_partys_id_is_not_the_invoices(onboard):
     assert onboard(sample).records[0]["invoice_id"] is None
 
 
+def test_an_envelopes_own_id_and_date_are_offered_and_not_taken(onboard):
+    draft = onboard("<Interchange Id='77' Date='2026-03-04'><S><E>1</E></S></Interchange>")
+    assert pick(draft.records[0], "invoice_id", "bill_date") == [None, None]
+    assert "# bill_date: '@Date'" in draft.text
+
+
 def test_an_unknown_document_type_leaves_the_sign_open(onboard):
     draft = onboard(invoice("<InvoiceType>Z7</InvoiceType>"))
     assert "document_type" in draft.asked

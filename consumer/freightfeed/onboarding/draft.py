@@ -12,6 +12,7 @@ from freightfeed.onboarding.columns import Column, columns_of, qualifiers_of
 from freightfeed.onboarding.credit_notes import credit_notes
 from freightfeed.onboarding.excerpt import Excerpt
 from freightfeed.onboarding.outline import Outline
+from freightfeed.onboarding.words import phrase
 from freightfeed.onboarding.yaml_text import (
     UNDECIDED,
     comment,
@@ -38,6 +39,10 @@ class Draft:
         self._columns = columns_of(records, [group.each for group in self._groups])
         clues = INVOICE_CLUES if self._shipments else INVOICE_CLUES | SHIPMENT_CLUES
         self._choices = choose_all(clues, self._columns, len(records))
+        for name, choice in self._choices.items():
+            # A bare Id or Date is the invoice's only if its element is an invoice.
+            if not outline.sure and choice.column and phrase(choice.column.path) in ("id", "date"):
+                self._choices[name] = Choice(None, [choice.column])
         self._total = self._choices["total_amount"].column
         self._numbers = conventions.number_notation(
             # A mere candidate may be no number at all, such as the version 1.0.
