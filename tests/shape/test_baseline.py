@@ -12,8 +12,8 @@ STORED = """{
   "files": 10, "records": 1000,
   "types": {"Invoice": {
     "files": 10, "records": 1000,
-    "paths": {"/Invoice/Note": [300, 1000, 10, 0, 0, 3.0, 90.0, 100000]},
-    "fills": {"total_amount": [1000, 1000, 10, 0, 0, 10.0, 1000.0, 100000]},
+    "paths": {"/Invoice/Note": [300, 1000, 10, 0, 0, 3.0, 90.0, 100000, 10]},
+    "fills": {"total_amount": [1000, 1000, 10, 0, 0, 10.0, 1000.0, 100000, 10]},
     "sizes": {"total_amount": {"USD": [1000, 10, 2000.0, 4250.0, 4000.0, 100000]}},
     "codes": {"currency": {"USD": 1000}}}},
   "record_paths": {}, "envelope": {}, "envelope_codes": {}, "namespaces": [""],

@@ -51,6 +51,13 @@ def test_a_path_that_comes_by_whole_file_is_learned_as_such(newcomer):
     assert {newcomer.send(WITHOUT_TERMS * 200).action for _ in range(10)} == {"unchanged"}
 
 
+def test_a_path_that_only_small_files_lacked_may_still_come_by_file(newcomer):
+    for xml in [(INVOICE + WITHOUT_TERMS) * 100, WITHOUT_TERMS * 2] * 5:
+        newcomer.send(xml)
+    assert not newcomer.baseline.learning
+    assert [newcomer.send(WITHOUT_TERMS * 500).action for _ in range(2)] == ["warn", "unchanged"]
+
+
 def test_a_rate_that_moves_by_over_twenty_points_warns(carrier):
     assert carrier.send(WITHOUT_TERMS * 75 + INVOICE * 425).action == "unchanged"
     (change,) = carrier.send(WITHOUT_TERMS * 200 + INVOICE * 300).changes

@@ -99,7 +99,7 @@ def check_fill_rates(comparison: Comparison, record_type: str) -> None:
             continue
         unproven = (
             not k
-            and rate.files < comparison.enough_files
+            and rate.may_come_by_file(comparison.enough_files)
             and is_optional(comparison.mapping, field)
         )
         # Only a fall matters here, so the other two tests get no evidence.

@@ -8,6 +8,8 @@ Z = 3.0
 """Standard errors by which every estimate is moved in the file's favour."""
 FEWEST_SIGHTINGS = 3
 """With fewer, a thing may have been a one-off, and its absence says nothing."""
+TELLING_HITS = 5
+TELLING_FILES = 8
 # Records come in runs, as from one customer, so no single record may count for much.
 SUREST_PRESENCE = 0.8
 SUREST_RATE = 0.97
@@ -29,13 +31,15 @@ class Rate(NamedTuple):
     """Sum of k²/n."""
     trial_squares: int = 0
     """Sum of n²."""
+    telling_files: int = 0
+    """Files with so many hits that chance would not have left them without."""
 
     @property
     def share(self) -> float:
         return self.hits / self.trials if self.trials else 0.0
 
     def plus(self, k: int, n: int) -> "Rate":
-        hits, trials, files, gap_files, gap_trials, shares, hit_squares, trial_squares = self
+        hits, trials, files, gap_files, gap_trials, shares, hit_squares, squares, telling = self
         return Rate(
             hits + k,
             trials + n,
@@ -44,13 +48,21 @@ class Rate(NamedTuple):
             gap_trials if k else gap_trials + n,
             shares + k / n,
             hit_squares + k * k / n,
-            trial_squares + n * n,
+            squares + n * n,
+            telling + (k >= TELLING_HITS),
         )
 
     @staticmethod
     def never(trials: int, files: int) -> "Rate":
         """The history of something that was absent so far."""
         return Rate(0, trials, files, files, trials, 0, 0, trials * trials // max(files, 1))
+
+    def may_come_by_file(self, enough_files: int) -> bool:
+        """Too few files have had it to tell; of mixed sizes, only the larger ones count."""
+        if self.files < enough_files:
+            return True
+        small_gaps = 2 * self.gap_trials * self.files < self.trials * self.gap_files
+        return small_gaps and self.telling_files < TELLING_FILES
 
     @property
     def comes_by_file(self) -> bool:
@@ -105,14 +117,14 @@ def expectation(rate: Rate, move: float, by_file: bool = False) -> Expectation:
 def file_correlation(spread: float, files: int, trials: float, trial_squares: float) -> float:
     """The correlation within files, from Pearson's chi-square between them.
 
-    Spread within one standard deviation of chance is taken for chance. The rest is enlarged,
+    Spread within two standard deviations of chance is taken for chance. The rest is enlarged,
     since ten files often show under half of the true spread, and fewer files less.
     """
     freedom = files - 1
     room = trials - trial_squares / trials - freedom
     if room < 1 or not freedom:
         return 0.0
-    excess = (spread - freedom - sqrt(2 * freedom)) * (1.5 + 10 / freedom)
+    excess = (spread - freedom - 2 * sqrt(2 * freedom)) * (1.5 + 10 / freedom)
     return min(1.0, max(0.0, excess / room))
 
 

@@ -31,21 +31,19 @@ def check_known_paths(comparison: Comparison, scope: Scope) -> list[str]:
     # A type's record element is judged among all records, in a scope of its own.
     top_trials = 0 if scope.topic == "path" else scope.records
     evidence, records, learning = ledger.evidence, scope.records, comparison.baseline.learning
-    suspects = {name.removeprefix(prefix) for name in evidence}
     removed = []
     for path, rate in rates.items():
-        k = counts.get(path, 0)
+        k, signal = counts.get(path, 0), prefix + path
         # A small file that has a path says next to nothing against a rate still being learned.
         settled = rate.hits == rate.trials or (learning and k < SMALL_FILE)
-        if k == records and settled and path not in suspects:
+        if k == records and settled and signal not in evidence:
             continue
         above = parent(path)
         n = counts.get(above, 0) if above in rates else top_trials
-        if not n or (k == n and settled and path not in suspects):
+        if not n or (k == n and settled and signal not in evidence):
             continue
-        signal = prefix + path
-        unproven = in_envelope or rate.files < comparison.enough_files
-        expected = expectation(rate, move, unproven and not k)
+        unproven = not k and (in_envelope or rate.may_come_by_file(comparison.enough_files))
+        expected = expectation(rate, move, unproven)
         cap = inf
         if not k and n * expected.gone_miss > limit / RARE_FILES and scope.usual_share(path) < RARE:
             cap = limit / (RARE_FILES - 0.5)
@@ -55,7 +53,7 @@ def check_known_paths(comparison: Comparison, scope: Scope) -> list[str]:
         if sums and not k and sums.gone > limit:
             report_removed(comparison, scope, path, signals=[signal])
             removed.append(path)
-        elif unproven and not k:
+        elif unproven:
             as_records = expectation(rate, move)
             surprising = not as_records.by_file and n * as_records.gone_miss > limit
             if surprising and scope.usual_share(path) >= RARE:
