@@ -8,7 +8,8 @@ from typing import Any
 from freightfeed.extract.dates import EPOCH, date_reader
 from freightfeed.extract.flags import FlagCode, Flagged
 from freightfeed.extract.numbers import Notation, amount_reader, number_reader
-from freightfeed.mapping.canonical import CHOICES, Kind
+from freightfeed.mapping.canonical import CHOICES, COUNTRY_FIELDS, Kind
+from freightfeed.mapping.countries import ALPHA_2
 from freightfeed.mapping.model import Conventions, Source
 
 Convert = Callable[[str], Any]
@@ -25,6 +26,7 @@ class Style:
     decimal_separator: str | None = None
     thousands_separator: str | None = None
     null_values: list[str] | None = None
+    default_unit: str | None = None
     implied_decimals: int | None = None
     pick: str | None = None
     unit: Source | None = None
@@ -37,26 +39,26 @@ class Style:
     def of(self, name: str, kind: Kind) -> "Style":
         return replace(self, name=name, kind=kind)
 
-    def for_text(self) -> "Style":
+    def for_text(self, name: str = "") -> "Style":
         """The style of a unit, or of a part of a join."""
-        return Style(null_values=self.null_values)
+        return Style(name=name, null_values=self.null_values)
 
 
 def converter(style: Style, lookups: dict[str, dict[str, str]]) -> Convert | None:
     """None where the text is the value."""
     convert = _by_kind(style)
     if style.lookup is not None:
-        convert = _looked_up(style.lookup, lookups[style.lookup], convert or str)
+        unknown = FlagCode.UNKNOWN_UNIT if style.name == "unit" else FlagCode.UNKNOWN_CODE
+        convert = _looked_up(style.lookup, lookups[style.lookup], convert or str, unknown)
     if style.null_values:
         return _unless_null({text.casefold() for text in style.null_values}, convert or str)
     return convert
 
 
 def constant(text: str, style: Style) -> Any:
+    """A value that the mapping itself gives."""
     if style.kind == "date":
         return (date.fromisoformat(text) - EPOCH).days
-    if style.kind == "code" and style.name not in CHOICES:
-        return text.upper()
     return (_by_kind(Style(name=style.name, kind=style.kind)) or str)(text)
 
 
@@ -74,6 +76,8 @@ def _by_kind(style: Style) -> Convert | None:
         return _one_of(CHOICES[style.name])
     if style.name == "currency":
         return _currency
+    if style.name in COUNTRY_FIELDS:
+        return _country
     return str.upper if style.kind == "code" else None
 
 
@@ -82,6 +86,14 @@ def _currency(text: str) -> str:
         return text.upper()
     hint = "not a three-letter currency code; a `lookup` can translate it"
     raise Flagged(FlagCode.UNKNOWN_CODE, text, hint)
+
+
+def _country(text: str) -> str:
+    code = ALPHA_2.get(text.upper())
+    if code is None:
+        hint = "not an ISO 3166 country code; a `lookup` can translate it"
+        raise Flagged(FlagCode.UNKNOWN_CODE, text, hint)
+    return code
 
 
 def _one_of(choices: tuple[str, ...]) -> Convert:
@@ -94,14 +106,14 @@ def _one_of(choices: tuple[str, ...]) -> Convert:
     return convert
 
 
-def _looked_up(name: str, entries: dict[str, str], then: Convert) -> Convert:
+def _looked_up(name: str, entries: dict[str, str], then: Convert, unknown: FlagCode) -> Convert:
     table = {key.strip().casefold(): value for key, value in entries.items()}
     otherwise = table.pop("*", None)
 
     def convert(text: str) -> Any:
         value = table.get(text.casefold(), otherwise)
         if value is None:
-            raise Flagged(FlagCode.UNKNOWN_CODE, text, f"not in `lookups.{name}`")
+            raise Flagged(unknown, text, f"not in `lookups.{name}`")
         return then(value) if value else None
 
     return convert

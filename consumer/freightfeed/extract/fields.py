@@ -1,6 +1,7 @@
 """The mapped fields of a record, a line item or a shipment."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
+from copy import copy
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -57,6 +58,12 @@ class Fields:
                 if value is None and if_absent is not None:
                     problems.append((name, if_absent))
         return values
+
+    def without(self, names: Container[str]) -> "Fields":
+        """The same, but leaving these fields null and unflagged."""
+        fewer = copy(self)
+        fewer.fields = [field for field in self.fields if field.name not in names]
+        return fewer
 
     def out_of_range(self, values: Values) -> Problems:
         checked = ((name, check) for name, check in self.ranges.items() if values[name] is not None)

@@ -35,11 +35,11 @@ class Headers:
         self._limits = limits
         self._size = 0
         self._names: set[str] = set()
-        self._literals: set[str] = set()
+        self._choosing_texts: dict[str, set[str]] = {}
         for path in outward_paths:
             self._names |= xpath.element_names(path)
-            quoted = (token.text for token in xpath.tokens(path) if token.kind == "literal")
-            self._literals |= {text[1:-1].strip().upper() for text in quoted}
+            for name, text in xpath.choosing_texts(path):
+                self._choosing_texts.setdefault(name, set()).add(text.strip().upper())
 
     def open(self, element: Any, parent: Kept | None) -> Kept:
         self.memo.clear()
@@ -67,7 +67,7 @@ class Headers:
         self._size += _own_size(copy)
         if self._size > self._limits.max_record_bytes:
             raise self._limits.exceeded("max_record_bytes", "what the mapping keeps of the headers")
-        parent.since_last_record.setdefault(self._role(copy), []).append(copy)
+        parent.since_last_record.setdefault(self._role(copy, name), []).append(copy)
 
     def meet_record(self, parent: Kept) -> None:
         """A header that comes after a record replaces its like from before that record."""
@@ -83,12 +83,13 @@ class Headers:
                 kept.since_last_record = {}
             kept = kept.parent
 
-    def _role(self, header: etree._Element) -> Any:
+    def _role(self, header: etree._Element, name: str) -> Any:
         """Headers are alike unless the mapping tells them apart, as in `Party[@role='payer']`."""
-        if not self._literals:
-            return header.tag
+        choosing = self._choosing_texts.get(name) or self._choosing_texts.get("*")
+        if not choosing:
+            return name
         texts = (text for node in header.iter() for text in (node.text or "", *node.values()))
-        return header.tag, frozenset(self._literals & {text.strip().upper() for text in texts})
+        return name, frozenset(choosing & {text.strip().upper() for text in texts})
 
 
 def _own_size(element: etree._Element) -> int:

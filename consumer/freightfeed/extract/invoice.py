@@ -9,8 +9,8 @@ from freightfeed.extract.conversions import Style
 from freightfeed.extract.fields import Fields, Problems, Values
 from freightfeed.extract.flags import FlagCode, Flagged
 from freightfeed.extract.lines import LineSource
-from freightfeed.extract.selectors import Selectors, Surroundings
-from freightfeed.extract.shipments import Members, ShipmentSource, shipment_of
+from freightfeed.extract.selectors import Needs, Selectors, Surroundings
+from freightfeed.extract.shipments import ShipmentSource, shipment_of
 from freightfeed.extract.trie import Found, Wanted
 from freightfeed.extract.values import Scope
 from freightfeed.mapping.canonical import INVOICE_FIELDS, SHIPMENT_FIELDS
@@ -25,7 +25,8 @@ class InvoiceReader:
 
     def __init__(self, definition: Definition) -> None:
         self.wanted = Wanted()
-        self.selectors = selectors = Selectors(definition)
+        self.needs = Needs()
+        selectors = Selectors(definition, self.needs)
         style = Style().under(definition)
         self._lines = [
             LineSource(source, definition, selectors, style, self.wanted)
@@ -42,6 +43,7 @@ class InvoiceReader:
         if self._scac and (own := sources.get("scac")):
             sources["scac"] = own.model_copy(update={"default": self._scac})
         self._fields = Fields(sources, INVOICE_FIELDS, scope, style)
+        self._consolidated_fields = self._fields.without(SHIPMENT_FIELDS)
         self._negate = scope.condition(definition.negate_when) if definition.negate_when else None
         self._no_lines = None
         if not all(source.optional for source in definition.line_items):
@@ -56,11 +58,13 @@ class InvoiceReader:
         self, record: etree._Element, found: Found, around: Surroundings, problems: Problems
     ) -> Values:
         """The invoice, with amounts as millionths and dates as days. Adds to `problems`."""
-        invoice = self._fields.read(record, found, around, problems)
+        if self._shipments:
+            invoice, indexes = self._with_shipments(record, found, around, problems)
+        else:
+            invoice, indexes = self._fields.read(record, found, around, problems), {}
+            invoice["shipments"] = []
         if invoice["scac"] is None and self._scac and all(name != "scac" for name, _ in problems):
             invoice["scac"] = self._scac
-        invoice["shipments"] = []
-        indexes = self._add_shipments(invoice, record, around, problems) if self._shipments else {}
         owners = self._add_lines(invoice, record, found, around, problems, indexes)
         negated = self._negate is not None and self._sign(invoice, record, found, around, problems)
         if invoice["document_type"] is None and not (
@@ -68,7 +72,8 @@ class InvoiceReader:
         ):
             invoice["document_type"] = "credit_note" if negated else "invoice"
         if self._has_ranges:
-            problems += self._fields.out_of_range(invoice)
+            flagged = {name for name, _ in problems}  # A lone shipment's range was checked.
+            problems += (p for p in self._fields.out_of_range(invoice) if p[0] not in flagged)
             for index, (line, fields) in enumerate(zip(invoice["line_items"], owners, strict=True)):
                 problems += _within(f"line_items[{index}]", fields.out_of_range(line))
         return invoice
@@ -105,30 +110,26 @@ class InvoiceReader:
         invoice["line_items"] = lines
         return owners
 
-    def _add_shipments(
-        self, invoice: Values, record: etree._Element, around: Surroundings, problems: Problems
-    ) -> dict[etree._Element, int]:
-        """Returns the index of the shipment that each wrapper or run member belongs to."""
-        groups: list[Members] = []
-        for source in self._shipments:
-            if groups := source.find(record):
-                break
-        if not groups:
+    def _with_shipments(
+        self, record: etree._Element, found: Found, around: Surroundings, problems: Problems
+    ) -> tuple[Values, dict[etree._Element, int]]:
+        """The invoice, and the index of the shipment that each wrapper or run member is in."""
+        shipments = next(filter(None, (s.read(record, around) for s in self._shipments)), None)
+        if shipments and len(shipments) > 1:
+            invoice = self._consolidated_fields.read(record, found, around, problems)
+            invoice["shipments"] = [shipment.values for shipment in shipments]
+            indexes: dict[etree._Element, int] = {}
+            for index, shipment in enumerate(shipments):
+                problems += _within(f"shipments[{index}]", shipment.problems)
+                indexes |= dict.fromkeys(shipment.members, index)
+            return invoice, indexes
+        invoice = self._fields.read(record, found, around, problems)
+        invoice["shipments"] = []
+        if shipments:
+            self._lift(shipments[0].values, shipments[0].problems, invoice, problems)
+        else:
             self._miss_shipments(record, problems)
-            return {}
-        if len(groups) == 1:
-            own: Problems = []
-            shipment = source.read(groups[0], around, own)
-            self._lift(shipment, own + source.fields.out_of_range(shipment), invoice, problems)
-            return {}
-        invoice.update(dict.fromkeys(SHIPMENT_FIELDS))
-        problems[:] = [problem for problem in problems if problem[0] not in SHIPMENT_FIELDS]
-        for index, members in enumerate(groups):
-            own = []
-            shipment = source.read(members, around, own)
-            invoice["shipments"].append(shipment)
-            problems += _within(f"shipments[{index}]", own + source.fields.out_of_range(shipment))
-        return {member: index for index, members in enumerate(groups) for member in members}
+        return invoice, {}
 
     def _miss_shipments(self, record: etree._Element, problems: Problems) -> None:
         """With no shipment, a field that only shipments map is missing."""

@@ -30,9 +30,11 @@ class LineSource:
         self._slot = f"each {source.each}" if place else None
         if place is not None:
             place.opens = self._slot
-        self._each = selectors.compile(source.each)
+        self._each = selectors.elements(source.each)
         self.check_namespace = selectors.namespace_check(source.each)
-        scope = Scope(selectors=selectors, lookups=definition.lookups, wanted=place)
+        scope = Scope(
+            selectors=selectors.below(source.each), lookups=definition.lookups, wanted=place
+        )
         sources = {name: getattr(source, name) for name in LINE_FIELDS}
         self.fields = Fields(sources, LINE_FIELDS, scope, style)
 

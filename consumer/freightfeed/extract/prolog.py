@@ -10,6 +10,7 @@ from freightfeed.mapping.xpath import UNDECLARED
 # Latin-1 maps bytes to characters one to one, so it shows the markup of any ASCII-based encoding.
 _VIEWS = {codecs.BOM_UTF8: "latin-1", codecs.BOM_UTF16_LE: "utf-16-le"}
 _VIEWS[codecs.BOM_UTF16_BE] = "utf-16-be"
+_UNMARKED_VIEWS = {b"<\0": "utf-16-le", b"\0<": "utf-16-be"}
 _DECLARATION = re.compile(r"([ \t\r\n]*)(<\?xml\s[^>]*>)")
 _QUOTED = r""""[^"]*+"|'[^']*+'"""
 _ASIDE = r"<!--.*?-->|<\?.*?\?>"
@@ -39,7 +40,7 @@ class Prolog:
 def read_prolog(head: bytes, prefixes: list[str]) -> Prolog:
     """Move white space behind the declaration, and declare the mapping's prefixes on the root."""
     mark = next((mark for mark in _VIEWS if head.startswith(mark)), b"")
-    view = _VIEWS.get(mark, "latin-1")
+    view = _VIEWS.get(mark) or _UNMARKED_VIEWS.get(head[:2], "latin-1")
     text = head[len(mark) :].decode(view, "replace")
     declaration, root = _DECLARATION.match(text), _ROOT.match(text)
     # Only the text up to the root's name is written again, so a bad byte stays a bad byte.

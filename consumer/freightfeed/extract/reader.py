@@ -107,7 +107,7 @@ class _Records:
 
     def __init__(self, mapping: Mapping, trie: Trie, limits: Limits, sink: Sink) -> None:
         self._reader = reader_for(mapping)
-        outward = self._reader.selectors.outward_paths
+        outward = self._reader.needs.outward_paths
         self.headers = Headers(outward, limits) if outward else None
         self._trie = trie
         self._sink = sink
@@ -125,7 +125,7 @@ class _Records:
         if self.headers and parent:
             self.headers.meet_record(parent)
             self._around.parent = parent.copy
-            if self._reader.selectors.needs_record_in_place:
+            if self._reader.needs.record_in_place:
                 parent.copy.append(record)
                 self._read(record, place)
                 record.clear()

@@ -26,28 +26,41 @@ Select = Callable[[etree._Element, Found, Surroundings], list[Any] | None]
 """Gives texts, and elements that have children; nothing if the path matches nothing."""
 
 
-class Selectors:
-    """Compiles one mapping's paths, and notes what they need of the reader."""
+@dataclass(slots=True)
+class Needs:
+    """What a mapping's paths need of the reader."""
 
-    def __init__(self, definition: Definition) -> None:
-        self.outward_paths: list[str] = []
-        self.needs_record_in_place = False
-        """Whether a record must be moved among its headers before it is read."""
+    outward_paths: list[str] = field(default_factory=list)
+    record_in_place: bool = False
+    """Whether a record must be moved among its headers before it is read."""
+
+
+class Selectors:
+    """Compiles one mapping's paths, and notes their needs."""
+
+    def __init__(self, definition: Definition, needs: Needs, depth: int = 0) -> None:
+        """`depth` is how far below the record's element the paths start, at least."""
         self._definition = definition
+        self._needs = needs
+        self._depth = depth
         self._prefixes = xpath.prefixes(definition.namespaces)
         self._record_names = {name.rpartition("/")[2] for name in definition.record}
         self._record_names = {name.rpartition(":")[2] for name in self._record_names} | {"*"}
 
-    def detached(self) -> "Selectors":
-        """A compiler whose needs are not noted here."""
-        return Selectors(self._definition)
+    def below(self, path: str) -> "Selectors":
+        """The compiler for paths that start at what `path` selects."""
+        return Selectors(self._definition, self._needs, xpath.end_depth(path, self._depth))
 
     def compile(self, path: str, form: str = "{}", **options: bool) -> etree.XPath:
         """The path as XPath, inside `form`, such as `boolean({})`."""
-        if xpath.leads_outward(path):
-            self.outward_paths.append(path)
-            self.needs_record_in_place = True
+        if xpath.leads_outward(path, self._depth):
+            self._needs.outward_paths.append(form.format(path))
+            self._needs.record_in_place = True
         return self._xpath(path, form, **options)
+
+    def elements(self, path: str) -> etree.XPath:
+        self.compile(path)
+        return self._xpath(path, "({})[self::*]")
 
     def _xpath(
         self, path: str, form: str = "{}", any_namespace: bool = False, smart_strings: bool = False
@@ -80,7 +93,7 @@ class Selectors:
             self.compile(path)
             return _from_ancestor(self._xpath(rest), ups, in_headers=False)
         if ups and not self._record_names & xpath.element_names(rest):
-            self.outward_paths.append(path)
+            self._needs.outward_paths.append(path)
             return _from_ancestor(self._xpath(rest), ups - 1, in_headers=True)
         nodes = self.compile(path)
         return lambda element, found, around: as_matches(nodes(element))

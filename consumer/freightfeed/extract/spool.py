@@ -33,7 +33,7 @@ class Spool:
         self.flags: Counter[str] = Counter()
         self._encode = encoder.encode
         self._limits = limits
-        self._file = tempfile.SpooledTemporaryFile(MIB, dir=folder and str(folder))  # noqa: SIM115
+        self._file = tempfile.SpooledTemporaryFile(MIB, dir=str(folder) if folder else None)  # noqa: SIM115
 
     def add(self, invoices: list[Values]) -> None:
         messages = list(map(self._encode, invoices))

@@ -7,7 +7,7 @@ from typing import IO, Any
 
 from lxml import etree
 
-from freightfeed.errors import ConfigError, Reason, Refusal
+from freightfeed.errors import Reason, Refusal
 from freightfeed.extract.prolog import read_prolog
 from freightfeed.extract.xml_errors import BARE_AMPERSAND, refusal_for
 from freightfeed.limits import Limits
@@ -51,22 +51,34 @@ class XmlStream:
         root = None
         tail = b""
         waiting_bytes = waiting_nodes = 0
+        in_long_tag = after_ampersand = False
         for piece in self._pieces(self._feed_bytes):
             self._checked(parser, piece, None)
             progress()
             tail = (tail + piece[-_TAIL_BYTES:])[-_TAIL_BYTES:]
+            semicolon = piece.rfind(b";")
+            after_ampersand = piece.rfind(b"&") > semicolon or (after_ampersand and semicolon < 0)
             for _, element in parser.read_events():
                 root = element if root is None else root
+            if in_long_tag and root is not None and b">" in piece:
+                in_long_tag = False
+                self._check_attributes(root)
+            in_long_tag |= b"<" not in piece and piece.count(b"=") > len(piece) // 64
             if root is not None and drain(root, False):
                 waiting_bytes = waiting_nodes = 0
                 continue
             waiting_bytes += len(piece)
             waiting_nodes += piece.count(b"<") + 2 * (piece.count(b'="') + piece.count(b"='"))
             if waiting_bytes > self._limits.max_record_bytes:
-                raise self._stuck(parser, piece, "max_record_bytes")
+                raise self._stuck(parser, after_ampersand, "max_record_bytes")
             if waiting_nodes > self._limits.max_record_nodes:
-                raise self._stuck(parser, piece, "max_record_nodes")
+                raise self._stuck(parser, after_ampersand, "max_record_nodes")
         drain(self._checked(parser, None, tail), True)
+
+    def _check_attributes(self, root: etree._Element) -> None:
+        """lxml lists an element's attributes in quadratic time, so they are counted first."""
+        if root.xpath("boolean(//*[count(@*) > $most])", most=self._limits.max_paths):
+            raise self._limits.exceeded("max_paths", "the number of one element's attributes")
 
     def _pieces(self, size: int) -> Iterator[bytes]:
         head = self._prolog.head
@@ -77,22 +89,19 @@ class XmlStream:
         )
 
     def _parser(self, tag: str | None, xsd: etree.XMLSchema | None = None) -> Any:
-        try:
-            return etree.XMLPullParser(
-                events=("start",),
-                tag=tag,
-                encoding=self._encoding,
-                schema=xsd,
-                resolve_entities="internal",
-                load_dtd=False,
-                no_network=True,
-                remove_comments=True,
-                remove_pis=True,
-                recover=False,
-                huge_tree=True,  # Attachments pass libxml2's 10 MB; Limits takes its place.
-            )
-        except LookupError:
-            raise ConfigError(f"the XML parser has no encoding {self._encoding}") from None
+        return etree.XMLPullParser(
+            events=("start",),
+            tag=tag,
+            encoding=self._encoding,
+            schema=xsd,
+            resolve_entities="internal",
+            load_dtd=False,
+            no_network=True,
+            remove_comments=True,
+            remove_pis=True,
+            recover=False,
+            huge_tree=True,  # Attachments pass libxml2's 10 MB; Limits takes its place.
+        )
 
     def _root_tag(self) -> str:
         probe = self._parser(None)
@@ -121,13 +130,13 @@ class XmlStream:
             raise Refusal(Reason.MALFORMED_XML, "not well-formed XML")
         return result
 
-    def _stuck(self, parser: Any, piece: bytes, limit: str) -> Refusal:
+    def _stuck(self, parser: Any, after_ampersand: bool, limit: str) -> Refusal:
         """After a bare &, the parser waits for a semicolon, which looks like an endless record."""
-        if b";" not in piece:
+        if after_ampersand:
             with suppress(etree.XMLSyntaxError):
                 parser.close()
             for error in list(parser.feed_error_log.filter_from_errors())[:1]:
-                if error.type_name in BARE_AMPERSAND and not piece.endswith((b"<", b"</")):
+                if error.type_name in BARE_AMPERSAND:
                     return refusal_for(error, self._prolog, None)
         return self._limits.exceeded(limit, "one record or value")
 

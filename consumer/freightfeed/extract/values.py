@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from lxml import etree
@@ -64,11 +65,14 @@ class Scope:
                 return bool(holds(element))
 
             return test
-        code = self._path(condition.path, Style(kind="code"), True)
+        code = self._path(condition.path, Style(kind="code", lookup=condition.lookup), True)
+        exempt = self.condition(condition.unless) if condition.unless else None
         answers = dict.fromkeys(map(str.upper, condition.otherwise), False)
         answers |= dict.fromkeys(map(str.upper, condition.is_), True)
 
         def look_up(element: etree._Element, found: Found, around: Surroundings) -> bool:
+            if exempt and exempt(element, found, around):
+                return False
             text = code(element, found, around)
             answer = answers.get(text or "")
             if answer is None:
@@ -98,7 +102,7 @@ class Scope:
         convert = converter(style, self.lookups) or str
         parts = self._parts(source.join or [], style.for_text())
         read = _combined(parts, lambda texts: convert(source.separator.join(texts)))
-        return _weighed(read, self.source(style.unit, style.for_text())) if style.unit else read
+        return self._weighed(read, style)
 
     def _path(self, path: str, style: Style, check_namespace: bool) -> Read:
         convert = converter(style, self.lookups)
@@ -115,47 +119,77 @@ class Scope:
                 return (convert(text) if convert else text) if text else None
             return _pick(matches, lambda match: _value(match, convert, style), style)
 
-        if style.unit is None:
+        if style.kind != "weight":
             return read
-        weighed = _weighed(read, self.source(style.unit, style.for_text()))
-        own_unit = self._unit_beside(path, style.unit, style)
-        if own_unit is None:
+        weighed = self._weighed(read, style)
+        units = [self._unit_beside(path, *unit) for unit in _units(style.unit, style)]
+        if not any(ups is not None for _, ups in units):
             return weighed
         nodes = self.selectors.compile(path, smart_strings=True)
+        # A unit within the weight's element cannot be another's, so one match needs no pairing.
+        within = all(not ups for _, ups in units)
 
         def read_each(element: etree._Element, found: Found, around: Surroundings) -> Any:
-            if len(select(element, found, around) or ()) <= 1:
-                try:
-                    return weighed(element, found, around)
-                except Flagged as flag:
-                    if flag.code != FlagCode.AMBIGUOUS:
-                        raise
+            matches = select(element, found, around)
+            if not matches or (within and len(matches) == 1):
+                return weighed(element, found, around)
+
+            shared = cache(lambda unit: unit(element, found, around))
 
             def pounds(node: Any) -> Any:
                 weight = _value(as_matches([node])[0], convert, style)
                 owner = node if etree.iselement(node) else node.getparent()
-                return weight and weight * pounds_per(own_unit(owner, {}, around))
+                stated = (shared(u) if ups is None else u(owner, {}, around) for u, ups in units)
+                unit = next(filter(None, stated), style.default_unit) if weight else None
+                return weight and weight * pounds_per(unit)
 
             return _pick(nodes(element), pounds, style)
 
         return read_each
 
-    def _unit_beside(self, path: str, unit: Source, style: Style) -> Read | None:
-        """The unit as read from each weight's own element, where their paths share a start."""
+    def _weighed(self, weight: Read, style: Style) -> Read:
+        if style.kind != "weight" or not (style.unit or style.default_unit):
+            return weight
+        unit = self.source(style.unit or Source(value=style.default_unit), style.for_text("unit"))
+        default = style.default_unit
+
+        def read(element: etree._Element, found: Found, around: Surroundings) -> Any:
+            value = weight(element, found, around)
+            return value and value * pounds_per(unit(element, found, around) or default)
+
+        return read
+
+    def _unit_beside(self, path: str, unit: Source, style: Style) -> tuple[Read, int | None]:
+        """The unit as read from each weight's own element, where their paths share a start.
+
+        Also gives how many levels above that element it looks; None for a unit of the whole scope.
+        """
         steps = xpath.location_steps(path)
         unit_steps = xpath.location_steps(unit.path) if isinstance(unit.path, str) else None
         if not steps or not unit_steps or steps[0] != unit_steps[0] or unit.when:
-            return None
-        if steps[-1].startswith("@"):
+            return self.source(unit, style), None
+        on_attribute = steps[-1].startswith(("@", "text("))
+        if on_attribute:
             steps.pop()
+        below = self.selectors.below("/".join(steps) or ".")
         while steps and unit_steps and steps[0] == unit_steps[0]:
             del steps[0], unit_steps[0]
-        beside = unit.model_copy(
-            update={"path": "/".join([".", *[".."] * len(steps), *unit_steps])}
-        )
-        # These `..` stay inside what the weight's own path reaches, so they need no headers.
-        scope = Scope(selectors=self.selectors.detached(), lookups=self.lookups, wanted=None)
-        return scope.source(beside, style.for_text())
+        if not all(xpath.is_child_step(step) for step in steps):
+            return self.source(unit, style), None
+        beside = "/".join([".", *[".."] * len(steps), *unit_steps])
+        scope = Scope(selectors=below, lookups=self.lookups, wanted=None)
+        own = scope.source(unit.model_copy(update={"path": beside}), style)
+        return own, len(steps) + on_attribute
+
+
+def _units(unit: Source | None, weight: Style) -> list[tuple[Source, Style]]:
+    """A unit's sources, in the order that they are tried."""
+    if unit is None:
+        return []
+    if not isinstance(unit.path, list) or unit.when:
+        return [(unit, weight.for_text("unit"))]
+    default = [Source(value=unit.default)] if unit.default else []
+    return [(source, weight.for_text("unit").under(unit)) for source in (*unit.path, *default)]
 
 
 def _value(match: Any, convert: Convert | None, style: Style) -> Any:
@@ -179,9 +213,11 @@ def _pick(matches: list[Any], value_of: Callable[[Any], Any], style: Style) -> A
         return None
     if style.pick == "sum":
         return _sum(values, style)
-    if len(set(values)) > 1:
+    # The same weight in two units differs in its last bits.
+    distinct = {f"{value:.12g}" for value in values} if style.kind == "weight" else set(values)
+    if len(distinct) > 1:
         texts = (match if isinstance(match, str) else match.text or "" for match in matches[:9])
-        hint = f"{len(set(values))} different values match; narrow the path, or set `pick`"
+        hint = f"{len(distinct)} different values match; narrow the path, or set `pick`"
         raise Flagged(FlagCode.AMBIGUOUS, " | ".join(text.strip() for text in texts), hint)
     return values[0]
 
@@ -227,13 +263,5 @@ def _negated(number: Read, condition: Read) -> Read:
 def _only_when(value: Read, condition: Read) -> Read:
     def read(element: etree._Element, found: Found, around: Surroundings) -> Any:
         return value(element, found, around) if condition(element, found, around) else None
-
-    return read
-
-
-def _weighed(weight: Read, unit: Read) -> Read:
-    def read(element: etree._Element, found: Found, around: Surroundings) -> Any:
-        value = weight(element, found, around)
-        return value and value * pounds_per(unit(element, found, around))
 
     return read

@@ -23,6 +23,9 @@ _CAUSES = {
     "NS_ERR_UNDEFINED_NAMESPACE": "a prefix is declared neither in the file nor under `namespaces`",
 }
 _WHOLE_FILE_FAULTS = ("ERR_DOCUMENT_END", "ERR_UNSUPPORTED_ENCODING")
+# These leave the root open, even if the last bytes look like its end tag.
+_UNFINISHED = {f"ERR_{what}_NOT_FINISHED" for what in ("TAG", "CDATA", "COMMENT", "PI")}
+_FIRST_BYTES = (b"\xff", b"\xfe", b"\0", b"\x1f")  # Of UTF-16, and of gzip.
 BARE_AMPERSAND = ("ERR_ENTITYREF_SEMICOL_MISSING", "ERR_NAME_REQUIRED")
 _ELEMENT = re.compile(
     r"Element '(?:\{[^}]*\})?([\w.-]+)'(?:, attribute '(?:\{[^}]*\})?([\w.-]+)')?"
@@ -43,8 +46,8 @@ def refusal_for(error: Any, prolog: Prolog, tail: bytes | None) -> Refusal:
         return Refusal(Reason.LIMIT_EXCEEDED, f"nesting or entity expansion runs away at {where}")
     if tail is not None and code not in _WHOLE_FILE_FAULTS:
         start = prolog.head[:1024].decode(prolog.view, "ignore").lstrip("\ufeff\xef\xbb\xbf \t\r\n")
-        is_xml = start.startswith("<") or not start
-        if is_xml and (code == "ERR_TAG_NOT_FINISHED" or not prolog.ends_the_root(tail)):
+        is_xml = start.startswith("<") or not start or prolog.head in _FIRST_BYTES
+        if is_xml and (code in _UNFINISHED or not prolog.ends_the_root(tail)):
             return Refusal(Reason.TRUNCATED, f"the file ends before its root closes ({where})")
     cause = _CAUSES.get(code, "not well-formed XML")
     return Refusal(Reason.MALFORMED_XML, f"{where}: {cause} ({code})")

@@ -64,6 +64,8 @@ SHIPMENT_FIELDS: dict[str, Kind] = {
     )
 }
 
+COUNTRY_FIELDS = ("origin_country", "dest_country")
+
 # Fields that take only these values.
 CHOICES = {
     "document_type": ("invoice", "credit_note", "correction"),

@@ -9,14 +9,17 @@ from freightfeed.errors import ConfigError
 from freightfeed.mapping import xpath
 from freightfeed.mapping.canonical import (
     CHOICES,
+    COUNTRY_FIELDS,
     INVOICE_FIELDS,
     LINE_FIELDS,
     SHIPMENT_FIELDS,
     Kind,
 )
+from freightfeed.mapping.countries import ALPHA_2
 from freightfeed.mapping.document import Document, Key, dotted
 from freightfeed.mapping.model import CodeCondition, Definition, Source
 from freightfeed.mapping.resolved import MappedPath
+from freightfeed.mapping.units import POUNDS_PER_UNIT
 
 _NUMERIC: tuple[Kind, ...] = ("amount", "weight", "number")
 _OPTION_KINDS: dict[str, tuple[Kind, ...]] = {
@@ -56,6 +59,7 @@ class _Checker:
     def check_all(self) -> None:
         definition = self.definition
         self.check_names()
+        self.unit(("default_unit",), definition.default_unit)
         self.condition(("skip_when",), definition.skip_when)
         self.condition(("negate_when",), definition.negate_when)
         self.condition(("shape", "record_type"), definition.shape.record_type)
@@ -110,18 +114,21 @@ class _Checker:
         for option, kinds in _OPTION_KINDS.items():
             if getattr(source, option) is not None and kind not in kinds:
                 raise self.fault((*key, option), f"does not apply to {kind} values")
+        self.unit((*key, "default_unit"), source.default_unit)
         if source.pick == "sum" and kind not in _NUMERIC:
             raise self.fault((*key, "pick"), f"{kind} values cannot be summed")
+        if source.value is not None and source.unit:
+            raise self.fault((*key, "unit"), "a constant weight is in pounds")
         if not outermost and (source.min, source.max) != (None, None):
             raise self.fault(key, "min and max belong on the field, not on one of its sources")
         choices = None if part else CHOICES.get(self.field.rpartition(".")[2])
         for option in ("value", "default"):
             if (constant := getattr(source, option)) is not None:
                 self.constant((*key, option), constant, kind, choices)
+                if not part:
+                    self.iso_code((*key, option), constant)
         if source.lookup is not None:
-            if source.lookup not in self.definition.lookups:
-                raise self.fault((*key, "lookup"), f"no table {source.lookup} under lookups")
-            for code, value in self.definition.lookups[source.lookup].items():
+            for code, value in self.table((*key, "lookup"), source.lookup).items():
                 if value and choices:
                     self.constant(("lookups", source.lookup, code), value, kind, choices)
         self.condition((*key, "when"), source.when)
@@ -141,11 +148,28 @@ class _Checker:
         for index, piece in enumerate(source.join or ()):
             self.source((*key, "join", index), piece, "text", part=True)
 
+    def table(self, key: Key, name: str) -> dict[str, str]:
+        if name not in self.definition.lookups:
+            raise self.fault(key, f"no table {name} under lookups")
+        return self.definition.lookups[name]
+
+    def iso_code(self, key: Key, text: str) -> None:
+        if self.field == "currency" and not re.fullmatch("[A-Za-z]{3}", text):
+            raise self.fault(key, "must be a three-letter currency code")
+        if self.field in COUNTRY_FIELDS and text.upper() not in ALPHA_2:
+            raise self.fault(key, "must be an ISO 3166 country code")
+
+    def unit(self, key: Key, unit: str | None) -> None:
+        if unit is not None and unit.lower() not in POUNDS_PER_UNIT:
+            raise self.fault(key, "must be a unit of weight, such as lb or kg")
+
     def constant(self, key: Key, text: str, kind: Kind, choices: tuple[str, ...] | None) -> None:
         if choices and text not in choices:
             raise self.fault(key, f"must be one of {', '.join(choices)}")
         if kind in _NUMERIC and not _NUMBER.fullmatch(text):
             raise self.fault(key, "must be a plain number, such as -12.50")
+        if not text.strip():
+            raise self.fault(key, "cannot be blank")
         if kind == "date":
             try:
                 date.fromisoformat(text)
@@ -155,6 +179,9 @@ class _Checker:
     def condition(self, key: Key, condition: str | CodeCondition | None) -> None:
         if isinstance(condition, CodeCondition):
             self.expression((*key, "path"), condition.path)
+            self.condition((*key, "unless"), condition.unless)
+            if condition.lookup is not None:
+                self.table((*key, "lookup"), condition.lookup)
         elif condition:
             self.expression(key, condition)
 

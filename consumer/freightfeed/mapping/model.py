@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Annotated, Any, Literal, Self
 
+from lxml import etree
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -40,11 +41,13 @@ def _whole_date(pattern: str) -> str:
 
 
 def _known_encoding(name: str) -> str:
+    """The name under which the XML parser knows it: Python's `latin-1` is not one."""
     try:
-        codecs.lookup(name)
+        standard = codecs.lookup(name).name.replace("_", "-").replace("iso8859", "iso-8859")
+        etree.XMLParser(encoding=standard)
     except LookupError:
         raise ValueError("unknown encoding") from None
-    return name
+    return standard
 
 
 XPath = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -57,10 +60,14 @@ class CodeCondition(_Model):
 
     path: XPath
     """Where the code is."""
+    lookup: str | None = None
+    """The table under `lookups` that translates the code first."""
     is_: Codes = Field(alias="is")
     """The codes that mean yes."""
     otherwise: Codes
     """The codes that mean no. List "" if an absent code means no."""
+    unless: XPath | None = None
+    """No, whatever the code, where this XPath is true, as for a total that has its sign."""
 
 
 class Conventions(_Model):
@@ -74,6 +81,8 @@ class Conventions(_Model):
     """The only grouping mark allowed; "" allows none. Default: any but the decimal mark."""
     null_values: Codes | None = None
     """Texts that mean "no value", such as N/A."""
+    default_unit: str | None = None
+    """The unit of a weight whose file states none, such as lb or kg."""
 
 
 class Source(Conventions):
@@ -100,7 +109,7 @@ class Source(Conventions):
     implied_decimals: int | None = Field(default=None, ge=0, le=9)
     """Digits that follow an unwritten decimal mark: with 2, 1700 is 17.00."""
     unit: "SourceForm | None" = None
-    """The weight's unit. Without it, weights are pounds."""
+    """The weight's unit. Without it, weights are in `default_unit`, or pounds."""
     lookup: str | None = None
     """The table under `lookups` that translates the text."""
     negate_when: XPath | CodeCondition | None = None
@@ -158,6 +167,8 @@ class Shipments(_Model):
     """Elements that end a run early, such as a summary after the last."""
     when: XPath | None = None
     """Use this source only for records where this XPath is true."""
+    merge_by: Literal["pro_number"] | None = None
+    """Groups with the same value of this field are one shipment."""
     pro_number: SourceForm | None = None
     ship_date: SourceForm | None = None
     origin_zip: SourceForm | None = None

@@ -1,11 +1,12 @@
 """The mappings' dialect of XPath 1.0: what an expression says, and its plain XPath form.
 
-An unprefixed name matches in any namespace, and comparing nodes with a quoted text ignores
-padding and letter case, so that `e` cannot turn a credit note of type `E` into an invoice.
+An unprefixed name matches in any namespace, and comparing nodes with a text or with another
+node ignores padding and letter case, so that `e` cannot make an invoice of a credit note, `E`.
 """
 
 import re
 from collections.abc import Iterator
+from string import ascii_lowercase, ascii_uppercase
 from typing import NamedTuple
 
 UNDECLARED = "urn:freightfeed:undeclared:"
@@ -20,7 +21,10 @@ _TOKEN = re.compile(
 )
 _SIMPLE = re.compile(rf"(?:{_NAME}/)*@?{_NAME}")
 _NODE_TESTS = {"text", "node", "comment", "processing-instruction"}
-_OUTWARD_AXES = ("parent", "ancestor", "preceding", "following")
+_ANY_LEVELS = "descendant-or-self::node()"
+_DESCENTS = {"child": 1, "attribute": 1, "descendant": 1, "self": 0, "descendant-or-self": 0}
+_DESCENTS["parent"] = -1
+_FOLDED = f"normalize-space(translate({{}}, '{ascii_lowercase}\u00a0', '{ascii_uppercase} '))"
 _ARITHMETIC = {"+", "-", "*", "div", "mod", "sum", "number", "round", "floor", "ceiling"}
 
 
@@ -39,6 +43,8 @@ def tokens(xpath: str) -> list[Token]:
         if not match or not match.lastgroup:
             raise ValueError(f"unexpected {xpath[position:].strip()[:20]!r}")
         kind, text, position = match.lastgroup, match[match.lastgroup], match.end()
+        if (kind, text) == ("axis", "namespace"):
+            raise ValueError("the namespace axis is not read; use namespace-uri()")
         if kind == "name" and found and _ends_operand(found[-1]):
             kind = "operator"
         elif kind == "name" and xpath[position:].lstrip().startswith("("):
@@ -112,6 +118,13 @@ def _comparison(run: list[Token], any_namespace: bool) -> str:
                 folded = f"normalize-space(translate(., '{small}\u00a0', '{small.upper()} '))"
                 test = f"{folded} {sides[1][0].text} {quote}{wanted}{quote}"
                 return f"boolean(({_steps(path, any_namespace)})[{test}])"
+        if _is_path(sides[0]) and _is_path(sides[2]):
+            left, right = _steps(sides[0], any_namespace), _steps(sides[2], any_namespace)
+            alike = f"count({left}) = 1 and count({right}) = 1"
+            alike += f" and {_FOLDED.format(left)} = {_FOLDED.format(right)}"
+            if sides[1][0].text == "=":
+                return f"({left} = {right} or {alike})"
+            return f"({left} != {right} and not({alike}))"
     return _steps(run, any_namespace)
 
 
@@ -153,22 +166,56 @@ def simple_steps(xpath: str) -> list[str] | None:
 
 
 def location_steps(xpath: str) -> list[str] | None:
-    """The steps, with their predicates, of a single relative path without `//`, else None."""
+    """The steps, with their predicates, of a single relative path, else None.
+
+    `//` is written out as a step of its own.
+    """
     run = tokens(xpath)
-    if not _is_path(run) or run[0].text in ("/", "(") or len(list(_split(run, "|", "//"))) > 1:
+    if not _is_path(run) or run[0].text in ("/", "//") or len(list(_split(run, "|"))) > 1:
         return None
-    return [_written(step) for step in list(_split(run, "/"))[::2]]
+    parts = map(_written, _split(run, "/", "//"))
+    return [_ANY_LEVELS if part == "//" else part for part in parts if part != "/"]
 
 
-def leads_outward(xpath: str) -> bool:
-    """Whether it may reach nodes that are not within the element that it starts from."""
-    run = tokens(xpath)
-    return any(
-        token.text == ".."
-        or (token.kind == "axis" and token.text.startswith(_OUTWARD_AXES))
-        or (token.text in ("/", "//") and not (index and _ends_operand(run[index - 1])))
-        for index, token in enumerate(run)
-    )
+def is_child_step(step: str) -> bool:
+    return tokens(step)[0].kind == "name"
+
+
+def leads_outward(xpath: str, depth: int = 0) -> bool:
+    """Whether it may leave the record, starting `depth` levels below the record's element."""
+    return end_depth(xpath, depth) < 0
+
+
+def end_depth(xpath: str, depth: int = 0) -> int:
+    """The least depth below the record at which it ends; -1 if it may leave on the way."""
+    start, axis = depth, "child"
+    ends: list[int] = []
+    enclosing: list[tuple[int, int, list[int]]] = []
+    previous = Token("operator", "")
+    for token in tokens(re.sub(r"\b(?:text|node)\s*\(\s*\)", "*", xpath)):
+        if token.text in ("(", "["):
+            enclosing.append((start, depth, ends))
+            start, ends = depth, []
+        elif token.text in (")", "]"):
+            inner = min([depth, *ends])
+            start, depth, ends = enclosing.pop()
+            depth = inner if token.text == ")" else depth
+        elif token.kind == "operator" or token.text == ",":
+            ends, depth = [*ends, depth], start
+        elif token.kind == "axis":
+            axis = token.text
+        elif token.kind in ("name", "test"):
+            if axis.endswith("-sibling") and depth > 0:
+                axis = "self"
+            depth, axis = (depth + _DESCENTS[axis] if axis in _DESCENTS else -1), "child"
+        elif token.text == "..":
+            depth -= 1
+        elif token.text in ("/", "//") and not _ends_operand(previous):
+            depth = -1
+        if depth < 0:
+            return -1
+        previous = token
+    return min([depth, *ends])
 
 
 def element_names(xpath: str) -> set[str]:
@@ -184,6 +231,24 @@ def element_names(xpath: str) -> set[str]:
 
 
 _ANY_DEPTH = ("descendant", "descendant-or-self", "preceding")
+
+
+def choosing_texts(xpath: str) -> Iterator[tuple[str, str]]:
+    """Each element name with a text that chooses among its like, as in `Party[@role='payer']`.
+
+    In `boolean(Header[Type='CR'])`, the text chooses nothing: it is what the condition asks.
+    """
+    run = tokens(xpath)
+    for index, token in enumerate(run):
+        if token.kind != "name":
+            continue
+        end = index + 1
+        while end < len(run) and run[end].text == "[":
+            end = _closing(run, end) + 1
+        asked = run[0].text == "boolean" and end < len(run) and run[end].text in (")", "or", "and")
+        for inner in () if asked else run[index:end]:
+            if inner.kind == "literal":
+                yield token.text.rpartition(":")[2], inner.text[1:-1]
 
 
 def computes_in_floats(xpath: str) -> bool:

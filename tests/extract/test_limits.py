@@ -1,0 +1,94 @@
+import gzip
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from freightfeed.limits import MIB, Limits
+from tests.harness.extraction import read, refusal
+
+MAPPING = "record: I\nrequired: []\nfields: {invoice_id: N, account_number: ../H/A}"
+NAMES = "".join(f"<n{number}/>" for number in range(50))
+OVER_AND_UNDER = [
+    ("max_file_bytes", f"<B>{'<I/>' * 250}</B>", 1006, 1007),
+    ("max_file_bytes", gzip.compress(f"<B>{'<I/>' * 250}</B>".encode()), 1006, 1007),
+    ("max_record_bytes", f"<B><I><X>{'x' * 5000}</X></I><I/></B>", 4000, 6000),
+    ("max_record_nodes", f"<B><I>{'<X/>' * 1000}</I><I/></B>", 900, 1100),
+    ("max_message_bytes", f"<I><N>{'x' * 1000}</N></I>", 2000, 2500),
+    ("max_depth", "<B><I><X><Y/></X></I></B>", 3, 4),
+    ("max_depth", "<B><I/><X><Y><Z/></Y></X></B>", 3, 4),
+    ("max_paths", f"<B><I>{NAMES}</I></B>", 50, 55),
+    ("max_paths", f"<B><I/>{NAMES}</B>", 50, 55),
+]
+
+
+@pytest.mark.parametrize(
+    ("name", "xml", "low", "enough"), OVER_AND_UNDER, ids=[case[0] for case in OVER_AND_UNDER]
+)
+def test_a_refusal_names_the_setting_that_would_let_the_file_through(name, xml, low, enough):
+    refused = refusal(xml, MAPPING, **{name: low})
+    assert refused.reason == "limit_exceeded"
+    assert f"FREIGHTFEED_{name.upper()}={low}" in refused.detail
+    assert read(xml, MAPPING, **{name: enough}).records
+
+
+def test_every_limit_is_tried():
+    assert {case[0] for case in OVER_AND_UNDER} == set(Limits.model_fields)
+
+
+def test_an_attachment_beyond_the_parsers_own_limit_is_read():
+    assert read(f"<I><Pdf>{'A' * 11 * MIB}</Pdf><N>1</N></I>", MAPPING).only["invoice_id"] == "1"
+
+
+def repeated(start, unit, mebibytes, end=""):
+    """Gzip members may follow each other, so a large file is quick to make and small to keep."""
+    block = gzip.compress((unit * (MIB // len(unit))).encode())
+    return gzip.compress(start.encode()) + block * mebibytes + gzip.compress(end.encode())
+
+
+def numbered(form, count):
+    return "".join(map(form.format, range(count)))
+
+
+def entity_bomb():
+    levels = "".join(f'<!ENTITY e{level + 1} "{f"&e{level};" * 10}">' for level in range(10))
+    return f'<!DOCTYPE I [<!ENTITY e0 "boom">{levels}]><I><N>&e10;</N></I>'
+
+
+WRAPPED = f"<W><H><A>1</A></H><I><N>1</N><X>{'x' * 970}</X></I></W>"
+# What makes the file, a part of its outcome, and the MiB by which memory may grow.
+LARGE_FILES = {
+    "a huge record": (lambda: repeated("<B><I><X>", "x", 70), "RECORD_BYTES", 150),
+    "a huge attribute": (lambda: repeated("<B><I a='", "x", 70), "RECORD_BYTES", 300),
+    "a huge comment": (lambda: repeated("<!--", "x", 70), "RECORD_BYTES", 300),
+    "many tiny elements": (lambda: repeated("<B><I>", "<N/>x", 20), "RECORD_NODES", 600),
+    "many attributes": (lambda: "<I" + numbered(" a{}=''", 100_000) + "/>", "MAX_PATHS", 200),
+    "deep nesting": (lambda: repeated("<B><I>", "<X>", 20), "limit_exceeded", 20),
+    "deep nesting outside records": (lambda: repeated("<B>", "<X>", 20), "limit_exceeded", 20),
+    "endless names": (lambda: "<B>" + numbered("<I><n{}/></I>", 100_000), "MAX_PATHS", 40),
+    "a bare ampersand": (lambda: repeated("<B><I><N>AT&T</N></I>", WRAPPED, 70), "bare &", 200),
+    "an entity bomb": (entity_bomb, "limit_exceeded", 40),
+    "an endless gzip": (lambda: repeated("<B>", " ", 20_000), "FILE_BYTES", 20),
+    "a wrapper for each record": (lambda: repeated("<B>", WRAPPED, 20, "</B>"), "records=", 10),
+    "a large section that is no record": (
+        lambda: repeated("<B><Log>", f"<E><F>{'x' * 500}</F></E>", 30, "</Log><I/></B>"),
+        "records=1",
+        10,
+    ),
+}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize("case", LARGE_FILES)
+def test_a_large_file_ends_in_its_outcome_within_bounded_memory(tmp_path, case):
+    make, expected, most = LARGE_FILES[case]
+    content = make()
+    file, mapping = tmp_path / "large", tmp_path / "ACME.yaml"
+    file.write_bytes(content.encode() if isinstance(content, str) else content)
+    mapping.write_text(MAPPING)
+    command = [sys.executable, Path(__file__).with_name("measured.py"), file, mapping]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=40, check=True)
+    growth, outcome = done.stdout.split(maxsplit=1)
+    assert expected in outcome
+    assert int(growth) <= most

@@ -1,0 +1,169 @@
+"""Sources and their options."""
+
+from decimal import Decimal
+
+import pytest
+
+from tests.harness.extraction import flags, kilograms, read
+
+LOOKUPS = "{t: {a: one, ' b ': '', '*': rest}, strict: {a: one}, u: {K: kg}, sign: {x: C}}"
+
+
+def value(field, source, body, settings=""):
+    """The field's value, or its flag's code."""
+    mapping = (
+        f"record: I\nrequired: []\nlookups: {LOOKUPS}\n{settings}\nfields:\n  {field}: {source}"
+    )
+    record = read(f"<I>{body}</I>", mapping).only
+    if record["flags"]:
+        assert record[field] is None
+        return "!" + ",".join(flag["code"] for flag in record["flags"])
+    return record[field]
+
+
+@pytest.mark.parametrize(
+    ("source", "body", "expected"),
+    [
+        ("A", "<A>\u00a0 007\n</A>", "007"),
+        ("A", "<A> </A>", "!missing"),
+        ("{path: A, optional: true}", "", None),
+        ("[B, A]", "<A>a</A><B>b</B>", "b"),
+        ("[B, A]", "<A>a</A><B/>", "a"),
+        ("[B, A]", "<A>a</A><B>1</B><B>2</B>", "!ambiguous"),
+        ("{value: x}", "", "x"),
+        ("{path: A, default: x}", "", "x"),
+        ("{path: A, null_values: [N/A]}", "<A>n/a</A>", "!missing"),
+        ("{path: [A, B], null_values: N/A}", "<A>N/A</A><B>b</B>", "b"),
+        ("{join: [A, {value: x}, B], separator: '-'}", "<A>a</A><B>b</B>", "a-x-b"),
+        ("{join: [A, B]}", "<A>a</A>", "!missing"),
+        ("{join: [{path: A, optional: true}, B], separator: '-'}", "<B>b</B>", "b"),
+        ("A", "<A>a</A><A> a</A><A/>", "a"),
+        ("A", "<A>a</A><A>b</A>", "!ambiguous"),
+        ("{path: A, pick: first}", "<A/><A>a</A><A>b</A>", "a"),
+        ("{path: A, pick: last}", "<A>a</A><A>b</A><A/>", "b"),
+        ("A", "<A><B>1</B><C>2</C></A>", "!ambiguous"),
+        ("A[1]", "<A>1<B/>2</A>", "!ambiguous"),
+        ("A", "<A>1<!-- -->2<?pi?>3<![CDATA[&]]>&amp;</A>", "123&&"),
+        ("{path: A, lookup: t}", "<A>A</A>", "one"),
+        ("{path: A, lookup: t}", "<A>z</A>", "rest"),
+        ("{path: A, lookup: t}", "<A>b</A>", "!missing"),
+        ("{path: A, lookup: strict, default: x}", "<A>z</A>", "!unknown_code"),
+        ("[{path: A, when: C}, B]", "<A>a</A><B>b</B>", "b"),
+        ("substring-after(A, '-')", "<A>x-1</A>", "1"),
+        ("Q[K = 'pro']/V", "<Q><K>X</K><V>1</V></Q><Q><K>PRO</K><V>2</V></Q>", "2"),
+    ],
+)
+def test_a_text_is_read_by_its_source(source, body, expected):
+    assert value("pro_number", source, body) == expected
+
+
+SIGNED = "{path: A, negate_when: {path: S, is: C, otherwise: D}}"
+
+
+@pytest.mark.parametrize(
+    ("source", "body", "expected"),
+    [
+        ("{path: A, pick: sum}", "<A>0.1</A><A>0.2</A>", Decimal("0.3")),
+        ("{path: A, pick: sum}", "<A>1</A><A>x</A>", "!bad_number"),
+        ("{path: A, pick: sum}", "<A>999999999999</A><A>1</A>", "!excess_precision"),
+        ("{path: A, pick: sum}", "", "!missing"),
+        ("A", "<A>1.0</A><A>1.00</A>", 1),
+        ("[A, B]", "<A>0</A><B>1</B>", 0),
+        ("[A, B]", "<A>x</A><B>1</B>", "!bad_number"),
+        ("{path: A, default: 0}", "<A>x</A>", "!bad_number"),
+        ("{path: A, default: 1.5, implied_decimals: 2}", "", Decimal("1.5")),
+        ("{add: [A, {path: B, negate_when: true()}]}", "<A>3</A><B>1</B>", 2),
+        ("{add: [A, B]}", "<A>3</A>", "!missing"),
+        ("{add: [A, {path: B, optional: true}]}", "<A>3</A>", 3),
+        ("{join: [A, B], separator: .}", "<A>3</A><B>05</B>", Decimal("3.05")),
+        ("A", "<A><Net>10</Net><Tax>2</Tax></A>", "!bad_number"),
+        (SIGNED, "<A>3</A><S> c</S>", -3),
+        (SIGNED, "<A>3</A><S>D</S>", 3),
+        (SIGNED, "<A>3</A><S>X</S>", "!unknown_code"),
+        (SIGNED, "<A>3</A>", "!missing"),
+        (SIGNED.replace("D}", "[D, '']}"), "<A>3</A>", 3),
+        (SIGNED.replace("D}", "D, lookup: sign}"), "<A>3</A><S>x</S>", -3),
+        (SIGNED.replace("D}", "D, unless: A < 0}"), "<A>-3</A><S>C</S>", -3),
+    ],
+)
+def test_an_amount_is_read_by_its_source(source, body, expected):
+    assert value("total_amount", source, body) == expected
+
+
+OWN = "{path: P/W, unit: P/W/@u, pick: sum}"
+BESIDE = "{path: P/W, unit: P/U, pick: sum}"
+ONE_OF_EACH = pytest.approx(1 + 1 / 0.45359237)
+
+
+@pytest.mark.parametrize(
+    ("source", "body", "expected"),
+    [
+        ("W", "<W>5</W>", 5),
+        ("{path: W, default_unit: kg}", "<W>5</W>", kilograms(5)),
+        ("{path: W, unit: {value: kg}}", "<W>5</W>", kilograms(5)),
+        ("{path: W, unit: U}", "<W>5</W><U> Kg. </U>", kilograms(5)),
+        ("{path: W, unit: U}", "<W>5</W><U>ton</U>", "!unknown_unit"),
+        ("{path: W, unit: U}", "<W>5</W>", "!unknown_unit"),
+        ("{path: W, unit: U, default_unit: oz}", "<W>32</W>", 2),
+        ("{path: W, unit: {path: U, lookup: u}}", "<W>5</W><U>k</U>", kilograms(5)),
+        ("{path: W, unit: {path: U, lookup: u}}", "<W>5</W><U>q</U>", "!unknown_unit"),
+        (OWN, "<P><W u='kg'>1</W></P><P><W u='lb'>1</W></P>", ONE_OF_EACH),
+        (OWN, "<P><W u='kg'>1</W></P><P><W>1</W></P>", "!unknown_unit"),
+        (OWN.replace("P/", ".//"), "<W u='kg'>1</W><P><W u='lb'>1</W></P>", ONE_OF_EACH),
+        (BESIDE, "<P><W>1</W><U>kg</U></P><P><U>lb</U><W>1</W></P>", ONE_OF_EACH),
+        (BESIDE, "<P><W>1</W></P><P><U>kg</U></P>", "!unknown_unit"),
+        ("{path: P/@w, unit: P/@u}", "<P w='1'/><P u='kg'/>", "!unknown_unit"),
+        ("{path: P/@w, unit: P/@u, pick: last}", "<P w='1' u='kg'/><P w='2' u='lb'/>", 2),
+        ("{path: P/W, unit: [P/U, U], pick: sum}",
+         "<U>lb</U><P><W>1</W><U>kg</U></P><P><W>1</W></P>", ONE_OF_EACH),
+        ("{path: W, unit: W/@u}", "<W u='kg'>9300</W><W u='tne'>9.3</W>", kilograms(9300)),
+        ("{path: W, unit: W/@u}", "<W u='kg'>1</W><W u='lb'>1</W>", "!ambiguous"),
+    ],
+)  # fmt: skip
+def test_a_weight_is_converted_by_its_own_unit(source, body, expected):
+    assert value("weight_lbs", source, body) == expected
+
+
+@pytest.mark.parametrize(
+    ("field", "text", "expected"),
+    [
+        ("currency", "usd", "USD"),
+        ("currency", "$", "!unknown_code"),
+        ("dest_country", "mex", "MX"),
+        ("dest_country", "no", "NO"),
+        ("dest_country", "Germany", "!unknown_code"),
+        ("document_type", "Credit_Note", "credit_note"),
+        ("document_type", "bill", "!unknown_code"),
+    ],
+)
+def test_a_code_takes_its_standard_form(field, text, expected):
+    assert value(field, "A", f"<A>{text}</A>") == expected
+
+
+def test_a_value_out_of_range_is_kept_and_flagged():
+    mapping = "record: I\nrequired: []\nfields: {freight_class: {path: C, min: 50, max: 500}}"
+    found = read("<B><I><C>50</C></I><I><C>775</C></I></B>", mapping)
+    assert found.column("freight_class") == [50, 775]
+    assert list(map(flags, found.records)) == [[], ["freight_class:out_of_range"]]
+
+
+PREFIXED = "namespaces: {a: 'urn:a', b: 'urn:b'}\nrecord: I\nrequired: []\nfields:\n  pro_number: "
+
+
+@pytest.mark.parametrize(
+    ("source", "body", "expected", "raised"),
+    [
+        ("b:P", "<z:P xmlns:z='urn:b'>1</z:P>", "1", []),
+        ("b:P", "<P>1</P>", None, ["pro_number:namespace_miss"]),
+        ("{path: 'b:P', optional: true}", "<P>1</P>", None, ["pro_number:namespace_miss"]),
+        ("{path: 'b:P', default: x}", "<P>1</P>", None, ["pro_number:namespace_miss"]),
+        ("b:P", "", None, ["pro_number:missing"]),
+        ("['b:P', 'a:P']", "<P>1</P>", "1", []),
+        ("b:P", "<b:P>1</b:P>", "1", ["record:namespace_miss"]),
+        ("P\nline_items: {each: 'b:L', amount: .}", "<P>1</P><L>1</L>", "1",
+         ["line_items:namespace_miss"]),
+    ],
+)  # fmt: skip
+def test_a_prefixed_name_matches_only_its_namespace(source, body, expected, raised):
+    record = read(f"<I xmlns='urn:a'>{body}</I>", PREFIXED + source).only
+    assert (record["pro_number"], flags(record)) == (expected, raised)

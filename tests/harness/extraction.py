@@ -1,0 +1,72 @@
+"""Extracting XML with a mapping, as a subscriber would see the result."""
+
+import tempfile
+from dataclasses import dataclass
+from functools import cache
+from io import BytesIO
+from pathlib import Path
+from textwrap import dedent
+
+import pytest
+
+from freightfeed.delivery.local import extract
+from freightfeed.errors import Refusal
+from freightfeed.extract.profile import Profile
+from freightfeed.limits import Limits
+from freightfeed.mapping.registry import built_in_formats, load_mapping
+
+
+@dataclass
+class Extraction:
+    records: list[dict]
+    profile: Profile
+
+    @property
+    def only(self):
+        (record,) = self.records
+        return record
+
+    def column(self, field):
+        return [record[field] for record in self.records]
+
+
+@cache
+def mapping_of(text):
+    """A built-in format by its name, or a mapping from its YAML."""
+    if text in built_in_formats():
+        return load_mapping(built_in_formats()[text])
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "TEST.yaml")
+        path.write_text(dedent(text))
+        return load_mapping(path)
+
+
+def read(xml, mapping, **limits):
+    """The records lack what differs between two readings of one content."""
+    stored = BytesIO(xml.encode() if isinstance(xml, str) else xml)
+    mapping = mapping_of(mapping) if isinstance(mapping, str) else mapping
+    with extract(stored, "file:///test.xml", mapping, Limits(**limits)) as (profile, invoices):
+        records = list(invoices)
+    for record in records:
+        record["record_index"] = record.pop("source")["record_index"]
+        del record["record_id"], record["ingested_at"], record["audit_trace_id"]
+    return Extraction(records, profile)
+
+
+def refusal(xml, mapping, **limits):
+    with pytest.raises(Refusal) as raised:
+        read(xml, mapping, **limits)
+    return raised.value
+
+
+def flags(record):
+    return [f"{flag['field']}:{flag['code']}" for flag in record["flags"]]
+
+
+def charges(record, *fields):
+    return [tuple(line[field] for field in fields) for line in record["line_items"]]
+
+
+def kilograms(mass):
+    """What `weight_lbs` should be."""
+    return pytest.approx(mass / 0.45359237)

@@ -1,0 +1,136 @@
+import pytest
+
+from freightfeed.errors import ConfigError
+from freightfeed.mapping.registry import Registry, load_mapping
+from tests.harness.extraction import read
+
+START = "record: I\nrequired: []\nfields:\n  invoice_id: N\n"
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(text, **neighbours):
+        (tmp_path / "carriers").mkdir(exist_ok=True)
+        for name, content in {"ACME": text, **neighbours}.items():
+            (tmp_path / "carriers" / f"{name}.yaml").write_text(content)
+        return load_mapping(tmp_path / "carriers" / "ACME.yaml")
+
+    return load
+
+
+@pytest.mark.parametrize(
+    ("fifth_line", "key", "problem"),
+    [
+        ("recrod: X", "recrod", "did you mean record?"),
+        ("  total_amout: T", "fields.total_amout", "did you mean total_amount?"),
+        ("  total_amount: {path: T, optinal: true}", "fields.total_amount.optinal", "optional?"),
+        ("  total_amount: [A, {pth: B}]", "fields.total_amount.1.pth", "unknown key"),
+        ("  invoice_id: M", "fields.invoice_id", "given twice"),
+        ("  total_amount: T[", "fields.total_amount", "bad XPath"),
+        ("  total_amount: [A, 'B/']", "fields.total_amount.1", "bad XPath"),
+        ("  total_amount: T[nosuch(.)]", "fields.total_amount", "bad XPath"),
+        ("  total_amount: T[contains(.)]", "fields.total_amount", "bad XPath"),
+        ("  total_amount: T[count('a')]", "fields.total_amount", "bad XPath"),
+        ("  total_amount: $total", "fields.total_amount", "bad XPath"),
+        ("  total_amount: T)", "fields.total_amount", "bad XPath"),
+        ("  pro_number: namespace::*", "fields.pro_number", "bad XPath"),
+        ("  total_amount: x:T", "fields.total_amount", "prefix x"),
+        ("  total_amount: sum(T)", "fields.total_amount", "floats"),
+        ("  total_amount: A - B", "fields.total_amount", "floats"),
+        ("  total_amount:", "fields.total_amount", "at least 1"),
+        ("  total_amount: []", "fields.total_amount", "empty"),
+        ("  total_amount: {path: T, value: 1}", "fields.total_amount", "exactly one"),
+        ("  total_amount: {path: T, pick: all}", "fields.total_amount.pick", "'first'"),
+        ("  total_amount: {path: T, default: '1,0'}", "fields.total_amount.default", "plain"),
+        ("  total_amount: {path: T, unit: U}", "fields.total_amount.unit", "does not apply"),
+        ("  total_amount: [{path: T, min: 1}]", "fields.total_amount.0", "on the field"),
+        ("  total_amount: {path: T, negate_when: {path: S, is: C}}",
+         "fields.total_amount.negate_when.otherwise", "needed"),
+        ("  pro_number: {path: P, pick: sum}", "fields.pro_number.pick", "cannot be summed"),
+        ("  pro_number: {path: P, lookup: x}", "fields.pro_number.lookup", "no table"),
+        ("  pro_number: {value: ''}", "fields.pro_number.value", "blank"),
+        ("  currency: {value: dollars}", "fields.currency.value", "three-letter"),
+        ("  dest_country: {value: UK}", "fields.dest_country.value", "ISO 3166"),
+        ("  document_type: {value: bill}", "fields.document_type.value", "one of"),
+        ("  bill_date: {value: today}", "fields.bill_date.value", "date"),
+        ("date_formats: ['%m/%Y']", "date_formats.0", "a year, a month and a day"),
+        ("decimal_separator: ';'", "decimal_separator", "','"),
+        ("default_unit: ton", "default_unit", "unit of weight"),
+        ("encoding: klingon", "encoding", "unknown encoding"),
+        ("encoding: rot13", "encoding", "unknown encoding"),
+        ("skip_when: A =", "skip_when", "bad XPath"),
+        ("negate_when: {path: S, lookup: x, is: a, otherwise: b}", "negate_when.lookup", "table"),
+        ("line_items: {each: L}", "line_items.amount", "needed"),
+        ("line_items: {each: L/@a, amount: A}", "line_items.each", "elements"),
+        ("line_items: [{each: L, amount: A, cod: C}]", "line_items.0.cod", "code?"),
+        ("shipments: {each: S, starts_at: S}", "shipments", "exactly one"),
+        ("lookups: {t: {a: x, A: y}}", "lookups.t", "letter case"),
+        ("extends: nobody", "extends", "not in this folder"),
+        ("extends: ACME", "extends", "not in this folder"),
+    ],
+)  # fmt: skip
+def test_a_fault_names_the_file_the_line_and_the_key(load, fifth_line, key, problem):
+    with pytest.raises(ConfigError) as raised:
+        load(START + fifth_line)
+    assert str(raised.value).startswith(f"carriers/ACME.yaml:5: {key}: ")
+    assert problem in str(raised.value)
+
+
+@pytest.mark.parametrize("text", ["", "- a", "a: [", "a: @b", "a: &x [*x]", "? [a]\n: b", "\0"])
+def test_a_file_that_is_no_mapping_is_named(load, text):
+    with pytest.raises(ConfigError, match=r"carriers/ACME\.yaml"):
+        load(text)
+
+
+def test_a_required_field_must_be_mapped(load):
+    with pytest.raises(ConfigError, match="bill_date is required but not mapped"):
+        load("record: I\nfields: {invoice_id: N}")
+
+
+def test_a_fault_in_a_base_names_the_base(load):
+    with pytest.raises(ConfigError, match=r"BASE\.yaml:5: fields\.scac: bad XPath"):
+        load("extends: BASE", BASE=START + "  scac: '['")
+
+
+def test_a_cycle_of_bases_is_refused(load):
+    with pytest.raises(ConfigError, match=r"C\.yaml:1: extends: ACME extends this mapping"):
+        load("extends: B", B="extends: C", C="extends: ACME")
+
+
+def test_a_mapping_adds_to_replaces_and_removes_its_bases_keys(load):
+    base = """  pro_number: {path: P, lookup: t}
+  account_number: {path: A, default: none}
+  origin_zip: Z
+line_items: {each: L, code: C, amount: A}
+lookups: {t: {a: one, b: two}}
+skip_when: N
+"""
+    own = """extends: BASE
+skip_when: null
+fields: {account_number: {path: B}, origin_zip: null, dest_zip: Z}
+line_items: {code: null}
+lookups: {t: {b: second}}
+"""
+    mapping = load(own, BASE=START + base)
+    invoice = "<I><N>1</N><P>{}</P><A>x</A><Z>9</Z><L><C>c</C><A>1</A></L></I>"
+    first, second = read(f"<B>{invoice.format('a')}{invoice.format('b')}</B>", mapping).records
+    assert (first["pro_number"], second["pro_number"]) == ("one", "second")
+    assert (first["account_number"], first["origin_zip"], first["dest_zip"]) == (None, None, "9")
+    assert (first["line_items"][0]["code"], first["line_items"][0]["amount"]) == (None, 1)
+
+
+def test_codes_stay_text(load):
+    lookups = load(START + "lookups: {t: {NO: 010, 1.50: true}}").definition.lookups
+    assert lookups == {"t": {"NO": "010", "1.50": "true"}}
+
+
+def test_the_version_follows_the_resolved_meaning_and_not_the_layout(load):
+    version = load(START).version
+    assert load("# A remark.\nextends: BASE", BASE=START).version == version
+    assert load(START.replace(": N", ": {path: N}")).version == version
+    assert load("extends: BASE", BASE=START + "  scac: S").version != version
+
+
+def test_a_carrier_may_share_its_formats_name(tmp_path, load):
+    load(START, ubl="extends: ubl\nscac: ABCD")
+    assert Registry(tmp_path).find("ubl").definition.scac == "ABCD"

@@ -1,0 +1,71 @@
+import pytest
+from lxml import etree
+
+from freightfeed.mapping import xpath
+
+RECORD = etree.fromstring(
+    """<I xmlns="urn:a" xmlns:b="urn:b" b:kind=" e "><div>4</div><and>x</and><text>t</text>
+    <C>eur</C><T c=" EUR">1</T><T c="SEK">2</T><b:N>Bé  b</b:N><a.b-c>5</a.b-c></I>"""
+)
+
+
+@pytest.mark.parametrize(
+    ("expression", "value"),
+    [
+        ("N", "Bé  b"),
+        ("b:N", "Bé  b"),
+        ("b:C", ""),
+        ("count(b:*)", "1"),
+        ("@kind", " e "),
+        ("attribute::kind", " e "),
+        ("div div div", "1"),
+        ("and and and", "true"),
+        ("text/text()", "t"),
+        ("*[1] * 2", "8"),
+        ("a.b-c - 1", "4"),
+        ("T[2]", "2"),
+        ("(T | C)[1]", "eur"),
+        ("concat('T', \"'/N[\")", "T'/N["),
+        ("@kind = 'E'", "true"),
+        ("'E' != @kind", "false"),
+        ("Nothing != 'E'", "false"),
+        ("N = 'BÉ B'", "true"),
+        ("T[@c = 'sek' or @c = 'usd']", "2"),
+        ("T[@c = ../C]", "1"),
+        ("T[@c != ../C]", "2"),
+        ("T/@c = Nothing or Nothing = Nothing", "false"),
+        ("string(C) = 'EUR'", "false"),
+        ("T = 2.0", "true"),
+    ],
+)
+def test_the_dialect_ignores_namespaces_padding_and_letter_case(expression, value):
+    plain = f"string({xpath.translate(expression)})"
+    assert RECORD.xpath(plain, namespaces=xpath.prefixes({"b": "urn:b"})) == value
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        *("..", "../H", "/B/H", "//H", "A[../../H]", "A | ../H", "(A | .)/..", ".//../.."),
+        *("preceding-sibling::H", "A/ancestor::B", "A/preceding::H", "concat(A/B, ../H)"),
+        *("A[@x = /B/@x]", "A[B]/../..", "A/text()/../../..", "descendant-or-self::A/.."),
+    ],
+)
+def test_a_path_that_can_leave_the_record_is_known(path):
+    assert xpath.leads_outward(path)
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        ".",
+        ".//A",
+        "A/..",
+        "A/B[@c = ../../C]",
+        "A/following-sibling::B",
+        "(A | B/C)/..",
+        "A = '..'",
+    ],
+)
+def test_a_path_that_stays_in_the_record_needs_no_headers(path):
+    assert not xpath.leads_outward(path)
