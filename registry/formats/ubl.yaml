@@ -144,5 +144,51 @@ line_items:
         - {value: discount, when: ChargeIndicator = 'false' or ChargeIndicator = '0'}
         - {path: AllowanceChargeReasonCode, lookup: category}
 
+shipments:
+  - each: (InvoiceLine | CreditNoteLine | DebitNoteLine)[Delivery/TrackingID or Delivery/Shipment]
+    merge_by: pro_number
+    pro_number: *pro_number
+    ship_date: *ship_date
+    origin_zip: *origin_zip
+    origin_country: *origin_country
+    dest_zip:
+      optional: true
+      path: [*dest_zip, ../Delivery/DeliveryLocation/Address/PostalZone]
+    dest_country:
+      optional: true
+      path: [*dest_country, ../Delivery/DeliveryLocation/Address/Country/IdentificationCode]
+    weight_lbs: *weight_lbs
+  - each: Shipment/Consignment
+    when: Shipment/Consignment[2]
+    pro_number: [CarrierAssignedID, ID]
+    origin_zip: {path: ConsignorParty/PostalAddress/PostalZone, optional: true}
+    origin_country: {path: ConsignorParty/PostalAddress/Country/IdentificationCode, optional: true}
+    dest_zip: {path: ConsigneeParty/PostalAddress/PostalZone, optional: true}
+    dest_country: {path: ConsigneeParty/PostalAddress/Country/IdentificationCode, optional: true}
+    weight_lbs: {path: GrossWeightMeasure, unit: GrossWeightMeasure/@unitCode, optional: true}
+  - each: Delivery
+    when: Delivery[2]
+    pro_number:
+      optional: true
+      path: [Shipment/Consignment/CarrierAssignedID, TrackingID, Shipment/Consignment/ID, Shipment/ID]
+    ship_date: {path: Despatch/ActualDespatchDate, optional: true}
+    origin_zip:
+      optional: true
+      path: [Shipment/OriginAddress/PostalZone, Despatch/DespatchAddress/PostalZone]
+    origin_country:
+      optional: true
+      path:
+        - Shipment/OriginAddress/Country/IdentificationCode
+        - Despatch/DespatchAddress/Country/IdentificationCode
+    dest_zip:
+      optional: true
+      path: [DeliveryLocation/Address/PostalZone, DeliveryAddress/PostalZone]
+    dest_country:
+      optional: true
+      path:
+        - DeliveryLocation/Address/Country/IdentificationCode
+        - DeliveryAddress/Country/IdentificationCode
+    weight_lbs: *weight_lbs
+
 shape:
   ignore: [UBLExtensions]

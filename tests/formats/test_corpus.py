@@ -1,0 +1,68 @@
+import json
+import re
+from collections import Counter
+from decimal import Decimal
+
+import pytest
+
+from tests.harness.commands import freightfeed
+from tests.harness.corpus import CORPUS, expected_rows, needs_corpus
+from tests.harness.extraction import flags, read, refusal
+
+pytestmark = needs_corpus
+ROWS = expected_rows()
+UPS = CORPUS / "x12" / "omniparser__ups_edi_210.xml"
+
+# Every other file has no flag.
+REAL_FAULTS = {
+    "cfdi/satcfdi__cfdv40-min.xml": {"invoice_id:missing"},
+    "x12/omniparser__ups_edi_210.xml": {"weight_lbs:unknown_unit"},
+    "x12/x12net__CN_FreightInvoiceSample1.xml": {"weight_lbs:unknown_unit"},
+    "x12/x12net__CN_FreightInvoiceSample2.xml": {"weight_lbs:unknown_unit"},
+    "x12/x12net__FedEx_SampleInvoice1.xml": {"dest_zip:ambiguous", "ship_date:ambiguous"},
+}
+
+
+@pytest.mark.parametrize("name", ROWS)
+def test_a_public_file_gives_its_expected_values(name):
+    xml, mapping, rows = (CORPUS / name).read_bytes(), name.split("/")[0], ROWS[name]
+    if rows[0]["result"] not in ("record", "skipped"):
+        assert refusal(xml, mapping).reason == rows[0]["result"]
+        return
+    found = read(xml, mapping)
+    assert found.profile.skipped == sum(row["result"] == "skipped" for row in rows)
+    rows = [row for row in rows if row["result"] == "record"]
+    for row, record in zip(rows, found.records, strict=True):
+        record["line_sum"] = sum(line["amount"] for line in record["line_items"])
+        for field, cell in row.items():
+            if field in ("total_amount", "line_sum"):
+                assert record[field] == Decimal(cell), field
+            elif field != "result" and cell != "*":
+                assert str(record[field] or "") == cell, field
+    raised = {flag.rpartition(".")[2] for record in found.records for flag in flags(record)}
+    assert raised == REAL_FAULTS.get(name, set())
+
+
+def test_the_large_ups_invoice_is_one_record_whose_charges_are_tied_to_its_shipments():
+    invoice = read(UPS.read_bytes(), "x12").records[-1]
+    numbers = Counter(shipment["pro_number"] for shipment in invoice["shipments"])
+    assert (numbers.total(), numbers.pop(None), len(numbers)) == (56, 8, 37)
+    assert sum(line["amount"] for line in invoice["line_items"]) == invoice["total_amount"]
+    assert None not in {line["shipment_index"] for line in invoice["line_items"]}
+    fourth = [line["amount"] for line in invoice["line_items"] if line["shipment_index"] == 3]
+    assert fourth == [Decimal("653.40"), Decimal("6.50"), Decimal("130.68")]
+    lane = [invoice["shipments"][3][key] for key in ("origin_zip", "dest_zip", "dest_country")]
+    assert lane == ["H3B2Y4", "06600", "MX"]
+    assert invoice["shipments"][0]["origin_zip"] is None
+    assert (invoice["pro_number"], invoice["tax_amount"]) == (None, Decimal("118.72"))
+
+
+def test_removing_the_total_from_an_x12_file_is_a_change_of_shape(tmp_path):
+    changed = tmp_path / "new.xml"
+    changed.write_bytes(re.sub(rb'<element Id="B307">\d+</element>', b"", UPS.read_bytes()))
+    before, after = (read(file.read_bytes(), "x12").profile.types["210"] for file in (UPS, changed))
+    total = "/ediroot/interchange/group/transaction/segment[@Id=B3]/element[@Id=B307]"
+    assert before.paths.keys() - after.paths.keys() == {total, f"{total}/@Id"}
+    result = freightfeed("shape", "diff", UPS, changed, "--mapping", "x12", "--json")
+    assert (result.status, json.loads(result.out)["verdict"]) == (1, "hold")
+    assert "total_amount" in result.out

@@ -1,0 +1,63 @@
+import pytest
+
+from tests.formats.edi import interchange
+from tests.harness.extraction import charges, flags, kilograms, read
+
+B3 = "B3**9*BOL*PP**260304*300****ABCD"
+
+
+def invoice(segments, kind="210", mapping="x12", start=B3):
+    return read(interchange((kind, f"{start} {segments}")), mapping).only
+
+
+@pytest.mark.parametrize(
+    "groups",
+    [
+        "LX*1 N9*AW*A N1*CN*x N4***11111 L1****100 LX*2 N9*AW*B N1*CN*y L1****200",
+        "[LX*1 N9*AW*A [N1*CN*x N4***11111 ] L1****100 ] [LX*2 N9*AW*B [N1*CN*y ] L1****200 ]",
+        "[LX*1 ] N9*CN*A L1****100 [N1*CN*x N4***11111 ] [LX*2 ] N9*CN*B L1****200",
+    ],
+    ids=["flat", "loops", "loops that hold only their LX"],
+)
+def test_groups_with_their_own_numbers_are_shipments(groups):
+    record = invoice(f"N1*SH*holder N4***99999 {groups} L3*****300 L1****0", "110")
+    lanes = [(s["pro_number"], s["origin_zip"], s["dest_zip"]) for s in record["shipments"]]
+    assert lanes == [("A", None, "11111"), ("B", None, None)]
+    assert charges(record, "amount", "shipment_index") == [(1, 0), (2, 1), (0, None)]
+    assert (record["pro_number"], record["origin_zip"], record["flags"]) == (None, None, [])
+
+
+@pytest.mark.parametrize(("number", "pro"), [("", "BOL"), ("N9*CN*P", "P"), ("N9*CN*NA", "BOL")])
+def test_groups_without_numbers_of_their_own_are_one_shipment(number, pro):
+    lines = f"LX*1 {number} L0*1***10*G******L L1****100 LX*2 {number} L0*2***5*G******L L1****200"
+    record = invoice(lines)
+    assert (record["shipments"], record["pro_number"], record["weight_lbs"]) == ([], pro, 15)
+
+
+def test_a_party_without_an_address_does_not_borrow_the_next():
+    record = invoice("N1*SH*a N1*CN*b N4***22222 LX*1 L1****300")
+    assert (record["origin_zip"], record["dest_zip"]) == (None, "22222")
+
+
+def test_a_weight_listed_as_gross_and_as_billed_counts_once():
+    record = invoice("LX*1 L0*1***10*G******K L0*1***25*B******K L1****300")
+    assert record["weight_lbs"] == kilograms(10)
+
+
+def test_a_weight_without_a_unit_is_flagged_until_the_carrier_names_one():
+    segments = "LX*1 L1****300 L3*10*G"
+    assert flags(invoice(segments)) == ["weight_lbs:unknown_unit"]
+    in_kilograms = invoice(segments, mapping="extends: x12\ndefault_unit: kg")
+    assert (in_kilograms["weight_lbs"], in_kilograms["flags"]) == (kilograms(10), [])
+
+
+def test_the_invoices_unit_serves_shipments_that_state_none():
+    groups = "LX*1 N9*CN*A L0*1***10*G L1****100 LX*2 N9*CN*B L0*2***7*G******L L1****200"
+    record = invoice(groups, start="B3**9**PP*K*260304*300****ABCD")
+    assert [shipment["weight_lbs"] for shipment in record["shipments"]] == [kilograms(10), 7]
+
+
+def test_a_class_is_read_and_different_classes_are_ambiguous():
+    assert invoice("LX*1 L1****300 L7*1******92.5")["freight_class"] == 92.5
+    two = invoice("LX*1 L1****300 L7*1******70 LX*2 L7*2******85")
+    assert flags(two) == ["freight_class:ambiguous"]
