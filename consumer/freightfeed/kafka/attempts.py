@@ -1,14 +1,14 @@
 """Telling the file that kills the process from the files that were merely nearby.
 
 A marker is stored before each batch. If it is still there when the partition is next opened, each
-of its files has seen one crash. Those are then parsed with nothing else running, under markers of
-their own, so that further crashes count against the right file only.
+of its files has seen one crash. Those are then taken singly, from fetch to commit, while no other
+file is parsed, so that further crashes count against the right file only.
 """
 
 import threading
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
@@ -63,11 +63,22 @@ class Record:
     @contextmanager
     def marked(self, offsets: list[int]) -> Iterator[None]:
         """If the process dies within, these have seen one more crash. No other end counts."""
-        try:
-            self._store({offset: self.crashes.get(offset, 0) + 1 for offset in offsets}, wait=True)
+        locks = self.supervision
+        with self.turn(locks.large, locks.small) if offsets[0] in self.crashes else nullcontext():
+            try:
+                self._store({n: self.crashes.get(n, 0) + 1 for n in offsets}, wait=True)
+                yield
+            finally:
+                self._store({}, wait=False)
+
+    @contextmanager
+    def turn(self, *locks: "threading.Lock") -> Iterator[None]:
+        with ExitStack() as stack:
+            for lock in locks:
+                while not lock.acquire(timeout=0.1):
+                    self.lane.progress()
+                stack.callback(lock.release)
             yield
-        finally:
-            self._store({}, wait=False)
 
     def _store(self, more: dict[int, int], *, wait: bool) -> None:
         answers: list[KafkaError | None] = []
@@ -106,6 +117,8 @@ class WorkAttempt:
 
     def progress(self) -> None:
         self.record.lane.progress()
+        # At the limit a file is still fetched, for its id. One more crash shows that this kills.
+        self._refuse_from(CRASH_LIMIT + 1)
 
     def own(self, spool: Spool) -> None:
         self.spools.callback(spool.close)
@@ -119,22 +132,16 @@ class WorkAttempt:
         if abs(age) < grace or self.record.tries[self.offset] < _FEWEST_TRIES[refusal.reason]:
             raise NotYet
 
-    @contextmanager
-    def parsing(self, size: int) -> Iterator[None]:
+    def parsing(self, size: int) -> AbstractContextManager[None]:
         record, locks = self.record, self.record.supervision
-        if record.crashes.get(self.offset, 0) >= CRASH_LIMIT:
-            detail = f"the process died {CRASH_LIMIT} times while reading this file"
-            raise Refusal(Reason.CRASH_LOOP, detail)
+        self._refuse_from(CRASH_LIMIT)
         if record.overruns[self.offset] >= OVERRUN_LIMIT:
             detail = "its transaction twice passed FREIGHTFEED_TRANSACTION_TIMEOUT_SECONDS"
             raise Refusal(Reason.LIMIT_EXCEEDED, f"{detail} or the broker's message size")
-        alone = self.offset in record.crashes
-        turns = [locks.large if size > _LARGE_BYTES else locks.small]
-        with ExitStack() as stack:
-            for turn in (locks.large, locks.small) if alone else turns:
-                while not turn.acquire(timeout=0.1):
-                    self.progress()
-                stack.callback(turn.release)
-            if alone:
-                stack.enter_context(record.marked([self.offset]))
-            yield
+        if self.offset in record.crashes:
+            return nullcontext()  # `marked` has taken both turns.
+        return record.turn(locks.large if size > _LARGE_BYTES else locks.small)
+
+    def _refuse_from(self, limit: int) -> None:
+        if (crashes := self.record.crashes.get(self.offset, 0)) >= limit:
+            raise Refusal(Reason.CRASH_LOOP, f"the process died {crashes} times on this file")

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from itertools import takewhile
@@ -125,9 +125,8 @@ class WorkerLane(Lane):
             batch = batch[:1]
         else:
             batch = list(takewhile(lambda message: not record.is_suspect(message.offset), batch))
-        unmarked = [message.offset for message in batch if message.offset not in record.crashes]
         try:
-            with ExitStack() as spools, record.marked(unmarked) if unmarked else nullcontext():
+            with ExitStack() as spools, record.marked([message.offset for message in batch]):
                 decided = self._decide(batch, self._ledger, spools)
                 self._commit(decided, batch[len(decided) - 1].offset + 1, self._ledger)
         except NotYet:
