@@ -1,5 +1,6 @@
 """Kafka clients with the right properties, and their errors in our terms."""
 
+import logging
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -30,6 +31,7 @@ _DENIED = {
     KafkaError.TRANSACTIONAL_ID_AUTHORIZATION_FAILED,
     KafkaError.INVALID_TRANSACTION_TIMEOUT,
 }
+_SILENT = logging.Logger("librdkafka", logging.CRITICAL + 1)
 
 
 class Clients:
@@ -124,6 +126,8 @@ class Clients:
             "log_level": 7 if "debug" in self._own else 0,
             "error_cb": self._note,
         }
+        if "debug" not in self._own:
+            shared["logger"] = _SILENT  # No level keeps a fenced producer's last words back.
         try:
             return kind(shared | properties | self._own)
         except KafkaException as error:

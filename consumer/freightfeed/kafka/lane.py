@@ -66,6 +66,7 @@ class Lane(ABC):
         self._may_finish = self._in_transaction = False
         self._transactions: Transactions | None = None
         self._done_offset = 0
+        self._dropped_offset = -1
         self._progressed = time.monotonic()
         self._thread = threading.Thread(target=self._run, name=self.name, daemon=True)
 
@@ -201,9 +202,23 @@ class Lane(ABC):
             )
             self._done_offset = self.open()
         self._wake.clear()
-        while self._queue and self._queue[0].offset < self._done_offset:
+        # Only what is here now: a message that comes later has not been compared yet.
+        waiting = self._queue.copy()
+        while waiting and waiting[0].offset < self._done_offset:
+            if waiting[0].offset <= self._dropped_offset:
+                # The consumer went back, so the log was cut or made anew: these may not be done.
+                self._transactions, self._dropped_offset = None, -1
+                return
+            self._dropped_offset = waiting.popleft().offset
             self._bytes_out += len(self._queue.popleft().value or b"")
-        if batch := list(itertools.islice(self._queue.copy(), _BATCH)):
-            self.handle(batch)
+        if waiting:
+            self.handle(_next_batch(waiting))
         elif not self._stopping.is_set():
             self._wake.wait(0.5)
+
+
+def _next_batch(waiting: deque[Incoming]) -> list[Incoming]:
+    """The first messages, for as long as their offsets rise."""
+    pairs = itertools.pairwise(itertools.islice(waiting, _BATCH))
+    rising = itertools.takewhile(lambda pair: pair[0].offset < pair[1].offset, pairs)
+    return [waiting[0], *(later for _, later in rising)]
