@@ -1,0 +1,103 @@
+"""Each fault. It returns only on evidence that it happened, and raises Stuck without."""
+
+import signal
+import time
+
+from tests.chaos.fleet import owned
+
+
+class Faults:
+    def __init__(self, fleet, cluster, s3, subscriber):
+        self._fleet = fleet
+        self._cluster = cluster
+        self._s3 = s3
+        self._subscriber = subscriber
+
+    def inflict(self, step, start_files):
+        """The step's files start once the fault is set, so that they are sure to meet it."""
+        action, stage = step.fault
+        if stage:
+            self._fleet.arm(stage, action if action in ("kill", "freeze") else "wait")
+        if action == "storage-down":
+            self._s3.stop()
+        getattr(self, f"_{action.replace('-', '_')}")(step, start_files)
+        self._fleet.fill()
+
+    def _kill(self, step, start_files):
+        fleet = self._fleet
+        start_files()
+        if step.fault.stage == "restoring":
+            fleet.stop(fleet.pick(step.luck))
+            fleet.fill()
+        if step.fault.stage:
+            victim = fleet.caught()
+            fleet.bury(victim)
+            fleet.let_go(victim)
+        else:
+            time.sleep(step.luck)
+            victim = fleet.pick(step.luck)
+            victim.process.kill()
+            fleet.bury(victim)
+
+    def _freeze(self, step, start_files):
+        fleet = self._fleet
+        start_files()
+        if step.fault.stage:
+            victim = fleet.caught()
+            fleet.let_go(victim)
+        else:
+            victim = fleet.pick(step.luck)
+            victim.process.send_signal(signal.SIGSTOP)
+        fleet.wait_for_takeover(without=victim)
+        # From while its successors restore their state, until they have published its files.
+        time.sleep(2 * step.luck)
+        victim.process.send_signal(signal.SIGCONT)
+
+    def _scale_up(self, step, start_files):
+        fleet = self._fleet
+        start_files()
+        fleet.fill(fleet.size + 1)
+        fleet.wait_for("a new replica's partitions", lambda: owned(fleet.running[-1], "worker"))
+        fleet.stop(fleet.running[0])
+
+    def _scale_down(self, step, start_files):
+        fleet = self._fleet
+        start_files()
+        time.sleep(step.luck)
+        kept = fleet.pick(step.luck)
+        fleet.stop(*(replica for replica in fleet.running if replica is not kept))
+        fleet.wait_for_takeover()
+
+    def _broker_kill(self, step, start_files):
+        start_files()
+        about_to_commit = self._fleet.caught()
+        node = int(step.luck * len(self._cluster.nodes))
+        self._cluster.kill(node)
+        self._fleet.let_go(about_to_commit)
+        time.sleep(5)  # Past its session, so that its partitions get new leaders.
+        self._cluster.start(node)
+
+    def _storage_down(self, step, start_files):
+        replicas = self._fleet.running
+
+        def failed_fetches():
+            return {
+                (line["timestamp"], line["seen_by"])
+                for replica in replicas
+                for line in replica.logs("outage")
+                if line["dependency"] == "storage" and line["seen_by"].startswith("worker")
+            }
+
+        before = failed_fetches()
+        start_files()
+        self._fleet.wait_for("a fetch to fail", lambda: failed_fetches() - before)
+        time.sleep(1 + step.luck)  # Past the grace period, which must not apply to an outage.
+        self._s3.start()
+
+    def _duplicate_events(self, step, start_files):
+        def duplicates():
+            return sum(outcome.outcome == "duplicate" for outcome in self._subscriber.outcomes)
+
+        before = duplicates()
+        start_files()
+        self._fleet.wait_for("a duplicate's outcome", lambda: duplicates() > before)
