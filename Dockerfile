@@ -1,0 +1,29 @@
+FROM python:3.11-slim AS build
+WORKDIR /src
+RUN python -m venv --without-pip /opt/freightfeed
+
+# The dependencies come first, so that a change of code reuses their layer.
+# requirements-dev.txt only pins the versions of the S3 driver and what it needs.
+COPY requirements.txt requirements-dev.txt ./
+RUN pip --python /opt/freightfeed install --no-cache-dir --requirement requirements.txt --constraint requirements-dev.txt s3fs
+
+COPY pyproject.toml README.md ./
+COPY consumer consumer
+# consumer/freightfeed/data links to these two.
+COPY schemas schemas
+COPY registry/formats registry/formats
+RUN pip --python /opt/freightfeed install --no-cache-dir --no-deps .
+
+FROM python:3.11-slim
+RUN useradd --uid 10001 --user-group --no-create-home freightfeed \
+    && install --directory --owner freightfeed /var/spool/freightfeed
+COPY --from=build /opt/freightfeed /opt/freightfeed
+ENV PATH=/opt/freightfeed/bin:$PATH \
+    FREIGHTFEED_HTTP_HOST=0.0.0.0 \
+    FREIGHTFEED_REGISTRY=/etc/freightfeed/registry \
+    FREIGHTFEED_SPOOL_DIR=/var/spool/freightfeed
+# A number, which Kubernetes needs to verify runAsNonRoot.
+USER 10001
+EXPOSE 9464
+ENTRYPOINT ["freightfeed"]
+CMD ["run"]

@@ -1,0 +1,182 @@
+{{/*
+A counter's growth over the last hour; takes the counter's name and the release's selector.
+increase() misses what a process counted before its first scrape. But all that a process younger
+than the hour has counted is within the hour, so the larger of the two is taken.
+*/}}
+{{- define "freightfeed.lastHour" -}}
+{{- $series := printf "%s{%s}[1h]" (index . 0) (index . 1) -}}
+{{- $young := printf "(last_over_time(%s) and on (instance, pod) last_over_time(process_start_time_seconds{%s}[1h]) > time() - 3600)" $series (index . 1) -}}
+increase({{ $series }}) > {{ $young }} or {{ $young }} or increase({{ $series }})
+{{- end -}}
+
+{{/*
+Gauges vanish for a moment when their partition moves, so rules read them over a few minutes.
+prometheusrule.yaml adds the release's labels and the runbook links.
+*/}}
+{{- define "freightfeed.rules" -}}
+{{- $config := .Values.prometheusRule -}}
+{{- $ours := printf "job=%q, namespace=%q" (include "freightfeed.fullname" .) .Release.Namespace -}}
+{{- $overdue := printf "3600 * %v" $config.overdueHours -}}
+{{- $carrier := "{{ $labels.carrier }}" -}}
+{{- $reason := "{{ $labels.reason }}" -}}
+{{- $share := "{{ $value | humanizePercentage }}" -}}
+{{- $duration := "{{ $value | humanizeDuration }}" -}}
+rules:
+  - record: carrier_outcome:freightfeed_deliveries:increase1h
+    expr: sum by (carrier, outcome) ({{ include "freightfeed.lastHour" (list "freightfeed_deliveries_total" $ours) }})
+  - record: carrier:freightfeed_invoices:increase1h
+    expr: sum by (carrier) ({{ include "freightfeed.lastHour" (list "freightfeed_invoices_total" $ours) }})
+  - record: carrier_code:freightfeed_flags:increase1h
+    expr: sum by (carrier, code) ({{ include "freightfeed.lastHour" (list "freightfeed_flags_total" $ours) }})
+
+  - alert: FreightfeedMissing
+    expr: absent(up{ {{- $ours }}} == 1)
+    for: 5m
+    labels: {severity: critical}
+    annotations:
+      summary: No freightfeed replica answers.
+      description: Prometheus has reached no replica for 5 minutes. Arrivals wait in Kafka.
+
+  - alert: FreightfeedReplicaFailing
+    expr: |-
+      group by (instance, pod) (
+        changes(process_start_time_seconds{ {{- $ours }}}[30m]) >= 3
+        or (up{ {{- $ours }}} and up{ {{- $ours }}} offset 10m and max_over_time(up{ {{- $ours }}}[10m]) == 0)
+      )
+    labels: {severity: warning}
+    annotations:
+      summary: A replica keeps restarting, or stays down.
+      description: '{{ "{{ or $labels.pod $labels.instance }}" }} restarted three times in 30 minutes, or has not answered for 10.'
+
+  - alert: FreightfeedDependencyDown
+    expr: min by (dependency) (freightfeed_dependency_up{ {{- $ours }}}) == 0
+    for: 5m
+    labels: {severity: warning}
+    annotations:
+      summary: Something that freightfeed needs is unavailable.
+      description: '{{ "{{ $labels.dependency }}" }} has been failing for 5 minutes. Work is retried.'
+
+  - alert: FreightfeedPartitionsUnowned
+    expr: |-
+      group by (loop) (
+        (last_over_time(freightfeed_lag_messages{ {{- $ours }}}[1d]) unless on (loop, partition) freightfeed_lag_messages{ {{- $ours }}})
+        or absent(freightfeed_lag_messages{ {{- $ours }}, loop="router"})
+        or absent(freightfeed_lag_messages{ {{- $ours }}, loop="worker"})
+      )
+      and on () up{ {{- $ours }}} == 1
+    for: 10m
+    labels: {severity: critical}
+    annotations:
+      summary: Replicas run, but some partitions have no owner.
+      description: 'No replica has reported some {{ "{{ $labels.loop }}" }} partitions for 10 minutes.'
+
+  # The low threshold still sees hung work that the liveness probe restarts again and again.
+  - alert: FreightfeedNoProgress
+    expr: max by (loop, partition) (max_over_time(freightfeed_stalled_seconds{ {{- $ours }}}[5m])) > 120
+    for: 10m
+    labels: {severity: critical}
+    annotations:
+      summary: Work waits, and nothing moves.
+      description: '{{ "{{ $labels.loop }} partition {{ $labels.partition }}" }} has work, but reads and commits nothing.'
+
+  - alert: FreightfeedSlowDelivery
+    expr: max(max_over_time(freightfeed_waiting_seconds{ {{- $ours }}}[2m])) > {{ toJson $config.delaySeconds }}
+    for: 5m
+    labels: {severity: critical}
+    annotations:
+      summary: Invoices are late.
+      description: 'The oldest arrival has waited {{ $duration }} for its outcome.'
+
+  - alert: FreightfeedOffsetsExpired
+    expr: sum({{ include "freightfeed.lastHour" (list "freightfeed_expired_offsets_total" $ours) }}) > 0
+    labels: {severity: critical}
+    annotations:
+      summary: Kafka deleted arrivals before they were read.
+      description: 'About {{ `{{ $value | printf "%.0f" }}` }} arrival offsets expired. Their files must be announced again.'
+
+  - alert: FreightfeedCrashOrBug
+    expr: |-
+      time() - max by (carrier, reason) (
+        max_over_time(freightfeed_newest_open_timestamp_seconds{ {{- $ours }}, reason=~"crash_loop|internal_error"}[5m])
+      ) <= {{ $overdue }}
+    labels: {severity: critical}
+    annotations:
+      summary: A file crashed the service or raised a bug.
+      description: 'A file of {{ $carrier }} is quarantined as {{ $reason }}.'
+
+  - alert: FreightfeedFileQuarantined
+    expr: |-
+      time() - max by (carrier, reason) (
+        max_over_time(freightfeed_newest_open_timestamp_seconds{ {{- $ours }}, outcome="quarantined", reason!~"crash_loop|internal_error"}[5m])
+      ) <= {{ $overdue }}
+    labels: {severity: warning}
+    annotations:
+      summary: A file is quarantined, and its invoices are not published.
+      description: 'A file of {{ $carrier }} is quarantined as {{ $reason }}.'
+
+  - alert: FreightfeedQuarantineOverdue
+    expr: |-
+      time() - min by (carrier) (
+        min_over_time(freightfeed_oldest_open_timestamp_seconds{ {{- $ours }}, outcome="quarantined"}[5m])
+      ) > {{ $overdue }}
+    labels: {severity: warning}
+    annotations:
+      summary: A quarantine has been left open.
+      description: 'A file of {{ $carrier }} has been quarantined for {{ $duration }}.'
+
+  - alert: FreightfeedQuarantineRateHigh
+    expr: |-
+      sum by (carrier) (carrier_outcome:freightfeed_deliveries:increase1h{ {{- $ours }}, outcome="quarantined"})
+      / sum by (carrier) (carrier_outcome:freightfeed_deliveries:increase1h{ {{- $ours }}, outcome=~"published|held|quarantined"})
+      > {{ $config.quarantineRatio }}
+    labels: {severity: warning}
+    annotations:
+      summary: Too many of a carrier's files are quarantined.
+      description: '{{ $share }} of the files of {{ $carrier }} were quarantined in the last hour.'
+
+  - alert: FreightfeedFileHeld
+    expr: |-
+      time() - min by (carrier) (
+        min_over_time(freightfeed_oldest_open_timestamp_seconds{ {{- $ours }}, outcome="held"}[5m])
+      )
+    labels: {severity: warning}
+    annotations:
+      summary: A carrier's files changed shape, and wait for a decision.
+      description: 'A file of {{ $carrier }} has been held for {{ $duration }}.'
+
+  - alert: FreightfeedNamespaceMisses
+    expr: |-
+      carrier_code:freightfeed_flags:increase1h{ {{- $ours }}, code="namespace_miss"}
+      / ignoring (code) carrier:freightfeed_invoices:increase1h{ {{- $ours }}}
+      > {{ $config.namespaceMissRatio }}
+    labels: {severity: warning}
+    annotations:
+      summary: A carrier's invoices come in an unexpected namespace.
+      description: 'namespace_miss flags were {{ $share }} of the invoices of {{ $carrier }} in the last hour.'
+
+  - alert: FreightfeedCoercionFlags
+    expr: |-
+      carrier_code:freightfeed_flags:increase1h{ {{- $ours }}, code=~"bad_number|excess_precision|bad_date|ambiguous|unknown_unit|unknown_code"}
+      / ignoring (code) group_left carrier:freightfeed_invoices:increase1h{ {{- $ours }}}
+      > {{ $config.coercionRatio }}
+    labels: {severity: warning}
+    annotations:
+      summary: A carrier's invoices are published with unreadable values.
+      description: '{{ "{{ $labels.code }}" }} flags were {{ $share }} of the invoices of {{ $carrier }} in the last hour.'
+
+  {{- $silence := "time() - max by (carrier) (max_over_time(freightfeed_last_delivery_timestamp_seconds{%s%s}[5m])) > 3600 * %v" }}
+  {{- $terms := list }}
+  {{- $others := "" }}
+  {{- range $id, $hours := $config.silentHoursByCarrier }}
+    {{- $terms = append $terms (printf $silence $ours (printf ", carrier=%q" $id) ($hours | default "Inf")) }}
+    {{- $others = printf "%s, carrier!=%q" $others $id }}
+  {{- end }}
+  {{- $terms = append $terms (printf $silence $ours $others ($config.silentHours | default "Inf")) }}
+
+  - alert: FreightfeedCarrierSilent
+    expr: {{ join "\nor " $terms | toJson }}
+    labels: {severity: warning}
+    annotations:
+      summary: A carrier has stopped sending files.
+      description: '{{ $carrier }} has delivered nothing for {{ $duration }}.'
+{{- end -}}

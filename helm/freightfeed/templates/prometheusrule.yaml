@@ -1,0 +1,32 @@
+{{- if .Values.prometheusRule.enabled }}
+{{- $config := .Values.prometheusRule }}
+{{- $release := dict "job" (include "freightfeed.fullname" .) "namespace" .Release.Namespace }}
+{{- $rules := list }}
+{{- $unknown := $config.disabled }}
+{{- range (include "freightfeed.rules" . | fromYaml).rules }}
+  {{- $_ := set . "labels" (merge (.labels | default dict) $release) }}
+  {{- if .alert }}
+    {{- $_ := merge .labels $config.alertLabels }}
+    {{- $_ := set .annotations "runbook_url" (printf "%s#%s" $config.runbookUrl (lower .alert)) }}
+    {{- $unknown = without $unknown .alert }}
+  {{- end }}
+  {{- if not (has .alert $config.disabled) }}
+    {{- $rules = append $rules . }}
+  {{- end }}
+{{- end }}
+{{- with $unknown }}
+  {{- fail (printf "prometheusRule.disabled: no such alert: %s" (join ", " .)) }}
+{{- end }}
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  {{- include "freightfeed.metadata" . | nindent 2 }}
+    {{- with $config.labels }}
+    {{- toYaml . | nindent 4 }}
+    {{- end }}
+spec:
+  groups:
+    - name: freightfeed
+      rules:
+        {{- toYaml $rules | nindent 8 }}
+{{- end }}

@@ -1,0 +1,170 @@
+# docs/deployment.md is the guide. Mappings are not values: the chart deploys the folder that
+# its `registry` link points to.
+
+image:
+  repository: freightfeed
+  # Default: the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+fullnameOverride: ""
+
+# Replicas beyond the number of partitions only stand by.
+replicaCount: 2
+
+# The roots that files may be read from, such as s3://inbox/edi. The service needs at least one.
+sources: []
+
+kafka:
+  bootstrapServers: kafka:9092
+  topicPrefix: freight
+  # librdkafka properties, such as `security.protocol: SASL_SSL`.
+  properties: {}
+  # Properties read from Secrets, such as `sasl.password: {name: kafka-user, key: password}`.
+  secretProperties: {}
+
+schemaRegistry:
+  # Empty: messages use Avro single-object encoding.
+  url: ""
+  # `username` and `password`, or `token`; each is a Secret's {name, key}.
+  credentials: {}
+
+storage:
+  # Settings of the storage driver, such as FSSPEC_S3_ENDPOINT_URL.
+  env: {}
+  # A Secret whose keys become variables, such as AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
+  existingSecret: ""
+
+# Secrets that hold files, such as certificates. Each appears in /etc/freightfeed/secrets/NAME.
+secretMounts: []
+
+# The other settings of docs/settings.md, in lower case and without FREIGHTFEED_.
+settings:
+  # The pods' termination grace period is this plus 60 seconds.
+  transaction_timeout_seconds: 600
+
+http:
+  host: 0.0.0.0
+  port: 9464
+
+registry:
+  # A volume source that holds carriers/, in place of the ConfigMap, which takes at most 1 MiB.
+  volume: {}
+
+spool:
+  # A volume source, such as `ephemeral`. Default: an emptyDir on the node's disk.
+  volume: {}
+
+topics:
+  # Run `freightfeed topics create` before each install and upgrade.
+  create: false
+  # It caps the working replicas, and cannot change later.
+  partitions: 6
+  # 0: three, or as many brokers as there are.
+  replicationFactor: 0
+  # Laid over kafka.properties and kafka.secretProperties, for a user who may create topics.
+  properties: {}
+  secretProperties: {}
+
+resources:
+  requests:
+    cpu: 500m
+    memory: 1Gi
+    # For the spool.
+    ephemeral-storage: 10Gi
+  limits:
+    memory: 2Gi
+
+startupProbe:
+  periodSeconds: 2
+  timeoutSeconds: 5
+  failureThreshold: 60
+livenessProbe:
+  periodSeconds: 20
+  timeoutSeconds: 10
+  failureThreshold: 3
+readinessProbe:
+  periodSeconds: 10
+  timeoutSeconds: 10
+  failureThreshold: 3
+
+serviceAccount:
+  create: true
+  # Default: the release's full name, or `default` when none is created.
+  name: ""
+  annotations: {}
+
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 10001
+  runAsGroup: 10001
+  fsGroup: 10001
+  fsGroupChangePolicy: OnRootMismatch
+  seccompProfile:
+    type: RuntimeDefault
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities:
+    drop: [ALL]
+
+podAnnotations: {}
+podLabels: {}
+priorityClassName: ""
+nodeSelector: {}
+tolerations: []
+affinity: {}
+# Replicas prefer to differ in each of these node labels.
+topologySpreadKeys: [topology.kubernetes.io/zone, kubernetes.io/hostname]
+
+extraEnv: []
+# For sources on a file system, such as an NFS inbox.
+extraVolumes: []
+extraVolumeMounts: []
+
+podDisruptionBudget:
+  enabled: true
+  maxUnavailable: 1
+
+networkPolicy:
+  enabled: false
+  # Peers that may reach the HTTP port. Default: the pods of the release's namespace.
+  from: []
+  # Egress rules for Kafka, storage and the Schema Registry; DNS is added. Empty: no restriction.
+  egress: []
+
+# These two need the Prometheus Operator. `labels` are what your Prometheus selects them by.
+serviceMonitor:
+  enabled: false
+  labels: {}
+  interval: 30s
+prometheusRule:
+  enabled: false
+  labels: {}
+  # Added to every alert, for routing.
+  alertLabels: {}
+  # Where your people read docs/runbook.md.
+  runbookUrl: docs/runbook.md
+  # Names of alerts to leave out.
+  disabled: []
+  # Shares of a carrier's files, and of its invoices, over an hour.
+  quarantineRatio: 0.02
+  namespaceMissRatio: 0.01
+  coercionRatio: 0.01
+  # An open quarantine is overdue after this long.
+  overdueHours: 24
+  # The longest that an arrival may wait for its outcome.
+  delaySeconds: 900
+  # Four days outlast a long weekend. 0 never alerts.
+  silentHours: 96
+  # The same for single carriers, such as `DEMO: 26`.
+  silentHoursByCarrier: {}
+
+# A ConfigMap for Grafana's dashboard sidecar.
+dashboard:
+  enabled: false
+  # Default: the release's.
+  namespace: ""
+  labels:
+    grafana_dashboard: "1"
+  annotations: {}
