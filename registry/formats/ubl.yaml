@@ -123,7 +123,8 @@ fields:
 
 # A line's own allowances, charges and sub-lines are already in its amount.
 line_items:
-  - each: InvoiceLine | CreditNoteLine | DebitNoteLine
+  - &line
+    each: InvoiceLine
     code:
       optional: true
       path: [Item/SellersItemIdentification/ID, Item/StandardItemIdentification/ID]
@@ -131,6 +132,8 @@ line_items:
       optional: true
       path: [Item/Name, {path: Item/Description, pick: first}]
     amount: LineExtensionAmount
+  - {<<: *line, each: CreditNoteLine}
+  - {<<: *line, each: DebitNoteLine}
   - each: AllowanceCharge
     optional: true
     code: {path: AllowanceChargeReasonCode, optional: true}

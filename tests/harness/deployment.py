@@ -89,7 +89,8 @@ class Replica:
 class Deployment:
     """Has the carrier DEMO. `env` is what the service and the command line get."""
 
-    def __init__(self, cluster, folder, partitions=2):
+    def __init__(self, cluster, folder, partitions=2, *, quiet=False):
+        self._quiet = quiet
         self.cluster = cluster
         self.folder = Path(folder)
         self.prefix = f"t{uuid.uuid4().hex[:10]}"
@@ -126,7 +127,8 @@ class Deployment:
     def __exit__(self, *_):
         for replica in self.replicas:
             replica.kill()
-            print(replica.log_file.read_text()[-6000:])  # pytest shows it if the test failed.
+            if not self._quiet:  # pytest shows it if the test failed.
+                print(replica.log_file.read_text()[-6000:])
         for consumer in self._consumers.values():
             consumer.close()
 

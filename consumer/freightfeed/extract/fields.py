@@ -3,11 +3,11 @@
 from collections.abc import Callable, Container
 from copy import copy
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import Any
 
 from lxml import etree
 
-from freightfeed.extract.conversions import Style
+from freightfeed.extract.conversions import Convert, Style
 from freightfeed.extract.flags import FlagCode, Flagged
 from freightfeed.extract.numbers import SCALE
 from freightfeed.extract.selectors import Surroundings
@@ -20,26 +20,24 @@ Values = dict[str, Any]
 Problems = list[tuple[str, Flagged]]
 
 
-class Field(NamedTuple):
-    name: str
-    read: Read
-    if_absent: Flagged | None
-
-
 class Fields:
     def __init__(
         self, sources: dict[str, Source | None], kinds: dict[str, Kind], scope: Scope, style: Style
     ) -> None:
-        self.fields: list[Field] = []
+        self.if_absent: dict[str, Flagged | None] = {}
+        """Each mapped field, with its flag unless it is optional."""
         self.ranges: dict[str, Callable[[Any], Flagged | None]] = {}
-        self._blank = dict.fromkeys(kinds)
+        self._readers: list[tuple[str, str | None, Convert | None, Read]] = []
+        self._blank: Values = dict.fromkeys(sources) | dict.fromkeys(kinds)
         for name, source in sources.items():
             if source is None:
                 continue
-            read = scope.source(source, style.of(name, kinds[name]))
+            own_style = style.of(name, kinds[name])
+            read = scope.source(source, own_style)
+            self._readers.append((name, *scope.first_slot(source, own_style), read))
             where = source.path if isinstance(source.path, str) else "any of its sources"
             missing = Flagged(FlagCode.MISSING, None, f"no value at {where}")
-            self.fields.append(Field(name, read, None if source.optional else missing))
+            self.if_absent[name] = None if source.optional else missing
             if source.min is not None or source.max is not None:
                 self.ranges[name] = _range_check(source, kinds[name])
 
@@ -48,21 +46,27 @@ class Fields:
     ) -> Values:
         """Every field of the kind, None where it has no value. Adds to `problems`."""
         values = self._blank.copy()
-        for name, read, if_absent in self.fields:
+        for name, slot, convert, read in self._readers:
             try:
+                # Nearly every value is one text that the walk found; that case is spared a call.
+                text = found.get(slot)
+                if type(text) is str and (text := text.strip()):
+                    value = values[name] = text if convert is None else convert(text)
+                    if value is not None:
+                        continue
                 value = values[name] = read(element, found, around)
             except Flagged as flag:
                 # Its traceback would keep the record's elements alive.
                 problems.append((name, flag.with_traceback(None)))
             else:
-                if value is None and if_absent is not None:
-                    problems.append((name, if_absent))
+                if value is None and (missing := self.if_absent[name]):
+                    problems.append((name, missing))
         return values
 
     def without(self, names: Container[str]) -> "Fields":
         """The same, but leaving these fields null and unflagged."""
         fewer = copy(self)
-        fewer.fields = [field for field in self.fields if field.name not in names]
+        fewer._readers = [reader for reader in self._readers if reader[0] not in names]
         return fewer
 
     def out_of_range(self, values: Values) -> Problems:

@@ -32,6 +32,8 @@ class Headers:
     def __init__(self, outward_paths: Iterable[str], limits: Limits) -> None:
         self.memo: dict[Any, Any] = {}
         """Results of paths, valid until the headers change."""
+        self.changed = True
+        """Whether anything but records has come since `meet_record`."""
         self._limits = limits
         self._size = 0
         self._names: set[str] = set()
@@ -42,7 +44,7 @@ class Headers:
                 self._choosing_texts.setdefault(name, set()).add(text.strip().upper())
 
     def open(self, element: Any, parent: Kept | None) -> Kept:
-        self.memo.clear()
+        self._change()
         if parent is None:
             return Kept(etree.Element(element.tag, element.attrib), None)
         parent.has_children = True
@@ -50,7 +52,7 @@ class Headers:
 
     def close(self, element: etree._Element, name: str, kept: Kept) -> None:
         """Keep a finished element if a path can reach it. Finished groups of records go."""
-        self.memo.clear()
+        self._change()
         copy, parent = kept.copy, kept.parent
         if parent is None:
             return
@@ -71,6 +73,7 @@ class Headers:
 
     def meet_record(self, parent: Kept) -> None:
         """A header that comes after a record replaces its like from before that record."""
+        self.changed = False
         kept: Kept | None = parent
         while kept is not None:
             kept.holds_records = True
@@ -82,6 +85,10 @@ class Headers:
                 kept.before_last_record |= kept.since_last_record
                 kept.since_last_record = {}
             kept = kept.parent
+
+    def _change(self) -> None:
+        self.changed = True
+        self.memo.clear()
 
     def _role(self, header: etree._Element, name: str) -> Any:
         """Headers are alike unless the mapping tells them apart, as in `Party[@role='payer']`."""

@@ -63,12 +63,12 @@ class InvoiceReader:
         else:
             invoice, indexes = self._fields.read(record, found, around, problems), {}
             invoice["shipments"] = []
-        if invoice["scac"] is None and self._scac and all(name != "scac" for name, _ in problems):
+        if invoice["scac"] is None and not (problems and _is_flagged("scac", problems)):
             invoice["scac"] = self._scac
         owners = self._add_lines(invoice, record, found, around, problems, indexes)
         negated = self._negate is not None and self._sign(invoice, record, found, around, problems)
         if invoice["document_type"] is None and not (
-            problems and any(name == "document_type" for name, _ in problems)
+            problems and _is_flagged("document_type", problems)
         ):
             invoice["document_type"] = "credit_note" if negated else "invoice"
         if self._has_ranges:
@@ -93,11 +93,12 @@ class InvoiceReader:
         own: Problems = []
         missed = False
         for source in self._lines:
-            elements = source.find(record, found)
+            elements = source.find(record, found, around)
             fields = source.fields
             for element, inner in elements:
                 line = fields.read(element, inner, around, own)
-                line["shipment_index"] = shipment_of(element, indexes) if indexes else None
+                if indexes:
+                    line["shipment_index"] = shipment_of(element, indexes)
                 if own:
                     problems += _within(f"line_items[{len(lines)}]", own)
                     own.clear()
@@ -135,9 +136,9 @@ class InvoiceReader:
         """With no shipment, a field that only shipments map is missing."""
         for source in self._shipments:
             _missed(source.check_namespace, record, "shipments", problems)
-        at_top = {field.name for field in self._fields.fields}
-        fields = (field for source in self._shipments for field in source.fields.fields)
-        missing = {f.name: f.if_absent for f in fields if f.if_absent and f.name not in at_top}
+        at_top = self._fields.if_absent
+        fields = (field for s in self._shipments for field in s.fields.if_absent.items())
+        missing = {name: flag for name, flag in fields if flag and name not in at_top}
         problems += missing.items()
 
     @staticmethod
@@ -149,7 +150,7 @@ class InvoiceReader:
             if value is not None or unreadable:
                 invoice[name] = value
                 problems[:] = [problem for problem in problems if problem[0] != name] + flags
-            elif invoice[name] is None and all(field != name for field, _ in problems):
+            elif invoice[name] is None and not _is_flagged(name, problems):
                 problems += flags
 
     def _sign(
@@ -177,10 +178,13 @@ class InvoiceReader:
                 problems.append((field, unknown))
             elif values[name]:
                 values[name] = -values[name]
-        flagged = any(name == "document_type" for name, _ in problems)
-        if unknown and invoice["document_type"] is None and not flagged:
+        if unknown and not (invoice["document_type"] or _is_flagged("document_type", problems)):
             problems.append(("document_type", unknown))
         return unknown is None
+
+
+def _is_flagged(name: str, problems: Problems) -> bool:
+    return any(field == name for field, _ in problems)
 
 
 def _within(owner: str, problems: Problems) -> Problems:

@@ -4,7 +4,7 @@ from lxml import etree
 
 from freightfeed.extract.conversions import Style
 from freightfeed.extract.fields import Fields
-from freightfeed.extract.selectors import Selectors
+from freightfeed.extract.selectors import Selectors, Surroundings
 from freightfeed.extract.trie import Found, Wanted
 from freightfeed.extract.values import Scope
 from freightfeed.mapping import xpath
@@ -36,9 +36,12 @@ class LineSource:
             selectors=selectors.below(source.each), lookups=definition.lookups, wanted=place
         )
         sources = {name: getattr(source, name) for name in LINE_FIELDS}
-        self.fields = Fields(sources, LINE_FIELDS, scope, style)
+        self.fields = Fields(sources | {"shipment_index": None}, LINE_FIELDS, scope, style)
 
-    def find(self, record: etree._Element, found: Found) -> list[tuple[etree._Element, Found]]:
+    def find(
+        self, record: etree._Element, found: Found, around: Surroundings
+    ) -> list[tuple[etree._Element, Found]]:
         if self._slot:
-            return found.get(self._slot, [])
-        return [(element, {}) for element in self._each(record)]
+            lines: list[tuple[etree._Element, Found]] = found.get(self._slot, [])
+            return lines
+        return [(element, {}) for element in self._each(record, around)]

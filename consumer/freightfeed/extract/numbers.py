@@ -79,15 +79,14 @@ def _read(text: str, notation: Notation, money: bool) -> tuple[int, int]:
 def amount_reader(notation: Notation) -> Callable[[str], int]:
     """Reads an amount as millionths."""
     separator = notation.decimal_separator
-    explicit = not notation.implied_decimals
+    longest_plain = 0 if notation.implied_decimals else 12
     factors: list[int] = [10 ** (SCALE - decimals) for decimals in range(SCALE + 1)]
 
     def read(text: str) -> int:
         whole, _, fraction = text.partition(separator)
-        digits = whole + fraction
-        plain = digits.isdigit() and digits.isascii() and len(whole) <= 12
-        if plain and explicit and len(fraction) <= SCALE:
-            return int(digits) * factors[len(fraction)]
+        digits, decimals = whole + fraction, len(fraction)
+        if digits.isdigit() and len(text) <= longest_plain and decimals <= SCALE and text.isascii():
+            return int(digits) * factors[decimals]
         number, decimals = _read(text, notation, money=True)
         amount, rest = divmod(number * factors[0], int(10**decimals))
         if rest or abs(amount) >= AMOUNT_BOUND:

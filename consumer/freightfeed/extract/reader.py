@@ -2,7 +2,8 @@
 
 import gc
 from collections.abc import Callable
-from typing import IO
+from operator import attrgetter
+from typing import IO, Any
 
 from lxml import etree
 
@@ -27,6 +28,7 @@ Progress = Callable[[float], None]
 """Called often, with the share of the file that is read. It may raise to stop the pass."""
 Sink = Callable[[list[Values]], None]
 """Gets invoices in file order. They count for nothing unless the whole pass succeeds."""
+_MET = attrgetter("count")
 
 
 def read_file(
@@ -89,7 +91,7 @@ def _run(
 
 def _add_envelope(profile: Profile, trie: Trie, envelope: Envelope) -> None:
     profile.namespaces = {"" if uri.startswith(UNDECLARED) else uri for uri in trie.namespaces}
-    for node in trie.nodes_from(envelope.top):
+    for node in filter(_MET, envelope.top.group):
         profile.envelope[node.path] = node.count
         if node.codes:
             profile.envelope_codes[node.path] = node.codes
@@ -113,7 +115,9 @@ class _Records:
         self._sink = sink
         self._statistics = Statistics(mapping.definition)
         self._namespaces = mapping.definition.namespaces
-        self._around = Surroundings(header_memo=self.headers.memo if self.headers else {})
+        self._around = Surroundings(
+            trie.names, header_memo=self.headers.memo if self.headers else {}
+        )
         self._profile = Profile()
         self._roots: dict[tuple[str, Node], Node] = {}
         self._namespace_flags: dict[str, Flagged | None] = {}
@@ -123,8 +127,9 @@ class _Records:
 
     def read(self, record: etree._Element, place: Node, parent: Kept | None) -> None:
         if self.headers and parent:
-            self.headers.meet_record(parent)
-            self._around.parent = parent.copy
+            if self.headers.changed:
+                self.headers.meet_record(parent)
+                self._around.parent = parent.copy
             if self._reader.needs.record_in_place:
                 parent.copy.append(record)
                 self._read(record, place)
@@ -144,12 +149,13 @@ class _Records:
             kind = reader.record_type(record)[:MAX_CODE_LENGTH].upper() or kind
         root = self._roots.get((kind, place))
         if root is None:
-            root = self._trie.new_node(place.parent, place.name, place.path, reader.wanted)
+            root = self._trie.record_root(place, reader.wanted)
             self._roots[kind, place] = root
         found = self._trie.walk(record, root)
         problems: Problems = []
         invoice = reader.read(record, found, self._around, problems)
-        self._around.record_memo.clear()
+        if self._around.record_memo:
+            self._around.record_memo.clear()
         if self._namespaces and (flag := self._namespace_flag(record)):
             problems.insert(0, ("record", flag))
         invoice["flags"] = [flag.on(field) for field, flag in problems] if problems else problems
@@ -163,7 +169,7 @@ class _Records:
                 if next(record.iter(f"{{{UNDECLARED}{prefix}}}*"), None) is not None:
                     hint = "the file uses this prefix without declaring it"
                     return Flagged(FlagCode.NAMESPACE_MISS, prefix, hint)
-        tag = str(record.tag)
+        tag: Any = record.tag
         if tag not in self._namespace_flags:
             uri = tag.rpartition("}")[0][1:]
             hint = "the record is in none of the mapping's `namespaces`"
@@ -181,7 +187,7 @@ class _Records:
     def finish(self) -> Profile:
         for (kind, _), root in self._roots.items():
             profile = self._profile.types[kind]
-            for node in self._trie.nodes_from(root):
+            for node in filter(_MET, root.group):
                 profile.paths[node.path] = PathCount(node.count, node.records)
                 if node.codes:
                     profile.codes[node.path] = node.codes

@@ -7,15 +7,17 @@ from typing import Any
 from lxml import etree
 
 from freightfeed.extract.flags import FlagCode, Flagged
-from freightfeed.extract.trie import Found, Wanted
+from freightfeed.extract.trie import Found, Wanted, matches_in
 from freightfeed.mapping import xpath
 from freightfeed.mapping.model import Definition
 
 
 @dataclass(slots=True)
 class Surroundings:
-    """What paths that start with `..` need, so that many share one evaluation."""
+    """What spares XPath evaluations: the names in the file, and results that many share."""
 
+    names: set[str]
+    """The local name of every element met so far, this record's included."""
     parent: etree._Element | None = None
     """The kept copy of the record's parent."""
     header_memo: dict[Any, Any] = field(default_factory=dict)
@@ -58,9 +60,10 @@ class Selectors:
             self._needs.record_in_place = True
         return self._xpath(path, form, **options)
 
-    def elements(self, path: str) -> etree.XPath:
+    def elements(self, path: str) -> Callable[[etree._Element, Surroundings], list[Any]]:
         self.compile(path)
-        return self._xpath(path, "({})[self::*]")
+        nodes, needed = self._xpath(path, "({})[self::*]"), self._needed_names(path)
+        return lambda record, around: nodes(record) if needed <= around.names else []
 
     def _xpath(
         self, path: str, form: str = "{}", any_namespace: bool = False, smart_strings: bool = False
@@ -82,7 +85,7 @@ class Selectors:
 
     def select(self, path: str, wanted: Wanted | None, *, from_record: bool) -> Select:
         if slot := self.slot(path, wanted):
-            return lambda element, found, around: found.get(slot)
+            return lambda element, found, around: matches_in(found, slot)
         if not xpath.selects_nodes(path):
             as_text = self.compile(path, "string({})")
             return lambda element, found, around: [as_text(element)]
@@ -95,8 +98,14 @@ class Selectors:
         if ups and not self._record_names & xpath.element_names(rest):
             self._needs.outward_paths.append(path)
             return _from_ancestor(self._xpath(rest), ups - 1, in_headers=True)
-        nodes = self.compile(path)
-        return lambda element, found, around: as_matches(nodes(element))
+        nodes, needed = self.compile(path), self._needed_names(path)
+        return lambda element, found, around: (
+            as_matches(nodes(element)) if needed <= around.names else None
+        )
+
+    def _needed_names(self, path: str) -> set[str]:
+        """Most of a standard's optional elements are in no file, and then need no search."""
+        return set() if xpath.leads_outward(path, self._depth) else xpath.needed_names(path)
 
     def namespace_check(self, path: str) -> Callable[[etree._Element], None] | None:
         """For a path with prefixes: raises Flagged if it would match in another namespace."""
@@ -119,10 +128,12 @@ def as_matches(nodes: list[Any]) -> list[Any]:
 
 
 def _from_ancestor(rest: etree.XPath, ups: int, *, in_headers: bool) -> Select:
+    levels = (None,) * ups
+
     def select(element: etree._Element, found: Found, around: Surroundings) -> list[Any] | None:
         start = around.parent if in_headers else element
         memo = around.header_memo if in_headers else around.record_memo
-        for _ in range(ups):
+        for _ in levels:
             start = None if start is None else start.getparent()
         if start is None:
             return None

@@ -39,7 +39,7 @@ class ShipmentSource:
         self.fields = Fields(sources, SHIPMENT_FIELDS, scope, style)
 
     def read(self, record: etree._Element, around: Surroundings) -> list[Shipment]:
-        shipments = [self._read(members, around) for members in self._find(record)]
+        shipments = [self._read(members, around) for members in self._find(record, around)]
         if self._merge_by:
             alike: dict[str | int, list[Shipment]] = {}
             for index, shipment in enumerate(shipments):
@@ -49,13 +49,13 @@ class ShipmentSource:
             shipment.problems.extend(self.fields.out_of_range(shipment.values))
         return shipments
 
-    def _find(self, record: etree._Element) -> list[Members]:
+    def _find(self, record: etree._Element, around: Surroundings) -> list[Members]:
         if self._when is not None and not self._when(record):
             return []
-        starts: Members = self._starts(record)
+        starts: Members = self._starts(record, around)
         if not self._runs:
             return [[wrapper] for wrapper in starts]
-        bounds = {*starts, *(self._ends(record) if self._ends is not None else ())}
+        bounds = {*starts, *(self._ends(record, around) if self._ends is not None else ())}
         runs = [[start] for start in starts]
         for run in runs:
             for sibling in run[0].itersiblings():

@@ -5,15 +5,14 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain
+from operator import itemgetter
 from pathlib import Path
 
 from freightfeed.errors import Outage
-from freightfeed.extract.encoding import InvoiceEncoder
+from freightfeed.extract.encoding import InvoiceEncoder, Message
 from freightfeed.extract.fields import Values
 from freightfeed.limits import MIB, Limits
-
-Message = tuple[bytes, bytes, str]
-"""A key, a value and a record id."""
 
 
 @contextmanager
@@ -36,7 +35,7 @@ class Spool:
         self._file = tempfile.SpooledTemporaryFile(MIB, dir=str(folder) if folder else None)  # noqa: SIM115
 
     def add(self, invoices: list[Values]) -> None:
-        messages = list(map(self._encode, invoices))
+        messages = self._encode(invoices)
         block = marshal.dumps(messages)
         # The producer would drop an oversized message and still commit, so it is refused here.
         if len(block) > self._limits.max_message_bytes:
@@ -49,7 +48,8 @@ class Spool:
             self._file.flush()
         self.records += len(messages)
         self.size += len(block)
-        self.flags.update(flag["code"] for invoice in invoices for flag in invoice["flags"])
+        flags = chain.from_iterable(map(itemgetter("flags"), invoices))
+        self.flags.update(map(itemgetter("code"), flags))
 
     def blocks(self) -> Iterator[list[Message]]:
         with _disk():

@@ -5,9 +5,9 @@ Invoices are counted a batch at a time and a column at a time, which keeps the l
 
 from collections import Counter
 from collections.abc import Iterable
-from itertools import chain
+from itertools import chain, repeat
 from math import floor, log10
-from operator import itemgetter
+from operator import itemgetter, mul, sub
 from typing import Any
 
 from freightfeed.extract.fields import Values
@@ -38,6 +38,7 @@ class Statistics:
         )
         scac = ["scac"] if definition.scac else []
         self._fields = list(dict.fromkeys([*definition.fields, *in_shipments, *scac]))
+        self._amounts = [name for name in AMOUNTS if name in definition.fields]
         self._line_fields = [
             name for name in LINE_FIELDS if any(getattr(g, name) for g in definition.line_items)
         ]
@@ -77,7 +78,7 @@ class Statistics:
         for invoice in invoices:
             by_currency.setdefault(invoice["currency"] or "", []).append(invoice)
         for currency, group in by_currency.items():
-            for name in AMOUNTS:
+            for name in self._amounts:
                 _magnitudes(profile, name, currency, map(itemgetter(name), group), SCALE)
             amounts = map(itemgetter("amount"), chain.from_iterable(map(_LINES, group)))
             _magnitudes(profile, "line_items.amount", currency, amounts, SCALE)
@@ -88,7 +89,7 @@ def _column(
 ) -> tuple[list[Any], list[Any]]:
     """A field's values in all members, and for each group None if no member has one."""
     values = list(map(itemgetter(name), members))
-    if None not in values:
+    if all(values):
         return values, [True] * len(groups)
     return values, [any(m[name] is not None for m in group) or None for group in groups]
 
@@ -107,10 +108,11 @@ def _fill(profile: RecordProfile, name: str, values: list[Any]) -> None:
 def _magnitudes(
     profile: RecordProfile, name: str, currency: str, values: Iterable[Any], scale: int
 ) -> None:
-    shift = BINS_PER_DECADE * scale
-    logs = map(log10, map(abs, filter(None, values)))
-    if bins := [floor(BINS_PER_DECADE * log) - shift for log in logs]:
-        profile.magnitudes.setdefault(name, {}).setdefault(currency, Counter()).update(bins)
+    if sizes := list(map(abs, filter(None, values))):
+        by_currency = profile.magnitudes.setdefault(name, {})
+        bins = by_currency.get(currency) or by_currency.setdefault(currency, Counter())
+        scaled = map(floor, map(mul, map(log10, sizes), repeat(float(BINS_PER_DECADE))))
+        bins.update(map(sub, scaled, repeat(BINS_PER_DECADE * scale)))
 
 
 def _codes(profile: RecordProfile, name: str, values: list[Any]) -> None:

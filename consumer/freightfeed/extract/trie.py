@@ -1,7 +1,6 @@
 """The tree of a file's distinct paths. One walk over it profiles a record and finds its values."""
 
 from collections import Counter
-from collections.abc import Iterator
 from typing import Any
 
 from lxml import etree
@@ -13,11 +12,11 @@ from freightfeed.mapping.patterns import path_pattern
 from freightfeed.mapping.shape_rules import ShapeRules
 from freightfeed.mapping.xpath import UNDECLARED
 
-Found = dict[str, list[Any]]
-"""What a walk found, by slot: texts, elements that have children, or (element, Found) pairs."""
+Found = dict[str | None, Any]
+"""What a walk found, by slot: one text, or else a list of texts and of elements that have
+children. A slot that opens line items has (element, Found) pairs."""
 
 _MAX_PATH_LENGTH = 8192
-_WATCHED = "(watched)"
 # Hints for validators, which come and go with the sender's tools.
 _UNPROFILED = {
     "{http://www.w3.org/2001/XMLSchema-instance}schemaLocation",
@@ -47,7 +46,7 @@ class Wanted:
 class Node:
     __slots__ = (
         *("attributes", "children", "codes", "count", "depth", "name", "opens", "parent", "path"),
-        *("qualifier", "records", "seen", "slot", "variants", "wanted"),
+        *("group", "qualifier", "records", "seen", "slot", "special", "variants", "wanted"),
     )
 
     def __init__(self, parent: "Node | None", name: str, path: str, wanted: Wanted | None) -> None:
@@ -55,9 +54,13 @@ class Node:
         self.name = name
         self.path = path
         self.depth: int = parent.depth + 1 if parent else 0
+        self.group: list[Node] = parent.group if parent else []
+        """All nodes of its record type, or of the envelope, in the order they were met."""
         self.wanted = wanted
         self.slot = wanted.slot if wanted else None
         self.opens = wanted.opens if wanted else None
+        self.special = self.opens is not None
+        """Whether it opens a line item, has a qualifier or is watched."""
         # By qualified name. Names that differ only in namespace share a node.
         self.children: dict[str, Node] = {}
         self.attributes: dict[str, Node] = {}
@@ -77,44 +80,40 @@ class Trie:
 
     def __init__(self, rules: ShapeRules, limits: Limits) -> None:
         self.namespaces: set[str] = set()
+        self.names: set[str] = set()
+        """The local name of every element met so far."""
         self.uses_undeclared = False
         self._qualifiers = rules.qualifiers
         self._watched = path_pattern(rules.watch) if rules.watch else None
         self._limits = limits
         self._names = 0
         self._serial = 0
-        self._shared: dict[tuple[Node, str], Node] = {}
 
-    def nodes_from(self, node: Node) -> Iterator[Node]:
-        """The node and all below it that were met."""
-        pending = [node]
-        while pending:
-            node = pending.pop()
-            if node.count:
-                yield node
-            below = (*node.attributes.values(), *node.children.values(), *node.variants.values())
-            pending += [child for child in reversed(dict.fromkeys(below)) if child is not node]
+    def record_root(self, place: Node, wanted: Wanted) -> Node:
+        """The first node of a new group, for one type of record at a place in the envelope."""
+        root = self._new_node(None, place.name, place.path, wanted)
+        root.depth = place.depth
+        return root
 
     def child(self, node: Node, tag: str) -> Node:
         namespace, _, name = tag.rpartition("}")
-        self.note_namespace(namespace[1:])
-        child = node.children[tag] = self._named(node, name, len(tag))
+        if (uri := namespace[1:]) not in self.namespaces:
+            self.namespaces.add(uri)
+            self.uses_undeclared |= uri.startswith(UNDECLARED)
+        self.names.add(name)
+        child = self._named(node, node.children, tag, name, name)
         if child.depth > self._limits.max_depth:
             raise self._limits.exceeded("max_depth", "the nesting of elements")
         if self._qualifiers:
             child.qualifier = self._qualifiers.get(name) or self._qualifiers.get("*")
+            child.special |= child.qualifier is not None
         return child
-
-    def note_namespace(self, namespace: str) -> None:
-        if namespace.startswith(UNDECLARED):
-            self.uses_undeclared = True
-        self.namespaces.add(namespace)
 
     def attribute(self, node: Node, key: str) -> Node:
         if key in _UNPROFILED:
             return Node(None, key, "", None)
-        attribute = node.attributes[key] = self._named(node, "@" + key.rpartition("}")[2], len(key))
-        return attribute
+        name = key.rpartition("}")[2]
+        return self._named(node, node.attributes, key, name, f"@{name}")
 
     def variant(self, node: Node, element: etree._Element, qualifier: str) -> Node:
         """The node for an element whose qualifier's value is part of its path."""
@@ -127,26 +126,29 @@ class Trie:
             # These marks would make the path's steps ambiguous.
             shown = value.translate(str.maketrans("/[]", "_()"))
             path = f"{node.path}[{qualifier}={shown}]"
-            node.variants[value] = self.new_node(node.parent, node.name, path, node.wanted)
+            node.variants[value] = self._new_node(node.parent, node.name, path, node.wanted)
         return node.variants[value]
 
-    def new_node(self, parent: Node | None, name: str, path: str, wanted: Wanted | None) -> Node:
+    def _new_node(self, parent: Node | None, name: str, path: str, wanted: Wanted | None) -> Node:
         self._count_name(len(path))
         node = Node(parent, name, path, wanted)
+        node.group.append(node)
         if self._watched and self._watched.fullmatch(path):
-            node.codes = Counter()
-            node.slot = node.slot or _WATCHED
+            node.codes, node.special = Counter(), True
         return node
 
-    def _named(self, parent: Node, name: str, length: int) -> Node:
-        node = self._shared.get((parent, name))
-        if node is None and length <= _MAX_PATH_LENGTH:
-            wanted = parent.wanted.below.get(name) if parent.wanted else None
-            node = self.new_node(parent, name, f"{parent.path}/{name}", wanted)
-            self._shared[parent, name] = node
+    def _named(self, parent: Node, known: dict[str, Node], key: str, local: str, step: str) -> Node:
+        # Keyed apart from tags, since a tag without a namespace must still come here once.
+        node = known.get(f" {local}")
+        if node is None and len(key) <= _MAX_PATH_LENGTH:
+            wanted = parent.wanted and parent.wanted.below.get(step)
+            node = known[f" {local}"] = self._new_node(
+                parent, step, f"{parent.path}/{step}", wanted
+            )
         else:
-            self._count_name(length)
+            self._count_name(len(key))
         assert node is not None
+        known[key] = node
         return node
 
     def _count_name(self, length: int) -> None:
@@ -162,54 +164,65 @@ class Trie:
         node.count += 1
         node.records += 1
         found: Found = {}
-        if attributes := record.items():
-            self._walk_attributes(attributes, node, found)
-        self._walk(record, node, found, self._serial)
+        if record.keys():
+            self._walk_attributes(record, node, found)
+        self._walk(record[:], node, found, self._serial)
         return found
 
     # The hot loop: it runs for every element of every record, so it calls as little as it can.
-    def _walk(self, parent: etree._Element, above: Node, outer: Found, serial: int) -> None:
+    def _walk(self, elements: list[Any], above: Node, outer: Found, serial: int) -> None:
         children = above.children
-        element: Any
-        for element in parent:
+        for element in elements:
             try:
                 node = children[element.tag]
             except KeyError:
                 node = self.child(above, element.tag)
-            if node.qualifier is not None:
-                node = self.variant(node, element, node.qualifier)
+            found = outer
+            if node.special:
+                if node.qualifier is not None:
+                    node = self.variant(node, element, node.qualifier)
+                if node.opens is not None:
+                    found = {}
+                    outer.setdefault(node.opens, []).append((element, found))
+                if node.codes is not None and not len(element):
+                    node.note_code(element.text)
             node.count += 1
             if node.seen != serial:
                 node.seen = serial
                 node.records += 1
-            found = outer
-            if node.opens is not None:
-                found = {}
-                outer.setdefault(node.opens, []).append((element, found))
-            if attributes := element.items():
-                self._walk_attributes(attributes, node, found)
+            if element.keys():
+                self._walk_attributes(element, node, found)
             slot = node.slot
             if len(element):
-                self._walk(element, node, found, serial)
+                self._walk(element[:], node, found, serial)  # A slice is quicker than iterating.
                 if slot is not None:
-                    found.setdefault(slot, []).append(element)
+                    _add(found, slot, element)
             elif slot is not None:
-                text = element.text or ""
                 if slot in found:
-                    found[slot].append(text)
+                    _add(found, slot, element.text or "")
                 else:
-                    found[slot] = [text]
-                if node.codes is not None:
-                    node.note_code(text)
+                    found[slot] = element.text or ""
 
-    def _walk_attributes(self, items: list[tuple[str, str]], owner: Node, found: Found) -> None:
-        for key, text in items:
+    def _walk_attributes(self, element: etree._Element, owner: Node, found: Found) -> None:
+        for key, text in element.items():
             node = owner.attributes.get(key) or self.attribute(owner, key)
             node.count += 1
             if node.seen != self._serial:
                 node.seen = self._serial
                 node.records += 1
-            if node.slot is not None:
-                found.setdefault(node.slot, []).append(text)
-                if node.codes is not None:
-                    node.note_code(text)
+            if node.slot in found:
+                _add(found, node.slot, text)
+            elif node.slot is not None:
+                found[node.slot] = text
+            if node.special:
+                node.note_code(text)
+
+
+def matches_in(found: Found, slot: str | None) -> list[Any]:
+    matches = found.get(slot)
+    return [matches] if isinstance(matches, str) else matches or []
+
+
+def _add(found: Found, slot: str | None, match: Any) -> None:
+    matches = found[slot] = matches_in(found, slot)
+    matches.append(match)

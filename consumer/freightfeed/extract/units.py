@@ -1,9 +1,12 @@
 """Converting weights to pounds."""
 
+from functools import lru_cache
+
 from freightfeed.extract.flags import FlagCode, Flagged
 from freightfeed.mapping.units import POUNDS_PER_UNIT
 
 
+@lru_cache(maxsize=64)
 def pounds_per(unit: str | None) -> float:
     if unit is None:
         hint = "the weight has no unit; set `default_unit` if it is always the same"

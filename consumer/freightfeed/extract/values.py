@@ -54,6 +54,15 @@ class Scope:
             read = _only_when(read, self.condition(source.when))
         return read
 
+    def first_slot(self, source: Source, style: Style) -> tuple[str | None, Convert | None]:
+        """The slot whose one text, if it converts to a value, is all that the source gives."""
+        style = style.under(source)
+        if not source.path or source.when or source.negate_when or style.kind == "weight":
+            return None, None
+        if isinstance(source.path, list):
+            return self.first_slot(source.path[0], style)
+        return self.selectors.slot(source.path, self.wanted), converter(style, self.lookups)
+
     def condition(self, condition: str | CodeCondition) -> Read:
         if isinstance(condition, str):
             holds = self.selectors.compile(condition, "boolean({})")
@@ -111,13 +120,15 @@ class Scope:
         check = self.selectors.namespace_check(path) if check_namespace else None
 
         def read(element: etree._Element, found: Found, around: Surroundings) -> Any:
-            matches = found.get(slot) if slot else select(element, found, around)
-            if not matches:
-                return check(element) if check else None
-            if len(matches) == 1 and type(text := matches[0]) is str:
-                text = text.strip()
-                return (convert(text) if convert else text) if text else None
-            return _pick(matches, lambda match: _value(match, convert, style), style)
+            text = found.get(slot)
+            if type(text) is not str:
+                matches = text if slot else select(element, found, around)
+                if not matches:
+                    return check(element) if check else None
+                if len(matches) > 1 or type(text := matches[0]) is not str:
+                    return _pick(matches, lambda match: _value(match, convert, style), style)
+            text = text.strip()
+            return (convert(text) if convert else text) if text else None
 
         if style.kind != "weight":
             return read
@@ -130,6 +141,8 @@ class Scope:
         within = all(not ups for _, ups in units)
 
         def read_each(element: etree._Element, found: Found, around: Surroundings) -> Any:
+            if within and type(found.get(slot)) is str:
+                return weighed(element, found, around)
             matches = select(element, found, around)
             if not matches or (within and len(matches) == 1):
                 return weighed(element, found, around)

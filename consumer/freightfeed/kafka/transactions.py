@@ -8,7 +8,7 @@ from typing import Any
 from confluent_kafka import KafkaError, KafkaException, TopicPartition
 
 from freightfeed.errors import Outage
-from freightfeed.extract.spool import Message
+from freightfeed.extract.encoding import Message
 from freightfeed.kafka.clients import Clients
 
 _CALL_SECONDS = 3

@@ -1,0 +1,115 @@
+"""Seeded files to measure with."""
+
+from dataclasses import dataclass
+from random import Random
+
+from tests.harness import batches
+
+_OPTIONAL = [f"<Ref{n}>{n}</Ref{n}>" for n in range(8)]
+_OPTIONAL += [f'<Note{n} lang="en"><Text>See terms</Text></Note{n}>' for n in range(4)]
+_UBL = "urn:oasis:names:specification:ubl:schema:xsd:"
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    mapping: str
+    files: list[bytes]
+    invoices: int
+
+
+def uniform(count):
+    """One batch whose records differ only in their values and their number of charges."""
+    return Workload("uniform batch", "DEMO", [batches.batch("u", count)], count)
+
+
+def varied(count):
+    """One batch in which each record has its own choice and order of twelve more elements."""
+    random = Random(1)
+    invoices = (
+        batches.invoice(
+            f"v-{n}", random, extra="".join(random.sample(_OPTIONAL, random.randint(3, 7)))
+        )
+        for n in range(count)
+    )
+    content = "".join([batches.START, *invoices, batches.END]).encode()
+    return Workload("varied batch", "DEMO", [content], count)
+
+
+def small_ubl(count):
+    return Workload("one-invoice UBL", "ubl", [ubl_invoice(n) for n in range(count)], count)
+
+
+def _party(role, random):
+    return (
+        f"<cac:{role}><cac:Party><cac:PartyName><cbc:Name>Example {role}</cbc:Name></cac:PartyName>"
+        "<cac:PostalAddress><cbc:StreetName>Dock Road 1</cbc:StreetName><cbc:CityName>Port"
+        f"</cbc:CityName><cbc:PostalZone>{random.randrange(10**5):05}</cbc:PostalZone><cac:Country>"
+        "<cbc:IdentificationCode>DE</cbc:IdentificationCode></cac:Country></cac:PostalAddress>"
+        "<cac:PartyTaxScheme><cbc:CompanyID>DE000000000</cbc:CompanyID><cac:TaxScheme><cbc:ID>VAT"
+        f"</cbc:ID></cac:TaxScheme></cac:PartyTaxScheme></cac:Party></cac:{role}>\n"
+    )
+
+
+def ubl_invoice(number):
+    random = Random(number)
+    euros = [random.randint(10, 900) for _ in range(random.randint(3, 6))]
+    net, tax = sum(euros), sum(euros) // 5
+
+    def amount(name, value):
+        return f'<cbc:{name} currencyID="EUR">{value}.00</cbc:{name}>'
+
+    lines = "".join(
+        f'<cac:InvoiceLine><cbc:ID>{index}</cbc:ID><cbc:InvoicedQuantity unitCode="C62">1'
+        f"</cbc:InvoicedQuantity>{amount('LineExtensionAmount', value)}<cac:Item><cbc:Name>Haulage"
+        "</cbc:Name><cac:SellersItemIdentification><cbc:ID>FRT</cbc:ID>"
+        f"</cac:SellersItemIdentification></cac:Item><cac:Price>{amount('PriceAmount', value)}"
+        "</cac:Price></cac:InvoiceLine>\n"
+        for index, value in enumerate(euros, 1)
+    )
+    return (
+        f'<?xml version="1.0" encoding="UTF-8"?>\n<Invoice xmlns="{_UBL}Invoice-2" '
+        f'xmlns:cac="{_UBL}CommonAggregateComponents-2" '
+        f'xmlns:cbc="{_UBL}CommonBasicComponents-2">\n'
+        f"<cbc:ID>U-{number}</cbc:ID><cbc:IssueDate>2026-03-{random.randint(1, 28):02}"
+        "</cbc:IssueDate><cbc:InvoiceTypeCode>380</cbc:InvoiceTypeCode>"
+        "<cbc:DocumentCurrencyCode>EUR</cbc:DocumentCurrencyCode>\n"
+        f"{_party('AccountingSupplierParty', random)}{_party('AccountingCustomerParty', random)}"
+        f"<cac:TaxTotal>{amount('TaxAmount', tax)}</cac:TaxTotal>\n<cac:LegalMonetaryTotal>"
+        f"{amount('LineExtensionAmount', net)}{amount('TaxExclusiveAmount', net)}"
+        f"{amount('TaxInclusiveAmount', net + tax)}{amount('PayableAmount', net + tax)}"
+        f"</cac:LegalMonetaryTotal>\n{lines}</Invoice>\n"
+    ).encode()
+
+
+def consolidated(shipments):
+    """One X12 210 invoice whose shipments are flat runs of siblings."""
+
+    def segment(name, **elements):
+        inner = "".join(f'<element Id="{key}">{text}</element>' for key, text in elements.items())
+        return f'<segment Id="{name}">{inner}</segment>'
+
+    runs = "".join(
+        segment("LX", LX01=number)
+        + segment("N9", N901="CN", N902=f"1Z{number:016}")
+        + segment("L0", L001=1, L004=12, L005="B", L011="L")
+        + segment("L1", L101=1, L104=1000, L108="400")
+        + segment("L1", L101=2, L104=100, L108="FUE")
+        for number in range(shipments)
+    )
+    head = segment("B3", B302="1", B306="20260304", B307=1100 * shipments, B311="DEMO")
+    record = f'<transaction DocType="210">{head}{segment("C3", C301="USD")}{runs}</transaction>'
+    content = f"<ediroot><interchange><group>{record}</group></interchange></ediroot>".encode()
+    return Workload(f"{shipments} shipments", "x12", [content], 1)
+
+
+def write_batch(path, size):
+    """A uniform batch of about `size` bytes, never held in memory. Returns its invoice count."""
+    random, count = Random(size), 0
+    with path.open("w") as file:
+        written = file.write(batches.START)
+        while written < size:
+            written += file.write(batches.invoice(f"{path.stem}-{count}", random))
+            count += 1
+        file.write(batches.END)
+    return count

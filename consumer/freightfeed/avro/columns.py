@@ -1,0 +1,118 @@
+"""Encoding many records a field at a time.
+
+fastavro takes about a microsecond a field, which would be a third of the whole pass. But a record's
+encoding is that of its fields in turn, and most of it recurs: a null, a date, the branch and length
+that precede a text. So fastavro encodes each of those once, and the values' own bytes are set
+between them. Values come in their stored form: dates as days, decimals unscaled.
+"""
+
+import re
+import struct
+from collections.abc import Callable, Iterable
+from functools import lru_cache, partial
+from io import BytesIO
+from itertools import chain, islice, repeat
+from operator import itemgetter
+from typing import Any
+
+from fastavro import schemaless_writer
+
+Column = Callable[[list[Any]], Iterable[bytes]]
+"""Encodes each of one field's values."""
+
+_DECIMAL_BYTES = 8  # Any decimal(18) fits.
+_SAMPLE = 16
+_DOUBLE = struct.Struct("<d")
+_LONG = re.compile(rb"[\x80-\xff]*[\x00-\x7f]")
+
+
+def _encoded(schema: Any, value: Any) -> bytes:
+    buffer = BytesIO()
+    schemaless_writer(buffer, schema, value)
+    return buffer.getvalue()
+
+
+def record_column(fields: list[dict[str, Any]]) -> Column:
+    columns = [(itemgetter(field["name"]), _column(field["type"])) for field in fields]
+
+    def encode(records: list[Any]) -> Iterable[bytes]:
+        encoded = (column(list(map(value, records))) for value, column in columns)
+        return map(b"".join, zip(*encoded, strict=True))
+
+    return encode
+
+
+def _column(schema: Any) -> Column:
+    optional = isinstance(schema, list)
+    kind = schema[1] if optional else schema
+    if isinstance(kind, dict) and kind["type"] == "array":
+        return _arrays(record_column(kind["items"]["fields"]))
+    name = kind["type"] if isinstance(kind, dict) else kind
+    if name == "long" and not optional:
+        return _longs
+    null = _encoded(["null", name], None) if optional else b""
+    present = partial(_encoded, ["null", name] if optional else name)
+    column = {"string": _texts, "bytes": _decimals, "double": _doubles, "int": _ints}[name]
+    return _each_once(column(present, null))
+
+
+def _each_once(column: Column) -> Column:
+    """Most fields have a few values over and over, if only null. A sample tells which do."""
+
+    def encode(values: list[Any]) -> Iterable[bytes]:
+        if len(values) < _SAMPLE or len(set(values[:_SAMPLE])) > _SAMPLE * 3 // 4:
+            return column(values)
+        distinct = list(set(values))
+        return map(dict(zip(distinct, column(distinct), strict=True)).__getitem__, values)
+
+    return encode
+
+
+def _texts(present: Callable[[Any], bytes], null: bytes) -> Column:
+    def start(length: int) -> bytes:
+        return present(" " * length)[: -length or None]
+
+    short = list(map(start, range(128)))
+    return lambda values: [
+        null
+        if text is None
+        else (short[n] if (n := len(b := text.encode())) < 128 else start(n)) + b
+        for text in values
+    ]
+
+
+def _decimals(present: Callable[[Any], bytes], null: bytes) -> Column:
+    start = present(bytes(_DECIMAL_BYTES))[:-_DECIMAL_BYTES]
+    return lambda values: [
+        null if v is None else start + v.to_bytes(_DECIMAL_BYTES, signed=True) for v in values
+    ]
+
+
+def _doubles(present: Callable[[Any], bytes], null: bytes) -> Column:
+    start, pack = present(0.0)[: -_DOUBLE.size], _DOUBLE.pack
+    return lambda values: [null if v is None else start + pack(v) for v in values]
+
+
+def _ints(present: Callable[[Any], bytes], null: bytes) -> Column:
+    return partial(map, lru_cache(maxsize=2048)(present))
+
+
+def _longs(values: list[int]) -> Iterable[bytes]:
+    """As one array, cut up; its first and last numbers are counts."""
+    return _LONG.findall(_encoded({"type": "array", "items": "long"}, values))[1:-1]
+
+
+def _arrays(items: Column) -> Column:
+    count = lru_cache(maxsize=1024)(partial(_encoded, "long"))
+    end = count(0)
+
+    def encode(arrays: list[list[Any]]) -> Iterable[bytes]:
+        members = list(chain.from_iterable(arrays))
+        if not members:
+            return repeat(end, len(arrays))
+        encoded = iter(items(members))
+        return [
+            b"".join((count(n), *islice(encoded, n), end)) if n else end for n in map(len, arrays)
+        ]
+
+    return encode
