@@ -4,10 +4,11 @@ import hashlib
 import json
 import subprocess
 import sys
+from contextlib import closing
 from decimal import Decimal
 from re import DOTALL, search
 
-from confluent_kafka import TopicPartition
+from confluent_kafka import Consumer, TopicPartition
 from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource, NewPartitions
 
 from tests.harness.batches import batch
@@ -98,7 +99,13 @@ def test_lost_group_offsets_publish_nothing_twice(deployment):
     deployment.deliver("a.xml", batch("a"))
     deployment.deliver("b.xml", batch("b"))
     replica.stop()
-    deployment.admin.delete_consumer_groups([deployment.topic("worker")]).popitem()[1].result()
+    group = {
+        "bootstrap.servers": deployment.cluster.bootstrap,
+        "group.id": deployment.topic("worker"),
+    }
+    with closing(Consumer(group)) as consumer:
+        starts = [TopicPartition(deployment.topic("work"), number, 0) for number in (0, 1)]
+        consumer.commit(offsets=starts, asynchronous=False)
     deployment.start()
     deployment.deliver("c.xml", batch("c"))
     assert deployment.invoice_ids() == ["a-0", "b-0", "c-0"]
@@ -201,7 +208,8 @@ def test_arrivals_that_expired_unread_are_counted(deployment):
     for name in "bcd":
         deployment.announce(name, batch(name))
     before_d = TopicPartition(deployment.topic("arrivals"), 0, 3)
-    deployment.admin.delete_records([before_d]).popitem()[1].result()
+    for answer in deployment.admin.delete_records([before_d]).values():
+        answer.result()
     replica = deployment.start()
     assert deployment.outcome("d")["outcome"] == "published"
     assert replica.metric("expired_offsets_total") == 2

@@ -18,6 +18,8 @@ RESULT = "result/"
 # One of each per partition.
 POSITION = "position"
 ATTEMPTS = "attempts"
+# One in all, on partition 0.
+LAYOUT = "layout"
 
 
 class Delivery(Stored):
@@ -77,6 +79,12 @@ class Result(Stored):
     at: AwareDatetime
     follow_ups: tuple[str, ...] = ()
     """The ids of the commands that this one sent in turn."""
+
+
+class Layout(Stored):
+    format: int = 1
+    """The version of these values and of the work items."""
+    partitions: int
 
 
 class Position(Stored):

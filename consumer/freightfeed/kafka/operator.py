@@ -67,7 +67,7 @@ def sole_match(snapshot: Snapshot, id_start: str) -> str:
 def announce(admin: Admin, arrivals: Iterable[Arrival]) -> None:
     admin.partitions("arrivals")
     events = ((a.carrier, a.model_dump_json(exclude_none=True).encode(), -1) for a in arrivals)
-    _send(admin, "arrivals", events)
+    send(admin, "arrivals", events)
 
 
 def send_commands(
@@ -87,7 +87,7 @@ def send_commands(
         )
         for c in commands
     )
-    _send(admin, "work", items)
+    send(admin, "work", items)
     awaited = {entries.RESULT + command.id for command in commands}
     deadline = time.monotonic() + timeout
 
@@ -112,7 +112,7 @@ class NoAnswer(Exception):
     """Commands were sent, and will be carried out, but their results did not come in time."""
 
 
-def _send(admin: Admin, name: str, messages: Iterable[tuple[str, bytes, int]]) -> None:
+def send(admin: Admin, name: str, messages: Iterable[tuple[str, bytes, int]]) -> None:
     producer, topic = admin.clients.producer(wait_ms=_SEND_MS), admin.clients.topic(name)
     errors: list[KafkaError] = []
 

@@ -13,6 +13,7 @@ from freightfeed.kafka.admin import Admin
 from freightfeed.kafka.attempts import Supervision
 from freightfeed.kafka.clients import Clients
 from freightfeed.kafka.lane import Shared
+from freightfeed.kafka.layout import pin_layout
 from freightfeed.kafka.loop import Loop
 from freightfeed.kafka.router import RouterLane
 from freightfeed.kafka.topics import verify_topics
@@ -75,6 +76,7 @@ class Service:
         settings = self._settings
         register = settings.schema_registry_register
         partitions = self._patiently(lambda: self._check_topics(self._admin))
+        self._patiently(lambda: pin_layout(self._admin, partitions))
         framing = self._patiently(lambda: framing_for(settings, register=register))
         shared = Shared(
             admin=self._admin,
