@@ -65,4 +65,6 @@ def test_removing_the_total_from_an_x12_file_is_a_change_of_shape(tmp_path):
     assert before.paths.keys() - after.paths.keys() == {total, f"{total}/@Id"}
     result = freightfeed("shape", "diff", UPS, changed, "--mapping", "x12", "--json")
     assert (result.status, json.loads(result.out)["verdict"]) == (1, "hold")
-    assert "total_amount" in result.out
+    removal = json.loads(result.out)["changes"][0]
+    assert (removal["kind"], removal["path"]) == ("removed", total)
+    assert "total_amount" in removal["fields"]

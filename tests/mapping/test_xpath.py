@@ -1,7 +1,7 @@
 import pytest
 from lxml import etree
 
-from freightfeed.mapping import xpath
+from freightfeed.mapping import dialect, xpath
 
 RECORD = etree.fromstring(
     """<I xmlns="urn:a" xmlns:b="urn:b" b:kind=" e "><div>4</div><and>x</and><text>t</text>
@@ -39,8 +39,8 @@ RECORD = etree.fromstring(
     ],
 )
 def test_the_dialect_ignores_namespaces_padding_and_letter_case(expression, value):
-    plain = f"string({xpath.translate(expression)})"
-    assert RECORD.xpath(plain, namespaces=xpath.prefixes({"b": "urn:b"})) == value
+    plain = f"string({dialect.translate(expression)})"
+    assert RECORD.xpath(plain, namespaces=dialect.prefixes({"b": "urn:b"})) == value
 
 
 @pytest.mark.parametrize(

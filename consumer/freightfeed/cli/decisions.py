@@ -16,11 +16,12 @@ from freightfeed.cli.options import (
     TopicPrefix,
     connect,
 )
-from freightfeed.cli.terminal import as_json, plain, show, tell
+from freightfeed.cli.terminal import plain, show, tell
 from freightfeed.delivery.entries import Entry, Result
 from freightfeed.delivery.outcome import Outcome
 from freightfeed.delivery.work import Command, Decision
 from freightfeed.errors import ConfigError
+from freightfeed.json_form import as_json
 from freightfeed.kafka.admin import Admin
 from freightfeed.kafka.operator import NoAnswer, Snapshot, find_delivery, send_commands
 from freightfeed.mapping.registry import Registry, load_mapping

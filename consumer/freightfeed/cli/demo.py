@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from freightfeed.cli.decisions import make_commands, results_of
-from freightfeed.cli.terminal import as_json, show
+from freightfeed.cli.terminal import show
 from freightfeed.demo.files import MAPPING, MENDED_MAPPING, batch
 from freightfeed.demo.stage import Stage
+from freightfeed.json_form import as_json
 from freightfeed.kafka.operator import find_delivery
 from freightfeed.logs import configure_logs
 from freightfeed.metrics import Metrics
@@ -45,7 +46,7 @@ def _three_files(stage: Stage) -> str:
     held = _deliver(stage, "tuesday.xml", batch(3, 200, total="cost"))
     for change in stage.read("shape-changes")[-1]["changes"]:
         if change["kind"] == "renamed":
-            show(f"   {change['detail']}")
+            show(f"   {change['path']}: {change['detail']}")
             show(f"   Mend {', '.join(change['mapping_lines'])}")
     _step("3. A transfer breaks off halfway.")
     whole = batch(4, 200)

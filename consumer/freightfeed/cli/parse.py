@@ -13,9 +13,10 @@ import typer
 
 from freightfeed.avro.schemas import load_schema
 from freightfeed.cli.options import MAPPING_HELP, RegistryFolder, open_input
-from freightfeed.cli.terminal import as_json, progress_bar, tell
+from freightfeed.cli.terminal import progress_bar, tell
 from freightfeed.delivery.local import extract
 from freightfeed.errors import ConfigError
+from freightfeed.json_form import as_json
 from freightfeed.mapping.registry import Registry
 from freightfeed.settings import load_settings
 

@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from freightfeed.cli.options import RegistryFolder
-from freightfeed.cli.terminal import as_json, plain, show, tell
+from freightfeed.cli.terminal import plain, show, tell
+from freightfeed.json_form import as_json
 from freightfeed.mapping.registry import Registry
 from freightfeed.onboarding.check import Report, check_registry
 from freightfeed.onboarding.editor_schema import mapping_schema

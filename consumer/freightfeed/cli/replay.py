@@ -18,10 +18,11 @@ from freightfeed.cli.decisions import (
 )
 from freightfeed.cli.options import AsJson, BootstrapServers, RegistryFolder, TopicPrefix, connect
 from freightfeed.cli.status import moment
-from freightfeed.cli.terminal import as_json, progress_bar, show, show_table, tell
+from freightfeed.cli.terminal import progress_bar, show, show_table, tell
 from freightfeed.delivery.entries import Entry
 from freightfeed.delivery.outcome import Outcome
 from freightfeed.errors import ConfigError, Reason
+from freightfeed.json_form import as_json
 from freightfeed.kafka.operator import read_state, sole_match
 
 _TIME = "An ISO 8601 date or time; UTC unless it has a zone."

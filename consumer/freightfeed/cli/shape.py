@@ -7,10 +7,11 @@ from typing import Annotated, Any
 import typer
 
 from freightfeed.cli.options import MAPPING_HELP, AsJson, RegistryFolder, open_input
-from freightfeed.cli.terminal import as_json, plain, show, show_table
+from freightfeed.cli.terminal import plain, show, show_table
 from freightfeed.errors import Refusal
 from freightfeed.extract.profile import Profile
 from freightfeed.extract.reader import profile_file
+from freightfeed.json_form import as_json
 from freightfeed.mapping.registry import Registry
 from freightfeed.mapping.resolved import Mapping
 from freightfeed.settings import Settings, load_settings

@@ -6,10 +6,12 @@ from typing import Annotated, Any
 import typer
 
 from freightfeed.cli.options import AsJson, BootstrapServers, TopicPrefix, connect
-from freightfeed.cli.terminal import as_json, plain, show, show_table
+from freightfeed.cli.shape import show_changes
+from freightfeed.cli.terminal import plain, show, show_table
 from freightfeed.delivery.advice import next_steps
 from freightfeed.delivery.entries import Entry
 from freightfeed.delivery.outcome import Outcome
+from freightfeed.json_form import as_json
 from freightfeed.kafka.operator import Snapshot, find_delivery, read_state
 from freightfeed.shape.baseline import Baseline
 
@@ -117,10 +119,7 @@ def _show_entry(entry: Entry) -> None:
     for name, value in facts.items():
         if value:
             show(f"{name:<17}{moment(value) if isinstance(value, datetime) else plain(value)}")
-    for change in entry.changes:
-        show(f"\n{change.action}: {change.kind} {plain(change.path)}\n  {plain(change.detail)}")
-        for line in change.mapping_lines:
-            show(f"  see {plain(line)}")
+    show_changes(entry.changes)
     if steps := next_steps(entry):
         show("\nNext:")
         for command, when in steps:

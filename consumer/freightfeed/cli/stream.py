@@ -8,9 +8,10 @@ from pydantic import ValidationError
 
 from freightfeed.avro.schema_registry import Decoder, ForeignMessage
 from freightfeed.cli.options import BootstrapServers, TopicPrefix, connect
-from freightfeed.cli.terminal import as_json, progress_bar, tell
+from freightfeed.cli.terminal import progress_bar, tell
 from freightfeed.delivery.arrival import Arrival
 from freightfeed.errors import ConfigError
+from freightfeed.json_form import as_json
 from freightfeed.kafka.operator import announce
 from freightfeed.kafka.reading import read_whole
 from freightfeed.sources import describe

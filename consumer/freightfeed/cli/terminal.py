@@ -1,12 +1,8 @@
 """Printing. Data goes to standard output, and messages and progress to standard error."""
 
-import json
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from datetime import date
-from decimal import Decimal
-from typing import Any
 
 from rich.console import Console
 from rich.progress import Progress
@@ -30,22 +26,6 @@ def show(text: str = "") -> None:
 
 def tell(message: str) -> None:
     print(_lines(message), file=sys.stderr)
-
-
-def _json_form(value: Any) -> Any:
-    if isinstance(value, Decimal):
-        whole, _, fraction = f"{value:f}".partition(".")
-        return f"{whole}.{fraction.rstrip('0').ljust(2, '0')}"
-    if isinstance(value, date):
-        return value.isoformat()
-    if isinstance(value, bytes):
-        return value.decode(errors="backslashreplace")
-    raise TypeError(f"{type(value).__name__} has no JSON form")
-
-
-def as_json(data: Any, indent: int | None = None) -> str:
-    """ASCII JSON, with decimals as strings and dates in ISO form."""
-    return json.dumps(data, default=_json_form, indent=indent)
 
 
 def show_table(columns: Iterable[str], rows: Iterable[Iterable[object]]) -> None:

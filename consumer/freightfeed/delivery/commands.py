@@ -204,7 +204,7 @@ class _Case:
     def _republish(self) -> Effect:
         extracted = self._read()
         if emptied := check_required(extracted.profile, extracted.mapping):
-            raise _Declined("refused", f"not published again: {emptied[0].detail}")
+            raise _Declined("refused", f"not published again: {emptied[0].summary}")
         effect = publish(self.delivery, extracted, self.entry.changes, self.ledger)
         update = {"delivery": effect.delivery, "since": datetime.now(UTC)}
         effect.remember(self.entry.model_copy(update=update), self.ledger)

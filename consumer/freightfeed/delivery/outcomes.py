@@ -61,7 +61,7 @@ def follow(delivery: Delivery, extracted: Extracted, verdict: Verdict, ledger: L
     """Hold or publish, as the verdict says. Storing its baseline is left to the caller."""
     delivery = delivery.model_copy(update={"baseline_version": verdict.baseline.version})
     if verdict.action == "hold":
-        cause = next(change.detail for change in verdict.changes if change.action == "hold")
+        cause = next(change.summary for change in verdict.changes if change.action == "hold")
         delivery = decided(extracted.described(delivery), Outcome.HELD, detail=cause)
         effect = Effect(delivery=delivery)
         entry = Entry(delivery=delivery, since=delivery.decided_at, changes=verdict.changes)

@@ -10,9 +10,10 @@ from lxml import etree
 from freightfeed.extract.conversions import Convert, Style
 from freightfeed.extract.flags import FlagCode, Flagged
 from freightfeed.extract.numbers import SCALE
+from freightfeed.extract.reads import Read
 from freightfeed.extract.selectors import Surroundings
 from freightfeed.extract.trie import Found
-from freightfeed.extract.values import Read, Scope
+from freightfeed.extract.values import Scope
 from freightfeed.mapping.canonical import Kind
 from freightfeed.mapping.model import Source
 

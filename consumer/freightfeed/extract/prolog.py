@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from xml.sax.saxutils import quoteattr
 
-from freightfeed.mapping.xpath import UNDECLARED
+from freightfeed.mapping.dialect import UNDECLARED
 
 # Latin-1 maps bytes to characters one to one, so it shows the markup of any ASCII-based encoding.
 _VIEWS = {codecs.BOM_UTF8: "latin-1", codecs.BOM_UTF16_LE: "utf-16-le"}

@@ -20,9 +20,9 @@ from freightfeed.extract.statistics import Statistics
 from freightfeed.extract.stream import XmlStream
 from freightfeed.extract.trie import Node, Trie
 from freightfeed.limits import MIB, Limits
+from freightfeed.mapping.dialect import UNDECLARED
 from freightfeed.mapping.resolved import Mapping
 from freightfeed.mapping.shape_rules import ShapeRules
-from freightfeed.mapping.xpath import UNDECLARED
 
 Progress = Callable[[float], None]
 """Called often, with the share of the file that is read. It may raise to stop the pass."""

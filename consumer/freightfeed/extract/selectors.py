@@ -8,7 +8,7 @@ from lxml import etree
 
 from freightfeed.extract.flags import FlagCode, Flagged
 from freightfeed.extract.trie import Found, Wanted, matches_in
-from freightfeed.mapping import xpath
+from freightfeed.mapping import dialect, xpath
 from freightfeed.mapping.model import Definition
 
 
@@ -45,7 +45,7 @@ class Selectors:
         self._definition = definition
         self._needs = needs
         self._depth = depth
-        self._prefixes = xpath.prefixes(definition.namespaces)
+        self._prefixes = dialect.prefixes(definition.namespaces)
         self._record_names = {name.rpartition("/")[2] for name in definition.record}
         self._record_names = {name.rpartition(":")[2] for name in self._record_names} | {"*"}
 
@@ -68,7 +68,7 @@ class Selectors:
     def _xpath(
         self, path: str, form: str = "{}", any_namespace: bool = False, smart_strings: bool = False
     ) -> etree.XPath:
-        expression = form.format(xpath.translate(path, any_namespace=any_namespace))
+        expression = form.format(dialect.translate(path, any_namespace=any_namespace))
         return etree.XPath(
             expression, namespaces=self._prefixes, regexp=False, smart_strings=smart_strings
         )
@@ -109,7 +109,7 @@ class Selectors:
 
     def namespace_check(self, path: str) -> Callable[[etree._Element], None] | None:
         """For a path with prefixes: raises Flagged if it would match in another namespace."""
-        if xpath.translate(path) == xpath.translate(path, any_namespace=True):
+        if dialect.translate(path) == dialect.translate(path, any_namespace=True):
             return None
         anywhere = self.compile(path, "normalize-space({})", any_namespace=True)
         any_node = self.compile(path, "boolean({})", any_namespace=True)

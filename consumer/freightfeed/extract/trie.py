@@ -8,9 +8,9 @@ from lxml import etree
 from freightfeed.errors import Reason, Refusal
 from freightfeed.extract.profile import MAX_CODE_LENGTH, MAX_CODE_VALUES
 from freightfeed.limits import Limits
+from freightfeed.mapping.dialect import UNDECLARED
 from freightfeed.mapping.patterns import path_pattern
 from freightfeed.mapping.shape_rules import ShapeRules
-from freightfeed.mapping.xpath import UNDECLARED
 
 Found = dict[str | None, Any]
 """What a walk found, by slot: one text, or else a list of texts and of elements that have

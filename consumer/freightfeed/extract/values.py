@@ -1,6 +1,5 @@
 """Compiling a mapping's sources into functions that read one value."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -9,18 +8,13 @@ from lxml import etree
 
 from freightfeed.extract.conversions import Convert, Style, constant, converter
 from freightfeed.extract.flags import FlagCode, Flagged
-from freightfeed.extract.numbers import AMOUNT_BOUND, too_precise
+from freightfeed.extract.matches import pick, total_of, value_of
+from freightfeed.extract.reads import Read, combined, first, negated, only_when
 from freightfeed.extract.selectors import Selectors, Surroundings, as_matches
 from freightfeed.extract.trie import Found, Wanted
 from freightfeed.extract.units import pounds_per
-from freightfeed.mapping import xpath
+from freightfeed.mapping import dialect, xpath
 from freightfeed.mapping.model import CodeCondition, Source
-
-Read = Callable[[etree._Element, Found, Surroundings], Any]
-"""Gives the value, or None if it is absent. Raises Flagged if it is there but unreadable."""
-
-_UNREADABLE = dict.fromkeys(("amount", "weight", "number"), FlagCode.BAD_NUMBER)
-_UNREADABLE["date"] = FlagCode.BAD_DATE
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -43,15 +37,15 @@ class Scope:
         elif source.path:
             read = self._fallbacks(source.path, style)
         elif source.add:
-            read = _combined(self._parts(source.add, style), lambda terms: _sum(terms, style))
+            read = combined(self._parts(source.add, style), lambda terms: total_of(terms, style))
         else:
             read = self._joined(source, style)
         if source.negate_when:
-            read = _negated(read, self.condition(source.negate_when))
+            read = negated(read, self.condition(source.negate_when))
         if source.default is not None:
-            read = _first([read, self.source(Source(value=source.default), style)])
+            read = first([read, self.source(Source(value=source.default), style)])
         if source.when:
-            read = _only_when(read, self.condition(source.when))
+            read = only_when(read, self.condition(source.when))
         return read
 
     def first_slot(self, source: Source, style: Style) -> tuple[str | None, Convert | None]:
@@ -97,10 +91,12 @@ class Scope:
     def _fallbacks(self, sources: list[Source], style: Style) -> Read:
         # In [v1:Total, v2:Total], a value in v2 is no namespace miss for the first.
         names = [
-            xpath.translate(source.path, any_namespace=True) if isinstance(source.path, str) else ""
+            dialect.translate(source.path, any_namespace=True)
+            if isinstance(source.path, str)
+            else ""
             for source in sources
         ]
-        return _first(
+        return first(
             [
                 self.source(source, style, last_of_its_name=names[index] not in names[index + 1 :])
                 for index, source in enumerate(sources)
@@ -110,7 +106,7 @@ class Scope:
     def _joined(self, source: Source, style: Style) -> Read:
         convert = converter(style, self.lookups) or str
         parts = self._parts(source.join or [], style.for_text())
-        read = _combined(parts, lambda texts: convert(source.separator.join(texts)))
+        read = combined(parts, lambda texts: convert(source.separator.join(texts)))
         return self._weighed(read, style)
 
     def _path(self, path: str, style: Style, check_namespace: bool) -> Read:
@@ -126,7 +122,7 @@ class Scope:
                 if not matches:
                     return check(element) if check else None
                 if len(matches) > 1 or type(text := matches[0]) is not str:
-                    return _pick(matches, lambda match: _value(match, convert, style), style)
+                    return pick(matches, lambda match: value_of(match, convert, style), style)
             text = text.strip()
             return (convert(text) if convert else text) if text else None
 
@@ -150,13 +146,13 @@ class Scope:
             shared = cache(lambda unit: unit(element, found, around))
 
             def pounds(node: Any) -> Any:
-                weight = _value(as_matches([node])[0], convert, style)
+                weight = value_of(as_matches([node])[0], convert, style)
                 owner = node if etree.iselement(node) else node.getparent()
                 stated = (shared(u) if ups is None else u(owner, {}, around) for u, ups in units)
                 unit = next(filter(None, stated), style.default_unit) if weight else None
                 return weight and weight * pounds_per(unit)
 
-            return _pick(nodes(element), pounds, style)
+            return pick(nodes(element), pounds, style)
 
         return read_each
 
@@ -203,78 +199,3 @@ def _units(unit: Source | None, weight: Style) -> list[tuple[Source, Style]]:
         return [(unit, weight.for_text("unit"))]
     default = [Source(value=unit.default)] if unit.default else []
     return [(source, weight.for_text("unit").under(unit)) for source in (*unit.path, *default)]
-
-
-def _value(match: Any, convert: Convert | None, style: Style) -> Any:
-    if not isinstance(match, str):
-        if style.kind != "prose":
-            # XPath would run <Net>10</Net><Tax>2</Tax> together as 102.
-            code = _UNREADABLE.get(style.kind, FlagCode.AMBIGUOUS)
-            raise Flagged(code, None, "the element holds other elements; map one of them")
-        match = "".join(match.itertext())
-    text = match.strip()
-    return (convert(text) if convert else text) if text else None
-
-
-def _pick(matches: list[Any], value_of: Callable[[Any], Any], style: Style) -> Any:
-    ordered = reversed(matches) if style.pick == "last" else matches
-    present = (value for value in map(value_of, ordered) if value is not None)
-    if style.pick in ("first", "last"):
-        return next(present, None)
-    values = list(present)
-    if not values:
-        return None
-    if style.pick == "sum":
-        return _sum(values, style)
-    # The same weight in two units differs in its last bits.
-    distinct = {f"{value:.12g}" for value in values} if style.kind == "weight" else set(values)
-    if len(distinct) > 1:
-        texts = (match if isinstance(match, str) else match.text or "" for match in matches[:9])
-        hint = f"{len(distinct)} different values match; narrow the path, or set `pick`"
-        raise Flagged(FlagCode.AMBIGUOUS, " | ".join(text.strip() for text in texts), hint)
-    return values[0]
-
-
-def _sum(values: list[Any], style: Style) -> Any:
-    total = sum(values)
-    if style.kind == "amount" and abs(total) >= AMOUNT_BOUND:
-        raise too_precise(None)
-    return total
-
-
-def _first(reads: list[Read]) -> Read:
-    def read(element: etree._Element, found: Found, around: Surroundings) -> Any:
-        for fallback in reads:
-            if (value := fallback(element, found, around)) is not None:
-                return value
-        return None
-
-    return read
-
-
-def _combined(parts: list[tuple[Read, bool]], combine: Callable[[list[Any]], Any]) -> Read:
-    def read(element: etree._Element, found: Found, around: Surroundings) -> Any:
-        values = []
-        for part, optional in parts:
-            if (value := part(element, found, around)) is not None:
-                values.append(value)
-            elif not optional:
-                return None
-        return combine(values) if values else None
-
-    return read
-
-
-def _negated(number: Read, condition: Read) -> Read:
-    def read(element: etree._Element, found: Found, around: Surroundings) -> Any:
-        value = number(element, found, around)
-        return -value if value and condition(element, found, around) else value
-
-    return read
-
-
-def _only_when(value: Read, condition: Read) -> Read:
-    def read(element: etree._Element, found: Found, around: Surroundings) -> Any:
-        return value(element, found, around) if condition(element, found, around) else None
-
-    return read

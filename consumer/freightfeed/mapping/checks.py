@@ -6,7 +6,7 @@ from datetime import date
 from lxml import etree
 
 from freightfeed.errors import ConfigError
-from freightfeed.mapping import xpath
+from freightfeed.mapping import dialect, syntax, xpath
 from freightfeed.mapping.canonical import (
     CHOICES,
     COUNTRY_FIELDS,
@@ -192,19 +192,21 @@ class _Checker:
             raise self.fault(key, "must select elements")
 
     def prefixes(self, key: Key, expression: str) -> None:
-        for token in xpath.tokens(expression):
+        for token in syntax.tokens(expression):
             prefix = token.text.rpartition(":")[0]
             if token.kind == "name" and prefix not in ("", "xml", *self.definition.namespaces):
                 raise self.fault(key, f"the prefix {prefix} is not under namespaces")
 
     def expression(self, key: Key, expression: str) -> None:
-        namespaces = xpath.prefixes(self.definition.namespaces)
+        namespaces = dialect.prefixes(self.definition.namespaces)
         try:
             self.prefixes(key, expression)
             # libxml2 finds a wrong call only when it is reached, so reach each one now.
             calls = [f"self::*[{call}]" for call in xpath.function_calls(expression)]
             for trial in (expression, *calls):
-                compiled = etree.XPath(xpath.translate(trial), namespaces=namespaces, regexp=False)
+                compiled = etree.XPath(
+                    dialect.translate(trial), namespaces=namespaces, regexp=False
+                )
                 compiled(etree.Element("trial"))
         except (ValueError, etree.XPathError) as error:
             raise self.fault(key, f"bad XPath: {error}") from None

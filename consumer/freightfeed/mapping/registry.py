@@ -15,12 +15,20 @@ from freightfeed.mapping.canonical import INVOICE_FIELDS
 from freightfeed.mapping.checks import check
 from freightfeed.mapping.document import Document, read_document, without_nulls
 from freightfeed.mapping.resolved import Mapping
-from freightfeed.mapping.shape_rules import ShapeRules
+from freightfeed.mapping.shape_rules import ChangeRules, Magnitude, ShapeRules
 from freightfeed.mapping.xsd import load_xsd
 
 _SUFFIXES = (".yaml", ".yml")
 _FORMATS = Path(str(files("freightfeed") / "data" / "formats"))
-_MODELS = (model.Definition, model.Source, model.LineItems, model.Shipments, ShapeRules)
+_MODELS = (
+    model.Definition,
+    model.Source,
+    model.LineItems,
+    model.Shipments,
+    ShapeRules,
+    ChangeRules,
+    Magnitude,
+)
 _KEYS = {name for owner in _MODELS for name in owner.model_fields} | set(INVOICE_FIELDS)
 
 

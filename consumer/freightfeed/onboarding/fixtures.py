@@ -1,14 +1,13 @@
 """A carrier's sample files, and the result that is expected of each."""
 
 import json
-import re
 import textwrap
-from decimal import Decimal
 from pathlib import Path
 from typing import IO, Any
 
 from freightfeed.delivery.local import Invoice, extract
 from freightfeed.errors import Refusal
+from freightfeed.json_form import as_json
 from freightfeed.limits import Limits
 from freightfeed.mapping.resolved import Mapping
 
@@ -46,21 +45,13 @@ def write_result(fixture: Path, mapping: Mapping, limits: Limits, out: IO[str]) 
             out.write('{\n  "records": [')
             for index, invoice in enumerate(invoices):
                 out.write(",\n" if index else "\n")
-                out.write(textwrap.indent(_json(_lasting(invoice)), "    "))
+                out.write(textwrap.indent(as_json(_lasting(invoice), 2), "    "))
             skipped = f',\n  "skipped": {profile.skipped}' if profile.skipped else ""
             out.write(f"\n  ]{skipped}\n}}\n")
     except Refusal as refusal:
-        out.write(_json({"refused": refusal.reason}) + "\n")
+        out.write(as_json({"refused": refusal.reason}, 2) + "\n")
         return refusal
     return None
-
-
-def _json(data: Result) -> str:
-    def spell(value: object) -> str:
-        # Of an amount's six decimals, the last four are written only where they say something.
-        return re.sub("0{1,4}$", "", f"{value:.6f}") if isinstance(value, Decimal) else str(value)
-
-    return json.dumps(data, default=spell, indent=2)
 
 
 def _lasting(invoice: Invoice) -> Invoice:

@@ -39,3 +39,7 @@ class Change(BaseModel):
     """Where to mend the mapping, each as `carriers/DEMO.yaml:14: fields.total_amount`."""
     detail: str = ""
     """The change in a sentence."""
+
+    @property
+    def summary(self) -> str:
+        return f"{self.path}: {self.detail}"

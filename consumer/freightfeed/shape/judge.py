@@ -20,7 +20,7 @@ from freightfeed.shape.learn import has_new_fields, learn, settle
 from freightfeed.shape.magnitudes import check_magnitudes
 from freightfeed.shape.renames import check_renames
 from freightfeed.shape.scopes import scopes
-from freightfeed.shape.structure import check_known_paths, check_new_paths
+from freightfeed.shape.structure import check_known_paths, check_new_paths, explain_empty_fields
 from freightfeed.shape.vocabulary import check_codes, check_namespaces
 
 MAX_CHANGES = 300
@@ -67,6 +67,8 @@ def judge(
                 check_codes(comparison, name, seen.codes)
             else:
                 check_new_type(comparison, name)
+        for scope in places:
+            explain_empty_fields(comparison, scope)
         check_codes(comparison, None, profile.envelope_codes)
         check_namespaces(comparison)
 

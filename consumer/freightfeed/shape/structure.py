@@ -8,7 +8,7 @@ from freightfeed.shape.baseline import Evidence
 from freightfeed.shape.changes import Kind
 from freightfeed.shape.comparison import Comparison, percent, warning_mark
 from freightfeed.shape.evidence import BEYOND_CHANCE
-from freightfeed.shape.paths import branches, parent, subtree
+from freightfeed.shape.paths import branches, parent, subtree, topmost
 from freightfeed.shape.rates import expectation
 from freightfeed.shape.reach import fields_of, lines_of, readers
 from freightfeed.shape.scopes import Scope
@@ -17,6 +17,7 @@ RARE = 0.05
 """A path in a smaller share of records is rare, and no single file can show that it is gone."""
 RARE_FILES = 4
 SMALL_FILE = 5
+USUAL = 0.9
 
 
 def check_known_paths(comparison: Comparison, scope: Scope) -> list[str]:
@@ -62,6 +63,22 @@ def check_known_paths(comparison: Comparison, scope: Scope) -> list[str]:
         elif sums and not in_envelope:
             _report_move(comparison, scope, path, sums, expected.share, k / n)
     return removed
+
+
+def explain_empty_fields(comparison: Comparison, scope: Scope) -> None:
+    """Name the paths that a field was read from, where the file has lost both."""
+    emptied = {
+        change.path
+        for change in comparison.changes.values()
+        if (change.kind, change.action, change.record_type)
+        == (Kind.EMPTIED, "hold", scope.record_type)
+    }
+    if not emptied or scope.topic != "path":
+        return
+    for path in topmost(scope.rates.keys() - scope.counts.keys()):
+        feeds = emptied.intersection(fields_of(readers(comparison.mapping, path, scope.rates)))
+        if feeds and scope.usual_share(path) > USUAL and not comparison.ignored(path):
+            report_removed(comparison, scope, path)
 
 
 def report_removed(
