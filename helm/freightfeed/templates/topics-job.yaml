@@ -13,11 +13,6 @@ metadata:
 spec:
   backoffLimit: 3
   activeDeadlineSeconds: 240
-  # Status 2 is a wrong setting, which another try cannot mend.
-  podFailurePolicy:
-    rules:
-      - action: FailJob
-        onExitCodes: {operator: In, values: [2]}
   template:
     metadata:
       labels:

@@ -1,0 +1,168 @@
+"""The dashboard and the alerts, with a real Prometheus that scrapes the service on real Kafka."""
+
+import math
+import re
+import signal
+import subprocess
+
+import pytest
+from confluent_kafka import TopicPartition
+
+from freightfeed.kafka.router import partition_of
+from tests.harness import faulty, programs
+from tests.harness.batches import batch
+from tests.harness.broker import free_port
+from tests.harness.deployment import wait_for
+from tests.helm.chart import RELEASE, dashboard
+from tests.helm.prometheus import Prometheus
+
+FAULTY = faulty.__name__
+OTHER = next(name for name in "ABCDEFGH" if partition_of(name, 2) != partition_of("DEMO", 2))
+VARIABLES = RELEASE | {"carrier": ".*", "__rate_interval": "5s", "__range": "10m"}
+
+
+@pytest.fixture(autouse=True)
+def _programs():
+    programs.require("helm", "prometheus", "promtool")
+
+
+def interpolated(query, **chosen):
+    return re.sub(r"\$(\w+)", lambda found: (VARIABLES | chosen)[found[1]], query)
+
+
+def panel_query(title, **chosen):
+    [panel] = [panel for panel in dashboard()["panels"] if panel["title"] == title]
+    return interpolated(panel["targets"][0]["expr"], **chosen)
+
+
+def firing(prometheus):
+    return {a["labels"]["alertname"].removeprefix("Freightfeed") for a in prometheus.firing()}
+
+
+def provoke_before_any_scrape(deployment):
+    """A crash loop, expired offsets and a flag, which the next process counts as it starts."""
+    deployment.announce("killer", batch("killer") + faulty.KILLS)
+    for _ in range(3):
+        assert deployment.start(FAULTY).process.wait(60) == -signal.SIGKILL
+    deployment.announce("expired", batch("expired"))
+    deployment.admin.delete_records([TopicPartition(deployment.topic("arrivals"), 0, 2)]).popitem()[
+        1
+    ].result()
+    deployment.announce("foreign", batch("foreign").replace(b":v2", b":v3"), OTHER)
+
+
+def provoke_the_rest(deployment, replica):
+    good = batch("good", 30)
+    deployment.announce("good", good)
+    deployment.announce("good")
+    for name, old, new in (
+        ("foreign", b":v2", b":v3"),
+        ("bad_number", b'"USD">', b'"USD">about '),
+        ("excess_precision", b"</Total>", b"00001</Total>"),
+        ("bad_date", b"<BillDate>", b"<BillDate>x"),
+        ("unknown_unit", b'"lb"', b'"sacks"'),
+        ("skipped", b"<Charges>", b"<Test/><Charges>"),
+    ):
+        deployment.announce(f"{name}.xml", batch(name, 30).replace(old, new, 1))
+    deployment.announce("truncated", good[:-20])
+    deployment.announce("deep", b"<a>" * 200 + b"</a>" * 200)
+    deployment.announce("bug", good + faulty.RAISES)
+    deployment.send({"Event": "s3:TestEvent", "Service": "Amazon S3"})
+    assert deployment.deliver("held", good.replace(b"Total", b"Cost"))["outcome"] == "held"
+
+    (deployment.folder / "disk-full").touch()
+    deployment.announce("slow", batch("slow"), audit_trace_id=faulty.SLOW_TO_SEND)
+    wait_for(lambda: replica.metric("retries_total", dependency="spool") >= 4)
+    (deployment.folder / "disk-full").unlink()
+    wait_for(lambda: replica.metric("aborted_transactions_total"))
+
+
+def test_every_failure_mode_reaches_the_dashboard_and_the_alerts(deployment):
+    with (deployment.carriers / "DEMO.yaml").open("a") as mapping:
+        mapping.write("skip_when: Test\n")
+    deployment.add_carrier(OTHER)
+    port = free_port()
+    provoke_before_any_scrape(deployment)
+    replica = deployment.start(FAULTY, http_port=port, transaction_timeout_seconds=2)
+    assert deployment.outcome("killer")["reason"] == "crash_loop"
+    wait_for(lambda: replica.metric("flags_total") and replica.metric("expired_offsets_total"))
+
+    with Prometheus(deployment.folder / "prometheus", [port]) as prometheus:
+        prometheus.await_scrape(replica)
+        early = {"CrashOrBug", "QuarantineRateHigh", "OffsetsExpired", "NamespaceMisses"}
+        wait_for(lambda: firing(prometheus) == early)
+        assert prometheus.now("sum(increase(freightfeed_flags_total[1h])) > 0") == {}
+
+        provoke_the_rest(deployment, replica)
+        prometheus.await_scrape(replica)
+        later = {"FileQuarantined", "FileHeld"}
+        wait_for(lambda: firing(prometheus) >= early | later)
+        for alert in prometheus.firing():
+            assert not re.search("{{|<|  ", alert["annotations"]["description"]), alert
+        [group] = prometheus.get("rules")["groups"]
+        assert {rule["health"] for rule in group["rules"]} == {"ok"}
+        assert_every_query_has_data(prometheus)
+
+    metrics = replica.get("/metrics")[1]
+    subprocess.run(["promtool", "check", "metrics"], input=metrics, text=True, check=True)
+
+
+def assert_every_query_has_data(prometheus):
+    for panel in dashboard()["panels"]:
+        for target in panel.get("targets", ()):
+            values = prometheus.ever(interpolated(target["expr"]))
+            assert any(0 < value < math.inf for value in values), (panel["title"], target["expr"])
+    for variable in dashboard()["templating"]["list"][1:]:
+        selector, label = re.fullmatch(r"label_values\((.+), (\w+)\)", variable["query"]).groups()
+        assert prometheus.get(f"label/{label}/values", **{"match[]": interpolated(selector)})
+
+
+def test_gauges_stay_right_when_partitions_move(deployment):
+    deployment.add_carrier(OTHER)
+    ports = [free_port(), free_port()]
+    with Prometheus(deployment.folder / "prometheus", ports) as prometheus:
+
+        def shown():
+            return (
+                prometheus.now(panel_query("Open files"), "carrier", "reason"),
+                prometheus.now(panel_query("Quarantined now", carrier="DEMO")),
+                prometheus.now("freightfeed_oldest_open_timestamp_seconds", "carrier", "reason"),
+                prometheus.now("freightfeed_last_delivery_timestamp_seconds", "carrier"),
+            )
+
+        def await_owners(*replicas):
+            """Until these, and no others, each report some carrier's state."""
+            pods = {(f"pod-{replica.port}",) for replica in replicas}
+            gauge = "freightfeed_last_delivery_timestamp_seconds"
+            wait_for(
+                lambda: (
+                    set(prometheus.now(gauge, "pod")) == pods
+                    and prometheus.now(f"count({gauge})") == {(): 2}
+                )
+            )
+
+        first = deployment.start(http_port=ports[0])
+        cut = [deployment.deliver(name, b"<Batch>", name) for name in ("DEMO", OTHER)]
+        deployment.deliver("held", batch("held", 5).replace(b"Total", b"Cost"))
+        wait_for(lambda: first.metric("open_deliveries") == 3)
+        prometheus.await_scrape(first)
+        before = shown()
+        assert before[:2] == (
+            {("DEMO", "truncated"): 1, (OTHER, "truncated"): 1, ("DEMO", "shape"): 1},
+            {(): 1},
+        )
+        wait_for(lambda: "FileHeld" in firing(prometheus))
+        [alert] = [a for a in prometheus.firing() if "Held" in a["labels"]["alertname"]]
+
+        second = deployment.start(http_port=ports[1])
+        await_owners(first, second)
+        assert shown() == before
+        first.kill()
+        await_owners(second)
+        assert shown() == before
+        assert (alert["labels"], alert["activeAt"]) in [
+            (still["labels"], still["activeAt"]) for still in prometheus.firing()
+        ]
+
+        assert deployment.cli("discard", cut[0]["delivery_id"]).status == 0
+        wait_for(lambda: shown()[1] == {(): 0})

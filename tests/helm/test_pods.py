@@ -1,0 +1,145 @@
+"""The rendered Job and Deployment, run on a broker that grants only the documented ACLs."""
+
+import re
+
+from confluent_kafka.admin import AclBinding, AdminClient
+
+from freightfeed.mapping.registry import Registry
+from tests.harness import programs
+from tests.harness.batches import batch
+from tests.harness.broker import Cluster, free_port
+from tests.harness.commands import freightfeed
+from tests.harness.deployment import wait_for
+from tests.helm.chart import Pod, copy_with_registry, find, render
+
+AUTHORIZER = {
+    "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+    "super.users": "User:ANONYMOUS",  # The plain listener, through which the test grants ACLs.
+}
+XSD = '<?xml version="1.0" encoding="ISO-8859-1"?><!--\xe9-->\r\n<schema xmlns="{}">{}</schema>'
+RESOURCES = {"Topic": "TOPIC", "Group": "GROUP", "Transactional id": "TRANSACTIONAL_ID"}
+
+
+def documented_acls(who, user):
+    guide = (programs.CHECKOUT / "docs/deployment.md").read_text()
+    rows = re.findall(rf"^\| {who} \| (.+) \| (.+) \| (.+) \|$", guide, re.MULTILINE)
+    return [
+        AclBinding(
+            RESOURCES[resource],
+            name.rstrip("*"),
+            "PREFIXED" if name.endswith("*") else "LITERAL",
+            f"User:{user}",
+            "*",
+            re.sub("(?<=.)(?=[A-Z])", "_", operation),
+            "ALLOW",
+        )
+        for resource, names, operations in rows
+        for name in re.findall("`(.+?)`", names)
+        for operation in operations.split(", ")
+    ]
+
+
+def grant(cluster, who):
+    admin = AdminClient({"bootstrap.servers": cluster.bootstrap})
+    for answer in admin.create_acls(documented_acls(who, cluster.sasl_username)).values():
+        answer.result()
+
+
+def add_carrier_with_xsd(registry):
+    """Its two schema files share a name, and are neither UTF-8 nor free of carriage returns."""
+    (registry / "xsd/common").mkdir(parents=True)
+    for name, body in (
+        ("a.xsd", '<include schemaLocation="common/a.xsd"/>'),
+        ("common/a.xsd", '<element name="Batch"/>'),
+    ):
+        text = XSD.format("http://www.w3.org/2001/XMLSchema", body)
+        (registry / "xsd" / name).write_bytes(text.encode("latin-1"))
+    mapping = "# Spédition {{ .Values }}\r\nextends: DEMO\r\nxsd: ../xsd/a.xsd"
+    (registry / "carriers/CHECKED.yml").write_bytes(mapping.encode())
+
+
+def values_for(cluster):
+    properties = cluster.sasl_config | {"ssl.ca.location": "/etc/freightfeed/secrets/ca/ca.crt"}
+    del properties["sasl.password"]
+    return {
+        "kafka": {
+            "bootstrapServers": cluster.sasl_bootstrap,
+            "properties": properties,
+            "secretProperties": {"sasl.password": {"name": "kafka", "key": "password"}},
+        },
+        "secretMounts": ["ca"],
+        "sources": ["/mnt/inbox"],
+        "extraVolumes": [{"name": "inbox", "emptyDir": {}}],
+        "extraVolumeMounts": [{"name": "inbox", "mountPath": "/mnt/inbox"}],
+        "http": {"host": "127.0.0.1", "port": free_port()},
+        "settings": {"max_file_bytes": 2**33, "key_pattern": "^(?P<carrier>[^$]+)/.*$"},
+        "topics": {"create": True, "partitions": 2},
+    }
+
+
+def test_the_rendered_pods_work_with_the_documented_acls(tmp_path):
+    programs.require("helm", "java", "mvn")
+    chart, registry = copy_with_registry(tmp_path)
+    add_carrier_with_xsd(registry)
+    with Cluster(tmp_path / "kafka", properties=AUTHORIZER) as cluster:
+        values = values_for(cluster)
+        manifests = render(values, chart)
+        secrets = {
+            "kafka": {"password": cluster.sasl_password},
+            "ca": {"ca.crt": cluster.ca_file.read_text()},
+        }
+        job = Pod(manifests, find(manifests, "Job", "freightfeed-topics"), secrets, tmp_path / "j")
+        pod = Pod(manifests, find(manifests, "Deployment"), secrets, tmp_path / "pod")
+        assert pod.env["FREIGHTFEED_KEY_PATTERN"] == values["settings"]["key_pattern"]
+
+        grant(cluster, "Topic creation")
+        creation = job.start()
+        assert creation.process.wait(60) == 0, creation.log_file.read_text()
+
+        grant(cluster, "Service")
+        replica = pod.start()
+        try:
+            assert_serves(pod, replica.ready())
+            assert replica.logs("starting")[0]["mappings"] == {
+                name: mapping.version for name, mapping in Registry(registry).carriers().items()
+            }
+            assert_publishes(pod, replica, cluster)
+            grant(cluster, "Operator")
+            assert_can_be_operated(pod, replica)
+            replica.stop()
+        finally:
+            replica.kill()
+            print(replica.log_file.read_text())
+
+
+def assert_serves(pod, replica):
+    ports = {port["name"]: port["containerPort"] for port in pod.container["ports"]}
+    for probe in ("startupProbe", "livenessProbe", "readinessProbe"):
+        request = pod.container[probe]["httpGet"]
+        assert ports[request["port"]] == replica.port
+        assert replica.get(request["path"]) == (200, "ok\n")
+
+
+def assert_publishes(pod, replica, cluster):
+    inbox = pod.path("/mnt/inbox")
+    (inbox / "a-good").write_bytes(batch("a", 20))
+    (inbox / "b-held").write_bytes(batch("b", 20).replace(b"Total", b"Cost"))
+    (inbox / "c-cut").write_bytes(b"<Batch>")
+    gateway = ["--carrier", "DEMO", "--bootstrap-servers", cluster.bootstrap]
+    assert freightfeed("submit", *sorted(inbox.iterdir()), *gateway).status == 0
+    wait_for(lambda: replica.metric("open_deliveries") == 2)
+    assert replica.metric("invoices_total") == 20
+
+
+def assert_can_be_operated(pod, replica):
+    """As `kubectl exec` would run the commands."""
+    [held] = replica.logs("held")
+    for command in (
+        ["status"],
+        ["release", held["delivery_id"]],
+        ["submit", pod.path("/mnt/inbox/a-good"), "--carrier", "DEMO"],
+        *(["tail", topic] for topic in ("invoices", "shape-changes", "deliveries", "quarantine")),
+    ):
+        done = freightfeed(*command, env=pod.env)
+        assert done.status == 0, done.err
+    assert len(freightfeed("tail", "invoices", env=pod.env).records) == 40
