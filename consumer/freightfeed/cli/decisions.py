@@ -23,7 +23,7 @@ from freightfeed.delivery.work import Command, Decision
 from freightfeed.errors import ConfigError
 from freightfeed.json_form import as_json
 from freightfeed.kafka.admin import Admin
-from freightfeed.kafka.operator import NoAnswer, Snapshot, find_delivery, send_commands
+from freightfeed.kafka.operator import NoAnswer, Snapshot, find_deliveries, send_commands
 from freightfeed.mapping.registry import Registry, load_mapping
 
 DeliveryId = Annotated[str, typer.Argument(help="A delivery's id, or its start.")]
@@ -48,7 +48,7 @@ def accept(
 ) -> None:
     """Make a delivery's changes part of the baseline, and run the carrier's held files again."""
     admin = connect(bootstrap_servers, topic_prefix, registry)
-    _decide(admin, delivery, "accept", by, timeout, json, relearn=relearn, on_purpose=field or ())
+    _decide(admin, [delivery], "accept", by, timeout, json, relearn=relearn, on_purpose=field or ())
 
 
 def release(
@@ -62,33 +62,35 @@ def release(
 ) -> None:
     """Publish one held file as it is, flags and all. The baseline stays as it is."""
     _decide(
-        connect(bootstrap_servers, topic_prefix, registry), delivery, "release", by, timeout, json
+        connect(bootstrap_servers, topic_prefix, registry), [delivery], "release", by, timeout, json
     )
 
 
 def discard(
-    delivery: DeliveryId,
+    deliveries: Annotated[
+        list[str], typer.Argument(metavar="DELIVERY...", help="Deliveries' ids, or their starts.")
+    ],
     by: By = None,
     timeout: Timeout = WAIT_SECONDS,
     json: AsJson = False,
     bootstrap_servers: BootstrapServers = None,
     topic_prefix: TopicPrefix = None,
 ) -> None:
-    """Close a held or quarantined file without publishing it."""
-    _decide(connect(bootstrap_servers, topic_prefix), delivery, "discard", by, timeout, json)
+    """Close held or quarantined files without publishing them."""
+    _decide(connect(bootstrap_servers, topic_prefix), deliveries, "discard", by, timeout, json)
 
 
 def _decide(
     admin: Admin,
-    delivery: str,
+    deliveries: list[str],
     action: str,
     by: str | None,
     timeout: float,
     json: bool,
     **more: Any,
 ) -> None:
-    entry, snapshot = find_delivery(admin, delivery)
-    commands = make_commands(admin, [entry], snapshot, action, by, **more)
+    chosen, snapshot = find_deliveries(admin, deliveries)
+    commands = make_commands(admin, chosen, snapshot, action, by, **more)
     results = [
         print_result(result, json) for result in results_of(admin, commands, snapshot, timeout)
     ]

@@ -11,7 +11,7 @@ from freightfeed.cli.terminal import show
 from freightfeed.demo.files import MAPPING, MENDED_MAPPING, batch
 from freightfeed.demo.stage import Stage
 from freightfeed.json_form import as_json
-from freightfeed.kafka.operator import find_delivery
+from freightfeed.kafka.operator import find_deliveries
 from freightfeed.logs import configure_logs
 from freightfeed.metrics import Metrics
 
@@ -78,8 +78,8 @@ def _show_invoice(stage: Stage, delivery_id: str) -> None:
 
 
 def _accept(stage: Stage, delivery_id: str) -> None:
-    entry, snapshot = find_delivery(stage.admin, delivery_id)
-    commands = make_commands(stage.admin, [entry], snapshot, "accept", "demo")
+    chosen, snapshot = find_deliveries(stage.admin, [delivery_id])
+    commands = make_commands(stage.admin, chosen, snapshot, "accept", "demo")
     for result in results_of(stage.admin, commands, snapshot, 60):
         show(f"   {result.message}")
 

@@ -12,7 +12,7 @@ from freightfeed.delivery.advice import next_steps
 from freightfeed.delivery.entries import Entry
 from freightfeed.delivery.outcome import Outcome
 from freightfeed.json_form import as_json
-from freightfeed.kafka.operator import Snapshot, find_delivery, read_state
+from freightfeed.kafka.operator import Snapshot, find_deliveries, read_state
 from freightfeed.shape.baseline import Baseline
 
 _BASELINE_FACTS = ("version", "learning", "files", "records")
@@ -30,7 +30,7 @@ def status(
     """Show each carrier's baseline and last delivery, and the files that wait for you."""
     admin = connect(bootstrap_servers, topic_prefix)
     if delivery is not None:
-        entry, _ = find_delivery(admin, delivery)
+        [entry], _ = find_deliveries(admin, [delivery])
         return show(as_json(_full(entry), indent=2)) if json else _show_entry(entry)
     overview = _overview(read_state(admin, lambda entry: entry.is_open), carrier)
     return show(as_json(overview, indent=2)) if json else _show_overview(overview)

@@ -50,6 +50,7 @@ def carry_out(command: Command, reader: Reader, ledger: Ledger, attempt: Attempt
             effect = _Case(command, entry, reader, ledger, attempt).decide()
         outcome = effect.delivery.outcome if effect.delivery else outcome
         message = _summary(effect.delivery)
+        _update_latest(effect, command.delivery_id, ledger)
     except _Declined as declined:
         status, message = declined.status, declined.detail
     except Refusal as refusal:
@@ -63,6 +64,15 @@ def carry_out(command: Command, reader: Reader, ledger: Ledger, attempt: Attempt
         follow_ups=tuple(follow_up.id for follow_up in effect.follow_ups),
     )
     return effect
+
+
+def _update_latest(effect: Effect, delivery_id: str, ledger: Ledger) -> None:
+    """The carrier's latest delivery shows its new outcome, but keeps the time that it came."""
+    if now := effect.delivery:
+        key = entries.LATEST + (now.carrier or "")
+        latest = ledger.get(key, Delivery)
+        if latest and latest.delivery_id == delivery_id:
+            effect.writes[key] = now.model_copy(update={"decided_at": latest.decided_at})
 
 
 def _summary(delivery: Delivery | None) -> str:

@@ -28,14 +28,17 @@ class Snapshot:
     """Where each of those entries lives."""
 
 
-def read_state(admin: Admin, wanted: Callable[[Entry], bool], id_start: str = "") -> Snapshot:
-    """The carriers' state, and the wanted deliveries among those whose id starts so."""
+def read_state(
+    admin: Admin, wanted: Callable[[Entry], bool], id_starts: Iterable[str] = ("",)
+) -> Snapshot:
+    """The carriers' state, and the wanted deliveries among those whose ids start so."""
     snapshot = Snapshot()
+    key_starts = tuple(entries.ENTRY + start for start in id_starts)
     baselines: dict[str, bytes] = {}
     for message in read_whole(admin, "state"):
         key, value = (message.key() or b"").decode(errors="replace"), message.value()
         name = key.partition("/")[2]
-        if key.startswith(entries.ENTRY + id_start):
+        if key.startswith(key_starts):
             snapshot.entries.pop(name, None)
             if value and wanted(entry := Entry.model_validate_json(value)):
                 snapshot.entries[name] = entry
@@ -48,9 +51,10 @@ def read_state(admin: Admin, wanted: Callable[[Entry], bool], id_start: str = ""
     return snapshot
 
 
-def find_delivery(admin: Admin, id_start: str) -> tuple[Entry, Snapshot]:
-    snapshot = read_state(admin, lambda entry: True, id_start)
-    return snapshot.entries[sole_match(snapshot, id_start)], snapshot
+def find_deliveries(admin: Admin, id_starts: list[str]) -> tuple[list[Entry], Snapshot]:
+    snapshot = read_state(admin, lambda entry: True, id_starts)
+    identities = dict.fromkeys(sole_match(snapshot, start) for start in id_starts)
+    return [snapshot.entries[identity] for identity in identities], snapshot
 
 
 def sole_match(snapshot: Snapshot, id_start: str) -> str:
