@@ -75,7 +75,12 @@ class Admin:
             answers = self.client.list_offsets(
                 request, isolation_level=IsolationLevel.READ_UNCOMMITTED, request_timeout=TIMEOUT
             )
-            return {
+            offsets = {
                 place.partition: answer.result(2 * TIMEOUT).offset
                 for place, answer in answers.items()
             }
+        # When a leader cannot be reached, the client gives a negative offset and no error.
+        # Taken for an end, it would make a partition that holds state look empty.
+        if min(offsets.values()) < 0:
+            raise Outage("broker", f"a leader of {self.clients.topic(name)} does not answer")
+        return offsets
