@@ -5,6 +5,8 @@ import time
 
 from tests.chaos.fleet import owned
 
+_PAST_SESSION_SECONDS = 3.2  # A Deployment's replicas have sessions of 3 s.
+
 
 class Faults:
     def __init__(self, fleet, cluster, s3, subscriber):
@@ -48,6 +50,7 @@ class Faults:
         else:
             victim = fleet.pick(step.luck)
             victim.process.send_signal(signal.SIGSTOP)
+        time.sleep(_PAST_SESSION_SECONDS)
         fleet.wait_for_takeover(without=victim)
         # From while its successors restore their state, until they have published its files.
         time.sleep(2 * step.luck)
@@ -95,8 +98,10 @@ class Faults:
         self._s3.start()
 
     def _duplicate_events(self, step, start_files):
+        names, outcomes = {file.name for file, _ in step.arrivals}, self._subscriber.outcomes
+
         def duplicates():
-            return sum(outcome.outcome == "duplicate" for outcome in self._subscriber.outcomes)
+            return sum(o.outcome == "duplicate" and o.file in names for o in outcomes)
 
         before = duplicates()
         start_files()

@@ -91,7 +91,10 @@ class Fleet:
         if replica in self.running:
             self.running.remove(replica)
         self.wait_for(f"{replica.log_file.stem} to end", lambda: replica.process.poll() is not None)
-        if replica.process.returncode != expected and not self._is_caught(replica):
+        # A replica that is told to stop may still run into a trap.
+        if replica.process.returncode != (
+            -signal.SIGKILL if self._is_caught(replica) else expected
+        ):
             self._note_exit(replica)
 
     def _replace_deserters(self):

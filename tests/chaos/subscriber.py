@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 
 import fastavro
-from confluent_kafka import Consumer, IsolationLevel, KafkaException, TopicPartition
+from confluent_kafka import Consumer, IsolationLevel, KafkaError, KafkaException, TopicPartition
 from confluent_kafka.admin import OffsetSpec
 
 from freightfeed.avro.schemas import SCHEMA_OF_TOPIC, load_schema
@@ -32,12 +32,14 @@ class Subscriber:
             for name in ("arrivals", *self._schemas)
             for partition in range(deployment.partitions)
         ]
+        self._reached = dict.fromkeys(self._places, 0)
         self._consumer = Consumer(
             {
                 "bootstrap.servers": deployment.cluster.bootstrap,
                 "group.id": "chaos",
                 "isolation.level": "read_committed",
                 "enable.auto.commit": False,
+                "enable.partition.eof": True,
                 "auto.offset.reset": "error",
                 "fetch.wait.max.ms": 200,
                 "reconnect.backoff.max.ms": 1000,
@@ -63,10 +65,13 @@ class Subscriber:
         while not gives_up():
             ends = ends or self._ends()
             for message in self._consumer.consume(2000, 0.1):
-                if not message.error():
+                place, error = (message.topic(), message.partition()), message.error()
+                if not error:
                     self._take(message)
-            reached = self._consumer.position([TopicPartition(*place) for place in self._places])
-            if ends and all(max(p.offset, 0) >= ends[p.topic, p.partition] for p in reached):
+                    self._reached[place] = message.offset() + 1
+                elif error.code() == KafkaError._PARTITION_EOF:  # Past the transactions' markers.
+                    self._reached[place] = message.offset()
+            if ends and all(self._reached[place] >= end for place, end in ends.items()):
                 return True
         return False
 
@@ -77,7 +82,9 @@ class Subscriber:
             request_timeout=3,
         )
         with suppress(KafkaException, TimeoutError):  # A leader is being chosen.
-            return {(p.topic, p.partition): end.result(10).offset for p, end in answers.items()}
+            ends = {(p.topic, p.partition): end.result(10).offset for p, end in answers.items()}
+            if min(ends.values()) >= 0:
+                return ends
         time.sleep(0.2)
         return None
 

@@ -121,8 +121,10 @@ def _switch_transactions_off():
 def _stand_by():
     """Imports take longer than most faults, so the next replica has them done before its turn."""
     import_module("s3fs")
-    while not (_folder() / f"go-{os.getpid()}").exists():
+    go = _folder() / f"go-{os.getpid()}"
+    while not go.exists():
         time.sleep(0.05)
+    go.unlink()  # A long run sees process ids come round again.
 
 
 if __name__ == "__main__":
