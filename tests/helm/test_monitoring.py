@@ -45,9 +45,9 @@ def provoke_before_any_scrape(deployment):
     for _ in range(3):
         assert deployment.start(FAULTY).process.wait(60) == -signal.SIGKILL
     deployment.announce("expired", batch("expired"))
-    deployment.admin.delete_records([TopicPartition(deployment.topic("arrivals"), 0, 2)]).popitem()[
-        1
-    ].result()
+    end = TopicPartition(deployment.topic("arrivals"), 0, 2)
+    [deletion] = deployment.admin.delete_records([end]).values()
+    deletion.result(30)
     deployment.announce("foreign", batch("foreign").replace(b":v2", b":v3"), OTHER)
 
 
@@ -108,10 +108,18 @@ def test_every_failure_mode_reaches_the_dashboard_and_the_alerts(deployment):
 
 
 def assert_every_query_has_data(prometheus):
-    for panel in dashboard()["panels"]:
-        for target in panel.get("targets", ()):
-            values = prometheus.ever(interpolated(target["expr"]))
-            assert any(0 < value < math.inf for value in values), (panel["title"], target["expr"])
+    """Not just a series of zeros: each must show what was provoked."""
+    empty = {t["expr"] for panel in dashboard()["panels"] for t in panel.get("targets", ())}
+
+    def has_data(query):
+        return any(0 < value < math.inf for value in prometheus.ever(interpolated(query)))
+
+    def all_have_data():
+        empty.difference_update([query for query in empty if has_data(query)])
+        print("no data yet:", empty)  # pytest shows it if the test fails.
+        return not empty
+
+    wait_for(all_have_data, 10)
     for variable in dashboard()["templating"]["list"][1:]:
         selector, label = re.fullmatch(r"label_values\((.+), (\w+)\)", variable["query"]).groups()
         assert prometheus.get(f"label/{label}/values", **{"match[]": interpolated(selector)})

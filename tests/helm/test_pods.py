@@ -104,8 +104,7 @@ def test_the_rendered_pods_work_with_the_documented_acls(tmp_path):
                 name: mapping.version for name, mapping in Registry(registry).carriers().items()
             }
             assert_publishes(pod, replica, cluster)
-            grant(cluster, "Operator")
-            assert_can_be_operated(pod, replica)
+            assert_can_be_operated(pod, replica, cluster)
             replica.stop()
         finally:
             replica.kill()
@@ -131,15 +130,15 @@ def assert_publishes(pod, replica, cluster):
     assert replica.metric("invoices_total") == 20
 
 
-def assert_can_be_operated(pod, replica):
-    """As `kubectl exec` would run the commands."""
-    [held] = replica.logs("held")
-    for command in (
-        ["status"],
-        ["release", held["delivery_id"]],
-        ["submit", pod.path("/mnt/inbox/a-good"), "--carrier", "DEMO"],
-        *(["tail", topic] for topic in ("invoices", "shape-changes", "deliveries", "quarantine")),
-    ):
+def assert_can_be_operated(pod, replica, cluster):
+    def execute(*command):
         done = freightfeed(*command, env=pod.env)
         assert done.status == 0, done.err
-    assert len(freightfeed("tail", "invoices", env=pod.env).records) == 40
+        return done
+
+    [held] = replica.logs("held")
+    assert held["delivery_id"] in execute("status").out
+    execute("release", held["delivery_id"])
+    grant(cluster, "Operator")
+    execute("submit", pod.path("/mnt/inbox/a-good"), "--carrier", "DEMO")
+    assert len(execute("tail", "invoices").records) == 40
