@@ -6,7 +6,13 @@ from dataclasses import dataclass
 from itertools import product
 from typing import get_args
 
-from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Histogram,
+    ProcessCollector,
+    disable_created_metrics,
+)
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
@@ -83,6 +89,7 @@ class Metrics(Collector):
     """One service's metrics. Counters of outcomes move only after the commit."""
 
     def __init__(self, carriers: Iterable[str]) -> None:
+        disable_created_metrics()  # type: ignore[no-untyped-call]
         self.registry = CollectorRegistry()
         self.gauge_sources: list[Callable[[], Iterable[Reading]]] = []
         self._carriers = frozenset(carriers)

@@ -19,6 +19,7 @@ _CAUSES = {
     "ERR_INVALID_CHAR": "a character that XML forbids, or bytes in another encoding",
     "ERR_TAG_NAME_MISMATCH": "an end tag does not match its start tag",
     "ERR_DOCUMENT_EMPTY": "the file does not start with XML",
+    "ERR_RESERVED_XML_NAME": "an XML declaration comes late, as when two files are joined",
     "ERR_DOCUMENT_END": "something follows the root element",
     "NS_ERR_UNDEFINED_NAMESPACE": "a prefix is declared neither in the file nor under `namespaces`",
 }
