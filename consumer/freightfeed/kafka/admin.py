@@ -9,7 +9,7 @@ from confluent_kafka import (
     KafkaException,
     TopicPartition,
 )
-from confluent_kafka.admin import ClusterMetadata, OffsetSpec
+from confluent_kafka.admin import AdminClient, ClusterMetadata, OffsetSpec
 
 from freightfeed.errors import ConfigError, Outage
 from freightfeed.kafka.clients import Clients
@@ -70,9 +70,21 @@ class Admin:
     def _offsets(self, name: str, partitions: list[int], spec: OffsetSpec) -> dict[int, int]:
         if not partitions:
             return {}
+        client = self.client
+        try:
+            return self._ask_leaders(client, name, partitions, spec)
+        except Outage:
+            # A client goes on asking with the leaders and epochs that it knew before an election.
+            if self.client is client:
+                self.client = self.clients.admin()
+            raise
+
+    def _ask_leaders(
+        self, client: AdminClient, name: str, partitions: list[int], spec: OffsetSpec
+    ) -> dict[int, int]:
         request = {TopicPartition(self.clients.topic(name), number): spec for number in partitions}
         with self.errors():
-            answers = self.client.list_offsets(
+            answers = client.list_offsets(
                 request, isolation_level=IsolationLevel.READ_UNCOMMITTED, request_timeout=TIMEOUT
             )
             offsets = {
