@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import fastavro
 from confluent_kafka import Consumer, IsolationLevel, KafkaError, KafkaException, TopicPartition
-from confluent_kafka.admin import OffsetSpec
+from confluent_kafka.admin import AdminClient, OffsetSpec
 
 from freightfeed.avro.schemas import SCHEMA_OF_TOPIC, load_schema
 from tests.chaos.checker import Invoice, Outcome, check_sample, files_begun
@@ -21,7 +21,8 @@ class Subscriber:
         self.arrivals, self.invoices, self.outcomes = {}, [], []
         self.samples = 0
         self.violations = set()
-        self._deployment = deployment
+        self._client = {"bootstrap.servers": deployment.cluster.bootstrap, "log_level": 0}
+        self._admin = AdminClient(self._client)
         self._sent = sent
         self._schemas = {
             name: fastavro.parse_schema(load_schema(SCHEMA_OF_TOPIC[name]))
@@ -76,7 +77,7 @@ class Subscriber:
         return False
 
     def _ends(self):
-        answers = self._deployment.admin.list_offsets(
+        answers = self._admin.list_offsets(
             {TopicPartition(*place): OffsetSpec.latest() for place in self._places},
             isolation_level=IsolationLevel.READ_UNCOMMITTED,
             request_timeout=3,
@@ -85,6 +86,7 @@ class Subscriber:
             ends = {(p.topic, p.partition): end.result(10).offset for p, end in answers.items()}
             if min(ends.values()) >= 0:
                 return ends
+        self._admin = AdminClient(self._client)  # The old one would keep its stale leader epochs.
         time.sleep(0.2)
         return None
 
