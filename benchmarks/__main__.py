@@ -5,6 +5,7 @@ import sys
 from tempfile import TemporaryDirectory
 
 from benchmarks import core, service
+from freightfeed.extract.reader import collect_rarely
 from tests.harness.broker import Cluster
 
 ALONE = {part.__name__: part for part in (core.compare, core.linearity)}
@@ -29,6 +30,7 @@ def main():
     if unknown := set(parts) - set(ALONE | SERVED):
         parser.error(f"no such part: {', '.join(unknown)}")
     sys.stdout.reconfigure(line_buffering=True)
+    collect_rarely()  # As the service does; here it holds for every contender.
     for name in filter(ALONE.get, parts):
         ALONE[name](arguments.scale)
     if served := list(filter(SERVED.get, parts)):

@@ -51,7 +51,7 @@ SCHEMA = {"type": "record", "name": "Invoice", "fields": FIELDS}
 @settings(derandomize=True, deadline=None, max_examples=60)
 @given(st.lists(values_of(SCHEMA), min_size=1, max_size=3))
 def test_columns_give_the_bytes_that_fastavro_gives_record_by_record(records):
-    records *= 9 if len(records) == 2 else 1  # Long columns with few values go another way.
+    records *= 2  # So that a lone record gives constant columns.
     for record, encoded in zip(records, record_column(FIELDS)(records), strict=True):
         whole = BytesIO()
         schemaless_writer(whole, parse_schema(SCHEMA), with_decimal_bytes(record))

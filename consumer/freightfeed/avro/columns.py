@@ -21,7 +21,6 @@ Column = Callable[[list[Any]], Iterable[bytes]]
 """Encodes each of one field's values."""
 
 _DECIMAL_BYTES = 8  # Any decimal(18) fits.
-_SAMPLE = 16
 _DOUBLE = struct.Struct("<d")
 _LONG = re.compile(rb"[\x80-\xff]*[\x00-\x7f]")
 
@@ -53,17 +52,16 @@ def _column(schema: Any) -> Column:
     null = _encoded(["null", name], None) if optional else b""
     present = partial(_encoded, ["null", name] if optional else name)
     column = {"string": _texts, "bytes": _decimals, "double": _doubles, "int": _ints}[name]
-    return _each_once(column(present, null))
+    return _once_if_constant(column(present, null))
 
 
-def _each_once(column: Column) -> Column:
-    """Most fields have a few values over and over, if only null. A sample tells which do."""
+def _once_if_constant(column: Column) -> Column:
+    """Many fields have one value throughout a file, if only null."""
 
     def encode(values: list[Any]) -> Iterable[bytes]:
-        if len(values) < _SAMPLE or len(set(values[:_SAMPLE])) > _SAMPLE * 3 // 4:
-            return column(values)
-        distinct = list(set(values))
-        return map(dict(zip(distinct, column(distinct), strict=True)).__getitem__, values)
+        if len(values) > 1 and values[0] == values[-1] and values.count(values[0]) == len(values):
+            return list(column(values[:1])) * len(values)
+        return column(values)
 
     return encode
 

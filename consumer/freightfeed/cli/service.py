@@ -9,6 +9,7 @@ import typer
 from freightfeed.cli.options import BootstrapServers, RegistryFolder, TopicPrefix, connect
 from freightfeed.cli.terminal import show
 from freightfeed.errors import BadRelease, ConfigError
+from freightfeed.extract.reader import collect_rarely
 from freightfeed.kafka.service import Service
 from freightfeed.kafka.topics import create_topics, verify_topics
 from freightfeed.logs import configure_logs, log
@@ -44,6 +45,7 @@ def run(
     )
     configure_logs(settings.log_level)
     service = Service(settings)
+    collect_rarely()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: service.stop())
     try:

@@ -90,9 +90,7 @@ class Layout(Stored):
 class Position(Stored):
     """How far a work partition is done. Unlike a consumer group's offset, it never expires."""
 
-    format: int = 1
     offset: int
-    partitions: int
     internal_errors: tuple[str, ...] = ()
     """The deliveries that raised a bug since one last did not."""
 

@@ -87,7 +87,7 @@ class InvoiceReader:
         problems: Problems,
         indexes: dict[etree._Element, int],
     ) -> list[Fields]:
-        """Returns the fields that read each line."""
+        """Returns the fields that read each line, if any ranges are to be checked."""
         lines: list[Values] = []
         owners: list[Fields] = []
         own: Problems = []
@@ -103,7 +103,8 @@ class InvoiceReader:
                     problems += _within(f"line_items[{len(lines)}]", own)
                     own.clear()
                 lines.append(line)
-            owners += [fields] * len(elements)
+            if self._has_ranges:
+                owners += [fields] * len(elements)
             if not elements:
                 missed |= _missed(source.check_namespace, record, "line_items", problems)
         if not lines and not missed and self._no_lines:

@@ -12,6 +12,7 @@ _VIEWS = {codecs.BOM_UTF8: "latin-1", codecs.BOM_UTF16_LE: "utf-16-le"}
 _VIEWS[codecs.BOM_UTF16_BE] = "utf-16-be"
 _UNMARKED_VIEWS = {b"<\0": "utf-16-le", b"\0<": "utf-16-be"}
 _DECLARATION = re.compile(r"([ \t\r\n]*)(<\?xml\s[^>]*>)")
+_PREFIX = re.compile(r"\sxmlns:([^\s=]++)\s*=")
 _QUOTED = r""""[^"]*+"|'[^']*+'"""
 _ASIDE = r"<!--.*?-->|<\?.*?\?>"
 _DOCTYPE = rf"<!DOCTYPE(?:[^\[>\"']|{_QUOTED}|\[(?:{_ASIDE}|{_QUOTED}|[^\]])*+\])*+>"
@@ -48,10 +49,11 @@ def read_prolog(head: bytes, prefixes: list[str]) -> Prolog:
     start, rest = text[:end], head[len(mark) + len(text[:end].encode(view)) :]
     if declaration:
         start = declaration[2] + declaration[1] + start[declaration.end() :]
+    declared = _PREFIX.findall(root[2]) if root else []
     added = "".join(
         f" xmlns:{prefix}={quoteattr(UNDECLARED + prefix)}"
         for prefix in prefixes
-        if root and not re.search(rf"\sxmlns:{re.escape(prefix)}\s*=", root[2])
+        if root and prefix not in declared
     )
     return Prolog(
         head=mark + (start + added).encode(view) + rest,

@@ -31,6 +31,12 @@ Sink = Callable[[list[Values]], None]
 _MET = attrgetter("count")
 
 
+def collect_rarely() -> None:
+    """Tune the whole process for reading: records make many containers and hardly any cycles."""
+    gc.freeze()
+    gc.set_threshold(20_000)
+
+
 def read_file(
     stored: IO[bytes],
     mapping: Mapping,

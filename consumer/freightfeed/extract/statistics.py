@@ -96,10 +96,12 @@ def _column(
 
 def _fill(profile: RecordProfile, name: str, values: list[Any]) -> None:
     fill = profile.fills.get(name) or profile.fills.setdefault(name, Fill())
-    filled = len(values) - values.count(None)
+    filled = len(values) if all(values) else len(values) - values.count(None)
     fill.records += len(values)
     fill.filled += filled
-    if filled:
+    if values and values[-1] is not None:
+        fill.trailing_empty = 0
+    elif filled:
         fill.trailing_empty = next(i for i, v in enumerate(reversed(values)) if v is not None)
     else:
         fill.trailing_empty += len(values)

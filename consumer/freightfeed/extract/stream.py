@@ -47,7 +47,9 @@ class XmlStream:
         self, drain: Drain, progress: Callable[[], None], xsd: etree.XMLSchema | None
     ) -> None:
         # The root is the only event: one for each element, or even each record, costs far more.
-        parser = self._parser(self._root_tag(), xsd)
+        # A file that fits one feed needs not even that, since closing gives the root.
+        in_one_feed = len(self._prolog.head) <= self._feed_bytes and self._after_head < _HEAD_BYTES
+        parser = self._parser(None, xsd) if in_one_feed else self._parser(self._root_tag(), xsd)
         root = None
         tail = b""
         waiting_bytes = waiting_nodes = 0
@@ -90,7 +92,7 @@ class XmlStream:
 
     def _parser(self, tag: str | None, xsd: etree.XMLSchema | None = None) -> Any:
         return etree.XMLPullParser(
-            events=("start",),
+            events=("start",) if tag else (),
             tag=tag,
             encoding=self._encoding,
             schema=xsd,
@@ -104,7 +106,7 @@ class XmlStream:
         )
 
     def _root_tag(self) -> str:
-        probe = self._parser(None)
+        probe = self._parser("*")
         with suppress(etree.XMLSyntaxError):  # The real parse meets it again, and reports it.
             for count, piece in enumerate(self._pieces(_PROBE_BYTES)):
                 probe.feed(piece)

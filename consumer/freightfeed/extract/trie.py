@@ -164,8 +164,8 @@ class Trie:
         node.count += 1
         node.records += 1
         found: Found = {}
-        if record.keys():
-            self._walk_attributes(record, node, found)
+        if attributes := record.items():
+            self._walk_attributes(attributes, node, found, self._serial)
         self._walk(record[:], node, found, self._serial)
         return found
 
@@ -190,8 +190,8 @@ class Trie:
             if node.seen != serial:
                 node.seen = serial
                 node.records += 1
-            if element.keys():
-                self._walk_attributes(element, node, found)
+            if attributes := element.items():
+                self._walk_attributes(attributes, node, found, serial)
             slot = node.slot
             if len(element):
                 self._walk(element[:], node, found, serial)  # A slice is quicker than iterating.
@@ -203,12 +203,12 @@ class Trie:
                 else:
                     found[slot] = element.text or ""
 
-    def _walk_attributes(self, element: etree._Element, owner: Node, found: Found) -> None:
-        for key, text in element.items():
+    def _walk_attributes(self, items: list[Any], owner: Node, found: Found, serial: int) -> None:
+        for key, text in items:
             node = owner.attributes.get(key) or self.attribute(owner, key)
             node.count += 1
-            if node.seen != self._serial:
-                node.seen = self._serial
+            if node.seen != serial:
+                node.seen = serial
                 node.records += 1
             if node.slot in found:
                 _add(found, node.slot, text)

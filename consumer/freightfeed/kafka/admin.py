@@ -60,7 +60,7 @@ class Admin:
     def committed(self, group: str, name: str, partition: int) -> int | None:
         """A group's offset, once no transaction is pending on it."""
         place = TopicPartition(self.clients.topic(name), partition)
-        # Through a consumer that never joins: the admin client hangs on several such calls at once.
+        # A read_committed consumer waits for pending offsets. This one never joins the group.
         with self.errors(), closing(self.clients.consumer(group)) as consumer:
             [found] = consumer.committed([place], timeout=TIMEOUT)
             if found.error:

@@ -21,6 +21,7 @@ from freightfeed.errors import Outage, Reason, Refusal
 from freightfeed.extract.spool import Spool
 from freightfeed.kafka.clients import Clients
 from freightfeed.kafka.lane import Lane
+from freightfeed.kafka.right_of_way import RightOfWay
 from freightfeed.limits import MIB
 
 CRASH_LIMIT = 3
@@ -40,6 +41,7 @@ class Supervision:
         # One large and one small file at a time: that bounds memory, and small files need not
         # wait for a large one. More would only fight over the interpreter.
         self.large, self.small = threading.Lock(), threading.Lock()
+        self.right_of_way = RightOfWay()
 
 
 class Record:

@@ -1,7 +1,7 @@
 """The worker owns a work partition and its state, and commits what `delivery` decides."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -94,18 +94,10 @@ class WorkerLane(Lane):
         return position.offset
 
     def _position(self, ledger: Ledger) -> Position:
-        fresh = Position(offset=0, partitions=self.shared.work_partitions)
-        return ledger.get(entries.POSITION, Position) or fresh
+        return ledger.get(entries.POSITION, Position) or Position(offset=0)
 
     def _check(self, position: Position) -> None:
         work = self.shared.admin.clients.topic("work")
-        if position.format > Position.model_fields["format"].default:
-            raise ConfigError("the state was written by a later release; upgrade")
-        if position.partitions != self.shared.work_partitions:
-            raise ConfigError(
-                f"{work} had {position.partitions} partitions; with another number, carriers "
-                "would lose their state and files could be published twice"
-            )
         if position.offset > self.shared.admin.ends("work", [self.partition])[self.partition]:
             raise ConfigError(f"{work} is shorter than its state says; it was deleted or cut")
 
@@ -127,7 +119,8 @@ class WorkerLane(Lane):
             batch = list(takewhile(lambda message: not record.is_suspect(message.offset), batch))
         try:
             with ExitStack() as spools, record.marked([message.offset for message in batch]):
-                decided = self._decide(batch, self._ledger, spools)
+                with record.supervision.right_of_way.claim() as renew:
+                    decided = self._decide(batch, self._ledger, spools, renew)
                 self._commit(decided, batch[len(decided) - 1].offset + 1, self._ledger)
         except NotYet:
             self.pause(_RETRY_SECONDS)
@@ -140,11 +133,14 @@ class WorkerLane(Lane):
                 record.overruns.update({message.offset: int(len(done) == 1) for message in done})
             raise
 
-    def _decide(self, batch: list[Incoming], ledger: Ledger, spools: ExitStack) -> Decided:
+    def _decide(
+        self, batch: list[Incoming], ledger: Ledger, spools: ExitStack, renew: Callable[[], None]
+    ) -> Decided:
         """Decide the batch's first items. Each sees the state that those before it staged."""
         decided: Decided = []
         started, size = time.monotonic(), 0
         for message in batch:
+            renew()
             item = self._item(message)
             routed_at = item.routed_at if isinstance(item, Announced) else None
             attempt = WorkAttempt(self._record, message.offset, routed_at)
@@ -192,9 +188,7 @@ class WorkerLane(Lane):
                 raise BadRelease(f"{len(errors)} files in a row raised a bug: {delivery.detail}")
         elif delivery and delivery.outcome in (Outcome.PUBLISHED, Outcome.HELD):
             errors = ()
-        effect.writes[entries.POSITION] = Position(
-            offset=offset, partitions=self.shared.work_partitions, internal_errors=errors
-        )
+        effect.writes[entries.POSITION] = Position(offset=offset, internal_errors=errors)
 
     def _commit(self, decided: Decided, next_offset: int, ledger: Ledger) -> None:
         remember = timedelta(days=self._settings.remember_days)
