@@ -7,7 +7,7 @@ demo: .venv/installed
 	@$(BIN)/freightfeed demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 2 $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
