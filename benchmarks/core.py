@@ -38,10 +38,10 @@ def check_agreement(workload):
         assert list(results(other)) == ours, f"{other.__name__} disagrees on {workload.name}"
 
 
-def compare(scale, rounds=7):
+def compare(scale, rounds=21):
     """Each round runs every contender in turn, so that a slow spell hits all alike."""
     print("| Workload | Way | Invoices/s | Times the recipe (range) |\n| --- | --- | --- | --- |")
-    count = int(10_000 * scale)
+    count = int(3000 * scale)
     for workload in (
         workloads.uniform(count),
         workloads.varied(count),

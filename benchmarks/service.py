@@ -149,13 +149,12 @@ def latency(cluster, scale, per_second=10):
     )
 
 
-def scaling(cluster, scale):
+def scaling(cluster, scale, rounds=3):
     invoices = int(10_000 * scale)
-    files = [batch(f"s{number}", invoices) for number in range(3 * PARTITIONS)]
-    rates = []
-    for replicas in (1, 2):
-        with running(cluster, "DEMO", replicas) as bench:
-            rates.append(invoices * len(files) / bench.run(bench.store(files))[0])
+    files = [batch(f"s{number}", invoices) for number in range(PARTITIONS)]
+    with running(cluster, "DEMO", 1) as one, running(cluster, "DEMO", 2) as two:
+        runs = [[bench.run(bench.store(files))[0] for bench in (one, two)] for _ in range(rounds)]
+    rates = [invoices * len(files) / median(walls) for walls in zip(*runs, strict=True)]
     print(
         f"Invoices a second: {rates[0]:,.0f} with one replica, "
         f"{rates[1]:,.0f} with two ({rates[1] / rates[0]:.2f} times)"

@@ -139,12 +139,10 @@ class Trie:
 
     def _named(self, parent: Node, known: dict[str, Node], key: str, local: str, step: str) -> Node:
         # Keyed apart from tags, since a tag without a namespace must still come here once.
-        node = known.get(f" {local}")
+        node = known.get(by_local := f" {local}")
         if node is None and len(key) <= _MAX_PATH_LENGTH:
             wanted = parent.wanted and parent.wanted.below.get(step)
-            node = known[f" {local}"] = self._new_node(
-                parent, step, f"{parent.path}/{step}", wanted
-            )
+            node = known[by_local] = self._new_node(parent, step, f"{parent.path}/{step}", wanted)
         else:
             self._count_name(len(key))
         assert node is not None

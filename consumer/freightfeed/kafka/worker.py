@@ -118,10 +118,13 @@ class WorkerLane(Lane):
         else:
             batch = list(takewhile(lambda message: not record.is_suspect(message.offset), batch))
         try:
-            with ExitStack() as spools, record.marked([message.offset for message in batch]):
-                with record.supervision.right_of_way.claim() as renew:
-                    decided = self._decide(batch, self._ledger, spools, renew)
-                self._commit(decided, batch[len(decided) - 1].offset + 1, self._ledger)
+            with (
+                ExitStack() as spools,
+                record.marked([message.offset for message in batch]),
+                record.supervision.right_of_way.claim() as renew,
+            ):
+                decided = self._decide(batch, self._ledger, spools, renew)
+                self._commit(decided, batch[len(decided) - 1].offset + 1, self._ledger, renew)
         except NotYet:
             self.pause(_RETRY_SECONDS)
         except LedgerLost:
@@ -190,11 +193,14 @@ class WorkerLane(Lane):
             errors = ()
         effect.writes[entries.POSITION] = Position(offset=offset, internal_errors=errors)
 
-    def _commit(self, decided: Decided, next_offset: int, ledger: Ledger) -> None:
+    def _commit(
+        self, decided: Decided, next_offset: int, ledger: Ledger, renew: Callable[[], None]
+    ) -> None:
         remember = timedelta(days=self._settings.remember_days)
         ledger.stage(ledger.expired(datetime.now(UTC), remember, _MOST_EXPIRED))
         with self.transaction(next_offset) as transaction:
             for _, effect in decided:
+                renew()
                 if effect.invoices and effect.delivery:
                     for block in effect.invoices.blocks():
                         transaction.send_invoices(block, effect.delivery.audit_trace_id)
@@ -207,6 +213,7 @@ class WorkerLane(Lane):
                 transaction.send("state", key, value, self.partition)
         self._record.forget_before(next_offset)
         for item, effect in decided:
+            renew()
             report(item, effect, self.shared.metrics)
         ledger.commit()
         self._readings = state_readings(ledger, self.shared.metrics)
