@@ -90,8 +90,8 @@ def running(cluster, mapping, replicas=1):
         yield bench
 
 
-def large_file(cluster, scale, rounds=3):
-    workload = workloads.uniform(int(100_000 * scale))
+def large_file(cluster, scale, rounds=11):
+    workload = workloads.uniform(int(30_000 * scale))
     with running(cluster, "DEMO") as bench:
         runs = [
             (

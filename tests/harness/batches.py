@@ -22,7 +22,7 @@ def _dollars(cents):
 
 
 def invoice(invoice_id, random, *, lines=None, extra=""):
-    """About 1.1 KB, with 3 to 6 charges that sum to the total."""
+    """About 0.8 KB, with 3 to 6 charges that sum to the total."""
     codes = list(_CHARGES)
     charges = [
         (codes[index % len(codes)], random.randint(1_000, 20_000 if index else 150_000))
