@@ -25,7 +25,7 @@ _DOUBLE = struct.Struct("<d")
 _LONG = re.compile(rb"[\x80-\xff]*[\x00-\x7f]")
 
 
-def _encoded(schema: Any, value: Any) -> bytes:
+def encode_value(schema: Any, value: Any) -> bytes:
     buffer = BytesIO()
     schemaless_writer(buffer, schema, value)
     return buffer.getvalue()
@@ -49,8 +49,8 @@ def _column(schema: Any) -> Column:
     name = kind["type"] if isinstance(kind, dict) else kind
     if name == "long" and not optional:
         return _longs
-    null = _encoded(["null", name], None) if optional else b""
-    present = partial(_encoded, ["null", name] if optional else name)
+    null = encode_value(["null", name], None) if optional else b""
+    present = partial(encode_value, ["null", name] if optional else name)
     column = {"string": _texts, "bytes": _decimals, "double": _doubles, "int": _ints}[name]
     return _once_if_constant(column(present, null))
 
@@ -97,11 +97,11 @@ def _ints(present: Callable[[Any], bytes], null: bytes) -> Column:
 
 def _longs(values: list[int]) -> Iterable[bytes]:
     """As one array, cut up; its first and last numbers are counts."""
-    return _LONG.findall(_encoded({"type": "array", "items": "long"}, values))[1:-1]
+    return _LONG.findall(encode_value({"type": "array", "items": "long"}, values))[1:-1]
 
 
 def _arrays(items: Column) -> Column:
-    count = lru_cache(maxsize=1024)(partial(_encoded, "long"))
+    count = lru_cache(maxsize=1024)(partial(encode_value, "long"))
     end = count(0)
 
     def encode(arrays: list[list[Any]]) -> Iterable[bytes]:

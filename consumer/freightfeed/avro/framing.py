@@ -1,12 +1,12 @@
 """The bytes before an Avro body that say which schema wrote it."""
 
 from collections.abc import Mapping
-from io import BytesIO
 from typing import Any, Self
 
-from fastavro import parse_schema, schemaless_writer
+from fastavro import parse_schema
 from fastavro.schema import fingerprint, to_parsing_canonical_form
 
+from freightfeed.avro.columns import encode_value
 from freightfeed.avro.schemas import SCHEMA_OF_TOPIC, load_schema
 
 SINGLE_OBJECT_MARKER = b"\xc3\x01"
@@ -51,6 +51,4 @@ class Framing:
         return self._prefixes[topic]
 
     def encode(self, topic: str, record: dict[str, Any]) -> bytes:
-        body = BytesIO()
-        schemaless_writer(body, self._schemas[topic], record)
-        return self._prefixes[topic] + body.getvalue()
+        return self._prefixes[topic] + encode_value(self._schemas[topic], record)

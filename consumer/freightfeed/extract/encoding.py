@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
-from io import BytesIO
 from typing import Any
 
-from fastavro import parse_schema, schemaless_writer
+from fastavro import parse_schema
 
-from freightfeed.avro.columns import Column, record_column
+from freightfeed.avro.columns import Column, encode_value, record_column
 from freightfeed.avro.schemas import load_schema
 from freightfeed.extract.fields import Values
 
@@ -48,9 +47,7 @@ class InvoiceEncoder:
         self._prefix = prefix
         self._id_start = f"{provenance.delivery_id}-"
         self._key_start = f"{provenance.carrier}:"
-        buffer = BytesIO()
-        schemaless_writer(buffer, shared, vars(provenance))
-        self._shared = buffer.getvalue()
+        self._shared = encode_value(shared, vars(provenance))
 
     def encode(self, invoices: list[Values]) -> list[Message]:
         for invoice in invoices:
