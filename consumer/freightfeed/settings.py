@@ -85,7 +85,9 @@ class Settings(BaseSettings, Limits):
         default=600, ge=2, description="The longest that publishing one file may take."
     )
     liveness_seconds: PositiveFloat = Field(
-        default=300, description="Work that makes no progress for this long fails `/healthz`."
+        default=300,
+        description="Work that makes no progress for this long fails `/healthz`. Keep it above "
+        "60, since calls to a silent broker or store take a while to time out.",
     )
     max_internal_errors: PositiveInt = Field(
         default=5,

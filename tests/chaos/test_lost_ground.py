@@ -23,7 +23,7 @@ def test_a_fenced_replica_carries_on_and_logs_only_json(deployment):
     successor.stop()
     frozen.process.send_signal(signal.SIGCONT)
     assert deployment.deliver("b", batch("b"))["outcome"] == "published"
-    assert frozen.logs("transaction_aborted")
+    wait_for(lambda: frozen.logs("transaction_aborted"))
     assert deployment.invoice_ids() == ["a-0", "b-0"]
 
 

@@ -77,6 +77,11 @@ class Replica:
             if sample.name == f"freightfeed_{name}" and labels.items() <= sample.labels.items()
         )
 
+    def assert_metric(self, name, expected, **labels):
+        """Counters move after the commit, so a subscriber may be ahead of them."""
+        wait_for(lambda: self.metric(name, **labels) >= expected)
+        assert self.metric(name, **labels) == expected
+
     def stop(self):
         self.process.send_signal(signal.SIGTERM)
         assert self.process.wait(60) == 0, self.log_file.read_text()

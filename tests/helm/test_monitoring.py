@@ -119,7 +119,7 @@ def assert_every_query_has_data(prometheus):
         print("no data yet:", empty)  # pytest shows it if the test fails.
         return not empty
 
-    wait_for(all_have_data, 10)
+    wait_for(all_have_data)
     for variable in dashboard()["templating"]["list"][1:]:
         selector, label = re.fullmatch(r"label_values\((.+), (\w+)\)", variable["query"]).groups()
         assert prometheus.get(f"label/{label}/values", **{"match[]": interpolated(selector)})
@@ -152,22 +152,19 @@ def test_gauges_stay_right_when_partitions_move(deployment):
         first = deployment.start(http_port=ports[0])
         cut = [deployment.deliver(name, b"<Batch>", name) for name in ("DEMO", OTHER)]
         deployment.deliver("held", batch("held", 5).replace(b"Total", b"Cost"))
-        wait_for(lambda: first.metric("open_deliveries") == 3)
+        first.assert_metric("open_deliveries", 3)
         prometheus.await_scrape(first)
-        before = shown()
-        assert before[:2] == (
-            {("DEMO", "truncated"): 1, (OTHER, "truncated"): 1, ("DEMO", "shape"): 1},
-            {(): 1},
-        )
+        open_files = {("DEMO", "truncated"): 1, (OTHER, "truncated"): 1, ("DEMO", "shape"): 1}
+        before = wait_for(lambda: all(now := shown()) and now[:2] == (open_files, {(): 1}) and now)
         wait_for(lambda: "FileHeld" in firing(prometheus))
         [alert] = [a for a in prometheus.firing() if "Held" in a["labels"]["alertname"]]
 
         second = deployment.start(http_port=ports[1])
         await_owners(first, second)
-        assert shown() == before
+        wait_for(lambda: shown() == before)
         first.kill()
         await_owners(second)
-        assert shown() == before
+        wait_for(lambda: shown() == before)
         assert (alert["labels"], alert["activeAt"]) in [
             (still["labels"], still["activeAt"]) for still in prometheus.firing()
         ]

@@ -9,7 +9,6 @@ from tests.harness import programs
 from tests.harness.batches import batch
 from tests.harness.broker import Cluster, free_port
 from tests.harness.commands import freightfeed
-from tests.harness.deployment import wait_for
 from tests.helm.chart import Pod, copy_with_registry, find, render
 
 AUTHORIZER = {
@@ -126,8 +125,8 @@ def assert_publishes(pod, replica, cluster):
     (inbox / "c-cut").write_bytes(b"<Batch>")
     gateway = ["--carrier", "DEMO", "--bootstrap-servers", cluster.bootstrap]
     assert freightfeed("submit", *sorted(inbox.iterdir()), *gateway).status == 0
-    wait_for(lambda: replica.metric("open_deliveries") == 2)
-    assert replica.metric("invoices_total") == 20
+    replica.assert_metric("open_deliveries", 2)
+    replica.assert_metric("invoices_total", 20)
 
 
 def assert_can_be_operated(pod, replica, cluster):

@@ -1,5 +1,6 @@
 """Crashes, bugs, long files and outages, on real Kafka. tests/chaos mixes them at random."""
 
+import re
 import signal
 
 import pytest
@@ -41,7 +42,7 @@ def test_a_file_that_kills_three_times_is_a_crash_loop_and_its_neighbours_are_no
     for name in ("before", "after", "beside"):
         assert deployment.outcome(name)["outcome"] == "published"
     assert len(set(deployment.invoice_ids())) == len(deployment.invoice_ids()) == 4001
-    assert replica.metric("quarantined_total", reason="crash_loop") == 1
+    replica.assert_metric("quarantined_total", 1, reason="crash_loop")
 
 
 def test_rolling_deploys_do_not_count_against_a_long_file_even_after_a_crash(deployment):
@@ -60,8 +61,7 @@ def test_a_file_longer_than_the_poll_interval_finishes_once(deployment):
     wait_for(lambda: is_reading(deployment, replica))
     waited = replica.metric("waiting_seconds", loop="worker")
     wait_for(lambda: replica.metric("waiting_seconds", loop="worker") > waited + 5)
-    assert replica.get("/healthz")[0] == 200
-    assert replica.metric("stalled_seconds") < 2
+    wait_for(lambda: replica.get("/healthz")[0] == 200 and replica.metric("stalled_seconds") < 2)
     (deployment.folder / "go").touch()
     assert deployment.outcome("long")["outcome"] == "published"
     assert deployment.invoice_ids() == ["long-0"]
@@ -71,8 +71,13 @@ def test_a_file_longer_than_the_poll_interval_finishes_once(deployment):
 def test_hung_work_fails_liveness(deployment):
     replica = deployment.start(FAULTY, liveness_seconds=1)
     deployment.announce("hung", batch("hung") + faulty.HANGS)
-    wait_for(lambda: is_reading(deployment, replica) and replica.get("/healthz")[0] == 503)
-    assert "worker-" in replica.get("/healthz")[1]
+    wait_for(lambda: is_reading(deployment, replica))
+    # With so short a limit, other lanes are named too while they wait for the broker.
+    only_the_hung = rf"worker-{partition_of('DEMO', 2)}#\d+ makes no progress\n"
+    wait_for(lambda: re.fullmatch(only_the_hung, replica.get("/healthz")[1]))
+    assert replica.get("/healthz")[0] == 503
+    (deployment.folder / "go").touch()
+    wait_for(lambda: replica.get("/healthz")[0] == 200)
 
 
 def test_a_bug_quarantines_its_file_and_a_run_of_bugs_stops_the_service(deployment):
@@ -106,8 +111,8 @@ def test_a_late_file_is_waited_for_and_pauses_only_its_partition(deployment, oth
 
 def assert_outage_shows(replica, dependency):
     wait_for(lambda: replica.metric("retries_total", dependency=dependency) >= 2)
-    status, text = replica.get("/readyz")
-    assert (status, f"{dependency} is unavailable" in text) == (503, True)
+    wait_for(lambda: f"{dependency} is unavailable" in replica.get("/readyz")[1])
+    assert replica.get("/readyz")[0] == 503
     assert replica.metric("dependency_up", dependency=dependency) == 0
     assert replica.get("/healthz")[0] == 200
 
@@ -162,7 +167,7 @@ def test_a_file_that_twice_outlasts_its_transaction_is_refused_whole(deployment)
     assert deployment.deliver("after", batch("after"))["outcome"] == "published"
     assert deployment.outcome(faulty.SLOW_TO_SEND)["reason"] == "limit_exceeded"
     assert deployment.invoice_ids() == ["after-0", "before-0"]
-    assert replica.metric("aborted_transactions_total") >= 2
+    wait_for(lambda: replica.metric("aborted_transactions_total") >= 2)
 
 
 def test_sigterm_lets_an_open_transaction_finish(deployment):

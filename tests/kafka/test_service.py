@@ -34,8 +34,8 @@ def test_a_clean_file_is_published_logged_and_counted(deployment):
 
     [checked] = wait_for(lambda: replica.logs("shape_checked"))
     assert (checked["audit_trace_id"], checked["records"], checked["paths"]) == ("a.xml", 3, 22)
-    assert replica.metric("invoices_total", carrier="DEMO") == 3
-    assert replica.metric("deliveries_total", outcome="published") == 1
+    replica.assert_metric("invoices_total", 3, carrier="DEMO")
+    replica.assert_metric("deliveries_total", 1, outcome="published")
     assert replica.get("/healthz")[0] == replica.ready().get("/readyz")[0] == 200
     assert [r["invoice_id"] for r in deployment.cli("tail", "invoices").records].count("a-0") == 1
     replica.stop()
@@ -57,18 +57,18 @@ def test_each_bad_arrival_is_quarantined_and_the_next_file_goes_through(deployme
     deployment.announce("source_not_allowed", uri=f"{deployment.inbox}/../outside.xml")
     assert deployment.deliver("good.xml", batch("good"))["outcome"] == "published"
 
-    wait_for(lambda: replica.metric("quarantined_total") == 9)
+    replica.assert_metric("quarantined_total", 9)
     letters = {letter["reason"]: letter for letter in deployment.read("quarantine")}
     assert deployment.invoice_ids() == ["good-0"]
     assert letters.pop("bad_event")["event"] == b"\xff not json"
     assert len(letters) == 8
     for reason, letter in letters.items():
         assert letter["audit_trace_id"] == json.loads(letter["event"])["audit_trace_id"] == reason
-        assert replica.metric("quarantined_total", reason=reason) == 1
-    assert replica.metric("quarantined_total", reason="bad_event") == 1
-    assert replica.metric("ignored_events_total") == 1
+        replica.assert_metric("quarantined_total", 1, reason=reason)
+    replica.assert_metric("quarantined_total", 1, reason="bad_event")
+    replica.assert_metric("ignored_events_total", 1)
     assert "WHO" not in replica.get("/metrics")[1]
-    wait_for(lambda: replica.metric("open_deliveries", outcome="quarantined") == 9)
+    replica.assert_metric("open_deliveries", 9, outcome="quarantined")
 
 
 def test_a_repeat_and_a_restart_publish_nothing_twice_and_the_baseline_survives(deployment):
@@ -89,9 +89,9 @@ def test_a_repeat_and_a_restart_publish_nothing_twice_and_the_baseline_survives(
     [event] = deployment.read("shape-changes")
     assert (event["verdict"], event["carrier"], event["baseline_version"]) == ("hold", "DEMO", 1)
     assert event["changes"][0]["kind"] == "removed"
-    wait_for(lambda: replica.metric("shape_changes_total", kind="renamed") == 1)
-    assert replica.metric("deliveries_total", outcome="duplicate") == 1
-    assert replica.metric("deliveries_total", outcome="held") == 1
+    replica.assert_metric("shape_changes_total", 1, kind="renamed")
+    replica.assert_metric("deliveries_total", 1, outcome="duplicate")
+    replica.assert_metric("deliveries_total", 1, outcome="held")
 
 
 def test_lost_group_offsets_publish_nothing_twice(deployment):
@@ -119,7 +119,7 @@ def test_a_large_invoice_goes_through_and_one_past_the_limit_does_not(deployment
     assert deployment.outcome("too-large")["reason"] == "limit_exceeded"
     assert deployment.invoice_ids() == ["fits-0", "fits-1"]
     assert max(len(invoice["_message"]) for invoice in deployment.read("invoices")) > 2_000_000
-    wait_for(lambda: replica.metric("invoices_total") == 2)
+    replica.assert_metric("invoices_total", 2)
 
 
 @needs_corpus
@@ -212,7 +212,7 @@ def test_arrivals_that_expired_unread_are_counted(deployment):
         answer.result()
     replica = deployment.start()
     assert deployment.outcome("d")["outcome"] == "published"
-    assert replica.metric("expired_offsets_total") == 2
+    replica.assert_metric("expired_offsets_total", 2)
 
 
 def test_closed_deliveries_leave_the_state_and_open_ones_stay(deployment):
