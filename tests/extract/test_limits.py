@@ -12,7 +12,7 @@ MAPPING = "record: I\nrequired: []\nfields: {invoice_id: N, account_number: ../H
 NAMES = "".join(f"<n{number}/>" for number in range(50))
 OVER_AND_UNDER = [
     ("max_file_bytes", f"<B>{'<I/>' * 250}</B>", 1006, 1007),
-    ("max_file_bytes", gzip.compress(f"<B>{'<I/>' * 250}</B>".encode()), 1006, 1007),
+    ("max_file_bytes", gzip.compress(f"<B>{'<I/>' * 250}</B>".encode(), mtime=0), 1006, 1007),
     ("max_record_bytes", f"<B><I><X>{'x' * 5000}</X></I><I/></B>", 4000, 6000),
     ("max_record_nodes", f"<B><I>{'<X/>' * 1000}</I><I/></B>", 900, 1100),
     ("max_message_bytes", f"<I><N>{'x' * 1000}</N></I>", 2000, 2500),

@@ -91,7 +91,7 @@ def test_a_format_does_not_depend_on_the_read_size(name, monkeypatch):
         "<?xml version='1.0' encoding='SECRET'?><B><I/></B>",
         "SECRET,total\n1,2\n",
         b"<B><I><N>SECRET\xe9</N></I></B>",
-        gzip.compress(b"<B><I/>SECRET</B>")[:-8] + bytes(8),
+        gzip.compress(b"<B><I/>SECRET</B>", mtime=0)[:-8] + bytes(8),
     ],
 )
 def test_a_malformed_file_is_refused_without_quoting_it(xml):
