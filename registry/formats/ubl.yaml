@@ -12,11 +12,19 @@ namespaces:
   cbc: urn:oasis:names:specification:ubl:schema:xsd:CommonBasicComponents-2
 thousands_separator: ""
 
-# A credit note states what it gives back as positive amounts.
-negate_when: >-
-  self::CreditNote or self::SelfBilledCreditNote or InvoiceTypeCode[
-  . = '81' or . = '83' or . = '261' or . = '262' or . = '296' or . = '308' or . = '381' or
-  . = '396' or . = '420' or . = '458' or . = '502' or . = '503' or . = '532']
+# A credit note states what it gives back as positive amounts. A negative one is a debit by the
+# standard and a credit to many senders, so it is flagged. So are Malaysia's codes for credits.
+negate_when:
+  unless: >-
+    not(self::CreditNote or self::SelfBilledCreditNote or InvoiceTypeCode[
+    . = '81' or . = '83' or . = '261' or . = '262' or . = '296' or . = '308' or . = '381' or
+    . = '396' or . = '420' or . = '458' or . = '502' or . = '503' or . = '532' or
+    . = '02' or . = '04' or . = '12' or . = '14'])
+  path: >-
+    concat(InvoiceTypeCode[. < 20], substring(' negative credit', 1,
+    16 * ((LegalMonetaryTotal/TaxInclusiveAmount | LegalMonetaryTotal/PayableAmount)[1] < 0)))
+  is: [""]
+  otherwise: []
 
 lookups:
   # UNTDID 1001, and the words that UBL 2.0 used before it named a code list.
@@ -36,8 +44,13 @@ lookups:
     SalesInvoice: invoice, CommercialInvoice: invoice, FreightInvoice: invoice}
   # UNTDID 7161.
   category: {
-    FC: freight, DL: accessorial, HD: accessorial, SH: accessorial, SAA: accessorial,
-    IN: accessorial, PC: accessorial, ABL: accessorial, LA: accessorial, WH: accessorial,
+    FC: freight, CAB: freight, TT: freight, TV: freight,
+    AAT: accessorial, ABA: accessorial, ABL: accessorial, ABN: accessorial, ABR: accessorial,
+    ADC: accessorial, ADE: accessorial, ADT: accessorial, AEA: accessorial, AED: accessorial,
+    AEK: accessorial, CD: accessorial, DAD: accessorial, DL: accessorial, EP: accessorial,
+    FAC: accessorial, HD: accessorial, HH: accessorial, ID: accessorial, LA: accessorial,
+    PC: accessorial, PL: accessorial, RE: accessorial, RV: accessorial, SAA: accessorial,
+    SAI: accessorial, SH: accessorial, WH: accessorial, YY: accessorial,
     "*": other}
 
 fields:
@@ -49,14 +62,13 @@ fields:
       - {value: credit_note, when: self::CreditNote or self::SelfBilledCreditNote}
       - {path: InvoiceTypeCode, lookup: document_type}
   currency:
-    - DocumentCurrencyCode
-    - LegalMonetaryTotal/PayableAmount/@currencyID
+    - DocumentCurrencyCode | LegalMonetaryTotal/PayableAmount/@currencyID
     - RequestedMonetaryTotal/PayableAmount/@currencyID
   total_amount:
     - LegalMonetaryTotal/TaxInclusiveAmount
-    - LegalMonetaryTotal/PayableAmount
+    - add: [LegalMonetaryTotal/PayableAmount, {path: LegalMonetaryTotal/PrepaidAmount, optional: true}]
     - RequestedMonetaryTotal/TaxInclusiveAmount
-    - RequestedMonetaryTotal/PayableAmount
+    - add: [RequestedMonetaryTotal/PayableAmount, {path: RequestedMonetaryTotal/PrepaidAmount, optional: true}]
   amount_due: [LegalMonetaryTotal/PayableAmount, RequestedMonetaryTotal/PayableAmount]
   # Each tax has a total with subtotals. One without them repeats the sum, in the tax currency.
   tax_amount:
@@ -65,6 +77,7 @@ fields:
       - path: TaxTotal[TaxSubtotal]/TaxAmount[@currencyID = ../../*/PayableAmount/@currencyID]
         pick: sum
       - TaxTotal/TaxAmount[@currencyID = ../../*/PayableAmount/@currencyID or not(@currencyID)]
+      - TaxTotal/TaxAmount[@currencyID = ../../DocumentCurrencyCode]
   scac:
     optional: true
     path: AccountingSupplierParty/Party/PartyIdentification/ID[@schemeID = 'SCAC']
@@ -75,11 +88,15 @@ fields:
       - {path: AccountingCustomerParty/Party/PartyIdentification/ID, pick: first}
 
   # A freight invoice has its Shipment at the top; the other documents have it in Delivery.
+  # EN 16931 has no shipment, only an invoiced object whose scheme (UNTDID 1153) may be a waybill.
   pro_number: &pro_number
     optional: true
     path:
       - (Shipment | Delivery/Shipment)/Consignment/CarrierAssignedID
       - (Delivery | Shipment/Delivery | Delivery/Shipment/Delivery)/TrackingID
+      - >-
+        (AdditionalDocumentReference | DocumentReference)/ID[@schemeID
+        [. = 'CN' or . = 'AAM' or . = 'AAS' or . = 'CMR' or . = 'AWB' or . = 'HWB' or . = 'BM']]
       - (Shipment | Delivery/Shipment)/Consignment/ID
       - (Shipment | Delivery/Shipment)/ID
   ship_date: &ship_date
@@ -97,18 +114,22 @@ fields:
       - (Shipment | Delivery/Shipment)/OriginAddress/Country/IdentificationCode
       - (Delivery | Shipment/Delivery)/Despatch/DespatchAddress/Country/IdentificationCode
       - (Shipment | Delivery/Shipment)/Consignment/ConsignorParty/PostalAddress/Country/IdentificationCode
+      - (Shipment | Delivery/Shipment)/Consignment/OriginalDepartureCountry/IdentificationCode
   dest_zip: &dest_zip
     optional: true
     path:
       - (Delivery | Shipment/Delivery)/DeliveryLocation/Address/PostalZone
       - (Delivery | Shipment/Delivery)/DeliveryAddress/PostalZone
       - (Shipment | Delivery/Shipment)/Consignment/ConsigneeParty/PostalAddress/PostalZone
+      - (Delivery | Shipment/Delivery)/DeliveryParty/PostalAddress/PostalZone
   dest_country: &dest_country
     optional: true
     path:
       - (Delivery | Shipment/Delivery)/DeliveryLocation/Address/Country/IdentificationCode
       - (Delivery | Shipment/Delivery)/DeliveryAddress/Country/IdentificationCode
       - (Shipment | Delivery/Shipment)/Consignment/ConsigneeParty/PostalAddress/Country/IdentificationCode
+      - (Delivery | Shipment/Delivery)/DeliveryParty/PostalAddress/Country/IdentificationCode
+      - (Shipment | Delivery/Shipment)/Consignment/FinalDestinationCountry/IdentificationCode
   weight_lbs: &weight_lbs
     optional: true
     path:
@@ -121,10 +142,11 @@ fields:
       - path: Delivery/Shipment/Consignment/GrossWeightMeasure
         unit: Delivery/Shipment/Consignment/GrossWeightMeasure/@unitCode
 
-# A line's own allowances, charges and sub-lines are already in its amount.
+# A line's own allowances, charges and sub-lines are already in its amount. The French extension
+# has GROUP lines, each the sum of its detail lines.
 line_items:
   - &line
-    each: InvoiceLine
+    each: InvoiceLine[not(BillingReference/*/DocumentStatusCode[. = 'GROUP' or . = 'INFORMATION'])]
     code:
       optional: true
       path: [Item/SellersItemIdentification/ID, Item/StandardItemIdentification/ID]
@@ -132,7 +154,8 @@ line_items:
       optional: true
       path: [Item/Name, {path: Item/Description, pick: first}]
     amount: LineExtensionAmount
-  - {<<: *line, each: CreditNoteLine}
+  - <<: *line
+    each: CreditNoteLine[not(BillingReference/*/DocumentStatusCode[. = 'GROUP' or . = 'INFORMATION'])]
   - {<<: *line, each: DebitNoteLine}
   - each: AllowanceCharge
     optional: true
@@ -140,7 +163,14 @@ line_items:
     description: {path: AllowanceChargeReason, pick: first, optional: true}
     amount:
       path: Amount
-      negate_when: {path: ChargeIndicator, is: [false, 0], otherwise: [true, 1]}
+      negate_when:
+        path: ChargeIndicator
+        is: [false, 0]
+        otherwise: [true, 1]
+        # Allowances with minus signs are deductions if their total says so.
+        unless: >-
+          Amount < 0 and ChargeIndicator[. = 'false' or . = '0'] and ../*/AllowanceTotalAmount > 0 and
+          sum(../AllowanceCharge[ChargeIndicator[. = 'false' or . = '0']]/Amount) < 0
     category:
       optional: true
       path:
@@ -148,7 +178,10 @@ line_items:
         - {path: AllowanceChargeReasonCode, lookup: category}
 
 shipments:
-  - each: (InvoiceLine | CreditNoteLine | DebitNoteLine)[Delivery/TrackingID or Delivery/Shipment]
+  - each: >-
+      (InvoiceLine | CreditNoteLine | DebitNoteLine)[Delivery/TrackingID or Delivery/Shipment or
+      DocumentReference/ID/@schemeID
+      [. = 'CN' or . = 'AAM' or . = 'AAS' or . = 'CMR' or . = 'AWB' or . = 'HWB' or . = 'BM']]
     merge_by: pro_number
     pro_number: *pro_number
     ship_date: *ship_date

@@ -1,0 +1,156 @@
+"""What UBL and CII senders write beyond the samples."""
+
+from datetime import date
+
+import pytest
+
+from tests.formats.sample import sample
+from tests.harness.extraction import charges, flags, read
+
+UBL_TOTAL = '<cbc:TaxInclusiveAmount currencyID="EUR">1500.00</cbc:TaxInclusiveAmount>'
+UBL_DUE = '<cbc:PayableAmount currencyID="EUR">1000.00</cbc:PayableAmount>'
+
+
+def ubl(*changes):
+    return read(sample("ubl", *changes), "ubl").only
+
+
+@pytest.mark.parametrize(
+    ("name", "change"),
+    [("ubl", (">380<", ">381<")), ("ubl", ("Invoice", "CreditNote")), ("cii", (">380<", ">381<"))],
+)
+def test_a_negative_credit_note_is_flagged_until_the_carrier_keeps_its_signs(name, change):
+    xml = sample(name, *change, ">1500", ">-1500")
+    record = read(xml, name).only
+    assert (record["total_amount"], record["amount_due"]) == (None, None)
+    assert "total_amount:unknown_code" in flags(record)
+    assert "negative credit" in record["flags"][0]["raw"].lower()
+    kept = read(xml, f"extends: {name}\nnegate_when: null").only
+    assert (kept["document_type"], kept["total_amount"]) == ("credit_note", -1500)
+
+
+@pytest.mark.parametrize("name", ["ubl", "cii"])
+def test_a_negative_invoice_keeps_its_sign(name):
+    record = read(sample(name, ">1500", ">-1500"), name).only
+    assert (record["total_amount"], record["flags"]) == (-1500, [])
+
+
+def test_a_national_code_for_a_credit_leaves_no_amount_to_pay():
+    record = ubl(">380<", ">02<")
+    assert record["total_amount"] is None
+    assert "total_amount:unknown_code" in flags(record)
+
+
+@pytest.mark.parametrize(
+    ("name", "end"), [("ubl", "</cac:Legal"), ("cii", "</ram:SpecifiedTradeSettlementH")]
+)
+@pytest.mark.parametrize(("total", "amount"), [(80, -80), (-80, 80)])
+def test_the_allowances_total_says_what_a_negative_allowance_means(name, end, total, amount):
+    stated = f"<AllowanceTotalAmount>{total}</AllowanceTotalAmount>"
+    record = read(sample(name, ">80.00", ">-80.00", end, stated + end), name).only
+    assert (amount, "discount") in charges(record, "amount", "category")
+
+
+def test_a_ubl_total_that_is_not_stated_includes_what_was_prepaid():
+    record = ubl(UBL_TOTAL, "<cbc:PrepaidAmount>500.00</cbc:PrepaidAmount>")
+    assert (record["total_amount"], record["amount_due"]) == (1500, 1000)
+
+
+def test_ubl_tax_is_read_without_a_payable_amount():
+    assert ubl(UBL_DUE, "")["tax_amount"] == 300
+
+
+def test_a_ubl_amount_in_another_currency_than_the_documents_is_flagged():
+    record = ubl(UBL_DUE, UBL_DUE.replace("EUR", "USD"))
+    assert (record["currency"], flags(record)) == (None, ["currency:ambiguous"])
+
+
+def test_a_ubl_group_line_does_not_repeat_its_details():
+    group = """<InvoiceLine><LineExtensionAmount>1250</LineExtensionAmount><BillingReference>
+      <InvoiceDocumentReference><DocumentStatusCode>GROUP</DocumentStatusCode>
+      </InvoiceDocumentReference></BillingReference></InvoiceLine></Invoice>"""
+    assert charges(ubl("</Invoice>", group), "amount") == [(1250,), (30,), (-80,)]
+
+
+def test_a_ubl_lane_falls_back_on_the_delivery_party_and_the_consignments_countries():
+    xml = """<FreightInvoice><Shipment><Consignment>
+      <OriginalDepartureCountry><IdentificationCode>SE</IdentificationCode></OriginalDepartureCountry>
+      <FinalDestinationCountry><IdentificationCode>DE</IdentificationCode></FinalDestinationCountry>
+      </Consignment><Delivery><DeliveryParty><PostalAddress><PostalZone>01067</PostalZone>
+      </PostalAddress></DeliveryParty></Delivery></Shipment></FreightInvoice>"""
+    record = read(xml, "ubl").only
+    lane = [record[field] for field in ("origin_country", "dest_zip", "dest_country")]
+    assert lane == ["SE", "01067", "DE"]
+
+
+CII_REFERENCE = """<AdditionalReferencedDocument><IssuerAssignedID>{1}</IssuerAssignedID>
+  <ReferenceTypeCode>{0}</ReferenceTypeCode></AdditionalReferencedDocument>"""
+REFERENCES = {
+    "ubl": (
+        "<Invoice>{}</Invoice>",
+        '<AdditionalDocumentReference><ID schemeID="{}">{}</ID></AdditionalDocumentReference>',
+        '<InvoiceLine><DocumentReference><ID schemeID="{}">{}</ID></DocumentReference>'
+        "</InvoiceLine>",
+    ),
+    "cii": (
+        "<CrossIndustryInvoice><SupplyChainTradeTransaction>{}</SupplyChainTradeTransaction>"
+        "</CrossIndustryInvoice>",
+        f"<ApplicableHeaderTradeAgreement>{CII_REFERENCE}</ApplicableHeaderTradeAgreement>",
+        f"<IncludedSupplyChainTradeLineItem><SpecifiedLineTradeSettlement>{CII_REFERENCE}"
+        "</SpecifiedLineTradeSettlement></IncludedSupplyChainTradeLineItem>",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", REFERENCES)
+def test_a_reference_to_a_waybill_is_a_pro_number(name):
+    document, header, line = REFERENCES[name]
+    for scheme, pro in ("CMR", "A"), ("MG", None):
+        assert read(document.format(header.format(scheme, "A")), name).only["pro_number"] == pro
+    lines = line.format("AWB", "A") + line.format("MG", "meter") + line.format("CN", "B")
+    record = read(document.format(lines), name).only
+    assert [shipment["pro_number"] for shipment in record["shipments"]] == ["A", "B"]
+    assert charges(record, "shipment_index") == [(0,), (None,), (1,)]
+
+
+@pytest.mark.parametrize(("code", "category"), [("CAB", "freight"), ("ADT", "accessorial")])
+def test_a_transport_service_has_a_category(code, category):
+    assert (code, category) in charges(ubl(">HD<", f">{code}<"), "code", "category")
+
+
+@pytest.mark.parametrize(("sign", "allowance"), [(1, 10), (1, -10), (-1, -10), (-1, 10)])
+def test_zugferd_1_is_read_however_its_allowance_is_signed(sign, allowance):
+    xml = f"""<CrossIndustryDocument xmlns="urn:ferd:CrossIndustryDocument:invoice:1p0">
+      <HeaderExchangedDocument><ID>Z-1</ID><TypeCode>380</TypeCode>
+        <IssueDateTime><DateTimeString>20260304</DateTimeString></IssueDateTime>
+      </HeaderExchangedDocument>
+      <SpecifiedSupplyChainTradeTransaction>
+        <ApplicableSupplyChainTradeDelivery><ShipToTradeParty><PostalTradeAddress>
+          <PostcodeCode>01067</PostcodeCode>
+        </PostalTradeAddress></ShipToTradeParty></ApplicableSupplyChainTradeDelivery>
+        <ApplicableSupplyChainTradeSettlement>
+          <InvoiceCurrencyCode>EUR</InvoiceCurrencyCode>
+          <SpecifiedTradeAllowanceCharge>
+            <ChargeIndicator><Indicator>false</Indicator></ChargeIndicator>
+            <BasisAmount>{sign * 100}</BasisAmount><ActualAmount>{allowance}</ActualAmount>
+          </SpecifiedTradeAllowanceCharge>
+          <SpecifiedLogisticsServiceCharge><AppliedAmount>{sign * 5}</AppliedAmount>
+          </SpecifiedLogisticsServiceCharge>
+          <SpecifiedTradeSettlementMonetarySummation>
+            <AllowanceTotalAmount>{sign * 10}</AllowanceTotalAmount>
+            <TaxTotalAmount currencyID="EUR">{sign * 19}</TaxTotalAmount>
+            <GrandTotalAmount currencyID="EUR">{sign * 114}</GrandTotalAmount>
+          </SpecifiedTradeSettlementMonetarySummation>
+        </ApplicableSupplyChainTradeSettlement>
+        <IncludedSupplyChainTradeLineItem><AssociatedDocumentLineDocument/>
+        </IncludedSupplyChainTradeLineItem>
+        <IncludedSupplyChainTradeLineItem><SpecifiedSupplyChainTradeSettlement>
+          <SpecifiedTradeSettlementMonetarySummation><LineTotalAmount>{sign * 100}</LineTotalAmount>
+          </SpecifiedTradeSettlementMonetarySummation>
+        </SpecifiedSupplyChainTradeSettlement></IncludedSupplyChainTradeLineItem>
+      </SpecifiedSupplyChainTradeTransaction></CrossIndustryDocument>"""
+    record = read(xml, "cii").only
+    found = [record[field] for field in ("invoice_id", "bill_date", "currency", "dest_zip")]
+    assert (found, record["flags"]) == (["Z-1", date(2026, 3, 4), "EUR", "01067"], [])
+    assert (record["total_amount"], record["tax_amount"]) == (sign * 114, sign * 19)
+    assert charges(record, "amount") == [(sign * 100,), (sign * -10,), (sign * 5,)]
