@@ -5,14 +5,15 @@ skip_when: "@DocType != '210' and @DocType != '110'"
 date_formats: ["%Y%m%d", "%y%m%d"]
 thousands_separator: ""
 
-# Amounts carry their own signs. A cancellation (B308 CA, BO, CM or CT, or B2A01 01) and an unsigned
-# credit memo do not say what is owed, so their amounts are flagged, as with any unlisted code.
+# Amounts carry their own signs. A cancellation (B308 CA, BO, CM or CT, or B2A01 01, 03 or 17) and
+# an unsigned credit do not say what is owed, so their amounts are flagged, as with any unlisted code.
 negate_when:
   path: >-
-    segment[@Id='B3']/element[@Id='B308'] | segment[@Id='B2A']/element[@Id='B2A01'][. = '01'] |
-    segment[@Id='B3A']/element[@Id='B3A01'][. = 'CR']
+    segment[@Id='B3']/element[@Id='B308'] |
+    segment[@Id='B2A']/element[@Id='B2A01'][. = '01' or . = '03' or . = '17'] |
+    segment[@Id='B3A']/element[@Id='B3A01'][. = 'CR' or . = 'CN']
   is: []
-  otherwise: ["", AD, AI, AR, BD, BE, CO, CP, CS, D1, DC, DV, MB, PD, RB, RC, RE, RF, RP, TL]
+  otherwise: ["", AD, AI, AR, BD, BE, CO, CP, CS, D1, DC, MB, PD, RB, RC, RE, RF, RP, TL]
   unless: segment[@Id='B3']/element[@Id='B307'] < 0
 
 lookups:
@@ -20,19 +21,30 @@ lookups:
   document_type: {MB: invoice, PD: invoice, "*": correction}
   # Element 188.
   unit: {L: lb, K: kg, G: g, O: oz, E: tne, S: stn, T: ltn}
-  # Element 150.
+  # Element 150, in which PST is postage. FSC, HST, QST and VAT are not in it.
   category: {
-    400: freight, LHS: freight, MIN: freight, BAS: freight, AIR: freight,
-    405: fuel, FUE: fuel, FSC: fuel, ENS: fuel, BUA: fuel,
+    080: freight, 400: freight, 490: freight, AIR: freight, AMC: freight, BAS: freight,
+    COF: freight, DAA: freight, FFR: freight, LHS: freight, MIC: freight, MIN: freight,
+    TCM: freight,
+    405: fuel, BSC: fuel, BU2: fuel, BU4: fuel, BUA: fuel, ENS: fuel, FSC: fuel, FUE: fuel,
     270: discount, 275: discount, 280: discount, 285: discount, 290: discount, 295: discount,
-    DSC: discount,
-    335: tax, 340: tax, 750: tax, GST: tax, HST: tax, PST: tax, QST: tax, TAX: tax, VAT: tax,
-    "010": accessorial, 100: accessorial, 205: accessorial, 240: accessorial, 260: accessorial,
-    310: accessorial, 360: accessorial, 665: accessorial, 690: accessorial, APT: accessorial,
-    COL: accessorial, DEL: accessorial, DEM: accessorial, DET: accessorial, HAZ: accessorial,
-    IDL: accessorial, INS: accessorial, LAY: accessorial, LDG: accessorial, LFT: accessorial,
-    PUC: accessorial, RCC: accessorial, RCL: accessorial, REP: accessorial, RES: accessorial,
-    SOC: accessorial, SRG: accessorial, UNL: accessorial,
+    CAC: discount, DSC: discount, GRD: discount, TAL: discount, TTD: discount, VAB: discount,
+    090: tax, 095: tax, 335: tax, 340: tax, 750: tax, CGT: tax, GST: tax, HST: tax, LLS: tax,
+    QST: tax, SST: tax, SSX: tax, TAD: tax, TAX: tax, TAY: tax, TTL: tax, TTS: tax, VAT: tax,
+    010: accessorial, 015: accessorial, 020: accessorial, 100: accessorial, 205: accessorial,
+    240: accessorial, 260: accessorial, 310: accessorial, 360: accessorial, 420: accessorial,
+    425: accessorial, 445: accessorial, 520: accessorial, 540: accessorial, 665: accessorial,
+    670: accessorial, 690: accessorial, APT: accessorial, BKA: accessorial, COL: accessorial,
+    CTG: accessorial, DEL: accessorial, DEM: accessorial, DEP: accessorial, DET: accessorial,
+    DIV: accessorial, DRC: accessorial, DTL: accessorial, DTU: accessorial, DTV: accessorial,
+    EVC: accessorial, EXL: accessorial, EXW: accessorial, HAZ: accessorial, HHB: accessorial,
+    HOL: accessorial, IDL: accessorial, INS: accessorial, IPU: accessorial, LAB: accessorial,
+    LAY: accessorial, LDG: accessorial, LFT: accessorial, MNC: accessorial, MSC: accessorial,
+    NFY: accessorial, OVR: accessorial, PSC: accessorial, PSH: accessorial, PUC: accessorial,
+    RCC: accessorial, RCL: accessorial, REF: accessorial, REP: accessorial, RES: accessorial,
+    SAT: accessorial, SEG: accessorial, SOC: accessorial, SRG: accessorial, STR: accessorial,
+    TAR: accessorial, TDT: accessorial, UND: accessorial, UNL: accessorial, VOR: accessorial,
+    WTG: accessorial, WTV: accessorial,
     "*": other}
 
 fields:
@@ -45,8 +57,11 @@ fields:
   tax_amount:
     optional: true
     path: >-
-      .//segment[@Id='L1'][element[@Id='L108'][. = '335' or . = '340' or . = '750' or . = 'GST' or
-      . = 'HST' or . = 'PST' or . = 'QST' or . = 'TAX' or . = 'VAT']]/element[@Id='L104']
+      .//segment[@Id='L1' or @Id='ACS'][element[@Id='L108' or @Id='ACS02'][
+      . = '090' or . = '095' or . = '335' or . = '340' or . = '750' or . = 'CGT' or
+      . = 'GST' or . = 'HST' or . = 'LLS' or . = 'QST' or . = 'SST' or . = 'SSX' or
+      . = 'TAD' or . = 'TAX' or . = 'TAY' or . = 'TTL' or . = 'TTS' or . = 'VAT'
+      ]]/element[@Id='L104' or @Id='ACS01']
     implied_decimals: 2
     pick: sum
   document_type:
@@ -57,7 +72,7 @@ fields:
       - path: segment[@Id='B3']/element[@Id='B308']
         lookup: document_type
       - value: correction
-        when: segment[@Id='B2A']/element[@Id='B2A01'][. = '01' or . = '04' or . = '05']
+        when: segment[@Id='B2A']/element[@Id='B2A01'][. = '01' or . = '03' or . = '04' or . = '05' or . = '17']
   scac: segment[@Id='B3']/element[@Id='B311']
   currency:
     optional: true
@@ -69,6 +84,7 @@ fields:
     pick: first
     path:
       - segment[@Id='N9'][element[@Id='N901'] = '11']/element[@Id='N902']
+      - segment[@Id='L11'][element[@Id='L1102'] = '11']/element[@Id='L1101']
       - .//segment[@Id='N1'][element[@Id='N101'][. = 'BT' or . = 'PR']]/element[@Id='N104']
       - >-
         (.//segment[@Id='N1'][element[@Id='N101'][. = 'BT' or . = 'PR']])[1]
@@ -87,6 +103,9 @@ fields:
           - .//segment[@Id='N9'][element[@Id='N901'] = 'CN']/element[@Id='N902']
           - .//segment[@Id='N9'][element[@Id='N901'] = 'AW']/element[@Id='N902']
           - .//segment[@Id='N9'][element[@Id='N901'] = '2I']/element[@Id='N902']
+          # Later releases have L11 in place of N9.
+          - .//segment[@Id='L11'][element[@Id='L1102'] = 'CN']/element[@Id='L1101']
+          - .//segment[@Id='L11'][element[@Id='L1102'][. = 'AW' or . = '2I']]/element[@Id='L1101']
       - segment[@Id='B3']/element[@Id='B303']
   ship_date: &ship_date
     optional: true
@@ -143,7 +162,8 @@ fields:
             - segment[@Id='L3']/element[@Id='L312']
             - segment[@Id='B3']/element[@Id='B305']
             - .//segment[@Id='L0']/element[@Id='L011']
-      # The pieces may be listed once for each kind of weight: gross, then actual, then billed.
+      # The pieces may be listed once for each kind of weight: gross, net, reweighed, as the shipper
+      # states it, and billed. Other kinds, such as tare, deficit and dimensional, are not the load's.
       - &weight_lbs
         optional: true
         pick: sum
@@ -157,17 +177,29 @@ fields:
                 - &invoice_unit
                   - segment[@Id='B3']/element[@Id='B305']
                   - ../segment[@Id='B3']/element[@Id='B305']
-          - path: .//segment[@Id='L0'][not(element[@Id='L005'] = 'B')]/element[@Id='L004']
+          - path: .//segment[@Id='L0'][element[@Id='L005'] = 'N']/element[@Id='L004']
             unit:
               lookup: unit
               path:
-                - .//segment[@Id='L0'][not(element[@Id='L005'] = 'B')]/element[@Id='L011']
+                - .//segment[@Id='L0'][element[@Id='L005'] = 'N']/element[@Id='L011']
                 - *invoice_unit
-          - path: .//segment[@Id='L0']/element[@Id='L004']
+          - path: .//segment[@Id='L0'][element[@Id='L005'][. = 'A2' or . = 'RG']]/element[@Id='L004']
             unit:
               lookup: unit
               path:
-                - .//segment[@Id='L0']/element[@Id='L011']
+                - .//segment[@Id='L0'][element[@Id='L005'][. = 'A2' or . = 'RG']]/element[@Id='L011']
+                - *invoice_unit
+          - path: .//segment[@Id='L0'][not(element[@Id='L005'][. != 'A' and . != 'A3' and . != 'E' and . != 'L'])]/element[@Id='L004']
+            unit:
+              lookup: unit
+              path:
+                - .//segment[@Id='L0'][not(element[@Id='L005'][. != 'A' and . != 'A3' and . != 'E' and . != 'L'])]/element[@Id='L011']
+                - *invoice_unit
+          - path: .//segment[@Id='L0'][element[@Id='L005'] = 'B']/element[@Id='L004']
+            unit:
+              lookup: unit
+              path:
+                - .//segment[@Id='L0'][element[@Id='L005'] = 'B']/element[@Id='L011']
                 - *invoice_unit
           - path: .//segment[@Id='CD3'][not(element[@Id='CD301'][. = 'B' or . = 'Z'])]/element[@Id='CD302']
             unit:
@@ -227,10 +259,12 @@ shipments:
     [descendant-or-self::segment[@Id='N1']/element[@Id='N101'][. = 'SH' or . = 'CN' or . = 'SF' or . = 'ST']]
     or
     (*[@Id='LX'][1] | *[@Id='LX'][1]/following-sibling::*)
-    [descendant-or-self::segment[@Id='N9']/element[@Id='N901'][. = 'CN' or . = 'AW' or . = '2I']]
+    [descendant-or-self::segment[@Id='N9' or @Id='L11']/element[@Id='N901' or @Id='L1102'][. = 'CN' or . = 'AW' or . = '2I']]
     and
-    .//segment[@Id='N9'][element[@Id='N901'][. = 'CN' or . = 'AW' or . = '2I']]/element[@Id='N902'] !=
-    string(.//segment[@Id='N9'][element[@Id='N901'][. = 'CN' or . = 'AW' or . = '2I']]/element[@Id='N902'])
+    .//segment[@Id='N9' or @Id='L11'][element[@Id='N901' or @Id='L1102'][. = 'CN' or . = 'AW' or . = '2I']]
+    /element[@Id='N902' or @Id='L1101'] != string(
+    .//segment[@Id='N9' or @Id='L11'][element[@Id='N901' or @Id='L1102'][. = 'CN' or . = 'AW' or . = '2I']]
+    /element[@Id='N902' or @Id='L1101'])
   pro_number: *pro_number
   ship_date: *ship_date
   origin_zip: *origin_zip

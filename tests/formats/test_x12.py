@@ -61,3 +61,33 @@ def test_a_class_is_read_and_different_classes_are_ambiguous():
     assert invoice("LX*1 L1****300 L7*1******92.5")["freight_class"] == 92.5
     two = invoice("LX*1 L1****300 L7*1******70 LX*2 L7*2******85")
     assert flags(two) == ["freight_class:ambiguous"]
+
+
+def test_taxes_are_summed_from_both_kinds_of_charge_and_postage_is_none():
+    record = invoice("LX*1 L1****100****080 L1****50****PST L1****100****TTS ACS*50*750")
+    assert charges(record, "category") == [("freight",), ("other",), ("tax",), ("tax",)]
+    assert record["tax_amount"] == 1.5
+
+
+@pytest.mark.parametrize("segment", ["B2A*03", "B2A*17", "B3A*CN"])
+def test_a_cancellation_or_a_credit_with_a_positive_total_is_not_payable(segment):
+    record = invoice(f"{segment} LX*1 L1****300")
+    assert record["total_amount"] is None
+    assert "total_amount:unknown_code" in flags(record)
+
+
+@pytest.mark.parametrize(
+    ("kinds", "weight"),
+    [("N T", 10), ("N A1", 10), ("F A3", 20), ("A3 A2", 20), ("B E", 20), ("N N", 30), ("B F", 10)],
+)
+def test_only_weights_of_the_load_are_summed(kinds, weight):
+    first, second = kinds.split()
+    record = invoice(f"LX*1 L0*1***10*{first}******L L0*1***20*{second}******L L1****300")
+    assert record["weight_lbs"] == weight
+
+
+def test_l11_gives_the_references_of_later_releases():
+    one = invoice("L11*P*CN L11*0042*11 LX*1 L1****300")
+    assert (one["pro_number"], one["account_number"]) == ("P", "0042")
+    two = invoice("LX*1 L11*A*CN L1****100 LX*2 L11*B*2I L1****200")
+    assert [shipment["pro_number"] for shipment in two["shipments"]] == ["A", "B"]
