@@ -1,4 +1,4 @@
-# The Mexican CFDI 3.3 and 4.0, with the Carta Porte complement 2.0 to 3.1.
+# The Mexican CFDI 3.3 and 4.0, with the Carta Porte complement 1.0 to 3.1.
 record: Comprobante
 namespaces:
   cfdi: http://www.sat.gob.mx/cfd/4
@@ -27,21 +27,28 @@ fields:
   currency: "@Moneda"
   total_amount: "@Total"
   amount_due: "@Total"
-  tax_amount: {path: Impuestos/@TotalImpuestosTrasladados, optional: true}
+  tax_amount:
+    optional: true
+    path:
+      - add:
+          - Impuestos/@TotalImpuestosTrasladados
+          - {path: &local Complemento/ImpuestosLocales/@TotaldeTraslados, optional: true}
+      - *local
 
 line_items:
   - each: Conceptos/Concepto
     code: ["@NoIdentificacion", "@ClaveProdServ"]
     description: "@Descripcion"
     amount: "@Importe"
-    # The product catalogue's family 7810 is cargo transport, and 7812 is handling.
+    # The product catalogue's family 7810 is cargo transport, 7812 handling and 7813 storage.
+    # 78121603 is a freight rate.
     category:
       optional: true
       path:
         - value: freight
-          when: starts-with(normalize-space(@ClaveProdServ), '7810')
+          when: starts-with(normalize-space(@ClaveProdServ), '7810') or @ClaveProdServ = '78121603'
         - value: accessorial
-          when: starts-with(normalize-space(@ClaveProdServ), '7812')
+          when: "@ClaveProdServ >= 78120000 and @ClaveProdServ < 78140000"
   - each: Conceptos/Concepto[@Descuento != 0]
     optional: true
     code: ["@NoIdentificacion", "@ClaveProdServ"]
@@ -49,7 +56,8 @@ line_items:
     amount: {path: "@Descuento", negate_when: true()}
     category: {value: discount}
 
-# A trip's lane runs from its first origin to its last destination.
+# A trip's lane runs from its first origin to its last destination. Version 1.0 tells them apart
+# by a child element.
 shipments:
   each: Complemento/CartaPorte
   pro_number:
@@ -60,19 +68,21 @@ shipments:
       - "@IdCCP"
   ship_date:
     optional: true
-    path: Ubicaciones/Ubicacion[@TipoUbicacion = 'Origen'][1]/@FechaHoraSalidaLlegada
+    path:
+      - Ubicaciones/Ubicacion[@TipoUbicacion = 'Origen'][1]/@FechaHoraSalidaLlegada
+      - Ubicaciones/Ubicacion[Origen][1]/Origen/@FechaHoraSalida
   origin_zip:
     optional: true
-    path: Ubicaciones/Ubicacion[@TipoUbicacion = 'Origen'][1]/Domicilio/@CodigoPostal
+    path: Ubicaciones/Ubicacion[@TipoUbicacion = 'Origen' or Origen][1]/Domicilio/@CodigoPostal
   origin_country:
     optional: true
-    path: Ubicaciones/Ubicacion[@TipoUbicacion = 'Origen'][1]/Domicilio/@Pais
+    path: Ubicaciones/Ubicacion[@TipoUbicacion = 'Origen' or Origen][1]/Domicilio/@Pais
   dest_zip:
     optional: true
-    path: Ubicaciones/Ubicacion[@TipoUbicacion = 'Destino'][last()]/Domicilio/@CodigoPostal
+    path: Ubicaciones/Ubicacion[@TipoUbicacion = 'Destino' or Destino][last()]/Domicilio/@CodigoPostal
   dest_country:
     optional: true
-    path: Ubicaciones/Ubicacion[@TipoUbicacion = 'Destino'][last()]/Domicilio/@Pais
+    path: Ubicaciones/Ubicacion[@TipoUbicacion = 'Destino' or Destino][last()]/Domicilio/@Pais
   # The gross weight's unit may be a kind of package. Each good also has its weight in kilograms.
   weight_lbs:
     optional: true
@@ -80,8 +90,8 @@ shipments:
       - path: Mercancias/@PesoBrutoTotal
         unit: Mercancias/@UnidadPeso
         when: >-
-          Mercancias/@UnidadPeso[. = 'KGM' or . = 'TNE' or . = 'LBR' or . = 'GRM']
-          or not(Mercancias/Mercancia/@PesoEnKg)
+          Mercancias/@UnidadPeso[. = 'KGM' or . = 'TNE' or . = 'LBR' or . = 'GRM' or
+          . = 'STN' or . = 'LTN' or . = 'ONZ'] or not(Mercancias/Mercancia/@PesoEnKg)
       - {path: Mercancias/Mercancia/@PesoEnKg, pick: sum, unit: {value: kg}}
 
 shape:

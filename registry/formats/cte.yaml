@@ -38,7 +38,9 @@ lookups:
     5215: NI, 5282: NG, 5380: NO, 5487: NZ, 5738: NL, 5762: PK, 5800: PA, 5860: PY, 5894: PE,
     6033: PL, 6076: PT, 6114: PR, 6289: GB, 6475: DO, 6700: RO, 6769: RU, 6874: SV, 7412: SG,
     7560: ZA, 7641: SE, 7676: CH, 7706: SR, 7765: TH, 7919: CZ, 8150: TT, 8273: TR, 8311: UA,
-    8451: UY, 8508: VE, 8583: VN}
+    8451: UY, 8508: VE, 8583: VN, 434: AG, 0434: AG, 655: AW, 0655: AW, 1376: KY, 1635: CY, 1953: HR,
+    2003: CW, 2356: DM, 2461: SI, 2470: SK, 2518: EE, 2976: GD, 4278: LV, 4421: LT, 4677: MT,
+    6955: KN, 7056: VC, 7153: LC}
 
 fields:
   invoice_id: {join: [ide/serie, ide/nCT], separator: "-"}
@@ -48,7 +50,16 @@ fields:
   currency: {value: BRL}
   total_amount: [vPrest/vTPrest, total/vTPrest]
   amount_due: [vPrest/vRec, total/vTRec]
-  tax_amount: {path: [imp/ICMS/*/vICMS, imp/ICMS/*/vICMSOutraUF], optional: true}
+  # IBS and CBS are part of the total from 2027. Before that they are only shown.
+  tax_amount:
+    optional: true
+    path:
+      - when: substring(normalize-space(ide/dhEmi), 1, 4) >= 2027
+        add:
+          - &icms {path: [imp/ICMS/*/vICMS, imp/ICMS/*/vICMSOutraUF, imp/ICMS/*/vICMSSTRet], optional: true}
+          - [imp/IBSCBS/gIBSCBS/vIBS, total/IBSCBSTot/gIBS/vIBS]
+          - [imp/IBSCBS/gIBSCBS/gCBS/vCBS, total/IBSCBSTot/gCBS/vCBS]
+      - *icms
   origin_zip: {path: [exped/enderExped/CEP, rem/enderReme/CEP], optional: true}
   dest_zip: {path: [receb/enderReceb/CEP, dest/enderDest/CEP], optional: true}
   origin_country:
@@ -67,24 +78,42 @@ fields:
       - {value: BR, when: receb/enderReceb/UF != 'EX'}
       - dest/enderDest/cPais
       - {value: BR, when: dest/enderDest/UF != 'EX'}
-  # The load is listed in several measures. The real weight goes before any other.
+  # The load is listed in several measures. The real weight goes before any other, and a
+  # simplified CT-e has codes: 03 is the weight that the carrier took, and 02 the declared one.
   weight_lbs:
     optional: true
     path:
       - path: >-
-          .//infCarga/infQ[cUnid = '01' or cUnid = '02'][tpMed[. = 'PESO BRUTO' or . = 'PESO REAL' or
-          . = '02' or . = '03']]/qCarga[not(. = 0)]
+          .//infQ[cUnid = '01' or cUnid = '02']
+          [tpMed[. = 'PESO BRUTO' or . = 'PESO REAL' or . = '03']]/qCarga[not(. = 0)]
         unit:
           lookup: unit
           path: >-
-            .//infCarga/infQ[cUnid = '01' or cUnid = '02'][tpMed[. = 'PESO BRUTO' or . = 'PESO REAL' or
-            . = '02' or . = '03']]/cUnid
-      - path: .//infCarga/infQ[cUnid = '01' or cUnid = '02'][tpMed = 'PESO DECLARADO']/qCarga[not(. = 0)]
-        unit: {path: ".//infCarga/infQ[cUnid = '01' or cUnid = '02'][tpMed = 'PESO DECLARADO']/cUnid", lookup: unit}
-      - path: .//infCarga/infQ[cUnid = '01']/qCarga[not(. = 0)]
-        unit: {path: ".//infCarga/infQ[cUnid = '01']/cUnid", lookup: unit}
-      - path: .//infCarga/infQ[cUnid = '02']/qCarga[not(. = 0)]
-        unit: {path: ".//infCarga/infQ[cUnid = '02']/cUnid", lookup: unit}
+            .//infQ[cUnid = '01' or cUnid = '02']
+            [tpMed[. = 'PESO BRUTO' or . = 'PESO REAL' or . = '03']]/cUnid
+      - path: >-
+          .//infQ[cUnid = '01' or cUnid = '02']
+          [tpMed[. = 'PESO AFERIDO' or . = '02']]/qCarga[not(. = 0)]
+        unit:
+          lookup: unit
+          path: >-
+            .//infQ[cUnid = '01' or cUnid = '02']
+            [tpMed[. = 'PESO AFERIDO' or . = '02']]/cUnid
+      - path: >-
+          .//infQ[cUnid = '01' or cUnid = '02']
+          [tpMed[. = 'PESO DECLARADO' or . = 'PESO']]/qCarga[not(. = 0)]
+        unit:
+          lookup: unit
+          path: >-
+            .//infQ[cUnid = '01' or cUnid = '02']
+            [tpMed[. = 'PESO DECLARADO' or . = 'PESO']]/cUnid
+      - path: .//infQ[cUnid = '01']/qCarga[not(. = 0)]
+        unit: {path: ".//infQ[cUnid = '01']/cUnid", lookup: unit}
+      - path: .//infQ[cUnid = '02']/qCarga[not(. = 0)]
+        unit: {path: ".//infQ[cUnid = '02']/cUnid", lookup: unit}
+      # A weight in a unit that is not one of weight is flagged.
+      - path: .//infQ[tpMed = 'PESO BRUTO' or tpMed = 'PESO REAL']/qCarga[not(. = 0)]
+        unit: {path: ".//infQ[tpMed = 'PESO BRUTO' or tpMed = 'PESO REAL']/cUnid", lookup: unit}
 
 line_items:
   each: vPrest/Comp | det/Comp | det[not(Comp)]

@@ -3,7 +3,7 @@ record: FatturaElettronicaBody
 thousands_separator: ""
 
 # A credit note should state positive amounts, but the exchange system also accepts negative ones.
-negate_when:
+negate_when: &credit
   path: DatiGenerali/DatiGeneraliDocumento/TipoDocumento
   lookup: document_type
   is: credit_note
@@ -41,19 +41,17 @@ fields:
       # A simplified invoice may give only the rate.
       - path: DatiBeniServizi/DatiIVA/Imposta
         when: not(DatiBeniServizi/DatiIVA[not(Imposta)][Aliquota != 0])
-  # Payments are often unsigned where the total is negative.
+  # Payments are often unsigned where the total is negative, or negative in a positive credit note.
   amount_due:
     optional: true
     path:
       - path: DatiPagamento/DettaglioPagamento/ImportoPagamento
         when: sum(DatiPagamento/DettaglioPagamento/ImportoPagamento) > 0
         negate_when: *stated_negative
-      - DatiPagamento/DettaglioPagamento/ImportoPagamento
+      - path: DatiPagamento/DettaglioPagamento/ImportoPagamento
+        negate_when: *credit
     pick: sum
-  pro_number:
-    optional: true
-    path: DatiGenerali/DatiDDT/NumeroDDT
-    when: not(DatiGenerali/DatiDDT[2])
+  pro_number: {path: DatiGenerali/DatiDDT/NumeroDDT, optional: true}
   ship_date:
     optional: true
     path: [DatiGenerali/DatiTrasporto/DataInizioTrasporto, DatiGenerali/DatiTrasporto/DataOraRitiro]
@@ -61,7 +59,9 @@ fields:
   dest_country: {path: DatiGenerali/DatiTrasporto/IndirizzoResa/Nazione, optional: true}
   weight_lbs:
     optional: true
-    path: [DatiGenerali/DatiTrasporto/PesoLordo, DatiGenerali/DatiTrasporto/PesoNetto]
+    path:
+      - DatiGenerali/DatiTrasporto/PesoLordo[not(. = 0)]
+      - DatiGenerali/DatiTrasporto/PesoNetto[not(. = 0)]
     unit: DatiGenerali/DatiTrasporto/UnitaMisuraPeso
 
 line_items:
@@ -70,6 +70,15 @@ line_items:
   description: Descrizione
   amount: [PrezzoTotale, Importo]
   category: {path: TipoCessionePrestazione, lookup: category, optional: true}
+
+# Transport data are those of the whole invoice, and would be lost if it were split.
+shipments:
+  each: DatiGenerali/DatiDDT
+  when: >-
+    not(DatiGenerali/DatiTrasporto[PesoLordo > 0 or PesoNetto > 0 or
+    IndirizzoResa or DataInizioTrasporto or DataOraRitiro])
+  merge_by: pro_number
+  pro_number: NumeroDDT
 
 shape:
   ignore: [Signature]

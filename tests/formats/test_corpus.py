@@ -16,6 +16,8 @@ UPS = CORPUS / "x12" / "omniparser__ups_edi_210.xml"
 # Every other file has no flag.
 REAL_FAULTS = {
     "cfdi/satcfdi__cfdv40-min.xml": {"invoice_id:missing"},
+    "cte/spedda__cte_hom_com_prot.xml": {"weight_lbs:unknown_unit"},
+    "fatturapa/fenet__IT02182030391_32.windows-1252.xml": {"pro_number:ambiguous"},
     "x12/omniparser__ups_edi_210.xml": {"weight_lbs:unknown_unit"},
     "x12/x12net__CN_FreightInvoiceSample1.xml": {"weight_lbs:unknown_unit"},
     "x12/x12net__CN_FreightInvoiceSample2.xml": {"weight_lbs:unknown_unit"},
