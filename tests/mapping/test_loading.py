@@ -21,6 +21,22 @@ def load(tmp_path):
 @pytest.mark.parametrize(
     ("fifth_line", "key", "problem"),
     [
+        ("  total: T", "fields.total", "did you mean total_amount?"),
+        ("  zip: Z", "fields.zip", "did you mean origin_zip or dest_zip?"),
+        ("  currency: {const: USD}", "fields.currency.const", "path, value"),
+        ("  line_items: {each: L}", "fields.line_items", "belongs at the top level"),
+        ("currency: C", "currency", "belongs under `fields`"),
+        ("implied_decimals: 2", "implied_decimals", "belongs on a source"),
+        ("negate_when: {path: S, is: a, else: b}", "negate_when.else", "is, otherwise"),
+        ("shipments: {each: S, pro: P}", "shipments.pro", "did you mean pro_number?"),
+        ("shape: {changes: {added: {acton: hold}}}", "shape.changes.added.acton", "action?"),
+        ("line_items: L", "line_items", "must be a set of `key: value`"),
+        ("date_formats: '%m/%d/%Y'", "date_formats", "must be a list"),
+        ("negate_when: true", "negate_when", "write true()"),
+        ("  tax_amount: {path: T, negate_when: yes}", "fields.tax_amount.negate_when", "true()"),
+        ("  weight_lbs: {path: W, unit: kg}", "fields.weight_lbs.unit", "{value: kg}"),
+        ("  weight_lbs: {path: W, unit: [U, LB]}", "fields.weight_lbs.unit.1", "{value: LB}"),
+        ("  weight_lbs: {path: W, unit: {value: t}}", "fields.weight_lbs.unit.value", "a unit"),
         ("recrod: X", "recrod", "did you mean record?"),
         ("  total_amout: T", "fields.total_amout", "did you mean total_amount?"),
         ("  total_amount: {path: T, optinal: true}", "fields.total_amount.optinal", "optional?"),
@@ -37,7 +53,7 @@ def load(tmp_path):
         ("  total_amount: x:T", "fields.total_amount", "prefix x"),
         ("  total_amount: sum(T)", "fields.total_amount", "floats"),
         ("  total_amount: A - B", "fields.total_amount", "floats"),
-        ("  total_amount:", "fields.total_amount", "at least 1"),
+        ("  total_amount:", "fields.total_amount", "is empty"),
         ("  total_amount: []", "fields.total_amount", "empty"),
         ("  total_amount: {path: T, value: 1}", "fields.total_amount", "exactly one"),
         ("  total_amount: {path: T, pick: all}", "fields.total_amount.pick", "'first'"),
@@ -80,6 +96,28 @@ def test_a_fault_names_the_file_the_line_and_the_key(load, fifth_line, key, prob
 def test_a_file_that_is_no_mapping_is_named(load, text):
     with pytest.raises(ConfigError, match=r"carriers/ACME\.yaml"):
         load(text)
+
+
+@pytest.mark.parametrize(
+    ("fifth_line", "cause"),
+    [
+        ("\tscac: S", "not tabs"),
+        (" scac: S", "as far as its siblings"),
+        ("    scac: S", "check the indentation"),
+        ("  scac:S", "a space after the colon"),
+        ("  scac: @s", "quote a value"),
+        ("---", "one mapping"),
+    ],
+)
+def test_broken_yaml_is_given_its_line_and_its_likely_cause(load, fifth_line, cause):
+    with pytest.raises(ConfigError, match=rf"ACME\.yaml:5: not YAML: .*{cause}"):
+        load(f"{START}{fifth_line}\n  currency: C\n")
+
+
+def test_the_advised_spellings_of_a_unit_and_of_a_constant_condition_work(load):
+    fields = "  weight_lbs: {path: W, unit: ./kg}\n  tax_amount: {path: W, negate_when: true()}"
+    [record] = read("<I><N>1</N><W>2</W><kg>lb</kg></I>", load(START + fields)).records
+    assert (record["weight_lbs"], record["tax_amount"]) == (2, -2)
 
 
 def test_a_required_field_must_be_mapped(load):

@@ -135,6 +135,7 @@ class _Checker:
         self.condition((*key, "negate_when"), source.negate_when)
         if source.unit:
             self.source((*key, "unit"), source.unit, "text", part=True)
+            self.unit_source((*key, "unit"), source.unit)
         if isinstance(source.path, str):
             self.expression((*key, "path"), source.path)
             if kind in _NUMERIC and xpath.computes_in_floats(source.path):
@@ -163,6 +164,18 @@ class _Checker:
         if unit is not None and unit.lower() not in POUNDS_PER_UNIT:
             raise self.fault(key, "must be a unit of weight, such as lb or kg")
 
+    def unit_source(self, key: Key, unit: Source) -> None:
+        """A unit taken for a path is absent from every file, so `default_unit` would replace it."""
+        if isinstance(unit.path, str) and unit.path.lower() in POUNDS_PER_UNIT:
+            problem = f"write {{value: {unit.path}}} for the unit, or ./{unit.path} for an element"
+            raise self.fault(key, problem)
+        if unit.lookup is None:
+            self.unit((*key, "value"), unit.value)
+            self.unit((*key, "default"), unit.default)
+        for index, fallback in enumerate(unit.path if isinstance(unit.path, list) else ()):
+            inherited = fallback.model_copy(update={"lookup": fallback.lookup or unit.lookup})
+            self.unit_source((*key, "path", index), inherited)
+
     def constant(self, key: Key, text: str, kind: Kind, choices: tuple[str, ...] | None) -> None:
         if choices and text not in choices:
             raise self.fault(key, f"must be one of {', '.join(choices)}")
@@ -183,6 +196,9 @@ class _Checker:
             if condition.lookup is not None:
                 self.table((*key, "lookup"), condition.lookup)
         elif condition:
+            if condition.lower() in ("true", "false") or condition in ("yes", "no"):
+                problem = f"XPath takes {condition} for an element's name; write true() or false()"
+                raise self.fault(key, problem)
             self.expression(key, condition)
 
     def elements(self, key: Key, expression: str) -> None:

@@ -14,6 +14,15 @@ Key = tuple[str | int, ...]
 _MERGED_DEPTH = {"fields": 1, "namespaces": 1, "line_items": 1, "shipments": 1, "lookups": 2}
 _MERGED_DEPTH["shape"] = 3
 _MAX_NESTING = 40
+# The usual cause of each of the parser's complaints, by a part of its text.
+_CAUSES = {
+    "'\\t'": "indent with spaces, not tabs",
+    "could not find expected ':'": "write `key: value`, with a space after the colon",
+    "<block mapping start>": "indent this line as far as its siblings",
+    "mapping values are not allowed": "check the indentation, and quote a value that holds `: `",
+    "another document": "a file holds one mapping",
+}
+_QUOTING = "quote a value that starts with @, *, % or a comma, or holds a bracket inside [] or {}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,11 +110,17 @@ def read_document(text: bytes, file: str) -> Document:
     try:
         root = yaml.compose(text, Loader=yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        hint = "quote a value that starts with @, *, % or holds a bracket inside [] or {}"
-        raise ConfigError(f"{file}:{line}: not YAML: {error.problem} ({hint})") from None
+        raise _not_yaml(error, file) from None
     except yaml.YAMLError:
         raise ConfigError(f"{file}: not YAML text in UTF-8") from None
     if not isinstance(root, yaml.MappingNode):
         raise ConfigError(f"{file}:1: a mapping is a set of keys, such as `record` and `fields`")
     return Document(convert(root, ()), places)
+
+
+def _not_yaml(error: yaml.MarkedYAMLError, file: str) -> ConfigError:
+    problem = (error.problem or "").removeprefix("but ")
+    # A key without its colon is noticed only on a later line.
+    mark = error.context_mark if "simple key" in (error.context or "") else error.problem_mark
+    cause = next((cause for sign, cause in _CAUSES.items() if sign in problem), _QUOTING)
+    return ConfigError(f"{file}:{mark.line + 1 if mark else 1}: not YAML: {problem} ({cause})")

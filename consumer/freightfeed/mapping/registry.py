@@ -1,35 +1,22 @@
 """Finding mappings by name, and resolving what they extend."""
 
-import difflib
 import hashlib
 import json
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
 
 from pydantic import ValidationError
 
 from freightfeed.errors import ConfigError
 from freightfeed.mapping import model
-from freightfeed.mapping.canonical import INVOICE_FIELDS
 from freightfeed.mapping.checks import check
 from freightfeed.mapping.document import Document, read_document, without_nulls
+from freightfeed.mapping.faults import explain
 from freightfeed.mapping.resolved import Mapping
-from freightfeed.mapping.shape_rules import ChangeRules, Magnitude, ShapeRules
 from freightfeed.mapping.xsd import load_xsd
 
 _SUFFIXES = (".yaml", ".yml")
 _FORMATS = Path(str(files("freightfeed") / "data" / "formats"))
-_MODELS = (
-    model.Definition,
-    model.Source,
-    model.LineItems,
-    model.Shipments,
-    ShapeRules,
-    ChangeRules,
-    Magnitude,
-)
-_KEYS = {name for owner in _MODELS for name in owner.model_fields} | set(INVOICE_FIELDS)
 
 
 def _mapping_files(folder: Path) -> dict[str, Path]:
@@ -51,17 +38,26 @@ class Registry:
         self.folder = folder
 
     def carrier_files(self) -> dict[str, Path]:
+        if self.folder.name == "carriers" and _mapping_files(self.folder):
+            raise ConfigError(
+                f"the registry is the folder that holds carriers/: {self.folder.parent}, "
+                f"not {self.folder}"
+            )
         return _mapping_files(self.folder / "carriers")
 
-    def carriers(self) -> dict[str, Mapping]:
-        """Every carrier's mapping. One that is wrong, or none at all, is a ConfigError."""
+    def some_carrier_files(self) -> dict[str, Path]:
+        """For work that a wrong folder would leave undone: none at all is a ConfigError."""
         paths = self.carrier_files()
         if not paths:
             raise ConfigError(
                 f"no mappings in {self.folder / 'carriers'}; "
-                "set FREIGHTFEED_REGISTRY to the folder that holds carriers/"
+                "set FREIGHTFEED_REGISTRY or --registry to the folder that holds carriers/"
             )
-        return {carrier: load_mapping(path) for carrier, path in paths.items()}
+        return paths
+
+    def carriers(self) -> dict[str, Mapping]:
+        """Every carrier's mapping. One that is wrong, or none at all, is a ConfigError."""
+        return {carrier: load_mapping(path) for carrier, path in self.some_carrier_files().items()}
 
     def find(self, name: str) -> Mapping:
         """The mapping that `name` stands for: a YAML file, a carrier or a built-in format."""
@@ -81,7 +77,7 @@ def load_mapping(path: Path) -> Mapping:
     try:
         definition = model.Definition.model_validate(without_nulls(document.data))
     except ValidationError as error:
-        raise _explain(error, document) from None
+        raise explain(error, document) from None
     paths = check(definition, document)
     resolved = definition.model_dump(mode="json", exclude={"extends"}, exclude_defaults=True)
     digest = hashlib.sha256(json.dumps(resolved, sort_keys=True).encode())
@@ -114,19 +110,3 @@ def _resolve(path: Path, extended_by: tuple[Path, ...]) -> Document:
     if base in extended_by:
         raise document.error(("extends",), f"{name} extends this mapping in turn")
     return document.over(_resolve(base, (*extended_by, path)))
-
-
-def _explain(error: ValidationError, document: Document) -> ConfigError:
-    def weight(problem: Any) -> tuple[bool, bool, int]:
-        # A misspelt key also makes others missing, and a union reports each of its branches.
-        unknown = problem["type"] == "extra_forbidden"
-        return unknown, problem["type"] != "string_type", len(document.written(problem["loc"]))
-
-    problem = max(error.errors(), key=weight)
-    key, last = document.written(problem["loc"]), problem["loc"][-1:]
-    if problem["type"] == "extra_forbidden" or last == ("[key]",):
-        close = difflib.get_close_matches(str(key[-1]), _KEYS - {key[-1]}, n=1)
-        return document.error(key, "unknown key" + "".join(f"; did you mean {c}?" for c in close))
-    if problem["type"] == "missing":
-        return document.error((*key, *last), "this key is needed")
-    return document.error(key, problem["msg"].removeprefix("Value error, "))

@@ -42,12 +42,7 @@ def check_registry(
     registry: Registry, carriers: list[str], limits: Limits, *, update: bool = False
 ) -> Iterator[Report]:
     """A report for each named carrier, or else for all and for fixtures that belong to none."""
-    files = registry.carrier_files()
-    if not files:
-        raise ConfigError(
-            f"no mappings in {registry.folder / 'carriers'}; "
-            "give --registry the folder that holds carriers/"
-        )
+    files = registry.some_carrier_files()
     if unknown := [carrier for carrier in carriers if carrier not in files]:
         raise ConfigError(f"no carrier {', '.join(unknown)}. Known: {', '.join(files)}")
     root = registry.folder / "fixtures"

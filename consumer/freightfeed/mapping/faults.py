@@ -1,0 +1,85 @@
+"""What the models find wrong with a mapping, in the words of someone who writes YAML."""
+
+import difflib
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from freightfeed.errors import ConfigError
+from freightfeed.mapping.canonical import INVOICE_FIELDS
+from freightfeed.mapping.document import Document, Key
+from freightfeed.mapping.model import CodeCondition, Definition, LineItems, Shipments, Source
+from freightfeed.mapping.shape_rules import ShapeRules
+
+_WORDING = {
+    "missing": "this key is needed",
+    "dict_type": "must be a set of `key: value` entries",
+    "model_type": "must be a set of `key: value` entries",
+    "list_type": "must be a list, as in ['a', 'b']",
+    "string_type": "must be one value, not a list or a set of keys",
+    "string_too_short": "is empty",
+    "too_short": "is empty",
+    "bool_parsing": "must be true or false",
+    "int_parsing": "must be a whole number",
+    "float_parsing": "must be a number",
+    "decimal_parsing": "must be a number",
+}
+
+
+def explain(error: ValidationError, document: Document) -> ConfigError:
+    def weight(problem: Any) -> tuple[int, int]:
+        # A misspelt key also makes others missing, and a union reports each of its branches.
+        depth = len(document.written(problem["loc"]))
+        if problem["type"] == "extra_forbidden" or problem["loc"][-1:] == ("[key]",):
+            return 2, -depth
+        return problem["type"] != "string_type", depth
+
+    problem = max(error.errors(), key=weight)
+    key = document.written(problem["loc"])
+    if weight(problem)[0] == 2:
+        return document.error(key, f"unknown key; {_advice(key)}")
+    if problem["type"] == "missing":
+        key = (*key, problem["loc"][-1])
+    own = problem["msg"].removeprefix("Value error, ").replace("Input should be", "must be")
+    return document.error(key, _WORDING.get(problem["type"], own))
+
+
+def _advice(key: Key) -> str:
+    name, allowed = str(key[-1]), _keys_under(key[:-1])
+    homes = {
+        "at the top level": _keys_of(Definition),
+        "under `fields`": list(INVOICE_FIELDS),
+        "on a source, beside `path`": _keys_of(Source),
+    }
+    for home, keys in homes.items():
+        if name in keys:
+            return f"it belongs {home}"
+    longer = [known for known in allowed if name.lower() in known.split("_")]
+    if close := longer or difflib.get_close_matches(name.lower(), allowed, n=1):
+        return f"did you mean {' or '.join(close)}?"
+    return f"the keys here are {', '.join(allowed)}"
+
+
+def _keys_under(key: Key) -> list[str]:
+    match [step for step in key if isinstance(step, str)]:
+        case []:
+            return _keys_of(Definition)
+        case ["fields"]:
+            return list(INVOICE_FIELDS)
+        case ["line_items"]:
+            return _keys_of(LineItems)
+        case ["shipments"]:
+            return _keys_of(Shipments)
+        case [*_, "negate_when"]:
+            return _keys_of(CodeCondition)
+        case ["shape", *steps]:
+            rules: Any = ShapeRules()
+            for step in steps:
+                rules = getattr(rules, step)
+            return _keys_of(type(rules))
+        case _:
+            return _keys_of(Source)
+
+
+def _keys_of(owner: type[BaseModel]) -> list[str]:
+    return [field.alias or name for name, field in owner.model_fields.items()]
