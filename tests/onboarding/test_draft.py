@@ -230,3 +230,27 @@ def test_a_long_sample_is_studied_through_a_bounded_even_excerpt(tmp_path):
     assert len(records) <= 3000
     assert int(records[0].text_at("Total")) == 0
     assert int(records[-1].text_at("Total")) > 11_990
+
+
+def test_german_compounds_are_read_when_capitals_split_them(onboard):
+    [record] = onboard(
+        "<Rechnung><RechnungsNr>R1</RechnungsNr><SendungsNr>S1</SendungsNr>"
+        "<Summen><MwSt>1,90</MwSt><Brutto>11,90</Brutto></Summen></Rechnung>"
+    ).records
+    assert pick(record, "invoice_id", "pro_number", "total_amount", "tax_amount") == [
+        *("R1", "S1", "11.90", "1.90")
+    ]
+
+
+def test_a_truckers_abbreviations_are_read(onboard):
+    extra = "<CUST_ACCT>007</CUST_ACCT><PU_DT>2026-03-01</PU_DT><FRT_CLS>77.5</FRT_CLS>"
+    extra += "<SHPR_ZIP>07030</SHPR_ZIP><CNEE_ZIP>60601</CNEE_ZIP>"
+    [record] = onboard(invoice(extra)).records
+    names = ("account_number", "ship_date", "freight_class", "origin_zip", "dest_zip")
+    assert pick(record, *names) == ["007", "2026-03-01", 77.5, "07030", "60601"]
+
+
+def test_a_type_with_unknown_codes_is_offered_as_the_mark_of_a_credit_note(onboard):
+    draft = onboard(batch(invoice("<Art>RE</Art>"), invoice("<Art>GS</Art>")))
+    assert "negate_when" in draft.asked
+    assert "# negate_when: {path: Art, is: CREDIT, otherwise: INVOICE}  # 'RE', 'GS'" in draft.text

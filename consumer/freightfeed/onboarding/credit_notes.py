@@ -36,9 +36,19 @@ def credit_notes(records: list[Part], columns: list[Column], total: Column | Non
         known = any(map(_meaning, column.values))
         if DOCUMENT_TYPE.names(column.path) or (known and DOCUMENT_TYPE.suggests(column.path)):
             return _by_code(column, total)
+    ask = question("negate_when: does the carrier send credit notes with positive amounts?")
+    offers = [
+        comment(entry("negate_when", {"path": c.path, "is": "CREDIT", "otherwise": "INVOICE"}))
+        + f"  {comment(examples(c.values))}"
+        for c in columns
+        if DOCUMENT_TYPE.suggests(c.path) and c.mostly(DOCUMENT_TYPE.fits) and c.path[:2] != ".."
+    ]
+    if offers:
+        lead = "They would be read as charges. If this path marks them, put in its codes:"
+        return CreditNotes([ask, comment(lead), *offers])
     return CreditNotes(
         [
-            question("negate_when: does the carrier send credit notes with positive amounts?"),
+            ask,
             comment("No path is known to mark one, so they would be read as charges. For example:"),
             comment("negate_when: {path: Type, is: CREDIT, otherwise: INVOICE}"),
         ]

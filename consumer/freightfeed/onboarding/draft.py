@@ -116,6 +116,8 @@ class Draft:
             return [question(doubt), entry(name, UNDECIDED)]
         if column is None:
             found = "which of these is it?" if choice.candidates else "no path looks like it."
+            if name == "total_amount":
+                found += " It includes tax."
             offers = [
                 comment(f"{entry(name, self._source(name, candidate, columns))}  ")
                 + comment(examples(candidate.values) + self._remark(candidate))
@@ -171,6 +173,8 @@ class Draft:
             return [
                 question("line_items: no element looks like a charge. Name it, or delete this."),
                 *([comment(f"These repeat: {repeating}")] if repeating else []),
+                comment("If each charge has an element of its own, list them. For example:"),
+                comment("line_items: [{each: Linehaul, amount: .}, {each: Fuel, amount: .}]"),
                 "line_items:",
                 *indented([entry("each", UNDECIDED), entry("amount", UNDECIDED)]),
             ]

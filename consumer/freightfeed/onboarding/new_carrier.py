@@ -71,7 +71,7 @@ def add_carrier(
 def _check_free(registry: Registry, carrier: str) -> None:
     if not _ID.fullmatch(carrier):
         raise ConfigError(
-            "a carrier id names a file: use up to 64 letters, digits, - and _, as in ABFS"
+            f"{carrier!r} is no carrier id: use up to 64 letters, digits, - and _, as in ABFS"
         )
     if carrier.lower() in built_in_formats():
         raise ConfigError(f"{carrier} is a built-in format; name the carrier, such as by its SCAC")

@@ -7,9 +7,9 @@ from functools import lru_cache
 # Each of our words, and what carriers write for it. Those under "" add nothing to a name.
 _SPELLINGS = {
     "": """header head hdr kopf entete summary details detail info information data general value
-    val text totals amounts dates refs references field fields property attribute of the de
-    freight fracht""",
-    "invoice": "inv bill rechnung facture factura fattura factuur faktura",
+    val text totals summen amounts dates refs references field fields property attribute of the de
+    freight frt fracht""",
+    "invoice": "inv bill rechnung rechnungs facture factura fattura factuur faktura",
     "document": "doc beleg dokument",
     "credit": "creditnote creditmemo gutschrift avoir",
     "id": "no nr num nbr number nummer numero identifier",
@@ -23,17 +23,18 @@ _SPELLINGS = {
     "tax": "vat mwst ust steuer tva iva btw gst",
     "due": "payable balance",
     "currency": "curr cur ccy waehrung wahrung devise moneda valuta",
-    "account": "acct kunden konto customer",
+    "account": "acct kunden konto customer cust",
     "pro": "tracking waybill awb",
-    "shipment": "consignment sendung envoi",
-    "ship": "shipped shipping pickup versand abhol",
-    "origin": "orig from shipper sender consignor absender expediteur origen",
-    "dest": "destination to consignee receiver recipient empfaenger empfanger destinataire destino",
+    "shipment": "consignment sendung sendungs envoi",
+    "ship": "shipped shipping pickup pu versand abhol",
+    "origin": "orig from shipper shpr sender consignor absender expediteur origen",
+    "dest": """destination to consignee cnee receiver recipient empfaenger empfanger destinataire
+    destino""",
     "zip": "zipcode postal postcode plz postleitzahl cp",
     "country": "land pays pais",
     "weight": "wt wgt gewicht poids peso",
     "unit": "units uom einheit unite",
-    "class": "",
+    "class": "cls",
     "scac": "",
     "address": "addr adresse",
     "code": "cd",
