@@ -71,3 +71,11 @@ def test_a_mistake_is_a_message_and_status_2(name, mapping, more, message):
     result = parse(name, *more, mapping=mapping)
     assert result.status == 2
     assert message in result.err
+
+
+def test_flags_are_summed_up_on_standard_error_with_their_hints():
+    assert parse("clean.xml").err == ""
+    result = parse("clean.xml", mapping="ubl")
+    assert result.status == 0
+    assert "Flags in 1 of 1 record(s):" in result.err
+    assert "total_amount: missing (1): no value at" in result.err

@@ -9,12 +9,11 @@ from typing import Annotated, Any
 
 import typer
 
+from freightfeed.cli.connection import connect
 from freightfeed.cli.options import (
     AsJson,
     BootstrapServers,
-    RegistryFolder,
     TopicPrefix,
-    connect,
 )
 from freightfeed.cli.terminal import plain, show, tell
 from freightfeed.delivery.entries import Entry, Result
@@ -26,9 +25,24 @@ from freightfeed.kafka.admin import Admin
 from freightfeed.kafka.operator import NoAnswer, Snapshot, find_deliveries, send_commands
 from freightfeed.mapping.registry import Registry, load_mapping
 
-DeliveryId = Annotated[str, typer.Argument(help="A delivery's id, or its start.")]
-By = Annotated[str | None, typer.Option(help="Who decides. Default: your login name.")]
-Timeout = Annotated[float, typer.Option(min=0, help="Seconds to wait for each result.")]
+DeliveryId = Annotated[
+    str, typer.Argument(metavar="DELIVERY", help="A delivery's id, or its start.")
+]
+By = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Who decides. Default: your login name.")
+]
+Timeout = Annotated[
+    float, typer.Option(min=0, metavar="SECONDS", help="How long to wait for each result.")
+]
+OwnRegistry = Annotated[
+    Path | None,
+    typer.Option(
+        "--registry",
+        metavar="FOLDER",
+        help="Refuse if the service runs another version of the mapping than this registry's. "
+        "Default: FREIGHTFEED_REGISTRY, or no such check.",
+    ),
+]
 WAIT_SECONDS = 300
 
 
@@ -36,19 +50,24 @@ def accept(
     delivery: DeliveryId,
     field: Annotated[
         list[str] | None,
-        typer.Option(help="A field that is gone, or in another unit, on purpose. Repeatable."),
+        typer.Option(
+            "--field",
+            metavar="FIELD",
+            help="A field that is gone, or in another unit, on purpose. Repeatable.",
+        ),
     ] = None,
     relearn: Annotated[bool, typer.Option("--relearn", help="Start the baseline afresh.")] = False,
     by: By = None,
     timeout: Timeout = WAIT_SECONDS,
     json: AsJson = False,
-    registry: RegistryFolder = None,
+    registry: OwnRegistry = None,
     bootstrap_servers: BootstrapServers = None,
     topic_prefix: TopicPrefix = None,
 ) -> None:
     """Make a delivery's changes part of the baseline, and run the carrier's held files again."""
     admin = connect(bootstrap_servers, topic_prefix, registry)
-    _decide(admin, [delivery], "accept", by, timeout, json, relearn=relearn, on_purpose=field or ())
+    fields = [plain(name) for name in field or ()]
+    _decide(admin, [delivery], "accept", by, timeout, json, relearn=relearn, on_purpose=fields)
 
 
 def release(
@@ -56,7 +75,7 @@ def release(
     by: By = None,
     timeout: Timeout = WAIT_SECONDS,
     json: AsJson = False,
-    registry: RegistryFolder = None,
+    registry: OwnRegistry = None,
     bootstrap_servers: BootstrapServers = None,
     topic_prefix: TopicPrefix = None,
 ) -> None:
@@ -68,7 +87,7 @@ def release(
 
 def discard(
     deliveries: Annotated[
-        list[str], typer.Argument(metavar="DELIVERY...", help="Deliveries' ids, or their starts.")
+        list[str], typer.Argument(metavar="DELIVERY", help="Deliveries' ids, or their starts.")
     ],
     by: By = None,
     timeout: Timeout = WAIT_SECONDS,
@@ -91,6 +110,7 @@ def _decide(
 ) -> None:
     chosen, snapshot = find_deliveries(admin, deliveries)
     commands = make_commands(admin, chosen, snapshot, action, by, **more)
+    tell(f"Waiting up to {timeout:g} s for the service.")
     results = [
         print_result(result, json) for result in results_of(admin, commands, snapshot, timeout)
     ]
@@ -103,12 +123,12 @@ def make_commands(
 ) -> list[Command]:
     """Each carries the versions that the operator can see."""
     decision = Decision.model_validate(
-        {"action": action, "by": (by or _login())[:200], "at": datetime.now(UTC)}
+        {"action": action, "by": plain(by or _login())[:200], "at": datetime.now(UTC)}
     )
     settings = admin.clients.settings
     # A registry that merely lies in the current folder may have nothing to do with this service.
     named = "registry" in settings.model_fields_set and action != "discard"
-    files: dict[str, Path] = Registry(settings.registry).carrier_files() if named else {}
+    files: dict[str, Path] = Registry(settings.registry).some_carrier_files() if named else {}
     carriers = {entry.delivery.carrier for entry in chosen}
     mappings = {
         name: load_mapping(path).version for name, path in files.items() if name in carriers
@@ -147,6 +167,9 @@ def results_of(
             "it; `freightfeed status` shows the outcome."
         )
         raise typer.Exit(3) from None
+    except KeyboardInterrupt:
+        tell("A command that was sent still runs; `freightfeed status` shows the outcome.")
+        raise
 
 
 def print_result(result: Result, json: bool) -> bool:

@@ -1,39 +1,71 @@
 """The `freightfeed` command, and its exit statuses."""
 
+import io
 import sys
+from contextlib import suppress
+from typing import Annotated, NoReturn
 
 import typer
 
-from freightfeed.cli import decisions, demo, parse, registry, replay, service, shape, status, stream
-from freightfeed.cli.terminal import tell
+from freightfeed.cli.commands import Commands
+from freightfeed.cli.terminal import show, tell
 from freightfeed.errors import ConfigError, Outage, Refusal
 
 app = typer.Typer(
-    help="Carriers' XML invoices in, canonical Avro records on Kafka out.",
+    cls=Commands,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (
-    *(demo.demo, service.run, stream.submit, stream.tail, status.status),
-    *(decisions.accept, decisions.release, decisions.discard, replay.replay, parse.parse),
-):
-    app.command()(command)
-app.add_typer(service.topics, name="topics")
-app.add_typer(shape.app, name="shape")
-app.add_typer(registry.app, name="registry")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        show(f"freightfeed {version('freightfeed')}")
+        raise typer.Exit
+
+
+@app.callback()
+def freightfeed(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Carriers' XML invoices in, canonical Avro records on Kafka out."""
 
 
 def main() -> None:
+    if sys.stdout is None:
+        _fail("error: standard output is closed", 2)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="freightfeed")
     except Refusal as refusal:
-        tell(f"refused: {refusal}")
-        sys.exit(1)
+        _fail(f"refused: {refusal}", 1)
     except ConfigError as error:
-        tell(f"error: {error}")
-        sys.exit(2)
+        _fail(f"error: {error}", 2)
+    except OSError as error:
+        _fail(f"error: {error.filename or 'input or output failed'}: {error.strerror or error}", 2)
     except Outage as outage:
-        tell(f"error: {outage}")
-        sys.exit(3)
+        _fail(f"error: {outage}", 3)
+    finally:
+        _drop_unwritable_output()
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    tell(message)
+    sys.exit(status)
+
+
+def _drop_unwritable_output() -> None:
+    """Or Python would try again as it exits, and complain with a status of its own."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        with suppress(OSError):
+            sys.stdout.close()

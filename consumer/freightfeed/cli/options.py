@@ -1,52 +1,69 @@
 """Options that several commands share. Each overrides the setting of its name."""
 
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Annotated
+from typing import IO, Annotated, Any
 
 import typer
 
 from freightfeed.errors import ConfigError
-from freightfeed.kafka.admin import Admin
-from freightfeed.kafka.clients import Clients
-from freightfeed.settings import load_settings
+from freightfeed.settings import Settings, load_settings
 
 BootstrapServers = Annotated[
     str | None,
     typer.Option(
-        help="Kafka's address. Default: FREIGHTFEED_BOOTSTRAP_SERVERS, or 127.0.0.1:9092."
+        metavar="HOST:PORT",
+        help="Kafka's address. Default: FREIGHTFEED_BOOTSTRAP_SERVERS, or 127.0.0.1:9092.",
     ),
 ]
 TopicPrefix = Annotated[
     str | None,
-    typer.Option(help="Starts every topic's name. Default: FREIGHTFEED_TOPIC_PREFIX, or freight."),
+    typer.Option(
+        metavar="PREFIX",
+        help="Starts every topic's name. Default: FREIGHTFEED_TOPIC_PREFIX, or freight.",
+    ),
 ]
 RegistryFolder = Annotated[
     Path | None,
     typer.Option(
         "--registry",
+        metavar="FOLDER",
         help="The folder that holds carriers/. Default: FREIGHTFEED_REGISTRY, or ./registry.",
     ),
 ]
+InputFile = Annotated[
+    Path,
+    typer.Argument(metavar="FILE", help="An XML file, plain or gzipped; - is standard input."),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 MAPPING_HELP = "A YAML file, a carrier or a built-in format."
+STANDARD_STREAM = Path("-")
 
 
-def connect(
-    bootstrap_servers: str | None, prefix: str | None, registry: Path | None = None
-) -> Admin:
-    flags = {"bootstrap_servers": bootstrap_servers, "topic_prefix": prefix, "registry": registry}
-    return Admin(Clients(load_settings(**flags)))
+def settings_with(**flags: Any) -> Settings:
+    """An error names the flag where one was given, and otherwise the variable."""
+    try:
+        return load_settings(**flags)
+    except ConfigError as error:
+        message = str(error)
+        for name in (name for name, value in flags.items() if value is not None):
+            message = message.replace(f"FREIGHTFEED_{name.upper()}:", f"{option_of(name)}:")
+        raise ConfigError(message) from None
+
+
+def option_of(name: str) -> str:
+    return "--" + name.replace("_", "-")
 
 
 @contextmanager
 def open_input(path: Path) -> Iterator[IO[bytes]]:
     """A file named on the command line, seekable even if it is a pipe."""
     try:
-        file = path.open("rb")
+        file = sys.stdin.buffer if path == STANDARD_STREAM else path.open("rb")
     except OSError as error:
         raise ConfigError(f"cannot read {path}: {error.strerror}") from None
     with file:

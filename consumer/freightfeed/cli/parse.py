@@ -12,8 +12,16 @@ import fastavro
 import typer
 
 from freightfeed.avro.schemas import load_schema
-from freightfeed.cli.options import MAPPING_HELP, RegistryFolder, open_input
-from freightfeed.cli.terminal import progress_bar, tell
+from freightfeed.cli.flag_summary import FlagSummary
+from freightfeed.cli.options import (
+    MAPPING_HELP,
+    STANDARD_STREAM,
+    InputFile,
+    RegistryFolder,
+    open_input,
+)
+from freightfeed.cli.progress import progress_bar
+from freightfeed.cli.terminal import plain, tell
 from freightfeed.delivery.local import extract
 from freightfeed.errors import ConfigError
 from freightfeed.json_form import as_json
@@ -27,40 +35,52 @@ class Format(StrEnum):
 
 
 def parse(
-    file: Annotated[Path, typer.Argument(help="An XML file, plain or gzipped.")],
-    mapping: Annotated[str, typer.Option("--mapping", "-m", help=MAPPING_HELP)],
+    file: InputFile,
+    mapping: Annotated[str, typer.Option("--mapping", "-m", metavar="MAPPING", help=MAPPING_HELP)],
     form: Annotated[
         Format, typer.Option("--format", help="JSON lines, or an Avro container file.")
     ] = Format.JSONL,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Write here, not to standard output.")
-    ] = None,
+        Path,
+        typer.Option(
+            "--output", "-o", metavar="FILE", help="Where to write; - is standard output."
+        ),
+    ] = STANDARD_STREAM,
     registry: RegistryFolder = None,
 ) -> None:
-    """Extract a file's invoices, without Kafka and without judging its shape."""
+    """Extract a file's invoices, without Kafka and without judging its shape.
+
+    Flags are summed up on standard error. A file that the service would quarantine gives no
+    records, and exit status 1.
+    """
     settings = load_settings(registry=registry)
     found = Registry(settings.registry).find(mapping)
-    if form is Format.AVRO and output is None and sys.stdout.isatty():
+    if form is Format.AVRO and output == STANDARD_STREAM and sys.stdout.isatty():
         raise ConfigError("Avro is binary; give --output, or redirect standard output")
-    if output and output.exists() and file.exists() and output.samefile(file):
+    if all(p != STANDARD_STREAM and p.exists() for p in (file, output)) and output.samefile(file):
         raise ConfigError("--output names the input file")
+    uri = "-" if file == STANDARD_STREAM else file.resolve().as_uri()
+    flags = FlagSummary()
     with open_input(file) as stored, ExitStack() as stack:
         with progress_bar("Reading") as progress:
-            reading = extract(stored, file.resolve().as_uri(), found, settings, progress)
+            reading = extract(stored, uri, found, settings, progress)
             profile, invoices = stack.enter_context(reading)
+        invoices = map(flags.count, invoices)
         out = stack.enter_context(_destination(output))
         if form is Format.AVRO:
             fastavro.writer(out, load_schema("invoice"), invoices)
         else:
             out.writelines(f"{as_json(invoice)}\n".encode() for invoice in invoices)
+    for line in flags.lines():
+        tell(plain(line))
     if profile.skipped:
         tell(f"The mapping's skip_when left out {profile.skipped} of the records.")
 
 
 @contextmanager
-def _destination(output: Path | None) -> Iterator[IO[bytes]]:
+def _destination(output: Path) -> Iterator[IO[bytes]]:
     """A regular file appears only once it is whole."""
-    if output is None:
+    if output == STANDARD_STREAM:
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
         return

@@ -20,10 +20,10 @@ app = typer.Typer(
 )
 
 
-@app.command()
+@app.command(short_help="Test the mappings against their fixtures.")
 def check(
     carriers: Annotated[
-        list[str] | None, typer.Argument(metavar="[CARRIER]...", help="Default: all of them.")
+        list[str] | None, typer.Argument(metavar="CARRIER", help="Default: all of them.")
     ] = None,
     update: Annotated[
         bool, typer.Option("--update", help="Rewrite the expected files, and say what changed.")
@@ -59,13 +59,13 @@ def _show_report(report: Report) -> None:
                 show(plain(f"    {detail}"))
 
 
-@app.command()
+@app.command(short_help="Add a carrier from its sample files.")
 def init(
     carrier: Annotated[
         str, typer.Argument(metavar="ID", help="The carrier's id: its SCAC, if it has one.")
     ],
     samples: Annotated[
-        list[Path], typer.Argument(metavar="SAMPLE...", help="Its XML files, plain or gzipped.")
+        list[Path], typer.Argument(metavar="SAMPLE", help="Its XML files, plain or gzipped.")
     ],
     registry: RegistryFolder = None,
 ) -> None:

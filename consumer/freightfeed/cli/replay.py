@@ -8,22 +8,26 @@ from typing import Annotated
 
 import typer
 
+from freightfeed.cli.carriers import read_for_carriers
+from freightfeed.cli.connection import connect
 from freightfeed.cli.decisions import (
     WAIT_SECONDS,
     By,
+    OwnRegistry,
     Timeout,
     make_commands,
     print_result,
     results_of,
 )
-from freightfeed.cli.options import AsJson, BootstrapServers, RegistryFolder, TopicPrefix, connect
+from freightfeed.cli.options import AsJson, BootstrapServers, TopicPrefix
+from freightfeed.cli.progress import progress_bar
 from freightfeed.cli.status import moment
-from freightfeed.cli.terminal import progress_bar, show, show_table, tell
+from freightfeed.cli.terminal import show, show_table, tell
 from freightfeed.delivery.entries import Entry
 from freightfeed.delivery.outcome import Outcome
 from freightfeed.errors import ConfigError, Reason
 from freightfeed.json_form import as_json
-from freightfeed.kafka.operator import read_state, sole_match
+from freightfeed.kafka.operator import find_deliveries
 
 _TIME = "An ISO 8601 date or time; UTC unless it has a zone."
 
@@ -34,19 +38,31 @@ class Replayable(StrEnum):
     QUARANTINED = "quarantined"
 
 
+_OUTCOMES, _REASONS = ", ".join(Replayable), ", ".join(Reason)
+
+
 def replay(
     since: Annotated[
-        str | None, typer.Option("--since", "--from", help=f"Arrived at or after. {_TIME}")
+        str | None,
+        typer.Option("--since", "--from", metavar="TIME", help=f"Arrived at or after. {_TIME}"),
     ] = None,
     until: Annotated[
-        str | None, typer.Option("--until", "--to", help=f"Arrived before. {_TIME}")
+        str | None, typer.Option("--until", "--to", metavar="TIME", help=f"Arrived before. {_TIME}")
     ] = None,
-    carrier: Annotated[list[str] | None, typer.Option(help="Of this carrier.")] = None,
-    outcome: Annotated[list[Replayable] | None, typer.Option(help="With this outcome now.")] = None,
+    carrier: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Of this carrier.")
+    ] = None,
+    outcome: Annotated[
+        list[Replayable] | None,
+        typer.Option(metavar="OUTCOME", help=f"With this outcome now: {_OUTCOMES}."),
+    ] = None,
     reason: Annotated[
-        list[Reason] | None, typer.Option(metavar="REASON", help="Quarantined for this.")
+        list[Reason] | None,
+        typer.Option(metavar="REASON", help=f"Quarantined for this: {_REASONS}."),
     ] = None,
-    delivery: Annotated[list[str] | None, typer.Option(help="This id, or its start.")] = None,
+    delivery: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="This id, or its start.")
+    ] = None,
     republish: Annotated[
         bool,
         typer.Option("--republish", help="Publish again the files that are published already."),
@@ -55,7 +71,7 @@ def replay(
     by: By = None,
     timeout: Timeout = WAIT_SECONDS,
     json: AsJson = False,
-    registry: RegistryFolder = None,
+    registry: OwnRegistry = None,
     bootstrap_servers: BootstrapServers = None,
     topic_prefix: TopicPrefix = None,
 ) -> None:
@@ -67,7 +83,7 @@ def replay(
         raise ConfigError(
             "choose files by --since, --until, --carrier, --outcome, --reason or --delivery"
         )
-    start, end = _time(since), _time(until)
+    start, end = _time("--since", since), _time("--until", until)
     if start and end and start >= end:
         raise ConfigError("--since must be earlier than --until")
 
@@ -79,13 +95,17 @@ def replay(
             and (not carrier or found.carrier in carrier)
             and (not outcome or found.outcome.value in outcome)
             and (not reason or found.reason in reason)
-            and (not delivery or found.delivery_id.startswith(tuple(delivery)))
         )
 
     admin = connect(bootstrap_servers, topic_prefix, registry)
-    snapshot = read_state(admin, fits)
-    named = {sole_match(snapshot, start_of_id): None for start_of_id in delivery or ()}
-    fitting = [snapshot.entries[identity] for identity in named or snapshot.entries]
+    if delivery:
+        named, snapshot = find_deliveries(admin, delivery)
+        fitting = list(filter(fits, named))
+        if len(fitting) < len(named):
+            tell(f"Skipping {len(named) - len(fitting)}: outside the other filters.")
+    else:
+        snapshot, _ = read_for_carriers(admin, fits, carrier or [])
+        fitting = list(snapshot.entries.values())
     fitting.sort(key=lambda entry: entry.delivery.arrived_at)
     left_out = Counter(filter(None, (_why_not(entry, republish) for entry in fitting)))
     for why, count in left_out.items():
@@ -116,13 +136,15 @@ def replay(
     return None
 
 
-def _time(text: str | None) -> datetime | None:
+def _time(option: str, text: str | None) -> datetime | None:
     if text is None:
         return None
     try:
         time = datetime.fromisoformat(text)
     except ValueError:
-        raise ConfigError(f"{text} is not a time such as 2026-03-04 or 2026-03-04T06:00Z") from None
+        raise ConfigError(
+            f"{option}: {text!r} is not a time such as 2026-03-04 or 2026-03-04T06:00Z"
+        ) from None
     return time if time.tzinfo else time.replace(tzinfo=UTC)
 
 

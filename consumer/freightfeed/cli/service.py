@@ -1,4 +1,4 @@
-"""`freightfeed run` and `freightfeed topics create`."""
+"""`freightfeed run`."""
 
 import signal
 from traceback import format_tb
@@ -6,16 +6,11 @@ from typing import Annotated
 
 import typer
 
-from freightfeed.cli.options import BootstrapServers, RegistryFolder, TopicPrefix, connect
-from freightfeed.cli.terminal import show
+from freightfeed.cli.options import BootstrapServers, RegistryFolder, TopicPrefix, settings_with
 from freightfeed.errors import BadRelease, ConfigError
 from freightfeed.extract.reader import collect_rarely
 from freightfeed.kafka.service import Service
-from freightfeed.kafka.topics import create_topics, verify_topics
 from freightfeed.logs import configure_logs, log
-from freightfeed.settings import load_settings
-
-topics = typer.Typer(help="Manage the topics.", no_args_is_help=True)
 
 
 def run(
@@ -25,18 +20,20 @@ def run(
     sources: Annotated[
         str | None,
         typer.Option(
-            help="Comma-separated roots that files may be read from. Default: FREIGHTFEED_SOURCES."
+            metavar="ROOTS",
+            help="Comma-separated roots that files may be read from. Default: FREIGHTFEED_SOURCES.",
         ),
     ] = None,
     http_port: Annotated[
         int | None,
         typer.Option(
-            help="For /metrics, /healthz and /readyz. Default: FREIGHTFEED_HTTP_PORT, or 9464."
+            metavar="PORT",
+            help="For /metrics, /healthz and /readyz. Default: FREIGHTFEED_HTTP_PORT, or 9464.",
         ),
     ] = None,
 ) -> None:
     """Run the service until SIGTERM or Ctrl-C."""
-    settings = load_settings(
+    settings = settings_with(
         bootstrap_servers=bootstrap_servers,
         topic_prefix=topic_prefix,
         registry=registry,
@@ -57,21 +54,3 @@ def run(
         # Not its message, which may quote a file or a setting.
         log.error("stopped", detail=type(error).__name__, traceback=format_tb(error.__traceback__))
         raise typer.Exit(1) from None
-
-
-@topics.command()
-def create(
-    partitions: Annotated[
-        int, typer.Option(min=1, help="Per topic. It caps the replicas, and cannot change later.")
-    ] = 6,
-    replication_factor: Annotated[
-        int | None, typer.Option(min=1, help="Default: 3, or as many brokers as there are.")
-    ] = None,
-    bootstrap_servers: BootstrapServers = None,
-    topic_prefix: TopicPrefix = None,
-) -> None:
-    """Create the topics that are missing, and check the settings of all."""
-    admin = connect(bootstrap_servers, topic_prefix)
-    for topic, is_new in create_topics(admin, partitions, replication_factor).items():
-        show(f"{'created' if is_new else 'exists '} {topic}")
-    verify_topics(admin)

@@ -1,12 +1,12 @@
 """`freightfeed shape show` and `freightfeed shape diff`."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from freightfeed.cli.options import MAPPING_HELP, AsJson, RegistryFolder, open_input
+from freightfeed.cli.changes import show_changes
+from freightfeed.cli.options import MAPPING_HELP, AsJson, InputFile, RegistryFolder, open_input
 from freightfeed.cli.terminal import plain, show, show_table
 from freightfeed.errors import Refusal
 from freightfeed.extract.profile import Profile
@@ -15,20 +15,21 @@ from freightfeed.json_form import as_json
 from freightfeed.mapping.registry import Registry
 from freightfeed.mapping.resolved import Mapping
 from freightfeed.settings import Settings, load_settings
-from freightfeed.shape.changes import Change
 from freightfeed.shape.comparison import percent
 from freightfeed.shape.diff import diff
 from freightfeed.shape.summary import summarize
 
 app = typer.Typer(help="Profile and compare files, without Kafka.", no_args_is_help=True)
 
-MappingName = Annotated[str | None, typer.Option("--mapping", "-m", help=MAPPING_HELP)]
+MappingName = Annotated[
+    str | None, typer.Option("--mapping", "-m", metavar="MAPPING", help=MAPPING_HELP)
+]
 SHOWN_CODES = 10
 
 
-@app.command("show")
+@app.command("show", short_help="List a file's paths, fill rates and code lists.")
 def show_profile(
-    file: Annotated[Path, typer.Argument(help="An XML file, plain or gzipped.")],
+    file: InputFile,
     mapping: MappingName = None,
     json: AsJson = False,
     registry: RegistryFolder = None,
@@ -61,8 +62,8 @@ def show_profile(
 
 @app.command("diff")
 def show_diff(
-    old: Annotated[Path, typer.Argument(help="The file to compare with.")],
-    new: Annotated[Path, typer.Argument(help="The file to judge.")],
+    old: Annotated[Path, typer.Argument(metavar="OLD", help="The file to compare with.")],
+    new: Annotated[Path, typer.Argument(metavar="NEW", help="The file to judge.")],
     mapping: MappingName = None,
     json: AsJson = False,
     registry: RegistryFolder = None,
@@ -83,27 +84,6 @@ def show_diff(
         show_changes(changes)
     if action == "hold":
         raise typer.Exit(1)
-
-
-def show_changes(changes: Iterable[Change]) -> None:
-    """A table of changes, then the lines of the mapping that they touch."""
-    changes = list(changes)
-    if not changes:
-        return
-    typed = len({change.record_type for change in changes} - {None}) > 1
-    show()
-    show_table(
-        ("Action", "Change", *["Type"] * typed, "Path or field", "Detail"),
-        ((c.action, c.kind, *[c.record_type] * typed, c.path, _detail(c)) for c in changes),
-    )
-    if lines := dict.fromkeys(line for change in changes for line in change.mapping_lines):
-        show("\nMapping lines to check:")
-        show("\n".join(f"  {plain(line)}" for line in lines))
-
-
-def _detail(change: Change) -> str:
-    fields = [field for field in change.fields if field != change.path]
-    return f"{change.detail} Affects {', '.join(fields)}." if fields else change.detail
 
 
 def _profile(file: Path, mapping: Mapping | None, settings: Settings) -> Profile:

@@ -5,14 +5,17 @@ from typing import Annotated, Any
 
 import typer
 
-from freightfeed.cli.options import AsJson, BootstrapServers, TopicPrefix, connect
-from freightfeed.cli.shape import show_changes
+from freightfeed.cli.carriers import read_for_carriers
+from freightfeed.cli.changes import show_changes
+from freightfeed.cli.connection import connect
+from freightfeed.cli.options import AsJson, BootstrapServers, TopicPrefix
 from freightfeed.cli.terminal import plain, show, show_table
 from freightfeed.delivery.advice import next_steps
 from freightfeed.delivery.entries import Entry
 from freightfeed.delivery.outcome import Outcome
+from freightfeed.errors import ConfigError
 from freightfeed.json_form import as_json
-from freightfeed.kafka.operator import Snapshot, find_deliveries, read_state
+from freightfeed.kafka.operator import Snapshot, find_deliveries
 from freightfeed.shape.baseline import Baseline
 
 _BASELINE_FACTS = ("version", "learning", "files", "records")
@@ -20,19 +23,28 @@ _BASELINE_FACTS = ("version", "learning", "files", "records")
 
 def status(
     delivery: Annotated[
-        str | None, typer.Argument(help="A delivery's id, or its start, to show it in full.")
+        str | None,
+        typer.Argument(
+            metavar="DELIVERY", help="A delivery's id, or its start, to show it in full."
+        ),
     ] = None,
-    carrier: Annotated[str | None, typer.Option(help="Only this carrier.")] = None,
+    carrier: Annotated[str | None, typer.Option(metavar="ID", help="Only this carrier.")] = None,
     json: AsJson = False,
     bootstrap_servers: BootstrapServers = None,
     topic_prefix: TopicPrefix = None,
 ) -> None:
     """Show each carrier's baseline and last delivery, and the files that wait for you."""
+    if delivery is not None and carrier is not None:
+        raise ConfigError("give a delivery or --carrier, not both")
     admin = connect(bootstrap_servers, topic_prefix)
     if delivery is not None:
         [entry], _ = find_deliveries(admin, [delivery])
         return show(as_json(_full(entry), indent=2)) if json else _show_entry(entry)
-    overview = _overview(read_state(admin, lambda entry: entry.is_open), carrier)
+    asked = [] if carrier is None else [carrier]
+    snapshot, all_known = read_for_carriers(admin, lambda entry: entry.is_open, asked)
+    if not (all_known or json):
+        return None
+    overview = _overview(snapshot, carrier)
     return show(as_json(overview, indent=2)) if json else _show_overview(overview)
 
 

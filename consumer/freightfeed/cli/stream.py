@@ -7,8 +7,10 @@ import typer
 from pydantic import ValidationError
 
 from freightfeed.avro.schema_registry import Decoder, ForeignMessage
-from freightfeed.cli.options import BootstrapServers, TopicPrefix, connect
-from freightfeed.cli.terminal import progress_bar, tell
+from freightfeed.cli.connection import connect
+from freightfeed.cli.options import BootstrapServers, TopicPrefix, option_of
+from freightfeed.cli.progress import progress_bar
+from freightfeed.cli.terminal import tell
 from freightfeed.delivery.arrival import Arrival
 from freightfeed.errors import ConfigError
 from freightfeed.json_form import as_json
@@ -25,19 +27,30 @@ class Topic(StrEnum):
 
 
 def submit(
-    uris: Annotated[list[str], typer.Argument(metavar="URI...", help="Paths, or URIs of objects.")],
-    carrier: Annotated[str, typer.Option(help="The carrier id.")],
+    uris: Annotated[list[str], typer.Argument(metavar="URI", help="Paths, or URIs of objects.")],
+    carrier: Annotated[
+        str, typer.Option(metavar="ID", help="The carrier id, which names its mapping.")
+    ],
     trace_id: Annotated[
         str | None,
-        typer.Option("--trace-id", "--audit-trace-id", help="Default: each file's delivery id."),
+        typer.Option(
+            "--trace-id",
+            "--audit-trace-id",
+            metavar="ID",
+            help="Carried to every record and log line. Default: each file's delivery id.",
+        ),
     ] = None,
     contract_version_id: Annotated[
-        str | None, typer.Option(help="Carried to every record.")
+        str | None, typer.Option(metavar="ID", help="Carried to every record.")
     ] = None,
     bootstrap_servers: BootstrapServers = None,
     topic_prefix: TopicPrefix = None,
 ) -> None:
-    """Announce files, each pinned to the bytes that it has now."""
+    """Announce files, each pinned to the bytes that it has now.
+
+    Nothing is uploaded: the service opens each file itself, so it must lie under the service's
+    FREIGHTFEED_SOURCES.
+    """
     given = {"audit_trace_id": trace_id or None, "contract_version_id": contract_version_id or None}
     arrivals = []
     with progress_bar("Hashing") as progress:
@@ -48,7 +61,9 @@ def submit(
                 )
             except ValidationError as error:
                 problem = error.errors()[0]
-                raise ConfigError(f"{problem['loc'][0]}: {problem['msg']}") from None
+                name = str(problem["loc"][0])
+                given_as = option_of(name) if name in ("carrier", *given) else name
+                raise ConfigError(f"{given_as}: {problem['msg']}") from None
             progress(len(arrivals) / len(uris))
     announce(connect(bootstrap_servers, topic_prefix), arrivals)
     for arrival in arrivals:
@@ -57,12 +72,15 @@ def submit(
 
 
 def tail(
-    topic: Annotated[Topic, typer.Argument(help="The topic, without its prefix.")],
+    topic: Annotated[Topic, typer.Argument(metavar="TOPIC", help="The topic, without its prefix.")],
     follow: Annotated[bool, typer.Option("--follow", "-f", help="Stay for new messages.")] = False,
     bootstrap_servers: BootstrapServers = None,
     topic_prefix: TopicPrefix = None,
 ) -> None:
-    """Print a topic's committed messages from its start, as JSON lines."""
+    """Print a topic's committed messages from its start, as JSON lines.
+
+    Partitions are read side by side, so the last line need not be the latest message.
+    """
     admin = connect(bootstrap_servers, topic_prefix)
     decoder = Decoder(admin.clients.settings)
     unread = 0

@@ -1,13 +1,9 @@
 """Printing. Data goes to standard output, and messages and progress to standard error."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 
-from rich.console import Console
-from rich.progress import Progress
-from rich.table import Table
-from rich.text import Text
+from rich.cells import cell_len, set_cell_size
 
 
 def plain(value: object) -> str:
@@ -29,23 +25,8 @@ def tell(message: str) -> None:
 
 
 def show_table(columns: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
-    table = Table(box=None, pad_edge=False)
-    for column in columns:
-        table.add_column(column, overflow="fold")
-    for row in rows:
-        table.add_row(*(Text("" if cell is None else plain(cell)) for cell in row))
-    console = Console(width=None if sys.stdout.isatty() else 10_000)
-    with console.capture() as captured:
-        console.print(table)
-    print("\n".join(line.rstrip() for line in captured.get().splitlines()))
-
-
-@contextmanager
-def progress_bar(title: str) -> Iterator[Callable[[float], None]]:
-    """Yields a function that takes the share done. It draws only on a terminal."""
-    if not sys.stderr.isatty():
-        yield lambda share: None
-        return
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
-        task = progress.add_task(title, total=1)
-        yield lambda share: progress.update(task, completed=share)
+    """A row is one line however narrow the terminal, so that an id or a path can be copied."""
+    lines = [["" if cell is None else plain(cell) for cell in row] for row in (columns, *rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        print("  ".join(map(set_cell_size, line, widths)).rstrip())

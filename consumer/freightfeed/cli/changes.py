@@ -1,0 +1,27 @@
+"""Changes of shape, as `shape diff` and `status` print them."""
+
+from collections.abc import Iterable
+
+from freightfeed.cli.terminal import plain, show, show_table
+from freightfeed.shape.changes import Change
+
+
+def show_changes(changes: Iterable[Change]) -> None:
+    """A table of changes, then the lines of the mapping that they touch."""
+    changes = list(changes)
+    if not changes:
+        return
+    typed = len({change.record_type for change in changes} - {None}) > 1
+    show()
+    show_table(
+        ("Action", "Change", *["Type"] * typed, "Path or field", "Detail"),
+        ((c.action, c.kind, *[c.record_type] * typed, c.path, _detail(c)) for c in changes),
+    )
+    if lines := dict.fromkeys(line for change in changes for line in change.mapping_lines):
+        show("\nMapping lines to check:")
+        show("\n".join(f"  {plain(line)}" for line in lines))
+
+
+def _detail(change: Change) -> str:
+    fields = [field for field in change.fields if field != change.path]
+    return f"{change.detail} Affects {', '.join(fields)}." if fields else change.detail

@@ -1,0 +1,58 @@
+"""The list of commands. Each is imported when it is called, so it pays for no other's libraries."""
+
+import sys
+from collections import UserDict
+from importlib import import_module
+from typing import Any
+
+import typer
+from typer.core import TyperGroup
+
+# By name: its module, its function or group there, and its line in `--help`.
+COMMANDS = {
+    "demo": ("demo", "demo", "See the service at work, on an embedded broker."),
+    "parse": ("parse", "parse", "Extract a file's invoices, without Kafka."),
+    "shape": ("shape", "app", "Profile and compare files, without Kafka."),
+    "registry": ("registry", "app", "Draft and test carriers' mappings."),
+    "topics": ("topics", "app", "Create and check the topics."),
+    "run": ("service", "run", "Run the service."),
+    "submit": ("stream", "submit", "Announce files to the service."),
+    "tail": ("stream", "tail", "Print a topic as JSON lines."),
+    "status": ("status", "status", "Show the carriers, and the files that wait for you."),
+    "accept": ("decisions", "accept", "Accept a change of shape, and publish the held files."),
+    "release": ("decisions", "release", "Publish one held file as it is."),
+    "discard": ("decisions", "discard", "Close files without publishing them."),
+    "replay": ("replay", "replay", "Read files again with today's mapping."),
+}
+_BROKEN_PIPE = 141  # As the shell reports SIGPIPE. Typer's 1 would mean a refusal or a hold.
+
+
+class _OnDemand(UserDict[str, Any]):
+    def __getitem__(self, name: str) -> Any:
+        module, attribute, _ = self.data[name]
+        found = getattr(import_module(f"freightfeed.cli.{module}"), attribute)
+        app = typer.Typer(add_completion=False, rich_markup_mode=None)
+        if isinstance(found, typer.Typer):
+            app.add_typer(found, name=name)
+        else:
+            app.command(name)(found)
+        return typer.main.get_group(app).commands[name]
+
+
+class Commands(TyperGroup):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.commands = _OnDemand(COMMANDS)
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (*_, summary) in COMMANDS.items()])
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            try:
+                return super().invoke(ctx)
+            finally:
+                sys.stdout.flush()
+        except BrokenPipeError:
+            raise typer.Exit(_BROKEN_PIPE) from None
