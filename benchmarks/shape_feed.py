@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import accumulate
+from math import log10
 from pathlib import Path
 from random import Random
 from statistics import NormalDist
@@ -96,7 +97,7 @@ class Feed:
     weight: float = 3.0
     weight_spread: float = 0.45
     file_spread: float = 0
-    """By how much all the amounts and weights of one file differ from the usual."""
+    """By how much all the amounts of one file differ from the usual and, apart, its weights."""
     namespace: str = NAMESPACE
 
     def having(self, path: str, **element: float) -> Self:
@@ -105,6 +106,11 @@ class Feed:
     def renaming(self, path: str, name: str) -> Self:
         return replace(self, names=self.names | {path: name})
 
+    def times(self, amounts: float = 1, weights: float = 1) -> Self:
+        return replace(
+            self, amount=self.amount + log10(amounts), weight=self.weight + log10(weights)
+        )
+
     def file(self, random: Random, invoices: int) -> "File":
         rates = {
             path: (random.random() < e.files) * (e.rate + e.wobble * random.uniform(-1, 1))
@@ -112,8 +118,12 @@ class Feed:
         }
         credits = _some(random, invoices, self.credit_notes).bit_count()
         sizes = {"Invoice": invoices - credits, "CreditNote": credits}
+        feed = self
+        if self.file_spread:
+            amount, weight = (round(random.gauss(0, self.file_spread), 2) for _ in range(2))
+            feed = replace(self, amount=self.amount + amount, weight=self.weight + weight)
         return File(
-            self, {name: _Records(self, random, rates, n) for name, n in sizes.items() if n}
+            self, {name: _Records(feed, random, rates, n) for name, n in sizes.items() if n}
         )
 
     def written(self, path: str) -> str:
@@ -152,9 +162,8 @@ class _Records:
             self.present[path] = mask
             self.filled[path] = mask & _some(random, n, element.filled)
         self.currencies = random.choices([*feed.currencies], [*feed.currencies.values()], k=n)
-        shift = round(random.gauss(0, feed.file_spread), 1)
-        self.amounts = random.choices(_quantiles(feed.amount + shift, feed.amount_spread), k=n)
-        self.weights = random.choices(_quantiles(feed.weight + shift, feed.weight_spread), k=n)
+        self.amounts = random.choices(_quantiles(feed.amount, feed.amount_spread), k=n)
+        self.weights = random.choices(_quantiles(feed.weight, feed.weight_spread), k=n)
         self.codes = random.choices(CODES, cum_weights=CODE_WEIGHTS, k=n)
 
     def text(self, path: str, i: int) -> str:

@@ -2,10 +2,10 @@
 
 import argparse
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
-from math import log10
+from itertools import cycle, islice
 from random import Random
 from statistics import median
 from time import process_time
@@ -20,6 +20,7 @@ NOW = datetime(2026, 3, 4, tzinfo=UTC)
 STABLE = Feed()
 DELIVERIES = 1000
 GIVE_UP = 100
+POUNDS = 2.2046
 MIXED = 0
 """Stands for a file size drawn anew each time, log-uniform from 1 to 3,000."""
 
@@ -51,11 +52,10 @@ FAULTS = {
     "fill sinks 2 points a file": Fault(
         lambda file: STABLE.having("ProNumber", filled=0.98 - 0.02 * file), (Kind.FILL_RATE,)
     ),
-    "amounts times 100": _lasting(replace(STABLE, amount=STABLE.amount + 2), Kind.MAGNITUDE),
-    "amounts divided by 100": _lasting(replace(STABLE, amount=STABLE.amount - 2), Kind.MAGNITUDE),
-    "pounds to kilograms": _lasting(
-        replace(STABLE, weight=STABLE.weight - log10(2.2046)), Kind.MAGNITUDE
-    ),
+    "amounts times 100": _lasting(STABLE.times(amounts=100), Kind.MAGNITUDE),
+    "amounts divided by 100": _lasting(STABLE.times(amounts=1 / 100), Kind.MAGNITUDE),
+    "weights times 1,000": _lasting(STABLE.times(weights=1000), Kind.MAGNITUDE),
+    "pounds to kilograms": _lasting(STABLE.times(weights=1 / POUNDS), Kind.MAGNITUDE),
     "path added": _lasting(STABLE.having("Carbon"), Kind.ADDED, action="warn"),
     "path rate 30% to 60%": _lasting(
         STABLE.having("Note", rate=0.6), Kind.PATH_RATE, action="warn"
@@ -69,14 +69,31 @@ FAULTS = {
 }
 
 
+PALLETS = STABLE.times(weights=POUNDS)
+UNEVEN = {
+    "sizes vary by 15%": [replace(STABLE, file_spread=0.06)],
+    "sizes vary by 40%": [replace(STABLE, file_spread=0.15)],
+    "sizes vary twofold": [replace(STABLE, file_spread=0.3)],
+    "every other file 2.2 times as heavy": [STABLE, PALLETS],
+    "every fifth file 2.2 times as heavy": [STABLE] * 4 + [PALLETS],
+    "every other file 30 times as heavy, 12 times as dear": [STABLE, STABLE.times(12, 30)],
+    "every 21st file 3 times as heavy and as dear": [STABLE] * 20 + [STABLE.times(3, 3)],
+    "every 21st file all credit notes": [STABLE] * 20 + [replace(STABLE, credit_notes=1)],
+}
+"""Feeds with nothing wrong, each as a round of files that repeats."""
+
+
 def _size(random: Random, invoices: int) -> int:
     return invoices or int(3000 ** random.random())
 
 
-def learned(random: Random, invoices: int, feed: Feed = STABLE) -> tuple[Baseline, int]:
+def learned(
+    random: Random, invoices: int, feeds: Iterator[Feed] | None = None
+) -> tuple[Baseline, int]:
     """A baseline at the end of its learning, and the files that were held on the way."""
     baseline, held = Baseline(), 0
     while baseline.learning:
+        feed = next(feeds) if feeds else STABLE
         profile = feed.file(random, _size(random, invoices)).profile()
         verdict = judge(profile, baseline, MAPPING, NOW)
         baseline, held = verdict.baseline, held + (verdict.action == "hold")
@@ -84,16 +101,25 @@ def learned(random: Random, invoices: int, feed: Feed = STABLE) -> tuple[Baselin
 
 
 def verdicts(
-    random: Random, baseline: Baseline, invoices: int, feed: Feed = STABLE
+    random: Random,
+    baseline: Baseline,
+    invoices: int,
+    feeds: Iterator[Feed] | None = None,
+    deliveries: int = DELIVERIES,
 ) -> Counter[str]:
-    """The verdicts on 1,000 deliveries, with no operator stepping in."""
+    """The verdicts on a run of deliveries, with no operator stepping in."""
     actions: Counter[str] = Counter()
-    for _ in range(DELIVERIES):
+    for feed in islice(feeds or cycle([STABLE]), deliveries):
         profile = feed.file(random, _size(random, invoices)).profile()
         verdict = judge(profile, baseline, MAPPING, NOW)
         baseline = verdict.baseline
         actions[verdict.action] += 1
     return actions
+
+
+def unit_jump(feeds: list[Feed], amounts: float = 1, weights: float = 1) -> Fault:
+    jumped = [feed.times(amounts, weights) for feed in feeds]
+    return Fault(lambda file: jumped[(file - 1) % len(jumped)], (Kind.MAGNITUDE,))
 
 
 def files_to_catch(random: Random, baseline: Baseline, invoices: int, fault: Fault) -> int:
@@ -137,12 +163,39 @@ def _fault_table(seeds: range) -> None:
         cells = []
         for n in sizes:
             found = [files_to_catch(Random(f"{s}{name}"), baselines[n, s], n, fault) for s in seeds]
-            typical, worst = (
-                f"over {GIVE_UP}" if files > GIVE_UP else f"{files:.0f}"
-                for files in (median(found), max(found))
-            )
-            cells.append(typical if typical == worst else f"{typical} ({worst})")
+            cells.append(_median_and_worst(found))
         print(f"| {name} | {fault.action} | {' | '.join(cells)} |")
+
+
+def _uneven_table(seeds: range) -> None:
+    jumps = {
+        "Amounts times 100": (100, 1),
+        "Weights times 1,000": (1, 1000),
+        "Pounds to kilograms": (1, 1 / POUNDS),
+    }
+    print(f"| Feed | Holds | Holds while learning | {' | '.join(jumps)} |")
+    print("| --- " * (3 + len(jumps)) + "|")
+    for name, files in UNEVEN.items():
+        holds, early, baselines = 0, 0, []
+        for seed in seeds:
+            random, feeds = Random(seed), cycle(files)
+            baseline, held = learned(random, 500, feeds)
+            holds += verdicts(random, baseline, 500, feeds, DELIVERIES // 2)["hold"]
+            early += held
+            baselines.append((random, baseline))
+        cells = [
+            _median_and_worst([files_to_catch(*run, 500, fault) for run in baselines])
+            for fault in (unit_jump(files, *factors) for factors in jumps.values())
+        ]
+        print(f"| {name} | {holds} | {early} | {' | '.join(cells)} |")
+
+
+def _median_and_worst(found: list[int]) -> str:
+    typical, worst = (
+        f"over {GIVE_UP}" if files > GIVE_UP else f"{files:.0f}"
+        for files in (median(found), max(found))
+    )
+    return typical if typical == worst else f"{typical} ({worst})"
 
 
 def _speed() -> None:
@@ -169,6 +222,8 @@ def main() -> None:
     _stable_table(seeds)
     print("\nFiles until a change is caught: median (worst)\n")
     _fault_table(seeds)
+    print(f"\nUneven feeds: {DELIVERIES // 2} deliveries of 500 invoices a run\n")
+    _uneven_table(seeds)
     print()
     _speed()
 

@@ -39,3 +39,59 @@ def test_a_jump_in_one_minor_currency_is_held_and_named(newcomer):
     (change,) = carrier.send(INVOICE * 450 + YEN.replace("18000", "180") * 50).changes
     assert (change.before, change.after) == (18000, 180)
     assert "JPY are about 100 times smaller" in change.detail
+
+
+HEAVY = invoice(">500<", ">1102<")
+LINE = "<Line><Code>LHL</Code><Amount>90.00</Amount></Line>"
+
+
+def test_files_that_differ_twofold_from_the_start_draw_one_warning(newcomer):
+    actions = [newcomer.send(xml * 100).action for xml in [INVOICE, HEAVY] * 15]
+    assert actions == ["unchanged", "warn"] + ["unchanged"] * 28
+
+
+def test_cents_are_held_on_a_carriers_second_file(newcomer):
+    newcomer.send(INVOICE * 100)
+    assert newcomer.send(invoice("120.00", "12000") * 100).action == "hold"
+
+
+def test_a_kind_of_file_that_was_learned_once_is_no_jump(newcomer):
+    newcomer.send(HEAVY * 100)
+    carrier = newcomer.learn()
+    assert {carrier.send(HEAVY * 100).action for _ in range(20)} == {"unchanged"}
+
+
+def test_kilograms_that_last_are_held_though_files_vary(newcomer):
+    for xml in [INVOICE, HEAVY] * 5:
+        newcomer.send(xml * 100)
+    held = newcomer.send_until_held(invoice(">500<", ">227<") * 100, most=10)
+    assert listed(held) == [("hold", "magnitude", "weight_lbs")]
+
+
+@pytest.mark.parametrize(
+    ("weight", "total", "action"),
+    [("1500", "240", "warn"), ("15000", "1500", "warn"), ("500000", "12000", "hold")],
+)
+def test_weights_and_amounts_that_move_together_are_other_freight(carrier, weight, total, action):
+    carrier.remap(", max: 50000")
+    assert carrier.send(invoice(">500<", f">{weight}<", "120.00", total) * 100).action == action
+
+
+@pytest.mark.parametrize(("total", "action"), [("4800", "warn"), ("480000", "hold")])
+def test_a_consolidated_invoice_may_be_as_much_larger_as_it_has_charges(carrier, total, action):
+    verdict = carrier.send(invoice(LINE, LINE * 40, "120.00", total) * 30)
+    assert listed(verdict) == [(action, "magnitude", "total_amount")]
+
+
+def test_an_accepted_warning_widens_the_range(carrier):
+    peak = invoice(">500<", ">1500<", "120.00", "240") * 100
+    carrier.accept(peak, carrier.send(peak))
+    assert {carrier.send(xml).action for xml in [peak, INVOICE * 100] * 10} == {"unchanged"}
+
+
+def test_a_jump_and_its_return_that_are_both_accepted_both_stay(carrier):
+    files = [invoice(">500<", ">15000<") * 100, INVOICE * 100]
+    for xml in files:
+        carrier.accept(xml, carrier.send_until_held(xml, most=1), "weight_lbs")
+        assert carrier.send(xml, seen_before=True).action == "unchanged"
+    assert {carrier.send(xml).action for xml in files * 10} == {"unchanged"}

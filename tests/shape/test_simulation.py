@@ -3,12 +3,23 @@
 import io
 from dataclasses import replace
 from functools import cache
+from itertools import cycle
 from random import Random
 
 import pytest
 
 from benchmarks.shape_feed import MAPPING
-from benchmarks.shape_simulation import FAULTS, MIXED, STABLE, files_to_catch, learned, verdicts
+from benchmarks.shape_simulation import (
+    FAULTS,
+    MIXED,
+    PALLETS,
+    STABLE,
+    UNEVEN,
+    files_to_catch,
+    learned,
+    unit_jump,
+    verdicts,
+)
 from freightfeed.extract.reader import profile_file
 from freightfeed.limits import Limits
 
@@ -45,8 +56,24 @@ def test_a_stable_feed_gets_no_hold_and_at_most_one_percent_warnings(invoices, s
 
 @pytest.mark.parametrize("invoices", [1, 10])
 def test_amounts_over_many_decades_get_no_hold(invoices):
-    feed, random = replace(STABLE, amount_spread=1.0, weight_spread=1.0), Random(0)
-    assert verdicts(random, learned(random, invoices, feed)[0], invoices, feed)["hold"] == 0
+    feeds, random = cycle([replace(STABLE, amount_spread=1.0, weight_spread=1.0)]), Random(0)
+    assert verdicts(random, learned(random, invoices, feeds)[0], invoices, feeds)["hold"] == 0
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("name", UNEVEN)
+def test_an_uneven_feed_gets_no_hold_until_its_unit_jumps(name, seed):
+    feeds, random = cycle(UNEVEN[name]), Random(seed)
+    known = learned(random, 500, feeds)[0]
+    assert verdicts(random, known, 500, feeds, deliveries=50)["hold"] == 0
+    for fault in (unit_jump(UNEVEN[name], amounts=100), unit_jump(UNEVEN[name], weights=1000)):
+        assert files_to_catch(random, known, 500, fault) <= 2
+
+
+def test_small_files_that_come_in_heavy_runs_get_no_hold():
+    feeds, random = cycle([STABLE] * 40 + [PALLETS] * 20), Random(0)
+    known, held = learned(random, 10, feeds)
+    assert held == verdicts(random, known, 10, feeds, deliveries=300)["hold"] == 0
 
 
 @pytest.mark.parametrize("invoices", [1, 10, 1000])

@@ -115,3 +115,15 @@ shape: {qualifiers: {"*": "@Id"}}
     change = carrier.send_until_held(record.replace(pro, "") * 100, most=1).changes[0]
     assert change.path == "/Batch/transaction/segment[@Id=N9]/element[@Id=N902]"
     assert (change.kind, change.fields) == ("removed", ("pro_number",))
+
+
+def test_a_file_of_credit_notes_alone_draws_one_warning(newcomer):
+    carrier = newcomer.learn(INVOICE * 95 + CREDIT * 5)
+    actions = [carrier.send(xml).action for xml in [CREDIT * 30, INVOICE * 95 + CREDIT * 5] * 5]
+    assert actions == ["warn"] + ["unchanged"] * 9
+
+
+def test_invoices_that_go_unread_beside_credit_notes_are_held(newcomer):
+    carrier = newcomer.learn(INVOICE * 95 + CREDIT * 5)
+    verdict = carrier.send("<Bill><Sum>1</Sum></Bill>" * 500 + CREDIT * 30)
+    assert listed(verdict)[0] == ("hold", "removed", "/Batch/Invoice")

@@ -111,7 +111,8 @@ def _still_gone(
 
 
 def _jumped(changes: Sequence[Change]) -> set[TypedField]:
-    return {(c.record_type or "", c.path) for c in changes if c.kind == Kind.MAGNITUDE}
+    holds = (c for c in changes if c.kind == Kind.MAGNITUDE and c.action == "hold")
+    return {(c.record_type or "", c.path) for c in holds}
 
 
 def _waivers(mapping: Mapping, gone: set[TypedField]) -> frozenset[str]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from freightfeed.extract.profile import Profile
 from freightfeed.mapping.resolved import Mapping
-from freightfeed.shape.baseline import Baseline, TypeBaseline, mark, signal, with_marks
+from freightfeed.shape.baseline import Baseline, TypeBaseline, is_enough, mark, signal, with_marks
 from freightfeed.shape.changes import Change, Kind
 from freightfeed.shape.comparison import warning_mark
 from freightfeed.shape.evidence import BEYOND_CHANCE
@@ -15,6 +15,7 @@ from freightfeed.shape.rates import Rate, expectation
 from freightfeed.shape.reach import ignorer
 from freightfeed.shape.room import Room
 from freightfeed.shape.scopes import Scope, scopes
+from freightfeed.shape.sizes import Sample
 from freightfeed.shape.vocabulary import NO_NAMESPACE
 
 
@@ -72,6 +73,8 @@ class Amendment:
                 self._waived.add(mark(signal("range", record_type, path)))
             case Kind.MAGNITUDE if record_type in self._baseline.types:
                 self._forget_sizes(str(record_type), path)
+                if change.action == "warn":
+                    self._widen_sizes(str(record_type), path)
         if change.kind != Kind.ADDED:
             self._closed.add(warning_mark(change.kind, record_type, path))
 
@@ -82,7 +85,10 @@ class Amendment:
             self._settling.add(signal("fill", record_type, field))
 
     def restart_sizes(self, record_type: str, field: str) -> None:
-        """Drop the currencies that jumped; the next published files teach their new sizes."""
+        """Start the currencies that jumped afresh, unless an accept has only just done so.
+
+        A second jump so soon shows a carrier with two kinds of file, and both are kept.
+        """
         baseline = self._baseline
         sizes = baseline.types[record_type].sizes[field]
         names = {currency: size_signal(record_type, field, currency) for currency in sizes}
@@ -90,9 +96,14 @@ class Amendment:
         suspect = [c for c, name in names.items() if name in self._evidence_before]
         in_file = self._profile.types[record_type].magnitudes[field].keys() & sizes.keys()
         # Small files may have shown the jump only in all their currencies together.
-        for currency in {*jumped, *suspect, *(() if in_file & {*jumped} else in_file)}:
+        currencies = {*jumped, *suspect, *(() if in_file & {*jumped} else in_file)}
+        name, usual = size_signal(record_type, field), max(sizes[c] for c in currencies)
+        if name in self._settling and not is_enough(usual.files, usual.weight):
+            self._widen_sizes(record_type, field)
+            return
+        for currency in currencies:
             del sizes[currency]
-        self._settling.add(size_signal(record_type, field))
+        self._settling.add(name)
 
     def forget_gaps(self, record_type: str, field: str) -> None:
         self._forget(signal("fill", record_type, field))
@@ -108,6 +119,14 @@ class Amendment:
     def _forget_sizes(self, record_type: str, field: str) -> None:
         for currency in (None, *self._baseline.types[record_type].sizes.get(field, {})):
             self._forget(size_signal(record_type, field, currency))
+
+    def _widen_sizes(self, record_type: str, field: str) -> None:
+        sizes = self._baseline.types[record_type].sizes.get(field, {})
+        if seen := self._profile.types.get(record_type):
+            for currency, bins in seen.magnitudes.get(field, {}).items():
+                if bins and currency in sizes:
+                    sample = Sample.of(bins, seen.records)
+                    sizes[currency] = sizes[currency].reaching(sample.mean, sample.weight)
 
     def _scopes_of(self, record_type: str | None) -> Iterator[Scope]:
         known = record_type is None or record_type in self._baseline.types

@@ -88,6 +88,10 @@ class Baseline(BaseModel):
     """Marks of the warnings that were sent."""
 
 
+def is_enough(files: int, records: int) -> bool:
+    return files >= LEARNING_FILES and records >= LEARNING_RECORDS
+
+
 def signal(topic: str, record_type: str | None, name: str = "") -> str:
     """The stored name of something that is watched, such as `fill|Invoice|total_amount`."""
     return f"{topic}|{record_type or ''}|{name}"

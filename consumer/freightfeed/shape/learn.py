@@ -5,13 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from freightfeed.extract.profile import MAX_CODE_VALUES, Profile, RecordProfile
-from freightfeed.shape.baseline import (
-    LEARNING_FILES,
-    LEARNING_RECORDS,
-    Baseline,
-    TypeBaseline,
-    signal,
-)
+from freightfeed.shape.baseline import Baseline, TypeBaseline, is_enough, signal
 from freightfeed.shape.magnitudes import size_signal
 from freightfeed.shape.paths import parent
 from freightfeed.shape.rates import Rate
@@ -38,7 +32,7 @@ def learn(
     files, records = baseline.files + 1, baseline.records + profile.records
     return baseline.model_copy(
         update={
-            "learning": not _is_enough(files, records),
+            "learning": not is_enough(files, records),
             "started_at": baseline.started_at or now,
             "files": files,
             "records": records,
@@ -59,7 +53,7 @@ def settle(profile: Profile, scopes: list[Scope], baseline: Baseline, ignored: I
     room, settling = Room(baseline), set(baseline.settling)
 
     def goes_on(name: str, files: int, records: int) -> None:
-        (settling.discard if _is_enough(files, records) else settling.add)(name)
+        (settling.discard if is_enough(files, records) else settling.add)(name)
 
     def paths_of(scope: Scope) -> dict[str, Rate]:
         rates = dict(scope.rates)
@@ -89,7 +83,7 @@ def settle(profile: Profile, scopes: list[Scope], baseline: Baseline, ignored: I
         for field in seen.magnitudes:
             if (name := size_signal(record_type, field)) in settling:
                 sizes[field] = _learn_sizes(record_type, field, seen, known, room, settling=True)
-                if all(_is_enough(size.files, size.weight) for size in sizes[field].values()):
+                if all(is_enough(size.files, size.weight) for size in sizes[field].values()):
                     settling.discard(name)
         types[record_type] = replace(known, paths=paths_of(scope), fills=fills, sizes=sizes)
     update = {"types": types, "envelope": paths_of(envelope), "record_paths": paths_of(elements)}
@@ -140,10 +134,6 @@ def learn_namespaces(known: frozenset[str], seen: Iterable[str], room: Room) -> 
     return known.union(uri for uri in sorted(seen) if uri not in known and room.for_value(uri))
 
 
-def _is_enough(files: int, records: int) -> bool:
-    return files >= LEARNING_FILES and records >= LEARNING_RECORDS
-
-
 def _learn_paths(
     scope: Scope, records: int, files: int, ignored: Ignored, room: Room
 ) -> dict[str, Rate]:
@@ -186,7 +176,7 @@ def _learn_sizes(
     sizes = dict(known.sizes.get(field, {}))
     for currency, bins in seen.magnitudes[field].items():
         size = sizes.get(currency, Size())
-        if not bins or (settling and _is_enough(size.files, size.weight)):
+        if not bins or (settling and is_enough(size.files, size.weight)):
             continue
         if currency in sizes or room.for_signal(record_type, f"{field}|{currency}"):
             sizes[currency] = size.plus(Sample.of(bins, seen.records))

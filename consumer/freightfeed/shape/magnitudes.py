@@ -1,31 +1,22 @@
 """Amounts and weights that jump by a unit's factor."""
 
 from math import inf, log10
-from typing import NamedTuple
 
-from freightfeed.shape.baseline import signal
+from freightfeed.shape.baseline import is_enough, signal
 from freightfeed.shape.changes import Kind
 from freightfeed.shape.comparison import Comparison
 from freightfeed.shape.evidence import BEYOND_CHANCE
 from freightfeed.shape.reach import field_lines
-from freightfeed.shape.sizes import Sample, Size, rounded_size, spread
+from freightfeed.shape.shifts import NEARLY, Shift
+from freightfeed.shape.sizes import Sample, rounded_size
 
 FEWEST_VALUES = 10
-MOST_PER_RECORD = 2.0
-"""The evidence that one record can give, so that a few outsize invoices hold nothing."""
-NEARLY = 0.75
-"""A recent shift counts as the unit's factor from this share of it, in decades."""
 OWN_PART = 0.375
 """The share of the recent shift that a file must show itself. It is under a half, since a wrong
 amount published costs more than a right one held."""
-
-
-class _Shift(NamedTuple):
-    fall: float
-    rise: float
-    decades: float
-    weight: int
-    usual: float
+SMALL_JUMP = 0.9
+"""Decades, short of tenfold, by which files may differ though the first few did not."""
+CENTS = 2.0
 
 
 def size_signal(record_type: str, field: str, currency: str | None = None) -> str:
@@ -34,40 +25,29 @@ def size_signal(record_type: str, field: str, currency: str | None = None) -> st
 
 
 def check_magnitudes(comparison: Comparison, record_type: str) -> None:
-    seen, rule = comparison.profile.types[record_type], comparison.rules.magnitude
-    for field, known in comparison.baseline.types[record_type].sizes.items():
-        unit = log10(rule.weight_threshold if field == "weight_lbs" else rule.threshold)
+    seen = comparison.profile.types[record_type]
+    sizes = comparison.baseline.types[record_type].sizes
+    signals, overall = list[tuple[str, str | None, Shift]](), dict[str, Shift]()
+    for field, known in sizes.items():
+        unit = _unit(comparison, field)
         shifts = {
-            currency: _shift(known[currency], Sample.of(bins, seen.records), unit)
+            currency: Shift.of(known[currency], Sample.of(bins, seen.records), unit)
             for currency, bins in seen.magnitudes.get(field, {}).items()
             if bins and currency in known and known[currency].weight >= FEWEST_VALUES
         }
-        for currency, shift in shifts.items():
-            _weigh(comparison, record_type, field, currency, shift, unit)
-        # Small files in many currencies would each take long to show a jump in all of them.
-        if shifts and len(known) > 1:
-            _weigh(comparison, record_type, field, None, _pooled(list(shifts.values())), unit)
+        if shifts:
+            signals += ((field, currency, shift) for currency, shift in shifts.items())
+            overall[field] = Shift.pooled(shifts.values())
+            # Small files in many currencies would each take long to show a jump in all of them.
+            if len(known) > 1:
+                signals.append((field, None, overall[field]))
+    for field, currency, shift in signals:
+        _weigh(comparison, record_type, field, currency, shift, overall)
 
 
-def _shift(size: Size, sample: Sample, unit: float) -> _Shift:
-    """The log-likelihood ratios of a shift by `unit`, each way, for a normal mean."""
-    usual = spread(size)
-    decades = sample.mean - usual.mean
-    slope = max(0.0, unit - usual.margin) / usual.variance_of_mean(sample.weight)
-    halfway, most = (unit + usual.margin) / 2, MOST_PER_RECORD * sample.weight
-    fall, rise = min(most, slope * (-decades - halfway)), min(most, slope * (decades - halfway))
-    return _Shift(max(fall, -2 * most), max(rise, -2 * most), decades, sample.weight, usual.mean)
-
-
-def _pooled(shifts: list[_Shift]) -> _Shift:
-    weight = sum(shift.weight for shift in shifts)
-    return _Shift(
-        sum(shift.fall for shift in shifts),
-        sum(shift.rise for shift in shifts),
-        sum(shift.decades * shift.weight for shift in shifts) / weight,
-        weight,
-        max(shifts, key=lambda shift: shift.weight).usual,
-    )
+def _unit(comparison: Comparison, field: str) -> float:
+    rule = comparison.rules.magnitude
+    return log10(rule.weight_threshold if field == "weight_lbs" else rule.threshold)
 
 
 def _weigh(
@@ -75,20 +55,25 @@ def _weigh(
     record_type: str,
     field: str,
     currency: str | None,
-    shift: _Shift,
-    unit: float,
+    shift: Shift,
+    overall: dict[str, Shift],
 ) -> None:
     name = size_signal(record_type, field, currency)
     total = shift.decades * shift.weight
     sums = comparison.ledger.add(name, 0, shift.fall, shift.rise, total, shift.weight)
     if not sums:
         return
-    sign, evidence = (1, sums.rise) if shift.decades > 0 else (-1, sums.fall)
-    own, recent = sign * shift.decades, sign * sums.recent
+    sign, evidence, edge = (
+        (1, sums.rise, shift.above) if shift.decades > 0 else (-1, sums.fall, shift.below)
+    )
+    unit, own, recent = _unit(comparison, field), sign * shift.decades, sign * sums.recent
     # A file that was held by earlier files' evidence need not show the whole shift again.
     whole = recent >= NEARLY * unit or evidence == inf
-    if evidence <= BEYOND_CHANCE or not whole or own <= max(unit / 2, OWN_PART * recent):
+    if evidence <= BEYOND_CHANCE or not whole or own <= max(edge + unit / 2, OWN_PART * recent):
         return
+    doubt = _other_freight(field, sums.recent, overall)
+    if not doubt and recent - edge < SMALL_JUMP and _is_young(comparison, record_type, field):
+        doubt = " It is too early to know how much this carrier's files vary."
     before, after = rounded_size(shift.usual), rounded_size(shift.usual + sums.recent)
     values = f"Values in {currency}" if currency else "Values"
     comparison.report(
@@ -96,10 +81,32 @@ def _weigh(
         field,
         record_type,
         f"{values} are about {rounded_size(recent):g} times "
-        f"{'larger' if sign > 0 else 'smaller'}: typically {after:g}, not {before:g}.",
+        f"{'larger' if sign > 0 else 'smaller'}: typically {after:g}, not {before:g}.{doubt}",
         before=before,
         after=after,
         fields=(field,),
         mapping_lines=field_lines(comparison.mapping, field),
+        action="warn" if doubt else None,
         signals=[name],
     )
+
+
+def _other_freight(field: str, decades: float, overall: dict[str, Shift]) -> str:
+    """What shows that the freight has changed, and not the unit: a unit moves nothing else."""
+    lines, weights, totals = map(overall.get, ("line_items.amount", "weight_lbs", "total_amount"))
+    if lines and field != "line_items.amount" and NEARLY < lines.crowding / decades < 1 / NEARLY:
+        return " The number of charges on an invoice moved with them."
+    # Prices rise with weight, but no faster. Cents and grams at once are past the limit.
+    if weights and totals and totals.chance < abs(totals.decades) < NEARLY * CENTS:
+        in_step = NEARLY < weights.decades / totals.decades < 3
+        if in_step and 0 < decades / weights.decades < 1 / NEARLY:
+            return " Weights and amounts moved together."
+    return ""
+
+
+def _is_young(comparison: Comparison, record_type: str, field: str) -> bool:
+    baseline = comparison.baseline
+    size = max(baseline.types[record_type].sizes[field].values())
+    if baseline.learning or size_signal(record_type, field) in baseline.settling:
+        return not is_enough(size.files, size.weight)
+    return size.files < comparison.enough_files

@@ -6,12 +6,14 @@ from math import sqrt
 from typing import NamedTuple
 
 from freightfeed.extract.profile import BINS_PER_DECADE
-from freightfeed.shape.rates import Z, file_correlation, independent
+from freightfeed.shape.rates import Z, file_correlation
 
 LEAST_SPREAD = 0.1
 """Decades by which single values are taken to vary, even if all so far were equal."""
 LEAST_FILE_SPREAD = 0.03
 """Decades by which whole files are taken to vary: 7%."""
+LEVEL_WEIGHT = 50
+"""A level is the mean of one file, or of as many small ones as make up this weight."""
 
 
 class Sample(NamedTuple):
@@ -21,6 +23,7 @@ class Sample(NamedTuple):
     """Values, but at most one a record: an invoice's charges are not independent."""
     mean: float
     mean_square: float
+    values: int
 
     @staticmethod
     def of(bins: Mapping[int, int], records: int) -> "Sample":
@@ -30,11 +33,11 @@ class Sample(NamedTuple):
             values += count
             total += count * decades
             squares += count * decades * decades
-        return Sample(min(values, records), total / values, squares / values)
+        return Sample(min(values, records), total / values, squares / values, values)
 
 
 class Size(NamedTuple):
-    """Sums over the learned files' samples, each of weight `w`."""
+    """Sums over the learned files' samples, each of weight `w`, and the range of their levels."""
 
     weight: int = 0
     files: int = 0
@@ -46,9 +49,25 @@ class Size(NamedTuple):
     """Sum of w * mean²."""
     weight_squares: int = 0
     """Sum of w²."""
+    values: int = 0
+    level: float = 0
+    """The latest one."""
+    low: float | None = None
+    high: float | None = None
+
+    @property
+    def mean(self) -> float:
+        return self.total / self.weight
+
+    @property
+    def variance(self) -> float:
+        measured = self.squares / self.weight - self.mean**2
+        return max(measured, LEAST_SPREAD**2) + 1 / self.weight
 
     def plus(self, sample: Sample) -> "Size":
-        weight, mean, mean_square = sample
+        weight, mean, mean_square, values = sample
+        kept = min(self.weight, max(0, LEVEL_WEIGHT - weight))
+        level = (kept * self.level + weight * mean) / (kept + weight)
         return Size(
             self.weight + weight,
             self.files + 1,
@@ -56,32 +75,48 @@ class Size(NamedTuple):
             self.squares + weight * mean_square,
             self.file_squares + weight * mean * mean,
             self.weight_squares + weight * weight,
+            self.values + values,
+            level,
+            self.low,
+            self.high,
+        ).reaching(level, kept + weight)
+
+    def reaching(self, level: float, weight: int) -> "Size":
+        """With a range that takes in a level, less what chance may have added to it."""
+        chance = 2 * sqrt(self.variance / weight)
+        low, high = level + chance, level - chance
+        return self._replace(
+            low=low if self.low is None else min(low, self.low),
+            high=high if self.high is None else max(high, self.high),
         )
 
 
 class Spread(NamedTuple):
     mean: float
     variance: float
-    correlation: float
     margin: float
     """How far the true mean may lie from `mean`."""
+    between_files: float
+    """The deviation of whole files, beyond chance."""
+    below: float
+    """How far under the mean the carrier's files are known to go."""
+    above: float
 
     def variance_of_mean(self, weight: int) -> float:
         # Amounts have heavier tails than a normal curve, which shows most in small samples.
         tails = 1 + 1 / sqrt(weight)
-        worth = independent(weight, weight, self.correlation)
-        return tails * self.variance / worth + LEAST_FILE_SPREAD**2
+        return tails * self.variance / weight + LEAST_FILE_SPREAD**2
 
 
 @lru_cache(maxsize=4096)
 def spread(size: Size) -> Spread:
-    mean = size.total / size.weight
-    measured = size.squares / size.weight - mean * mean
-    variance = max(measured, LEAST_SPREAD**2) + 1 / size.weight
-    between = (size.file_squares - size.total * mean) / variance
-    correlation = file_correlation(between, size.files, size.weight, size.weight_squares)
-    worth = independent(size.weight, size.weight_squares / size.weight, correlation)
-    return Spread(mean, variance, correlation, Z * sqrt(variance / worth))
+    mean, variance = size.mean, size.variance
+    chi_square = (size.file_squares - size.total * mean) / variance
+    correlation = file_correlation(chi_square, size.files, size.weight, size.weight_squares)
+    between = sqrt(correlation * variance)
+    below = max(0.0, 0.0 if size.low is None else mean - size.low)
+    above = max(0.0, 0.0 if size.high is None else size.high - mean)
+    return Spread(mean, variance, Z * sqrt(variance / size.weight), between, below, above)
 
 
 def rounded_size(decades: float) -> float:

@@ -18,6 +18,7 @@ RARE = 0.05
 RARE_FILES = 4
 SMALL_FILE = 5
 USUAL = 0.9
+MAIN_TYPE = 0.5
 
 
 def check_known_paths(comparison: Comparison, scope: Scope) -> list[str]:
@@ -32,6 +33,9 @@ def check_known_paths(comparison: Comparison, scope: Scope) -> list[str]:
     # A type's record element is judged among all records, in a scope of its own.
     top_trials = 0 if scope.topic == "path" else scope.records
     evidence, records, learning = ledger.evidence, scope.records, comparison.baseline.learning
+    # A file of credit notes alone has lost no invoices, unless it has something unread instead.
+    envelope = comparison.profile.envelope.keys()
+    all_read = scope.topic == "record" and envelope <= comparison.baseline.envelope.keys()
     removed = []
     for path, rate in rates.items():
         k, signal = counts.get(path, 0), prefix + path
@@ -43,7 +47,11 @@ def check_known_paths(comparison: Comparison, scope: Scope) -> list[str]:
         n = counts.get(above, 0) if above in rates else top_trials
         if not n or (k == n and settled and signal not in evidence):
             continue
-        unproven = not k and (in_envelope or rate.may_come_by_file(comparison.enough_files))
+        unproven = not k and (
+            in_envelope
+            or rate.may_come_by_file(comparison.enough_files)
+            or (all_read and rate.share > MAIN_TYPE)
+        )
         expected = expectation(rate, move, unproven)
         cap = inf
         if not k and n * expected.gone_miss > limit / RARE_FILES and scope.usual_share(path) < RARE:
