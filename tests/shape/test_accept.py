@@ -158,3 +158,49 @@ def test_relearn_refuses_as_accept_does_and_then_starts_afresh(carrier, xml, siz
     baseline = carrier.baseline
     assert (baseline.version, baseline.files, baseline.learning) == (2, 1, True)
     assert {carrier.send(xml * size).action for _ in range(5)} == {"unchanged"}
+
+
+@pytest.mark.parametrize(
+    ("xml", "field"), [(EMPTY, "total_amount"), (NO_PRO, "pro_number")], ids=["required", "mapped"]
+)
+def test_a_field_that_was_accepted_as_gone_is_guarded_again_once_it_is_back(carrier, xml, field):
+    carrier.accept(xml * 100, carrier.send(xml * 100), field)
+    assert carrier.send(INVOICE * 100).action == "unchanged"
+    assert carrier.send(xml * 100).action == "hold"
+
+
+def test_a_path_that_returns_after_its_removal_was_accepted_is_news_again(carrier):
+    xml = invoice("<ID>", "<Carbon/><ID>") * 100
+    carrier.accept(xml, carrier.send(xml))
+    for _ in range(10):
+        carrier.send(xml)
+    carrier.accept(INVOICE * 100, carrier.send(INVOICE * 100))
+    assert listed(carrier.send(xml)) == [("warn", "added", "/Batch/Invoice/Carbon")]
+
+
+def test_accepting_a_warning_of_values_out_of_range_does_not_bring_it_back(carrier):
+    xml = invoice(">500<", ">60000<")
+    carrier.accept(xml, carrier.send(xml))
+    assert carrier.send(xml).action == "unchanged"
+
+
+def test_an_accepted_file_is_counted_once(carrier):
+    xml = CENTS.replace("<ID>", "<Carbon/><ID>") * 100
+    carrier.accept(xml, carrier.send(xml), "total_amount")
+    carrier.send(xml, seen_before=True)
+    known = carrier.baseline.types["Invoice"]
+    assert known.paths["/Batch/Invoice/Carbon"].files == 1
+    assert known.sizes["total_amount"]["USD"].files == 1
+
+
+@SIZES
+@pytest.mark.parametrize("rerun", [True, False], ids=["from a held file", "from a published one"])
+@pytest.mark.parametrize(
+    "xml", [EMPTY, CENTS, NO_PRO, RENAMED], ids=["emptied", "magnitude", "fill_rate", "renamed"]
+)
+def test_relearn_does_not_publish_files_that_are_held_for_other_faults(carrier, xml, rerun, size):
+    carrier.send_until_held(xml * size)
+    carrier.baseline = relearn(carrier.profile(INVOICE), carrier.baseline, carrier.mapping, NOW)
+    if rerun:
+        assert carrier.send(INVOICE, seen_before=True).action == "unchanged"
+    assert carrier.send(xml * size, seen_before=True).action == "hold"

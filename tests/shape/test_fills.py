@@ -72,3 +72,24 @@ def test_republishing_checks_only_the_files_own_required_fields(newcomer):
 
     assert fields(EMPTY * 3) == ["total_amount"]
     assert fields(EMPTY * 2) == fields(NO_PRO * 100) == fields(INVOICE + EMPTY * 5) == []
+
+
+def test_a_new_type_that_loses_its_charges_amounts_before_it_is_accepted_is_held(carrier):
+    carrier.send(invoice("Invoice>", "CreditNote>"))
+    xml = INVOICE * 50 + invoice("Invoice>", "CreditNote>", "90.00", "") * 3
+    held = carrier.send(xml)
+    assert listed(held) == [("hold", "emptied", "line_items.amount")]
+    carrier.accept(xml, held, "line_items.amount")
+    assert carrier.send(xml, seen_before=True).action == "unchanged"
+
+
+def test_the_first_loss_of_a_required_fields_path_warns_and_the_third_in_a_row_holds(carrier):
+    bare = invoice('<Total currency="USD">120.00</Total>', "")
+    assert listed(carrier.send(bare)) == [("warn", "removed", "/Batch/Invoice/Total")]
+    actions = [carrier.send(xml).action for xml in (INVOICE, bare, bare, bare)]
+    assert actions == ["unchanged"] * 3 + ["hold"]
+
+
+def test_a_required_fields_path_that_was_missing_before_is_only_a_gap(newcomer):
+    bare = invoice("<ID>1</ID>", "")
+    assert newcomer.learn(bare + INVOICE * 99).send(bare).action == "unchanged"

@@ -72,3 +72,28 @@ def test_an_unmapped_rename_is_suggested_beside_the_removal(carrier):
         ("warn", "renamed", ROOT + "Terms"),
         ("warn", "added", ROOT + "Payment"),
     ]
+
+
+def test_a_rare_record_element_under_a_new_name_is_held_at_any_size(newcomer):
+    carrier = newcomer.learn(INVOICE * 97 + invoice("Invoice>", "CreditNote>") * 3)
+    xml = INVOICE + invoice("Invoice>", "Credit>")
+    held = carrier.send(xml)
+    assert listed(held)[0] == ("hold", "renamed", "/Batch/CreditNote")
+    assert carrier.send(xml, seen_before=True).action == "hold"
+    carrier.remap("CreditNote", "Credit").accept(xml, held)
+    assert carrier.send(xml, seen_before=True).action != "hold"
+
+
+def test_a_new_trailer_is_no_renamed_record(newcomer):
+    carrier = newcomer.learn(INVOICE * 97 + invoice("Invoice>", "CreditNote>") * 3)
+    assert carrier.send(INVOICE + "<End><ID/><Date/><Total/></End>").action == "warn"
+
+
+def test_a_field_is_optional_if_one_kind_of_line_need_not_have_it(newcomer):
+    lines = """\
+  - {each: Charges/Line, amount: Amount, code: {path: Code, optional: true}}
+  - {each: Fee, optional: true, amount: Amount, code: Code}
+"""
+    newcomer.remap("  each: Charges/Line\n  code: Code\n  amount: Amount\n", lines).send(INVOICE)
+    other = invoice("<Code>LHL</Code>", "<Period><From/><To/></Period>")
+    assert newcomer.send(other).action == "warn"

@@ -6,10 +6,11 @@ from datetime import datetime
 from freightfeed.extract.profile import Profile
 from freightfeed.mapping.resolved import Mapping
 from freightfeed.shape.amendment import Amendment
-from freightfeed.shape.baseline import Baseline, mark, signal
+from freightfeed.shape.baseline import Baseline, TypeBaseline, mark, signal, waiver
 from freightfeed.shape.changes import Change, Kind
 from freightfeed.shape.judge import judge
-from freightfeed.shape.reach import field_lines
+from freightfeed.shape.magnitudes import size_signal
+from freightfeed.shape.reach import field_lines, is_optional
 
 AS_GOOD_AS_GONE = 0.1
 """A field that is left with this share of its usual fill rate is still gone."""
@@ -66,7 +67,7 @@ def relearn(
     *,
     on_purpose: Collection[str] = (),
 ) -> Baseline:
-    """A baseline with no history. Judging the file against it then learns the file."""
+    """A baseline with no history but what holds other files. Judging the file then learns it."""
     current = judge(profile, baseline, mapping, now, seen_before=True).changes
     gone = _still_gone(profile, baseline, mapping, current)
     # What was waived before, and is still empty, would otherwise hold this very file.
@@ -74,10 +75,39 @@ def relearn(
         (record_type, field)
         for record_type, seen in profile.types.items()
         for field, fill in seen.fills.items()
-        if not fill.filled and mark(signal("required", record_type, field)) in baseline.waived
+        if not fill.filled and waiver(record_type, field) in baseline.waived
     }
     _refuse_unless_named(mapping, gone - waived, _jumped(current), on_purpose)
-    return Baseline(version=baseline.version + 1, waived=_waivers(mapping, gone | waived))
+    changed = {pair for change in current for pair in _affected(profile, change)} | _jumped(current)
+    return Baseline(
+        version=baseline.version + 1,
+        types=_disputed(profile, baseline, changed),
+        held=baseline.held,
+        waived=_waivers(mapping, gone | waived),
+    )
+
+
+def _disputed(
+    profile: Profile, baseline: Baseline, changed: set[TypedField]
+) -> dict[str, TypeBaseline]:
+    """The fill rates and sizes that held other files, which would be published without them."""
+    types = {}
+    for name in sorted(profile.types.keys() & baseline.types.keys()):
+        known, held = baseline.types[name], baseline.held
+        fills = {
+            field: rate
+            for field, rate in known.fills.items()
+            if (name, field) not in changed and mark(signal("fill", name, field)) in held
+        }
+        sizes = {
+            field: by_currency
+            for field, by_currency in known.sizes.items()
+            if (name, field) not in changed
+            and any(mark(size_signal(name, field, c)) in held for c in (None, *by_currency))
+        }
+        if fills or sizes:
+            types[name] = TypeBaseline(fills=fills, sizes=sizes)
+    return types
 
 
 def _affected(profile: Profile, change: Change) -> list[TypedField]:
@@ -102,7 +132,7 @@ def _still_gone(
             usual = known.fills[field].share if known and field in known.fills else 0.0
             demanded = (
                 field in mapping.definition.required or change.kind == Kind.EMPTIED
-            ) and mark(signal("required", record_type, field)) not in baseline.waived
+            ) and waiver(record_type, field) not in baseline.waived
             if fill.filled < AS_GOOD_AS_GONE * usual * fill.records or (
                 demanded and not fill.filled
             ):
@@ -116,8 +146,7 @@ def _jumped(changes: Sequence[Change]) -> set[TypedField]:
 
 
 def _waivers(mapping: Mapping, gone: set[TypedField]) -> frozenset[str]:
-    required = mapping.definition.required
-    return frozenset(mark(signal("required", *pair)) for pair in gone if pair[1] in required)
+    return frozenset(waiver(*pair) for pair in gone if not is_optional(mapping, pair[1]))
 
 
 def _refuse_unless_named(

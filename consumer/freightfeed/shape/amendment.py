@@ -15,7 +15,7 @@ from freightfeed.shape.rates import Rate, expectation
 from freightfeed.shape.reach import ignorer
 from freightfeed.shape.room import Room
 from freightfeed.shape.scopes import Scope, scopes
-from freightfeed.shape.sizes import Sample
+from freightfeed.shape.sizes import Sample, Size
 from freightfeed.shape.vocabulary import NO_NAMESPACE
 
 
@@ -75,7 +75,7 @@ class Amendment:
                 self._forget_sizes(str(record_type), path)
                 if change.action == "warn":
                     self._widen_sizes(str(record_type), path)
-        if change.kind != Kind.ADDED:
+        if change.kind not in (Kind.ADDED, Kind.OUT_OF_RANGE):
             self._closed.add(warning_mark(change.kind, record_type, path))
 
     def restart_fill(self, record_type: str, field: str) -> None:
@@ -94,7 +94,8 @@ class Amendment:
         names = {currency: size_signal(record_type, field, currency) for currency in sizes}
         jumped = [c for c, name in names.items() if mark(name) in baseline.held]
         suspect = [c for c, name in names.items() if name in self._evidence_before]
-        in_file = self._profile.types[record_type].magnitudes[field].keys() & sizes.keys()
+        seen = self._profile.types[record_type]
+        in_file = seen.magnitudes[field].keys() & sizes.keys()
         # Small files may have shown the jump only in all their currencies together.
         currencies = {*jumped, *suspect, *(() if in_file & {*jumped} else in_file)}
         name, usual = size_signal(record_type, field), max(sizes[c] for c in currencies)
@@ -103,6 +104,9 @@ class Amendment:
             return
         for currency in currencies:
             del sizes[currency]
+            # A baseline that is still learning takes in the whole file when it is published.
+            if not baseline.learning and (bins := seen.magnitudes[field].get(currency)):
+                sizes[currency] = Size().plus(Sample.of(bins, seen.records))
         self._settling.add(name)
 
     def forget_gaps(self, record_type: str, field: str) -> None:
@@ -140,6 +144,7 @@ class Amendment:
                 if top not in scope.counts:
                     del scope.rates[path]
                     self._settling.discard(scope.signal(path))
+                    self._closed.add(warning_mark(Kind.ADDED, record_type, path))
 
     def _rename(self, scope: Scope, old: str, new: str) -> None:
         """Carry history over to the new name, wherever the file bears it out."""

@@ -102,6 +102,11 @@ def mark(name: str) -> str:
     return blake2b(name.encode(), digest_size=8).hexdigest()
 
 
+def waiver(record_type: str, field: str) -> str:
+    """The mark of a field that an operator has accepted as gone."""
+    return mark(signal("required", record_type, field))
+
+
 def newest(counts: dict[str, int]) -> dict[str, int]:
     return counts if len(counts) <= MAX_COUNTS else dict(list(counts.items())[-MAX_COUNTS:])
 

@@ -1,7 +1,7 @@
 """Mapped fields that are empty, filled less often, or out of their range."""
 
 from freightfeed.mapping.canonical import INVOICE_FIELDS
-from freightfeed.shape.baseline import mark, newest, signal
+from freightfeed.shape.baseline import mark, newest, signal, waiver
 from freightfeed.shape.changes import Kind
 from freightfeed.shape.comparison import Comparison, percent, warning_mark
 from freightfeed.shape.evidence import BEYOND_CHANCE
@@ -20,7 +20,7 @@ def check_required_fields(comparison: Comparison) -> None:
             name: seen.fills[field]
             for name, seen in comparison.profile.types.items()
             if field in seen.fills
-            and not (baseline.waived and mark(signal("required", name, field)) in baseline.waived)
+            and not (baseline.waived and waiver(name, field) in baseline.waived)
         }
         if not fills or not (runs or any(fill.trailing_empty for fill in fills.values())):
             continue
@@ -51,14 +51,15 @@ def check_new_type(comparison: Comparison, record_type: str) -> None:
     """Nothing suggests yet that the mapping can read a new type, so its first file must show it."""
     seen, mapping = comparison.profile.types[record_type], comparison.mapping
     baseline = comparison.baseline
-    if warning_mark(Kind.ADDED, record_type, min(seen.paths, key=len)) in baseline.warned:
-        return
+    read_before = warning_mark(Kind.ADDED, record_type, min(seen.paths, key=len)) in baseline.warned
+    fewest = comparison.rules.emptied.threshold if read_before else 1
     for field, fill in seen.fills.items():
         needed = field in mapping.definition.required or (
             field in AMOUNTS and not is_optional(mapping, field)
         )
         usual = (known.fills.get(field, Rate()).share for known in baseline.types.values())
-        if needed and fill.records and not fill.filled and any(usual):
+        gone = needed and fill.records >= fewest and not fill.filled and any(usual)
+        if gone and waiver(record_type, field) not in baseline.waived:
             _report_emptied(comparison, record_type, field, "Null in all records of a new type.")
 
 

@@ -16,9 +16,9 @@ from freightfeed.shape.fills import (
     check_ranges,
     check_required_fields,
 )
-from freightfeed.shape.learn import has_new_fields, learn, settle
+from freightfeed.shape.learn import end_waivers, has_new_fields, learn, settle
 from freightfeed.shape.magnitudes import check_magnitudes
-from freightfeed.shape.renames import check_renames
+from freightfeed.shape.renames import check_renames, check_unread_records
 from freightfeed.shape.scopes import scopes
 from freightfeed.shape.structure import check_known_paths, check_new_paths, explain_empty_fields
 from freightfeed.shape.vocabulary import check_codes, check_namespaces
@@ -56,14 +56,17 @@ def judge(
     places = scopes(profile, baseline)
     check_required_fields(comparison)
     check_ranges(comparison)
+    for name in profile.types:
+        if name in baseline.types:
+            check_fill_rates(comparison, name)
+            check_magnitudes(comparison, name)
     if baseline.files:
         for scope in places:
             check_renames(comparison, scope, check_known_paths(comparison, scope))
             check_new_paths(comparison, scope)
+        check_unread_records(comparison, places)
         for name, seen in profile.types.items():
             if name in baseline.types:
-                check_fill_rates(comparison, name)
-                check_magnitudes(comparison, name)
                 check_codes(comparison, name, seen.codes)
             else:
                 check_new_type(comparison, name)
@@ -76,9 +79,12 @@ def judge(
     action = action_for(changes)
     baseline = _remember(comparison, action)
     if action != "hold":
+        if baseline.waived and not seen_before:
+            baseline = end_waivers(profile, baseline)
         if baseline.learning:
             baseline = learn(profile, places, baseline, comparison.ignored, now)
-        elif baseline.settling or has_new_fields(profile, baseline):
+        # An accept has already counted its file towards what it started afresh.
+        elif not seen_before and (baseline.settling or has_new_fields(profile, baseline)):
             baseline = settle(profile, places, baseline, comparison.ignored)
     return Verdict(action=action, changes=changes, baseline=baseline)
 

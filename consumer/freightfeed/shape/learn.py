@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from freightfeed.extract.profile import MAX_CODE_VALUES, Profile, RecordProfile
-from freightfeed.shape.baseline import Baseline, TypeBaseline, is_enough, signal
+from freightfeed.shape.baseline import Baseline, TypeBaseline, is_enough, signal, waiver
 from freightfeed.shape.magnitudes import size_signal
 from freightfeed.shape.paths import parent
 from freightfeed.shape.rates import Rate
@@ -88,6 +88,19 @@ def settle(profile: Profile, scopes: list[Scope], baseline: Baseline, ignored: I
         types[record_type] = replace(known, paths=paths_of(scope), fills=fills, sizes=sizes)
     update = {"types": types, "envelope": paths_of(envelope), "record_paths": paths_of(elements)}
     return baseline.model_copy(update={**update, "settling": frozenset(settling)})
+
+
+def end_waivers(profile: Profile, baseline: Baseline) -> Baseline:
+    """Forget that a field was accepted as gone, once it is back. It is then learned as new."""
+    types, waived = dict(baseline.types), set(baseline.waived)
+    for name, seen in profile.types.items():
+        for field, fill in seen.fills.items():
+            if 2 * fill.filled > fill.records and waiver(name, field) in waived:
+                waived.remove(waiver(name, field))
+                if known := types.get(name):
+                    fills = {other: rate for other, rate in known.fills.items() if other != field}
+                    types[name] = replace(known, fills=fills)
+    return baseline.model_copy(update={"types": types, "waived": frozenset(waived)})
 
 
 def has_new_fields(profile: Profile, baseline: Baseline) -> bool:

@@ -81,10 +81,11 @@ def is_optional(mapping: Mapping, field: str) -> bool:
         return all(items.optional for items in definition.line_items)
     sources: list[Source | None]
     if group == "line_items":
+        # A record may have lines of only one kind.
         sources = [getattr(items, part, None) for items in definition.line_items]
-    else:
-        sources = [source for name, source in definition.fields.items() if name == field]
-        sources += [getattr(shipments, field, None) for shipments in definition.shipments]
+        return any(source is None or source.optional for source in sources)
+    sources = [source for name, source in definition.fields.items() if name == field]
+    sources += [getattr(shipments, field, None) for shipments in definition.shipments]
     return all(source is None or source.optional for source in sources)
 
 

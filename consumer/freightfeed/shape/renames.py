@@ -1,11 +1,14 @@
 """Paths that seem to have changed their name, and the fields that this empties."""
 
+from collections import Counter
 from collections.abc import Collection
 
+from freightfeed.shape.baseline import signal
 from freightfeed.shape.changes import Kind
 from freightfeed.shape.comparison import Comparison, warning_mark
 from freightfeed.shape.evidence import BEYOND_CHANCE
 from freightfeed.shape.likeness import Likeness, Turnover, is_plausible, likely_pairs
+from freightfeed.shape.paths import last_step, parent
 from freightfeed.shape.rates import Rate, expectation
 from freightfeed.shape.reach import fields_of, is_optional, lines_of, readers
 from freightfeed.shape.scopes import Scope
@@ -16,6 +19,7 @@ PROVEN_FILES = 20
 SAME_LAYOUT = 0.75
 """The share of their other paths that two files of one layout have in common."""
 SIMILAR_NAME = 0.8
+FEWEST_PARTS = 3
 MAX_RENAMES = 100
 
 
@@ -66,7 +70,39 @@ def check_renames(comparison: Comparison, scope: Scope, removed: Collection[str]
             fields=fields_of(mapped),
             mapping_lines=lines_of(mapped),
             action=action,
+            signals=[
+                signal("required", scope.record_type, field)
+                for field in fields_of(mapped)
+                if field in vanished
+            ],
         )
+
+
+def check_unread_records(comparison: Comparison, places: list[Scope]) -> None:
+    """Hold a file whose records of one type go by a new name, and so would be left out."""
+    envelope, elements = places[:2]
+    new = envelope.counts.keys() - envelope.rates.keys()
+    if not new:
+        return
+    for old in sorted(elements.rates.keys() - elements.counts.keys()):
+        content = {
+            last_step(path)
+            for known in comparison.baseline.types.values()
+            for path, rate in known.paths.items()
+            if parent(path) == old and rate.hits == rate.trials
+        }
+        alike = Counter(parent(path) for path in sorted(new) if last_step(path) in content)
+        for path, shared in alike.most_common(1):
+            fits = shared >= max(FEWEST_PARTS, SAME_LAYOUT * len(content))
+            if fits and path in new and not (comparison.ignored(path) or comparison.ignored(old)):
+                comparison.report(
+                    Kind.RENAMED,
+                    old,
+                    None,
+                    f"Probably renamed to {path}, which the mapping's `record` does not read.",
+                    before=old,
+                    after=path,
+                )
 
 
 def _vanished_fields(comparison: Comparison, scope: Scope) -> dict[str, Rate]:

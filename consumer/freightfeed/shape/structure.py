@@ -74,19 +74,32 @@ def check_known_paths(comparison: Comparison, scope: Scope) -> list[str]:
 
 
 def explain_empty_fields(comparison: Comparison, scope: Scope) -> None:
-    """Name the paths that a field was read from, where the file has lost both."""
+    """Name the paths that a field was read from, where the file has lost both.
+
+    Too short a run of gaps holds nothing, but the first loss of a required field's path warns.
+    """
+    if scope.topic != "path":
+        return
     emptied = {
         change.path
         for change in comparison.changes.values()
         if (change.kind, change.action, change.record_type)
         == (Kind.EMPTIED, "hold", scope.record_type)
     }
-    if not emptied or scope.topic != "path":
+    fills = comparison.profile.types[str(scope.record_type)].fills
+    required = comparison.mapping.definition.required
+    gaps = {field for field in required if field in fills and not fills[field].filled}
+    if not emptied and not gaps:
         return
     for path in topmost(scope.rates.keys() - scope.counts.keys()):
-        feeds = emptied.intersection(fields_of(readers(comparison.mapping, path, scope.rates)))
-        if feeds and scope.usual_share(path) > USUAL and not comparison.ignored(path):
+        usual = scope.usual_share(path)
+        if usual <= USUAL or comparison.ignored(path):
+            continue
+        fields = fields_of(readers(comparison.mapping, path, scope.rates))
+        if emptied.intersection(fields):
             report_removed(comparison, scope, path)
+        elif usual == 1 and gaps.intersection(fields):
+            report_removed(comparison, scope, path, action="warn")
 
 
 def report_removed(
