@@ -37,6 +37,8 @@ def load(tmp_path):
         ("  weight_lbs: {path: W, unit: kg}", "fields.weight_lbs.unit", "{value: kg}"),
         ("  weight_lbs: {path: W, unit: [U, LB]}", "fields.weight_lbs.unit.1", "{value: LB}"),
         ("  weight_lbs: {path: W, unit: {value: t}}", "fields.weight_lbs.unit.value", "a unit"),
+        ("scac:", "scac", "such as ABFS"),
+        ("scac: Header/SCAC", "scac", "a path goes under `fields`"),
         ("recrod: X", "recrod", "did you mean record?"),
         ("  total_amout: T", "fields.total_amout", "did you mean total_amount?"),
         ("  total_amount: {path: T, optinal: true}", "fields.total_amount.optinal", "optional?"),
@@ -172,3 +174,8 @@ def test_the_version_follows_the_resolved_meaning_and_not_the_layout(load):
 def test_a_carrier_may_share_its_formats_name(tmp_path, load):
     load(START, ubl="extends: ubl\nscac: ABCD")
     assert Registry(tmp_path).find("ubl").definition.scac == "ABCD"
+
+
+def test_a_named_file_may_have_its_suffix_in_capitals(tmp_path):
+    (tmp_path / "ACME.YAML").write_text(START)
+    assert Registry(tmp_path).find(str(tmp_path / "ACME.YAML")).name == "ACME"

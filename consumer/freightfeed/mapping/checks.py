@@ -85,6 +85,9 @@ class _Checker:
                 raise self.document.error(("required",), f"{name} is required but not mapped")
 
     def check_names(self) -> None:
+        scac = self.definition.scac
+        if scac is not None and not re.fullmatch("[A-Za-z0-9_-]+", scac):
+            raise self.fault(("scac",), "must be a code such as ABFS; a path goes under `fields`")
         for prefix, uri in self.definition.namespaces.items():
             if not re.fullmatch(r"(?!xml)[A-Za-z_][A-Za-z0-9_.-]*", prefix) or not uri:
                 raise self.fault(("namespaces", prefix), "needs a prefix and a namespace URI")

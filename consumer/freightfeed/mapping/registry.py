@@ -61,7 +61,7 @@ class Registry:
 
     def find(self, name: str) -> Mapping:
         """The mapping that `name` stands for: a YAML file, a carrier or a built-in format."""
-        if name.endswith(_SUFFIXES):
+        if name.lower().endswith(_SUFFIXES):
             return load_mapping(Path(name))
         known = built_in_formats() | self.carrier_files()
         if name not in known:
