@@ -95,3 +95,11 @@ def test_a_jump_and_its_return_that_are_both_accepted_both_stay(carrier):
         carrier.accept(xml, carrier.send_until_held(xml, most=1), "weight_lbs")
         assert carrier.send(xml, seen_before=True).action == "unchanged"
     assert {carrier.send(xml).action for xml in files * 10} == {"unchanged"}
+
+
+def test_a_rare_type_may_vary_as_much_as_the_main_one(newcomer):
+    credit = invoice("Invoice>", "CreditNote>")
+    for xml in [INVOICE * 90 + credit * 10, HEAVY * 100] * 5:
+        newcomer.send(xml)
+    heavy = HEAVY * 50 + HEAVY.replace("Invoice>", "CreditNote>") * 50
+    assert "magnitude" not in {change.kind for change in newcomer.send(heavy).changes}

@@ -127,3 +127,8 @@ def test_invoices_that_go_unread_beside_credit_notes_are_held(newcomer):
     carrier = newcomer.learn(INVOICE * 95 + CREDIT * 5)
     verdict = carrier.send("<Bill><Sum>1</Sum></Bill>" * 500 + CREDIT * 30)
     assert listed(verdict)[0] == ("hold", "removed", "/Batch/Invoice")
+
+
+def test_one_modest_file_may_lack_a_path_that_only_some_records_have(newcomer):
+    carrier = newcomer.learn(INVOICE * 70 + WITHOUT_TERMS * 30)
+    assert [carrier.send(WITHOUT_TERMS * 15).action for _ in range(2)] == ["unchanged", "hold"]

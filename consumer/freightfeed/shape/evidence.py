@@ -11,6 +11,9 @@ RECENT_TRIALS = 100
 """How much of the past counts towards a signal's recent level."""
 RECOVERY = 3.0
 """What a sound record takes off a sum that is holding files. Five of them end the alarm."""
+STEADY = 0.9
+THIN_FILE = 3.0
+"""A rate under STEADY is allowed to be a third of the usual in one file of e³, about twenty."""
 NONE = Evidence()
 
 
@@ -85,14 +88,17 @@ class Ledger:
         gone_cap: float = inf,
     ) -> Evidence | None:
         """Add a file with `k` hits in `n` trials."""
-        _, by_file, correlation, sure, gone_miss, fall_hit, fall_miss, rise_hit, rise_miss = (
+        usual, by_file, correlation, sure, gone_miss, fall_hit, fall_miss, rise_hit, rise_miss = (
             expected
         )
         share = k / n
         weight = 1 if by_file and not k else n / (1 + (n - 1) * correlation)
         fall = weight * (fall_miss + share * (fall_hit - fall_miss))
         rise = (1 if by_file else weight) * (rise_miss + share * (rise_hit - rise_miss))
-        gone = -inf if k else min(weight * gone_miss, gone_cap)
+        gone = weight * gone_miss
+        if usual < STEADY:
+            gone = min(gone, THIN_FILE + gone / 3)
+        gone = -inf if k else min(gone, gone_cap)
         if k and sure and (before := self.evidence.get(signal)):
             if before.gone > gone_limit:
                 gone = -RECOVERY * k

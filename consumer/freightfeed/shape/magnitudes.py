@@ -8,7 +8,7 @@ from freightfeed.shape.comparison import Comparison
 from freightfeed.shape.evidence import BEYOND_CHANCE
 from freightfeed.shape.reach import field_lines
 from freightfeed.shape.shifts import NEARLY, Shift
-from freightfeed.shape.sizes import Sample, rounded_size
+from freightfeed.shape.sizes import Sample, Size, rounded_size
 
 FEWEST_VALUES = 10
 OWN_PART = 0.375
@@ -29,9 +29,9 @@ def check_magnitudes(comparison: Comparison, record_type: str) -> None:
     sizes = comparison.baseline.types[record_type].sizes
     signals, overall = list[tuple[str, str | None, Shift]](), dict[str, Shift]()
     for field, known in sizes.items():
-        unit = _unit(comparison, field)
+        unit, main = _unit(comparison, field), _main_size(comparison, field)
         shifts = {
-            currency: Shift.of(known[currency], Sample.of(bins, seen.records), unit)
+            currency: Shift.of(known[currency], main, Sample.of(bins, seen.records), unit)
             for currency, bins in seen.magnitudes.get(field, {}).items()
             if bins and currency in known and known[currency].weight >= FEWEST_VALUES
         }
@@ -48,6 +48,12 @@ def check_magnitudes(comparison: Comparison, record_type: str) -> None:
 def _unit(comparison: Comparison, field: str) -> float:
     rule = comparison.rules.magnitude
     return log10(rule.weight_threshold if field == "weight_lbs" else rule.threshold)
+
+
+def _main_size(comparison: Comparison, field: str) -> Size:
+    by_type = (known.sizes.get(field, {}) for known in comparison.baseline.types.values())
+    sizes = (size for by_currency in by_type for size in by_currency.values())
+    return max(sizes, key=lambda size: size.weight, default=Size())
 
 
 def _weigh(

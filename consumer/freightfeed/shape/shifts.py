@@ -35,8 +35,9 @@ class Shift(NamedTuple):
     """Decades by which the number of values in a record has grown."""
 
     @staticmethod
-    def of(size: Size, sample: Sample, unit: float) -> "Shift":
-        usual, weight = spread(size), sample.weight
+    def of(size: Size, main: Size, sample: Sample, unit: float) -> "Shift":
+        """`main` is the field's commonest type and currency, which shows best how files vary."""
+        usual, weight = spread(size).at_least(spread(main)), sample.weight
         decades, variance = sample.mean - usual.mean, usual.variance_of_mean(weight)
         slope = max(0.0, unit - usual.margin) / variance
         halfway = (unit + usual.margin) / 2

@@ -102,6 +102,14 @@ class Spread(NamedTuple):
     """How far under the mean the carrier's files are known to go."""
     above: float
 
+    def at_least(self, other: "Spread") -> "Spread":
+        """With whole files that vary as much as the other's."""
+        return self._replace(
+            between_files=max(self.between_files, other.between_files),
+            below=max(self.below, other.below),
+            above=max(self.above, other.above),
+        )
+
     def variance_of_mean(self, weight: int) -> float:
         # Amounts have heavier tails than a normal curve, which shows most in small samples.
         tails = 1 + 1 / sqrt(weight)
