@@ -5,8 +5,8 @@ import resource
 import sys
 from pathlib import Path
 
+from freightfeed.delivery.local import extract
 from freightfeed.errors import Refusal
-from freightfeed.extract.reader import profile_file
 from freightfeed.limits import MIB, Limits
 from freightfeed.mapping.registry import load_mapping
 
@@ -21,9 +21,8 @@ mapping = load_mapping(Path(sys.argv[2]))
 before = peak_mib()
 with Path(sys.argv[1]).open("rb") as stored:
     try:
-        outcome = (
-            f"records={profile_file(stored, mapping, Limits(max_file_bytes=96 * MIB)).records}"
-        )
+        with extract(stored, "file:///large", mapping, Limits(max_file_bytes=96 * MIB)) as read:
+            outcome = f"records={read[0].records}"
     except Refusal as refusal:
         outcome = str(refusal)
 print(peak_mib() - before, outcome)

@@ -71,6 +71,12 @@ LARGE_FILES = {
     "an entity bomb": (entity_bomb, "limit_exceeded", 40),
     "an endless gzip": (lambda: repeated("<B>", " ", 20_000), "FILE_BYTES", 20),
     "a wrapper for each record": (lambda: repeated("<B>", WRAPPED, 20, "</B>"), "records=", 10),
+    "a long header that each record repeats": (
+        lambda: f"<B><H><A>{'x' * MIB}</A></H>{'<I/>' * 200}</B>",
+        "records=200",
+        50,
+    ),
+    "many empty records": (lambda: f"<B>{'<I/>' * 50_000}</B>", "records=50000", 10),
     "a large section that is no record": (
         lambda: repeated("<B><Log>", f"<E><F>{'x' * 500}</F></E>", 30, "</Log><I/></B>"),
         "records=1",

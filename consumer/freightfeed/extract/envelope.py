@@ -87,10 +87,10 @@ class Envelope:
         # A child that qualifies it may not have been read yet; attributes always have.
         if node.qualifier and node.qualifier.startswith("@"):
             node = self._trie.variant(node, element, node.qualifier)
-        node.count += 1
+        node.others += 1
         for key, text in element.items():
             attribute = node.attributes.get(key) or self._trie.attribute(node, key)
-            attribute.count += 1
+            attribute.others += 1
             attribute.note_code(text)
         return _Open(node, self._headers.open(element, parent.kept) if self._headers else None)
 

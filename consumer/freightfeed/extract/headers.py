@@ -34,8 +34,9 @@ class Headers:
         """Results of paths, valid until the headers change."""
         self.changed = True
         """Whether anything but records has come since `meet_record`."""
+        self.size = 0
+        """About how many bytes are kept."""
         self._limits = limits
-        self._size = 0
         self._names: set[str] = set()
         self._choosing_texts: dict[str, set[str]] = {}
         for path in outward_paths:
@@ -59,15 +60,15 @@ class Headers:
         wanted = name in self._names or "*" in self._names
         if kept.holds_records or not wanted:
             for header in copy:
-                self._size -= _size(header)
+                self.size -= _size(header)
             parent.copy.remove(copy)
             return
         if not kept.has_children:
             copy.text = element.text
         elif not len(copy):
-            self._size += _own_size(etree.SubElement(copy, "_"))  # It must not pass for blank.
-        self._size += _own_size(copy)
-        if self._size > self._limits.max_record_bytes:
+            self.size += _own_size(etree.SubElement(copy, "_"))  # It must not pass for blank.
+        self.size += _own_size(copy)
+        if self.size > self._limits.max_record_bytes:
             raise self._limits.exceeded("max_record_bytes", "what the mapping keeps of the headers")
         parent.since_last_record.setdefault(self._role(copy, name), []).append(copy)
 
@@ -80,7 +81,7 @@ class Headers:
             if kept.since_last_record:
                 for role in kept.since_last_record:
                     for outdated in kept.before_last_record.get(role, ()):
-                        self._size -= _size(outdated)
+                        self.size -= _size(outdated)
                         kept.copy.remove(outdated)
                 kept.before_last_record |= kept.since_last_record
                 kept.since_last_record = {}

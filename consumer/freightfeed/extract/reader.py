@@ -29,6 +29,9 @@ Progress = Callable[[float], None]
 Sink = Callable[[list[Values]], None]
 """Gets invoices in file order. They count for nothing unless the whole pass succeeds."""
 _MET = attrgetter("count")
+# Invoices are counted and encoded in batches. A batch ends at this many records, this much XML,
+# or this much of the headers, whose values every record may repeat.
+_BATCH_RECORDS, _BATCH_BYTES, _BATCH_HEADER_BYTES = 256, 256 * 1024, 4 * MIB
 
 
 def collect_rarely() -> None:
@@ -83,9 +86,14 @@ def _run(
 ) -> None:
     content, size = open_content(stored, limits, lambda: progress(0))
 
+    flushed = 0
+
     def drain(root: etree._Element, ended: bool) -> bool:
+        nonlocal flushed
         moved_on = envelope.drain(root, ended)
-        flush()
+        if ended or content.tell() - flushed >= _BATCH_BYTES:
+            flushed = content.tell()
+            flush()
         return moved_on
 
     try:
@@ -128,6 +136,7 @@ class _Records:
         self._roots: dict[tuple[str, Node], Node] = {}
         self._namespace_flags: dict[str, Flagged | None] = {}
         self._index = 0
+        self._batch_records = _BATCH_RECORDS
         self._batch: list[Values] = []
         self._batch_by_type: dict[str, list[Values]] = {}
 
@@ -136,6 +145,8 @@ class _Records:
             if self.headers.changed:
                 self.headers.meet_record(parent)
                 self._around.parent = parent.copy
+                fitting = _BATCH_HEADER_BYTES // (self.headers.size or 1)
+                self._batch_records = min(fitting, _BATCH_RECORDS)
             if self._reader.needs.record_in_place:
                 parent.copy.append(record)
                 self._read(record, place)
@@ -168,6 +179,8 @@ class _Records:
         invoice["record_index"] = index
         self._batch.append(invoice)
         self._batch_by_type.setdefault(kind, []).append(invoice)
+        if len(self._batch) >= self._batch_records:
+            self.flush()
 
     def _namespace_flag(self, record: etree._Element) -> Flagged | None:
         if self._trie.uses_undeclared:

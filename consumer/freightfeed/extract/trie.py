@@ -45,7 +45,7 @@ class Wanted:
 
 class Node:
     __slots__ = (
-        *("attributes", "children", "codes", "count", "depth", "name", "opens", "parent", "path"),
+        *("attributes", "children", "codes", "depth", "name", "opens", "others", "parent", "path"),
         *("group", "qualifier", "records", "seen", "slot", "special", "variants", "wanted"),
     )
 
@@ -67,7 +67,13 @@ class Node:
         self.qualifier: str | None = None
         self.variants: dict[str | None, Node] = {}
         self.codes: Counter[str] | None = None
-        self.count = self.records = self.seen = 0
+        self.records = self.seen = 0
+        self.others = 0
+        """Occurrences that are not the first in a record."""
+
+    @property
+    def count(self) -> int:
+        return self.records + self.others
 
     def note_code(self, text: str | None) -> None:
         codes, code = self.codes, (text or "").strip()[:MAX_CODE_LENGTH]
@@ -159,7 +165,6 @@ class Trie:
     def walk(self, record: etree._Element, node: Node) -> Found:
         """Count the record's paths under `node`, and collect the wanted values."""
         self._serial += 1
-        node.count += 1
         node.records += 1
         found: Found = {}
         if attributes := record.items():
@@ -184,8 +189,9 @@ class Trie:
                     outer.setdefault(node.opens, []).append((element, found))
                 if node.codes is not None and not len(element):
                     node.note_code(element.text)
-            node.count += 1
-            if node.seen != serial:
+            if node.seen == serial:
+                node.others += 1
+            else:
                 node.seen = serial
                 node.records += 1
             if attributes := element.items():
@@ -204,8 +210,9 @@ class Trie:
     def _walk_attributes(self, items: list[Any], owner: Node, found: Found, serial: int) -> None:
         for key, text in items:
             node = owner.attributes.get(key) or self.attribute(owner, key)
-            node.count += 1
-            if node.seen != serial:
+            if node.seen == serial:
+                node.others += 1
+            else:
                 node.seen = serial
                 node.records += 1
             if node.slot in found:
