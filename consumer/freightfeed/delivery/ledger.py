@@ -18,6 +18,8 @@ from freightfeed.shape.baseline import Baseline
 
 Writes = dict[str, BaseModel | None]
 """New values by key; None deletes."""
+Totals = list[tuple[str | None, str, str | None, int, float, float]]
+"""Carrier, outcome and reason, with the count and the first and last time of opening."""
 
 _RESULTS_KEPT = timedelta(days=7)
 _ON_DISK: dict[str, type[BaseModel]] = {entries.ENTRY: Entry, entries.RESULT: Result}
@@ -51,6 +53,7 @@ class Ledger:
             raise _disk_failed(error) from None
         self._values: dict[str, Any] = {}
         self._staged: Writes = {}
+        self._totals: Totals | None = None
 
     def close(self) -> None:
         self._database.close()
@@ -81,7 +84,7 @@ class Ledger:
     def roll_back(self) -> None:
         with suppress(sqlite3.Error):
             self._database.rollback()
-        self._staged = {}
+        self._staged, self._totals = {}, None
 
     def get(self, key: str, model: type[Model]) -> Model | None:
         if not key.startswith(tuple(_ON_DISK)):
@@ -105,12 +108,14 @@ class Ledger:
         rows = self._run(f"{query} AND uri = ?", carrier, uri) if uri else self._run(query, carrier)
         return (Entry.model_validate_json(value) for (value,) in rows)
 
-    def open_totals(self) -> list[tuple[str | None, str, str | None, int, float, float]]:
-        """Carrier, outcome and reason, with the count and the first and last time of opening."""
-        return self._run(
-            "SELECT carrier, outcome, reason, count(*), min(since), max(since) "
-            "FROM state INDEXED BY opened WHERE is_open GROUP BY 1, 2, 3"
-        ).fetchall()
+    def open_totals(self) -> Totals:
+        """Counted anew only after a change, so that a pile of open files slows no sound one."""
+        if self._totals is None:
+            self._totals = self._run(
+                "SELECT carrier, outcome, reason, count(*), min(since), max(since) "
+                "FROM state INDEXED BY opened WHERE is_open GROUP BY 1, 2, 3"
+            ).fetchall()
+        return self._totals
 
     def expired(self, now: datetime, remember: timedelta, most: int) -> Writes:
         """Deletions of closed deliveries and of results that are past their time."""
@@ -122,6 +127,8 @@ class Ledger:
         }
 
     def _put(self, key: str, model: BaseModel | None, value: bytes | None) -> None:
+        if (isinstance(model, Entry) and model.is_open) or (self._totals and self._is_open(key)):
+            self._totals = None
         row: tuple[Any, ...]
         if isinstance(model, Entry):
             delivery = model.delivery
@@ -133,6 +140,9 @@ class Ledger:
             self._run("DELETE FROM state WHERE key = ?", key)
             return
         self._run("REPLACE INTO state VALUES (?, ?, ?, ?, ?, ?, ?, ?)", key, value, *row)
+
+    def _is_open(self, key: str) -> bool:
+        return bool(self._run("SELECT 1 FROM state WHERE key = ? AND is_open", key).fetchone())
 
     def _run(self, statement: str, *parameters: Any) -> sqlite3.Cursor:
         try:
