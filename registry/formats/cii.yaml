@@ -13,14 +13,11 @@ date_formats: ["%Y%m%d", "%Y%m%d%H%M", "%Y%m%d%H%M%S"]
 # A credit note states what it gives back as positive amounts. A negative one is a debit by the
 # standard and a credit to many senders, so it is flagged.
 negate_when:
-  path: >-
-    concat((ExchangedDocument | HeaderExchangedDocument)/TypeCode, substring(' negative credit', 1,
-    16 * (*/*/*/GrandTotalAmount < 0 and */TypeCode[
-    . = '81' or . = '83' or . = '261' or . = '262' or . = '296' or . = '308' or . = '381' or
-    . = '396' or . = '420' or . = '458' or . = '502' or . = '503' or . = '532'])))
+  path: ExchangedDocument/TypeCode | HeaderExchangedDocument/TypeCode
   lookup: document_type
   is: credit_note
   otherwise: [invoice, correction]
+  ambiguous_when: "*/*/*/GrandTotalAmount < 0"
 
 lookups:
   # UNTDID 1001.

@@ -15,16 +15,16 @@ thousands_separator: ""
 # A credit note states what it gives back as positive amounts. A negative one is a debit by the
 # standard and a credit to many senders, so it is flagged. So are Malaysia's codes for credits.
 negate_when:
-  unless: >-
-    not(self::CreditNote or self::SelfBilledCreditNote or InvoiceTypeCode[
+  path: >-
+    self::CreditNote or self::SelfBilledCreditNote or InvoiceTypeCode[
     . = '81' or . = '83' or . = '261' or . = '262' or . = '296' or . = '308' or . = '381' or
     . = '396' or . = '420' or . = '458' or . = '502' or . = '503' or . = '532' or
-    . = '02' or . = '04' or . = '12' or . = '14'])
-  path: >-
-    concat(InvoiceTypeCode[. < 20], substring(' negative credit', 1,
-    16 * ((LegalMonetaryTotal/TaxInclusiveAmount | LegalMonetaryTotal/PayableAmount)[1] < 0)))
-  is: [""]
-  otherwise: []
+    . = '02' or . = '04' or . = '12' or . = '14']
+  is: true
+  otherwise: false
+  ambiguous_when: >-
+    (LegalMonetaryTotal/TaxInclusiveAmount | LegalMonetaryTotal/PayableAmount)[1] < 0 or
+    InvoiceTypeCode < 20
 
 lookups:
   # UNTDID 1001, and the words that UBL 2.0 used before it named a code list.

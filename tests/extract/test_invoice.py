@@ -46,6 +46,25 @@ def test_charges_come_from_each_source_in_turn():
     ]
 
 
+@pytest.mark.parametrize(
+    ("sources", "amounts"),
+    [
+        (["G/L[@t = 'a']"], [1, 3]),
+        (["G[2]/L"], [3, 4]),
+        (["G/L[last()]"], [2, 4]),
+        (["G/L[@t = 'b']", "G/L[@t = 'a']"], [2, 4, 1, 3]),
+        (["G/L[@t = 'x/y[']", "G/L"], [1, 2, 3, 4]),
+        (["(G/L)[3]"], [3]),
+    ],
+)
+def test_predicates_choose_the_charges(sources, amounts):
+    lines = ", ".join(f'{{each: "{each}", amount: A}}' for each in sources)
+    group = "<G><L t='a'><A>{}</A></L><L t='b'><A>{}</A></L></G>"
+    xml = f"<I><N>1</N>{group.format(1, 2)}{group.format(3, 4)}</I>"
+    record = read(xml, f"{START}line_items: [{lines}]").only
+    assert [line["amount"] for line in record["line_items"]] == amounts
+
+
 def test_a_record_field_may_read_the_charges_own_elements():
     mapping = "record: I\nrequired: []\nfields: {total_amount: {path: L/A, pick: sum}}\n"
     record = read(

@@ -85,6 +85,7 @@ def test_a_format_does_not_depend_on_the_read_size(name, monkeypatch):
         "<B><I a='SECRET' a='SECRET'/></B>",
         "<B><I a='SECRET/></B>",
         "<B><I><SECRET:N/></I></B>",
+        "<B xmlns:p='a SECRET'><I/></B>",
         "<B><I><N>SECRET\x01</N></I></B>",
         "<B><I/></B>SECRET",
         "<B><I/></B><B>SECRET</B>",

@@ -84,6 +84,8 @@ SIGNED = "{path: A, negate_when: {path: S, is: C, otherwise: D}}"
         (SIGNED.replace("D}", "[D, '']}"), "<A>3</A>", 3),
         (SIGNED.replace("D}", "D, lookup: sign}"), "<A>3</A><S>x</S>", -3),
         (SIGNED.replace("D}", "D, unless: A < 0}"), "<A>-3</A><S>C</S>", -3),
+        (SIGNED.replace("D}", "D, ambiguous_when: A < 0}"), "<A>-3</A><S>C</S>", "!ambiguous"),
+        (SIGNED.replace("D}", "D, ambiguous_when: A < 0}"), "<A>-3</A><S>D</S>", -3),
     ],
 )
 def test_an_amount_is_read_by_its_source(source, body, expected):

@@ -23,8 +23,7 @@ def test_a_negative_credit_note_is_flagged_until_the_carrier_keeps_its_signs(nam
     xml = sample(name, *change, ">1500", ">-1500")
     record = read(xml, name).only
     assert (record["total_amount"], record["amount_due"]) == (None, None)
-    assert "total_amount:unknown_code" in flags(record)
-    assert "negative credit" in record["flags"][0]["raw"].lower()
+    assert "total_amount:ambiguous" in flags(record)
     kept = read(xml, f"extends: {name}\nnegate_when: null").only
     assert (kept["document_type"], kept["total_amount"]) == ("credit_note", -1500)
 
@@ -38,7 +37,7 @@ def test_a_negative_invoice_keeps_its_sign(name):
 def test_a_national_code_for_a_credit_leaves_no_amount_to_pay():
     record = ubl(">380<", ">02<")
     assert record["total_amount"] is None
-    assert "total_amount:unknown_code" in flags(record)
+    assert "total_amount:ambiguous" in flags(record)
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,9 @@ class LineSource:
         style: Style,
         record: Wanted,
     ) -> None:
-        steps = xpath.simple_steps(source.each)
+        wider = xpath.without_predicates(source.each)
+        self._is_filtered = wider != source.each
+        steps = xpath.simple_steps(wider)
         place = record.reach(steps) if steps else None
         if place is not None and place.below:  # An earlier source's lines lie within these.
             place = None
@@ -41,7 +43,10 @@ class LineSource:
     def find(
         self, record: etree._Element, found: Found, around: Surroundings
     ) -> list[tuple[etree._Element, Found]]:
-        if self._slot:
-            lines: list[tuple[etree._Element, Found]] = found.get(self._slot, [])
-            return lines
-        return [(element, {}) for element in self._each(record, around)]
+        if not self._slot:
+            return [(element, {}) for element in self._each(record, around)]
+        lines: list[tuple[etree._Element, Found]] = found.get(self._slot, [])
+        if lines and self._is_filtered:  # The walk knows no predicates, so XPath chooses.
+            chosen = set(self._each(record, around))
+            return [line for line in lines if line[0] in chosen]
+        return lines

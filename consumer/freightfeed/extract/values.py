@@ -70,6 +70,7 @@ class Scope:
             return test
         code = self._path(condition.path, Style(kind="code", lookup=condition.lookup), True)
         exempt = self.condition(condition.unless) if condition.unless else None
+        in_doubt = self.condition(condition.ambiguous_when) if condition.ambiguous_when else None
         answers = dict.fromkeys(map(str.upper, condition.otherwise), False)
         answers |= dict.fromkeys(map(str.upper, condition.is_), True)
 
@@ -81,6 +82,9 @@ class Scope:
             if answer is None:
                 hint = f"the sign depends on {condition.path}, which is not a listed code"
                 raise Flagged(FlagCode.UNKNOWN_CODE if text else FlagCode.MISSING, text, hint)
+            if answer and in_doubt and in_doubt(element, found, around):
+                hint = "the file does not settle the sign; see `negate_when.ambiguous_when`"
+                raise Flagged(FlagCode.AMBIGUOUS, None, hint)
             return answer
 
         return look_up

@@ -21,6 +21,7 @@ _CAUSES = {
     "ERR_DOCUMENT_EMPTY": "the file does not start with XML",
     "ERR_RESERVED_XML_NAME": "an XML declaration comes late, as when two files are joined",
     "ERR_DOCUMENT_END": "something follows the root element",
+    "WAR_NS_URI": "a namespace's name is no URI, as when it holds a space or a backslash",
     "NS_ERR_UNDEFINED_NAMESPACE": "a prefix is declared neither in the file nor under `namespaces`",
 }
 _WHOLE_FILE_FAULTS = ("ERR_DOCUMENT_END", "ERR_UNSUPPORTED_ENCODING")

@@ -196,6 +196,7 @@ class _Checker:
         if isinstance(condition, CodeCondition):
             self.expression((*key, "path"), condition.path)
             self.condition((*key, "unless"), condition.unless)
+            self.condition((*key, "ambiguous_when"), condition.ambiguous_when)
             if condition.lookup is not None:
                 self.table((*key, "lookup"), condition.lookup)
         elif condition:

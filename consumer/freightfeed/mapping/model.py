@@ -68,6 +68,8 @@ class CodeCondition(_Model):
     """The codes that mean no. List "" if an absent code means no."""
     unless: XPath | None = None
     """No, whatever the code, where this XPath is true, as for a total that has its sign."""
+    ambiguous_when: XPath | None = None
+    """A yes is flagged `ambiguous` where this XPath is true, as for a credit that is negative."""
 
 
 class Conventions(_Model):

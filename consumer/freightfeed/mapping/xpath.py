@@ -43,6 +43,11 @@ def location_steps(xpath: str) -> list[str] | None:
     return [_ANY_LEVELS if part == "//" else part for part in parts if part != "/"]
 
 
+def without_predicates(xpath: str) -> str:
+    """For `A[x]/B[1]`, the wider `A/B`. What is no single relative path stays as it is."""
+    return "/".join(step.partition("[")[0] for step in location_steps(xpath) or ()) or xpath
+
+
 def is_child_step(step: str) -> bool:
     return tokens(step)[0].kind == "name"
 

@@ -15,7 +15,8 @@ from freightfeed.mapping.model import LineItems, Source
 from freightfeed.mapping.resolved import MappedPath, Mapping
 from freightfeed.mapping.shape_rules import ShapeRules
 
-_TESTS = ("when", "skip_when", "negate_when", "each", "starts_at", "ends_before")
+_TESTS = {"when", "unless", "skip_when", "negate_when", "ambiguous_when"}
+_TESTS |= {"each", "starts_at", "ends_before"}
 
 
 class _Exercised(Exception):
