@@ -70,6 +70,8 @@ class S3Server:
     def create_bucket(self, bucket, *, versioned=False):
         self._backend.create_bucket(bucket, "us-east-1")
         self._buckets.append(bucket)
+        # moto loads its models at the first request, which should not use up a client's time-out.
+        self._app.test_client().get(f"/{bucket}?list-type=2")
         if versioned:
             self._backend.put_bucket_versioning(bucket, "Enabled")
 
