@@ -102,6 +102,21 @@ def test_a_malformed_file_is_refused_without_quoting_it(xml):
 
 
 @pytest.mark.parametrize(
+    ("declared", "saved", "cause"),
+    [
+        ("utf-16", "utf-8", "declares UTF-16"),
+        ("UTF-16LE", "cp1252", "declares UTF-16"),
+        ("UTF-32", "utf-32", "is in UTF-32"),
+        ("UTF-8", "cp1252", "not in the declared encoding"),
+    ],
+)
+def test_a_refusal_for_the_encoding_says_so(declared, saved, cause):
+    xml = f'<?xml version="1.0" encoding="{declared}"?><B><I><N>é</N></I></B>'
+    refused = refusal(xml.encode(saved), MAPPING)
+    assert (refused.reason, cause in refused.detail) == ("malformed_xml", True)
+
+
+@pytest.mark.parametrize(
     "doctype", ['[<!ENTITY e SYSTEM "{}">]', '[<!ENTITY % d SYSTEM "{}"> %d;]', 'SYSTEM "{}"']
 )
 def test_an_external_entity_is_never_read(tmp_path, doctype):

@@ -24,6 +24,13 @@ _CAUSES = {
     "WAR_NS_URI": "a namespace's name is no URI, as when it holds a space or a backslash",
     "NS_ERR_UNDEFINED_NAMESPACE": "a prefix is declared neither in the file nor under `namespaces`",
 }
+# The parser stumbles over these at some place in the declaration, and does not say why.
+_WRONG_STARTS = {
+    rb"<\?xml[^>]*encoding\s*=\s*.(?i:UTF-?16|UTF-?32|unicode)": (
+        "the file declares UTF-16 or UTF-32, but was saved in another encoding"
+    ),
+    rb"\xff\xfe\0\0|\0\0\xfe\xff": "the file is in UTF-32; save it as UTF-8",
+}
 _WHOLE_FILE_FAULTS = ("ERR_DOCUMENT_END", "ERR_UNSUPPORTED_ENCODING")
 # These leave the root open, even if the last bytes look like its end tag.
 _UNFINISHED = {f"ERR_{what}_NOT_FINISHED" for what in ("TAG", "CDATA", "COMMENT", "PI")}
@@ -41,14 +48,17 @@ def refusal_for(error: Any, prolog: Prolog, tail: bytes | None) -> Refusal:
         names = _ELEMENT.match(error.message)
         where = "/@".join(filter(None, names.groups())) if names else "the file"
         return Refusal(Reason.SCHEMA_INVALID, f"{where} breaks the XSD ({code})")
+    for start, cause in _WRONG_STARTS.items():
+        if re.match(start, prolog.head):
+            return Refusal(Reason.MALFORMED_XML, cause)
     line, shift = prolog.inserted
     column = error.column - shift if error.line == line and error.column > shift else error.column
     where = f"line {error.line}, column {column}"
     if code == "ERR_RESOURCE_LIMIT":
         return Refusal(Reason.LIMIT_EXCEEDED, f"nesting or entity expansion runs away at {where}")
     if tail is not None and code not in _WHOLE_FILE_FAULTS:
-        start = prolog.head[:1024].decode(prolog.view, "ignore").lstrip("\ufeff\xef\xbb\xbf \t\r\n")
-        is_xml = start.startswith("<") or not start or prolog.head in _FIRST_BYTES
+        text = prolog.head[:1024].decode(prolog.view, "ignore").lstrip("\ufeff\xef\xbb\xbf \t\r\n")
+        is_xml = text.startswith("<") or not text or prolog.head in _FIRST_BYTES
         if is_xml and (code in _UNFINISHED or not prolog.ends_the_root(tail)):
             return Refusal(Reason.TRUNCATED, f"the file ends before its root closes ({where})")
     cause = _CAUSES.get(code, "not well-formed XML")
