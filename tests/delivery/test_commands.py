@@ -39,6 +39,12 @@ def test_relearning_starts_the_baseline_afresh_once(desk, held):
     assert (baseline.version, baseline.files, desk.published) == (2, 1, 100)
 
 
+def test_relearning_from_a_published_file_learns_that_file(desk):
+    desk.command("accept", desk.deliver("a", batch("a", 20)), relearn=True)
+    assert (desk.ledger.baseline("DEMO").files, desk.published) == (1, 20)
+    assert desk.deliver("b", batch("b", 2).replace(b"Total", b"Cost")).outcome == "held"
+
+
 def test_accepting_a_warning_moves_the_baseline_and_publishes_nothing(desk):
     desk.deliver("first", batch("first", 100))
     warned = desk.deliver("second", batch("second", 100, extra="<Note>x</Note>"))

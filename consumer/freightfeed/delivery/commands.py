@@ -25,7 +25,7 @@ from freightfeed.delivery.work import Command
 from freightfeed.errors import Reason, Refusal
 from freightfeed.shape.accept import NotAcceptable, accept, relearn
 from freightfeed.shape.baseline import Baseline
-from freightfeed.shape.judge import check_required, judge
+from freightfeed.shape.judge import Verdict, check_required, judge
 
 
 class _Declined(Refusal):
@@ -82,6 +82,11 @@ def _summary(delivery: Delivery | None) -> str:
         flags = sum(delivery.flags.values())
         return f"published: {delivery.records} records, {flags} flags"
     return ": ".join(filter(None, (delivery.outcome, delivery.reason, delivery.detail)))
+
+
+def _judge_again(extracted: Extracted, baseline: Baseline) -> Verdict:
+    now = datetime.now(UTC)
+    return judge(extracted.profile, baseline, extracted.mapping, now, seen_before=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -148,6 +153,8 @@ class _Case:
         if self.outcome == Outcome.HELD:
             effect = self._judged_again(extracted, baseline)
         else:
+            if command.relearn:  # Judging the file is what learns it.
+                baseline = _judge_again(extracted, baseline).baseline
             effect = Effect(writes={entries.ENTRY + command.delivery_id: entry})
             effect.writes[entries.BASELINE + self.carrier] = baseline
         key = entries.ENTRY + command.delivery_id
@@ -189,8 +196,7 @@ class _Case:
         return self._judged_again(self._read(), self.ledger.baseline(self.carrier))
 
     def _judged_again(self, extracted: Extracted, baseline: Baseline) -> Effect:
-        now = datetime.now(UTC)
-        verdict = judge(extracted.profile, baseline, extracted.mapping, now, seen_before=True)
+        verdict = _judge_again(extracted, baseline)
         effect = follow(self.delivery, extracted, verdict, self.ledger)
         if verdict.changes == self.entry.changes:
             effect.changes = ()
