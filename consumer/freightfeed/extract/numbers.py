@@ -103,11 +103,16 @@ def too_precise(raw: str | None) -> Flagged:
 
 def number_reader(notation: Notation) -> Callable[[str], float]:
     """Reads a weight or a class."""
-    explicit = not notation.implied_decimals
+    separator = notation.decimal_separator
+    longest_plain = 0 if notation.implied_decimals else _MAX_LENGTH
 
     def read(text: str) -> float:
-        if explicit and text.isdigit() and text.isascii() and len(text) <= _MAX_LENGTH:
-            return float(text)
+        if (
+            text.replace(separator, "", 1).isdigit()
+            and len(text) <= longest_plain
+            and text.isascii()
+        ):
+            return float(text.replace(separator, "."))
         number, decimals = _read(text, notation, money=False)
         return float(number / 10**decimals)
 

@@ -13,7 +13,7 @@ from freightfeed.extract.xml_errors import BARE_AMPERSAND, refusal_for
 from freightfeed.limits import Limits
 from freightfeed.mapping.resolved import Mapping
 
-FEED_BYTES = 64 * 1024
+FEED_BYTES = 32 * 1024  # Small enough for its tree to stay in the processor's cache.
 _HEAD_BYTES = 256 * 1024
 _TAIL_BYTES = 4096
 _PROBE_BYTES = 512
