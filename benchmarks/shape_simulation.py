@@ -69,13 +69,13 @@ FAULTS = {
 }
 
 
-PALLETS = STABLE.times(weights=POUNDS)
+PALLETS = STABLE.times(weights=4)
 UNEVEN = {
     "sizes vary by 15%": [replace(STABLE, file_spread=0.06)],
     "sizes vary by 40%": [replace(STABLE, file_spread=0.15)],
     "sizes vary twofold": [replace(STABLE, file_spread=0.3)],
-    "every other file 2.2 times as heavy": [STABLE, PALLETS],
-    "every fifth file 2.2 times as heavy": [STABLE] * 4 + [PALLETS],
+    "every other file 4 times as heavy": [STABLE, PALLETS],
+    "every fifth file 4 times as heavy": [STABLE] * 4 + [PALLETS],
     "every other file 30 times as heavy, 12 times as dear": [STABLE, STABLE.times(12, 30)],
     "every 21st file 3 times as heavy and as dear": [STABLE] * 20 + [STABLE.times(3, 3)],
     "every 21st file all credit notes": [STABLE] * 20 + [replace(STABLE, credit_notes=1)],

@@ -41,18 +41,19 @@ def test_a_jump_in_one_minor_currency_is_held_and_named(newcomer):
     assert "JPY are about 100 times smaller" in change.detail
 
 
-HEAVY = invoice(">500<", ">1102<")
+HEAVY = invoice(">500<", ">2000<")
 LINE = "<Line><Code>LHL</Code><Amount>90.00</Amount></Line>"
 
 
-def test_files_that_differ_twofold_from_the_start_draw_one_warning(newcomer):
+def test_files_that_differ_fourfold_from_the_start_draw_one_warning(newcomer):
     actions = [newcomer.send(xml * 100).action for xml in [INVOICE, HEAVY] * 15]
     assert actions == ["unchanged", "warn"] + ["unchanged"] * 28
 
 
-def test_cents_are_held_on_a_carriers_second_file(newcomer):
+@pytest.mark.parametrize("change", [("120.00", "12000"), (">500<", ">227<"), (">500<", ">1102<")])
+def test_another_unit_is_held_on_a_carriers_second_file(newcomer, change):
     newcomer.send(INVOICE * 100)
-    assert newcomer.send(invoice("120.00", "12000") * 100).action == "hold"
+    assert newcomer.send(invoice(*change) * 100).action == "hold"
 
 
 def test_a_kind_of_file_that_was_learned_once_is_no_jump(newcomer):

@@ -78,7 +78,9 @@ def _weigh(
     if evidence <= BEYOND_CHANCE or not whole or own <= max(edge + unit / 2, OWN_PART * recent):
         return
     doubt = _other_freight(field, sums.recent, overall)
-    if not doubt and recent - edge < SMALL_JUMP and _is_young(comparison, record_type, field):
+    # A file that clearly shows the unit's own factor is held even so, or it would be learned.
+    modest = recent - edge < SMALL_JUMP and not abs(own - unit) < shift.chance < unit / 2
+    if not doubt and modest and _is_young(comparison, record_type, field):
         doubt = " It is too early to know how much this carrier's files vary."
     before, after = rounded_size(shift.usual), rounded_size(shift.usual + sums.recent)
     values = f"Values in {currency}" if currency else "Values"
