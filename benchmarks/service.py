@@ -1,6 +1,8 @@
 """The running service on a real broker, which shares the machine with it."""
 
+import re
 import time
+from collections import Counter
 from contextlib import contextmanager
 from statistics import median, quantiles
 from tempfile import TemporaryDirectory
@@ -26,6 +28,8 @@ class Bench:
         self.replicas = replicas
         self.processes = [psutil.Process(replica.process.pid) for replica in replicas]
         self._sent = 0
+        self._events = Counter()
+        self._logged = {replica.log_file: 0 for replica in replicas}
 
     def cpu(self):
         return sum(sum(process.cpu_times()[:2]) for process in self.processes)
@@ -54,15 +58,21 @@ class Bench:
         return time.monotonic() - started, self.cpu() - cpu
 
     def finish(self):
-        # From the logs, since scraping often would cost the service time.
-        def count(*events):
-            texts = [replica.log_file.read_bytes() for replica in self.replicas]
-            return sum(text.count(f'"event": "{e}"'.encode()) for text in texts for e in events)
-
         deadline = time.monotonic() + _HOUR
-        while count("published") < self._sent:
-            assert not count("held", "quarantined", "stopped") and time.monotonic() < deadline
+        while self._count_events()["published"] < self._sent:
+            assert not self._events.keys() & {"held", "quarantined", "stopped"}
+            assert time.monotonic() < deadline
             time.sleep(0.1)
+
+    def _count_events(self):
+        """From the logs' new lines, since scraping or rereading would cost the service time."""
+        for path, start in self._logged.items():
+            with path.open("rb") as log:
+                log.seek(start)
+                lines = log.read().rpartition(b"\n")[0]
+            self._logged[path] += len(lines)
+            self._events.update(re.findall(r'"event": "(\w+)"', lines.decode()))
+        return self._events
 
     def peak_mb(self):
         with open(f"/proc/{self.processes[0].pid}/status") as status:  # noqa: PTH123
@@ -119,6 +129,8 @@ def small_files(cluster, scale):
         f"One-invoice files: {count / sum(walls):.0f} a second, "
         f"{count / sum(cpus):.0f} per CPU second"
     )
+    # A baseline is learned from 1,000 records, so only the last quarter is free of that work.
+    print(f"Files a second in each quarter: {', '.join(f'{count / 4 / w:.0f}' for w in walls)}")
     print(f"Resident MB after each quarter of {count:,} files: {', '.join(memory)}")
 
 
