@@ -15,13 +15,14 @@ from itertools import chain, islice, repeat
 from operator import itemgetter
 from typing import Any
 
-from fastavro import schemaless_writer
+from fastavro import parse_schema, schemaless_writer
 
 Column = Callable[[list[Any]], Iterable[bytes]]
 """Encodes each of one field's values."""
 
 _DECIMAL_BYTES = 8  # Any decimal(18) fits.
 _DOUBLE = struct.Struct("<d")
+_LONGS = parse_schema({"type": "array", "items": "long"})
 _LONG = re.compile(rb"[\x80-\xff]*[\x00-\x7f]")
 
 
@@ -97,7 +98,7 @@ def _ints(present: Callable[[Any], bytes], null: bytes) -> Column:
 
 def _longs(values: list[int]) -> Iterable[bytes]:
     """As one array, cut up; its first and last numbers are counts."""
-    return _LONG.findall(encode_value({"type": "array", "items": "long"}, values))[1:-1]
+    return _LONG.findall(encode_value(_LONGS, values))[1:-1]
 
 
 def _arrays(items: Column) -> Column:

@@ -3,7 +3,6 @@
 import codecs
 import re
 from dataclasses import dataclass
-from xml.sax.saxutils import quoteattr
 
 from freightfeed.mapping.dialect import UNDECLARED
 
@@ -51,7 +50,7 @@ def read_prolog(head: bytes, prefixes: list[str]) -> Prolog:
         start = declaration[2] + declaration[1] + start[declaration.end() :]
     declared = _PREFIX.findall(root[2]) if root else []
     added = "".join(
-        f" xmlns:{prefix}={quoteattr(UNDECLARED + prefix)}"
+        f' xmlns:{prefix}="{UNDECLARED}{prefix}"'
         for prefix in prefixes
         if root and prefix not in declared
     )

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import chain, repeat
 from math import floor, log10
-from operator import itemgetter, mul
+from operator import itemgetter, mul, sub
 from typing import Any
 
 from freightfeed.extract.fields import Values
@@ -114,8 +114,7 @@ def _magnitudes(
         by_currency = profile.magnitudes.setdefault(name, {})
         bins = by_currency.get(currency) or by_currency.setdefault(currency, Counter())
         scaled = map(floor, map(mul, map(log10, sizes), repeat(float(BINS_PER_DECADE))))
-        for place, count in Counter(scaled).items():
-            bins[place - BINS_PER_DECADE * scale] += count
+        bins.update(map(sub, scaled, repeat(BINS_PER_DECADE * scale)))
 
 
 def _codes(profile: RecordProfile, name: str, values: list[Any]) -> None:

@@ -95,8 +95,10 @@ def check_fill_rates(comparison: Comparison, record_type: str) -> None:
     least, ledger = comparison.rules.fill_rate.threshold, comparison.ledger
     for field, fill in comparison.profile.types[record_type].fills.items():
         rate, k, n = known.get(field), fill.filled, fill.records
+        if not (rate and rate.hits and n):  # What was never filled cannot fall.
+            continue
         name = signal("fill", record_type, field)
-        if not rate or not n or (k == n and name not in ledger.evidence):
+        if k == n and name not in ledger.evidence:
             continue
         unproven = (
             not k

@@ -37,7 +37,8 @@ class Shift(NamedTuple):
     @staticmethod
     def of(size: Size, main: Size, sample: Sample, unit: float) -> "Shift":
         """`main` is the field's commonest type and currency, which shows best how files vary."""
-        usual, weight = spread(size).at_least(spread(main)), sample.weight
+        usual = spread(size) if size is main else spread(size).at_least(spread(main))
+        weight = sample.weight
         decades, variance = sample.mean - usual.mean, usual.variance_of_mean(weight)
         slope = max(0.0, unit - usual.margin) / variance
         halfway = (unit + usual.margin) / 2
