@@ -10,6 +10,7 @@ from freightfeed.extract.flags import FlagCode, Flagged
 from freightfeed.extract.trie import Found, Wanted, matches_in
 from freightfeed.mapping import dialect, xpath
 from freightfeed.mapping.model import Definition
+from freightfeed.mapping.needed_names import needed_names
 
 
 @dataclass(slots=True)
@@ -62,8 +63,8 @@ class Selectors:
 
     def elements(self, path: str) -> Callable[[etree._Element, Surroundings], list[Any]]:
         self.compile(path)
-        nodes, needed = self._xpath(path, "({})[self::*]"), self._needed_names(path)
-        return lambda record, around: nodes(record) if needed <= around.names else []
+        nodes, may_match = self._xpath(path, "({})[self::*]"), self._may_match(path)
+        return lambda record, around: nodes(record) if may_match(around.names) else []
 
     def _xpath(
         self, path: str, form: str = "{}", any_namespace: bool = False, smart_strings: bool = False
@@ -98,14 +99,23 @@ class Selectors:
         if ups and not self._record_names & xpath.element_names(rest):
             self._needs.outward_paths.append(path)
             return _from_ancestor(self._xpath(rest), ups - 1, in_headers=True)
-        nodes, needed = self.compile(path), self._needed_names(path)
+        nodes, may_match = self.compile(path), self._may_match(path)
         return lambda element, found, around: (
-            as_matches(nodes(element)) if needed <= around.names else None
+            as_matches(nodes(element)) if may_match(around.names) else None
         )
 
-    def _needed_names(self, path: str) -> set[str]:
+    def test(self, path: str) -> Callable[[etree._Element, Surroundings], bool]:
+        holds, may_hold = self.compile(path, "boolean({})"), self._may_match(path)
+        return lambda element, around: may_hold(around.names) and bool(holds(element))
+
+    def _may_match(self, path: str) -> Callable[[set[str]], bool]:
         """Most of a standard's optional elements are in no file, and then need no search."""
-        return set() if xpath.leads_outward(path, self._depth) else xpath.needed_names(path)
+        options = (
+            [frozenset[str]()] if xpath.leads_outward(path, self._depth) else needed_names(path)
+        )
+        if len(options) == 1:
+            return options[0].issubset
+        return lambda names: any(map(names.issuperset, options))
 
     def namespace_check(self, path: str) -> Callable[[etree._Element], None] | None:
         """For a path with prefixes: raises Flagged if it would match in another namespace."""

@@ -32,7 +32,7 @@ class ShipmentSource:
         self._merge_by = source.merge_by
         self._starts = selectors.elements(starts)
         self._ends = selectors.elements(source.ends_before) if source.ends_before else None
-        self._when = selectors.compile(source.when, "boolean({})") if source.when else None
+        self._when = selectors.test(source.when) if source.when else None
         self.check_namespace = selectors.namespace_check(starts)
         scope = Scope(selectors=selectors.below(starts), lookups=definition.lookups, wanted=None)
         sources = {name: getattr(source, name) for name in SHIPMENT_FIELDS}
@@ -50,7 +50,7 @@ class ShipmentSource:
         return shipments
 
     def _find(self, record: etree._Element, around: Surroundings) -> list[Members]:
-        if self._when is not None and not self._when(record):
+        if self._when is not None and not self._when(record, around):
             return []
         starts: Members = self._starts(record, around)
         if not self._runs:

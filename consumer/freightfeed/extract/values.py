@@ -59,13 +59,13 @@ class Scope:
 
     def condition(self, condition: str | CodeCondition) -> Read:
         if isinstance(condition, str):
-            holds = self.selectors.compile(condition, "boolean({})")
+            holds = self.selectors.test(condition)
             check = self.selectors.namespace_check(condition)
 
             def test(element: etree._Element, found: Found, around: Surroundings) -> bool:
                 if check:
                     check(element)
-                return bool(holds(element))
+                return holds(element, around)
 
             return test
         code = self._path(condition.path, Style(kind="code", lookup=condition.lookup), True)

@@ -52,12 +52,6 @@ def is_child_step(step: str) -> bool:
     return tokens(step)[0].kind == "name"
 
 
-def needed_names(xpath: str) -> set[str]:
-    """Local names that must all be present for it to select anything."""
-    starts = (tokens(step)[0] for step in location_steps(xpath) or ())
-    return {start.text.rpartition(":")[2] for start in starts if start.kind == "name"} - {"*"}
-
-
 def leads_outward(xpath: str, depth: int = 0) -> bool:
     """Whether it may leave the record, starting `depth` levels below the record's element."""
     return end_depth(xpath, depth) < 0
