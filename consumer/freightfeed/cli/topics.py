@@ -34,6 +34,5 @@ def create(
     admin = connect(bootstrap_servers, topic_prefix)
     for topic, is_new in create_topics(admin, partitions, replication_factor).items():
         show(f"{'created' if is_new else 'exists '} {topic}")
-    verify_topics(admin)
-    if (actual := len(admin.partitions("work"))) != partitions:
+    if (actual := verify_topics(admin)) != partitions:
         tell(f"{admin.clients.topic('work')} keeps its {actual} partitions, not {partitions}.")
