@@ -12,11 +12,11 @@ from fastavro import parse_schema, schemaless_writer
 from lxml import etree
 
 from freightfeed.avro.schemas import load_schema
-from freightfeed.extract.encoding import InvoiceEncoder, Provenance
 from freightfeed.extract.reader import read_file
 from freightfeed.extract.spool import Spool
 from freightfeed.limits import Limits
 from freightfeed.mapping.registry import Registry
+from freightfeed.record.encoding import InvoiceEncoder, Provenance
 from tests.harness.programs import CHECKOUT
 
 SCHEMA = parse_schema(load_schema("invoice"))

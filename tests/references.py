@@ -1,5 +1,6 @@
-"""The generated parts of docs/settings.md and docs/metrics.md. Run it to rewrite them."""
+"""The files, and the parts of docs, that are generated from the code. Run it to rewrite them."""
 
+import json
 import re
 from typing import Literal, get_args, get_origin
 
@@ -7,9 +8,12 @@ from prometheus_client import Counter, Histogram
 
 from freightfeed.delivery.outcome import Outcome
 from freightfeed.errors import Dependency, Reason
-from freightfeed.extract.flags import FlagCode
 from freightfeed.limits import MIB, Limits
 from freightfeed.metrics import GAUGES, Metrics
+from freightfeed.onboarding.editor_schema import mapping_schema
+from freightfeed.record.flags import FlagCode
+from freightfeed.record.invoice import INVOICE, SHIPMENTS
+from freightfeed.record.schema import invoice_schema
 from freightfeed.settings import Settings
 from freightfeed.shape.changes import Kind
 from tests.harness.programs import CHECKOUT
@@ -75,9 +79,35 @@ def metrics_tables():
     return _table("Series", header, series) + _table("Label values", ("Label", "Values"), values)
 
 
+def _groups(group):
+    yield group
+    for inner in group.groups.values():
+        yield from _groups(inner)
+
+
+def _part(part):
+    if hasattr(part, "member"):
+        return f"`{part.name}`", f"[{part.member}](#{part.member.lower()}) list", part.doc
+    return f"`{part.name}`", part.kind, part.description + " Not mapped." * (not part.mapped)
+
+
+def record_tables():
+    tables = ""
+    for group in dict.fromkeys([INVOICE, SHIPMENTS, *_groups(INVOICE)]):
+        own = [part for part in group.parts if group is not INVOICE or part not in SHIPMENTS.parts]
+        tables += _table(group.member, ("Field", "Kind", "Meaning"), map(_part, own))
+    return tables
+
+
 def pages():
-    """Each page's path, and the text that it should have."""
-    for name, tables in (("settings", settings_tables()), ("metrics", metrics_tables())):
+    """Each file's path, and the text that it should have."""
+    yield CHECKOUT / "schemas" / "invoice.avsc", json.dumps(invoice_schema(), indent=2) + "\n"
+    yield (
+        CHECKOUT / "schemas" / "mapping.schema.json",
+        json.dumps(mapping_schema(), indent=2) + "\n",
+    )
+    makers = {"settings": settings_tables, "metrics": metrics_tables, "record": record_tables}
+    for name, tables in ((name, make()) for name, make in makers.items()):
         path = CHECKOUT / "docs" / f"{name}.md"
         before, after = _GENERATED.split(path.read_text())
         yield path, f"{before}{tables}\n{after}"

@@ -18,7 +18,7 @@ from prometheus_client.registry import Collector
 
 from freightfeed.delivery.outcome import Outcome
 from freightfeed.errors import Dependency, Reason
-from freightfeed.extract.flags import FlagCode
+from freightfeed.record.flags import FlagCode
 from freightfeed.shape.changes import Kind
 
 UNREGISTERED = "(unregistered)"

@@ -1,5 +1,5 @@
 # UN/CEFACT Cross Industry Invoice, with its profiles EN 16931, ZUGFeRD 2 and Factur-X.
-# ZUGFeRD 1 is a CrossIndustryDocument with other names, which come second in each list.
+extends: untdid
 record: [CrossIndustryInvoice, CrossIndustryDocument]
 namespaces:
   rsm: urn:un:unece:uncefact:data:standard:CrossIndustryInvoice:100
@@ -9,216 +9,240 @@ namespaces:
   ferd: urn:ferd:CrossIndustryDocument:invoice:1p0
 thousands_separator: ""
 date_formats: ["%Y%m%d", "%Y%m%d%H%M", "%Y%m%d%H%M%S"]
+currency_at: "@currencyID"
+
+# ZUGFeRD 1 is a CrossIndustryDocument with other names, which come last in each list.
+define:
+  document: [ExchangedDocument, HeaderExchangedDocument]
+  context: [ExchangedDocumentContext, SpecifiedExchangedDocumentContext]
+  trade: [record()/SupplyChainTradeTransaction, record()/SpecifiedSupplyChainTradeTransaction]
+  agreement: [$trade/ApplicableHeaderTradeAgreement, $trade/ApplicableSupplyChainTradeAgreement]
+  delivery: [$trade/ApplicableHeaderTradeDelivery, $trade/ApplicableSupplyChainTradeDelivery]
+  settlement: [$trade/ApplicableHeaderTradeSettlement, $trade/ApplicableSupplyChainTradeSettlement]
+  totals:
+    - $settlement/SpecifiedTradeSettlementHeaderMonetarySummation
+    - $settlement/SpecifiedTradeSettlementMonetarySummation
+  consignment: $delivery/RelatedSupplyChainConsignment
+  modes: $consignment/SpecifiedLogisticsTransportMovement/ModeCode
+  origin: [$delivery/ShipFromTradeParty/PostalTradeAddress, $consignment/ConsignorTradeParty/PostalTradeAddress]
+  destination: [$delivery/ShipToTradeParty/PostalTradeAddress, $consignment/ConsigneeTradeParty/PostalTradeAddress]
+  account: $settlement/SpecifiedTradeSettlementPaymentMeans/PayeePartyCreditorFinancialAccount/(IBANID | ProprietaryID)
+  # A total may come again in the tax currency. One that comes only so is flagged.
+  is_in_currency: not(@currencyID) or @currencyID = $settlement/InvoiceCurrencyCode
+  is_allowance: ChargeIndicator/* = ('false', '0')
+  # EN 16931 has no consignment, only a reference whose type may be a waybill.
+  waybill: AdditionalReferencedDocument[ReferenceTypeCode = $waybill_codes]/IssuerAssignedID
+  number: [IssuerAssignedID, ID]
+
+  # A GROUP line is the sum of its detail lines. In ZUGFeRD 1, a line may be only a note.
+  line: >-
+    SupplyChainTradeTransaction/IncludedSupplyChainTradeLineItem
+    [not(AssociatedDocumentLineDocument/LineStatusReasonCode = ('GROUP', 'INFORMATION'))] |
+    SpecifiedSupplyChainTradeTransaction/IncludedSupplyChainTradeLineItem
+    [SpecifiedTradeProduct/Name or */SpecifiedTradeSettlementMonetarySummation]
+  # These start at a line.
+  line_agreement: [SpecifiedLineTradeAgreement, SpecifiedSupplyChainTradeAgreement]
+  line_delivery: [SpecifiedLineTradeDelivery, SpecifiedSupplyChainTradeDelivery]
+  line_settlement: [SpecifiedLineTradeSettlement, SpecifiedSupplyChainTradeSettlement]
+  line_origin: [$line_delivery/ShipFromTradeParty/PostalTradeAddress, $origin]
+  line_destination: [$line_delivery/ShipToTradeParty/PostalTradeAddress, $destination]
+  price: [$line_agreement/NetPriceProductTradePrice, $line_agreement/GrossPriceProductTradePrice]
+  item_code: [SpecifiedTradeProduct/SellerAssignedID, SpecifiedTradeProduct/GlobalID]
+  item_name: [SpecifiedTradeProduct/Name, SpecifiedTradeProduct/Description]
+  # The header's and each line's.
+  agreements: $agreement | $line/$line_agreement
+  deliveries: $delivery | $line/$line_delivery
 
 # A credit note states what it gives back as positive amounts. A negative one is a debit by the
 # standard and a credit to many senders, so it is flagged.
 negate_when:
-  path: ExchangedDocument/TypeCode | HeaderExchangedDocument/TypeCode
+  path: $document/TypeCode
   lookup: document_type
   is: credit_note
   otherwise: [invoice, correction]
-  ambiguous_when: "*/*/*/GrandTotalAmount < 0"
+  ambiguous_when: $totals/GrandTotalAmount < 0
 
-lookups:
-  # UNTDID 1001.
-  document_type: {
-    81: credit_note, 83: credit_note, 261: credit_note, 262: credit_note, 296: credit_note,
-    308: credit_note, 381: credit_note, 396: credit_note, 420: credit_note, 458: credit_note,
-    502: credit_note, 503: credit_note, 532: credit_note,
-    384: correction, 471: correction, 472: correction, 473: correction,
-    71: invoice, 80: invoice, 82: invoice, 84: invoice, 102: invoice, 130: invoice, 202: invoice,
-    203: invoice, 204: invoice, 211: invoice, 218: invoice, 219: invoice, 295: invoice,
-    325: invoice, 326: invoice, 331: invoice, 380: invoice, 382: invoice, 383: invoice,
-    385: invoice, 386: invoice, 387: invoice, 388: invoice, 389: invoice, 390: invoice,
-    393: invoice, 394: invoice, 395: invoice, 456: invoice, 457: invoice, 480: invoice,
-    500: invoice, 501: invoice, 527: invoice, 553: invoice, 575: invoice, 623: invoice,
-    633: invoice, 751: invoice, 780: invoice, 817: invoice, 870: invoice, 875: invoice,
-    876: invoice, 877: invoice, 935: invoice}
-  # UNTDID 7161.
-  category: {
-    FC: freight, CAB: freight, TT: freight, TV: freight,
-    AAT: accessorial, ABA: accessorial, ABL: accessorial, ABN: accessorial, ABR: accessorial,
-    ADC: accessorial, ADE: accessorial, ADT: accessorial, AEA: accessorial, AED: accessorial,
-    AEK: accessorial, CD: accessorial, DAD: accessorial, DL: accessorial, EP: accessorial,
-    FAC: accessorial, HD: accessorial, HH: accessorial, ID: accessorial, LA: accessorial,
-    PC: accessorial, PL: accessorial, RE: accessorial, RV: accessorial, SAA: accessorial,
-    SAI: accessorial, SH: accessorial, WH: accessorial, YY: accessorial,
-    "*": other}
+# Some senders put the rounding into the grand total.
+balance:
+  may_include: [$totals/RoundingAmount]
 
 fields:
-  invoice_id: [ExchangedDocument/ID, HeaderExchangedDocument/ID]
-  bill_date:
-    - ExchangedDocument/IssueDateTime/DateTimeString
-    - ExchangedDocument/IssueDateTime/DateTime
-    - HeaderExchangedDocument/IssueDateTime/DateTimeString
-  document_type:
-    path: [ExchangedDocument/TypeCode, HeaderExchangedDocument/TypeCode]
-    lookup: document_type
-  currency:
-    - SupplyChainTradeTransaction/ApplicableHeaderTradeSettlement/InvoiceCurrencyCode
-    - SpecifiedSupplyChainTradeTransaction/ApplicableSupplyChainTradeSettlement/InvoiceCurrencyCode
-  # A total may come again in the tax currency.
-  total_amount:
-    - >-
-      SupplyChainTradeTransaction/ApplicableHeaderTradeSettlement/SpecifiedTradeSettlementHeaderMonetarySummation
-      /GrandTotalAmount[not(@currencyID) or @currencyID = ../../InvoiceCurrencyCode]
-    - >-
-      SpecifiedSupplyChainTradeTransaction/ApplicableSupplyChainTradeSettlement/SpecifiedTradeSettlementMonetarySummation
-      /GrandTotalAmount[not(@currencyID) or @currencyID = ../../InvoiceCurrencyCode]
-  tax_amount:
+  invoice_id: $document/ID
+  bill_date: [$document/IssueDateTime/DateTimeString, $document/IssueDateTime/DateTime]
+  due_date: {path: $settlement/SpecifiedTradePaymentTerms/DueDateDateTime/*, pick: first, optional: true}
+  document_type: {path: $document/TypeCode, lookup: document_type}
+  purpose:
     optional: true
     path:
-      - >-
-        SupplyChainTradeTransaction/ApplicableHeaderTradeSettlement/SpecifiedTradeSettlementHeaderMonetarySummation
-        /TaxTotalAmount[not(@currencyID) or @currencyID = ../../InvoiceCurrencyCode]
-      - >-
-        SpecifiedSupplyChainTradeTransaction/ApplicableSupplyChainTradeSettlement/SpecifiedTradeSettlementMonetarySummation
-        /TaxTotalAmount[not(@currencyID) or @currencyID = ../../InvoiceCurrencyCode]
-  amount_due:
-    optional: true
-    path:
-      - >-
-        SupplyChainTradeTransaction/ApplicableHeaderTradeSettlement/SpecifiedTradeSettlementHeaderMonetarySummation
-        /DuePayableAmount[not(@currencyID) or @currencyID = ../../InvoiceCurrencyCode]
-      - >-
-        SpecifiedSupplyChainTradeTransaction/ApplicableSupplyChainTradeSettlement/SpecifiedTradeSettlementMonetarySummation
-        /DuePayableAmount[not(@currencyID) or @currencyID = ../../InvoiceCurrencyCode]
-  scac:
-    optional: true
-    path: SupplyChainTradeTransaction/ApplicableHeaderTradeAgreement/SellerTradeParty/*[@schemeID = 'SCAC']
-  account_number:
-    optional: true
-    path:
-      - SupplyChainTradeTransaction/ApplicableHeaderTradeAgreement/BuyerTradeParty/ID
-      - SpecifiedSupplyChainTradeTransaction/ApplicableSupplyChainTradeAgreement/BuyerTradeParty/ID
-    pick: first
-  # EN 16931 has no consignment, only a reference whose type (UNTDID 1153) may be a waybill.
+      - {value: test, when: "$context/TestIndicator/* = ('true', '1')"}
+      - {value: copy, when: "$document/CopyIndicator/* = ('true', '1')"}
+      - lookup('document_purpose', $document/TypeCode)
+      # A corrected invoice stands in for the first, unless it only takes something back.
+      - when: lookup('document_type', $document/TypeCode) = 'correction'
+        path: [{value: supplement, when: $totals/GrandTotalAmount < 0}, {value: replacement}]
+  currency: $settlement/InvoiceCurrencyCode
+  total_amount: ["$totals/GrandTotalAmount[$is_in_currency]", $totals/GrandTotalAmount]
+  tax_amount: {path: ["$totals/TaxTotalAmount[$is_in_currency]", $totals/TaxTotalAmount], optional: true}
+  tax_included: {value: false}
+  amount_due: {path: ["$totals/DuePayableAmount[$is_in_currency]", $totals/DuePayableAmount], optional: true}
+  scac: {path: "$agreement/SellerTradeParty/(ID | GlobalID)[@schemeID = 'SCAC']", optional: true}
+  account_number: {path: $agreement/BuyerTradeParty/ID, pick: first, optional: true}
   pro_number:
     optional: true
     path:
-      - SupplyChainTradeTransaction/ApplicableHeaderTradeDelivery/RelatedSupplyChainConsignment/CarrierAssignedID
-      - SupplyChainTradeTransaction/ApplicableHeaderTradeDelivery/ConsignmentNoteReferencedDocument/IssuerAssignedID
-      - >-
-        SupplyChainTradeTransaction/ApplicableHeaderTradeAgreement/AdditionalReferencedDocument[ReferenceTypeCode
-        [. = 'CN' or . = 'AAM' or . = 'AAS' or . = 'CMR' or . = 'AWB' or . = 'HWB' or . = 'BM']]/IssuerAssignedID
-      - SupplyChainTradeTransaction/ApplicableHeaderTradeDelivery/RelatedSupplyChainConsignment/ID
-  ship_date:
-    optional: true
-    path: SupplyChainTradeTransaction/ApplicableHeaderTradeDelivery/ActualDespatchSupplyChainEvent/OccurrenceDateTime/*
-  origin_zip:
-    optional: true
-    path:
-      - SupplyChainTradeTransaction/ApplicableHeaderTradeDelivery/ShipFromTradeParty/PostalTradeAddress/PostcodeCode
-      - SpecifiedSupplyChainTradeTransaction/ApplicableSupplyChainTradeDelivery/ShipFromTradeParty/PostalTradeAddress/PostcodeCode
-  origin_country:
-    optional: true
-    path:
-      - SupplyChainTradeTransaction/ApplicableHeaderTradeDelivery/ShipFromTradeParty/PostalTradeAddress/CountryID
-      - SpecifiedSupplyChainTradeTransaction/ApplicableSupplyChainTradeDelivery/ShipFromTradeParty/PostalTradeAddress/CountryID
-  dest_zip:
-    optional: true
-    path:
-      - SupplyChainTradeTransaction/ApplicableHeaderTradeDelivery/ShipToTradeParty/PostalTradeAddress/PostcodeCode
-      - SpecifiedSupplyChainTradeTransaction/ApplicableSupplyChainTradeDelivery/ShipToTradeParty/PostalTradeAddress/PostcodeCode
-  dest_country:
-    optional: true
-    path:
-      - SupplyChainTradeTransaction/ApplicableHeaderTradeDelivery/ShipToTradeParty/PostalTradeAddress/CountryID
-      - SpecifiedSupplyChainTradeTransaction/ApplicableSupplyChainTradeDelivery/ShipToTradeParty/PostalTradeAddress/CountryID
+      - $consignment/CarrierAssignedID
+      - $delivery/ConsignmentNoteReferencedDocument/IssuerAssignedID
+      - $agreement/$waybill
+      - $consignment/ID
+  ship_date: {path: $delivery/ActualDespatchSupplyChainEvent/OccurrenceDateTime/*, optional: true}
+  delivery_date: {path: $delivery/ActualDeliverySupplyChainEvent/OccurrenceDateTime/*, optional: true}
+  origin_zip: {path: $origin/PostcodeCode, optional: true}
+  origin_country: {path: $origin/CountryID, optional: true}
+  dest_zip: {path: $destination/PostcodeCode, optional: true}
+  dest_country: {path: $destination/CountryID, optional: true}
   weight_lbs:
     optional: true
-    path: SupplyChainTradeTransaction/ApplicableHeaderTradeDelivery/RelatedSupplyChainConsignment/GrossWeightMeasure
-    unit: SupplyChainTradeTransaction/ApplicableHeaderTradeDelivery/RelatedSupplyChainConsignment/GrossWeightMeasure/@unitCode
+    path: $consignment/GrossWeightMeasure
+    unit: $consignment/GrossWeightMeasure/@unitCode
+  billed_weight_lbs:
+    optional: true
+    path: $consignment/ChargeableWeightMeasure
+    unit: $consignment/ChargeableWeightMeasure/@unitCode
+  pieces: {path: $consignment/PackageQuantity, optional: true}
+  mode: &mode {path: "lookup('transport_mode', $modes)", when: not($modes != $modes), optional: true}
 
-# The profiles MINIMUM and BASIC WL have no lines. A GROUP line is the sum of its detail lines.
+# The profiles MINIMUM and BASIC WL have no lines.
 line_items:
-  - &line
-    each: >-
-      SupplyChainTradeTransaction/IncludedSupplyChainTradeLineItem
-      [not(AssociatedDocumentLineDocument/LineStatusReasonCode[. = 'GROUP' or . = 'INFORMATION'])]
+  - each: $line
     optional: true
-    code:
-      optional: true
-      path: [SpecifiedTradeProduct/SellerAssignedID, SpecifiedTradeProduct/GlobalID]
-      pick: first
-    description:
-      optional: true
-      path: [SpecifiedTradeProduct/Name, SpecifiedTradeProduct/Description]
-      pick: first
-    amount: SpecifiedLineTradeSettlement/SpecifiedTradeSettlementLineMonetarySummation/LineTotalAmount
-  # A line may be only a note.
-  - <<: *line
-    each: >-
-      SpecifiedSupplyChainTradeTransaction/IncludedSupplyChainTradeLineItem
-      [SpecifiedTradeProduct/Name or */SpecifiedTradeSettlementMonetarySummation]
-    amount: SpecifiedSupplyChainTradeSettlement/SpecifiedTradeSettlementMonetarySummation/LineTotalAmount
-  - each: >-
-      SupplyChainTradeTransaction/ApplicableHeaderTradeSettlement/SpecifiedTradeAllowanceCharge |
-      SpecifiedSupplyChainTradeTransaction/ApplicableSupplyChainTradeSettlement/SpecifiedTradeAllowanceCharge
-    optional: true
-    code: {path: ReasonCode, optional: true}
-    description: {path: Reason, optional: true}
+    code: {path: $item_code, pick: first, optional: true}
+    description: {path: $item_name, pick: first, optional: true}
     amount:
-      path: ActualAmount
-      negate_when:
-        path: ChargeIndicator/*
-        is: [false, 0]
-        otherwise: [true, 1]
-        # Where the allowances' total contradicts them, they are written as what they add. ZUGFeRD 1
-        # has both a deduction with a minus sign, and one that is taken back without.
-        unless: >-
-          ChargeIndicator/*[. = 'false' or . = '0'] and (ActualAmount < 0 or BasisAmount < 0) and
-          ../*/AllowanceTotalAmount *
-          sum(../SpecifiedTradeAllowanceCharge[ChargeIndicator/*[. = 'false' or . = '0']]/ActualAmount) < 0
+      - $line_settlement/SpecifiedTradeSettlementLineMonetarySummation/LineTotalAmount
+      - $line_settlement/SpecifiedTradeSettlementMonetarySummation/LineTotalAmount
     category:
       optional: true
       path:
-        - {value: discount, when: "ChargeIndicator/*[. = 'false' or . = '0']"}
-        - {path: ReasonCode, lookup: category}
-  - each: >-
-      SupplyChainTradeTransaction/ApplicableHeaderTradeSettlement/SpecifiedLogisticsServiceCharge |
-      SpecifiedSupplyChainTradeTransaction/ApplicableSupplyChainTradeSettlement/SpecifiedLogisticsServiceCharge
+        - lookup('category', $item_code)
+        - {path: &item_words "words('charge_words', $item_name | $item_code)", lookup: category_of_words}
+    accessorial:
+      optional: true
+      null_values: &categories [freight, fuel, accessorial, discount, tax, other]
+      path: ["lookup('accessorial', $item_code)", *item_words]
+    quantity: {path: $line_delivery/BilledQuantity, optional: true}
+    unit: {path: $line_delivery/BilledQuantity/@unitCode, optional: true}
+    rate: {path: $price/ChargeAmount, optional: true}
+    # As in "100 KGM", where the price is for more than one.
+    rate_basis:
+      optional: true
+      join:
+        - {path: "$price/BasisQuantity[. != 1]", optional: true}
+        - {path: $price/BasisQuantity/@unitCode, optional: true}
+      separator: " "
+    parts: &allowance_or_charge
+      each: $line_settlement/SpecifiedTradeAllowanceCharge
+      code: {path: ReasonCode, optional: true}
+      description: {path: Reason, optional: true}
+      amount:
+        path: ActualAmount
+        negate_when:
+          path: ChargeIndicator/*
+          is: [false, 0]
+          otherwise: [true, 1]
+          # Where the allowances' total contradicts them, they are written as what they add.
+          # ZUGFeRD 1 has both a deduction with a minus sign, and one that is taken back without.
+          unless: >-
+            $is_allowance and (ActualAmount < 0 or BasisAmount < 0) and ../*/AllowanceTotalAmount *
+            sum(../SpecifiedTradeAllowanceCharge[$is_allowance]/ActualAmount) < 0
+      category:
+        optional: true
+        path:
+          - {value: discount, when: $is_allowance}
+          - lookup('category', ReasonCode)
+          - lookup('reason_category', ReasonCode)
+          - {path: &reason_words "words('charge_words', Reason)", lookup: category_of_words}
+          - {path: ReasonCode, lookup: category}
+  - <<: *allowance_or_charge
+    each: $settlement/SpecifiedTradeAllowanceCharge
+    optional: true
+    accessorial:
+      optional: true
+      when: not($is_allowance)
+      null_values: *categories
+      path: ["lookup('accessorial', ReasonCode)", "lookup('reason_accessorial', ReasonCode)", *reason_words]
+    quantity: {path: BasisAmount, optional: true}
+    rate: {path: CalculationPercent, optional: true}
+  - each: $settlement/SpecifiedLogisticsServiceCharge
     optional: true
     description: {path: Description, pick: first, optional: true}
     amount: AppliedAmount
-    category: {value: freight}
+    category: {path: &service_words "words('charge_words', Description)", lookup: category_of_words, default: freight}
+    accessorial: {path: *service_words, null_values: *categories, optional: true}
 
 shipments:
-  each: >-
-    SupplyChainTradeTransaction/IncludedSupplyChainTradeLineItem
-    [SpecifiedLineTradeDelivery/ConsignmentNoteReferencedDocument or
-    */AdditionalReferencedDocument/ReferenceTypeCode
-    [. = 'CN' or . = 'AAM' or . = 'AAS' or . = 'CMR' or . = 'AWB' or . = 'HWB' or . = 'BM']]
+  each: $line[SpecifiedLineTradeDelivery/ConsignmentNoteReferencedDocument or */$waybill]
   merge_by: pro_number
-  pro_number:
-    - SpecifiedLineTradeDelivery/ConsignmentNoteReferencedDocument/IssuerAssignedID
-    - >-
-      */AdditionalReferencedDocument[ReferenceTypeCode
-      [. = 'CN' or . = 'AAM' or . = 'AAS' or . = 'CMR' or . = 'AWB' or . = 'HWB' or . = 'BM']]/IssuerAssignedID
-  ship_date:
-    optional: true
-    path: SpecifiedLineTradeDelivery/ActualDespatchSupplyChainEvent/OccurrenceDateTime/*
-  origin_zip:
-    optional: true
-    path:
-      - SpecifiedLineTradeDelivery/ShipFromTradeParty/PostalTradeAddress/PostcodeCode
-      - ../ApplicableHeaderTradeDelivery/ShipFromTradeParty/PostalTradeAddress/PostcodeCode
-  origin_country:
-    optional: true
-    path:
-      - SpecifiedLineTradeDelivery/ShipFromTradeParty/PostalTradeAddress/CountryID
-      - ../ApplicableHeaderTradeDelivery/ShipFromTradeParty/PostalTradeAddress/CountryID
-  dest_zip:
-    optional: true
-    path:
-      - SpecifiedLineTradeDelivery/ShipToTradeParty/PostalTradeAddress/PostcodeCode
-      - ../ApplicableHeaderTradeDelivery/ShipToTradeParty/PostalTradeAddress/PostcodeCode
-  dest_country:
-    optional: true
-    path:
-      - SpecifiedLineTradeDelivery/ShipToTradeParty/PostalTradeAddress/CountryID
-      - ../ApplicableHeaderTradeDelivery/ShipToTradeParty/PostalTradeAddress/CountryID
+  pro_number: [$line_delivery/ConsignmentNoteReferencedDocument/IssuerAssignedID, "*/$waybill"]
+  ship_date: {path: $line_delivery/ActualDespatchSupplyChainEvent/OccurrenceDateTime/*, optional: true}
+  delivery_date: {path: $line_delivery/ActualDeliverySupplyChainEvent/OccurrenceDateTime/*, optional: true}
+  origin_zip: {path: $line_origin/PostcodeCode, optional: true}
+  origin_country: {path: $line_origin/CountryID, optional: true}
+  dest_zip: {path: $line_destination/PostcodeCode, optional: true}
+  dest_country: {path: $line_destination/CountryID, optional: true}
   weight_lbs:
     optional: true
-    path: SpecifiedLineTradeDelivery/GrossWeightMeasure
-    unit: SpecifiedLineTradeDelivery/GrossWeightMeasure/@unitCode
+    path: $line_delivery/GrossWeightMeasure
+    unit: $line_delivery/GrossWeightMeasure/@unitCode
+  pieces: {path: $line_delivery/PackageQuantity, optional: true}
+  mode: *mode
+
+# A reference or party that lies within one of several shipments goes with that shipment.
+references:
+  - {each: $agreements/BuyerOrderReferencedDocument, type: {value: purchase_order}, number: $number}
+  - each: $agreements/ContractReferencedDocument | $consignment/TransportContractReferencedDocument
+    type: {value: contract}
+    number: $number
+  - {each: $settlement/InvoiceReferencedDocument, type: {value: original_invoice}, number: $number}
+  - {each: $agreement/BuyerReference, type: {value: customer}, number: .}
+  - {each: $settlement/PaymentReference, type: {value: payment}, number: .}
+  - {each: $deliveries/ConsignmentNoteReferencedDocument, type: {value: waybill}, number: $number}
+  - {each: $consignment/CarrierAssignedID, type: {value: tracking}, number: .}
+  - {each: $consignment/UtilizedLogisticsTransportEquipment/ID, type: {value: equipment}, number: .}
+  - each: >-
+      ($agreement | $line/*)/AdditionalReferencedDocument[not(AttachmentBinaryObject)] |
+      $deliveries/(DespatchAdviceReferencedDocument | DeliveryNoteReferencedDocument)
+    optional: true
+    type: {path: "lookup('reference_type', ReferenceTypeCode)", default: other}
+    number: $number
+    code: [ReferenceTypeCode, TypeCode]
+
+parties:
+  - each: $agreement/SellerTradeParty
+    role: {value: seller}
+    <<: &party
+      optional: true
+      name: Name
+      id: {path: [ID, GlobalID], pick: first}
+      tax_id: {path: ["SpecifiedTaxRegistration/ID[@schemeID = 'VA']", SpecifiedTaxRegistration/ID], pick: first}
+      street: {path: PostalTradeAddress/(LineOne | LineTwo | LineThree), pick: join}
+      city: PostalTradeAddress/CityName
+      region: {path: PostalTradeAddress/CountrySubDivisionName, pick: first}
+      zip: PostalTradeAddress/PostcodeCode
+      country: PostalTradeAddress/CountryID
+    bank_account: {path: $account, pick: first, when: not($settlement/PayeeTradeParty)}
+  - {each: $agreement/BuyerTradeParty, role: {value: buyer}, <<: *party}
+  - each: $settlement/PayeeTradeParty
+    role: {value: payee}
+    <<: *party
+    bank_account: {path: $account, pick: first}
+  - {each: $consignment/ConsignorTradeParty, role: {value: shipper}, <<: *party}
+  - {each: $consignment/ConsigneeTradeParty, role: {value: consignee}, <<: *party}
+  - {each: $deliveries/ShipFromTradeParty, role: {value: ship_from}, <<: *party}
+  - {each: $deliveries/ShipToTradeParty, role: {value: ship_to}, <<: *party}
+
+items:
+  - each: $consignment/IncludedSupplyChainConsignmentItem
+    optional: true
+    description: {path: NatureIdentificationTransportCargo/Identification, pick: first}
+    commodity_code: TypeCode
+    weight_lbs: {path: GrossWeightMeasure, unit: GrossWeightMeasure/@unitCode}

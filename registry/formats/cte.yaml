@@ -1,10 +1,36 @@
 # The Brazilian freight bill, layouts 2.00 to 4.00: CT-e, CT-e OS and simplified CT-e.
+extends: charge_words
 record: infCte
+# The tax authority's answer follows the bill, inside one of these.
+wait_for: [cteProc, cteOSProc, cteSimpProc]
 namespaces:
   cte: http://www.portalfiscal.inf.br/cte
 thousands_separator: ""
 # Model 64, GTV-e, accompanies valuables and bills nothing.
 skip_when: ide/mod = '64'
+
+define:
+  status: ../../protCTe/infProt[not(chCTe) or chCTe = substring(record()/@Id, 4)]/cStat
+  # Who hands over and who receives the goods, else the sender and the addressee. An address in
+  # another town than the one where the service began or ended is only their head office.
+  sender: [exped/enderExped, rem/enderReme]
+  receiver: [receb/enderReceb, dest/enderDest]
+  origin: $sender[not(cMun != record()/ide/cMunIni)]
+  destination: $receiver[not(cMun != record()/ide/cMunFim)]
+  taker: (ide/toma3 | ide/toma03 | ide/toma4 | toma)/toma
+  address: enderEmit | enderReme | enderExped | enderReceb | enderDest | enderToma
+  cargo: (. | infCTeNorm)/infCarga
+  weighed: $cargo/infQ[cUnid = ('01', '02')][not(qCarga = 0)]
+  kind: words('weight_kind', tpMed)
+  actual:
+    - $weighed[$kind = 'gross']
+    - $weighed[$kind = 'measured']
+    - $weighed[$kind = 'declared' or tpMed = 'PESO']
+    - $weighed[not($kind)][cUnid = '01']
+    - $weighed[not($kind)]
+    # A weight in a unit that is not one of weight is flagged.
+    - $cargo/infQ[tpMed = ('PESO BRUTO', 'PESO REAL')][not(qCarga = 0)]
+  billed: ["$weighed[$kind = 'charged']", "$weighed[$kind = 'cubed']"]
 
 # An annulment states what it takes back as positive amounts.
 negate_when:
@@ -13,18 +39,28 @@ negate_when:
   is: credit_note
   otherwise: [invoice, correction]
 
+# The components should add up to the total, which holds the ICMS. Some carriers leave it out of them.
+balance: {tax_usually_included: true}
+
 lookups:
-  document_type:
-    {0: invoice, 1: correction, 2: credit_note, 3: correction, 5: invoice, 6: correction}
-  unit: {"01": kg, "02": tne}
-  # Components have free names. These are the usual ones.
-  category: {
-    frete: freight, frete peso: freight, frete valor: freight, frete liquido: freight,
-    frete líquido: freight, valor do frete: freight, valor frete: freight,
-    pedagio: accessorial, pedágio: accessorial, gris: accessorial, ad valorem: accessorial,
-    ad. valorem: accessorial, advalorem: accessorial, despacho: accessorial, coleta: accessorial,
-    entrega: accessorial, seguro: accessorial, sec/cat: accessorial, tde: accessorial,
-    icms: tax, desconto: discount, "*": other}
+  document_type: {invoice: [0, 5], correction: [1, 3, 6], credit_note: [2]}
+  document_purpose: {supplement: [1], cancellation: [2], replacement: [3, 6]}
+  # Authorised, in time or late; cancelled; and any denial or rejection.
+  status_purpose: {"": [100, 150], cancellation: [101, 135, 151], rejected: ["*"]}
+  payment_terms: {prepaid: [0, 1], collect: [2, 3], third_party: [4]}
+  transport_mode: {01: road, 02: air, 03: sea, 04: rail}
+  unit: {01: kg, 02: tne}
+  # tpMed is free text, and in a simplified CT-e a code.
+  weight_kind:
+    charged: [taxado, base, bc, calculo, calculado, faturado, cobrado, tarifado, 05]
+    cubed: [cubado, cubagem, cubico, volumetrico, 00, 01, 04]
+    gross: [bruto, real, 03]
+    measured: [aferido, 02]
+    declared: [declarado]
+  # Components have free names. These are the usual ones that their words would not tell.
+  category:
+    accessorial: [gris, despacho, coleta, entrega, sec/cat, tde]
+    other: ["*"]
   # The central bank's codes for the Americas and Brazil's main partners, with and without a 0.
   country: {
     132: AF, 0132: AF, 175: AL, 0175: AL, 230: DE, 0230: DE, 370: AD, 0370: AD, 400: AO, 0400: AO,
@@ -44,9 +80,18 @@ lookups:
 
 fields:
   invoice_id: {join: [ide/serie, ide/nCT], separator: "-"}
+  document_key: {path: "substring-after(@Id, 'CTe')", optional: true}
   pro_number: ide/nCT
   bill_date: ide/dhEmi
+  due_date: {path: (. | infCTeNorm)/cobr/dup/dVenc, pick: first, optional: true}
   document_type: {path: ide/tpCTe, lookup: document_type}
+  purpose:
+    optional: true
+    path:
+      - {path: $status, lookup: status_purpose}
+      - {value: test, when: ide/tpAmb = '2'}
+      - lookup('document_purpose', ide/tpCTe)
+  freight_terms: {path: "lookup('payment_terms', $taker)", optional: true}
   currency: {value: BRL}
   total_amount: [vPrest/vTPrest, total/vTPrest]
   amount_due: [vPrest/vRec, total/vTRec]
@@ -60,64 +105,81 @@ fields:
           - [imp/IBSCBS/gIBSCBS/vIBS, total/IBSCBSTot/gIBS/vIBS]
           - [imp/IBSCBS/gIBSCBS/gCBS/vCBS, total/IBSCBSTot/gCBS/vCBS]
       - *icms
-  origin_zip: {path: [exped/enderExped/CEP, rem/enderReme/CEP], optional: true}
-  dest_zip: {path: [receb/enderReceb/CEP, dest/enderDest/CEP], optional: true}
+  withheld_amount:
+    optional: true
+    path: imp/ICMS/*/vICMSSTRet | imp/infTribFed/(vPIS | vCOFINS | vIR | vINSS | vCSLL)
+    pick: sum
+  mode: {path: "lookup('transport_mode', ide/modal)", optional: true}
+  service: {path: ide/tpServ, optional: true}
+  origin_zip: {path: $origin/CEP, optional: true}
+  dest_zip: {path: $destination/CEP, optional: true}
   origin_country:
     optional: true
     lookup: country
-    path:
-      - exped/enderExped/cPais
-      - {value: BR, when: exped/enderExped/UF != 'EX'}
-      - rem/enderReme/cPais
-      - {value: BR, when: rem/enderReme/UF != 'EX'}
+    path: [$origin/cPais, {value: BR, when: "$origin/UF != 'EX' or $sender and ide/UFIni != 'EX'"}]
   dest_country:
     optional: true
     lookup: country
-    path:
-      - receb/enderReceb/cPais
-      - {value: BR, when: receb/enderReceb/UF != 'EX'}
-      - dest/enderDest/cPais
-      - {value: BR, when: dest/enderDest/UF != 'EX'}
-  # The load is listed in several measures. The real weight goes before any other, and a
-  # simplified CT-e has codes: 03 is the weight that the carrier took, and 02 the declared one.
-  weight_lbs:
+    path: [$destination/cPais, {value: BR, when: "$destination/UF != 'EX' or $receiver and ide/UFFim != 'EX'"}]
+  weight_lbs: {path: $actual/qCarga, unit: {path: $actual/cUnid, lookup: unit}, optional: true}
+  billed_weight_lbs: {path: $billed/qCarga, unit: {path: $billed/cUnid, lookup: unit}, optional: true}
+  # Unit 03 is a count, and also where some carriers put other figures.
+  pieces:
     optional: true
-    path:
-      - path: >-
-          .//infQ[cUnid = '01' or cUnid = '02']
-          [tpMed[. = 'PESO BRUTO' or . = 'PESO REAL' or . = '03']]/qCarga[not(. = 0)]
-        unit:
-          lookup: unit
-          path: >-
-            .//infQ[cUnid = '01' or cUnid = '02']
-            [tpMed[. = 'PESO BRUTO' or . = 'PESO REAL' or . = '03']]/cUnid
-      - path: >-
-          .//infQ[cUnid = '01' or cUnid = '02']
-          [tpMed[. = 'PESO AFERIDO' or . = '02']]/qCarga[not(. = 0)]
-        unit:
-          lookup: unit
-          path: >-
-            .//infQ[cUnid = '01' or cUnid = '02']
-            [tpMed[. = 'PESO AFERIDO' or . = '02']]/cUnid
-      - path: >-
-          .//infQ[cUnid = '01' or cUnid = '02']
-          [tpMed[. = 'PESO DECLARADO' or . = 'PESO']]/qCarga[not(. = 0)]
-        unit:
-          lookup: unit
-          path: >-
-            .//infQ[cUnid = '01' or cUnid = '02']
-            [tpMed[. = 'PESO DECLARADO' or . = 'PESO']]/cUnid
-      - path: .//infQ[cUnid = '01']/qCarga[not(. = 0)]
-        unit: {path: ".//infQ[cUnid = '01']/cUnid", lookup: unit}
-      - path: .//infQ[cUnid = '02']/qCarga[not(. = 0)]
-        unit: {path: ".//infQ[cUnid = '02']/cUnid", lookup: unit}
-      # A weight in a unit that is not one of weight is flagged.
-      - path: .//infQ[tpMed = 'PESO BRUTO' or tpMed = 'PESO REAL']/qCarga[not(. = 0)]
-        unit: {path: ".//infQ[tpMed = 'PESO BRUTO' or tpMed = 'PESO REAL']/cUnid", lookup: unit}
+    path: $cargo/infQ[cUnid = '03'][not($kind) and not(contains(tpMed, 'PESO'))]/qCarga[. > 0][. = floor(.)]
+    pick: sum
 
 line_items:
   each: vPrest/Comp | det/Comp | det[not(Comp)]
   optional: true
   description: {path: xNome, optional: true}
   amount: [vComp, vPrest]
-  category: {path: xNome, lookup: category, optional: true}
+  category:
+    optional: true
+    path:
+      - lookup('category', xNome)
+      - {path: &words "words('charge_words', xNome)", lookup: category_of_words}
+      - {path: xNome, lookup: category}
+  accessorial:
+    optional: true
+    null_values: [freight, fuel, accessorial, discount, tax, other]
+    path: ["lookup('accessorial', xNome)", *words]
+
+references:
+  - each: (infCteComp | infCteAnu | infCteSub | infCTeNorm/infCteSub)/(chave | chCTe | chCte)
+    type: {value: original_invoice}
+    number: .
+  - {each: infCTeNorm/infDoc/infNF/nPed, type: {value: purchase_order}, number: .}
+  - {each: (. | infCTeNorm)/infModal/aereo/nOCA, type: {value: waybill}, number: .}
+  - {each: (. | infCTeNorm)/cobr/fat/nFat, type: {value: payment}, number: .}
+  # The invoices of the goods.
+  - each: (infCTeNorm/infDoc | rem | det)/infNFe/(chave | chNFe)
+    type: {value: other}
+    number: .
+    code: {value: NFe}
+
+parties:
+  - each: emit
+    role: {value: seller}
+    <<: &party
+      optional: true
+      name: xNome
+      id: IE
+      tax_id: [CNPJ, CPF]
+      street: {path: $address/(xLgr | nro | xCpl | xBairro), pick: join, separator: ", "}
+      city: $address/xMun
+      region: $address/UF
+      zip: $address/CEP
+      country: ["lookup('country', $address/cPais)", {value: BR, when: $address/UF != 'EX'}]
+  - each: >-
+      rem[record()/$taker = '0'] | exped[record()/$taker = '1'] | receb[record()/$taker = '2'] |
+      dest[record()/$taker = '3'] | (ide/toma4 | toma)[xNome]
+    role: {value: buyer}
+    <<: *party
+  - {each: rem, role: {value: shipper}, <<: *party}
+  - {each: dest, role: {value: consignee}, <<: *party}
+  - {each: exped, role: {value: ship_from}, <<: *party}
+  - {each: receb, role: {value: ship_to}, <<: *party}
+
+items:
+  - {each: $cargo, description: proPred}

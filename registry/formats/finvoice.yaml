@@ -1,13 +1,34 @@
 # The Finnish Finvoice 1.0 to 3.0.
+extends: untdid
 record: Finvoice
 decimal_separator: ","
 thousands_separator: ""
 date_formats: ["%Y%m%d"]
+currency_at: "@AmountCurrencyIdentifier"
 # Quotations, orders, notices, receipts and test messages share the format.
 skip_when: >-
-  InvoiceDetails/InvoiceTypeCode[. = 'REQ01' or . = 'QUO01' or . = 'ORD01' or . = 'ORC01' or
-  . = 'DEV01' or . = 'PRI01' or . = 'INF01' or . = 'DEN01' or . = 'TES01' or . = 'SDD01' or
+  InvoiceDetails/InvoiceTypeCode[
+  . = ('REQ01', 'QUO01', 'ORD01', 'ORC01', 'DEV01', 'PRI01', 'INF01', 'DEN01', 'TES01', 'SDD01') or
   starts-with(normalize-space(), 'REC0') or starts-with(normalize-space(), 'RES0')]
+
+define:
+  total: record()/InvoiceDetails/InvoiceTotalVatIncludedAmount
+  instructed: EpiDetails/EpiPaymentInstructionDetails/EpiInstructedAmount
+  origin: record()/DeliveryDetails/ShipmentPartyDetails/ShipmentPostalAddressDetails
+  destination: record()/DeliveryPartyDetails/DeliveryPostalAddressDetails
+  package: [DeliveryDetails/PackageDetails, (. | InvoiceRow)/RowDeliveryDetails/RowPackageDetails]
+  weight: $package/(PackageWeight | RowPackageWeight)
+  waybills: InvoiceRow/RowDeliveryDetails/RowWaybillIdentifier
+  # A row without amounts is text, and one that only deducts a RowAmount is a prepayment. A sub-row
+  # repeats other rows.
+  is_charge: >-
+    RowVatExcludedAmount or RowAmount and (RowVatAmount or RowVatRatePercent) or
+    not(RowAmount) and translate(UnitPriceAmount, '0,- ', '') or
+    translate(RowAmount, '0,- ', '') and contains(RowAmount, '-') = contains($total, '-')
+  quantity: [InvoicedQuantity, DeliveredQuantity]
+  row_words: words('charge_words', ArticleName | ArticleIdentifier)
+  # A party's elements start with its role, as in BuyerTownName.
+  address: "*[contains(local-name(), 'PostalAddressDetails')]"
 
 # A credit note has its own minus signs, so only one that lacks them is negated. An invoice marked
 # Cancel, or one that only its UNTDID code calls a credit, does not say what is owed and is flagged.
@@ -15,71 +36,64 @@ negate_when:
   path: >-
     InvoiceDetails/InvoiceTypeCode[. = 'INV02' or not(../OriginCode = 'Cancel')] |
     InvoiceDetails/OriginCode[. = 'Cancel'][not(../InvoiceTypeCode = 'INV02')] |
-    InvoiceDetails[InvoiceTypeCode != 'INV02']/InvoiceTypeCodeUN[
-    . = '81' or . = '83' or . = '261' or . = '262' or . = '381' or . = '396' or . = '532']
+    InvoiceDetails[InvoiceTypeCode != 'INV02']/InvoiceTypeCodeUN[lookup('document_type', .) = 'credit_note']
   lookup: document_type
   is: credit_note
   otherwise: [invoice, correction]
-  unless: contains(InvoiceDetails/InvoiceTotalVatIncludedAmount, '-')
+  unless: contains($total, '-')
+
+balance:
+  may_include:
+    - InvoiceDetails/InvoiceTotalRoundoffAmount
+    - {path: "InvoiceRow[not($is_charge)]/RowAmount", pick: sum}
 
 lookups:
-  document_type: {
-    INV02: credit_note, INV01: invoice, INV03: invoice, INV04: invoice, INV05: invoice,
-    INV06: invoice, INV07: invoice, INV08: invoice, INV09: invoice}
-  category: {FC: freight, "*": other}
+  document_type:
+    credit_note: [INV02]
+    invoice: [INV01, INV03, INV04, INV05, INV06, INV07, INV08, INV09]
+  document_purpose: {copy: [Copy], cancellation: [Cancel], pro_forma: [INV06], reminder: [INV08]}
 
 fields:
   invoice_id: InvoiceDetails/InvoiceNumber
   bill_date: InvoiceDetails/InvoiceDate
+  due_date: {path: InvoiceDetails/PaymentTermsDetails/InvoiceDueDate, pick: first, optional: true}
   document_type:
     - {value: correction, when: "InvoiceDetails[OriginCode = 'Cancel'][InvoiceTypeCode != 'INV02']"}
-    - {value: correction, when: "InvoiceDetails[InvoiceTypeCodeUN = '384'][InvoiceTypeCode = 'INV01']"}
+    - {value: correction, when: &corrects "InvoiceDetails[InvoiceTypeCodeUN = '384'][InvoiceTypeCode = 'INV01']"}
     - {path: InvoiceDetails/InvoiceTypeCode, lookup: document_type}
-  currency: InvoiceDetails/InvoiceTotalVatIncludedAmount/@AmountCurrencyIdentifier
-  total_amount: InvoiceDetails/InvoiceTotalVatIncludedAmount
+  purpose:
+    optional: true
+    path:
+      - lookup('document_purpose', InvoiceDetails/OriginCode)
+      - lookup('document_purpose', InvoiceDetails/(InvoiceTypeCode | InvoiceTypeCodeUN))
+      # A corrected invoice stands in for the first, unless it only takes something back.
+      - {when: *corrects, path: [{value: supplement, when: "contains($total, '-')"}, {value: replacement}]}
+  currency: $total/@AmountCurrencyIdentifier
+  total_amount: $total
   tax_amount: {path: InvoiceDetails/InvoiceTotalVatAmount, optional: true}
+  tax_included: {value: false}
   # In a credit, the payment instruction has the total's sign, however it is written.
   amount_due:
-    path: >-
-      EpiDetails/EpiPaymentInstructionDetails/EpiInstructedAmount[not(@AmountCurrencyIdentifier !=
-      ../../../InvoiceDetails/InvoiceTotalVatIncludedAmount/@AmountCurrencyIdentifier)]
+    path: $instructed
     negate_when: >-
-      InvoiceDetails[InvoiceTypeCode = 'INV02' or contains(InvoiceTotalVatIncludedAmount, '-')] and
-      contains(InvoiceDetails/InvoiceTotalVatIncludedAmount, '-') !=
-      contains(EpiDetails/EpiPaymentInstructionDetails/EpiInstructedAmount, '-')
+      (InvoiceDetails/InvoiceTypeCode = 'INV02' or contains($total, '-')) and
+      contains($total, '-') != contains($instructed, '-')
   account_number: {path: InvoiceDetails/SellersBuyerIdentifier, optional: true}
-  pro_number:
-    optional: true
-    path: [DeliveryDetails/WaybillIdentifier, InvoiceRow/RowDeliveryDetails/RowWaybillIdentifier]
-  origin_zip:
-    optional: true
-    path: DeliveryDetails/ShipmentPartyDetails/ShipmentPostalAddressDetails/ShipmentPostCodeIdentifier
-  origin_country:
-    optional: true
-    path: DeliveryDetails/ShipmentPartyDetails/ShipmentPostalAddressDetails/CountryCode
-  dest_zip:
-    optional: true
-    path: DeliveryPartyDetails/DeliveryPostalAddressDetails/DeliveryPostCodeIdentifier
-  dest_country:
-    optional: true
-    path:
-      - DeliveryPartyDetails/DeliveryPostalAddressDetails/CountryCode
-      - DeliveryDetails/DestinationCountryCode
-  weight_lbs:
-    optional: true
-    path:
-      - path: DeliveryDetails/PackageDetails/PackageWeight
-        unit: DeliveryDetails/PackageDetails/PackageWeight/@QuantityUnitCode
-      - path: InvoiceRow/RowDeliveryDetails/RowPackageDetails/RowPackageWeight
-        unit: InvoiceRow/RowDeliveryDetails/RowPackageDetails/RowPackageWeight/@QuantityUnitCode
+  pro_number: {path: [DeliveryDetails/WaybillIdentifier, $waybills], optional: true}
+  <<: &shipment
+    delivery_date: {path: [RowDeliveryDate, DeliveryDetails/DeliveryDate], optional: true}
+    origin_zip: {path: $origin/ShipmentPostCodeIdentifier, optional: true}
+    origin_country: {path: $origin/CountryCode, optional: true}
+    dest_zip: {path: $destination/DeliveryPostCodeIdentifier, optional: true}
+    dest_country: {path: [$destination/CountryCode, record()/DeliveryDetails/DestinationCountryCode], optional: true}
+    weight_lbs: {path: $weight, unit: $weight/@QuantityUnitCode, optional: true}
+    service: {path: record()/DeliveryDetails/DeliveryMethodText, optional: true}
+    mode:
+      optional: true
+      path: lookup('transport_mode', (RowDeliveryDetails | record()/DeliveryDetails)/(RowModeOfTransportIdentifier | ModeOfTransportIdentifier))
 
-# A row without amounts is text, and one that only deducts a RowAmount is a prepayment. A sub-row
-# repeats other rows.
 line_items:
-  - each: >-
-      InvoiceRow[RowVatExcludedAmount or RowAmount and (RowVatAmount or RowVatRatePercent) or
-      not(RowAmount) and translate(UnitPriceAmount, '0,- ', '') or translate(RowAmount, '0,- ', '') and
-      contains(RowAmount, '-') = contains(../InvoiceDetails/InvoiceTotalVatIncludedAmount, '-')]
+  - each: InvoiceRow[$is_charge]
     code: {path: ArticleIdentifier, optional: true}
     description: {path: [ArticleName, RowFreeText], pick: first, optional: true}
     amount:
@@ -89,39 +103,108 @@ line_items:
         when: >-
           translate(RowVatRatePercent, ',', '.') = 0 or not(RowVatRatePercent) and
           translate(../InvoiceDetails/InvoiceTotalVatAmount, ',', '.') = 0
+    quantity: {path: $quantity, pick: first, optional: true}
+    unit: {path: $quantity/@QuantityUnitCode, pick: first, optional: true}
+    rate: {path: [UnitPriceNetAmount, UnitPriceAmount], optional: true}
+    # As in "100 kg", where the price is for more than one.
+    rate_basis:
+      optional: true
+      join:
+        - {path: "UnitPriceBaseQuantity[translate(., ',', '.') != 1]", optional: true}
+        - {path: [UnitPriceBaseQuantity/@QuantityUnitCode, UnitPriceAmount/@UnitPriceUnitCode], optional: true}
+      separator: " "
+    category:
+      optional: true
+      path: ["lookup('category', ArticleIdentifier)", {path: $row_words, lookup: category_of_words}]
+    accessorial:
+      optional: true
+      null_values: &categories [freight, fuel, accessorial, discount, tax, other]
+      path: ["lookup('accessorial', ArticleIdentifier)", $row_words]
+    parts:
+      - each: (. | RowProgressiveDiscountDetails)[RowDiscountAmount]
+        optional: true
+        code: RowDiscountTypeCode
+        description: RowDiscountTypeText
+        # It has the sign opposite to its row's, however it is written.
+        amount:
+          path: RowDiscountAmount
+          negate_when: contains(RowDiscountAmount, '-') = contains($total, '-')
+        category: {value: discount}
+      - &charge
+        each: RowChargeDetails[Amount]
+        optional: true
+        code: {path: ReasonCode, optional: true}
+        description: {path: ReasonText, optional: true}
+        amount: Amount
+        category:
+          optional: true
+          path:
+            - lookup('category', ReasonCode)
+            - lookup('reason_category', ReasonCode)
+            - {path: &reason_words "words('charge_words', ReasonText)", lookup: category_of_words}
+            - {path: ReasonCode, lookup: category}
   - each: InvoiceDetails/DiscountDetails[Amount]
     optional: true
     code: {path: ReasonCode, optional: true}
     description: {path: FreeText, optional: true}
     amount: {path: Amount, negate_when: true()}
     category: {value: discount}
-  - each: InvoiceDetails/ChargeDetails[Amount]
-    optional: true
-    code: {path: ReasonCode, optional: true}
-    description: {path: ReasonText, optional: true}
-    amount: Amount
-    category: {path: ReasonCode, lookup: category, optional: true}
+    quantity: &base {path: BaseAmount, optional: true}
+    rate: &percent {path: Percent, optional: true}
+  - <<: *charge
+    each: InvoiceDetails/ChargeDetails[Amount]
+    quantity: *base
+    rate: *percent
+    accessorial:
+      optional: true
+      null_values: *categories
+      path: ["lookup('accessorial', ReasonCode)", "lookup('reason_accessorial', ReasonCode)", *reason_words]
 
 shipments:
   each: InvoiceRow[RowDeliveryDetails/RowWaybillIdentifier]
-  when: >-
-    InvoiceRow/RowDeliveryDetails/RowWaybillIdentifier !=
-    string(InvoiceRow/RowDeliveryDetails/RowWaybillIdentifier)
+  when: $waybills != string($waybills)
   merge_by: pro_number
   pro_number: RowDeliveryDetails/RowWaybillIdentifier
-  origin_zip:
+  <<: *shipment
+
+# A reference or item in the row of one of several shipments goes with that shipment.
+references:
+  - {each: InvoiceDetails/OrderIdentifier, type: {value: purchase_order}, number: .}
+  - {each: InvoiceDetails/AgreementIdentifier | InvoiceRow/RowAgreementIdentifier, type: {value: contract}, number: .}
+  - each: InvoiceDetails/(OriginalInvoiceNumber | OriginalInvoiceReference/InvoiceNumber)
+    type: {value: original_invoice}
+    number: .
+  - {each: InvoiceDetails/BuyerReferenceIdentifier, type: {value: customer}, number: .}
+  - {each: EpiDetails/EpiPaymentInstructionDetails/EpiRemittanceInfoIdentifier, type: {value: payment}, number: .}
+  - {each: DeliveryDetails/WaybillIdentifier | $waybills, type: {value: waybill}, number: .}
+
+parties:
+  - each: SellerPartyDetails
+    role: {value: seller}
+    <<: &party
+      optional: true
+      name: {path: "*[contains(local-name(), 'OrganisationName')]", pick: join}
+      id: "*[contains(local-name(), 'PartyIdentifier')]"
+      tax_id: "*[contains(local-name(), 'OrganisationTaxCode')][not(contains(local-name(), 'Url'))]"
+      street: {path: "$address/*[contains(local-name(), 'StreetName')]", pick: join}
+      city: $address/*[contains(local-name(), 'TownName')]
+      region: $address/*[contains(local-name(), 'CountrySubdivision')]
+      zip: $address/*[contains(local-name(), 'PostCodeIdentifier')]
+      country: $address/CountryCode
+  - {each: BuyerPartyDetails, role: {value: buyer}, <<: *party}
+  - each: EpiDetails/EpiPartyDetails/EpiBeneficiaryPartyDetails
     optional: true
-    path: ../DeliveryDetails/ShipmentPartyDetails/ShipmentPostalAddressDetails/ShipmentPostCodeIdentifier
-  origin_country:
+    role: {value: payee}
+    name: EpiNameAddressDetails
+    id: EpiBei
+    bank_account: EpiAccountID
+  - {each: DeliveryDetails/ShipmentPartyDetails, role: {value: ship_from}, <<: *party}
+  - {each: DeliveryPartyDetails, role: {value: ship_to}, <<: *party}
+
+items:
+  - each: DeliveryDetails/PackageDetails | InvoiceRow/RowDeliveryDetails/RowPackageDetails
     optional: true
-    path: ../DeliveryDetails/ShipmentPartyDetails/ShipmentPostalAddressDetails/CountryCode
-  dest_zip:
-    optional: true
-    path: ../DeliveryPartyDetails/DeliveryPostalAddressDetails/DeliveryPostCodeIdentifier
-  dest_country:
-    optional: true
-    path: ../DeliveryPartyDetails/DeliveryPostalAddressDetails/CountryCode
-  weight_lbs:
-    optional: true
-    path: RowDeliveryDetails/RowPackageDetails/RowPackageWeight
-    unit: RowDeliveryDetails/RowPackageDetails/RowPackageWeight/@QuantityUnitCode
+    weight_lbs: {path: (PackageWeight | RowPackageWeight), unit: (PackageWeight | RowPackageWeight)/@QuantityUnitCode}
+    length_in: {path: (PackageLength | RowPackageLength), unit: (PackageLength | RowPackageLength)/@QuantityUnitCode}
+    width_in: {path: (PackageWidth | RowPackageWidth), unit: (PackageWidth | RowPackageWidth)/@QuantityUnitCode}
+    height_in: {path: (PackageHeight | RowPackageHeight), unit: (PackageHeight | RowPackageHeight)/@QuantityUnitCode}

@@ -1,4 +1,5 @@
 # OASIS UBL 2.x, with its profiles EN 16931 and Peppol BIS Billing.
+extends: untdid
 record:
   [Invoice, CreditNote, DebitNote, FreightInvoice, SelfBilledInvoice, SelfBilledCreditNote]
 namespaces:
@@ -11,73 +12,105 @@ namespaces:
   cac: urn:oasis:names:specification:ubl:schema:xsd:CommonAggregateComponents-2
   cbc: urn:oasis:names:specification:ubl:schema:xsd:CommonBasicComponents-2
 thousands_separator: ""
+currency_at: "@currencyID"
+
+define:
+  totals: [LegalMonetaryTotal, RequestedMonetaryTotal]
+  currency: [DocumentCurrencyCode, $totals/PayableAmount/@currencyID]
+  is_credit_note: self::CreditNote or self::SelfBilledCreditNote
+  is_negative: ($totals/TaxInclusiveAmount | $totals/PayableAmount)[1] < 0
+  # The French extension has GROUP lines, each the sum of its detail lines.
+  line: >-
+    (InvoiceLine | CreditNoteLine | DebitNoteLine)
+    [not(BillingReference/*/DocumentStatusCode = ('GROUP', 'INFORMATION'))]
+  quantity: [InvoicedQuantity, CreditedQuantity, DebitedQuantity]
+  item_code: [Item/SellersItemIdentification/ID, Item/StandardItemIdentification/ID]
+  is_allowance: ChargeIndicator = ('false', '0')
+
+  # These start at the invoice, or at the line, delivery or consignment that is one shipment.
+  # A freight invoice has its Shipment at the top; the other documents have it in Delivery.
+  shipment: Shipment | Delivery/Shipment
+  consignment: self::Consignment | $shipment/Consignment
+  delivery: self::Delivery | Delivery | $shipment/Delivery
+  # EN 16931 has no shipment, only an invoiced object whose scheme may be a waybill.
+  waybill: (AdditionalDocumentReference | DocumentReference)/ID[@schemeID = $waybill_codes]
+  modes: [$consignment/MainCarriageShipmentStage/TransportModeCode, $shipment/ShipmentStage/TransportModeCode]
+  # Where the goods left and arrived. The parties' own addresses serve only if there is no other.
+  origin:
+    - $shipment/OriginAddress[PostalZone]
+    - $delivery/Despatch/DespatchAddress[PostalZone]
+    - $delivery/Despatch/DespatchLocation/Address[PostalZone]
+    - ($shipment/OriginAddress | $delivery/Despatch/DespatchAddress)[*]
+    - $consignment/ConsignorParty/PostalAddress
+  destination:
+    - $delivery/DeliveryLocation/Address[PostalZone]
+    - $delivery/DeliveryAddress[PostalZone]
+    - $delivery/(DeliveryLocation/Address | DeliveryAddress)[*]
+    - $delivery/DeliveryParty/PostalAddress
+    - $consignment/ConsigneeParty/PostalAddress
+    - record()/Delivery[not(../Delivery[2])]/DeliveryLocation/Address
+  # Every shipment, consignment and delivery, on the invoice or on its lines.
+  shipments: (. | $line)/$shipment
+  consignments: $shipments/Consignment
+  deliveries: (. | $line)/Delivery | $shipments/Delivery
+  address: [PostalAddress, Address, "self::*[not(PartyName | PartyLegalEntity | PartyIdentification)]"]
 
 # A credit note states what it gives back as positive amounts. A negative one is a debit by the
 # standard and a credit to many senders, so it is flagged. So are Malaysia's codes for credits.
 negate_when:
   path: >-
-    self::CreditNote or self::SelfBilledCreditNote or InvoiceTypeCode[
-    . = '81' or . = '83' or . = '261' or . = '262' or . = '296' or . = '308' or . = '381' or
-    . = '396' or . = '420' or . = '458' or . = '502' or . = '503' or . = '532' or
-    . = '02' or . = '04' or . = '12' or . = '14']
+    $is_credit_note or lookup('document_type', InvoiceTypeCode) = 'credit_note' or
+    InvoiceTypeCode = ('02', '04', '12', '14')
   is: true
   otherwise: false
-  ambiguous_when: >-
-    (LegalMonetaryTotal/TaxInclusiveAmount | LegalMonetaryTotal/PayableAmount)[1] < 0 or
-    InvoiceTypeCode < 20
+  ambiguous_when: $is_negative or InvoiceTypeCode < 20
+
+# Some senders put the rounding into TaxInclusiveAmount, as UBL 2.0 did.
+balance:
+  may_include: [$totals/PayableRoundingAmount]
 
 lookups:
-  # UNTDID 1001, and the words that UBL 2.0 used before it named a code list.
-  document_type: {
-    81: credit_note, 83: credit_note, 261: credit_note, 262: credit_note, 296: credit_note,
-    308: credit_note, 381: credit_note, 396: credit_note, 420: credit_note, 458: credit_note,
-    502: credit_note, 503: credit_note, 532: credit_note,
-    384: correction, 471: correction, 472: correction, 473: correction,
-    71: invoice, 80: invoice, 82: invoice, 84: invoice, 102: invoice, 130: invoice, 202: invoice,
-    203: invoice, 204: invoice, 211: invoice, 218: invoice, 219: invoice, 295: invoice,
-    325: invoice, 326: invoice, 331: invoice, 380: invoice, 382: invoice, 383: invoice,
-    385: invoice, 386: invoice, 387: invoice, 388: invoice, 389: invoice, 390: invoice,
-    393: invoice, 394: invoice, 395: invoice, 456: invoice, 457: invoice, 480: invoice,
-    500: invoice, 501: invoice, 527: invoice, 553: invoice, 575: invoice, 623: invoice,
-    633: invoice, 751: invoice, 780: invoice, 817: invoice, 870: invoice, 875: invoice,
-    876: invoice, 877: invoice, 935: invoice,
-    SalesInvoice: invoice, CommercialInvoice: invoice, FreightInvoice: invoice}
-  # UNTDID 7161.
-  category: {
-    FC: freight, CAB: freight, TT: freight, TV: freight,
-    AAT: accessorial, ABA: accessorial, ABL: accessorial, ABN: accessorial, ABR: accessorial,
-    ADC: accessorial, ADE: accessorial, ADT: accessorial, AEA: accessorial, AED: accessorial,
-    AEK: accessorial, CD: accessorial, DAD: accessorial, DL: accessorial, EP: accessorial,
-    FAC: accessorial, HD: accessorial, HH: accessorial, ID: accessorial, LA: accessorial,
-    PC: accessorial, PL: accessorial, RE: accessorial, RV: accessorial, SAA: accessorial,
-    SAI: accessorial, SH: accessorial, WH: accessorial, YY: accessorial,
-    "*": other}
+  # The words that UBL 2.0 used before it named a code list.
+  document_type: {invoice: [SalesInvoice, CommercialInvoice, FreightInvoice]}
 
 fields:
   invoice_id: ID
   bill_date: IssueDate
+  due_date:
+    optional: true
+    pick: first
+    path: [DueDate, PaymentMeans/PaymentDueDate, PaymentTerms/PaymentDueDate]
   document_type:
     optional: true
     path:
-      - {value: credit_note, when: self::CreditNote or self::SelfBilledCreditNote}
+      - {value: credit_note, when: $is_credit_note}
       - {path: InvoiceTypeCode, lookup: document_type}
-  currency:
-    - DocumentCurrencyCode | LegalMonetaryTotal/PayableAmount/@currencyID
-    - RequestedMonetaryTotal/PayableAmount/@currencyID
+  purpose:
+    optional: true
+    path:
+      - {value: copy, when: "CopyIndicator = ('true', '1')"}
+      - lookup('document_purpose', InvoiceTypeCode)
+      - {value: supplement, when: self::DebitNote}
+      # A corrected invoice stands in for the first, unless it only takes something back.
+      - when: lookup('document_type', InvoiceTypeCode) = 'correction'
+        path: [{value: supplement, when: $is_negative}, {value: replacement}]
+  currency: [DocumentCurrencyCode, $totals/PayableAmount/@currencyID]
   total_amount:
-    - LegalMonetaryTotal/TaxInclusiveAmount
-    - add: [LegalMonetaryTotal/PayableAmount, {path: LegalMonetaryTotal/PrepaidAmount, optional: true}]
-    - RequestedMonetaryTotal/TaxInclusiveAmount
-    - add: [RequestedMonetaryTotal/PayableAmount, {path: RequestedMonetaryTotal/PrepaidAmount, optional: true}]
-  amount_due: [LegalMonetaryTotal/PayableAmount, RequestedMonetaryTotal/PayableAmount]
+    - $totals/TaxInclusiveAmount
+    - add:
+        - $totals/PayableAmount
+        - {path: $totals/PrepaidAmount, optional: true}
+        - {path: $totals/PayableRoundingAmount, negate_when: true(), optional: true}
+  amount_due: $totals/PayableAmount
   # Each tax has a total with subtotals. One without them repeats the sum, in the tax currency.
   tax_amount:
     optional: true
     path:
-      - path: TaxTotal[TaxSubtotal]/TaxAmount[@currencyID = ../../*/PayableAmount/@currencyID]
-        pick: sum
-      - TaxTotal/TaxAmount[@currencyID = ../../*/PayableAmount/@currencyID or not(@currencyID)]
-      - TaxTotal/TaxAmount[@currencyID = ../../DocumentCurrencyCode]
+      - {path: "TaxTotal[TaxSubtotal]/TaxAmount[@currencyID = record()/$currency]", pick: sum}
+      - TaxTotal/TaxAmount[@currencyID = record()/$currency or not(@currencyID)]
+      - {path: TaxTotal/TaxAmount, pick: first}
+  tax_included: {value: false}
+  withheld_amount: {path: WithholdingTaxTotal/TaxAmount, pick: sum, optional: true}
   scac:
     optional: true
     path: AccountingSupplierParty/Party/PartyIdentification/ID[@schemeID = 'SCAC']
@@ -86,145 +119,205 @@ fields:
     path:
       - AccountingCustomerParty/SupplierAssignedAccountID
       - {path: AccountingCustomerParty/Party/PartyIdentification/ID, pick: first}
-
-  # A freight invoice has its Shipment at the top; the other documents have it in Delivery.
-  # EN 16931 has no shipment, only an invoiced object whose scheme (UNTDID 1153) may be a waybill.
-  pro_number: &pro_number
+  freight_terms:
     optional: true
     path:
-      - (Shipment | Delivery/Shipment)/Consignment/CarrierAssignedID
-      - (Delivery | Shipment/Delivery | Delivery/Shipment/Delivery)/TrackingID
-      - >-
-        (AdditionalDocumentReference | DocumentReference)/ID[@schemeID
-        [. = 'CN' or . = 'AAM' or . = 'AAS' or . = 'CMR' or . = 'AWB' or . = 'HWB' or . = 'BM']]
-      - (Shipment | Delivery/Shipment)/Consignment/ID
-      - (Shipment | Delivery/Shipment)/ID
-  ship_date: &ship_date
-    optional: true
-    path: (Delivery | Shipment/Delivery | Delivery/Shipment/Delivery)/Despatch/ActualDespatchDate
-  origin_zip: &origin_zip
-    optional: true
-    path:
-      - (Shipment | Delivery/Shipment)/OriginAddress/PostalZone
-      - (Delivery | Shipment/Delivery)/Despatch/DespatchAddress/PostalZone
-      - (Shipment | Delivery/Shipment)/Consignment/ConsignorParty/PostalAddress/PostalZone
-  origin_country: &origin_country
-    optional: true
-    path:
-      - (Shipment | Delivery/Shipment)/OriginAddress/Country/IdentificationCode
-      - (Delivery | Shipment/Delivery)/Despatch/DespatchAddress/Country/IdentificationCode
-      - (Shipment | Delivery/Shipment)/Consignment/ConsignorParty/PostalAddress/Country/IdentificationCode
-      - (Shipment | Delivery/Shipment)/Consignment/OriginalDepartureCountry/IdentificationCode
-  dest_zip: &dest_zip
-    optional: true
-    path:
-      - (Delivery | Shipment/Delivery)/DeliveryLocation/Address/PostalZone
-      - (Delivery | Shipment/Delivery)/DeliveryAddress/PostalZone
-      - (Shipment | Delivery/Shipment)/Consignment/ConsigneeParty/PostalAddress/PostalZone
-      - (Delivery | Shipment/Delivery)/DeliveryParty/PostalAddress/PostalZone
-  dest_country: &dest_country
-    optional: true
-    path:
-      - (Delivery | Shipment/Delivery)/DeliveryLocation/Address/Country/IdentificationCode
-      - (Delivery | Shipment/Delivery)/DeliveryAddress/Country/IdentificationCode
-      - (Shipment | Delivery/Shipment)/Consignment/ConsigneeParty/PostalAddress/Country/IdentificationCode
-      - (Delivery | Shipment/Delivery)/DeliveryParty/PostalAddress/Country/IdentificationCode
-      - (Shipment | Delivery/Shipment)/Consignment/FinalDestinationCountry/IdentificationCode
-  weight_lbs: &weight_lbs
-    optional: true
-    path:
-      - path: Shipment/GrossWeightMeasure
-        unit: Shipment/GrossWeightMeasure/@unitCode
-      - path: Shipment/Consignment/GrossWeightMeasure
-        unit: Shipment/Consignment/GrossWeightMeasure/@unitCode
-      - path: Delivery/Shipment/GrossWeightMeasure
-        unit: Delivery/Shipment/GrossWeightMeasure/@unitCode
-      - path: Delivery/Shipment/Consignment/GrossWeightMeasure
-        unit: Delivery/Shipment/Consignment/GrossWeightMeasure/@unitCode
-
-# A line's own allowances, charges and sub-lines are already in its amount. The French extension
-# has GROUP lines, each the sum of its detail lines.
-line_items:
-  - &line
-    each: InvoiceLine[not(BillingReference/*/DocumentStatusCode[. = 'GROUP' or . = 'INFORMATION'])]
-    code:
-      optional: true
-      path: [Item/SellersItemIdentification/ID, Item/StandardItemIdentification/ID]
-    description:
-      optional: true
-      path: [Item/Name, {path: Item/Description, pick: first}]
-    amount: LineExtensionAmount
-  - <<: *line
-    each: CreditNoteLine[not(BillingReference/*/DocumentStatusCode[. = 'GROUP' or . = 'INFORMATION'])]
-  - {<<: *line, each: DebitNoteLine}
-  - each: AllowanceCharge
-    optional: true
-    code: {path: AllowanceChargeReasonCode, optional: true}
-    description: {path: AllowanceChargeReason, pick: first, optional: true}
-    amount:
-      path: Amount
-      negate_when:
-        path: ChargeIndicator
-        is: [false, 0]
-        otherwise: [true, 1]
-        # Allowances with minus signs are deductions if their total says so.
-        unless: >-
-          Amount < 0 and ChargeIndicator[. = 'false' or . = '0'] and ../*/AllowanceTotalAmount > 0 and
-          sum(../AllowanceCharge[ChargeIndicator[. = 'false' or . = '0']]/Amount) < 0
-    category:
-      optional: true
-      path:
-        - {value: discount, when: ChargeIndicator = 'false' or ChargeIndicator = '0'}
-        - {path: AllowanceChargeReasonCode, lookup: category}
-
-shipments:
-  - each: >-
-      (InvoiceLine | CreditNoteLine | DebitNoteLine)[Delivery/TrackingID or Delivery/Shipment or
-      DocumentReference/ID/@schemeID
-      [. = 'CN' or . = 'AAM' or . = 'AAS' or . = 'CMR' or . = 'AWB' or . = 'HWB' or . = 'BM']]
-    merge_by: pro_number
-    pro_number: *pro_number
-    ship_date: *ship_date
-    origin_zip: *origin_zip
-    origin_country: *origin_country
-    dest_zip:
-      optional: true
-      path: [*dest_zip, ../Delivery/DeliveryLocation/Address/PostalZone]
-    dest_country:
-      optional: true
-      path: [*dest_country, ../Delivery/DeliveryLocation/Address/Country/IdentificationCode]
-    weight_lbs: *weight_lbs
-  - each: Shipment/Consignment
-    when: Shipment/Consignment[2]
-    pro_number: [CarrierAssignedID, ID]
-    origin_zip: {path: ConsignorParty/PostalAddress/PostalZone, optional: true}
-    origin_country: {path: ConsignorParty/PostalAddress/Country/IdentificationCode, optional: true}
-    dest_zip: {path: ConsigneeParty/PostalAddress/PostalZone, optional: true}
-    dest_country: {path: ConsigneeParty/PostalAddress/Country/IdentificationCode, optional: true}
-    weight_lbs: {path: GrossWeightMeasure, unit: GrossWeightMeasure/@unitCode, optional: true}
-  - each: Delivery
-    when: Delivery[2]
+      - {value: prepaid, when: $consignment/PrepaidPaymentTerms and not($consignment/CollectPaymentTerms)}
+      - {value: collect, when: $consignment/CollectPaymentTerms and not($consignment/PrepaidPaymentTerms)}
+  <<: &shipment
     pro_number:
       optional: true
-      path: [Shipment/Consignment/CarrierAssignedID, TrackingID, Shipment/Consignment/ID, Shipment/ID]
-    ship_date: {path: Despatch/ActualDespatchDate, optional: true}
-    origin_zip:
-      optional: true
-      path: [Shipment/OriginAddress/PostalZone, Despatch/DespatchAddress/PostalZone]
+      path: [$consignment/CarrierAssignedID, $delivery/TrackingID, $waybill, $consignment/ID, $shipment/ID]
+    ship_date: {path: $delivery/Despatch/ActualDespatchDate, optional: true}
+    delivery_date: {path: $delivery/ActualDeliveryDate, optional: true}
+    origin_zip: {path: $origin/PostalZone, optional: true}
     origin_country:
       optional: true
-      path:
-        - Shipment/OriginAddress/Country/IdentificationCode
-        - Despatch/DespatchAddress/Country/IdentificationCode
-    dest_zip:
-      optional: true
-      path: [DeliveryLocation/Address/PostalZone, DeliveryAddress/PostalZone]
+      path: [$origin/Country/IdentificationCode, $consignment/OriginalDepartureCountry/IdentificationCode]
+    dest_zip: {path: $destination/PostalZone, optional: true}
     dest_country:
       optional: true
+      path: [$destination/Country/IdentificationCode, $consignment/FinalDestinationCountry/IdentificationCode]
+    weight_lbs:
+      optional: true
       path:
-        - DeliveryLocation/Address/Country/IdentificationCode
-        - DeliveryAddress/Country/IdentificationCode
-    weight_lbs: *weight_lbs
+        - {path: $shipment/GrossWeightMeasure, unit: $shipment/GrossWeightMeasure/@unitCode}
+        - {path: $consignment/GrossWeightMeasure, unit: $consignment/GrossWeightMeasure/@unitCode}
+    billed_weight_lbs:
+      optional: true
+      path:
+        - path: $consignment/ChargeableWeightMeasure
+          unit: $consignment/ChargeableWeightMeasure/@unitCode
+        - path: $shipment/GoodsItem/ChargeableWeightMeasure
+          unit: $shipment/GoodsItem/ChargeableWeightMeasure/@unitCode
+          pick: sum
+    pieces:
+      optional: true
+      path:
+        - $consignment/TotalPackagesQuantity
+        - $shipment/TotalTransportHandlingUnitQuantity
+        - $consignment/TotalTransportHandlingUnitQuantity
+    mode: {path: "lookup('transport_mode', $modes)", when: not($modes != $modes), optional: true}
+    service:
+      optional: true
+      path: [$consignment/ShippingPriorityLevelCode, $shipment/ShippingPriorityLevelCode]
+
+line_items:
+  - each: $line
+    code: &item_code {path: $item_code, optional: true}
+    description: &item_name {path: [Item/Name, {path: Item/Description, pick: first}], optional: true}
+    amount: LineExtensionAmount
+    category: &item_category
+      optional: true
+      path:
+        - lookup('category', $item_code)
+        - {path: &item_words "words('charge_words', Item/Name | $item_code)", lookup: category_of_words}
+        - {path: "words('charge_words', Item[not(Name)]/Description)", lookup: category_of_words}
+    accessorial:
+      optional: true
+      null_values: &categories [freight, fuel, accessorial, discount, tax, other]
+      path:
+        - lookup('accessorial', $item_code)
+        - *item_words
+        - words('charge_words', Item[not(Name)]/Description)
+    quantity: {path: $quantity, optional: true}
+    unit: {path: $quantity/@unitCode, optional: true}
+    rate: {path: Price/PriceAmount, optional: true}
+    # As in "100 KGM", where the price is for more than one.
+    rate_basis:
+      optional: true
+      join:
+        - {path: "Price/BaseQuantity[. != 1]", optional: true}
+        - {path: Price/BaseQuantity/@unitCode, optional: true}
+      separator: " "
+    parts:
+      - &allowance_or_charge
+        each: AllowanceCharge
+        code: {path: AllowanceChargeReasonCode, optional: true}
+        description: {path: AllowanceChargeReason, pick: first, optional: true}
+        amount:
+          path: Amount
+          negate_when:
+            path: ChargeIndicator
+            is: [false, 0]
+            otherwise: [true, 1]
+            # Allowances with minus signs are deductions if their total says so.
+            unless: >-
+              Amount < 0 and $is_allowance and ../$totals/AllowanceTotalAmount > 0 and
+              sum(../AllowanceCharge[$is_allowance]/Amount) < 0
+        category:
+          optional: true
+          path:
+            - {value: discount, when: $is_allowance}
+            - lookup('category', AllowanceChargeReasonCode)
+            - lookup('reason_category', AllowanceChargeReasonCode)
+            - path: &reason_words words('charge_words', AllowanceChargeReason)
+              lookup: category_of_words
+            - {path: AllowanceChargeReasonCode, lookup: category}
+      - each: SubInvoiceLine | SubCreditNoteLine | SubDebitNoteLine
+        optional: true
+        code: *item_code
+        description: *item_name
+        amount: LineExtensionAmount
+        category: *item_category
+  - <<: *allowance_or_charge
+    optional: true
+    accessorial:
+      optional: true
+      when: not($is_allowance)
+      null_values: *categories
+      path:
+        - lookup('accessorial', AllowanceChargeReasonCode)
+        - lookup('reason_accessorial', AllowanceChargeReasonCode)
+        - *reason_words
+    quantity: {path: BaseAmount, optional: true}
+    rate: {path: [MultiplierFactorNumeric, PerUnitAmount], optional: true}
+
+shipments:
+  - each: $line[Delivery/TrackingID or Delivery/Shipment or $waybill]
+    merge_by: pro_number
+    <<: *shipment
+  - each: Shipment/Consignment
+    when: Shipment/Consignment[2]
+    <<: *shipment
+    pro_number: [CarrierAssignedID, ID]
+  - each: Delivery
+    when: Delivery[2]
+    <<: *shipment
+
+# A reference, party or item that lies within one of several shipments goes with that shipment.
+references:
+  - {each: "(. | $line/OrderLineReference)/OrderReference/ID", type: {value: purchase_order}, number: .}
+  - each: ContractDocumentReference/ID | $consignments/TransportContract/ID
+    type: {value: contract}
+    number: .
+  - each: BillingReference/(InvoiceDocumentReference | SelfBilledInvoiceDocumentReference)/ID
+    type: {value: original_invoice}
+    number: .
+  - {each: BuyerReference | $consignments/ConsignorAssignedID, type: {value: customer}, number: .}
+  - {each: PaymentMeans/PaymentID, type: {value: payment}, number: .}
+  - {each: $deliveries/TrackingID | $consignments/CarrierAssignedID, type: {value: tracking}, number: .}
+  - each: ($shipments | $consignments)/TransportHandlingUnit/TransportEquipment/ID
+    type: {value: equipment}
+    number: .
+  - each: >-
+      (AdditionalDocumentReference | DespatchDocumentReference | $line/DocumentReference |
+      $consignments/ShipmentDocumentReference)[not(Attachment)]/ID
+    optional: true
+    type: {path: "lookup('reference_type', @schemeID)", default: other}
+    number: .
+    code: ["@schemeID", ../DocumentTypeCode]
+
+parties:
+  - each: AccountingSupplierParty/Party
+    role: {value: seller}
+    <<: &party
+      optional: true
+      name: {path: [PartyLegalEntity/RegistrationName, PartyName/Name, Name], pick: first}
+      id: {path: [PartyIdentification/ID, EndpointID, ID], pick: first}
+      tax_id: {path: ["PartyTaxScheme[TaxScheme/ID = 'VAT']/CompanyID", PartyTaxScheme/CompanyID], pick: first}
+      street:
+        path: $address/(StreetName | BuildingNumber | AdditionalStreetName | AddressLine/Line | Postbox)
+        pick: join
+      city: $address/CityName
+      region: [$address/CountrySubentity, $address/CountrySubentityCode]
+      zip: $address/PostalZone
+      country: $address/Country/IdentificationCode
+    bank_account: {path: "record()[not(PayeeParty)]/PaymentMeans/PayeeFinancialAccount/ID", pick: first}
+  - {each: AccountingCustomerParty/Party, role: {value: buyer}, <<: *party}
+  - each: PayeeParty
+    role: {value: payee}
+    <<: *party
+    bank_account: {path: record()/PaymentMeans/PayeeFinancialAccount/ID, pick: first}
+  - {each: $consignments/ConsignorParty, role: {value: shipper}, <<: *party}
+  - {each: $consignments/ConsigneeParty, role: {value: consignee}, <<: *party}
+  - each: $shipments/OriginAddress | $deliveries/Despatch/(DespatchAddress | DespatchLocation)
+    role: {value: ship_from}
+    <<: *party
+    name: [../DespatchParty/PartyName/Name, Name]
+  - each: $deliveries/(DeliveryLocation | DeliveryAddress | self::*[not(DeliveryLocation | DeliveryAddress)]/DeliveryParty)
+    role: {value: ship_to}
+    <<: *party
+    name: {path: [../DeliveryParty/PartyName/Name, Name], pick: first}
+
+items:
+  - each: $shipments/GoodsItem
+    optional: true
+    description: {path: [Description, Item/Name, Item/Description], pick: first}
+    commodity_code:
+      pick: first
+      path: [Item/CommodityClassification/(CommodityCode | ItemClassificationCode), RequiredCustomsID]
+    weight_lbs: {path: GrossWeightMeasure, unit: GrossWeightMeasure/@unitCode}
+    pieces: Quantity[not(@unitCode) or @unitCode = ('C62', 'EA', 'H87', 'NAR', 'PCE')]
+    length_in:
+      path: MeasurementDimension[AttributeID = 'LN']/Measure
+      unit: MeasurementDimension[AttributeID = 'LN']/Measure/@unitCode
+    width_in:
+      path: MeasurementDimension[AttributeID = 'WD']/Measure
+      unit: MeasurementDimension[AttributeID = 'WD']/Measure/@unitCode
+    height_in:
+      path: MeasurementDimension[AttributeID = 'HT']/Measure
+      unit: MeasurementDimension[AttributeID = 'HT']/Measure/@unitCode
 
 shape:
   ignore: [UBLExtensions]

@@ -1,278 +1,280 @@
 # X12 210 (motor) and 110 (air) freight invoices, in the XML that EDIReader writes.
-# Segments may or may not be wrapped in loops, so paths look for them at any depth.
+# Paths call segments and elements by their ids, as in B3/B302, in or out of loops.
+extends: charge_words
 record: transaction
-skip_when: "@DocType != '210' and @DocType != '110'"
+named_by: {segment: "@Id", element: "@Id"}
+see_through: loop
+skip_when: "@DocType != ('210', '110')"
 date_formats: ["%Y%m%d", "%y%m%d"]
 thousands_separator: ""
+
+define:
+  B3: record()/B3
+  # The loops: the heading, each stop-off, and each line or shipment.
+  loop: {starts_at: "*[1] | S5 | LX", ends_before: L3}
+  party: {starts_at: N1, ends_before: N7}
+  own_party: $loop[not(S5)]/$party
+  payer: $own_party[lookup('party_role', N1/N101) = 'buyer']
+  # A lading line is the L5, L0 and L7 that have one number, with the L4 that follows.
+  lading_line: {each: L5 | L0 | L7 | L4, by: L501 | L001 | L701}
+  # The lane is where the goods went. In a list, the first that the file has is used.
+  origin:
+    - $own_party[N1/N101 = 'SF']
+    - $own_party[N1/N101 = 'SH']
+    - $loop[S5/S502 = ('LD', 'CL', 'PL')][1]/$party
+  destination:
+    - $own_party[N1/N101 = 'ST']
+    - $own_party[N1/N101 = 'CN']
+    - $loop[S5/S502 = ('UL', 'CU', 'PU')][last()]/$party
+  # Later releases have L11 in place of N9.
+  tracking:
+    - N9[N901 = 'CN']/N902[. != 'NA']
+    - N9[N901 = 'AW']/N902[. != 'NA']
+    - N9[N901 = '2I']/N902[. != 'NA']
+    - L11[L1102 = 'CN']/L1101[. != 'NA']
+    - L11[L1102 = ('AW', '2I')]/L1101[. != 'NA']
+  # Element 187. The load may be listed once for each kind of weight, so only one kind is summed.
+  weight: L0[L004] | L10
+  weight_kind: L005 | L1002
+  billed_kinds: ('B', 'A1', 'Z')
+  actual:
+    - $weight[$weight_kind = 'G']
+    - $weight[$weight_kind = 'N']
+    - $weight[$weight_kind = ('A2', 'RG')]
+    - $weight[not($weight_kind != ('A', 'A3', 'E', 'L'))]
+  billed: ["$weight[$weight_kind = 'B']", "$weight[$weight_kind = $billed_kinds]"]
+  distance: L0[L003 = ('DM', 'MR', 'DK')]/L002 | L1[L118 = ('DM', 'MR', 'DK')]/L117
+  code: L108 | ACS02
+  words: words('charge_words', L112 | ACS03)
+  is_tax: lookup('category', $code) = 'tax' or not(lookup('category', $code)) and $words = 'tax'
 
 # Amounts carry their own signs. A cancellation (B308 CA, BO, CM or CT, or B2A01 01, 03 or 17) and
 # an unsigned credit do not say what is owed, so their amounts are flagged, as with any unlisted code.
 negate_when:
-  path: >-
-    segment[@Id='B3']/element[@Id='B308'] |
-    segment[@Id='B2A']/element[@Id='B2A01'][. = '01' or . = '03' or . = '17'] |
-    segment[@Id='B3A']/element[@Id='B3A01'][. = 'CR' or . = 'CN']
+  path: B3/B308 | B2A/B2A01[lookup('set_purpose', .) = 'cancellation'] | B3A/B3A01[. = ('CR', 'CN')]
   is: []
   otherwise: ["", AD, AI, AR, BD, BE, CO, CP, CS, D1, DC, MB, PD, RB, RC, RE, RF, RP, TL]
-  unless: segment[@Id='B3']/element[@Id='B307'] < 0
+  unless: B3/B307 < 0
 
 lookups:
-  # Element 202.
-  document_type: {MB: invoice, PD: invoice, "*": correction}
-  # Element 188.
+  # Element 202, correction indicator.
+  document_type: {invoice: [MB, PD], correction: ["*"]}
+  correction_purpose:
+    original: [MB]
+    supplement: [AD, AR, BD]
+    cancellation: [BO, CA, CM, CT]
+    reminder: [PD]
+    replacement: ["*"]
+  # Element 353, transaction set purpose.
+  set_purpose: {cancellation: [01, 03, 17], replacement: [04, 05], copy: [07, 22]}
+  # Element 146, method of payment.
+  payment_terms: {prepaid: [PP, PA, PC, PO], collect: [CC, CA], third_party: [TP]}
+  # Element 91, transportation method, and the transaction set's own.
+  transport_mode: {road: [210, M, J, LT], air: [110, A, AE], rail: [R, X], sea: [S, O]}
+  # Element 128, reference qualifier.
+  reference_type:
+    bill_of_lading: [BM, MB, OB]
+    waybill: [WY, AW]
+    tracking: [CN, 2I]
+    booking: [BN]
+    purchase_order: [PO, CO]
+    contract: [CT]
+    equipment: [EQ, OC]
+    original_invoice: [OI]
+    customer: [CR, SI]
+  # Element 98, entity identifier.
+  party_role:
+    seller: [CA, II]
+    buyer: [BT, PR, PF]
+    payee: [RI, PE, RE]
+    shipper: [SH]
+    consignee: [CN]
+    ship_from: [SF]
+    ship_to: [ST]
+  # Elements 188, 90 and 221.
   unit: {L: lb, K: kg, G: g, O: oz, E: tne, S: stn, T: ltn}
-  # Element 150, in which PST is postage. FSC, HST, QST and VAT are not in it.
-  category: {
-    080: freight, 400: freight, 490: freight, AIR: freight, AMC: freight, BAS: freight,
-    COF: freight, DAA: freight, FFR: freight, LHS: freight, MIC: freight, MIN: freight,
-    TCM: freight,
-    405: fuel, BSC: fuel, BU2: fuel, BU4: fuel, BUA: fuel, ENS: fuel, FSC: fuel, FUE: fuel,
-    270: discount, 275: discount, 280: discount, 285: discount, 290: discount, 295: discount,
-    CAC: discount, DSC: discount, GRD: discount, TAL: discount, TTD: discount, VAB: discount,
-    090: tax, 095: tax, 335: tax, 340: tax, 750: tax, CGT: tax, GST: tax, HST: tax, LLS: tax,
-    QST: tax, SST: tax, SSX: tax, TAD: tax, TAX: tax, TAY: tax, TTL: tax, TTS: tax, VAT: tax,
-    010: accessorial, 015: accessorial, 020: accessorial, 100: accessorial, 205: accessorial,
-    240: accessorial, 260: accessorial, 310: accessorial, 360: accessorial, 420: accessorial,
-    425: accessorial, 445: accessorial, 520: accessorial, 540: accessorial, 665: accessorial,
-    670: accessorial, 690: accessorial, APT: accessorial, BKA: accessorial, COL: accessorial,
-    CTG: accessorial, DEL: accessorial, DEM: accessorial, DEP: accessorial, DET: accessorial,
-    DIV: accessorial, DRC: accessorial, DTL: accessorial, DTU: accessorial, DTV: accessorial,
-    EVC: accessorial, EXL: accessorial, EXW: accessorial, HAZ: accessorial, HHB: accessorial,
-    HOL: accessorial, IDL: accessorial, INS: accessorial, IPU: accessorial, LAB: accessorial,
-    LAY: accessorial, LDG: accessorial, LFT: accessorial, MNC: accessorial, MSC: accessorial,
-    NFY: accessorial, OVR: accessorial, PSC: accessorial, PSH: accessorial, PUC: accessorial,
-    RCC: accessorial, RCL: accessorial, REF: accessorial, REP: accessorial, RES: accessorial,
-    SAT: accessorial, SEG: accessorial, SOC: accessorial, SRG: accessorial, STR: accessorial,
-    TAR: accessorial, TDT: accessorial, UND: accessorial, UNL: accessorial, VOR: accessorial,
-    WTG: accessorial, WTV: accessorial,
-    "*": other}
+  length_unit: {N: in, E: ft, C: cm, X: m}
+  distance_unit: {DM: mi, MR: mi, DK: km}
+  # Element 150, special charge, in which PST is postage. FSC, HST, QST and VAT are not in it.
+  accessorial:
+    liftgate: [LFT]
+    residential: [RES, REP]
+    inside_delivery: [IDL]
+    detention: [DEP, DET, DEW, DPU, DTB, DTL, DTU, DTV, DWP, WTG]
+    demurrage: [DEA, DEM, DES]
+    storage: [SRG, STR]
+    redelivery: [RCL]
+    reweigh: [WTV]
+    hazmat: [DGS, HAZ, HMA, HMI, HZC]
+    appointment: [APT]
+    toll: [BRD]
+    insurance: [EVC, INS]
+    customs: [CSE, CSF, CTX, CUS]
+  category:
+    freight: [080, 400, 490, AIR, AMC, BAS, COF, DAA, FFR, LHS, MIC, MIN, TCM]
+    fuel: [405, BSC, BU2, BU4, BUA, ENS, FSC, FUE]
+    discount: [270, 275, 280, 285, 290, 295, CAC, DSC, GRD, TAL, TTD, VAB]
+    tax: [090, 095, 335, 340, 750, CGT, GST, HST, LLS, QST, SST, SSX, TAD, TAX, TAY, TTL, TTS, VAT]
+    accessorial: [
+      010, 015, 020, 100, 205, 240, 260, 310, 360, 420, 425, 445, 520, 540, 665, 670, 690, BKA, COL,
+      CTG, DEL, DIV, DRC, EXL, EXW, HHB, HOL, IPU, LAB, LAY, LDG, MNC, MSC, NFY, OVR, PSC, PSH, PUC,
+      RCC, REF, SAT, SEG, SOC, TAR, TDT, UND, UNL, VOR]
+    other: ["*"]
 
 fields:
-  invoice_id: segment[@Id='B3']/element[@Id='B302']
-  bill_date: segment[@Id='B3']/element[@Id='B306']
-  total_amount: &total
-    path: segment[@Id='B3']/element[@Id='B307']
-    implied_decimals: 2
+  invoice_id: B3/B302
+  bill_date: B3/B306
+  due_date: {path: ITD/ITD06, pick: first, optional: true}
+  scac: B3/B311
+  currency: {path: [C3/C301, L1/L120], optional: true}
+  total_amount: &total {path: B3/B307, implied_decimals: 2}
   amount_due: *total
   tax_amount:
     optional: true
-    path: >-
-      .//segment[@Id='L1' or @Id='ACS'][element[@Id='L108' or @Id='ACS02'][
-      . = '090' or . = '095' or . = '335' or . = '340' or . = '750' or . = 'CGT' or
-      . = 'GST' or . = 'HST' or . = 'LLS' or . = 'QST' or . = 'SST' or . = 'SSX' or
-      . = 'TAD' or . = 'TAX' or . = 'TAY' or . = 'TTL' or . = 'TTS' or . = 'VAT'
-      ]]/element[@Id='L104' or @Id='ACS01']
+    path: (L1 | ACS)[$is_tax]/(L104 | ACS01)
+    currency_at: ../L120
     implied_decimals: 2
     pick: sum
+  tax_included: {value: true}
+  freight_terms: {path: "lookup('payment_terms', B3/B304)", optional: true}
   document_type:
     optional: true
     path:
-      - value: credit_note
-        when: segment[@Id='B3']/element[@Id='B307'] < 0
-      - path: segment[@Id='B3']/element[@Id='B308']
-        lookup: document_type
-      - value: correction
-        when: segment[@Id='B2A']/element[@Id='B2A01'][. = '01' or . = '03' or . = '04' or . = '05' or . = '17']
-  scac: segment[@Id='B3']/element[@Id='B311']
-  currency:
+      - {value: credit_note, when: B3/B307 < 0}
+      - {path: B3/B308, lookup: document_type}
+      - {value: correction, when: "lookup('set_purpose', B2A/B2A01) = ('cancellation', 'replacement')"}
+  purpose:
     optional: true
     path:
-      - segment[@Id='C3']/element[@Id='C301']
-      - .//segment[@Id='L1']/element[@Id='L120']
+      - {value: test, when: "../../@TestIndicator = 'T'"}
+      - lookup('set_purpose', B2A/B2A01[. != ('04', '05') or not($B3/B308)])
+      - lookup('correction_purpose', B3/B308)
+      # A correction with a negative total takes part of a bill back, and does not stand in for it.
+      - {value: supplement, when: B3/B308 and B3/B307 < 0}
+      - {path: B3/B308, lookup: correction_purpose}
   account_number:
     optional: true
     pick: first
     path:
-      - segment[@Id='N9'][element[@Id='N901'] = '11']/element[@Id='N902']
-      - segment[@Id='L11'][element[@Id='L1102'] = '11']/element[@Id='L1101']
-      - .//segment[@Id='N1'][element[@Id='N101'][. = 'BT' or . = 'PR']]/element[@Id='N104']
-      - >-
-        (.//segment[@Id='N1'][element[@Id='N101'][. = 'BT' or . = 'PR']])[1]
-        /following-sibling::segment[@Id='N1' or @Id='LX' or element[@Id='N901'] = 'IT'][1]/element[@Id='N902']
+      - N9[N901 = '11']/N902
+      - L11[L1102 = '11']/L1101
+      - $payer/N1/N104
+      - $payer[1]/N9[N901 = 'IT']/N902
       # The shipper pays a prepaid bill.
-      - path: (.//segment[@Id='N1'][element[@Id='N101'] = 'SH'])[1][element[@Id='N103'] = '25']/element[@Id='N104']
-        when: segment[@Id='B3']/element[@Id='B304'] = 'PP'
-  pro_number:
-    optional: true
-    null_values: NA
-    path:
-      - &pro_number
-        optional: true
-        null_values: NA
-        path:
-          - .//segment[@Id='N9'][element[@Id='N901'] = 'CN']/element[@Id='N902']
-          - .//segment[@Id='N9'][element[@Id='N901'] = 'AW']/element[@Id='N902']
-          - .//segment[@Id='N9'][element[@Id='N901'] = '2I']/element[@Id='N902']
-          # Later releases have L11 in place of N9.
-          - .//segment[@Id='L11'][element[@Id='L1102'] = 'CN']/element[@Id='L1101']
-          - .//segment[@Id='L11'][element[@Id='L1102'][. = 'AW' or . = '2I']]/element[@Id='L1101']
-      - segment[@Id='B3']/element[@Id='B303']
-  ship_date: &ship_date
-    optional: true
-    path:
-      - .//segment[@Id='G62'][element[@Id='G6201'] = '86']/element[@Id='G6202']
-      - .//segment[@Id='G62'][element[@Id='G6201'] = '11']/element[@Id='G6202']
-      - .//segment[@Id='P1']/element[@Id='P102']
-      - .//segment[@Id='N9'][element[@Id='N901'] = 'P8']/element[@Id='N904']
-      - segment[@Id='B3'][element[@Id='B310'] = '011']/element[@Id='B309']
-  # An address is the first N4 after its party's N1.
-  origin_zip: &origin_zip
-    optional: true
-    path:
-      - >-
-        .//segment[@Id='N1'][element[@Id='N101'] = 'SH']
-        /following-sibling::segment[@Id='N1' or @Id='N4'][1]/element[@Id='N403']
-      - >-
-        .//segment[@Id='N1'][element[@Id='N101'] = 'SF']
-        /following-sibling::segment[@Id='N1' or @Id='N4'][1]/element[@Id='N403']
-  origin_country: &origin_country
-    optional: true
-    path:
-      - >-
-        .//segment[@Id='N1'][element[@Id='N101'] = 'SH']
-        /following-sibling::segment[@Id='N1' or @Id='N4'][1]/element[@Id='N404']
-      - >-
-        .//segment[@Id='N1'][element[@Id='N101'] = 'SF']
-        /following-sibling::segment[@Id='N1' or @Id='N4'][1]/element[@Id='N404']
-  dest_zip: &dest_zip
-    optional: true
-    path:
-      - >-
-        .//segment[@Id='N1'][element[@Id='N101'] = 'CN']
-        /following-sibling::segment[@Id='N1' or @Id='N4'][1]/element[@Id='N403']
-      - >-
-        .//segment[@Id='N1'][element[@Id='N101'] = 'ST']
-        /following-sibling::segment[@Id='N1' or @Id='N4'][1]/element[@Id='N403']
-  dest_country: &dest_country
-    optional: true
-    path:
-      - >-
-        .//segment[@Id='N1'][element[@Id='N101'] = 'CN']
-        /following-sibling::segment[@Id='N1' or @Id='N4'][1]/element[@Id='N404']
-      - >-
-        .//segment[@Id='N1'][element[@Id='N101'] = 'ST']
-        /following-sibling::segment[@Id='N1' or @Id='N4'][1]/element[@Id='N404']
-  weight_lbs:
-    optional: true
-    path:
-      - path: segment[@Id='L3']/element[@Id='L301']
-        unit:
-          lookup: unit
-          path:
-            - segment[@Id='L3']/element[@Id='L312']
-            - segment[@Id='B3']/element[@Id='B305']
-            - .//segment[@Id='L0']/element[@Id='L011']
-      # The pieces may be listed once for each kind of weight: gross, net, reweighed, as the shipper
-      # states it, and billed. Other kinds, such as tare, deficit and dimensional, are not the load's.
-      - &weight_lbs
-        optional: true
-        pick: sum
-        path:
-          - path: .//segment[@Id='L0'][element[@Id='L005'] = 'G']/element[@Id='L004']
-            unit:
-              lookup: unit
-              path:
-                - .//segment[@Id='L0'][element[@Id='L005'] = 'G']/element[@Id='L011']
-                # B305 is among the record's segments, and so above a shipment's.
-                - &invoice_unit
-                  - segment[@Id='B3']/element[@Id='B305']
-                  - ../segment[@Id='B3']/element[@Id='B305']
-          - path: .//segment[@Id='L0'][element[@Id='L005'] = 'N']/element[@Id='L004']
-            unit:
-              lookup: unit
-              path:
-                - .//segment[@Id='L0'][element[@Id='L005'] = 'N']/element[@Id='L011']
-                - *invoice_unit
-          - path: .//segment[@Id='L0'][element[@Id='L005'][. = 'A2' or . = 'RG']]/element[@Id='L004']
-            unit:
-              lookup: unit
-              path:
-                - .//segment[@Id='L0'][element[@Id='L005'][. = 'A2' or . = 'RG']]/element[@Id='L011']
-                - *invoice_unit
-          - path: .//segment[@Id='L0'][not(element[@Id='L005'][. != 'A' and . != 'A3' and . != 'E' and . != 'L'])]/element[@Id='L004']
-            unit:
-              lookup: unit
-              path:
-                - .//segment[@Id='L0'][not(element[@Id='L005'][. != 'A' and . != 'A3' and . != 'E' and . != 'L'])]/element[@Id='L011']
-                - *invoice_unit
-          - path: .//segment[@Id='L0'][element[@Id='L005'] = 'B']/element[@Id='L004']
-            unit:
-              lookup: unit
-              path:
-                - .//segment[@Id='L0'][element[@Id='L005'] = 'B']/element[@Id='L011']
-                - *invoice_unit
-          - path: .//segment[@Id='CD3'][not(element[@Id='CD301'][. = 'B' or . = 'Z'])]/element[@Id='CD302']
-            unit:
-              lookup: unit
-              path:
-                - *invoice_unit
-          - path: .//segment[@Id='CD3'][element[@Id='CD301'] = 'B']/element[@Id='CD302']
-            unit:
-              lookup: unit
-              path:
-                - *invoice_unit
-  freight_class: &freight_class
-    optional: true
-    path: .//segment[@Id='L7']/element[@Id='L707']
-    null_values: FAK
-    min: 50
-    max: 500
+      - {path: "N1[N101 = 'SH'][1][N103 = '25']/N104", when: B3/B304 = 'PP'}
+  # A shipment's fields, here and under `shipments`.
+  <<: &shipment
+    ship_date:
+      optional: true
+      path:
+        - G62[G6201 = '86']/G6202
+        - G62[G6201 = '11']/G6202
+        - P1/P102
+        - N9[N901 = 'P8']/N904
+        - B3[B310 = '011']/B309
+    delivery_date: {path: ["G62[G6201 = '35']/G6202", POD/POD01, "B3[B310 = '035']/B309"], pick: last, optional: true}
+    origin_zip: {path: $origin/N4/N403, optional: true}
+    origin_country: {path: $origin/N4/N404, optional: true}
+    dest_zip: {path: $destination/N4/N403, optional: true}
+    dest_country: {path: $destination/N4/N404, optional: true}
+    freight_class: &class {path: L7/L707, null_values: FAK, min: 50, max: 500, optional: true}
+    service: {path: [SL1/SL101, R3/R310], pick: first, optional: true}
+    distance_miles: {path: $distance, unit: {path: $distance/../(L003 | L118), lookup: distance_unit}, optional: true}
+    mode:
+      - lookup('transport_mode', record()/R3[not(R304 != ../R3/R304)]/R304)
+      - {value: rail, when: record()/N7/N711 = 'RR'}
+      - lookup('transport_mode', record()/@DocType)
+    pro_number: {path: [$tracking, B3/B303], null_values: NA, optional: true}
+    pieces: {path: [L3/L311, L0/L008], pick: sum, optional: true}
+    weight_lbs:
+      optional: true
+      pick: sum
+      path:
+        - path: L3[not(L302 = $billed_kinds)]/L301
+          unit: &summary_unit {path: [L3/L312, $B3/B305, L0/L011], lookup: unit}
+        - &actual_weight
+          path: $actual/(L004 | L1001)
+          unit: {path: [$actual/(L011 | L1003), $B3/B305], lookup: unit}
+          pick: sum
+        - {path: "CD3[not(CD301 = $billed_kinds)]/CD302", unit: &bill_unit {path: $B3/B305, lookup: unit}}
+    billed_weight_lbs:
+      optional: true
+      pick: sum
+      path:
+        - {path: "L3[L302 = $billed_kinds]/L301", unit: *summary_unit}
+        - {path: $billed/(L004 | L1001), unit: {path: [$billed/(L011 | L1003), $B3/B305], lookup: unit}}
+        - {path: "L0[L003 = ('LB', 'KG')]/L002", unit: "L0[L003 = ('LB', 'KG')]/L003"}
+        - {path: "CD3[CD301 = $billed_kinds]/CD302", unit: *bill_unit}
+
+# LX loops are one shipment's lines, unless they name a lane's parties or differing tracking numbers.
+shipments:
+  starts_at: LX
+  ends_before: L3
+  when: $loop[LX]/N1/N101 = ('SH', 'CN', 'SF', 'ST') or $loop[LX]/$tracking != (. | $loop)/$tracking
+  <<: *shipment
 
 line_items:
-  - each: .//segment[@Id='L1']
-    code:
-      optional: true
-      path: element[@Id='L108']
-    description:
-      optional: true
-      path: element[@Id='L112']
-    amount:
-      path: element[@Id='L104']
-      implied_decimals: 2
+  - &charge
+    each: L1
+    code: {path: $code, optional: true}
+    description: {path: L112 | ACS03, optional: true}
+    amount: {path: L104 | ACS01, implied_decimals: 2, currency_at: ../L120}
+    rate: {path: L102, optional: true}
+    rate_basis: {path: L103, optional: true}
+    quantity: {path: L117, optional: true}
+    unit: {path: L118, optional: true}
     category:
       optional: true
       path:
-        - path: element[@Id='L108']
-          lookup: category
+        - lookup('category', $code)
+        - {value: accessorial, when: "lookup('accessorial', $code)"}
+        - {path: $words, lookup: category_of_words}
+        - {path: $code, lookup: category}
         # What is not named as a special charge is the rated freight.
-        - value: freight
-          when: not(element[@Id='L112'])
-  - each: .//segment[@Id='ACS']
-    optional: true
-    code: element[@Id='ACS02']
-    description:
+        - {value: freight, when: self::L1 and not(L112)}
+    accessorial:
       optional: true
-      path: element[@Id='ACS03']
-    amount:
-      path: element[@Id='ACS01']
-      implied_decimals: 2
-    category:
-      path: element[@Id='ACS02']
-      lookup: category
+      null_values: [freight, fuel, accessorial, discount, tax, other]
+      path: ["lookup('accessorial', $code)", $words]
+  - {<<: *charge, each: ACS, code: ACS02, optional: true}
 
-# LX groups are one shipment's commodity lines, unless they name parties or tracking numbers.
-shipments:
-  starts_at: "*[@Id='LX']"
-  ends_before: segment[@Id='L3']
-  when: >-
-    (*[@Id='LX'][1] | *[@Id='LX'][1]/following-sibling::*)
-    [descendant-or-self::segment[@Id='N1']/element[@Id='N101'][. = 'SH' or . = 'CN' or . = 'SF' or . = 'ST']]
-    or
-    (*[@Id='LX'][1] | *[@Id='LX'][1]/following-sibling::*)
-    [descendant-or-self::segment[@Id='N9' or @Id='L11']/element[@Id='N901' or @Id='L1102'][. = 'CN' or . = 'AW' or . = '2I']]
-    and
-    .//segment[@Id='N9' or @Id='L11'][element[@Id='N901' or @Id='L1102'][. = 'CN' or . = 'AW' or . = '2I']]
-    /element[@Id='N902' or @Id='L1101'] != string(
-    .//segment[@Id='N9' or @Id='L11'][element[@Id='N901' or @Id='L1102'][. = 'CN' or . = 'AW' or . = '2I']]
-    /element[@Id='N902' or @Id='L1101'])
-  pro_number: *pro_number
-  ship_date: *ship_date
-  origin_zip: *origin_zip
-  origin_country: *origin_country
-  dest_zip: *dest_zip
-  dest_country: *dest_country
-  weight_lbs: *weight_lbs
-  freight_class: *freight_class
+# A reference, party or item within one of several shipments goes with that shipment.
+references:
+  - each: N9 | L11
+    optional: true
+    type: {path: "lookup('reference_type', N901 | L1102)", default: other}
+    number: {path: N902 | L1101, null_values: NA}
+    code: N901 | L1102
+  - {each: B3/B303, type: {value: other}, number: {path: ., null_values: NA}, code: {value: B303}}
+  - {each: SPO/SPO01, type: {value: purchase_order}, number: .}
+  - {each: N7, type: {value: equipment}, number: {join: [{path: N701, optional: true}, N702]}}
+
+parties:
+  - &party
+    each: $own_party
+    optional: true
+    role: {path: "lookup('party_role', N1/N101)", default: other}
+    name: {path: N1/N102, null_values: NA}
+    id: N1/N104
+    tax_id: {path: "N1[N103 = ('FI', '24')]/N104"}
+    street: {path: N3/(N301 | N302), pick: join, separator: ", "}
+    city: N4/N401
+    region: N4/N402
+    zip: N4/N403
+    country: N4/N404
+  - {<<: *party, each: "$loop[S5]/$party", role: {value: stop}}
+
+items:
+  - each: $loop[LX]/$lading_line
+    optional: true
+    description: {path: L5/L502, pick: join}
+    commodity_code: {path: L5/L503, pick: first}
+    freight_class: *class
+    weight_lbs: *actual_weight
+    pieces: {path: L0/L008, pick: sum}
+    length_in: {path: L4/L401, unit: &length_unit {path: L4/L404, lookup: length_unit}}
+    width_in: {path: L4/L402, unit: *length_unit}
+    height_in: {path: L4/L403, unit: *length_unit}
 
 shape:
   qualifiers: {segment: "@Id", element: "@Id", loop: "@Id"}

@@ -6,29 +6,16 @@ import fastavro
 import pytest
 
 from tests.harness.commands import freightfeed
+from tests.harness.expectations import assert_matches
 
 CASES = Path(__file__).parents[1] / "cases"
 EXPECTED = json.loads((CASES / "expected.json").read_text())
+RECORDS = json.loads((CASES / "records" / "expected.json").read_text())
 
 
-def parse(name, *more, mapping="DEMO"):
-    file = CASES / "files" / name
+def parse(name, *more, mapping="DEMO", folder="files"):
+    file = CASES / folder / name
     return freightfeed("parse", file, "--mapping", mapping, "--registry", CASES / "registry", *more)
-
-
-def assert_matches(actual, expected):
-    for field, value in expected.items():
-        if field == "flags":
-            assert sorted(f"{f['field']}:{f['code']}" for f in actual[field]) == sorted(value)
-        elif field == "line_items":
-            for line, wanted in zip(actual[field], value, strict=True):
-                assert_matches(line, wanted)
-        elif field.endswith("amount") and value is not None:
-            assert Decimal(actual[field]) == Decimal(value)
-        elif isinstance(value, float):
-            assert actual[field] == pytest.approx(value)
-        else:
-            assert actual[field] == value
 
 
 @pytest.mark.parametrize("name", EXPECTED)
@@ -41,7 +28,16 @@ def test_each_case_gives_its_expected_result(name):
     else:
         assert result.status == 0, result.err
         for actual, expected in zip(result.records, case["records"], strict=True):
-            assert_matches(actual, expected)
+            # These cases are about values, and most of their totals are arbitrary.
+            assert_matches(actual, expected, ignored_flags=["total_amount:unbalanced"])
+
+
+@pytest.mark.parametrize("name", RECORDS)
+def test_each_case_of_the_audit_record_gives_its_expected_result(name):
+    result = parse(name, mapping=RECORDS[name]["mapping"], folder="records")
+    assert result.status == 0, result.err
+    for actual, expected in zip(result.records, RECORDS[name]["records"], strict=True):
+        assert_matches(actual, expected)
 
 
 def test_avro_output_is_a_container_file(tmp_path):

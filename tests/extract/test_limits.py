@@ -15,7 +15,7 @@ OVER_AND_UNDER = [
     ("max_file_bytes", gzip.compress(f"<B>{'<I/>' * 250}</B>".encode(), mtime=0), 1006, 1007),
     ("max_record_bytes", f"<B><I><X>{'x' * 5000}</X></I><I/></B>", 4000, 6000),
     ("max_record_nodes", f"<B><I>{'<X/>' * 1000}</I><I/></B>", 900, 1100),
-    ("max_message_bytes", f"<I><N>{'x' * 1000}</N></I>", 2000, 2500),
+    ("max_message_bytes", f"<I><N>{'x' * 1000}</N></I>", 3000, 3500),
     ("max_depth", "<B><I><X><Y/></X></I></B>", 3, 4),
     ("max_depth", "<B><I/><X><Y><Z/></Y></X></B>", 3, 4),
     ("max_paths", f"<B><I>{NAMES}</I></B>", 50, 55),

@@ -1,19 +1,22 @@
 """Sources and their options."""
 
+import re
 from decimal import Decimal
 
 import pytest
 
 from tests.harness.extraction import flags, kilograms, read
 
-LOOKUPS = "{t: {a: one, ' b ': '', '*': rest}, strict: {a: one}, u: {K: kg}, sign: {x: C}}"
+LOOKUPS = {"t": {"a": "one", " b ": "", "*": "rest"}, "strict": {"a": "one"}}
+LOOKUPS |= {"u": {"K": "kg"}, "sign": {"x": "C"}}
 
 
 def value(field, source, body, settings=""):
     """The field's value, or its flag's code."""
-    mapping = (
-        f"record: I\nrequired: []\nlookups: {LOOKUPS}\n{settings}\nfields:\n  {field}: {source}"
-    )
+    used = {
+        name: table for name, table in LOOKUPS.items() if re.search(rf"lookup: {name}\b", source)
+    }
+    mapping = f"record: I\nrequired: []\nlookups: {used}\n{settings}\nfields:\n  {field}: {source}"
     record = read(f"<I>{body}</I>", mapping).only
     if record["flags"]:
         assert record[field] is None

@@ -6,22 +6,41 @@ from decimal import Decimal
 import pytest
 
 from tests.harness.commands import freightfeed
-from tests.harness.corpus import CORPUS, expected_rows, needs_corpus
+from tests.harness.corpus import CORPUS, audit_facts, expected_rows, needs_corpus
+from tests.harness.expectations import assert_matches
 from tests.harness.extraction import flags, read, refusal
 
 pytestmark = needs_corpus
-ROWS = expected_rows()
+ROWS, FACTS = expected_rows(), audit_facts()
 UPS = CORPUS / "x12" / "omniparser__ups_edi_210.xml"
 
+UNBALANCED, TEST, NO_UNIT = (
+    "total_amount:unbalanced",
+    "record:not_payable",
+    "weight_lbs:unknown_unit",
+)
 # Every other file has no flag.
 REAL_FAULTS = {
-    "cfdi/satcfdi__cfdv40-min.xml": {"invoice_id:missing"},
-    "cte/spedda__cte_hom_com_prot.xml": {"weight_lbs:unknown_unit"},
-    "fatturapa/fenet__IT02182030391_32.windows-1252.xml": {"pro_number:ambiguous"},
-    "x12/omniparser__ups_edi_210.xml": {"weight_lbs:unknown_unit"},
-    "x12/x12net__CN_FreightInvoiceSample1.xml": {"weight_lbs:unknown_unit"},
-    "x12/x12net__CN_FreightInvoiceSample2.xml": {"weight_lbs:unknown_unit"},
-    "x12/x12net__FedEx_SampleInvoice1.xml": {"dest_zip:ambiguous", "ship_date:ambiguous"},
+    "cfdi/satcfdi__cfdv40-min.xml": {"invoice_id:missing", UNBALANCED},
+    "cii/phive__factur-x-3.xml": {TEST},
+    "cii/phive__zugferd-invoice-3.xml": {TEST},
+    "cii/phive__zugferd-invoice-4.xml": {TEST},
+    "cii/phive__zugferd-invoice-5.xml": {TEST},
+    "cte/nfelib__35170799999999999999670000000000261309301440-cte-of.xml": {TEST},
+    "cte/nfelib__43120178408960000182570010000000041000000047-cte.xml": {TEST},
+    "cte/spedda__cte_hom_com_prot-2.xml": {TEST},
+    "cte/spedda__cte_hom_com_prot.xml": {NO_UNIT, TEST},
+    "fatturapa/fenet__IT02182030391_32.windows-1252.xml": {"pro_number:ambiguous", UNBALANCED},
+    "finvoice/rfinvoice__2.01.xml": {"record:not_payable", UNBALANCED},
+    "ubl/phubl__UBL-CreditNote-2.0-Example.xml": {UNBALANCED},
+    "x12/omniparser__ups_edi_210.xml": {NO_UNIT, f"billed_{NO_UNIT}", TEST},
+    "x12/x12net__CN_FreightInvoiceSample1.xml": {NO_UNIT},
+    "x12/x12net__CN_FreightInvoiceSample2.xml": {NO_UNIT},
+    "x12/x12net__FedEx_SampleInvoice1.xml": {
+        "dest_zip:ambiguous",
+        "ship_date:ambiguous",
+        UNBALANCED,
+    },
 }
 
 
@@ -43,6 +62,13 @@ def test_a_public_file_gives_its_expected_values(name):
                 assert str(record[field] or "") == cell, field
     raised = {flag.rpartition(".")[2] for record in found.records for flag in flags(record)}
     assert raised == REAL_FAULTS.get(name, set())
+
+
+@pytest.mark.parametrize("name", FACTS)
+def test_a_public_file_gives_its_audit_facts(name):
+    result = freightfeed("parse", CORPUS / name, "--mapping", FACTS[name]["mapping"])
+    for actual, expected in zip(result.records, FACTS[name]["records"], strict=True):
+        assert_matches(actual, expected)
 
 
 def test_the_large_ups_invoice_is_one_record_whose_charges_are_tied_to_its_shipments():

@@ -31,7 +31,7 @@ def test_a_negative_credit_note_is_flagged_until_the_carrier_keeps_its_signs(nam
 @pytest.mark.parametrize("name", ["ubl", "cii"])
 def test_a_negative_invoice_keeps_its_sign(name):
     record = read(sample(name, ">1500", ">-1500"), name).only
-    assert (record["total_amount"], record["flags"]) == (-1500, [])
+    assert (record["total_amount"], flags(record)) == (-1500, ["total_amount:unbalanced"])
 
 
 def test_a_national_code_for_a_credit_leaves_no_amount_to_pay():
@@ -46,7 +46,8 @@ def test_a_national_code_for_a_credit_leaves_no_amount_to_pay():
 @pytest.mark.parametrize(("total", "amount"), [(80, -80), (-80, 80)])
 def test_the_allowances_total_says_what_a_negative_allowance_means(name, end, total, amount):
     stated = f"<AllowanceTotalAmount>{total}</AllowanceTotalAmount>"
-    record = read(sample(name, ">80.00", ">-80.00", end, stated + end), name).only
+    xml = sample(name, ">80.00", ">-80.00", end, stated + end)
+    record = read(xml, f"extends: {name}\nbalance: false").only
     assert (amount, "discount") in charges(record, "amount", "category")
 
 
@@ -61,7 +62,7 @@ def test_ubl_tax_is_read_without_a_payable_amount():
 
 def test_a_ubl_amount_in_another_currency_than_the_documents_is_flagged():
     record = ubl(UBL_DUE, UBL_DUE.replace("EUR", "USD"))
-    assert (record["currency"], flags(record)) == (None, ["currency:ambiguous"])
+    assert (record["currency"], flags(record)) == ("EUR", ["amount_due:other_currency"])
 
 
 def test_a_ubl_group_line_does_not_repeat_its_details():

@@ -56,11 +56,22 @@ def test_a_cfdis_tax_includes_local_taxes():
     ("code", "category"), [("78121603", "freight"), ("78131601", "accessorial"), ("84111506", None)]
 )
 def test_a_cfdis_product_code_gives_its_category(code, category):
-    assert changed("cfdi", "78121601", code)["line_items"][1]["category"] == category
+    record = changed("cfdi", "78121601", code, "Maniobras", "Servicio")
+    assert record["line_items"][1]["category"] == category
+
+
+def test_a_cfdis_fuel_is_fuel_under_the_freights_product_code():
+    record = changed("cfdi", "78121601", "78101802", "Maniobras", "Cargo por combustible")
+    assert record["line_items"][1]["category"] == "fuel"
 
 
 def test_a_carta_porte_may_be_weighed_in_short_tons():
-    assert changed("cfdi", "KGM", "STN")["weight_lbs"] == 241000
+    assert changed("cfdi", "KGM", "STN", '"120.5', '"0.125')["weight_lbs"] == 250
+
+
+@pytest.mark.parametrize("unit", ["TNE", "GRM", "LBR"])
+def test_a_gross_weight_that_repeats_the_goods_kilograms_is_not_in_another_unit(unit):
+    assert changed("cfdi", "KGM", unit)["weight_lbs"] == kilograms(110)
 
 
 def test_carta_porte_1_has_a_lane():
@@ -103,7 +114,7 @@ def test_a_finvoices_untdid_code_is_heeded():
     assert changed("finvoice", *code)["total_amount"] == 1500
     assert changed("finvoice", *code, "380", "384")["document_type"] == "correction"
     assert changed("finvoice", *code, "380", "381", "INV01", "INV02")["total_amount"] == -1500
-    assert "total_amount:unknown_code" in flags(changed("finvoice", *code, "380", "381"))
+    assert "total_amount:ambiguous" in flags(changed("finvoice", *code, "380", "381"))
 
 
 def test_every_kind_of_finvoice_receipt_is_skipped():
@@ -112,7 +123,7 @@ def test_every_kind_of_finvoice_receipt_is_skipped():
 
 def test_a_finvoices_payment_in_another_currency_is_flagged():
     record = changed("finvoice", '"EUR">1000', '"SEK">1000')
-    assert (record["amount_due"], flags(record)) == (None, ["amount_due:missing"])
+    assert (record["amount_due"], flags(record)) == (None, ["amount_due:other_currency"])
 
 
 @pytest.mark.parametrize(
@@ -128,7 +139,8 @@ def test_a_finvoices_payment_in_another_currency_is_flagged():
 def test_a_priced_finvoice_row_is_not_dropped(row, vat, amounts):
     record = changed("finvoice", "<RowFreeText>Kiitos</RowFreeText>", row, "300,00", vat)
     assert [line["amount"] for line in record["line_items"]] == [1250, *amounts, 30, -80]
-    assert flags(record) == ["line_items[1].amount:missing"] * amounts.count(None)
+    raised = [flag for flag in flags(record) if flag != "total_amount:unbalanced"]
+    assert raised == ["line_items[1].amount:missing"] * amounts.count(None)
 
 
 def test_a_finvoice_may_have_its_weight_on_a_row_and_its_country_in_the_delivery():

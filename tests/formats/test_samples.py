@@ -29,12 +29,12 @@ OWN = {
 }
 LINES = {
     "ubl": [
-        ("FRT", "Frakt Malmö", 1250, None),
+        ("FRT", "Frakt Malmö", 1250, "freight"),
         ("HD", None, 30, "accessorial"),
         (None, "Rabatt", -80, "discount"),
     ],
     "cii": [
-        ("STG", "Stückgut", 1250, None),
+        ("STG", "Stückgut", 1250, "freight"),
         ("95", None, -80, "discount"),
         (None, "Vorlauf", 30, "freight"),
     ],
@@ -50,10 +50,13 @@ LINES = {
         ("MAN", "Maniobras", 30, "accessorial"),
         ("78101802", "Flete Querétaro", -80, "discount"),
     ],
-    "fatturapa": [("TRA", "Trasporto da Forlì", 1280, None), (None, "Sconto", -80, "discount")],
+    "fatturapa": [
+        ("TRA", "Trasporto da Forlì", 1280, "freight"),
+        (None, "Sconto", -80, "discount"),
+    ],
     "finvoice": [
-        ("RAH", "Rahti, pääkuljetus", 1250, None),
-        (None, "Nouto", 30, None),
+        ("RAH", "Rahti, pääkuljetus", 1250, "freight"),
+        (None, "Nouto", 30, "accessorial"),
         (None, "Alennus", -80, "discount"),
     ],
 }
@@ -181,7 +184,8 @@ def test_a_number_that_the_standard_forbids_is_flagged(name, change):
 def test_an_unknown_charge_indicator_is_not_guessed(name, line):
     record = read(sample(name, ">false<", ">no<"), name).only
     assert record["line_items"][line]["amount"] is None
-    assert flags(record) == [f"line_items[{line}].amount:unknown_code"]
+    assert flags(record)[-1] == f"line_items[{line}].amount:unknown_code"
+    assert record["unexplained_amount"] is None
 
 
 def test_an_unknown_ubl_type_is_flagged_and_the_root_gives_the_sign():

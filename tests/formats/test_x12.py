@@ -57,10 +57,11 @@ def test_the_invoices_unit_serves_shipments_that_state_none():
     assert [shipment["weight_lbs"] for shipment in record["shipments"]] == [kilograms(10), 7]
 
 
-def test_a_class_is_read_and_different_classes_are_ambiguous():
+def test_different_classes_belong_to_the_items():
     assert invoice("LX*1 L1****300 L7*1******92.5")["freight_class"] == 92.5
     two = invoice("LX*1 L1****300 L7*1******70 LX*2 L7*2******85")
-    assert flags(two) == ["freight_class:ambiguous"]
+    assert [item["freight_class"] for item in two["items"]] == [70, 85]
+    assert (two["freight_class"], two["flags"]) == (None, [])
 
 
 def test_taxes_are_summed_from_both_kinds_of_charge_and_postage_is_none():
@@ -78,7 +79,15 @@ def test_a_cancellation_or_a_credit_with_a_positive_total_is_not_payable(segment
 
 @pytest.mark.parametrize(
     ("kinds", "weight"),
-    [("N T", 10), ("N A1", 10), ("F A3", 20), ("A3 A2", 20), ("B E", 20), ("N N", 30), ("B F", 10)],
+    [
+        ("N T", 10),
+        ("N A1", 10),
+        ("F A3", 20),
+        ("A3 A2", 20),
+        ("B E", 20),
+        ("N N", 30),
+        ("B F", None),
+    ],
 )
 def test_only_weights_of_the_load_are_summed(kinds, weight):
     first, second = kinds.split()

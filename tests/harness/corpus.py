@@ -1,6 +1,7 @@
 """Public invoice files and their right values, kept beside the checkout and read in place."""
 
 import csv
+import json
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,11 @@ import pytest
 CORPUS = Path(__file__).parents[3] / "shared" / "corpus"
 
 needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason="no corpus beside the checkout")
+
+
+def audit_facts():
+    """Each file's mapping and records, in the form of the cases."""
+    return json.loads((CORPUS / "facts.json").read_bytes()) if CORPUS.is_dir() else {}
 
 
 def expected_rows():

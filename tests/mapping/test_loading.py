@@ -160,7 +160,9 @@ lookups: {t: {b: second}}
 
 
 def test_codes_stay_text(load):
-    lookups = load(START + "lookups: {t: {NO: 010, 1.50: true}}").definition.lookups
+    lookups = load(
+        START + "  scac: {path: S, lookup: t}\nlookups: {t: {NO: 010, 1.50: true}}"
+    ).definition.lookups
     assert lookups == {"t": {"NO": "010", "1.50": "true"}}
 
 

@@ -49,7 +49,7 @@ def verdicts(tmp_path, text):
         "fields: {origin_country: {value: NO}, currency: null}",
         "fields: {weight_lbs: {path: W, unit: {value: kg}}}",
         "negate_when: {path: T, is: 381, otherwise: [380, '', null]}",
-        "lookups: {t: {1: 2, a: true, b: null}}",
+        "lookups: {t: {1: 2, a: true, b: null, c: [3, d]}}\nskip_when: lookup('t', A)",
         "null_values: 0",
         "line_items: {code: C}",
         "line_items: null",

@@ -54,7 +54,7 @@ def test_samples_in_different_formats_are_refused(onboard, tmp_path):
 
 def test_a_record_element_that_no_mapping_can_name_is_said_to_be_one(onboard):
     with pytest.raises(ConfigError, match="cannot spell the element"):
-        onboard("<e\u0301><x>1</x></e\u0301>")
+        onboard("<e\u203f><x>1</x></e\u203f>")
 
 
 def test_samples_that_their_format_skips_are_not_drafted_as_home_grown(onboard):

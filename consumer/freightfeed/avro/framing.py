@@ -6,8 +6,8 @@ from typing import Any, Self
 from fastavro import parse_schema
 from fastavro.schema import fingerprint, to_parsing_canonical_form
 
-from freightfeed.avro.columns import encode_value
 from freightfeed.avro.schemas import SCHEMA_OF_TOPIC, load_schema
+from freightfeed.record.columns import encode_value
 
 SINGLE_OBJECT_MARKER = b"\xc3\x01"
 CONFLUENT_MARKER = b"\x00"

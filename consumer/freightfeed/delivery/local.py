@@ -11,12 +11,12 @@ from fastavro import parse_schema, schemaless_reader
 
 from freightfeed.avro.schemas import load_schema
 from freightfeed.delivery.identity import delivery_id
-from freightfeed.extract.encoding import InvoiceEncoder, Provenance
 from freightfeed.extract.profile import Profile
 from freightfeed.extract.reader import Progress, read_file
 from freightfeed.extract.spool import Spool
 from freightfeed.limits import MIB, Limits
 from freightfeed.mapping.resolved import Mapping
+from freightfeed.record.encoding import InvoiceEncoder, Provenance
 
 Invoice = dict[str, Any]
 

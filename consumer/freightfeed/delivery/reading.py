@@ -11,12 +11,12 @@ from typing import IO, Protocol
 from freightfeed.delivery.arrival import Arrival
 from freightfeed.delivery.entries import Delivery
 from freightfeed.errors import Outage, Reason, Refusal
-from freightfeed.extract.encoding import InvoiceEncoder, Provenance
 from freightfeed.extract.profile import Profile
 from freightfeed.extract.reader import read_file
 from freightfeed.extract.spool import Spool
 from freightfeed.limits import Limits
 from freightfeed.mapping.resolved import Mapping
+from freightfeed.record.encoding import InvoiceEncoder, Provenance
 
 
 class StoredFile(Protocol):

@@ -6,49 +6,61 @@ from datetime import date
 from typing import Any
 
 from freightfeed.extract.dates import EPOCH, date_reader
-from freightfeed.extract.flags import FlagCode, Flagged
-from freightfeed.extract.numbers import Notation, amount_reader, number_reader
-from freightfeed.mapping.canonical import CHOICES, COUNTRY_FIELDS, Kind
+from freightfeed.extract.numbers import Notation, count_reader, decimal_reader, number_reader
 from freightfeed.mapping.countries import ALPHA_2
-from freightfeed.mapping.model import Conventions, Source
+from freightfeed.mapping.sources import Conventions, Source
+from freightfeed.mapping.tables import OTHERWISE, by_code
+from freightfeed.record.fields import NUMERIC, SCALES, Field
+from freightfeed.record.flags import FlagCode, Flagged
 
 Convert = Callable[[str], Any]
-"""Gives text, millionths, days since 1970 or a float; None for no value. Raises Flagged."""
+"""Gives the value in its stored form; None for no value. Raises Flagged."""
+
+TEXT = Field("", "text", "")
+UNIT = Field("", "text", "A measure's unit.")
+_BOOLEANS = dict.fromkeys(("true", "yes", "y", "1"), True)
+_BOOLEANS |= dict.fromkeys(("false", "no", "n", "0"), False)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Style:
     """The options that pass down from the mapping to a field and on to its sources."""
 
-    name: str = ""
-    kind: Kind = "text"
+    field: Field = TEXT
     date_formats: list[str] | None = None
     decimal_separator: str | None = None
     thousands_separator: str | None = None
     null_values: list[str] | None = None
     default_unit: str | None = None
+    currency_at: list[str] | None = None
     implied_decimals: int | None = None
     pick: str | None = None
+    separator: str = " "
     unit: Source | None = None
     lookup: str | None = None
 
     def under(self, owner: Conventions) -> "Style":
-        own = {option.name: getattr(owner, option.name, None) for option in fields(self)}
+        own = {name: getattr(owner, name, None) for name in _OPTIONS & owner.model_fields_set}
         return replace(self, **{name: value for name, value in own.items() if value is not None})
 
-    def of(self, name: str, kind: Kind) -> "Style":
-        return replace(self, name=name, kind=kind)
+    def of(self, field: Field) -> "Style":
+        """A whole mapping's `default_unit` is one of weight."""
+        unit = self.default_unit if field.kind == "weight" else None
+        return replace(self, field=field, default_unit=unit)
 
-    def for_text(self, name: str = "") -> "Style":
+    def for_text(self, field: Field = TEXT) -> "Style":
         """The style of a unit, or of a part of a join."""
-        return Style(name=name, null_values=self.null_values)
+        return Style(field=field, null_values=self.null_values)
+
+
+_OPTIONS = {option.name for option in fields(Style)}
 
 
 def converter(style: Style, lookups: dict[str, dict[str, str]]) -> Convert | None:
     """None where the text is the value."""
     convert = _by_kind(style)
     if style.lookup is not None:
-        unknown = FlagCode.UNKNOWN_UNIT if style.name == "unit" else FlagCode.UNKNOWN_CODE
+        unknown = FlagCode.UNKNOWN_UNIT if style.field is UNIT else FlagCode.UNKNOWN_CODE
         convert = _looked_up(style.lookup, lookups[style.lookup], convert or str, unknown)
     if style.null_values:
         return _unless_null({text.casefold() for text in style.null_values}, convert or str)
@@ -57,28 +69,25 @@ def converter(style: Style, lookups: dict[str, dict[str, str]]) -> Convert | Non
 
 def constant(text: str, style: Style) -> Any:
     """A value that the mapping itself gives."""
-    if style.kind == "date":
+    if style.field.kind == "date":
         return (date.fromisoformat(text) - EPOCH).days
-    return (_by_kind(Style(name=style.name, kind=style.kind)) or str)(text)
+    return (_by_kind(Style(field=style.field)) or str)(text)
 
 
 def _by_kind(style: Style) -> Convert | None:
+    kind = style.field.kind
     notation = Notation(
         style.decimal_separator or ".", style.thousands_separator, style.implied_decimals
     )
-    if style.kind == "amount":
-        return amount_reader(notation)
-    if style.kind in ("weight", "number"):
-        return number_reader(notation)
-    if style.kind == "date":
+    if kind in SCALES:
+        return decimal_reader(notation, kind)
+    if kind in NUMERIC:
+        return count_reader(notation) if kind == "count" else number_reader(notation)
+    if kind == "date":
         return date_reader(style.date_formats or ())
-    if style.name in CHOICES:
-        return _one_of(CHOICES[style.name])
-    if style.name == "currency":
-        return _currency
-    if style.name in COUNTRY_FIELDS:
-        return _country
-    return str.upper if style.kind == "code" else None
+    if style.field.choices:
+        return _one_of({choice: choice for choice in style.field.choices})
+    return _BY_KIND.get(kind)
 
 
 def _currency(text: str) -> str:
@@ -96,19 +105,28 @@ def _country(text: str) -> str:
     return code
 
 
-def _one_of(choices: tuple[str, ...]) -> Convert:
-    def convert(text: str) -> str:
+def _one_of(choices: dict[str, Any]) -> Convert:
+    def convert(text: str) -> Any:
         if (choice := text.lower()) in choices:
-            return choice
+            return choices[choice]
         hint = f"not one of {', '.join(choices)}; a `lookup` can translate it"
         raise Flagged(FlagCode.UNKNOWN_CODE, text, hint)
 
     return convert
 
 
+_BY_KIND: dict[str, Convert] = {
+    "code": str.upper,
+    "word": str.lower,
+    "currency": _currency,
+    "country": _country,
+    "boolean": _one_of(_BOOLEANS),
+}
+
+
 def _looked_up(name: str, entries: dict[str, str], then: Convert, unknown: FlagCode) -> Convert:
-    table = {key.strip().casefold(): value for key, value in entries.items()}
-    otherwise = table.pop("*", None)
+    table = by_code(entries)
+    otherwise = table.pop(OTHERWISE, None)
 
     def convert(text: str) -> Any:
         value = table.get(text.casefold(), otherwise)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from datetime import date, datetime
 from functools import lru_cache
 
-from freightfeed.extract.flags import FlagCode, Flagged
+from freightfeed.record.flags import FlagCode, Flagged
 
 EPOCH = date(1970, 1, 1)
 

@@ -1,15 +1,15 @@
 """Finding the records in a growing tree, and pruning all that is finished around them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass
 from typing import Any
 
 from lxml import etree
 
 from freightfeed.extract.headers import Headers, Kept
-from freightfeed.extract.trie import Node, Trie
+from freightfeed.extract.trie import PathNode, Trie
 
-OnRecord = Callable[[etree._Element, Node, Kept | None], None]
+OnRecord = Callable[[etree._Element, PathNode, Kept | None], None]
 """Gets a finished record, its place in the envelope, and the kept copy of its parent."""
 
 
@@ -17,7 +17,7 @@ OnRecord = Callable[[etree._Element, Node, Kept | None], None]
 class _Open:
     """An element outside the records whose end may not have been read yet."""
 
-    node: Node
+    node: PathNode
     kept: Kept | None
     last_child: "_Open | None" = None
     has_children: bool = False
@@ -27,16 +27,23 @@ class Envelope:
     """The elements outside the records. Of an element's children, all but the last are finished."""
 
     def __init__(
-        self, trie: Trie, record_names: list[str], headers: Headers | None, on_record: OnRecord
+        self,
+        trie: Trie,
+        record_names: list[str],
+        headers: Headers | None,
+        on_record: OnRecord,
+        wait_for: Container[str] = (),
     ) -> None:
-        self.top = Node(None, "", "", None)
+        """Records within the elements that `wait_for` names are handed over when those end."""
+        self._wait_for = wait_for
+        self.top = PathNode(None, "", "", None)
         self._trie = trie
         self._headers = headers
         self._on_record = on_record
         self._records = [
             [step.rpartition(":")[2] for step in name.split("/")] for name in record_names
         ]
-        self._is_record: dict[Node, bool] = {}
+        self._is_record: dict[PathNode, bool] = {}
         self._document = _Open(self.top, None)
         self._moved_on = False
 
@@ -62,6 +69,8 @@ class Envelope:
                         self._moved_on = True
                         self._on_record(element, node, parent.kept)
                     continue
+                if not finished and node.name in self._wait_for:
+                    continue
                 opened = self._enter(element, node, parent)
             if len(element):
                 self._visit(list(element), opened, finished)
@@ -71,10 +80,10 @@ class Envelope:
                 parent.last_child = opened
                 del element[:-1]
 
-    def _place(self, above: Node, tag: str) -> Node:
+    def _place(self, above: PathNode, tag: str) -> PathNode:
         node = self._trie.child(above, tag)
         names = []
-        step: Node | None = node
+        step: PathNode | None = node
         while step:
             names.append(step.name)
             step = step.parent
@@ -82,7 +91,7 @@ class Envelope:
         self._is_record[node] = any(names[-len(steps) :] == steps for steps in self._records)
         return node
 
-    def _enter(self, element: etree._Element, node: Node, parent: _Open) -> _Open:
+    def _enter(self, element: etree._Element, node: PathNode, parent: _Open) -> _Open:
         self._moved_on = True
         # A child that qualifies it may not have been read yet; attributes always have.
         if node.qualifier and node.qualifier.startswith("@"):
@@ -92,7 +101,9 @@ class Envelope:
             attribute = node.attributes.get(key) or self._trie.attribute(node, key)
             attribute.others += 1
             attribute.note_code(text)
-        return _Open(node, self._headers.open(element, parent.kept) if self._headers else None)
+        if self._headers is None:
+            return _Open(node, None)
+        return _Open(node, self._headers.open(element, parent.kept, node.name in self._wait_for))
 
     def _leave(self, element: etree._Element, opened: _Open) -> None:
         if opened.node.codes is not None and not opened.has_children:

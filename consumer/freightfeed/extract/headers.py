@@ -2,16 +2,15 @@
 
 The parser's own tree holds whatever the last feed happened to bring, later records included. Paths
 see this copy in its place: the record's ancestors, and the earlier elements that the mapping names.
+An element that the mapping waits for is finished before its records are read, and needs no copy.
 """
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 from lxml import etree
 
 from freightfeed.limits import Limits
-from freightfeed.mapping import xpath
 
 _NODE_BYTES = 250  # About what libxml2 spends on an element and its text.
 
@@ -22,6 +21,8 @@ class Kept:
 
     copy: etree._Element
     parent: "Kept | None"
+    is_whole: bool = False
+    """It is, or lies within, an element that was waited for, and `copy` is the element itself."""
     holds_records: bool = False
     has_children: bool = False
     before_last_record: dict[Any, list[etree._Element]] = field(default_factory=dict)
@@ -29,23 +30,20 @@ class Kept:
 
 
 class Headers:
-    def __init__(self, outward_paths: Iterable[str], limits: Limits) -> None:
-        self.memo: dict[Any, Any] = {}
-        """Results of paths, valid until the headers change."""
+    def __init__(self, names: set[str], choosing_texts: dict[str, set[str]], limits: Limits):
+        """`names` are those to keep. `choosing_texts` tell headers of one name apart."""
         self.changed = True
         """Whether anything but records has come since `meet_record`."""
         self.size = 0
         """About how many bytes are kept."""
         self._limits = limits
-        self._names: set[str] = set()
-        self._choosing_texts: dict[str, set[str]] = {}
-        for path in outward_paths:
-            self._names |= xpath.element_names(path)
-            for name, text in xpath.choosing_texts(path):
-                self._choosing_texts.setdefault(name, set()).add(text.strip().upper())
+        self._names = names
+        self._choosing_texts = choosing_texts
 
-    def open(self, element: Any, parent: Kept | None) -> Kept:
-        self._change()
+    def open(self, element: Any, parent: Kept | None, is_whole: bool) -> Kept:
+        self.changed = True
+        if is_whole or (parent and parent.is_whole):
+            return Kept(element, parent, is_whole=True)
         if parent is None:
             return Kept(etree.Element(element.tag, element.attrib), None)
         parent.has_children = True
@@ -53,9 +51,9 @@ class Headers:
 
     def close(self, element: etree._Element, name: str, kept: Kept) -> None:
         """Keep a finished element if a path can reach it. Finished groups of records go."""
-        self._change()
+        self.changed = True
         copy, parent = kept.copy, kept.parent
-        if parent is None:
+        if parent is None or kept.is_whole:
             return
         wanted = name in self._names or "*" in self._names
         if kept.holds_records or not wanted:
@@ -86,10 +84,6 @@ class Headers:
                 kept.before_last_record |= kept.since_last_record
                 kept.since_last_record = {}
             kept = kept.parent
-
-    def _change(self) -> None:
-        self.changed = True
-        self.memo.clear()
 
     def _role(self, header: etree._Element, name: str) -> Any:
         """Headers are alike unless the mapping tells them apart, as in `Party[@role='payer']`."""

@@ -1,48 +1,87 @@
-"""Making one value of a path's matches."""
+"""Making one value of the nodes that a path matches."""
 
 from collections.abc import Callable
 from typing import Any
 
 from freightfeed.extract.conversions import Convert, Style
-from freightfeed.extract.flags import FlagCode, Flagged
-from freightfeed.extract.numbers import AMOUNT_BOUND, too_precise
+from freightfeed.extract.numbers import checked_count
+from freightfeed.record.fields import MEASURES, NUMERIC, SCALES, Field
+from freightfeed.record.flags import FlagCode, Flagged
+from freightfeed.record.money import FINE_BOUND, Written, as_written, too_precise
+from freightfeed.xpath.nodes import Node, Nodes, Shared
 
-_UNREADABLE = dict.fromkeys(("amount", "weight", "number"), FlagCode.BAD_NUMBER)
-_UNREADABLE["date"] = FlagCode.BAD_DATE
+ReadNode = Callable[[Node], Any]
+_UNREADABLE = dict.fromkeys(NUMERIC, FlagCode.BAD_NUMBER) | {"date": FlagCode.BAD_DATE}
 
 
-def value_of(match: Any, convert: Convert | None, style: Style) -> Any:
-    if not isinstance(match, str):
-        if style.kind != "prose":
+def node_reader(convert: Convert | None, field: Field) -> ReadNode:
+    def read(node: Node) -> Any:
+        if node.holds_elements() and field.kind != "prose":
             # XPath would run <Net>10</Net><Tax>2</Tax> together as 102.
-            code = _UNREADABLE.get(style.kind, FlagCode.AMBIGUOUS)
+            code = _UNREADABLE.get(field.kind, FlagCode.AMBIGUOUS)
             raise Flagged(code, None, "the element holds other elements; map one of them")
-        match = "".join(match.itertext())
-    text = match.strip()
-    return (convert(text) if convert else text) if text else None
+        text = node.text().strip()
+        return (convert(text) if convert else text) if text else None
+
+    return read
 
 
-def pick(matches: list[Any], read: Callable[[Any], Any], style: Style) -> Any:
-    ordered = reversed(matches) if style.pick == "last" else matches
+def picker(read: ReadNode, style: Style) -> Callable[[Nodes], Any]:
+    """Gives the value of some nodes. For shared nodes it is worked out once, and so is a flag."""
+
+    def outcome(nodes: Nodes) -> Any:
+        try:
+            return _pick(nodes, read, style)
+        except Flagged as flag:
+            return flag.with_traceback(None)
+
+    def pick(nodes: Nodes) -> Any:
+        if type(nodes) is not Shared:
+            return read(nodes[0]) if len(nodes) == 1 else _pick(nodes, read, style)
+        value = nodes.derive(outcome)
+        if type(value) is Flagged:
+            raise Flagged(value.code, value.raw, value.hint)
+        return value
+
+    return pick
+
+
+def _pick(nodes: Nodes, read: ReadNode, style: Style) -> Any:
+    ordered = reversed(nodes) if style.pick == "last" else nodes
     present = (value for value in map(read, ordered) if value is not None)
     if style.pick in ("first", "last"):
         return next(present, None)
     values = list(present)
-    if not values:
-        return None
+    if len(values) < 2:
+        return values[0] if values else None
     if style.pick == "sum":
-        return total_of(values, style)
-    # The same weight in two units differs in its last bits.
-    distinct = {f"{value:.12g}" for value in values} if style.kind == "weight" else set(values)
+        return total_of(values, style.field)
+    if style.pick == "join":
+        return style.separator.join(dict.fromkeys(values))
+    distinct = {comparable(value, style.field) for value in values}
     if len(distinct) > 1:
-        texts = (match if isinstance(match, str) else match.text or "" for match in matches[:9])
+        texts = ("" if node.holds_elements() else node.text().strip() for node in nodes[:9])
         hint = f"{len(distinct)} different values match; narrow the path, or set `pick`"
-        raise Flagged(FlagCode.AMBIGUOUS, " | ".join(text.strip() for text in texts), hint)
-    return values[0]
+        raise Flagged(FlagCode.AMBIGUOUS, " | ".join(texts), hint)
+    if Written not in map(type, values):
+        return values[0]
+    same = [as_written(value, style.field) for value in values]
+    return Written(same[0].fine, frozenset().union(*(w.marks for w in same)), same[0].raw)
 
 
-def total_of(values: list[Any], style: Style) -> Any:
-    total = sum(values)
-    if style.kind == "amount" and abs(total) >= AMOUNT_BOUND:
-        raise too_precise(None)
-    return total
+def comparable(value: Any, field: Field) -> Any:
+    if field.kind in MEASURES:  # The same weight in two units differs in its last bits.
+        return f"{value:.12g}"
+    return as_written(value, field).fine if field.kind in SCALES else value
+
+
+def total_of(values: list[Any], field: Field) -> Any:
+    if field.kind not in SCALES:
+        return checked_count(sum(values), None) if field.kind == "count" else sum(values)
+    terms = [as_written(value, field) for value in values]
+    fine = sum(term.fine for term in terms)
+    if abs(fine) >= FINE_BOUND:
+        raise too_precise(None, field.kind)
+    if field.kind == "decimal":
+        return fine
+    return Written(fine, frozenset().union(*(term.marks for term in terms)), None)

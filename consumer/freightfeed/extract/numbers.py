@@ -4,22 +4,14 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from freightfeed.extract.flags import FlagCode, Flagged
+from freightfeed.record.currencies import CODES
+from freightfeed.record.fields import AMOUNT_SCALE, FINE_SCALE, SCALES, Kind
+from freightfeed.record.flags import FlagCode, Flagged
+from freightfeed.record.money import FINE_BOUND, Written, as_amount, too_precise
 
-SCALE = 6
-"""Amounts are whole millionths, the unscaled form of Avro's decimal(18,6)."""
-AMOUNT_BOUND = 10**18
-
-_CURRENCY_CODES = """AED AFN ALL AMD ANG AOA ARS AUD AWG AZN BAM BBD BDT BGN BHD BIF BMD BND BOB BRL
-BSD BTN BWP BYN BZD CAD CDF CHF CLP CNY COP CRC CUP CVE CZK DJF DKK DOP DZD EGP ERN ETB EUR FJD FKP
-GBP GEL GHS GIP GMD GNF GTQ GYD HKD HNL HRK HTG HUF IDR ILS INR IQD IRR ISK JMD JOD JPY KES KGS KHR
-KMF KPW KRW KWD KYD KZT LAK LBP LKR LRD LSL LYD MAD MDL MGA MKD MMK MNT MOP MRU MUR MVR MWK MXN MYR
-MZN NAD NGN NIO NOK NPR NZD OMR PAB PEN PGK PHP PKR PLN PYG QAR RON RSD RUB RWF SAR SBD SCR SDG SEK
-SGD SHP SLE SOS SRD SSP STN SVC SYP SZL THB TJS TMT TND TOP TRY TTD TWD TZS UAH UGX USD UYU UZS VES
-VND VUV WST XAF XCD XCG XOF XPF YER ZAR ZMW ZWG""".split()  # noqa: SIM905
 _CURRENCY = re.compile(
     r"(?:US|CA|AU|NZ|MX|HK|[ACRS])?\$|[£¥\u20a0-\u20c0]"
-    rf"|\b(?:{'|'.join(_CURRENCY_CODES)}|KR\b\.?|ZŁ|KČ)(?!\w)"
+    rf"|\b(?:{'|'.join(CODES)}|KR\b\.?|ZŁ|KČ)(?!\w)"
 )
 _PARTS = re.compile(
     r"([^0-9]*?)((?:(?<![^\W\d])[.,])?[0-9](?:[0-9.,' ]*[0-9])?(?:[.,]$)?)([^0-9]*)"
@@ -38,13 +30,17 @@ class Notation:
     implied_decimals: int | None = None
 
 
-def _exact(text: str, notation: Notation, money: bool) -> tuple[int, int] | None:
-    """The number as its digits and how many of them are decimals."""
+_Exact = tuple[int, int, frozenset[str]]
+"""A number's digits, how many of them are decimals, and the currency marks beside it."""
+
+
+def _exact(text: str, notation: Notation, money: bool) -> _Exact | None:
     parts = _PARTS.fullmatch(text.translate(_PLAIN_MARKS)) if len(text) <= _MAX_LENGTH else None
     if not parts or "#" in text:
         return None
     around = f"{parts[1]}#{parts[3]}".upper()
-    if money:
+    marks = frozenset(_CURRENCY.findall(around) if money else ())
+    if marks:
         around = _CURRENCY.sub("", around)
     sign = _SIGNS.get("".join(around.split()))
     whole, mark, fraction = parts[2].partition(notation.decimal_separator)
@@ -56,11 +52,11 @@ def _exact(text: str, notation: Notation, money: bool) -> tuple[int, int] | None
             return None
         whole = whole.replace(grouped[1] or grouped[2], "")
     if notation.implied_decimals:
-        return None if mark else (sign * int(whole), notation.implied_decimals)
-    return sign * int(whole + fraction), len(fraction)
+        return None if mark else (sign * int(whole), notation.implied_decimals, marks)
+    return sign * int(whole + fraction), len(fraction), marks
 
 
-def _read(text: str, notation: Notation, money: bool) -> tuple[int, int]:
+def _read(text: str, notation: Notation, money: bool) -> _Exact:
     if number := _exact(text, notation, money):
         return number
     other = "," if notation.decimal_separator == "." else "."
@@ -76,33 +72,46 @@ def _read(text: str, notation: Notation, money: bool) -> tuple[int, int]:
     raise Flagged(FlagCode.BAD_NUMBER, text, hint)
 
 
-def amount_reader(notation: Notation) -> Callable[[str], int]:
-    """Reads an amount as millionths."""
-    separator = notation.decimal_separator
+def decimal_reader(notation: Notation, kind: Kind = "amount") -> Callable[[str], int | Written]:
+    """Reads an exact number in its kind's stored form, or as Written if that cannot say it all."""
+    separator, scale, money = notation.decimal_separator, SCALES[kind], kind != "decimal"
     longest_plain = 0 if notation.implied_decimals else 12
-    factors: list[int] = [10 ** (SCALE - decimals) for decimals in range(SCALE + 1)]
+    factors: list[int] = [10 ** (scale - decimals) for decimals in range(scale + 1)]
 
-    def read(text: str) -> int:
+    def read(text: str) -> int | Written:
         whole, _, fraction = text.partition(separator)
         digits, decimals = whole + fraction, len(fraction)
-        if digits.isdigit() and len(text) <= longest_plain and decimals <= SCALE and text.isascii():
+        if digits.isdigit() and len(text) <= longest_plain and decimals <= scale and text.isascii():
             return int(digits) * factors[decimals]
-        number, decimals = _read(text, notation, money=True)
-        amount, rest = divmod(number * factors[0], int(10**decimals))
-        if rest or abs(amount) >= AMOUNT_BOUND:
-            raise too_precise(text)
-        return amount
+        number, decimals, marks = _read(text, notation, money)
+        fine, rest = divmod(number * 10**FINE_SCALE, 10**decimals)
+        if rest or abs(fine) >= FINE_BOUND:
+            raise too_precise(text, kind)
+        stored: int | None = as_amount(fine) if scale == AMOUNT_SCALE else fine
+        return Written(fine, marks, text) if marks or stored is None else stored
 
     return read
 
 
-def too_precise(raw: str | None) -> Flagged:
-    hint = "an amount has at most 12 digits before the mark and 6 after, and is never rounded"
-    return Flagged(FlagCode.EXCESS_PRECISION, raw, hint)
+def count_reader(notation: Notation) -> Callable[[str], int]:
+    def read(text: str) -> int:
+        number, decimals, _ = _read(text, notation, money=False)
+        count, rest = divmod(number, 10**decimals)
+        if rest:
+            raise Flagged(FlagCode.BAD_NUMBER, text, "not a whole number")
+        return checked_count(count, text)
+
+    return read
+
+
+def checked_count(count: int, raw: str | None) -> int:
+    if abs(count) >= 2**31:
+        raise Flagged(FlagCode.EXCESS_PRECISION, raw, "too large for a count")
+    return count
 
 
 def number_reader(notation: Notation) -> Callable[[str], float]:
-    """Reads a weight or a class."""
+    """Reads a measure or a class."""
     separator = notation.decimal_separator
     longest_plain = 0 if notation.implied_decimals else _MAX_LENGTH
 
@@ -113,7 +122,7 @@ def number_reader(notation: Notation) -> Callable[[str], float]:
             and text.isascii()
         ):
             return float(text.replace(separator, "."))
-        number, decimals = _read(text, notation, money=False)
+        number, decimals, _ = _read(text, notation, money=False)
         return float(number / 10**decimals)
 
     return read

@@ -4,7 +4,7 @@ import codecs
 import re
 from dataclasses import dataclass
 
-from freightfeed.mapping.dialect import UNDECLARED
+from freightfeed.xpath.nodes import UNDECLARED
 
 # Latin-1 maps bytes to characters one to one, so it shows the markup of any ASCII-based encoding.
 _VIEWS = {codecs.BOM_UTF8: "latin-1", codecs.BOM_UTF16_LE: "utf-16-le"}

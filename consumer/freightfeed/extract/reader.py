@@ -10,24 +10,26 @@ from lxml import etree
 from freightfeed.errors import Reason, Refusal
 from freightfeed.extract.content import open_content
 from freightfeed.extract.envelope import Envelope
-from freightfeed.extract.fields import Problems, Values
-from freightfeed.extract.flags import FlagCode, Flagged
-from freightfeed.extract.headers import Headers, Kept
+from freightfeed.extract.headers import Kept
 from freightfeed.extract.invoice import reader_for
 from freightfeed.extract.profile import MAX_CODE_LENGTH, PathCount, Profile, RecordProfile
-from freightfeed.extract.selectors import Surroundings
 from freightfeed.extract.statistics import Statistics
 from freightfeed.extract.stream import XmlStream
-from freightfeed.extract.trie import Node, Trie
+from freightfeed.extract.surroundings import Surroundings
+from freightfeed.extract.trie import PathNode, Trie
 from freightfeed.limits import MIB, Limits
-from freightfeed.mapping.dialect import UNDECLARED
 from freightfeed.mapping.resolved import Mapping
 from freightfeed.mapping.shape_rules import ShapeRules
+from freightfeed.record.flags import FlagCode, Flagged
+from freightfeed.record.values import Values
+from freightfeed.xpath.nodes import UNDECLARED, Node
 
 Progress = Callable[[float], None]
 """Called often, with the share of the file that is read. It may raise to stop the pass."""
 Sink = Callable[[list[Values]], None]
 """Gets invoices in file order. They count for nothing unless the whole pass succeeds."""
+Observer = Callable[[Node, bool], None]
+"""Gets each record's node while paths can be tried on it, and whether the mapping skips it."""
 _MET = attrgetter("count")
 # Invoices are counted and encoded in batches. A batch ends at this many records, this much XML,
 # or this much of the headers, whose values every record may repeat.
@@ -46,11 +48,13 @@ def read_file(
     limits: Limits,
     sink: Sink,
     progress: Progress = lambda share: None,
+    observer: Observer | None = None,
 ) -> Profile:
     """Give every invoice to `sink`, and return the profile. Raises Refusal."""
-    trie = Trie(mapping.definition.shape, limits)
-    records = _Records(mapping, trie, limits, sink)
-    envelope = Envelope(trie, mapping.definition.record, records.headers, records.read)
+    definition = mapping.definition
+    trie = Trie(definition.shape, limits, reader_for(mapping).currency_marks.is_name)
+    records = _Records(mapping, trie, limits, sink, observer)
+    envelope = Envelope(trie, definition.record, records.headers, records.read, definition.wait_for)
     _run(stored, mapping, limits, envelope, records.flush, progress)
     profile = records.finish()
     _add_envelope(profile, trie, envelope)
@@ -121,66 +125,57 @@ def _check_empty(profile: Profile, mapping: Mapping) -> None:
 class _Records:
     """Reads each record that the envelope hands over."""
 
-    def __init__(self, mapping: Mapping, trie: Trie, limits: Limits, sink: Sink) -> None:
+    def __init__(
+        self, mapping: Mapping, trie: Trie, limits: Limits, sink: Sink, observer: Observer | None
+    ) -> None:
         self._reader = reader_for(mapping)
-        outward = self._reader.needs.outward_paths
-        self.headers = Headers(outward, limits) if outward else None
+        self._around = Surroundings(self._reader.header_needs, mapping.language.naming, limits)
+        self.headers = self._around.headers
         self._trie = trie
         self._sink = sink
+        self._observer = observer
         self._statistics = Statistics(mapping.definition)
         self._namespaces = mapping.definition.namespaces
-        self._around = Surroundings(
-            trie.names, header_memo=self.headers.memo if self.headers else {}
-        )
         self._profile = Profile()
-        self._roots: dict[tuple[str, Node], Node] = {}
+        self._roots: dict[tuple[str, PathNode], PathNode] = {}
         self._namespace_flags: dict[str, Flagged | None] = {}
         self._index = 0
         self._batch_records = _BATCH_RECORDS
         self._batch: list[Values] = []
         self._batch_by_type: dict[str, list[Values]] = {}
 
-    def read(self, record: etree._Element, place: Node, parent: Kept | None) -> None:
-        if self.headers and parent:
-            if self.headers.changed:
-                self.headers.meet_record(parent)
-                self._around.parent = parent.copy
-                fitting = _BATCH_HEADER_BYTES // (self.headers.size or 1)
-                self._batch_records = min(fitting, _BATCH_RECORDS)
-            if self._reader.needs.record_in_place:
-                parent.copy.append(record)
-                self._read(record, place)
-                record.clear()
-                parent.copy.remove(record)
-                return
-        self._read(record, place)
+    def read(self, record: etree._Element, place: PathNode, parent: Kept | None) -> None:
+        if self.headers and self.headers.changed:
+            fitting = _BATCH_HEADER_BYTES // (self.headers.size or 1)
+            self._batch_records = min(fitting, _BATCH_RECORDS)
+        self._read(self._around.enter(record, parent), place)
+        self._around.leave(record)
+        if len(self._batch) >= self._batch_records:
+            self.flush()
 
-    def _read(self, record: etree._Element, place: Node) -> None:
-        reader = self._reader
+    def _read(self, node: Node, place: PathNode) -> None:
+        reader, record = self._reader, node.element
         index, self._index = self._index, self._index + 1
-        if reader.skips is not None and reader.skips(record):
+        skipped = reader.skips is not None and bool(reader.skips(node))
+        if self._observer:
+            self._observer(node, skipped)
+        if skipped:
             self._profile.skipped += 1
             return
         kind = place.name
         if reader.record_type:
-            kind = reader.record_type(record)[:MAX_CODE_LENGTH].upper() or kind
+            kind = " ".join(reader.record_type(node).split())[:MAX_CODE_LENGTH].upper() or kind
         root = self._roots.get((kind, place))
         if root is None:
             root = self._trie.record_root(place, reader.wanted)
             self._roots[kind, place] = root
         found = self._trie.walk(record, root)
-        problems: Problems = []
-        invoice = reader.read(record, found, self._around, problems)
-        if self._around.record_memo:
-            self._around.record_memo.clear()
+        invoice = reader.read(node, found, self._trie.currencies)
         if self._namespaces and (flag := self._namespace_flag(record)):
-            problems.insert(0, ("record", flag))
-        invoice["flags"] = [flag.on(field) for field, flag in problems] if problems else problems
+            invoice["flags"].insert(0, flag.on("record"))
         invoice["record_index"] = index
         self._batch.append(invoice)
         self._batch_by_type.setdefault(kind, []).append(invoice)
-        if len(self._batch) >= self._batch_records:
-            self.flush()
 
     def _namespace_flag(self, record: etree._Element) -> Flagged | None:
         if self._trie.uses_undeclared:

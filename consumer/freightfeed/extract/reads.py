@@ -3,19 +3,17 @@
 from collections.abc import Callable
 from typing import Any
 
-from lxml import etree
-
-from freightfeed.extract.selectors import Surroundings
 from freightfeed.extract.trie import Found
+from freightfeed.xpath.nodes import Node
 
-Read = Callable[[etree._Element, Found, Surroundings], Any]
+Read = Callable[[Node, Found], Any]
 """Gives the value, or None if it is absent. Raises Flagged if it is there but unreadable."""
 
 
 def first(reads: list[Read]) -> Read:
-    def read(element: etree._Element, found: Found, around: Surroundings) -> Any:
+    def read(node: Node, found: Found) -> Any:
         for fallback in reads:
-            if (value := fallback(element, found, around)) is not None:
+            if (value := fallback(node, found)) is not None:
                 return value
         return None
 
@@ -23,10 +21,10 @@ def first(reads: list[Read]) -> Read:
 
 
 def combined(parts: list[tuple[Read, bool]], combine: Callable[[list[Any]], Any]) -> Read:
-    def read(element: etree._Element, found: Found, around: Surroundings) -> Any:
+    def read(node: Node, found: Found) -> Any:
         values = []
         for part, optional in parts:
-            if (value := part(element, found, around)) is not None:
+            if (value := part(node, found)) is not None:
                 values.append(value)
             elif not optional:
                 return None
@@ -36,15 +34,12 @@ def combined(parts: list[tuple[Read, bool]], combine: Callable[[list[Any]], Any]
 
 
 def negated(number: Read, condition: Read) -> Read:
-    def read(element: etree._Element, found: Found, around: Surroundings) -> Any:
-        value = number(element, found, around)
-        return -value if value and condition(element, found, around) else value
+    def read(node: Node, found: Found) -> Any:
+        value = number(node, found)
+        return -value if value and condition(node, found) else value
 
     return read
 
 
 def only_when(value: Read, condition: Read) -> Read:
-    def read(element: etree._Element, found: Found, around: Surroundings) -> Any:
-        return value(element, found, around) if condition(element, found, around) else None
-
-    return read
+    return lambda node, found: value(node, found) if condition(node, found) else None

@@ -1,98 +1,150 @@
-"""The shipments of a consolidated invoice: wrapper elements, or flat runs of siblings."""
+"""Sharing an invoice out among its shipments. A lone shipment is the invoice's top level."""
 
-from copy import deepcopy
-from typing import NamedTuple
-
-from lxml import etree
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any
 
 from freightfeed.extract.conversions import Style
-from freightfeed.extract.fields import Fields, Problems, Values
-from freightfeed.extract.flags import FlagCode, Flagged
-from freightfeed.extract.selectors import Selectors, Surroundings
+from freightfeed.extract.groups import NODE, RANGES, MemberReader, MemberSource
+from freightfeed.extract.matches import comparable
+from freightfeed.extract.trie import Found
 from freightfeed.extract.values import Scope
-from freightfeed.mapping.canonical import SHIPMENT_FIELDS
-from freightfeed.mapping.model import Definition, Shipments
+from freightfeed.mapping.model import GroupSource
+from freightfeed.record.flags import FlagCode, Flagged
+from freightfeed.record.invoice import SHIPMENTS
+from freightfeed.record.values import (
+    DOUBTS,
+    Values,
+    clear_doubts,
+    doubt,
+    doubts_on,
+    is_unreadable,
+    is_unstated,
+)
+from freightfeed.xpath.nodes import Node, Wrapper
 
-Members = list[etree._Element]
-"""A shipment's wrapper, or its run."""
+_ELEMENTS = "_elements"
+"""The elements that a shipment spans."""
 
 
-class Shipment(NamedTuple):
-    members: Members
-    values: Values
-    problems: Problems
+class ShipmentsReader:
+    """Reads a whole invoice whose mapping has shipments."""
 
-
-class ShipmentSource:
     def __init__(
-        self, source: Shipments, definition: Definition, selectors: Selectors, style: Style
+        self, invoice: MemberReader, sources: list[GroupSource], scope: Scope, style: Style
     ) -> None:
-        starts = source.each or source.starts_at or ""
-        self._runs = source.starts_at is not None
-        self._merge_by = source.merge_by
-        self._starts = selectors.elements(starts)
-        self._ends = selectors.elements(source.ends_before) if source.ends_before else None
-        self._when = selectors.test(source.when) if source.when else None
-        self.check_namespace = selectors.namespace_check(starts)
-        scope = Scope(selectors=selectors.below(starts), lookups=definition.lookups, wanted=None)
-        sources = {name: getattr(source, name) for name in SHIPMENT_FIELDS}
-        self.fields = Fields(sources, SHIPMENT_FIELDS, scope, style)
+        self.sources = [MemberSource(SHIPMENTS, source, scope, style) for source in sources]
+        self._merge_by = [getattr(source, "merge_by", None) for source in sources]
+        self._whole = invoice
+        self._consolidated = invoice.without(SHIPMENTS.values)
+        for group in invoice.groups.values():
+            group.with_nodes = True
+        flags = (pair for source in self.sources for pair in source.reader.if_absent.items())
+        self._if_none = {name: f for name, f in flags if f and name not in invoice.if_absent}
 
-    def read(self, record: etree._Element, around: Surroundings) -> list[Shipment]:
-        shipments = [self._read(members, around) for members in self._find(record, around)]
-        if self._merge_by:
-            alike: dict[str | int, list[Shipment]] = {}
-            for index, shipment in enumerate(shipments):
-                alike.setdefault(shipment.values[self._merge_by] or index, []).append(shipment)
-            shipments = [_merged(parts) for parts in alike.values()]
+    def read(self, record: Node, found: Found) -> Values:
+        problems: list[Flagged] = []
+        shipments = self._shipments(record, found, problems)
+        invoice = (self._consolidated if len(shipments) > 1 else self._whole).read(record, found)
+        for flag in problems if not shipments else ():
+            doubt(invoice, SHIPMENTS.name, flag)
+        if len(shipments) > 1:
+            self._share_out(invoice, shipments)
+        elif shipments:
+            _lift(shipments[0], invoice)
+        else:
+            invoice[DOUBTS] += tuple(self._if_none.items())
+        for name in self._whole.groups:
+            for member in invoice[name]:
+                member.pop(NODE, None)
         for shipment in shipments:
-            shipment.problems.extend(self.fields.out_of_range(shipment.values))
-        return shipments
+            del shipment[_ELEMENTS]
+        return invoice
 
-    def _find(self, record: etree._Element, around: Surroundings) -> list[Members]:
-        if self._when is not None and not self._when(record, around):
-            return []
-        starts: Members = self._starts(record, around)
-        if not self._runs:
-            return [[wrapper] for wrapper in starts]
-        bounds = {*starts, *(self._ends(record, around) if self._ends is not None else ())}
-        runs = [[start] for start in starts]
-        for run in runs:
-            for sibling in run[0].itersiblings():
-                if sibling in bounds:
-                    break
-                run.append(sibling)
-        return runs
+    def _shipments(self, record: Node, found: Found, problems: list[Flagged]) -> list[Values]:
+        for source, merge_by in zip(self.sources, self._merge_by, strict=True):
+            try:
+                shipments = source.read(record, found, with_nodes=True)
+                if not shipments and source.check_namespace:
+                    source.check_namespace(record)
+            except Flagged as flag:
+                problems.append(Flagged(flag.code, None, flag.hint))
+                continue
+            for shipment in shipments:
+                node = shipment.pop(NODE)
+                shipment[_ELEMENTS] = node.elements() if type(node) is Wrapper else [node.element]
+            if shipments:
+                return _merged_by(merge_by, shipments) if merge_by else shipments
+        return []
 
-    def _read(self, members: Members, around: Surroundings) -> Shipment:
-        problems: Problems = []
-        parent = members[0].getparent()
-        if not self._runs or parent is None:
-            return Shipment(members, self.fields.read(members[0], {}, around, problems), problems)
-        wrapper = etree.SubElement(parent, "shipment")
-        wrapper.extend(map(deepcopy, members))
-        values = self.fields.read(wrapper, {}, around, problems)
-        parent.remove(wrapper)
-        return Shipment(members, values, problems)
+    def _share_out(self, invoice: Values, shipments: list[Values]) -> None:
+        """A member that lies within a shipment moves there, or else is given its index."""
+        invoice[SHIPMENTS.name] = shipments
+        indexes = {e: index for index, each in enumerate(shipments) for e in each[_ELEMENTS]}
+        for name in self._whole.groups:
+            if name not in SHIPMENTS.groups:
+                for member in invoice[name]:
+                    member["shipment_index"] = _shipment_of(member[NODE], indexes)
+                continue
+            owners: dict[int | None, list[Values]] = {}
+            for member in invoice[name]:
+                owners.setdefault(_shipment_of(member.pop(NODE), indexes), []).append(member)
+            invoice[name] = owners.pop(None, [])
+            for index, members in owners.items():
+                shipments[index or 0][name] = [*members, *shipments[index or 0][name]]
 
 
-def _merged(parts: list[Shipment]) -> Shipment:
+def _shipment_of(node: Node, indexes: dict[Any, int]) -> int | None:
+    lineage = chain([node.element], node.element.iterancestors())
+    return next((indexes[element] for element in lineage if element in indexes), None)
+
+
+def _lift(shipment: Values, invoice: Values) -> None:
+    """The top level's own sources only fill the shipment's gaps."""
+    for name in SHIPMENTS.values:
+        takes_over = shipment[name] is not None or is_unreadable(shipment, name)
+        if takes_over or is_unstated(invoice, name):
+            invoice[name] = shipment[name]
+            clear_doubts(invoice, name)
+            invoice[DOUBTS] += tuple((name, flag) for flag in doubts_on(shipment, name))
+    invoice[RANGES] = invoice[RANGES] | shipment[RANGES]
+    _gather(invoice, [invoice, shipment])
+    invoice[DOUBTS] += tuple(d for d in shipment[DOUBTS] if d[0] not in SHIPMENTS.values)
+
+
+def _gather(whole: Values, parts: Sequence[Values]) -> None:
+    """Give `whole` the groups' members and the maps' entries of all parts."""
+    for name in SHIPMENTS.groups:
+        whole[name] = [member for part in parts for member in part[name]]
+    for name in SHIPMENTS.maps:
+        whole[name] = {key: text for part in parts for key, text in part[name].items()}
+
+
+def _merged_by(name: str, shipments: list[Values]) -> list[Values]:
+    alike: dict[str | int, list[Values]] = {}
+    for index, shipment in enumerate(shipments):
+        alike.setdefault(shipment[name] or index, []).append(shipment)
+    return [parts[0] if len(parts) == 1 else _merged(parts) for parts in alike.values()]
+
+
+def _merged(parts: list[Values]) -> Values:
     """A field has the one value that the parts give, if none of them is unreadable."""
-    merged = Shipment([member for part in parts for member in part.members], {}, [])
-    for name in SHIPMENT_FIELDS:
-        values = {part.values[name] for part in parts} - {None}
-        flags = [flag for part in parts for field, flag in part.problems if field == name]
+    merged = parts[0] | {_ELEMENTS: [element for part in parts for element in part[_ELEMENTS]]}
+    others = {d[0]: d for part in parts for d in part[DOUBTS] if d[0] not in SHIPMENTS.values}
+    merged[DOUBTS] = tuple(others.values())
+    _gather(merged, parts)
+    disagree = Flagged(FlagCode.AMBIGUOUS, None, "the shipment's groups disagree")
+    for name, field in SHIPMENTS.values.items():
+        values = {comparable(v, field): v for part in parts if (v := part[name]) is not None}
+        flags = [flag for part in parts for flag in doubts_on(part, name)]
         doubts = [flag for flag in flags if flag.code != FlagCode.MISSING]
-        if len(values) > 1:
-            doubts.append(Flagged(FlagCode.AMBIGUOUS, None, "the shipment's groups disagree"))
-        merged.values[name] = values.pop() if values and not doubts else None
-        if merged.values[name] is None:
-            merged.problems.extend((name, flag) for flag in (doubts or flags)[:1])
+        doubts += [disagree] * (len(values) > 1)
+        merged[name] = values.popitem()[1] if values and not doubts else None
+        if merged[name] is None and (doubts or flags):
+            doubt(merged, name, (doubts or flags)[0])
+    for name in SHIPMENTS.maps:
+        differing = {k for part in parts for k, t in part[name].items() if t != merged[name][k]}
+        for key in sorted(differing):
+            del merged[name][key]
+            doubt(merged, f"{name}.{key}", disagree)
     return merged
-
-
-def shipment_of(element: etree._Element, indexes: dict[etree._Element, int]) -> int | None:
-    """The shipment that a charge lies within."""
-    if element in indexes:
-        return indexes[element]
-    return next((indexes[above] for above in element.iterancestors() if above in indexes), None)

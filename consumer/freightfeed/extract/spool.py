@@ -10,9 +10,9 @@ from operator import itemgetter
 from pathlib import Path
 
 from freightfeed.errors import Outage
-from freightfeed.extract.encoding import InvoiceEncoder, Message
-from freightfeed.extract.fields import Values
 from freightfeed.limits import MIB, Limits
+from freightfeed.record.encoding import InvoiceEncoder, Message
+from freightfeed.record.values import Values
 
 
 @contextmanager

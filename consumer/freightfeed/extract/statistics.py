@@ -3,6 +3,7 @@
 Invoices are counted a batch at a time and a column at a time, which keeps the loops in C.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from itertools import chain, repeat
@@ -10,10 +11,6 @@ from math import floor, log10
 from operator import itemgetter, mul, sub
 from typing import Any
 
-from freightfeed.extract.fields import Values
-from freightfeed.extract.flags import FlagCode
-from freightfeed.extract.invoice import AMOUNTS
-from freightfeed.extract.numbers import SCALE
 from freightfeed.extract.profile import (
     BINS_PER_DECADE,
     MAX_CODE_LENGTH,
@@ -21,67 +18,75 @@ from freightfeed.extract.profile import (
     Fill,
     RecordProfile,
 )
-from freightfeed.mapping.canonical import INVOICE_FIELDS, LINE_FIELDS, SHIPMENT_FIELDS
-from freightfeed.mapping.model import Definition
+from freightfeed.mapping.model import Definition, field_sources, group_sources
+from freightfeed.record.fields import SCALES, Field, Group
+from freightfeed.record.flags import FlagCode
+from freightfeed.record.invoice import INVOICE, LINE_ITEMS, SHIPMENTS
+from freightfeed.record.values import Values
 
-_CODE_FIELDS = {name for name, kind in INVOICE_FIELDS.items() if kind == "code"} | {"freight_class"}
-_LINES = itemgetter("line_items")
+_LINES = itemgetter(LINE_ITEMS.name)
+_INDEXES = re.compile(rf"^{SHIPMENTS.name}\[\d+\]\.|\[\d+\]")
+
+
+def _mapped(definition: Definition, group: Group) -> set[str]:
+    return {name for s in group_sources(definition, group) for name in field_sources(s, group)}
 
 
 class Statistics:
     def __init__(self, definition: Definition) -> None:
-        in_shipments = (
-            name
-            for group in definition.shipments
-            for name in SHIPMENT_FIELDS
-            if getattr(group, name)
-        )
-        scac = ["scac"] if definition.scac else []
-        self._fields = list(dict.fromkeys([*definition.fields, *in_shipments, *scac]))
-        self._amounts = [name for name in AMOUNTS if name in definition.fields]
-        self._line_fields = [
-            name for name in LINE_FIELDS if any(getattr(g, name) for g in definition.line_items)
-        ]
+        at_top = {*definition.fields, *_mapped(definition, SHIPMENTS)}
+        if definition.scac:
+            at_top.add("scac")
+        in_lines = _mapped(definition, LINE_ITEMS)
+        self._fields = [field for name, field in INVOICE.values.items() if name in at_top]
+        self._line_fields = [field for name, field in LINE_ITEMS.values.items() if name in in_lines]
 
     def add(self, invoices: list[Values], profile: RecordProfile) -> None:
         profile.records += len(invoices)
-        consolidated = any(map(itemgetter("shipments"), invoices))
-        for name in self._fields:
-            values = presence = list(map(itemgetter(name), invoices))
-            if consolidated and name in SHIPMENT_FIELDS:
-                groups = [invoice["shipments"] or [invoice] for invoice in invoices]
-                values, presence = _column(groups, list(chain.from_iterable(groups)), name)
-            _fill(profile, name, presence)
-            if name == "weight_lbs":
-                _magnitudes(profile, name, "", values, 0)
-            elif name in _CODE_FIELDS:
-                _codes(profile, name, values)
+        consolidated = any(map(itemgetter(SHIPMENTS.name), invoices))
+        for field in self._fields:
+            values = presence = list(map(itemgetter(field.name), invoices))
+            if consolidated and field.name in SHIPMENTS.fields:
+                groups = [invoice[SHIPMENTS.name] or [invoice] for invoice in invoices]
+                values, presence = _column(groups, list(chain.from_iterable(groups)), field.name)
+            _count(profile, field.name, field, values, presence)
         if self._line_fields:
             groups = list(map(_LINES, invoices))
-            _fill(profile, "line_items", [group or None for group in groups])
+            _fill(profile, LINE_ITEMS.name, [group or None for group in groups])
             groups = list(filter(None, groups))
             lines = list(chain.from_iterable(groups))
-            for name in self._line_fields:
-                values, presence = _column(groups, lines, name)
-                _fill(profile, f"line_items.{name}", presence)
-                if name in ("code", "category"):
-                    _codes(profile, f"line_items.{name}", values)
+            for field in self._line_fields:
+                name = f"{LINE_ITEMS.profiled_as}{field.name}"
+                _count(profile, name, field, *_column(groups, lines, field.name))
         self._add_amounts(invoices, profile)
         for flag in chain.from_iterable(map(itemgetter("flags"), invoices)):
             if flag["code"] == FlagCode.OUT_OF_RANGE:
-                owner, _, name = flag["field"].rpartition(".")
-                name = f"line_items.{name}" if owner.startswith("line_items") else name
-                profile.fills[name].out_of_range += 1
+                fill = profile.fills.get(_INDEXES.sub("", flag["field"]), Fill())
+                fill.out_of_range += 1
 
     def _add_amounts(self, invoices: list[Values], profile: RecordProfile) -> None:
+        """Their sizes are kept by currency."""
         by_currency: dict[str, list[Values]] = {}
         for invoice in invoices:
             by_currency.setdefault(invoice["currency"] or "", []).append(invoice)
         for currency, group in by_currency.items():
-            for name in self._amounts:
-                _magnitudes(profile, name, currency, map(itemgetter(name), group), SCALE)
-            amounts = map(itemgetter("amount"), chain.from_iterable(map(_LINES, group)))
-            _magnitudes(profile, "line_items.amount", currency, amounts, SCALE)
+            lines = list(chain.from_iterable(map(_LINES, group)))
+            levels = (("", self._fields, group), (LINE_ITEMS.profiled_as, self._line_fields, lines))
+            for prefix, fields, members in levels:
+                for field in fields:
+                    if field.statistic == "sizes" and field.kind in SCALES:
+                        name, values = f"{prefix}{field.name}", map(itemgetter(field.name), members)
+                        _magnitudes(profile, name, currency, values, SCALES[field.kind])
+
+
+def _count(
+    profile: RecordProfile, name: str, field: Field, values: list[Any], presence: list[Any]
+) -> None:
+    _fill(profile, name, presence)
+    if field.statistic == "codes":
+        _codes(profile, name, values)
+    elif field.statistic == "sizes" and field.kind not in SCALES:
+        _magnitudes(profile, name, "", values, 0)
 
 
 def _column(

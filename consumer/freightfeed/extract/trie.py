@@ -1,6 +1,7 @@
 """The tree of a file's distinct paths. One walk over it profiles a record and finds its values."""
 
 from collections import Counter
+from collections.abc import Callable
 from typing import Any
 
 from lxml import etree
@@ -8,13 +9,24 @@ from lxml import etree
 from freightfeed.errors import Reason, Refusal
 from freightfeed.extract.profile import MAX_CODE_LENGTH, MAX_CODE_VALUES
 from freightfeed.limits import Limits
-from freightfeed.mapping.dialect import UNDECLARED
 from freightfeed.mapping.patterns import path_pattern
 from freightfeed.mapping.shape_rules import ShapeRules
+from freightfeed.xpath.nodes import UNDECLARED
 
 Found = dict[str | None, Any]
-"""What a walk found, by slot: one text, or else a list of texts and of elements that have
-children. A slot that opens line items has (element, Found) pairs."""
+"""What a walk found, by slot. A value's slot has its one text, or else ASK, as the slot None
+always has. A slot that opens a group's members has (element, Found) pairs."""
+
+ASK = object()
+"""The walk cannot tell, so the path must be evaluated."""
+
+
+class _Unwalked(dict[str | None, Any]):
+    def get(self, slot: str | None, default: Any = None, /) -> Any:
+        return ASK
+
+
+UNWALKED: Found = _Unwalked()
 
 _MAX_PATH_LENGTH = 8192
 # Hints for validators, which come and go with the sender's tools.
@@ -31,10 +43,10 @@ class Wanted:
         self.below: dict[str, Wanted] = {}
         self.slot: str | None = None
         self.opens: str | None = None
-        """The slot for line items' elements. Slots from here down belong to the line."""
+        """The slot for the elements of a group's members. Slots from here down are theirs."""
 
     def reach(self, steps: list[str]) -> "Wanted | None":
-        """The place for a path, or None if it enters a line item, whose values are its own."""
+        """The place for a path, or None if it enters a member, whose values are its own."""
         place = self
         for step in steps:
             place = place.below.setdefault(step, Wanted())
@@ -42,30 +54,42 @@ class Wanted:
                 return None
         return place
 
+    def open(self, steps: list[str]) -> "Wanted | None":
+        """Make the place for a path that of members, unless something else is collected there."""
+        place = self.reach(steps)
+        if place is None or place is self or place.slot or place.below:
+            return None
+        place.opens = "each " + "/".join(steps)
+        return place
 
-class Node:
+
+class PathNode:
     __slots__ = (
         *("attributes", "children", "codes", "depth", "name", "opens", "others", "parent", "path"),
         *("group", "qualifier", "records", "seen", "slot", "special", "variants", "wanted"),
+        "names_currency",
     )
 
-    def __init__(self, parent: "Node | None", name: str, path: str, wanted: Wanted | None) -> None:
+    def __init__(
+        self, parent: "PathNode | None", name: str, path: str, wanted: Wanted | None
+    ) -> None:
         self.parent = parent
         self.name = name
         self.path = path
         self.depth: int = parent.depth + 1 if parent else 0
-        self.group: list[Node] = parent.group if parent else []
+        self.group: list[PathNode] = parent.group if parent else []
         """All nodes of its record type, or of the envelope, in the order they were met."""
         self.wanted = wanted
         self.slot = wanted.slot if wanted else None
         self.opens = wanted.opens if wanted else None
         self.special = self.opens is not None
-        """Whether it opens a line item, has a qualifier or is watched."""
+        """Whether it opens a member, has a qualifier, is watched or names a currency."""
+        self.names_currency = False
         # By qualified name. Names that differ only in namespace share a node.
-        self.children: dict[str, Node] = {}
-        self.attributes: dict[str, Node] = {}
+        self.children: dict[str, PathNode] = {}
+        self.attributes: dict[str, PathNode] = {}
         self.qualifier: str | None = None
-        self.variants: dict[str | None, Node] = {}
+        self.variants: dict[str | None, PathNode] = {}
         self.codes: Counter[str] | None = None
         self.records = self.seen = 0
         self.others = 0
@@ -84,10 +108,16 @@ class Node:
 class Trie:
     """One file's paths. Each record type, and the envelope, has a group of nodes of its own."""
 
-    def __init__(self, rules: ShapeRules, limits: Limits) -> None:
+    def __init__(
+        self,
+        rules: ShapeRules,
+        limits: Limits,
+        names_currency: Callable[[str], bool] = lambda name: False,
+    ) -> None:
         self.namespaces: set[str] = set()
-        self.names: set[str] = set()
-        """The local name of every element met so far."""
+        self.currencies: set[str] = set()
+        """The texts, in the last record, of elements and attributes named like a currency."""
+        self._names_currency = names_currency
         self.uses_undeclared = False
         self._qualifiers = rules.qualifiers
         self._watched = path_pattern(rules.watch) if rules.watch else None
@@ -95,18 +125,17 @@ class Trie:
         self._names = 0
         self._serial = 0
 
-    def record_root(self, place: Node, wanted: Wanted) -> Node:
+    def record_root(self, place: PathNode, wanted: Wanted) -> PathNode:
         """The first node of a new group, for one type of record at a place in the envelope."""
         root = self._new_node(None, place.name, place.path, wanted)
         root.depth = place.depth
         return root
 
-    def child(self, node: Node, tag: str) -> Node:
+    def child(self, node: PathNode, tag: str) -> PathNode:
         namespace, _, name = tag.rpartition("}")
         if (uri := namespace[1:]) not in self.namespaces:
             self.namespaces.add(uri)
             self.uses_undeclared |= uri.startswith(UNDECLARED)
-        self.names.add(name)
         child = self._named(node, node.children, tag, name, name)
         if child.depth > self._limits.max_depth:
             raise self._limits.exceeded("max_depth", "the nesting of elements")
@@ -115,13 +144,13 @@ class Trie:
             child.special |= child.qualifier is not None
         return child
 
-    def attribute(self, node: Node, key: str) -> Node:
+    def attribute(self, node: PathNode, key: str) -> PathNode:
         if key in _UNPROFILED:
-            return Node(None, key, "", None)
+            return PathNode(None, key, "", None)
         name = key.rpartition("}")[2]
         return self._named(node, node.attributes, key, name, f"@{name}")
 
-    def variant(self, node: Node, element: etree._Element, qualifier: str) -> Node:
+    def variant(self, node: PathNode, element: etree._Element, qualifier: str) -> PathNode:
         """The node for an element whose qualifier's value is part of its path."""
         on_attribute = qualifier[0] == "@"
         text = element.get(qualifier[1:]) if on_attribute else element.findtext("{*}" + qualifier)
@@ -135,15 +164,21 @@ class Trie:
             node.variants[value] = self._new_node(node.parent, node.name, path, node.wanted)
         return node.variants[value]
 
-    def _new_node(self, parent: Node | None, name: str, path: str, wanted: Wanted | None) -> Node:
+    def _new_node(
+        self, parent: PathNode | None, name: str, path: str, wanted: Wanted | None
+    ) -> PathNode:
         self._count_name(len(path))
-        node = Node(parent, name, path, wanted)
+        node = PathNode(parent, name, path, wanted)
         node.group.append(node)
         if self._watched and self._watched.fullmatch(path):
             node.codes, node.special = Counter(), True
+        if self._names_currency(name.removeprefix("@")):
+            node.names_currency = node.special = True
         return node
 
-    def _named(self, parent: Node, known: dict[str, Node], key: str, local: str, step: str) -> Node:
+    def _named(
+        self, parent: PathNode, known: dict[str, PathNode], key: str, local: str, step: str
+    ) -> PathNode:
         # Keyed apart from tags, since a tag without a namespace must still come here once.
         node = known.get(by_local := f" {local}")
         if node is None and len(key) <= _MAX_PATH_LENGTH:
@@ -162,18 +197,19 @@ class Trie:
         if length > _MAX_PATH_LENGTH:
             raise Refusal(Reason.LIMIT_EXCEEDED, f"a path passes {_MAX_PATH_LENGTH} characters")
 
-    def walk(self, record: etree._Element, node: Node) -> Found:
+    def walk(self, record: etree._Element, node: PathNode) -> Found:
         """Count the record's paths under `node`, and collect the wanted values."""
         self._serial += 1
         node.records += 1
-        found: Found = {}
+        self.currencies = set()
+        found: Found = {None: ASK}
         if attributes := record.items():
             self._walk_attributes(attributes, node, found, self._serial)
         self._walk(record[:], node, found, self._serial)
         return found
 
     # The hot loop: it runs for every element of every record, so it calls as little as it can.
-    def _walk(self, elements: list[Any], above: Node, outer: Found, serial: int) -> None:
+    def _walk(self, elements: list[Any], above: PathNode, outer: Found, serial: int) -> None:
         children = above.children
         for element in elements:
             try:
@@ -185,10 +221,12 @@ class Trie:
                 if node.qualifier is not None:
                     node = self.variant(node, element, node.qualifier)
                 if node.opens is not None:
-                    found = {}
+                    found = {None: ASK}
                     outer.setdefault(node.opens, []).append((element, found))
                 if node.codes is not None and not len(element):
                     node.note_code(element.text)
+                if node.names_currency:
+                    self.currencies.add(element.text or "")
             if node.seen == serial:
                 node.others += 1
             else:
@@ -200,14 +238,13 @@ class Trie:
             if len(element):
                 self._walk(element[:], node, found, serial)  # A slice is quicker than iterating.
                 if slot is not None:
-                    _add(found, slot, element)
+                    found[slot] = ASK
             elif slot is not None:
-                if slot in found:
-                    _add(found, slot, element.text or "")
-                else:
-                    found[slot] = element.text or ""
+                found[slot] = ASK if slot in found else element.text or ""
 
-    def _walk_attributes(self, items: list[Any], owner: Node, found: Found, serial: int) -> None:
+    def _walk_attributes(
+        self, items: list[Any], owner: PathNode, found: Found, serial: int
+    ) -> None:
         for key, text in items:
             node = owner.attributes.get(key) or self.attribute(owner, key)
             if node.seen == serial:
@@ -215,19 +252,9 @@ class Trie:
             else:
                 node.seen = serial
                 node.records += 1
-            if node.slot in found:
-                _add(found, node.slot, text)
-            elif node.slot is not None:
-                found[node.slot] = text
+            if node.slot is not None:
+                found[node.slot] = ASK if node.slot in found else text
             if node.special:
                 node.note_code(text)
-
-
-def matches_in(found: Found, slot: str | None) -> list[Any]:
-    matches = found.get(slot)
-    return [matches] if isinstance(matches, str) else matches or []
-
-
-def _add(found: Found, slot: str | None, match: Any) -> None:
-    matches = found[slot] = matches_in(found, slot)
-    matches.append(match)
+                if node.names_currency:
+                    self.currencies.add(text)

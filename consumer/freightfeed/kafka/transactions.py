@@ -8,8 +8,8 @@ from typing import Any
 from confluent_kafka import KafkaError, KafkaException, TopicPartition
 
 from freightfeed.errors import Outage
-from freightfeed.extract.encoding import Message
 from freightfeed.kafka.clients import Clients
+from freightfeed.record.encoding import Message
 
 _CALL_SECONDS = 3
 _TOO_LARGE = (KafkaError.MSG_SIZE_TOO_LARGE, KafkaError.RECORD_LIST_TOO_LARGE)

@@ -2,6 +2,7 @@
 
 from collections.abc import Container
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import yaml
@@ -10,9 +11,6 @@ from freightfeed.errors import ConfigError
 
 Key = tuple[str | int, ...]
 
-# Sections that a mapping adds to, key by key; anything else replaces what it extends.
-_MERGED_DEPTH = {"fields": 1, "namespaces": 1, "line_items": 1, "shipments": 1, "lookups": 2}
-_MERGED_DEPTH["shape"] = 3
 _MAX_NESTING = 40
 # The usual cause of each of the parser's complaints, by a part of its text.
 _CAUSES = {
@@ -49,13 +47,6 @@ class Document:
         file, line = self.place(key)
         return ConfigError(": ".join(filter(None, (f"{file}:{line}", dotted(key), problem))))
 
-    def over(self, base: "Document") -> "Document":
-        """This document, extending `base`."""
-        data = dict(base.data)
-        for name, value in self.data.items():
-            data[name] = _merge(data.get(name), value, _MERGED_DEPTH.get(name, 0))
-        return Document(data, base.places | self.places)
-
 
 def _keys(data: Any) -> Container[Any]:
     if isinstance(data, list):
@@ -67,12 +58,6 @@ def dotted(key: Key) -> str:
     return ".".join(map(str, key))
 
 
-def _merge(base: Any, value: Any, depth: int) -> Any:
-    if depth and isinstance(base, dict) and isinstance(value, dict):
-        return base | {key: _merge(base.get(key), item, depth - 1) for key, item in value.items()}
-    return value
-
-
 def without_nulls(data: Any) -> Any:
     """`key: null` takes an inherited key away."""
     if isinstance(data, dict):
@@ -80,13 +65,14 @@ def without_nulls(data: Any) -> Any:
     return [without_nulls(item) for item in data] if isinstance(data, list) else data
 
 
+@lru_cache(maxsize=32)  # Many carriers extend one format. Nobody changes a document.
 def read_document(text: bytes, file: str) -> Document:
     """Scalars stay text, so that the country NO and the code 010 mean what they say."""
     places: dict[Key, tuple[str, int]] = {(): (file, 1)}
 
-    def convert(node: yaml.Node, key: Key) -> Any:
+    def convert(node: yaml.Node, key: Key, depth: int) -> Any:
         where = f"{file}:{node.start_mark.line + 1}"
-        if len(key) > _MAX_NESTING:
+        if depth > _MAX_NESTING:
             raise ConfigError(f"{where}: an alias holds itself")
         if isinstance(node, yaml.ScalarNode):
             is_null = node.style is None and node.value in ("null", "~")
@@ -94,17 +80,22 @@ def read_document(text: bytes, file: str) -> Document:
         if isinstance(node, yaml.SequenceNode):
             for index, item in enumerate(node.value):
                 places[*key, index] = (file, item.start_mark.line + 1)
-            return [convert(item, (*key, index)) for index, item in enumerate(node.value)]
+            return [convert(item, (*key, i), depth + 1) for i, item in enumerate(node.value)]
+        merged: dict[str, Any] = {}
         entries: dict[str, Any] = {}
         for name, value in node.value:
+            if name.value == "<<" and isinstance(value, yaml.MappingNode):
+                merged |= convert(value, key, depth + 1)
+        for name, value in node.value:
+            if name.value == "<<" and isinstance(value, yaml.MappingNode):
+                continue
             line = name.start_mark.line + 1
             if not isinstance(name, yaml.ScalarNode):
                 raise ConfigError(f"{file}:{line}: a key must be text")
             if name.value in entries:
                 raise ConfigError(f"{file}:{line}: {dotted((*key, name.value))}: given twice")
             places[*key, name.value] = (file, line)
-            entries[name.value] = convert(value, (*key, name.value))
-        merged = entries.pop("<<") if isinstance(entries.get("<<"), dict) else {}
+            entries[name.value] = convert(value, (*key, name.value), depth + 1)
         return merged | entries
 
     try:
@@ -115,7 +106,28 @@ def read_document(text: bytes, file: str) -> Document:
         raise ConfigError(f"{file}: not YAML text in UTF-8") from None
     if not isinstance(root, yaml.MappingNode):
         raise ConfigError(f"{file}:1: a mapping is a set of keys, such as `record` and `fields`")
-    return Document(convert(root, ()), places)
+    return _with_plain_lookups(Document(convert(root, (), 0), places))
+
+
+def _with_plain_lookups(document: Document) -> Document:
+    """Turn each `ours: [codes]` of a lookup into `code: ours` entries, in their order."""
+    tables = document.data.get("lookups")
+    if not isinstance(tables, dict):
+        return document
+    for name, table in tables.items():
+        if not isinstance(table, dict):
+            continue
+        plain = tables[name] = {}
+        for key, value in table.items():
+            is_list = isinstance(value, list) and all(isinstance(code, str) for code in value)
+            for index, code in enumerate(value) if is_list else [(0, key)]:
+                place = ("lookups", name, key, index)
+                if code in plain:
+                    file, line = document.place(place)
+                    raise ConfigError(f"{file}:{line}: lookups.{name}.{code}: given twice")
+                plain[code] = key if is_list else value
+                document.places.setdefault(("lookups", name, code), document.place(place))
+    return document
 
 
 def _not_yaml(error: yaml.MarkedYAMLError, file: str) -> ConfigError:

@@ -6,10 +6,11 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from freightfeed.errors import ConfigError
-from freightfeed.mapping.canonical import INVOICE_FIELDS
 from freightfeed.mapping.document import Document, Key
-from freightfeed.mapping.model import CodeCondition, Definition, LineItems, Shipments, Source
+from freightfeed.mapping.model import GROUP_MODELS, BalanceRules, Definition, Wrapping
 from freightfeed.mapping.shape_rules import ShapeRules
+from freightfeed.mapping.sources import CodeCondition, Source
+from freightfeed.record.invoice import INVOICE
 
 _WORDING = {
     "missing": "this key is needed",
@@ -30,9 +31,10 @@ def explain(error: ValidationError, document: Document) -> ConfigError:
     def weight(problem: Any) -> tuple[int, int]:
         # A misspelt key also makes others missing, and a union reports each of its branches.
         depth = len(document.written(problem["loc"]))
-        if problem["type"] == "extra_forbidden" or problem["loc"][-1:] == ("[key]",):
+        is_field = problem["loc"][:1] + problem["loc"][-1:] == ("fields", "[key]")
+        if problem["type"] == "extra_forbidden" or is_field:
             return 2, -depth
-        return problem["type"] != "string_type", depth
+        return problem["type"] not in ("string_type", "list_type", "bool_type"), depth
 
     problem = max(error.errors(), key=weight)
     key = document.written(problem["loc"])
@@ -48,7 +50,7 @@ def _advice(key: Key) -> str:
     name, allowed = str(key[-1]), _keys_under(key[:-1])
     homes = {
         "at the top level": _keys_of(Definition),
-        "under `fields`": list(INVOICE_FIELDS),
+        "under `fields`": list(INVOICE.values),
         "on a source, beside `path`": _keys_of(Source),
     }
     for home, keys in homes.items():
@@ -65,11 +67,13 @@ def _keys_under(key: Key) -> list[str]:
         case []:
             return _keys_of(Definition)
         case ["fields"]:
-            return list(INVOICE_FIELDS)
-        case ["line_items"]:
-            return _keys_of(LineItems)
-        case ["shipments"]:
-            return _keys_of(Shipments)
+            return list(INVOICE.values)
+        case ["balance"]:
+            return _keys_of(BalanceRules)
+        case ["define", _]:
+            return _keys_of(Wrapping)
+        case [*steps] if all(step in GROUP_MODELS for step in steps):
+            return _keys_of(GROUP_MODELS[steps[-1]])
         case [*_, "negate_when"]:
             return _keys_of(CodeCondition)
         case ["shape", *steps]:

@@ -12,6 +12,8 @@ from freightfeed.mapping import model
 from freightfeed.mapping.checks import check
 from freightfeed.mapping.document import Document, read_document, without_nulls
 from freightfeed.mapping.faults import explain
+from freightfeed.mapping.inheritance import extending
+from freightfeed.mapping.language import Language
 from freightfeed.mapping.resolved import Mapping
 from freightfeed.mapping.xsd import load_xsd
 
@@ -78,7 +80,8 @@ def load_mapping(path: Path) -> Mapping:
         definition = model.Definition.model_validate(without_nulls(document.data))
     except ValidationError as error:
         raise explain(error, document) from None
-    paths = check(definition, document)
+    language = Language(definition)
+    paths = check(language, document)
     resolved = definition.model_dump(mode="json", exclude={"extends"}, exclude_defaults=True)
     digest = hashlib.sha256(json.dumps(resolved, sort_keys=True).encode())
     xsd = None
@@ -90,7 +93,7 @@ def load_mapping(path: Path) -> Mapping:
             raise document.error(("xsd",), str(error)) from None
         digest.update(b"".join(texts))
     version = digest.hexdigest()[:12]
-    return Mapping(name=path.stem, version=version, definition=definition, paths=paths, xsd=xsd)
+    return Mapping(name=path.stem, version=version, language=language, paths=paths, xsd=xsd)
 
 
 def _resolve(path: Path, extended_by: tuple[Path, ...]) -> Document:
@@ -103,10 +106,10 @@ def _resolve(path: Path, extended_by: tuple[Path, ...]) -> Document:
         return document
     neighbours = _mapping_files(path.parent)
     neighbours.pop(path.stem, None)
-    base = (built_in_formats() | neighbours).get(name)
+    base = (_mapping_files(_FORMATS / "bases") | built_in_formats() | neighbours).get(name)
     if base is None:
         formats = ", ".join(built_in_formats())
         raise document.error(("extends",), f"{name} is not in this folder, nor one of {formats}")
     if base in extended_by:
         raise document.error(("extends",), f"{name} extends this mapping in turn")
-    return document.over(_resolve(base, (*extended_by, path)))
+    return extending(document, _resolve(base, (*extended_by, path)))

@@ -4,7 +4,10 @@ from dataclasses import dataclass
 
 from lxml import etree
 
+from freightfeed.mapping.language import Language
 from freightfeed.mapping.model import Definition
+from freightfeed.xpath.analysis import end_depth
+from freightfeed.xpath.syntax import Expression, Path
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -12,16 +15,21 @@ class MappedPath:
     """One XPath of a mapping, and where it is written."""
 
     field: str
-    """The canonical field that it feeds, as a profile names it: `total_amount`,
-    `line_items.amount`, `line_items` (an `each`), or `record` for conditions on the whole."""
+    """The field that it feeds, as a profile names it: `total_amount`, `line_items.amount`,
+    `line_items` (an `each`), or `record` for conditions on the whole."""
     key: str
     """Its place in the YAML, such as `fields.total_amount.path.1`."""
     xpath: str
-    scope: str | None
-    """The `each` or `starts_at` that it starts from; None for the record element."""
+    tree: Expression
+    scope: Path
+    """From the record to the nodes that it starts at."""
+    is_condition: bool
     file: str
     """The YAML file that sets it, such as `carriers/DEMO.yaml` or `formats/ubl.yaml`."""
     line: int
+
+    def leaves_record(self) -> bool:
+        return end_depth(self.tree, end_depth(self.scope, 0)) < 0
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -30,6 +38,10 @@ class Mapping:
     """The carrier id, or the format's name."""
     version: str
     """A hash of the resolved definition and its XSD."""
-    definition: Definition
+    language: Language
     paths: tuple[MappedPath, ...]
     xsd: etree.XMLSchema | None = None
+
+    @property
+    def definition(self) -> Definition:
+        return self.language.definition

@@ -105,12 +105,13 @@ def _check_fixture(
     refusal = fixtures.write_result(fixture, mapping, limits, text)
     actual: fixtures.Result = json.loads(text.getvalue())
     try:
-        changes = differences(fixtures.read_expected(fixture), actual)
+        expected = fixtures.read_expected(fixture)
+        changes = differences(expected, actual)
     except ValueError as problem:
         made = "expected file written; review it" if update else f"{problem}; --update writes it"
         summary, details = f"{name}: {made}", []
     else:
-        if not changes:
+        if not changes and (not update or expected == actual):
             return actual
         form = "{}: was {}, now {}" if update else "{}: expected {}, got {}"
         summary = f"{name}: {'expected file rewritten' if update else 'not as expected'}"

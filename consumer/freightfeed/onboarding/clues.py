@@ -5,11 +5,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from freightfeed.extract.dates import date_reader, fitting_formats
-from freightfeed.extract.flags import Flagged
-from freightfeed.extract.numbers import Notation, amount_reader
+from freightfeed.extract.numbers import Notation, decimal_reader
 from freightfeed.onboarding.words import phrase
+from freightfeed.record.flags import Flagged
+from freightfeed.record.money import Written, as_amount
 
-_AMOUNT_READERS = {mark: amount_reader(Notation(mark)) for mark in ".,"}
+_AMOUNT_READERS = {mark: decimal_reader(Notation(mark)) for mark in ".,"}
 _ISO_DATE = date_reader(())
 
 
@@ -18,9 +19,12 @@ def readings(text: str) -> dict[str, int]:
     found = {}
     for mark, read in _AMOUNT_READERS.items():
         try:
-            found[mark] = read(text)
+            number = read(text)
         except Flagged:
             continue
+        amount = as_amount(number.fine) if isinstance(number, Written) else number
+        if amount is not None:
+            found[mark] = amount
     return found
 
 

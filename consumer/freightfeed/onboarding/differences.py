@@ -6,6 +6,7 @@ from itertools import zip_longest
 from typing import Any
 
 from freightfeed.onboarding.fixtures import Result
+from freightfeed.record.invoice import INVOICE
 
 Difference = tuple[str, str, str]
 """A place, such as `records[0] (A1).total_amount`, the expected value and the actual one."""
@@ -30,12 +31,14 @@ def _compare(place: str, expected: Any, actual: Any) -> Iterator[Difference]:
     if expected == actual:
         return
     if isinstance(expected, dict) and isinstance(actual, dict):
-        for key in actual | expected:
+        # A record's field that the expected file lacks is newer than that file.
+        is_record = place and not place.endswith(tuple(INVOICE.maps))
+        for key in expected if is_record else actual | expected:
             inner = f"{place}.{key}" if place else key
             yield from _compare(inner, expected.get(key, _ABSENT), actual.get(key, _ABSENT))
     elif isinstance(expected, list) and isinstance(actual, list):
-        if place.endswith(".flags") and (changed := _unmatched(place, expected, actual)):
-            yield from changed
+        if place.endswith(".flags"):
+            yield from _unmatched(place, expected, actual)
             return
         for index, (old, new) in enumerate(zip_longest(expected, actual, fillvalue=_ABSENT)):
             yield from _compare(f"{place}[{index}]{_label(old) or _label(new)}", old, new)

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from typing import Any
 
-from freightfeed.mapping.canonical import INVOICE_FIELDS, LINE_FIELDS
 from freightfeed.onboarding import conventions, groups
 from freightfeed.onboarding.choices import NEEDED, Choice, choose_all
 from freightfeed.onboarding.clues import INVOICE_CLUES, SHIPMENT_CLUES
@@ -21,8 +20,9 @@ from freightfeed.onboarding.yaml_text import (
     indented,
     question,
 )
+from freightfeed.record.invoice import INVOICE, LINE_ITEMS
 
-_KINDS = INVOICE_FIELDS | LINE_FIELDS
+_KINDS = {name: field.kind for name, field in (INVOICE.values | LINE_ITEMS.values).items()}
 _NUMERIC = ("amount", "weight", "number")
 _MAX_CANDIDATES = 8
 _MAX_UNMAPPED = 60

@@ -6,7 +6,9 @@ file, in which YAML has already made numbers, booleans and nulls.
 
 from typing import Any
 
+from freightfeed.mapping.inheritance import INHERITED
 from freightfeed.mapping.model import Definition
+from freightfeed.record.invoice import INVOICE
 
 Schema = dict[str, Any]
 
@@ -26,6 +28,10 @@ def mapping_schema() -> Schema:
     definitions["SourceForm"] = {
         "anyOf": [{"type": _TEXT}, {"type": "array", "items": _SOURCE_FORM, "minItems": 1}, _SOURCE]
     }
+    for name in INVOICE.groups:
+        for choice in schema["properties"][name]["anyOf"]:
+            if "items" in choice:
+                choice["items"] = {"anyOf": [choice["items"], {"const": INHERITED}]}
     # What a file extends supplies the keys that it leaves out, those of `line_items` included.
     whole_lines = {"required": definitions["LineItems"].pop("required")}
     schema["properties"]["line_items"]["items"] = whole_lines

@@ -1,5 +1,6 @@
 """Records taken evenly from a sample of any size, as small trees that a draft can study."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -11,10 +12,10 @@ from freightfeed.extract.content import open_content
 from freightfeed.extract.envelope import Envelope
 from freightfeed.extract.headers import Headers, Kept
 from freightfeed.extract.stream import XmlStream
-from freightfeed.extract.trie import Node, Trie
+from freightfeed.extract.trie import PathNode, Trie
 from freightfeed.limits import Limits
-from freightfeed.mapping import xpath
 from freightfeed.mapping.shape_rules import ShapeRules
+from freightfeed.xpath.parser import NAME
 
 _MAX_PARTS = 20_000
 _MAX_SIBLINGS = 500
@@ -64,13 +65,13 @@ class _Taker:
     """Keeps every record at first, and every second of those each time that it runs out of room."""
 
     def __init__(self, namespaces: dict[str, str], limits: Limits) -> None:
-        self.headers = Headers(["../*"], limits)
+        self.headers = Headers({"*"}, {}, limits)
         self.kept: list[tuple[Part, int]] = []
         self._namespaces = namespaces
         self._index = self._size = 0
         self._stride = 1
 
-    def take(self, element: etree._Element, place: Node, parent: Kept | None) -> None:
+    def take(self, element: etree._Element, place: PathNode, parent: Kept | None) -> None:
         if parent:
             self.headers.meet_record(parent)
         index, self._index = self._index, self._index + 1
@@ -109,4 +110,4 @@ def _short(text: str | None) -> str:
 
 def _step(tag: str) -> str:
     name = tag.rpartition("}")[2]
-    return name if xpath.simple_steps(name) else f"*[local-name()='{name}']"
+    return name if re.fullmatch(NAME, name) else f"*[local-name()='{name}']"

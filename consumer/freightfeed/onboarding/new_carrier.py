@@ -8,10 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from freightfeed.errors import ConfigError, Refusal
-from freightfeed.extract.fields import Values
 from freightfeed.extract.reader import profile_file, read_file
 from freightfeed.limits import Limits
-from freightfeed.mapping import xpath
 from freightfeed.mapping.registry import Registry, built_in_formats, load_mapping
 from freightfeed.mapping.resolved import Mapping
 from freightfeed.onboarding import fixtures
@@ -20,6 +18,8 @@ from freightfeed.onboarding.excerpt import take_excerpt
 from freightfeed.onboarding.outline import find_records
 from freightfeed.onboarding.recognition import recognise
 from freightfeed.onboarding.yaml_text import comment, entry, open_questions
+from freightfeed.record.values import Values
+from freightfeed.xpath.parser import NAME
 
 _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 _SCAC = re.compile(r"[A-Z]{2,4}")
@@ -106,7 +106,7 @@ def _compose(carrier: str, samples: list[Path], limits: Limits) -> tuple[str | N
     else:
         outline = find_records(sum(paths.values(), Counter()), len(samples))
         for name in outline.names:
-            if not xpath.simple_steps(name.lstrip("/")):
+            if not re.fullmatch(f"/?{NAME}(/{NAME})*", name):
                 raise ConfigError(f"a mapping's `record` cannot spell the element {name!a}")
         lines = [
             comment(f"{carrier}: drafted from samples, whose values stand beside each path."),

@@ -4,11 +4,12 @@ from collections.abc import Mapping as Table
 from pathlib import Path
 
 from freightfeed.errors import ConfigError, Refusal
-from freightfeed.extract.fields import Values
 from freightfeed.extract.reader import read_file
 from freightfeed.limits import Limits
 from freightfeed.mapping.registry import built_in_formats, load_mapping
 from freightfeed.mapping.resolved import Mapping
+from freightfeed.record.flags import FlagCode
+from freightfeed.record.values import Values
 
 _RECORDS_TRIED = 100
 
@@ -70,7 +71,8 @@ def _fit(form: Mapping, records: list[Values]) -> int:
     definition = form.definition
     best = 0
     for record in records:
-        if not any(flag["field"] == "record" for flag in record["flags"]):
+        flags = ((flag["field"], flag["code"]) for flag in record["flags"])
+        if ("record", FlagCode.NAMESPACE_MISS) not in flags:
             read = sum(record[name] is not None for name in definition.required)
             best = max(best, read + bool(definition.namespaces))
     return best if 2 * best > len(definition.required) else 0

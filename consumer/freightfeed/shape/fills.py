@@ -1,6 +1,6 @@
 """Mapped fields that are empty, filled less often, or out of their range."""
 
-from freightfeed.mapping.canonical import INVOICE_FIELDS
+from freightfeed.record.invoice import PROFILED
 from freightfeed.shape.baseline import mark, newest, signal, waiver
 from freightfeed.shape.changes import Kind
 from freightfeed.shape.comparison import Comparison, percent, warning_mark
@@ -8,7 +8,7 @@ from freightfeed.shape.evidence import BEYOND_CHANCE
 from freightfeed.shape.rates import Rate, expectation
 from freightfeed.shape.reach import field_lines, is_optional
 
-AMOUNTS = {"line_items.amount", *(f for f, kind in INVOICE_FIELDS.items() if kind == "amount")}
+AMOUNTS = {name for name, field in PROFILED.items() if field.kind == "amount"}
 
 
 def check_required_fields(comparison: Comparison) -> None:

@@ -2,6 +2,7 @@
 
 from math import inf, log10
 
+from freightfeed.record.invoice import PROFILED
 from freightfeed.shape.baseline import is_enough, signal
 from freightfeed.shape.changes import Kind
 from freightfeed.shape.comparison import Comparison
@@ -47,7 +48,7 @@ def check_magnitudes(comparison: Comparison, record_type: str) -> None:
 
 def _unit(comparison: Comparison, field: str) -> float:
     rule = comparison.rules.magnitude
-    return log10(rule.weight_threshold if field == "weight_lbs" else rule.threshold)
+    return log10(rule.weight_threshold if PROFILED[field].kind == "weight" else rule.threshold)
 
 
 def _main_size(comparison: Comparison, field: str) -> Size:

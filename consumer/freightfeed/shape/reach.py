@@ -8,39 +8,54 @@ from collections.abc import Callable, Collection, Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from freightfeed.mapping.model import Source
+from freightfeed.mapping.model import field_sources, group_sources
 from freightfeed.mapping.patterns import path_pattern
 from freightfeed.mapping.resolved import MappedPath, Mapping
+from freightfeed.record.invoice import LINE_ITEMS, SHIPMENTS
 from freightfeed.shape.paths import lineage
+from freightfeed.xpath.analysis import element_names, literals, steps_in
+from freightfeed.xpath.syntax import then
 
-_WORD = re.compile(r"@?[\w.-]+")
-_PREFIX = re.compile(r"[\w.-]+:(?=[\w*])")
-_LEAVES_RECORD = re.compile(r"\.\.|ancestor|preceding|parent::|(?:^|[\s(\[,|=])/")
-_SKIPS_STEPS = re.compile(r"//|\*|descendant")
+_WORD = re.compile(r"[\w.-]+")
 
 
 class _Mention(NamedTuple):
     mapped: MappedPath
-    words: frozenset[str]
+    names: frozenset[str]
+    """Those of its steps, as a profile writes them."""
+    texts: frozenset[str]
+    """The words of its quoted texts, in upper case as a profile has qualifiers' values."""
+    aliased: frozenset[str]
+    """The elements that its names may stand for, by their qualifiers."""
     leaves_record: bool
     skips_steps: bool
 
-    def names(self, step: str) -> bool:
+    def names_step(self, step: str) -> bool:
         name, _, qualifier = step.partition("[")
         key, _, value = qualifier.removesuffix("]").partition("=")
-        if name not in self.words:
-            return False
-        # A profile has qualifiers' values in upper case.
-        return key not in self.words or {w.upper() for w in self.words} >= set(_WORD.findall(value))
+        if name in self.aliased and value in self.names:
+            return True
+        return name in self.names and (
+            key not in self.names or self.texts >= {*_WORD.findall(value)}
+        )
 
 
 @lru_cache(maxsize=1024)
 def _mentions(mapping: Mapping) -> tuple[_Mention, ...]:
-    mentions = []
+    mentions, definition = [], mapping.definition
     for mapped in mapping.paths:
-        text = _PREFIX.sub("", f"{mapped.scope or ''} {mapped.xpath}".replace("attribute::", "@"))
-        leaves, skips = _LEAVES_RECORD.search(text), _SKIPS_STEPS.search(text)
-        mentions.append(_Mention(mapped, frozenset(_WORD.findall(text)), bool(leaves), bool(skips)))
+        whole = then(mapped.scope, mapped.tree)
+        names = ("@" * (step.axis == "attribute") + step.name for step in steps_in(whole))
+        mentions.append(
+            _Mention(
+                mapped,
+                frozenset(names),
+                frozenset(_WORD.findall(" ".join(literals(whole)).upper())),
+                frozenset(definition.named_by),
+                mapped.leaves_record(),
+                "*" in element_names(whole) or bool(definition.see_through),
+            )
+        )
     return tuple(mentions)
 
 
@@ -48,14 +63,15 @@ def readers(mapping: Mapping, path: str, within: Collection[str] | None) -> list
     """The XPaths that pass through `path`. `within` is its record's paths; None for an envelope."""
     route = path.split("/")
     if within is None:
-        return [m.mapped for m in _mentions(mapping) if m.leaves_record and m.names(route[-1])]
+        outward = (mention for mention in _mentions(mapping) if mention.leaves_record)
+        return [mention.mapped for mention in outward if mention.names_step(route[-1])]
     depth = sum(step in within for step in lineage(path)) - 1
     if depth < 1:
         return []
     return [
         mention.mapped
         for mention in _mentions(mapping)
-        if all(map(mention.names, route[-1 if mention.skips_steps else -depth :]))
+        if all(map(mention.names_step, route[-1 if mention.skips_steps else -depth :]))
     ]
 
 
@@ -77,16 +93,16 @@ def is_optional(mapping: Mapping, field: str) -> bool:
     if field in definition.required:
         return False
     group, _, part = field.partition(".")
-    if group == "line_items" and not part:
-        return all(items.optional for items in definition.line_items)
-    sources: list[Source | None]
-    if group == "line_items":
+    charges = group_sources(definition, LINE_ITEMS)
+    if group == LINE_ITEMS.name and not part:
+        return all(source.optional for source in charges)
+    if group == LINE_ITEMS.name:
         # A record may have lines of only one kind.
-        sources = [getattr(items, part, None) for items in definition.line_items]
-        return any(source is None or source.optional for source in sources)
-    sources = [source for name, source in definition.fields.items() if name == field]
-    sources += [getattr(shipments, field, None) for shipments in definition.shipments]
-    return all(source is None or source.optional for source in sources)
+        own = (field_sources(source, LINE_ITEMS).get(part) for source in charges)
+        return any(source is None or source.optional for source in own)
+    shipments = (source for source in group_sources(definition, SHIPMENTS) if not source.optional)
+    mapped = [definition.fields, *(field_sources(source, SHIPMENTS) for source in shipments)]
+    return all(sources[field].optional for sources in mapped if field in sources)
 
 
 @lru_cache(maxsize=1024)

@@ -1,0 +1,93 @@
+"""Finding the currency that a file states beside an amount."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+
+from freightfeed.extract.conversions import Style
+from freightfeed.extract.matches import ReadNode
+from freightfeed.mapping.language import Language
+from freightfeed.mapping.sources import Source
+from freightfeed.mapping.tables import by_code
+from freightfeed.record.currencies import SIGNS
+from freightfeed.record.money import Written, as_written
+from freightfeed.xpath.nodes import Node, Nodes
+from freightfeed.xpath.syntax import Path, Step
+from freightfeed.xpath.types import NODES, TEXT, type_of
+
+_USUAL_NAME = re.compile(r"(?:cur|curr|curcy|ccy|currency)[-_]?(?:code|cd|id|iso)?", re.IGNORECASE)
+_SAYS_CURRENCY = re.compile(r"cur|ccy|w(?:ae|ä|a)hr|moneda|moeda|devise|divisa|valu[ut]", re.I)
+
+Marks = frozenset[str]
+
+
+class CurrencyMarks:
+    """Without `currency_at`, a mark has a usual name, or that of the mapping's currency."""
+
+    def __init__(self, language: Language) -> None:
+        self._language = language
+        definition = language.definition
+        self._is_default = definition.currency_at is None
+        self._codes: dict[str, str] = {}
+        self._names: set[str] = set()
+        totals = {path.steps for path in self._paths(definition.fields.get("total_amount"))}
+        for path in self._paths(definition.fields.get("currency")):
+            last = path.steps[-1]
+            if isinstance(last, Step) and (
+                _SAYS_CURRENCY.search(last.name) or path.steps[:-1] in totals
+            ):
+                self._names.add(last.name)
+        for source in _within(definition.fields.get("currency")):
+            self._codes |= by_code(definition.lookups.get(source.lookup or "", {}))
+
+    def _paths(self, source: Source | None) -> Iterator[Path]:
+        trees = (self._language.parse(s.path) for s in _within(source) if isinstance(s.path, str))
+        return (tree for tree in trees if isinstance(tree, Path))
+
+    def is_name(self, name: str) -> bool:
+        return self._is_default and (name in self._names or bool(_USUAL_NAME.fullmatch(name)))
+
+    def marks(self, texts: Iterable[str]) -> Marks:
+        """Those of the texts that are a currency's code or sign, in capitals."""
+        stripped = map(str.strip, texts)
+        marks = ((self._codes.get(text.casefold()) or text).upper() for text in stripped)
+        return frozenset(m for m in marks if m in SIGNS or (len(m) == 3 and m.isalpha()))
+
+    def reader(self, read: ReadNode, style: Style) -> ReadNode:
+        """`read`, with the marks beside each amount."""
+        beside = self._beside if style.currency_at is None else self._at(style.currency_at)
+
+        def read_with_marks(node: Node) -> object:
+            value = read(node)
+            if value is None or not (marks := beside(node)):
+                return value
+            written = as_written(value, style.field)
+            return Written(written.fine, written.marks | marks, node.text().strip())
+
+        return read_with_marks
+
+    def _at(self, paths: list[str]) -> Callable[[Node], Marks]:
+        compiler, trees = self._language.compiler, list(map(self._language.parse, paths))
+        selectors = [compiler.compile(tree, NODES) for tree in trees if type_of(tree) == NODES]
+        texts = [compiler.compile(tree, TEXT) for tree in trees if type_of(tree) != NODES]
+        return lambda node: self.marks(
+            [*(n.text() for select in selectors for n in select(node)), *(t(node) for t in texts)]
+        )
+
+    def _beside(self, node: Node) -> Marks:
+        own = self._held_by([node]) if node.is_element else None
+        if own or node.parent is None:
+            return own or frozenset()
+        return node.parent.alone().derive(self._held_by)
+
+    def _held_by(self, alone: Nodes) -> Marks:
+        inside = (*alone[0].attributes(), *alone[0].children())
+        return self.marks(
+            n.text() for n in inside if self.is_name(n.name) and not n.holds_elements()
+        )
+
+
+def _within(source: Source | None) -> Iterator[Source]:
+    if source is not None:
+        yield source
+        for inner in source.path if isinstance(source.path, list) else ():
+            yield from _within(inner)

@@ -1,0 +1,112 @@
+"""Converting weights, lengths and distances from the units that their file states."""
+
+from collections.abc import Callable
+from itertools import takewhile
+from operator import eq
+from typing import Any
+
+from freightfeed.extract.conversions import UNIT, Style
+from freightfeed.extract.matches import ReadNode, picker
+from freightfeed.extract.reads import Read
+from freightfeed.extract.trie import ASK, UNWALKED, Found
+from freightfeed.mapping.sources import Source
+from freightfeed.mapping.units import UNITS
+from freightfeed.record.flags import FlagCode, Flagged
+from freightfeed.xpath.nodes import Node, Nodes, Shared
+from freightfeed.xpath.syntax import HERE, Expression, FirstOf, Nested, Path, Step, Union, then
+
+
+def in_unit(value: float, unit: str | None, style: Style) -> float:
+    """The value in the unit that its field names."""
+    kind, unit = style.field.kind, unit or style.default_unit
+    if unit is None:
+        hint = f"the {kind} has no unit; set `default_unit` if it is always the same"
+        raise Flagged(FlagCode.UNKNOWN_UNIT, None, hint)
+    factor = UNITS[kind].get(unit.lower().removesuffix("."))
+    if factor is None:
+        hint = f"not a known unit of {kind}; a `lookup` on `unit` can translate it"
+        raise Flagged(FlagCode.UNKNOWN_UNIT, unit, hint)
+    return value * factor
+
+
+def unit_sources(style: Style) -> list[tuple[Source, Style]]:
+    """The sources of a measure's unit, in the order that they are tried."""
+    unit, own = style.unit, style.for_text(UNIT)
+    if unit is None:
+        return []
+    if not isinstance(unit.path, list) or unit.when:
+        return [(unit, own)]
+    default = [Source(value=unit.default)] if unit.default else []
+    return [(source, own.under(unit)) for source in (*unit.path, *default)]
+
+
+def unit_beside(measure: Expression, unit: Expression) -> tuple[int | None, Expression]:
+    """Where the two paths start alike: how far above a measure they part, and the unit's rest."""
+    ours, theirs = then(measure).steps, then(unit).steps
+    common = len(list(takewhile(bool, map(eq, ours, theirs))))
+    if not common or not all(map(_is_one_level_down, ours[common:])):
+        return None, unit
+    return len(ours) - common, Path(theirs[common:] or HERE.steps)
+
+
+def _is_one_level_down(step: Step | Nested) -> bool:
+    if isinstance(step, Step):
+        return step.axis in ("child", "attribute")
+    options = step.expression.options if isinstance(step.expression, Union | FirstOf) else ()
+    paths = [then(option).steps for option in options]
+    return bool(paths) and all(len(path) == 1 and _is_one_level_down(path[0]) for path in paths)
+
+
+def with_own_units(
+    whole: Read,
+    slot: str | None,
+    select: Callable[[Node], Nodes],
+    check_namespace: Callable[[Node], None] | None,
+    read_number: ReadNode,
+    units: list[tuple[Read, int | None]],
+    style: Style,
+) -> Read:
+    """Converts each match from its own unit. `whole` takes one unit for the whole scope."""
+    # A unit within the measure's element cannot be another's, so one match needs no pairing.
+    within = not any(levels for _, levels in units)
+
+    def read(node: Node, found: Found) -> Any:
+        if within and found.get(slot) is not ASK:
+            return whole(node, found)
+        nodes = select(node)
+        if not nodes:
+            return check_namespace(node) if check_namespace else None
+        general = tuple(_outcome(unit, node, found) for unit, levels in units if levels is None)
+        if type(nodes) is not Shared:
+            return picker(converter(general), style)(nodes)
+        if (read, general) not in nodes.memo:
+            nodes.memo[read, general] = picker(converter(general), style)
+        return nodes.memo[read, general](nodes)
+
+    def converter(general: tuple[Any, ...]) -> ReadNode:
+        def convert(match: Node) -> Any:
+            value = read_number(match)
+            return value and in_unit(value, _unit_of(match, units, general), style)
+
+        return convert
+
+    return read
+
+
+def _outcome(unit: Read, node: Node, found: Found) -> Any:
+    """A unit of the whole scope. Its flag counts only for a measure that needs that unit."""
+    try:
+        return unit(node, found)
+    except Flagged as flag:
+        return flag.code, flag.raw, flag.hint
+
+
+def _unit_of(match: Node, units: list[tuple[Read, int | None]], general: tuple[Any, ...]) -> Any:
+    outcomes, lineage = iter(general), list(match.lineage())
+    for unit, levels in units:
+        stated = next(outcomes) if levels is None else unit(lineage[levels], UNWALKED)
+        if isinstance(stated, tuple):
+            raise Flagged(*stated)
+        if stated:
+            return stated
+    return None

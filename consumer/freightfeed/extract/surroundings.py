@@ -1,0 +1,99 @@
+"""Placing each record among its headers, for paths that leave the record."""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+from lxml import etree
+
+from freightfeed.extract.headers import Headers, Kept
+from freightfeed.limits import Limits
+from freightfeed.mapping.resolved import Mapping
+from freightfeed.xpath.analysis import choosing_texts, element_names, uses_record
+from freightfeed.xpath.nodes import Document, Naming, Node, Nodes, Tree
+
+
+@dataclass(slots=True)
+class HeaderNeeds:
+    """What a mapping's paths need of the file around a record."""
+
+    names: set[str] = field(default_factory=set)
+    choosing_texts: dict[str, set[str]] = field(default_factory=dict)
+    returns_to_record: bool = False
+    """A path may come down to the record again, which must then stand among the headers."""
+    asks_of_record: bool = False
+    """A path uses `record()`, so what it gave for one record says nothing of the next."""
+
+    @classmethod
+    def of(cls, mapping: Mapping) -> Self | None:
+        """None if no path leaves the record."""
+        outward = [path for path in mapping.paths if path.leaves_record()]
+        needs = cls()
+        for path in outward:
+            needs.names |= element_names(path.tree)
+            needs.asks_of_record |= uses_record(path.tree)
+            for name, text in choosing_texts(path.tree, path.is_condition):
+                needs.choosing_texts.setdefault(name, set()).add(text.strip().upper())
+        records = {name.rpartition("/")[2].rpartition(":")[2] for name in mapping.definition.record}
+        needs.returns_to_record = not needs.names.isdisjoint({"*", *records})
+        return needs if outward else None
+
+
+class Surroundings:
+    """The headers' nodes, and all that was worked out from them, last until the headers change."""
+
+    def __init__(self, needs: HeaderNeeds | None, naming: Naming, limits: Limits) -> None:
+        self.headers = Headers(needs.names, needs.choosing_texts, limits) if needs else None
+        self._needs = needs or HeaderNeeds()
+        self._own, self._outer = Tree(naming), Tree(naming)
+        self._parent: Node | None = None
+        self._placed_in: etree._Element | None = None
+
+    def enter(self, record: etree._Element, parent: Kept | None) -> Node:
+        if self.headers is None:
+            node = Node(record, None, 0, self._own)
+        elif parent is None:
+            (node,) = Document([record], None, 0, self._own).children()
+        else:
+            node = self._among_headers(record, parent, self.headers)
+        self._own.record = self._outer.record = node
+        return node
+
+    def leave(self, record: etree._Element) -> None:
+        self._own.release()
+        self._outer.record = None
+        if self._placed_in is not None or self._needs.asks_of_record:
+            self._forget_headers()
+        if self._placed_in is not None:
+            record.clear()
+            self._placed_in.remove(record)
+            self._placed_in = None
+
+    def _among_headers(self, record: etree._Element, parent: Kept, headers: Headers) -> Node:
+        if headers.changed:
+            headers.meet_record(parent)
+            self._forget_headers()
+        if self._needs.returns_to_record and not parent.is_whole:
+            self._placed_in = parent.copy
+            parent.copy.append(record)
+        if self._parent is None:
+            self._parent = self._node_of(parent)
+        return _child(self._parent, record, self._own)
+
+    def _node_of(self, kept: Kept) -> Node:
+        if kept.parent is None:
+            return Document([kept.copy], None, 0, self._outer).children()[0]
+        return _child(self._node_of(kept.parent), kept.copy, self._outer)
+
+    def _forget_headers(self) -> None:
+        self._outer.release()
+        self._parent = None
+
+
+def _child(parent: Node, element: etree._Element, tree: Tree) -> Node:
+    """The element's node. If the parent does not hold it, it stands after the parent's children."""
+    children = parent.alone().derive(_by_element)
+    return children.get(element) or Node(element, parent, len(children), tree)
+
+
+def _by_element(alone: Nodes) -> dict[etree._Element, Node]:
+    return {child.element: child for child in alone[0].children()}

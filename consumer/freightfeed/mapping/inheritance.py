@@ -1,0 +1,83 @@
+"""What a mapping makes of the one that it extends."""
+
+from typing import Any
+
+from freightfeed.mapping.document import Document, Key
+from freightfeed.record.invoice import INVOICE
+
+INHERITED = "inherited"
+"""In a group's list of sources, it stands for those of the base."""
+
+# Sections that a mapping adds to, key by key, and how deep. Anything else replaces the base's.
+_MERGED_DEPTH = dict.fromkeys(("fields", "namespaces", "define", "named_by", "balance"), 1)
+_MERGED_DEPTH |= dict.fromkeys(INVOICE.maps, 1) | {"shape": 3}
+
+
+def extending(own: Document, base: Document) -> Document:
+    merged = Document(dict(base.data), base.places | own.places)
+    for name, value in own.data.items():
+        inherited = base.data.get(name)
+        if name in INVOICE.groups:
+            value = _group(name, own, base, merged.places)
+        elif name == "lookups":
+            value = _lookups(inherited, value)
+        else:
+            value = _merge(inherited, value, _MERGED_DEPTH.get(name, 0))
+        merged.data[name] = value
+    return merged
+
+
+def _merge(base: Any, value: Any, depth: int) -> Any:
+    if depth and isinstance(base, dict) and isinstance(value, dict):
+        return base | {key: _merge(base.get(key), item, depth - 1) for key, item in value.items()}
+    return value
+
+
+def _lookups(base: Any, own: Any) -> Any:
+    """A code replaces the base's in any letter case. New codes come first, to win among words."""
+    if not (isinstance(base, dict) and isinstance(own, dict)):
+        return own
+    tables = base | own
+    for name in base.keys() & own.keys():
+        if isinstance(base[name], dict) and isinstance(own[name], dict):
+            replaced = {code.casefold() for code in own[name]}
+            kept = {c: ours for c, ours in base[name].items() if c.casefold() not in replaced}
+            tables[name] = own[name] | kept
+    return tables
+
+
+def _group(name: str, own: Document, base: Document, places: dict[Key, tuple[str, int]]) -> Any:
+    sources, inherited = own.data[name], base.data.get(name)
+
+    def move(document: Document, old: Key, new: Key) -> None:
+        for key, place in document.places.items():
+            if key[: len(old)] == old:
+                places[*new, *key[len(old) :]] = place
+
+    if isinstance(sources, dict) and isinstance(inherited, dict):
+        return _source(inherited, sources)
+    if isinstance(sources, dict) and inherited and _is_partial(sources, name):
+        move(own, (name,), (name, 0))
+        return [_source(inherited[0], sources), *inherited[1:]]
+    if not isinstance(sources, list) or INHERITED not in sources:
+        return sources
+    from_base: list[tuple[Key, Any]] = [((name,), inherited)] if isinstance(inherited, dict) else []
+    from_base += (
+        [((name, i), s) for i, s in enumerate(inherited)] if type(inherited) is list else []
+    )
+    spliced: list[Any] = []
+    for index, source in enumerate(sources):
+        for key, entry in from_base if source == INHERITED else [((name, index), source)]:
+            move(base if source == INHERITED else own, key, (name, len(spliced)))
+            spliced.append(entry)
+    return spliced
+
+
+def _is_partial(source: dict[str, Any], name: str) -> bool:
+    """Whether it only changes some keys of the main source of charges."""
+    return INVOICE.groups[name].expected and not {"each", "starts_at"} & source.keys()
+
+
+def _source(base: Any, own: dict[str, Any]) -> Any:
+    maps = {name: _merge(base.get(name), own[name], 1) for name in INVOICE.maps if name in own}
+    return _merge(base, own | maps, 1) if isinstance(base, dict) else own

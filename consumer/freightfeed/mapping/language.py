@@ -1,0 +1,68 @@
+"""One mapping's paths as syntax trees and as functions, with its defined names and its tables."""
+
+from collections.abc import Callable
+
+from freightfeed.mapping.model import Definition, GroupSource, Wrapping
+from freightfeed.mapping.tables import code_reader, word_reader
+from freightfeed.xpath.compiler import Compiler
+from freightfeed.xpath.nodes import Naming
+from freightfeed.xpath.parser import nodes_only, parse, value_only
+from freightfeed.xpath.syntax import Alike, Expression, FirstOf, Runs
+
+
+class Language:
+    def __init__(self, definition: Definition) -> None:
+        self.definition = definition
+        self.compiler = Compiler(definition.namespaces, self._table)
+        self.naming = Naming(
+            {name: attribute[1:] for name, attribute in definition.named_by.items()},
+            frozenset(definition.see_through),
+        )
+        self._defined: dict[str, Expression | None] = {}
+        self._trees: dict[str, Expression] = {}
+        self._tables: dict[tuple[str, str], Callable[[str], str]] = {}
+
+    def parse(self, path: str) -> Expression:
+        """Raises ValueError for a path that the mapping's checks have not yet passed."""
+        if path not in self._trees:
+            self._trees[path] = value_only(parse(path, self.defined))
+        return self._trees[path]
+
+    def members(self, source: GroupSource) -> Expression | None:
+        """What the paths of a group's source start from; None if it is read once."""
+        if source.starts_at:
+            return self._runs(source.starts_at, source.ends_before)
+        return self.parse(source.each) if source.each else None
+
+    def defined(self, name: str) -> Expression:
+        if name not in self._defined:
+            if name not in self.definition.define:
+                raise ValueError(f"${name} is not under `define`")
+            self._defined[name] = None
+            self._defined[name] = self._meaning(self.definition.define[name])
+        tree = self._defined[name]
+        if tree is None:
+            raise ValueError(f"${name} is defined by itself")
+        return tree
+
+    def _meaning(self, written: str | list[str] | Wrapping) -> Expression:
+        if isinstance(written, str):
+            return parse(written, self.defined)
+        if isinstance(written, list):
+            return FirstOf(tuple(self._nodes(path, "a list") for path in written))
+        if written.starts_at:
+            return self._runs(written.starts_at, written.ends_before)
+        return Alike(self._nodes(written.each or "", "each"), self.parse(written.by or ""))
+
+    def _runs(self, starts_at: str, ends_before: str | None) -> Runs:
+        ends = self._nodes(ends_before, "ends_before") if ends_before else None
+        return Runs(self._nodes(starts_at, "starts_at"), ends)
+
+    def _nodes(self, path: str, where: str) -> Expression:
+        return nodes_only(self.parse(path), where)
+
+    def _table(self, function: str, name: str) -> Callable[[str], str]:
+        if (function, name) not in self._tables:
+            reader = word_reader if function == "words" else code_reader
+            self._tables[function, name] = reader(self.definition.lookups[name])
+        return self._tables[function, name]

@@ -1,0 +1,170 @@
+"""Checking an invoice's total against its charges. This tests our reading, not the prices.
+
+Where the file leaves something open, such as a discount's sign, each way to read it is tried.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from operator import itemgetter
+from typing import NamedTuple
+
+from freightfeed.record.currencies import minor_places
+from freightfeed.record.fields import FINE_SCALE, Field, Group
+from freightfeed.record.flags import FlagCode, Flagged
+from freightfeed.record.money import FINER, as_amount
+from freightfeed.record.values import Values, doubt, doubts_on, is_unreadable, is_unstated
+
+INCLUDES, MAY_INCLUDE = "_includes", "_may_include"
+"""Groups of the invoice that are not published: the other amounts that its total holds."""
+ADJUSTMENT = Group("", "", "Adjustment", "A member of those.", (Field("amount", "amount", ""),))
+
+_AMOUNT = itemgetter("amount")
+_UNBALANCED = Flagged(
+    FlagCode.UNBALANCED,
+    None,
+    "the charges and the tax do not add up to it, so one may be unread; see `unexplained_amount`",
+)
+
+
+class _Reading(NamedTuple):
+    """A way to read an invoice: the answers that differ from the usual ones."""
+
+    other_tax_rule: bool = False
+    negate_tax: bool = False
+    negate_charges: bool = False
+    negate_discounts: bool = False
+    also_included: tuple[int, ...] = ()
+
+    @property
+    def departures(self) -> int:
+        return sum(self[:-1]) + len(self.also_included)
+
+
+@dataclass(frozen=True, slots=True)
+class Balance:
+    usually_included: bool = False
+    """Whether the charges hold the tax, where the mapping does not say and no reading balances."""
+
+    def check(self, invoice: Values) -> None:
+        """Set `unexplained_amount`, and the signs and `tax_included` that make it balance."""
+        stated = invoice["tax_included"]
+        included = self.usually_included if stated is None else stated
+        charges, fixed = _sum(invoice["line_items"]), _sum(invoice.get(INCLUDES, ()))
+        tax, total = invoice["tax_amount"], invoice["total_amount"]
+        if charges is None or fixed is None or total is None or not invoice["line_items"]:
+            return
+        left = total * FINER - fixed
+        gap = left - charges - (0 if included or not tax else tax * FINER)
+        if tax is None and not stated and is_unreadable(invoice, "tax_amount"):
+            return
+        if gap:
+            minor = 10 ** (FINE_SCALE - minor_places(invoice["currency"]))
+            tolerance = max(len(invoice["line_items"]) * minor // 2, minor)
+            closest = _closest(invoice, _gap_of(invoice, left, charges, included), tolerance)
+            if closest is None:
+                doubt(invoice, "total_amount", _UNBALANCED)
+            else:
+                gap, reading = closest
+                included ^= reading.other_tax_rule
+                _apply(invoice, reading, included)
+        invoice["unexplained_amount"] = as_amount(gap)
+        if (tax or self.usually_included) and is_unstated(invoice, "tax_included"):
+            invoice["tax_included"] = included
+
+
+def _sum(members: Sequence[Values]) -> int | None:
+    """At FINE_SCALE. None if an amount is unknown."""
+    amounts = list(map(_AMOUNT, members))
+    if None not in amounts:
+        return int(sum(amounts) * FINER)
+    fine = list(map(_fine, members))
+    return None if None in fine else sum(filter(None, fine))
+
+
+def _fine(member: Values) -> int | None:
+    if member["amount"] is not None:
+        return int(member["amount"] * FINER)
+    if any(flag.code == FlagCode.EXCESS_PRECISION for flag in doubts_on(member, "amount")):
+        return member.get("original_amount")
+    return None
+
+
+def _unsigned_discounts(invoice: Values) -> list[Values]:
+    """Discounts that have the sign of what they are taken off."""
+    discounts = [line for line in invoice["line_items"] if line["category"] == "discount"]
+    if not discounts:
+        return []
+    others = (_sum(invoice["line_items"]) or 0) - (_sum(discounts) or 0)
+    sign = others or invoice["total_amount"]
+    return [line for line in discounts if (_fine(line) or 0) * sign > 0]
+
+
+def _gap_of(invoice: Values, left: int, charges: int, included: bool) -> Callable[[_Reading], int]:
+    tax = (invoice["tax_amount"] or 0) * FINER
+    unsigned = _sum(_unsigned_discounts(invoice)) or 0
+    optional = [_fine(member) or 0 for member in invoice.get(MAY_INCLUDE, ())]
+
+    def gap(reading: _Reading) -> int:
+        charged = charges - 2 * unsigned * reading.negate_discounts
+        taxed = 0 if included ^ reading.other_tax_rule else tax
+        return (
+            left
+            - (-charged if reading.negate_charges else charged)
+            - (-taxed if reading.negate_tax else taxed)
+            - sum(optional[index] for index in reading.also_included)
+        )
+
+    return gap
+
+
+def _closest(
+    invoice: Values, gap: Callable[[_Reading], int], tolerance: int
+) -> tuple[int, _Reading] | None:
+    """The reading that balances best, with the fewest departures, unless two give other signs."""
+    ranked = sorted(
+        (abs(gap(reading)), reading.departures, reading) for reading in _readings(invoice)
+    )
+    size, departures, best = ranked[0]
+    rivals = (other for *rank, other in ranked if rank == [size, departures])
+    if size > tolerance or any(other[1:-1] != best[1:-1] for other in rivals):
+        usual = _Reading()
+        return (gap(usual), usual) if abs(gap(usual)) <= tolerance else None
+    return gap(best), best
+
+
+def _readings(invoice: Values) -> list[_Reading]:
+    def answers(is_open: object) -> tuple[bool, ...]:
+        return (False, True) if is_open else (False,)
+
+    tax = invoice["tax_amount"] or 0
+    is_credit = invoice["document_type"] == "credit_note" and invoice["total_amount"] < 0
+    optional = range(len(invoice.get(MAY_INCLUDE, ())))
+    return [
+        _Reading(other_tax_rule, negate_tax, negate_charges, negate_discounts, also_included)
+        for other_tax_rule in answers(tax and invoice["tax_included"] is None)
+        for negate_tax in answers(is_credit and tax > 0)
+        for negate_charges in answers(is_credit and (_sum(invoice["line_items"]) or 0) > 0)
+        for negate_discounts in answers(_unsigned_discounts(invoice))
+        for count in range(len(optional) + 1)
+        for also_included in combinations(optional, count)
+    ]
+
+
+def _apply(invoice: Values, reading: _Reading, included: bool) -> None:
+    if reading.negate_discounts:
+        _negate(_unsigned_discounts(invoice))
+    if reading.negate_charges:
+        _negate(invoice["line_items"])
+    # Tax within the charges has their sign, although the balance cannot show it.
+    follows = included and reading.negate_charges and (invoice["tax_amount"] or 0) > 0
+    if reading.negate_tax or follows:
+        invoice["tax_amount"] = -invoice["tax_amount"]
+
+
+def _negate(charges: Sequence[Values]) -> None:
+    for charge in charges:
+        for name in ("amount", "original_amount"):
+            if charge.get(name):
+                charge[name] = -charge[name]
+        _negate(charge.get("parts", ()))

@@ -1,0 +1,51 @@
+"""What an invoice's fields are where its mapping does not say."""
+
+from freightfeed.record.flags import FlagCode, Flagged
+from freightfeed.record.invoice import NOT_PAYABLE, SHIPMENTS
+from freightfeed.record.values import Values, clear_doubts, doubt, is_unreadable, is_unstated
+
+_AGREED = [(f.name, f.agreed_by) for f in SHIPMENTS.fields.values() if f.agreed_by]
+
+
+def fill_defaults(invoice: Values, scac: str | None, negated: bool) -> None:
+    if invoice["scac"] is None and is_unstated(invoice, "scac"):
+        invoice["scac"] = scac
+    if is_unstated(invoice, "document_type"):
+        invoice["document_type"] = "credit_note" if negated else "invoice"
+    if is_unstated(invoice, "document_key"):
+        invoice["document_key"] = _document_key(invoice)
+    if is_unstated(invoice, "purpose"):
+        invoice["purpose"] = "original"
+    else:
+        _warn_payers(invoice)
+    for shipment in (invoice, *invoice["shipments"]):
+        for name, group in _AGREED:
+            if shipment[group]:
+                _agree(shipment, name, shipment[group])
+
+
+def _document_key(invoice: Values) -> str | None:
+    number: str | None = invoice["invoice_id"]
+    for party in invoice["parties"]:
+        if number and party["role"] == "seller" and party["tax_id"]:
+            return f"{party['tax_id']}:{number}"
+    return number
+
+
+def _warn_payers(invoice: Values) -> None:
+    """A subscriber that knows nothing of `purpose` still sees a flag."""
+    purpose = invoice["purpose"]
+    if purpose in NOT_PAYABLE or (purpose == "cancellation" and (invoice["total_amount"] or 0) > 0):
+        doubt(invoice, "record", Flagged(FlagCode.NOT_PAYABLE, None, f"its purpose is {purpose}"))
+
+
+def _agree(shipment: Values, name: str, members: list[Values]) -> None:
+    """Where the members differ, no one value is the shipment's, and that is no fault."""
+    values = {member[name] for member in members} - {None}
+    is_legible = not any(is_unreadable(each, name) for each in (shipment, *members))
+    if len(values) > 1:
+        shipment[name] = None
+        clear_doubts(shipment, name)
+    elif values and shipment[name] is None and is_legible:
+        shipment[name] = values.pop()
+        clear_doubts(shipment, name)

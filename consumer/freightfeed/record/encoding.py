@@ -1,0 +1,63 @@
+"""Invoices as Kafka messages."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cache
+from typing import Any
+
+from fastavro import parse_schema
+
+from freightfeed.record.columns import Column, encode_value, record_column
+from freightfeed.record.schema import invoice_schema
+from freightfeed.record.values import Values
+
+Message = tuple[bytes, bytes, str]
+"""A key, a value and a record id."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Provenance:
+    """What all the records of one reading of a file have in common."""
+
+    delivery_id: str
+    uri: str
+    mapping_version: str
+    replay_id: str | None = None
+    ingested_at: datetime
+    carrier: str
+    audit_trace_id: str
+    contract_version_id: str | None = None
+
+
+@cache
+def _halves() -> tuple[Column, Any]:
+    """The schema cut in two: each record's own fields, and the provenance that ends it."""
+    fields: list[Any] = []
+    for field in invoice_schema()["fields"]:
+        fields += field["type"]["fields"] if field["name"] == "source" else [field]
+    cut = [field["name"] for field in fields].index("delivery_id")
+    shared = {"type": "record", "name": "Provenance", "fields": fields[cut:]}
+    return record_column(fields[:cut]), parse_schema(shared)
+
+
+class InvoiceEncoder:
+    def __init__(self, provenance: Provenance, prefix: bytes) -> None:
+        """`prefix` is the framing that starts each message."""
+        self._own, shared = _halves()
+        self._prefix = prefix
+        self._id_start = f"{provenance.delivery_id}-"
+        self._key_start = f"{provenance.carrier}:"
+        self._shared = encode_value(shared, vars(provenance))
+
+    def encode(self, invoices: list[Values]) -> list[Message]:
+        for invoice in invoices:
+            invoice["record_id"] = f"{self._id_start}{invoice['record_index']}"
+        key_start, prefix, shared = self._key_start, self._prefix, self._shared
+        return [
+            (
+                (key_start + i["invoice_id"] if i["invoice_id"] else i["record_id"]).encode(),
+                prefix + body + shared,
+                i["record_id"],
+            )
+            for i, body in zip(invoices, self._own(invoices), strict=True)
+        ]

@@ -1,0 +1,94 @@
+"""What a record is declared with: fields of some kind, in groups."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+Kind = Literal[
+    "text",
+    "prose",  # Text that may hold markup.
+    "code",  # Text in capitals.
+    "word",  # Text in small letters, perhaps one of a field's `choices`.
+    "currency",
+    "country",
+    "date",  # Held as days since 1970.
+    "amount",  # Held as millionths. A credit note's sign applies to it.
+    "price",  # A decimal in a currency, which keeps the sign that it is written with.
+    "decimal",  # Held, like a price, as a whole number of its tenth decimal place.
+    "number",
+    "count",
+    "weight",
+    "length",
+    "distance",
+    "boolean",
+    "map",
+]
+MONEY: tuple[Kind, ...] = ("amount", "price")
+MEASURES: tuple[Kind, ...] = ("weight", "length", "distance")
+NUMERIC: tuple[Kind, ...] = (*MONEY, *MEASURES, "decimal", "number", "count")
+
+AMOUNT_DIGITS, AMOUNT_SCALE = 18, 6
+FINE_DIGITS, FINE_SCALE = 28, 10
+SCALES: dict[Kind, int] = {"amount": AMOUNT_SCALE, "price": FINE_SCALE, "decimal": FINE_SCALE}
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    kind: Kind
+    doc: str
+    choices: tuple[str, ...] = ()
+    """The only values that it takes."""
+    statistic: Literal["codes", "sizes"] | None = None
+    """What a profile keeps of its values, beside how often it is filled."""
+    mapped: bool = True
+    """False where freightfeed works the value out, and no mapping can give it."""
+    needed: bool = False
+    """Every source of its group must map it."""
+    label: bool = False
+    """It only says what kind of member this is, so it does not keep an empty member."""
+    agreed_by: str | None = None
+    """The group whose members each have this field too, and of which it is the common value."""
+
+    @property
+    def description(self) -> str:
+        if not self.choices:
+            return self.doc
+        return f"{self.doc} One of {', '.join(self.choices[:-1])} and {self.choices[-1]}."
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    """A list of members that have the same fields. The invoice itself is the outermost."""
+
+    name: str
+    doc: str
+    member: str
+    """The name of a member's type."""
+    member_doc: str
+    parts: tuple["Field | Group", ...]
+    expected: bool = False
+    """To have no members is flagged, unless the mapping calls them optional."""
+    keeps_empty: bool = False
+    """An element that `each` finds is a member even if nothing can be read from it."""
+    distinct: bool = False
+    """A member that repeats another is left out."""
+    profiled_as: str | None = None
+    """What its fields' names start with in a profile. Without it, they stay out of profiles."""
+
+    @cached_property
+    def fields(self) -> dict[str, Field]:
+        return {part.name: part for part in self.parts if isinstance(part, Field)}
+
+    @cached_property
+    def groups(self) -> dict[str, "Group"]:
+        return {part.name: part for part in self.parts if isinstance(part, Group)}
+
+    @cached_property
+    def values(self) -> dict[str, Field]:
+        """The fields that take one source each."""
+        return {n: f for n, f in self.fields.items() if f.mapped and f.kind != "map"}
+
+    @cached_property
+    def maps(self) -> dict[str, Field]:
+        return {name: field for name, field in self.fields.items() if field.kind == "map"}

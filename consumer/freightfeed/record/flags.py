@@ -1,0 +1,32 @@
+"""Why a value is null, or is kept with a doubt."""
+
+from enum import StrEnum
+
+RAW_LENGTH = 64
+
+
+class FlagCode(StrEnum):
+    MISSING = "missing"
+    NAMESPACE_MISS = "namespace_miss"
+    BAD_NUMBER = "bad_number"
+    EXCESS_PRECISION = "excess_precision"
+    BAD_DATE = "bad_date"
+    AMBIGUOUS = "ambiguous"
+    UNKNOWN_UNIT = "unknown_unit"
+    UNKNOWN_CODE = "unknown_code"
+    OUT_OF_RANGE = "out_of_range"
+    OTHER_CURRENCY = "other_currency"
+    UNBALANCED = "unbalanced"
+    NOT_PAYABLE = "not_payable"
+
+
+class Flagged(Exception):
+    """A value cannot be read without a guess. Its field becomes null, with this flag."""
+
+    def __init__(self, code: FlagCode, raw: str | None, hint: str) -> None:
+        self.code = code
+        self.raw = raw and raw[:RAW_LENGTH]
+        self.hint = hint
+
+    def on(self, field: str) -> dict[str, str | None]:
+        return {"field": field, "code": self.code.value, "raw": self.raw, "hint": self.hint}

@@ -1,0 +1,292 @@
+"""The invoice record, declared once.
+
+To add a field, declare it here and fill it in the formats that have it. Then run
+`python -m tests.references`, which rewrites the schema files and the reference tables.
+"""
+
+from freightfeed.record.fields import Field, Group
+
+NOT_PAYABLE = ("copy", "reminder", "pro_forma", "test", "rejected")
+
+_EXTRA = Field("extra", "map", "Further texts, under keys that the mapping chooses.")
+_WEIGHT = Field("weight_lbs", "weight", "The actual weight in pounds.", statistic="sizes")
+_PIECES = Field("pieces", "count", "The number of pieces or handling units.")
+_CHARGED = (
+    Field("code", "text", "The carrier's own code.", statistic="codes"),
+    Field("description", "prose", "The carrier's own words."),
+    Field(
+        "amount",
+        "amount",
+        "What is charged; negative for a discount.",
+        statistic="sizes",
+        needed=True,
+    ),
+    Field(
+        "category",
+        "word",
+        "The kind of charge.",
+        choices=("freight", "fuel", "accessorial", "discount", "tax", "other"),
+        statistic="codes",
+        label=True,
+    ),
+)
+
+REFERENCES = Group(
+    "references",
+    "Other documents and numbers that it names.",
+    "Reference",
+    "One number that ties an invoice or a shipment to something else.",
+    (
+        Field(
+            "type",
+            "word",
+            "What the number is.",
+            choices=(
+                *("bill_of_lading", "waybill", "tracking", "booking", "purchase_order"),
+                *("contract", "equipment", "original_invoice", "customer", "payment", "other"),
+            ),
+            label=True,
+        ),
+        Field("number", "text", "The number. Leading zeros stay.", needed=True),
+        Field("code", "text", "The file's own code for the type.", label=True),
+    ),
+    distinct=True,
+)
+
+PARTIES = Group(
+    "parties",
+    "The companies, people and places that it names. This is personal and bank data.",
+    "Party",
+    "One party in one role.",
+    (
+        Field(
+            "role",
+            "word",
+            "The party's part in the invoice or the shipment.",
+            choices=(
+                *("seller", "buyer", "payee", "shipper", "consignee"),
+                *("ship_from", "ship_to", "stop", "other"),
+            ),
+            label=True,
+        ),
+        Field("name", "text", "The party's name."),
+        Field("id", "text", "The file's own identifier for it."),
+        Field("tax_id", "text", "Its VAT or other tax number."),
+        Field("street", "text", "The lines of its address before the city."),
+        Field("city", "text", "Its city or town."),
+        Field("region", "text", "Its state or province, as written."),
+        Field("zip", "text", "Its postal code."),
+        Field("country", "country", "Its country."),
+        Field("bank_account", "text", "Its IBAN or other account number."),
+    ),
+    distinct=True,
+)
+
+ITEMS = Group(
+    "items",
+    "The goods that were carried.",
+    "Item",
+    "One commodity or package.",
+    (
+        Field("description", "prose", "The goods, in the file's words."),
+        Field("commodity_code", "text", "Their NMFC, STCC, HS or other code."),
+        Field("freight_class", "number", "Their NMFC class."),
+        _WEIGHT,
+        _PIECES,
+        Field("length_in", "length", "The length in inches."),
+        Field("width_in", "length", "The width in inches."),
+        Field("height_in", "length", "The height in inches."),
+    ),
+)
+
+PARTS = Group(
+    "parts",
+    "What the charge already includes. Never add these to the charges.",
+    "Part",
+    "One part of a charge.",
+    _CHARGED,
+)
+
+LINE_ITEMS = Group(
+    "line_items",
+    "Every charge, once.",
+    "LineItem",
+    "One charge or discount.",
+    (
+        *_CHARGED,
+        Field(
+            "shipment_index",
+            "count",
+            "The charge's position in shipments, from 0. Null for a charge on the whole invoice.",
+            mapped=False,
+        ),
+        Field("quantity", "decimal", "How much was charged for, as written."),
+        Field("unit", "text", "The file's code for the quantity's unit."),
+        Field("rate", "price", "The price, as written. A credit note does not negate it."),
+        Field("rate_basis", "text", "The file's code for what the rate is per."),
+        Field(
+            "accessorial",
+            "word",
+            "Which service: liftgate, residential, inside_delivery, detention, demurrage, storage, "
+            "redelivery, reweigh, hazmat, appointment, toll, insurance, customs, or a word of the "
+            "mapping's own.",
+            statistic="codes",
+            label=True,
+        ),
+        Field(
+            "original_amount",
+            "decimal",
+            "What was written, where amount cannot hold it: in another currency, or with more "
+            "than six decimals. It has the sign that amount would have.",
+            mapped=False,
+        ),
+        Field(
+            "original_currency",
+            "text",
+            "The currency of original_amount: a code, or a sign that several currencies share.",
+            mapped=False,
+        ),
+        PARTS,
+        _EXTRA,
+    ),
+    expected=True,
+    keeps_empty=True,
+    profiled_as="line_items.",
+)
+
+_SHIPPED = (
+    Field("pro_number", "text", "The PRO, waybill or tracking number. Leading zeros stay."),
+    Field("ship_date", "date", "The shipping date."),
+    Field("origin_zip", "text", "The postal code from which the goods left."),
+    Field("dest_zip", "text", "The postal code to which the goods went."),
+    Field("origin_country", "country", "The origin's country.", statistic="codes"),
+    Field("dest_country", "country", "The destination's country.", statistic="codes"),
+    _WEIGHT,
+    Field(
+        "freight_class",
+        "number",
+        "The NMFC class; 77.5 and 92.5 are real classes. Null if the items have several.",
+        statistic="codes",
+        agreed_by="items",
+    ),
+    Field(
+        "mode",
+        "word",
+        "How the goods went.",
+        choices=("road", "rail", "air", "sea"),
+        statistic="codes",
+    ),
+    Field("service", "text", "The service level, in the carrier's own code or words."),
+    Field("delivery_date", "date", "The date of delivery."),
+    _PIECES,
+    Field("distance_miles", "distance", "The distance in statute miles."),
+    Field(
+        "billed_weight_lbs",
+        "weight",
+        "The billed, chargeable or dimensional weight in pounds.",
+        statistic="sizes",
+    ),
+    ITEMS,
+    REFERENCES,
+    PARTIES,
+    _EXTRA,
+)
+
+SHIPMENTS = Group(
+    "shipments",
+    "Filled only when the invoice covers two or more shipments. Their fields are then null, "
+    "unflagged, at the top level.",
+    "Shipment",
+    "One shipment of a consolidated invoice.",
+    _SHIPPED,
+    keeps_empty=True,
+    profiled_as="",
+)
+
+INVOICE = Group(
+    "",
+    "",
+    "Invoice",
+    "One invoice. A mapped value that is absent or unreadable is null and has a flag, unless the "
+    "mapping calls it optional and it is absent.",
+    (
+        Field("invoice_id", "text", "The carrier's invoice number. Leading zeros stay."),
+        Field(
+            "document_key",
+            "text",
+            "Tells the document from the carrier's others: the standard's own key, else the "
+            "seller's tax id, a colon and invoice_id, else invoice_id.",
+        ),
+        Field(
+            "scac",
+            "code",
+            "The carrier's SCAC, from the file or else from the mapping.",
+            statistic="codes",
+        ),
+        Field("bill_date", "date", "The invoice date."),
+        Field("due_date", "date", "When payment is due; the first date, if there are several."),
+        Field(
+            "document_type",
+            "word",
+            "Unless the mapping says, a negated record is a credit note and any other an invoice.",
+            choices=("invoice", "credit_note", "correction"),
+            statistic="codes",
+        ),
+        Field(
+            "purpose",
+            "word",
+            "Whether to add the document, put it in another's place, or not pay it. Unless the "
+            "mapping says, it is an original.",
+            choices=("original", "supplement", "replacement", "cancellation", *NOT_PAYABLE),
+            statistic="codes",
+        ),
+        Field("account_number", "text", "The payer's account with the carrier."),
+        Field(
+            "freight_terms",
+            "word",
+            "Who pays the freight.",
+            choices=("prepaid", "collect", "third_party"),
+            statistic="codes",
+        ),
+        Field("currency", "currency", "The currency of every amount.", statistic="codes"),
+        Field(
+            "total_amount",
+            "amount",
+            "The total, tax included. Positive means that the payer owes, so a credit note's is "
+            "negative.",
+            statistic="sizes",
+        ),
+        Field("tax_amount", "amount", "The tax within the total.", statistic="sizes"),
+        Field("tax_included", "boolean", "Whether the charges already hold the tax."),
+        Field(
+            "withheld_amount",
+            "amount",
+            "Tax that the payer withholds. The totals stay as the file states them.",
+            statistic="sizes",
+        ),
+        Field(
+            "amount_due",
+            "amount",
+            "What is left to pay, after prepayments and rounding.",
+            statistic="sizes",
+        ),
+        Field(
+            "unexplained_amount",
+            "amount",
+            "The total, less the charges, less the tax unless they include it.",
+            mapped=False,
+        ),
+        *_SHIPPED,
+        LINE_ITEMS,
+        SHIPMENTS,
+    ),
+    profiled_as="",
+)
+
+PROFILED = {
+    f"{group.profiled_as}{name}": field
+    for group in (INVOICE, *INVOICE.groups.values())
+    if group.profiled_as is not None
+    for name, field in group.values.items()
+}
+"""Each field that a profile counts, by its name there."""

@@ -1,0 +1,9 @@
+"""The mappings' dialect of XPath 1.0.
+
+`parser` reads a path once into the tree of `syntax`. `analysis` answers questions about a tree
+without a file, and `compiler` turns it into a function over the `nodes` of one record.
+
+libxml2's own XPath is not used, because it starts afresh for every charge: a path that reaches up
+from each of n charges would cost n squared. Here a step upward gives a `Shared` list, which
+remembers everything that was worked out from it.
+"""

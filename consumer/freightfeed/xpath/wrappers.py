@@ -1,0 +1,60 @@
+"""Wrapping flat elements into groups that paths can start from."""
+
+from collections.abc import Callable, Iterator
+
+from freightfeed.xpath.nodes import Node, Nodes, Wrapper
+
+
+def runs(starts: Nodes, ends: Nodes) -> list[Node]:
+    """Each start with the siblings after it, up to the next start or end.
+
+    Elements that are seen through, such as X12's loops, make no difference to where runs end.
+    """
+    marks: dict[Node, bool] = {}
+    opened: set[Node] = set()
+    homes: dict[Node, None] = {}
+    for bound, is_start in (*((n, False) for n in ends), *((n, True) for n in starts)):
+        node, is_head = bound, True
+        marks[node] = is_start
+        while node.parent and node.parent.name in node.tree.naming.see_through:
+            is_head, node = is_head and node.position == 0, node.parent
+            if is_head:
+                marks[node] = is_start or marks.get(node, False)
+            else:
+                opened.add(node)
+        if is_start and node.parent:
+            homes[node.parent] = None
+
+    def flat(parent: Node) -> Iterator[Node]:
+        for child in parent.children():
+            yield from flat(child) if child in opened else [child]
+
+    found: list[list[Node]] = []
+    for home in homes:
+        run: list[Node] = []
+        for member in flat(home):
+            if member in marks:
+                run = []
+                found += [run] * marks[member]
+            run.append(member)
+    return sorted(map(_wrapped, found), key=Node.order)
+
+
+def alike(members: Nodes, key: Callable[[Node], str]) -> list[Node]:
+    """The members of each key. One without a key goes with the member before it."""
+    groups: dict[str, list[Node]] = {}
+    current = ""
+    for member in members:
+        current = key(member) or current
+        groups.setdefault(current, []).append(member)
+    return list(map(_wrapped, groups.values()))
+
+
+def _wrapped(members: list[Node]) -> Node:
+    first = members[0]
+    parent = first.parent
+    while parent and parent.name in first.tree.naming.see_through:
+        parent = parent.parent
+    wrapper = Wrapper([member.element for member in members], parent, first.position, first.tree)
+    wrapper._order = first.order()
+    return wrapper

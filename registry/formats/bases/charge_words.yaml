@@ -1,0 +1,82 @@
+# The words that carriers commonly use for their charges, in English, German, Dutch, French,
+# Italian, Spanish, Portuguese, Finnish, Swedish, Danish and Norwegian. Every format extends this.
+# Letter case and accents do not count. * stands for the rest of a word, and ^ for the text's start.
+lookups:
+  # A carrier's own codes, for all its charges.
+  category: {}
+  accessorial: {}
+
+  # Each list is a category, or one kind of accessorial. Where a text has words from several
+  # lists, the earlier list wins: "freight discount" is a discount.
+  charge_words:
+    # The rest of a text says what else the charge holds, as in "Freight incl. fuel".
+    "": [
+      incl, including, includes, inclusive, excl, excluding, with, without, after, less, net of,
+      plus, and, inkl, inklusive, exkl, mit, ohne, zzgl, und, met, zonder, avec, sans, hors, et,
+      con, senza, compreso, incluso, sin, "y", com, sem, sis, ilman, ja, med, och, og]
+    discount: [
+      discount, discounts, rebate, "*rabatt", "rabatt*", skonto, nachlass, korting, remise,
+      rabais, ristourne, escompte, sconto, sconti, abbuono, descuento, bonificacion, desconto,
+      "*alennus", rabat]
+    fuel: [
+      fuel, fsc, baf, bunker, "diesel*", energy surcharge, "treibstoff*", "kraftstoff*",
+      energiezuschlag, "brandstof*", carburant, gazole, gasoil, carburante, gasolio, combustible,
+      combustivel, "polttoaine*", "drivmedel*", "bransle*", "brændstof*", "drivstoff*"]
+    liftgate: [
+      liftgate, lift gate, tail lift, taillift, "*hebebuhne*", ladebordwand, laadklep, hayon,
+      sponda, "peralauta*", "takalaita*", "bakgavel*"]
+    residential: [residential, home delivery, privatzustellung, "kotiinkuljetus*", hemleverans]
+    inside_delivery: [
+      inside delivery, frei verwendungsstelle, consegna al piano, "sisaankanto*", inbarning]
+    demurrage: [
+      demurrage, liegegeld, surestarie, surestaries, controstallia, controstallie, demoras,
+      sobrestadia, sobre estadia]
+    detention: [
+      detention, waiting time, wait time, "standgeld*", "wartezeit*", "standzeit*", "wachttijd*",
+      wachturen, temps d attente, sosta, soste, estadia, estadias, tiempo de espera, "odotus*",
+      vantetid, ventetid]
+    storage: [
+      storage, warehousing, lagergeld, lagerung, lagerkosten, opslagkosten, entreposage, stockage,
+      magazzinaggio, giacenza, almacenaje, almacenamiento, armazenagem, "varastointi*", lagring]
+    redelivery: [
+      redelivery, re delivery, second delivery, zweitzustellung, zweite zustellung, relivraison,
+      riconsegna, reentrega, "uudelleenjakelu*"]
+    reweigh: [
+      reweigh, re weigh, weighing, weight verification, "*wiegung", pesage, pesatura, pesaje,
+      pesagem, "punnitus*"]
+    hazmat: [
+      hazmat, hazardous, dangerous goods, adr, "gefahrgut*", gevaarlijke stoffen,
+      matieres dangereuses, merci pericolose, material peligroso, carga perigosa, vak,
+      farligt gods]
+    appointment: [
+      appointment, "terminzuschlag*", fixtermin, "avisierung*", rendez vous, appuntamento, cita,
+      agendamento]
+    toll: [
+      toll, tolls, road toll, "*maut", "maut*", tolkosten, kilometerheffing, peage, peages,
+      pedaggio, pedaggi, peaje, peajes, casetas, autopistas, pedagio, "tiemaksu*", "tietulli*",
+      vagavgift, bompenger]
+    insurance: [
+      insurance, declared value, "*versicherung*", "*verzekering", assurance, assicurazione,
+      seguro, ad valorem, advalorem, "*vakuutus*", "*forsakring", "*forsikring"]
+    customs: [
+      customs, "zoll*", "*verzollung", "douane*", dedouanement, dogana, doganale, doganali,
+      sdoganamento, aduana, aduanal, aduanero, aduaneiro, "tullaus*", "tulliselvitys*",
+      fortullning, fortolling, "told*"]
+    accessorial: [
+      accessorial, surcharge, handling, loading, unloading, packing, packaging, layover, stop off,
+      after hours, limited access, oversize, "*zuschlag", "verpackung*", "*toeslag", manutention,
+      emballage, supplemento, facchinaggio, imballo, imballaggio, maniobras, recargo, descarga,
+      "*lisamaksu", nouto, "kasittely*", "pakkaus*", "*tillagg", "*tillæg"]
+    freight: [
+      freight, linehaul, line haul, haulage, carriage, cartage, drayage, transport, transportation,
+      shipping, truckload, less than truckload, ltl, ftl, "*fracht", "fracht*", transportkosten,
+      versandkosten, stuckgut, "vracht*", vervoer, fret, frais de port, trasporto, trasporti, spedizione,
+      nolo, flete, fletes, transporte, frete, "*rahti", "rahti*", rahdit, kuljetus, kuljetusmaksu,
+      "frakt*", "fragt*"]
+    tax: [
+      ^tax, sales tax, value added tax, ^vat, ^gst, ^hst, ^qst, ^mwst, ^umsatzsteuer, ^btw, ^tva,
+      ^iva, imposta di bollo, ^icms, ^alv, ^moms]
+
+  # From a list of charge_words to its category.
+  category_of_words:
+    {freight: freight, fuel: fuel, discount: discount, tax: tax, other: other, "*": accessorial}
