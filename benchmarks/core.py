@@ -60,6 +60,7 @@ def linearity(scale, rounds=3):
     for unit, make, small in (
         ("invoice", workloads.uniform, 20_000),
         ("shipment", workloads.consolidated, 500),
+        *((name, make, 4000) for name, make in workloads.REACHING_UP.items()),
     ):
         sizes = (int(small * scale), int(small * scale) * 10)
         pair = [make(size) for size in sizes]

@@ -103,6 +103,54 @@ def consolidated(shipments):
     return Workload(f"{shipments} shipments", "x12", [content], 1)
 
 
+def _repeating(name, mapping, start, part, end):
+    return lambda count: Workload(name, mapping, [(start + part * count + end).encode()], 1)
+
+
+# One invoice with many parts, each of whose paths looks at the rest of the invoice.
+REACHING_UP = {
+    name: _repeating(name, *recipe)
+    for name, recipe in {
+        "negative UBL allowance": (
+            "ubl",
+            "<Invoice><LegalMonetaryTotal><AllowanceTotalAmount>1</AllowanceTotalAmount>"
+            "</LegalMonetaryTotal>",
+            "<AllowanceCharge><ChargeIndicator>false</ChargeIndicator><Amount>-1</Amount>"
+            "</AllowanceCharge>",
+            "</Invoice>",
+        ),
+        "UBL TaxTotal": (
+            "ubl",
+            "<Invoice><LegalMonetaryTotal><PayableAmount currencyID='EUR'>1</PayableAmount>"
+            "</LegalMonetaryTotal>",
+            "<TaxTotal><TaxAmount currencyID='EUR'>1</TaxAmount><TaxSubtotal/></TaxTotal>",
+            "</Invoice>",
+        ),
+        "UBL line with its own shipment": (
+            "ubl",
+            "<Invoice><Delivery/>",
+            "<InvoiceLine><Delivery><Shipment/></Delivery></InvoiceLine>",
+            "</Invoice>",
+        ),
+        "negative CII allowance": (
+            "cii",
+            "<CrossIndustryInvoice><SupplyChainTradeTransaction><ApplicableHeaderTradeSettlement>",
+            "<SpecifiedTradeAllowanceCharge><ChargeIndicator><Indicator>false</Indicator>"
+            "</ChargeIndicator><ActualAmount>-1</ActualAmount></SpecifiedTradeAllowanceCharge>",
+            "</ApplicableHeaderTradeSettlement></SupplyChainTradeTransaction>"
+            "</CrossIndustryInvoice>",
+        ),
+        "Finvoice row with only RowAmount": (
+            "finvoice",
+            "<Finvoice><InvoiceDetails><InvoiceTotalVatAmount>0</InvoiceTotalVatAmount>"
+            "</InvoiceDetails>",
+            "<InvoiceRow><RowAmount>1,00</RowAmount></InvoiceRow>",
+            "</Finvoice>",
+        ),
+    }.items()
+}
+
+
 def write_batch(path, size):
     """A uniform batch of about `size` bytes, never held in memory. Returns its invoice count."""
     random, count = Random(size), 0

@@ -3,18 +3,21 @@
 import base64
 import json
 from contextlib import closing
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 
-from freightfeed.avro.schema_registry import Decoder
 from freightfeed.delivery import entries
 from freightfeed.delivery.identity import delivery_id
 from freightfeed.delivery.ledger import Ledger
 from freightfeed.delivery.work import WORK_ITEM
 from freightfeed.kafka.router import partition_of
 from freightfeed.mapping.registry import Registry
-from freightfeed.settings import Settings
+from freightfeed.shape.baseline import Baseline
+from freightfeed.shape.judge import judge
+from freightfeed.subscriber import Decoder
+from tests.harness.extraction import mapping_of, read
 
 PLACES = {"DEMO": 444, "SAP_IDOC": 911}
 pytestmark = pytest.mark.parametrize(
@@ -67,12 +70,26 @@ def test_state_opens_whole(release):
 
 
 def test_published_messages_decode_and_their_ids_are_still_ours(release):
-    decoder = Decoder(Settings())
+    decoder = Decoder()
     for message in messages(release, "invoices", "deliveries", "shape-changes", "quarantine"):
-        record = decoder.decode(message["topic"], base64.b64decode(message["base64"]))
+        record = decoder.decode(base64.b64decode(message["base64"]), message["topic"])
         assert record["audit_trace_id"]
+        assert record.get("parties", []) == []
         if record.get("sha256"):
             assert delivery_id(record["carrier"], record["uri"], record["sha256"]) == message["key"]
+
+
+@pytest.mark.parametrize("name", ["cte", "ubl", "x12"])
+def test_a_baseline_holds_no_file_like_those_that_it_was_learned_from(release, name):
+    """Two of these have only billed weights, which 0.1.0 took for actual ones."""
+    mapping = mapping_of(f"extends: {name}\nshape: {{changes: {{new_code: {{action: hold}}}}}}")
+    profile = read((release / "learned" / f"{name}.xml").read_bytes(), mapping).profile
+    baseline = Baseline.model_validate_json((release / "learned" / f"{name}.json").read_bytes())
+    for _ in range(1001):
+        verdict = judge(profile, baseline, mapping, datetime(2026, 3, 5, tzinfo=UTC))
+        assert verdict.changes == ()
+        baseline = verdict.baseline
+    assert not baseline.settling
 
 
 def test_mappings_load_and_carriers_stay_on_their_partitions(release):

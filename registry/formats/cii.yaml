@@ -82,7 +82,9 @@ fields:
         path: [{value: supplement, when: $totals/GrandTotalAmount < 0}, {value: replacement}]
   currency: $settlement/InvoiceCurrencyCode
   total_amount: ["$totals/GrandTotalAmount[$is_in_currency]", $totals/GrandTotalAmount]
-  tax_amount: {path: ["$totals/TaxTotalAmount[$is_in_currency]", $totals/TaxTotalAmount], optional: true}
+  tax_amount:
+    optional: true
+    path: ["$totals/TaxTotalAmount[$is_in_currency]", {path: $totals/TaxTotalAmount, pick: first}]
   tax_included: {value: false}
   amount_due: {path: ["$totals/DuePayableAmount[$is_in_currency]", $totals/DuePayableAmount], optional: true}
   scac: {path: "$agreement/SellerTradeParty/(ID | GlobalID)[@schemeID = 'SCAC']", optional: true}

@@ -57,9 +57,14 @@ lookups:
     gross: [bruto, real, 03]
     measured: [aferido, 02]
     declared: [declarado]
-  # Components have free names. These are the usual ones that their words would not tell.
+  # Components have free names. These are the usual ones; any other is told by its words.
   category:
-    accessorial: [gris, despacho, coleta, entrega, sec/cat, tde]
+    freight: [frete, frete peso, frete valor, frete liquido, frete líquido, valor do frete, valor frete]
+    accessorial: [
+      pedagio, pedágio, gris, ad valorem, ad. valorem, advalorem, despacho, coleta, entrega, seguro,
+      sec/cat, tde]
+    tax: [icms]
+    discount: [desconto]
     other: ["*"]
   # The central bank's codes for the Americas and Brazil's main partners, with and without a 0.
   country: {

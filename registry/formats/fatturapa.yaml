@@ -52,8 +52,8 @@ lookups:
       TD24, TD25, TD26, TD27, TD28, TD29]
   # Debit notes.
   document_purpose: {supplement: [TD05, TD09]}
-  # A line's TipoCessionePrestazione.
-  line_kind: {discount: [SC, PR, AB], accessorial: [AC]}
+  # A line's TipoCessionePrestazione, to which a carrier may add its article codes.
+  category: {discount: [SC, PR, AB], accessorial: [AC]}
 
 fields:
   invoice_id: $document/Numero
@@ -117,10 +117,10 @@ line_items:
   category:
     optional: true
     path:
-      - lookup('category', CodiceArticolo/CodiceValore | TipoCessionePrestazione)
-      - lookup('line_kind', TipoCessionePrestazione[. != 'AC'])
+      - lookup('category', CodiceArticolo/CodiceValore[. != ('SC', 'PR', 'AB', 'AC')])
+      - lookup('category', TipoCessionePrestazione[. != 'AC'])
       - {path: $words, lookup: category_of_words}
-      - {path: TipoCessionePrestazione, lookup: line_kind}
+      - {path: TipoCessionePrestazione, lookup: category}
   accessorial:
     optional: true
     null_values: [freight, fuel, accessorial, discount, tax, other]

@@ -44,6 +44,8 @@ define:
     - $weight[not($weight_kind != ('A', 'A3', 'E', 'L'))]
   billed: ["$weight[$weight_kind = 'B']", "$weight[$weight_kind = $billed_kinds]"]
   distance: L0[L003 = ('DM', 'MR', 'DK')]/L002 | L1[L118 = ('DM', 'MR', 'DK')]/L117
+  # These start at a charge. The L0 before it in its loop may say what it was rated as.
+  rated: preceding-sibling::*[self::L0 or self::LX][1][L002]
   code: L108 | ACS02
   words: words('charge_words', L112 | ACS03)
   is_tax: lookup('category', $code) = 'tax' or not(lookup('category', $code)) and $words = 'tax'
@@ -221,8 +223,8 @@ line_items:
     amount: {path: L104 | ACS01, implied_decimals: 2, currency_at: ../L120}
     rate: {path: L102, optional: true}
     rate_basis: {path: L103, optional: true}
-    quantity: {path: L117, optional: true}
-    unit: {path: L118, optional: true}
+    quantity: {path: [L117, {path: $rated/L002, when: L101 = $rated/L001}], optional: true}
+    unit: {path: [L118, {path: $rated/L003, when: L101 = $rated/L001}], optional: true}
     category:
       optional: true
       path:

@@ -1,5 +1,6 @@
 import copy
 import uuid
+from decimal import Decimal
 from io import BytesIO
 
 import pytest
@@ -7,11 +8,13 @@ from confluent_kafka import Producer
 from confluent_kafka.admin import AdminClient, NewTopic
 from fastavro import schemaless_writer
 
-from freightfeed.avro import schema_registry
+from freightfeed.avro import decoder
+from freightfeed.avro.decoder import TopicDecoder
 from freightfeed.avro.framing import Framing, single_object_prefix
-from freightfeed.avro.schema_registry import Decoder, ForeignMessage, framing_for
+from freightfeed.avro.schema_registry import ForeignMessage, framing_for
 from freightfeed.avro.schemas import load_schema
 from freightfeed.settings import Settings
+from freightfeed.subscriber import Decoder
 from tests.harness.java_subscriber import read_invoices
 
 
@@ -26,7 +29,7 @@ def test_an_invoice_survives_either_framing(confluent, registry, invoice):
     message = framing.encode("invoices", invoice)
     assert message.startswith(framing.prefix("invoices"))
     assert message.startswith(b"\x00" if confluent else b"\xc3\x01")
-    record = Decoder(settings).decode("invoices", message)
+    record = Decoder(registry.url if confluent else None).decode(message)
     for name in ("invoice_id", "total_amount", "tax_amount", "ship_date", "ingested_at"):
         assert record[name] == invoice[name]
 
@@ -34,10 +37,12 @@ def test_an_invoice_survives_either_framing(confluent, registry, invoice):
 def test_an_earlier_releases_message_is_read_with_todays_defaults(monkeypatch, invoice):
     earlier = copy.deepcopy(load_schema("invoice"))
     earlier["fields"] = [field for field in earlier["fields"] if field["name"] != "shipments"]
-    monkeypatch.setattr(schema_registry, "released_schemas", lambda: [earlier])
+    monkeypatch.setattr(decoder, "released_schemas", lambda: [earlier])
     body = BytesIO()
     schemaless_writer(body, earlier, invoice)
-    record = Decoder(Settings()).decode("invoices", single_object_prefix(earlier) + body.getvalue())
+    record = TopicDecoder(Settings()).decode(
+        "invoices", single_object_prefix(earlier) + body.getvalue()
+    )
     assert (record["shipments"], record["record_id"]) == ([], "r1")
 
 
@@ -55,17 +60,22 @@ def test_an_earlier_releases_message_is_read_with_todays_defaults(monkeypatch, i
 def test_foreign_bytes_get_a_clear_error(spoil, says, invoice):
     message = Framing.single_object().encode("invoices", invoice)
     with pytest.raises(ForeignMessage, match=says):
-        Decoder(Settings()).decode("invoices", spoil(message))
+        TopicDecoder(Settings()).decode("invoices", spoil(message))
 
 
 def test_another_topics_record_is_foreign(invoice):
     with pytest.raises(ForeignMessage, match="no whole delivery"):
-        Decoder(Settings()).decode(
+        TopicDecoder(Settings()).decode(
             "deliveries", Framing.single_object().encode("invoices", invoice)
         )
 
 
-def test_java_reads_the_committed_amounts_and_dates_in_both_framings(cluster, registry, invoice):
+@pytest.mark.parametrize("release", [None, "0.1.0"], ids=["built today", "built on 0.1.0"])
+def test_java_reads_the_committed_amounts_and_dates_in_both_framings(
+    cluster, registry, invoice, release
+):
+    invoice |= {"parties": [{"role": "seller", "name": "x"}], "extra": {"driver": "T-19"}}
+    invoice["line_items"][0] |= {"rate": Decimal("0.19825"), "parts": [{"amount": Decimal(1)}]}
     topic = f"java-{uuid.uuid4().hex}"
     admin = AdminClient({"bootstrap.servers": cluster.bootstrap})
     admin.create_topics([NewTopic(topic, 1)])[topic].result()
@@ -96,4 +106,4 @@ def test_java_reads_the_committed_amounts_and_dates_in_both_framings(cluster, re
         "ship_date": "1969-12-31",
         "ingested_at": "2026-03-04T06:00:00.123456Z",
     }
-    assert read_invoices(cluster.bootstrap, topic, 2, registry.url) == [expected, expected]
+    assert read_invoices(cluster.bootstrap, topic, 2, registry.url, release) == [expected, expected]

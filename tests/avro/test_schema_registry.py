@@ -4,7 +4,8 @@ import traceback
 
 import pytest
 
-from freightfeed.avro.schema_registry import Decoder, ForeignMessage, framing_for
+from freightfeed.avro.decoder import TopicDecoder
+from freightfeed.avro.schema_registry import ForeignMessage, framing_for
 from freightfeed.errors import ConfigError, Outage
 from freightfeed.settings import Settings
 from tests.harness import programs
@@ -112,7 +113,7 @@ def test_a_stopped_registry_is_an_outage_until_it_is_back(registry):
 
 def test_the_decoder_asks_once_for_each_id_and_names_an_unknown_one(registry, invoice):
     message = connect(registry.url).encode("invoices", invoice)
-    decoder = Decoder(Settings(schema_registry_url=registry.url))
+    decoder = TopicDecoder(Settings(schema_registry_url=registry.url))
     registry.requests.clear()
     assert decoder.decode("invoices", message) == decoder.decode("invoices", message)
     assert len(registry.requests) == 1

@@ -2,7 +2,7 @@ import copy
 
 import pytest
 
-from freightfeed.avro.schema_registry import released_schemas
+from freightfeed.avro.decoder import released_schemas
 from freightfeed.avro.schemas import SCHEMA_OF_TOPIC, load_schema
 from tests.harness.schema_registry import misreadings
 

@@ -58,6 +58,15 @@ def test_update_rewrites_only_what_changed_and_says_what(registry):
     assert check(registry).status == 0
 
 
+def test_an_expected_file_from_before_a_field_existed_passes_until_update_adds_it(registry):
+    expected = registry / "fixtures/DEMO/clean.xml.expected.json"
+    whole = expected.read_text()
+    edit(expected, '"purpose": "original",', "")
+    assert check(registry).status == 0
+    assert check(registry, "--update").status == 0
+    assert expected.read_text() == whole
+
+
 @pytest.mark.parametrize("content", [None, b"{", b"[]", b"{}", b"\xff\xfe\xfd"])
 def test_an_absent_or_broken_expected_file_fails_until_updated(registry, content):
     expected = registry / "fixtures/DEMO/clean.xml.expected.json"

@@ -5,7 +5,7 @@ from datetime import date
 import pytest
 
 from tests.formats.sample import sample
-from tests.harness.extraction import charges, flags, read
+from tests.harness.extraction import charges, flags, kilograms, read
 
 UBL_TOTAL = '<cbc:TaxInclusiveAmount currencyID="EUR">1500.00</cbc:TaxInclusiveAmount>'
 UBL_DUE = '<cbc:PayableAmount currencyID="EUR">1000.00</cbc:PayableAmount>'
@@ -154,3 +154,84 @@ def test_zugferd_1_is_read_however_its_allowance_is_signed(sign, allowance):
     assert (found, record["flags"]) == (["Z-1", date(2026, 3, 4), "EUR", "01067"], [])
     assert (record["total_amount"], record["tax_amount"]) == (sign * 114, sign * 19)
     assert charges(record, "amount") == [(sign * 100,), (sign * -10,), (sign * 5,)]
+
+
+def pick(members, *fields):
+    return [tuple(member[field] for field in fields) for member in members]
+
+
+def test_a_ubl_freight_invoice_has_its_parties_goods_and_rates():
+    party = """<PartyName><Name>{}</Name></PartyName><PostalAddress><StreetName>Quay</StreetName>
+      <BuildingNumber>1</BuildingNumber><PostalZone>{}</PostalZone></PostalAddress>"""
+    xml = f"""<FreightInvoice><ID>7</ID><Shipment>
+      <TotalTransportHandlingUnitQuantity>3</TotalTransportHandlingUnitQuantity>
+      <Consignment><ChargeableWeightMeasure unitCode="KGM">300</ChargeableWeightMeasure>
+        <ShippingPriorityLevelCode>1</ShippingPriorityLevelCode><CollectPaymentTerms/>
+        <ConsigneeParty>{party.format("Office", 1)}</ConsigneeParty></Consignment>
+      <GoodsItem><Description>Tea</Description><Quantity>2</Quantity><MeasurementDimension>
+        <AttributeID>LN</AttributeID><Measure unitCode="CMT">254</Measure></MeasurementDimension>
+      </GoodsItem><ShipmentStage><TransportModeCode>4</TransportModeCode></ShipmentStage>
+      <Delivery><ActualDeliveryDate>2026-03-02</ActualDeliveryDate>
+        <DeliveryParty>{party.format("Depot", 2)}</DeliveryParty></Delivery></Shipment>
+      <AccountingSupplierParty><Party><PartyTaxScheme><CompanyID>SE1</CompanyID></PartyTaxScheme>
+      </Party></AccountingSupplierParty>
+      <PaymentMeans><PayeeFinancialAccount><ID>IBAN</ID></PayeeFinancialAccount></PaymentMeans>
+      <WithholdingTaxTotal><TaxAmount>4</TaxAmount></WithholdingTaxTotal>
+      <InvoiceLine><InvoicedQuantity unitCode="KGM">300</InvoicedQuantity><Price>
+        <PriceAmount>5</PriceAmount><BaseQuantity unitCode="KGM">100</BaseQuantity></Price>
+      </InvoiceLine></FreightInvoice>"""
+    record = read(xml, "ubl").only
+    facts = ("document_key", "dest_zip", "mode", "service", "pieces", "freight_terms")
+    assert pick([record], *facts, "withheld_amount") == [
+        ("SE1:7", "2", "air", "1", 3, "collect", 4)
+    ]
+    assert (record["weight_lbs"], record["billed_weight_lbs"]) == (None, kilograms(300))
+    assert pick(record["parties"], "role", "name", "street", "bank_account") == [
+        ("seller", None, None, "IBAN"),
+        ("consignee", "Office", "Quay 1", None),
+        ("ship_to", "Depot", "Quay 1", None),
+    ]
+    assert pick(record["items"], "description", "pieces", "length_in") == [("Tea", 2, 100)]
+    assert charges(record, "quantity", "unit", "rate", "rate_basis") == [(300, "KGM", 5, "100 KGM")]
+
+
+def test_a_cii_consignment_has_its_parties_goods_and_weights():
+    party = (
+        "<Name>{0}</Name><PostalTradeAddress><PostcodeCode>{0}</PostcodeCode></PostalTradeAddress>"
+    )
+    xml = f"""<CrossIndustryInvoice><SupplyChainTradeTransaction><ApplicableHeaderTradeDelivery>
+      <RelatedSupplyChainConsignment><PackageQuantity>3</PackageQuantity>
+        <ChargeableWeightMeasure unitCode="KGM">300</ChargeableWeightMeasure>
+        <ConsignorTradeParty>{party.format(1)}</ConsignorTradeParty>
+        <ConsigneeTradeParty>{party.format(2)}</ConsigneeTradeParty>
+        <IncludedSupplyChainConsignmentItem><TypeCode>0902</TypeCode>
+        </IncludedSupplyChainConsignmentItem>
+        <SpecifiedLogisticsTransportMovement><ModeCode>1</ModeCode>
+        </SpecifiedLogisticsTransportMovement></RelatedSupplyChainConsignment>
+      <ShipToTradeParty>{party.format(3)}</ShipToTradeParty>
+      </ApplicableHeaderTradeDelivery></SupplyChainTradeTransaction></CrossIndustryInvoice>"""
+    record = read(xml, "cii").only
+    assert pick([record], "origin_zip", "dest_zip", "mode", "pieces") == [("1", "3", "sea", 3)]
+    assert record["billed_weight_lbs"] == kilograms(300)
+    assert pick(record["parties"], "role") == [("shipper",), ("consignee",), ("ship_to",)]
+    assert pick(record["items"], "commodity_code") == [("0902",)]
+
+
+@pytest.mark.parametrize("name", ["ubl", "cii"])
+@pytest.mark.parametrize(
+    ("code", "purpose"),
+    [(381, "original"), (325, "pro_forma"), (383, "supplement"), (384, "replacement")],
+)
+def test_the_type_code_gives_the_purpose(name, code, purpose):
+    assert read(sample(name, ">380<", f">{code}<"), name).only["purpose"] == purpose
+
+
+def test_a_ubl_copy_is_not_payable():
+    record = ubl("<cbc:IssueDate>", "<cbc:CopyIndicator>true</cbc:CopyIndicator><cbc:IssueDate>")
+    assert (record["purpose"], flags(record)) == ("copy", ["record:not_payable"])
+
+
+@pytest.mark.parametrize("name", ["ubl", "cii"])
+def test_a_tax_that_is_given_only_in_another_currency_is_flagged(name):
+    record = read(sample(name, '"EUR">300.00', '"SEK">3300.00'), name).only
+    assert (record["tax_amount"], flags(record)) == (None, ["tax_amount:other_currency"])

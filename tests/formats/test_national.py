@@ -150,3 +150,120 @@ def test_a_finvoice_may_have_its_weight_on_a_row_and_its_country_in_the_delivery
       </RowPackageDetails></RowDeliveryDetails></InvoiceRow></Finvoice>"""
     record = read(xml, "finvoice").only
     assert (record["dest_country"], record["weight_lbs"]) == ("SE", kilograms(7.5))
+
+
+def pick(members, *fields):
+    return [tuple(member[field] for field in fields) for member in members]
+
+
+@pytest.mark.parametrize("kind", ["PESO CUBADO", "Peso Base de Cálculo", "PESO TAXADO", "04", "05"])
+def test_a_ctes_cubed_or_charged_weight_is_billed_and_not_actual(kind):
+    record = cte_weighing(("01", kind, 90))
+    assert (record["weight_lbs"], record["billed_weight_lbs"]) == (None, kilograms(90))
+
+
+@pytest.mark.parametrize(
+    ("status", "purpose"),
+    [
+        (100, "original"),
+        (150, "original"),
+        (101, "cancellation"),
+        (110, "rejected"),
+        (539, "rejected"),
+    ],
+)
+def test_the_answer_that_follows_a_cte_gives_its_purpose(status, purpose):
+    answer = f"</CTe><protCTe><infProt><cStat>{status}</cStat></infProt></protCTe>"
+    bare = sample("cte").partition("\n")[2]
+    first, second = read(f"<lote>{bare.replace('</CTe>', answer)}{bare}</lote>", "cte").records
+    assert (first["purpose"], second["purpose"]) == (purpose, "original")
+
+
+@pytest.mark.parametrize(("town", "zip_code"), [("3550308", "01310100"), ("4106902", None)])
+def test_a_ctes_sender_in_another_town_than_the_services_start_is_no_origin(town, zip_code):
+    start = "</ide>", "<cMunIni>3550308</cMunIni><UFIni>SP</UFIni></ide>"
+    record = changed("cte", *start, "<enderExped>", f"<enderExped><cMun>{town}</cMun>")
+    assert (record["origin_zip"], record["origin_country"]) == (zip_code, "BR")
+
+
+def test_a_cte_names_who_pays_what_is_withheld_and_what_it_adds_to():
+    record = changed(
+        "cte",
+        *("<tpCTe>0</tpCTe>", "<tpCTe>1</tpCTe><modal>02</modal><toma3><toma>3</toma></toma3>"),
+        *("</imp>", "<infTribFed><vIR>2</vIR><vINSS>3</vINSS></infTribFed></imp>"),
+        *("<infCTeNorm>", "<infCteComp><chCTe>35</chCTe></infCteComp><infCTeNorm>"),
+    )
+    facts = ("purpose", "freight_terms", "mode", "withheld_amount", "pieces")
+    assert pick([record], *facts) == [("supplement", "collect", "air", 5, 8)]
+    assert pick(record["references"], "type", "number") == [("original_invoice", "35")]
+    assert pick(record["parties"], "role", "country")[0] == ("buyer", "AR")
+
+
+def test_a_carta_porte_has_its_stops_distance_and_goods():
+    goods = '<cp:Mercancia PesoEnKg="10" BienesTransp="501" Dimensiones="254/127/508cm"/>'
+    record = changed(
+        "cfdi", 'IdCCP="', 'TotalDistRec="160.9344" IdCCP="', '<cp:Mercancia PesoEnKg="10"/>', goods
+    )
+    assert pick(record["parties"], "role", "zip") == [
+        ("ship_from", "06600"),
+        ("stop", "64000"),
+        ("ship_to", "78040"),
+    ]
+    sizes = pick(record["items"], "length_in", "height_in", "width_in")[1]
+    assert (record["distance_miles"], *sizes) == pytest.approx((100, 100, 50, 200))
+    assert (record["document_key"], record["flags"]) == ("OWN", [])
+
+
+def fatturapa_with(element, total=""):
+    stated = total and f"<ImportoTotaleDocumento>{total}</ImportoTotaleDocumento>"
+    xml = sample("fatturapa", "</Numero>", f"</Numero>{element}<Here/>")
+    xml = re.sub("<ImportoTotaleDocumento>.*</ImportoTotaleDocumento>", "", xml)
+    return read(xml.replace("<Here/>", stated), "fatturapa").only
+
+
+DISCOUNT = "<ScontoMaggiorazione><Tipo>{}</Tipo>{}</ScontoMaggiorazione>"
+
+
+@pytest.mark.parametrize(
+    ("element", "total"),
+    [
+        (DISCOUNT.format("SC", "<Importo>200</Importo>"), 1300),
+        (DISCOUNT.format("SC", "<Importo>-200</Importo>"), 1300),
+        (DISCOUNT.format("MG", "<Importo>20</Importo>"), 1520),
+        ("<Arrotondamento>-1</Arrotondamento>", 1499),
+    ],
+)
+def test_a_fatturapas_total_is_worked_out_with_its_discounts_and_rounding(element, total):
+    record = fatturapa_with(element)
+    assert (record["total_amount"], record["unexplained_amount"], record["flags"]) == (total, 0, [])
+
+
+def test_a_fatturapas_total_is_not_worked_out_past_a_discount_without_an_amount():
+    record = fatturapa_with(DISCOUNT.format("SC", "<Percentuale>10</Percentuale>"))
+    assert (record["total_amount"], flags(record)) == (None, ["total_amount:missing"])
+
+
+@pytest.mark.parametrize("total", ["1500", "1502", "1460", "1462"])
+def test_a_fatturapas_total_may_hold_stamp_duty_and_withholding_or_not(total):
+    stamp = "<DatiBollo><ImportoBollo>2</ImportoBollo></DatiBollo>"
+    withheld = "<DatiRitenuta><ImportoRitenuta>40</ImportoRitenuta></DatiRitenuta>"
+    record = fatturapa_with(stamp + withheld, total)
+    assert (record["withheld_amount"], record["unexplained_amount"], record["flags"]) == (40, 0, [])
+
+
+def test_a_finvoice_has_its_parties_references_and_a_rows_parts():
+    xml = """<Finvoice><SellerPartyDetails><SellerOrganisationName>Oy</SellerOrganisationName>
+      <SellerOrganisationTaxCode>FI1</SellerOrganisationTaxCode><SellerPostalAddressDetails>
+      <SellerTownName>Turku</SellerTownName></SellerPostalAddressDetails></SellerPartyDetails>
+      <InvoiceDetails><InvoiceTypeCode>INV01</InvoiceTypeCode><InvoiceNumber>7</InvoiceNumber>
+      <OrderIdentifier>P</OrderIdentifier></InvoiceDetails><InvoiceRow>
+      <DeliveredQuantity QuantityUnitCode="kg">2,5</DeliveredQuantity>
+      <UnitPriceAmount>4,00</UnitPriceAmount><RowDiscountAmount>1,00</RowDiscountAmount>
+      <RowChargeDetails><ReasonText>Polttoainelisä</ReasonText><Amount>2,00</Amount>
+      </RowChargeDetails><RowVatExcludedAmount>11,00</RowVatExcludedAmount></InvoiceRow></Finvoice>"""
+    record = read(xml, "finvoice").only
+    (row,) = record["line_items"]
+    assert pick(record["parties"], "role", "name", "city") == [("seller", "Oy", "Turku")]
+    assert (record["document_key"], record["references"][0]["number"]) == ("FI1:7", "P")
+    assert pick([row], "quantity", "unit", "rate") == [(2.5, "kg", 4)]
+    assert pick(row["parts"], "amount", "category") == [(-1, "discount"), (2, "fuel")]

@@ -61,6 +61,9 @@ def provoke_the_rest(deployment, replica):
         ("excess_precision", b"</Total>", b"00001</Total>"),
         ("bad_date", b"<BillDate>", b"<BillDate>x"),
         ("unknown_unit", b'"lb"', b'"sacks"'),
+        ("unbalanced", b'"USD">', b'"USD">1'),
+        ("other_currency", b"<Amount>", b"<Amount>EUR "),
+        ("not_payable", b"<Charges>", b"<Copy/><Charges>"),
         ("skipped", b"<Charges>", b"<Test/><Charges>"),
     ):
         deployment.announce(f"{name}.xml", batch(name, 30).replace(old, new, 1))
@@ -78,8 +81,9 @@ def provoke_the_rest(deployment, replica):
 
 
 def test_every_failure_mode_reaches_the_dashboard_and_the_alerts(deployment):
-    with (deployment.carriers / "DEMO.yaml").open("a") as mapping:
-        mapping.write("skip_when: Test\n")
+    mapping = deployment.carriers / "DEMO.yaml"
+    copies = "skip_when: Test\nfields:\n  purpose: {value: copy, when: Copy, optional: true}\n"
+    mapping.write_text(mapping.read_text().replace("fields:\n", copies))
     deployment.add_carrier(OTHER)
     port = free_port()
     provoke_before_any_scrape(deployment)

@@ -28,7 +28,7 @@ import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 /**
  * Prints the amounts and dates of a topic's invoices as JSON lines.
  *
- * <p>Arguments: BOOTSTRAP TOPIC COUNT INVOICE_SCHEMA [SCHEMA_REGISTRY_URL]
+ * <p>Arguments: BOOTSTRAP TOPIC COUNT OWN_SCHEMA WRITERS_SCHEMA [SCHEMA_REGISTRY_URL]
  */
 public final class Subscriber {
   private static final ObjectMapper JSON = new ObjectMapper();
@@ -36,21 +36,25 @@ public final class Subscriber {
   private final GenericData model = new GenericData();
   private final Map<Integer, Schema> writers = new HashMap<>();
   private final Schema schema;
+  private final Schema written;
   private final String registry;
   private final BinaryMessageDecoder<GenericRecord> singleObject;
 
-  private Subscriber(Schema schema, String registry) {
+  private Subscriber(Schema schema, Schema written, String registry) {
     model.addLogicalTypeConversion(new Conversions.DecimalConversion());
     model.addLogicalTypeConversion(new TimeConversions.DateConversion());
     model.addLogicalTypeConversion(new TimeConversions.TimestampMicrosConversion());
     this.schema = schema;
+    this.written = written;
     this.registry = registry;
     this.singleObject = new BinaryMessageDecoder<>(model, schema);
+    singleObject.addSchema(written);
   }
 
   public static void main(String[] args) throws IOException {
     var schema = new Schema.Parser().parse(new File(args[3]));
-    new Subscriber(schema, args.length > 4 ? args[4] : null)
+    var written = new Schema.Parser().parse(new File(args[4]));
+    new Subscriber(schema, written, args.length > 5 ? args[5] : null)
         .print(args[0], args[1], Integer.parseInt(args[2]));
   }
 
@@ -91,7 +95,7 @@ public final class Subscriber {
 
   private Schema writer(int id) throws IOException {
     if (registry == null) {
-      return schema;
+      return written;
     }
     if (!writers.containsKey(id)) {
       try (var answer = URI.create(registry + "/schemas/ids/" + id).toURL().openStream()) {

@@ -173,6 +173,39 @@ def test_the_java_subscriber_and_the_guides_subscriber_read_what_is_published(de
     assert all(str(invoice["total_amount"]) in printed for invoice in deployment.read("invoices"))
 
 
+@needs_corpus
+def test_the_example_subscriber_audits_public_files_from_their_records_alone(deployment):
+    rated = CHECKOUT / "tests/cases/records/x12_unsigned_discount.xml"
+    formats = {CORPUS / name: name.split("/")[0] for name in expected_rows()}
+    formats = {f: form for f, form in formats.items() if form in ("x12", "ubl", "cte")} | {
+        rated: "x12"
+    }
+    carriers = {file.name: f"C{number}" for number, file in enumerate(formats)}
+    for file, form in formats.items():
+        deployment.add_carrier(carriers[file.name], f"extends: {form}\n")
+    deployment.start(sources=f"{CORPUS},{rated.parent}")
+    for file in formats:
+        deployment.announce(file.name, carrier=carriers[file.name], uri=str(file))
+    published = sum(deployment.outcome(file.name)["records"] for file in formats)
+    rows = (
+        row for name, rows in expected_rows().items() if CORPUS / name in formats for row in rows
+    )
+    assert published == 1 + sum(row["result"] == "record" for row in rows)
+
+    topic = deployment.topic("invoices")
+    command = [sys.executable, "examples/audit.py", deployment.cluster.bootstrap, topic]
+    with subprocess.Popen(command, cwd=CHECKOUT, stdout=subprocess.PIPE, text=True) as subscriber:
+        try:
+            printed = [json.loads(subscriber.stdout.readline()) for _ in range(published)]
+        finally:
+            subscriber.kill()
+    findings = {row["carrier"]: row["findings"] for row in printed}
+    assert findings[carriers[rated.name]] == ["freight of 1000.00 agrees with the rated 1000.00"]
+    fedex, rail = "x12net__FedEx_SampleInvoice1.xml", "x12net__CN_FreightInvoiceSample1.xml"
+    assert findings[carriers[fedex]] == ["1.28 of the total is in no charge"]
+    assert findings[carriers[rail]] == ["fuel of 244.33 agrees with the rated 244.33"]
+
+
 def test_start_up_refuses_topics_that_would_lose_data(deployment):
     change = ConfigEntry("retention.ms", "1000", incremental_operation=AlterConfigOpType.SET)
     work = ConfigResource("topic", deployment.topic("work"), incremental_configs=[change])

@@ -83,6 +83,30 @@ def load(tmp_path):
         ("line_items: [{each: L, amount: A, cod: C}]", "line_items.0.cod", "code?"),
         ("shipments: {each: S, starts_at: S}", "shipments", "exactly one"),
         ("lookups: {t: {a: x, A: y}}", "lookups.t", "letter case"),
+        ("lookups: {t: {a: x}}", "lookups.t", "nothing uses it"),
+        ("lookups: {t: {x: [a], y: [a]}}", "lookups.t.a", "given twice"),
+        ("skip_when: lookup('t', A)", "skip_when", "no table t"),
+        ("skip_when: words(T, A)", "skip_when", "a table's name in quotes"),
+        ("skip_when: contains(A, ('a', 'b'))", "skip_when", "belongs after ="),
+        ("define: {a: $b, b: $a/C}", "define.a", "defined by itself"),
+        ("define: {a: [A, count(B)]}", "define.a", "needs a path"),
+        ("define: {a: {starts_at: A, by: B}}", "define.a", "needs starts_at"),
+        ("define: {a: {start_at: A}}", "define.a.start_at", "starts_at?"),
+        ("named_by: {segment: Id}", "named_by.segment", "an attribute"),
+        ("balance: {inclues: [A]}", "balance.inclues", "includes?"),
+        ("balance: {includes: ['A[']}", "balance.includes.0", "bad XPath"),
+        ("  unexplained_amount: A", "fields.unexplained_amount", "unknown key"),
+        ("  pieces: {value: 1.5}", "fields.pieces.value", "whole number"),
+        ("  tax_included: {value: maybe}", "fields.tax_included.value", "true or false"),
+        ("  distance_miles: {path: D, default_unit: kg}",
+         "fields.distance_miles.default_unit", "unit of distance"),
+        ("  pieces: {path: P, pick: join}", "fields.pieces.pick", "cannot be joined"),
+        ("references: {type: {value: bol}, number: B}", "references.type.value", "one of"),
+        ("references: {each: R}", "references.number", "needed"),
+        ("parties: [{nam: N}]", "parties.0.nam", "name?"),
+        ("line_items: {amount: A, parts: {amount: A, rate: R}}",
+         "line_items.parts.rate", "unknown key"),
+        ("extra: {driver: 'D['}", "extra.driver", "bad XPath"),
         ("extends: nobody", "extends", "not in this folder"),
         ("extends: ACME", "extends", "not in this folder"),
     ],
@@ -157,6 +181,36 @@ lookups: {t: {b: second}}
     assert (first["pro_number"], second["pro_number"]) == ("one", "second")
     assert (first["account_number"], first["origin_zip"], first["dest_zip"]) == (None, None, "9")
     assert (first["line_items"][0]["code"], first["line_items"][0]["amount"]) == (None, 1)
+
+
+def test_a_list_of_sources_replaces_the_bases_unless_it_names_them_as_inherited(load):
+    base = START + "references: [{number: A}, {number: B}]"
+    for sources, numbers in ("[{number: C}]", "c"), ("[{number: C}, inherited]", "cab"):
+        mapping = load(f"extends: BASE\nreferences: {sources}", BASE=base)
+        record = read("<I><N>1</N><A>a</A><B>b</B><C>c</C></I>", mapping).only
+        assert [reference["number"] for reference in record["references"]] == list(numbers)
+    places = [(path.key, path.file, path.line) for path in mapping.paths if path.xpath in "AC"]
+    assert places == [
+        ("references.0.number", "carriers/ACME.yaml", 2),
+        ("references.1.number", "carriers/BASE.yaml", 5),
+    ]
+
+
+def test_keys_without_each_change_the_first_source_of_a_bases_charges(load):
+    base = START + "line_items: [{each: L, amount: .}, {each: M, amount: .}]"
+    mapping = load("extends: BASE\nline_items: {code: '@c'}", BASE=base)
+    lines = read("<I><N>1</N><L c='a'>1</L><M c='b'>2</M></I>", mapping).only["line_items"]
+    assert [(line["code"], line["amount"]) for line in lines] == [("a", 1), (None, 2)]
+
+
+def test_a_table_that_only_the_base_used_is_no_fault(load):
+    base = START + "  scac: {path: S, lookup: t}\nlookups: {t: {a: b}}"
+    assert load("extends: BASE\nfields: {scac: null}", BASE=base).definition.lookups
+
+
+def test_a_wrong_category_in_a_carriers_table_is_named(load):
+    with pytest.raises(ConfigError, match=r"ACME.yaml:2: lookups.category.X: must be one of"):
+        load("extends: ubl\nlookups: {category: {X: diesel}}")
 
 
 def test_codes_stay_text(load):

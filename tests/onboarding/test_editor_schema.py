@@ -17,9 +17,7 @@ BASE = "record: I\nfields: {invoice_id: A, bill_date: B, total_amount: C}\n"
 def test_the_published_schema_is_the_models():
     Draft7Validator.check_schema(mapping_schema())
     published = json.loads((ROOT / "schemas" / "mapping.schema.json").read_text())
-    assert published == mapping_schema(), (
-        "freightfeed registry schema > schemas/mapping.schema.json"
-    )
+    assert published == mapping_schema(), "python -m tests.references"
 
 
 @pytest.mark.parametrize("file", sorted(ROOT.glob("registry/*/*.yaml")), ids=lambda file: file.name)

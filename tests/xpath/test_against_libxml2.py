@@ -6,6 +6,7 @@ import pytest
 from lxml import etree
 
 from freightfeed.xpath.compiler import Compiler
+from freightfeed.xpath.needed_names import needed_names
 from freightfeed.xpath.nodes import Attribute, Document, Naming, Text, Tree
 from freightfeed.xpath.parser import parse
 from freightfeed.xpath.types import type_of
@@ -90,3 +91,15 @@ def test_random_paths_give_what_libxml2_gives(seed):
         for node in rng.sample(nodes, min(4, len(nodes))):
             expected, actual = node.element.xpath(expression), ours(evaluate(node))
             assert actual == expected or (actual != actual and expected != expected), expression
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_path_finds_nothing_in_a_file_that_lacks_a_name_that_it_needs(seed):
+    rng, hopeless = random.Random(seed), 0
+    for _ in range(1500):
+        root, expression = element(rng, rng.randint(0, 1)), value(rng, 2)
+        names = {inner.tag for inner in root.iter()}
+        if any(map(names.isdisjoint, needed_names(parse(expression)))):
+            hopeless += 1
+            assert not root.xpath(expression), expression
+    assert hopeless > 100

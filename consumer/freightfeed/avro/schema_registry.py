@@ -1,33 +1,27 @@
-"""Pairs messages with their schemas, through a Schema Registry when one is set."""
+"""Choosing the framing, and the calls to a Schema Registry when one is set."""
 
 import base64
 import json
 import ssl
 import urllib.request
-from functools import cache
 from http.client import HTTPException, InvalidURL
-from importlib.resources import files
-from io import BytesIO
-from typing import Any, cast
+from typing import Any
 from urllib.error import HTTPError
 from urllib.parse import SplitResult, unquote, urlsplit
 
-from fastavro import parse_schema, schemaless_reader
+from fastavro import parse_schema
 from fastavro.types import Schema
 
 from freightfeed.avro.framing import (
-    CONFLUENT_MARKER,
-    SINGLE_OBJECT_MARKER,
     Framing,
-    single_object_prefix,
 )
 from freightfeed.avro.schemas import SCHEMA_OF_TOPIC, load_schema
 from freightfeed.errors import ConfigError, Outage
 from freightfeed.settings import Settings
 
 _TIMEOUT_SECONDS = 10
-_URL = "FREIGHTFEED_SCHEMA_REGISTRY_URL"
-_NOT_A_REGISTRY = f"{_URL} does not answer as a Schema Registry does; check its path"
+URL_SETTING = "FREIGHTFEED_SCHEMA_REGISTRY_URL"
+_NOT_A_REGISTRY = f"{URL_SETTING} does not answer as a Schema Registry does; check its path"
 
 
 class ForeignMessage(ConfigError):
@@ -105,7 +99,9 @@ class SchemaRegistry:
                 "FREIGHTFEED_SCHEMA_REGISTRY_USERNAME and _PASSWORD, or _TOKEN, and their rights"
             )
         if 300 <= status < 400:
-            raise ConfigError(f"the Schema Registry redirects; set {_URL} to its final address")
+            raise ConfigError(
+                f"the Schema Registry redirects; set {URL_SETTING} to its final address"
+            )
         if status in (409, 422):
             fault = "is incompatible with an earlier one" if status == 409 else "was rejected"
             raise ConfigError(
@@ -126,7 +122,7 @@ class SchemaRegistry:
             with response:
                 status, content = response.status, response.read()
         except (InvalidURL, UnicodeError):
-            raise ConfigError(f"{_URL} holds a character that a URL cannot") from None
+            raise ConfigError(f"{URL_SETTING} holds a character that a URL cannot") from None
         except (OSError, HTTPException) as error:
             cause = getattr(error, "reason", error)
             if isinstance(cause, ssl.SSLCertVerificationError):
@@ -140,62 +136,6 @@ class SchemaRegistry:
             return status, dict(json.loads(content))
         except (ValueError, TypeError):
             return status, {}
-
-
-class Decoder:
-    """Reads messages of either framing into records of the current schemas."""
-
-    def __init__(self, settings: Settings) -> None:
-        self._schema_by_id = (
-            cache(SchemaRegistry(settings).schema) if settings.schema_registry_url else None
-        )
-        self._readers = {
-            topic: parse_schema(load_schema(name)) for topic, name in SCHEMA_OF_TOPIC.items()
-        }
-        self._schema_by_prefix = {
-            single_object_prefix(schema): parse_schema(schema)
-            for schema in [*released_schemas(), *map(load_schema, SCHEMA_OF_TOPIC.values())]
-        }
-
-    def decode(self, topic: str, message: bytes) -> dict[str, Any]:
-        """`topic` is a key of SCHEMA_OF_TOPIC. Raises ForeignMessage, or the registry's errors."""
-        stream = BytesIO(message)
-        writer = self._writer(stream)
-        try:
-            record = schemaless_reader(stream, writer, self._readers[topic])
-        except Exception:  # Foreign bytes can fail anywhere in fastavro, with any error.
-            record = None
-        if not isinstance(record, dict) or stream.read(1):
-            raise ForeignMessage(f"the message is no whole {SCHEMA_OF_TOPIC[topic]} record")
-        return cast(dict[str, Any], record)
-
-    def _writer(self, stream: BytesIO) -> Schema:
-        head = stream.read(5)
-        if head.startswith(SINGLE_OBJECT_MARKER):
-            prefix = head + stream.read(5)
-            if prefix not in self._schema_by_prefix:
-                raise ForeignMessage(
-                    f"no known schema has the fingerprint {prefix[2:].hex()}; "
-                    "a later release of freightfeed may have written the message"
-                )
-            return self._schema_by_prefix[prefix]
-        if head.startswith(CONFLUENT_MARKER) and len(head) == 5:
-            if self._schema_by_id is None:
-                raise ForeignMessage(f"the message is in Confluent framing; set {_URL}")
-            return self._schema_by_id(int.from_bytes(head[1:], "big"))
-        raise ForeignMessage("the message is in neither single-object nor Confluent framing")
-
-
-def released_schemas() -> list[dict[str, Any]]:
-    """Every schema of every release, since topics outlive releases."""
-    releases = files("freightfeed") / "data" / "schemas" / "released"
-    return [
-        json.loads(file.read_bytes())
-        for release in releases.iterdir()
-        if release.is_dir()
-        for file in release.iterdir()
-        if file.name.endswith(".avsc")
-    ]
 
 
 class _NoRedirects(urllib.request.HTTPRedirectHandler):
@@ -216,7 +156,7 @@ def _split_url(settings: Settings) -> SplitResult:
     except ValueError:  # Its text would quote part of the URL.
         pass
     raise ConfigError(
-        f"{_URL} must read http[s]://HOST[:PORT][/PATH], with any credentials percent-encoded"
+        f"{URL_SETTING} must read http[s]://HOST[:PORT][/PATH], with credentials percent-encoded"
     )
 
 

@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 from pydantic import ValidationError
 
-from freightfeed.avro.schema_registry import Decoder, ForeignMessage
+from freightfeed.avro.decoder import TopicDecoder
+from freightfeed.avro.schema_registry import ForeignMessage
 from freightfeed.cli.connection import connect
 from freightfeed.cli.options import BootstrapServers, TopicPrefix, option_of
 from freightfeed.cli.progress import progress_bar
@@ -82,7 +83,7 @@ def tail(
     Partitions are read side by side, so the last line need not be the latest message.
     """
     admin = connect(bootstrap_servers, topic_prefix)
-    decoder = Decoder(admin.clients.settings)
+    decoder = TopicDecoder(admin.clients.settings)
     unread = 0
     for message in read_whole(admin, topic, follow=follow):
         try:

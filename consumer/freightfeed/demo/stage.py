@@ -14,7 +14,7 @@ from typing import Any
 from confluent_kafka import Producer
 from pydantic_settings import PydanticBaseSettingsSource
 
-from freightfeed.avro.schema_registry import Decoder
+from freightfeed.avro.decoder import TopicDecoder
 from freightfeed.delivery.arrival import Arrival
 from freightfeed.errors import Outage
 from freightfeed.kafka.admin import Admin
@@ -86,5 +86,5 @@ class Stage:
         raise Outage("broker", "the embedded cluster gave no outcome")
 
     def read(self, topic: str) -> list[dict[str, Any]]:
-        decoder = Decoder(self.settings)
+        decoder = TopicDecoder(self.settings)
         return [decoder.decode(topic, m.value() or b"") for m in read_whole(self.admin, topic)]

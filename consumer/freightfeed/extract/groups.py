@@ -101,7 +101,7 @@ class MemberSource:
     def __init__(self, group: Group, source: GroupSource, outer: Scope, style: Style) -> None:
         tree = outer.language.members(source)
         self._when = outer.condition(source.when) if source.when else None
-        self._select = outer.language.compiler.compile(tree, NODES) if tree else None
+        self._select = outer.evaluator(tree, NODES) if tree else None
         self.check_namespace = outer.namespace_check(tree) if tree else None
         self._keeps_empty = group.keeps_empty and tree is not None
         self._telling = [n for n, f in group.fields.items() if not f.label] + list(group.groups)

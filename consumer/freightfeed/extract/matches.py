@@ -9,6 +9,7 @@ from freightfeed.record.fields import MEASURES, NUMERIC, SCALES, Field
 from freightfeed.record.flags import FlagCode, Flagged
 from freightfeed.record.money import FINE_BOUND, Written, as_written, too_precise
 from freightfeed.xpath.nodes import Node, Nodes, Shared
+from freightfeed.xpath.windows import Window
 
 ReadNode = Callable[[Node], Any]
 _UNREADABLE = dict.fromkeys(NUMERIC, FlagCode.BAD_NUMBER) | {"date": FlagCode.BAD_DATE}
@@ -29,6 +30,21 @@ def node_reader(convert: Convert | None, field: Field) -> ReadNode:
 def picker(read: ReadNode, style: Style) -> Callable[[Nodes], Any]:
     """Gives the value of some nodes. For shared nodes it is worked out once, and so is a flag."""
 
+    def outcomes(nodes: Nodes) -> list[Any]:
+        """The value or the flag of the first n nodes, for each n."""
+        found: list[Any] = [None]
+        for node in nodes:
+            try:
+                is_flagged = type(found[-1]) is Flagged
+                values = [found[-1], None if is_flagged else read(node)]
+                found.append(_combined([v for v in values if v is not None], [node], style))
+            except Flagged as flag:
+                found.append(flag.with_traceback(None))
+        return found
+
+    def outcomes_from_end(nodes: Nodes) -> list[Any]:
+        return outcomes(nodes[::-1])
+
     def outcome(nodes: Nodes) -> Any:
         try:
             return _pick(nodes, read, style)
@@ -36,9 +52,12 @@ def picker(read: ReadNode, style: Style) -> Callable[[Nodes], Any]:
             return flag.with_traceback(None)
 
     def pick(nodes: Nodes) -> Any:
-        if type(nodes) is not Shared:
+        if type(nodes) is Shared:
+            value = nodes.derive(outcome)
+        elif type(nodes) is Window and style.pick in (None, "sum"):
+            value = nodes.whole.derive(outcomes_from_end if nodes.start else outcomes)[len(nodes)]
+        else:
             return read(nodes[0]) if len(nodes) == 1 else _pick(nodes, read, style)
-        value = nodes.derive(outcome)
         if type(value) is Flagged:
             raise Flagged(value.code, value.raw, value.hint)
         return value
@@ -51,17 +70,19 @@ def _pick(nodes: Nodes, read: ReadNode, style: Style) -> Any:
     present = (value for value in map(read, ordered) if value is not None)
     if style.pick in ("first", "last"):
         return next(present, None)
-    values = list(present)
+    return _combined(list(present), nodes, style)
+
+
+def _combined(values: list[Any], nodes: Nodes, style: Style) -> Any:
     if len(values) < 2:
         return values[0] if values else None
     if style.pick == "sum":
         return total_of(values, style.field)
     if style.pick == "join":
         return style.separator.join(dict.fromkeys(values))
-    distinct = {comparable(value, style.field) for value in values}
-    if len(distinct) > 1:
+    if len({comparable(value, style.field) for value in values}) > 1:
         texts = ("" if node.holds_elements() else node.text().strip() for node in nodes[:9])
-        hint = f"{len(distinct)} different values match; narrow the path, or set `pick`"
+        hint = "different values match; narrow the path, or set `pick`"
         raise Flagged(FlagCode.AMBIGUOUS, " | ".join(texts), hint)
     if Written not in map(type, values):
         return values[0]

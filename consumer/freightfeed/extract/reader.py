@@ -129,7 +129,9 @@ class _Records:
         self, mapping: Mapping, trie: Trie, limits: Limits, sink: Sink, observer: Observer | None
     ) -> None:
         self._reader = reader_for(mapping)
-        self._around = Surroundings(self._reader.header_needs, mapping.language.naming, limits)
+        self._around = Surroundings(
+            self._reader.header_needs, mapping.language.naming, trie.names, limits
+        )
         self.headers = self._around.headers
         self._trie = trie
         self._sink = sink

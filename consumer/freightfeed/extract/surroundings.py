@@ -41,10 +41,12 @@ class HeaderNeeds:
 class Surroundings:
     """The headers' nodes, and all that was worked out from them, last until the headers change."""
 
-    def __init__(self, needs: HeaderNeeds | None, naming: Naming, limits: Limits) -> None:
+    def __init__(
+        self, needs: HeaderNeeds | None, naming: Naming, names: set[str], limits: Limits
+    ) -> None:
         self.headers = Headers(needs.names, needs.choosing_texts, limits) if needs else None
         self._needs = needs or HeaderNeeds()
-        self._own, self._outer = Tree(naming), Tree(naming)
+        self._own, self._outer = Tree(naming, None if naming.named_by else names), Tree(naming)
         self._parent: Node | None = None
         self._placed_in: etree._Element | None = None
 

@@ -115,6 +115,8 @@ class Trie:
         names_currency: Callable[[str], bool] = lambda name: False,
     ) -> None:
         self.namespaces: set[str] = set()
+        self.names: set[str] = set()
+        """The local name of every element met so far."""
         self.currencies: set[str] = set()
         """The texts, in the last record, of elements and attributes named like a currency."""
         self._names_currency = names_currency
@@ -136,6 +138,7 @@ class Trie:
         if (uri := namespace[1:]) not in self.namespaces:
             self.namespaces.add(uri)
             self.uses_undeclared |= uri.startswith(UNDECLARED)
+        self.names.add(name)
         child = self._named(node, node.children, tag, name, name)
         if child.depth > self._limits.max_depth:
             raise self._limits.exceeded("max_depth", "the nesting of elements")

@@ -14,7 +14,8 @@ from freightfeed.mapping.language import Language
 from freightfeed.mapping.sources import CodeCondition, Source
 from freightfeed.record.fields import MEASURES, MONEY, Field
 from freightfeed.record.flags import FlagCode, Flagged
-from freightfeed.xpath.analysis import plain_steps, steps_in
+from freightfeed.xpath.analysis import end_depth, plain_steps, steps_in
+from freightfeed.xpath.needed_names import needed_names
 from freightfeed.xpath.nodes import Node
 from freightfeed.xpath.syntax import Expression, without_prefixes
 from freightfeed.xpath.types import NODES, TEXT, type_of
@@ -36,6 +37,22 @@ class Scope:
     def parse(self, path: str) -> Expression:
         self.trees.append(self.language.parse(path))
         return self.trees[-1]
+
+    def evaluator(self, tree: Expression, wanted: str | None = None) -> Callable[[Node], Any]:
+        """Gives the tree's value as `wanted`, or else its truth, once the record is walked."""
+        compiler = self.language.compiler
+        evaluate = compiler.compile(tree, wanted) if wanted else compiler.test(tree)
+        needs = list(dict.fromkeys(reversed(needed_names(tree))))
+        if not needs or end_depth(tree, 0) < 0:
+            return evaluate
+
+        def unless_hopeless(node: Node) -> Any:
+            names = node.tree.names
+            if names is not None and any(map(names.isdisjoint, needs)):
+                return ()
+            return evaluate(node)
+
+        return unless_hopeless
 
     def source(self, source: Source, style: Style, *, last_of_its_name: bool = True) -> Read:
         style = style.under(source)
@@ -72,7 +89,7 @@ class Scope:
     def condition(self, condition: str | CodeCondition) -> Read:
         if isinstance(condition, str):
             tree = self.parse(condition)
-            holds, check = self.language.compiler.test(tree), self.namespace_check(tree)
+            holds, check = self.evaluator(tree), self.namespace_check(tree)
             if check is None:
                 return lambda node, found: holds(node)
             return lambda node, found: holds(node) or check(node)
@@ -154,7 +171,7 @@ class Scope:
         convert, slot = self._converter(style), self._slot(tree, style)
         check = self.namespace_check(tree) if check_namespace else None
         is_text = type_of(tree) != NODES
-        select = self.language.compiler.compile(tree, TEXT if is_text else NODES)
+        select = self.evaluator(tree, TEXT if is_text else NODES)
         read_node = node_reader(convert, style.field)
         if style.field.kind in MONEY:
             self.trees.extend(map(self.language.parse, style.currency_at or ()))

@@ -80,6 +80,7 @@ def relearn(
     _refuse_unless_named(mapping, gone - waived, _jumped(current), on_purpose)
     changed = {pair for change in current for pair in _affected(profile, change)} | _jumped(current)
     return Baseline(
+        record_version=baseline.record_version,
         version=baseline.version + 1,
         types=_disputed(profile, baseline, changed),
         held=baseline.held,

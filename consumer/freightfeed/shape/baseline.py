@@ -20,6 +20,8 @@ LEARNING_RECORDS = 1000
 LEARNING_TIME = timedelta(days=30)
 MAX_MARKS = 12_000
 MAX_COUNTS = 1000
+RECORD_VERSION = 2
+"""Raised by a release that reads some field otherwise than the one before."""
 
 
 class Evidence(NamedTuple):
@@ -58,6 +60,7 @@ class Baseline(BaseModel):
 
     version: int = 1
     """Raised by each accept or relearn."""
+    record_version: int = 1
     learning: bool = True
     started_at: datetime | None = None
     """When the first file was learned."""

@@ -21,6 +21,7 @@ from freightfeed.shape.magnitudes import check_magnitudes
 from freightfeed.shape.renames import check_renames, check_unread_records
 from freightfeed.shape.scopes import scopes
 from freightfeed.shape.structure import check_known_paths, check_new_paths, explain_empty_fields
+from freightfeed.shape.upgrade import upgraded
 from freightfeed.shape.vocabulary import check_codes, check_namespaces
 
 MAX_CHANGES = 300
@@ -49,6 +50,7 @@ def judge(
     """Judge a file. With `seen_before`, it was judged once already and adds no evidence."""
     if not profile.records:
         return Verdict(action="unchanged", changes=(), baseline=baseline)
+    baseline = upgraded(baseline, mapping)
     if baseline.learning and baseline.started_at and now - baseline.started_at >= LEARNING_TIME:
         baseline = baseline.model_copy(update={"learning": False})
 

@@ -85,7 +85,15 @@ def settle(profile: Profile, scopes: list[Scope], baseline: Baseline, ignored: I
                 sizes[field] = _learn_sizes(record_type, field, seen, known, room, settling=True)
                 if all(is_enough(size.files, size.weight) for size in sizes[field].values()):
                     settling.discard(name)
-        types[record_type] = replace(known, paths=paths_of(scope), fills=fills, sizes=sizes)
+        lists: dict[str, Mapping[str, int]]
+        lists = {field: seen.codes.get(field, {}) for field in seen.fills if field in fills}
+        lists = {f: values for f, values in lists.items() if signal("codes", None, f) in settling}
+        for field in lists:
+            goes_on(signal("codes", None, field), fills[field].files, fills[field].trials)
+        codes = learn_codes(known.codes, lists, room)
+        types[record_type] = replace(
+            known, paths=paths_of(scope), fills=fills, sizes=sizes, codes=codes
+        )
     update = {"types": types, "envelope": paths_of(envelope), "record_paths": paths_of(elements)}
     return baseline.model_copy(update={**update, "settling": frozenset(settling)})
 

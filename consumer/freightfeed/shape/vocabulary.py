@@ -46,7 +46,7 @@ def check_codes(
         all_known = values.keys() <= own.get(name, {}).keys()
         if all_known and novelty not in comparison.ledger.evidence:
             continue
-        if is_path and comparison.ignored(name):
+        if novelty in baseline.settling or (is_path and comparison.ignored(name)):
             continue
         # Types share their lists: a rare type's own would look closed for want of records.
         known = Counter(baseline.envelope_codes.get(name))

@@ -6,7 +6,7 @@ from math import inf
 
 from freightfeed.xpath.nodes import UNDECLARED, Attribute, Node, Nodes, Shared, Text
 from freightfeed.xpath.syntax import ANY_NODE, TEXT_NODE, Step
-from freightfeed.xpath.windows import Window
+from freightfeed.xpath.windows import Window, orders_of
 
 Select = Callable[[Node], Nodes]
 Filter = Callable[[Nodes], Nodes]
@@ -101,10 +101,6 @@ def _root(node: Node) -> Node:
     return list(node.lineage())[-1]
 
 
-def _orders(nodes: Nodes) -> list[tuple[float, ...]]:
-    return [node.order() for node in nodes]
-
-
 def _sideways(axis: str, candidates: Callable[[Nodes], Shared]) -> Select:
     among_siblings = axis.endswith("-sibling")
 
@@ -113,7 +109,7 @@ def _sideways(axis: str, candidates: Callable[[Nodes], Shared]) -> Select:
             return NONE
         holder = node.parent if among_siblings else _root(node)
         whole = holder.alone().derive(candidates)
-        orders = whole.derive(_orders)
+        orders = whole.derive(orders_of)
         if axis.startswith("following"):
             return Window(whole, bisect_left(orders, (*node.order(), inf)), len(whole))
         before = Window(whole, 0, bisect_left(orders, node.order()))

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import takewhile
+from functools import partial, reduce
+from itertools import product, takewhile
 from typing import Any
 
 from freightfeed.xpath import wrappers
@@ -26,9 +27,9 @@ from freightfeed.xpath.syntax import (
     Texts,
     Union,
 )
-from freightfeed.xpath.types import BOOLEAN, NODES, NUMBER, SIGNATURES, TEXT, type_of
+from freightfeed.xpath.types import ARITHMETIC, BOOLEAN, NODES, NUMBER, SIGNATURES, TEXT, type_of
 from freightfeed.xpath.values import CONVERSIONS, folded, number
-from freightfeed.xpath.windows import Window, across
+from freightfeed.xpath.windows import Joined, Window, across
 
 Evaluate = Callable[[Node], Any]
 Tables = Callable[[str, str], Callable[[str], str]]
@@ -36,6 +37,7 @@ Tables = Callable[[str, str], Callable[[str], str]]
 
 _VALUES = {convert: values_of(convert) for convert in (folded, str, number)}
 _EXTREMES = {pick: extreme(number, pick) for pick in (min, max)}
+_FEW = 3
 _ANYWHERE = ("preceding", "following")
 
 
@@ -80,6 +82,10 @@ class Compiler:
                 if operator == "or":
                     return lambda node: bool(one(node) or other(node))
                 return lambda node: bool(one(node) and other(node))
+            case Operation(operator, left, right) if operator not in ARITHMETIC and (
+                either := _split(tree)
+            ):
+                return self.compile(either, BOOLEAN)
             case Operation("=" | "!="):
                 return self._equality(tree)
             case Operation(operator, left, right) if operator in ORDERINGS:
@@ -248,6 +254,16 @@ class Compiler:
         return _by_position(self.test(predicate), reverse)
 
 
+def _split(comparison: Operation) -> Expression | None:
+    """`(A | B) = C` as `A = C or B = C`, where each side keeps what is remembered of it."""
+    if BOOLEAN in (type_of(comparison.left), type_of(comparison.right)):
+        return None
+    sides = (comparison.left, comparison.right)
+    options = (side.options if isinstance(side, Union) else (side,) for side in sides)
+    each = [Operation(comparison.operator, left, right) for left, right in product(*options)]
+    return reduce(partial(Operation, "or"), each) if len(each) > 1 else None
+
+
 def _by_position(holds: Evaluate, reverse: bool) -> Filter:
     def keep(nodes: Nodes) -> Nodes:
         kept = []
@@ -329,13 +345,17 @@ def _union(options: list[Select]) -> Select:
         found = [nodes for option in options if (nodes := option(node))]
         if len(found) < 2:
             return found[0] if found else NONE
-        if type(found[0]) is not Shared or any(type(nodes) is not Shared for nodes in found):
+        if any(type(nodes) is not Shared for nodes in found):
+            *few, many = sorted(found, key=len)
+            if type(many) is Shared and len(many) > _FEW:
+                return Joined(many, in_order(node for nodes in few for node in nodes))
             return in_order(node for nodes in found for node in nodes)
+        first = shared(found[0])
         # The lists are kept with the result, so that their ids stay theirs.
         key = (select, *map(id, found))
-        if key not in found[0].memo:
+        if key not in first.memo:
             merged = shared(in_order(node for nodes in found for node in nodes))
-            found[0].memo[key] = (merged, found)
-        return found[0].memo[key][0]  # type: ignore[no-any-return]
+            first.memo[key] = (merged, found)
+        return first.memo[key][0]  # type: ignore[no-any-return]
 
     return select

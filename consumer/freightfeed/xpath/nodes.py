@@ -27,10 +27,12 @@ class Naming:
 class Tree:
     """Nodes that are let go of together."""
 
-    __slots__ = ("naming", "place", "record", "remembering")
+    __slots__ = ("names", "naming", "place", "record", "remembering")
 
-    def __init__(self, naming: Naming) -> None:
+    def __init__(self, naming: Naming, names: set[str] | None = None) -> None:
         self.naming = naming
+        self.names = names
+        """If it is known, a set that holds the local name of each of the record's elements."""
         self.record: Node | None = None
         self.place = (1, 1)
         """What `position()` and `last()` give in the predicate that is being tried."""
@@ -129,23 +131,22 @@ class Node:
     def index(self) -> dict[str, list["Node"]]:
         """The children by local name, and by alias."""
         if self.named is None:
-            named = self.named = {}
-            for child in self.children():
-                named.setdefault(child.element.tag.rpartition("}")[2], []).append(child)
-            if self.tree.naming.named_by:
-                self._add_aliases(named)
+            self.named = {}
+            self._add_children(self.named, by_name=True)
         return self.named
 
-    def _add_aliases(self, named: dict[str, list["Node"]]) -> None:
+    def _add_children(self, named: dict[str, list["Node"]], by_name: bool) -> None:
         naming = self.tree.naming
         for child in self.children():
             name = child.element.tag.rpartition("}")[2]
-            if attribute := naming.named_by.get(name):
-                alias = child.element.get(attribute, "").strip().upper()
+            if by_name:
+                named.setdefault(name, []).append(child)
+            if name in naming.named_by:
+                alias = child.element.get(naming.named_by[name], "").strip().upper()
                 if alias != name:
                     named.setdefault(alias, []).append(child)
             elif name in naming.see_through:
-                child._add_aliases(named)
+                child._add_children(named, by_name=False)
 
     def attributes(self) -> list["Node"]:
         if self._attributes is None:

@@ -1,5 +1,6 @@
-"""The nodes before or after a charge, as a view of a list that all charges share."""
+"""One charge's view of a list that all charges share, made without copying that list."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate, chain
 from typing import Any
@@ -24,6 +25,30 @@ class Window(Sequence[Node]):
 
     def __iter__(self) -> Iterator[Node]:
         return map(self.whole.__getitem__, range(self.start, self.stop))
+
+
+class Joined(Sequence[Node]):
+    """All of `many`, and a few other nodes, in document order."""
+
+    def __init__(self, many: Shared, few: Nodes) -> None:
+        self._many = many
+        own = [node for node in few if node not in many.derive(frozenset)]
+        orders = many.derive(orders_of)
+        self._places = [bisect_left(orders, node.order()) + at for at, node in enumerate(own)]
+        self._own = dict(zip(self._places, own, strict=True))
+
+    def __len__(self) -> int:
+        return len(self._many) + len(self._own)
+
+    def __getitem__(self, index: Any) -> Any:
+        place = range(len(self))[index]
+        if not isinstance(place, int):
+            return [self[each] for each in place]
+        return self._own.get(place) or self._many[place - bisect_left(self._places, place)]
+
+
+def orders_of(nodes: Nodes) -> list[tuple[float, ...]]:
+    return [node.order() for node in nodes]
 
 
 def across(step: Callable[[Node], Nodes]) -> Callable[[Window], Window]:

@@ -156,7 +156,7 @@ rules:
 
   - alert: FreightfeedCoercionFlags
     expr: |-
-      carrier_code:freightfeed_flags:increase1h{ {{- $ours }}, code=~"bad_number|excess_precision|bad_date|ambiguous|unknown_unit|unknown_code"}
+      carrier_code:freightfeed_flags:increase1h{ {{- $ours }}, code=~"bad_number|excess_precision|bad_date|ambiguous|unknown_unit|unknown_code|other_currency"}
       / ignoring (code) group_left carrier:freightfeed_invoices:increase1h{ {{- $ours }}}
       > {{ $config.coercionRatio }}
     labels: {severity: warning}

@@ -1,0 +1,70 @@
+"""A subscriber that checks each invoice's arithmetic from its record alone.
+
+python examples/audit.py BOOTSTRAP_SERVERS [TOPIC]
+"""
+
+import json
+import sys
+from decimal import Decimal
+
+from confluent_kafka import Consumer, KafkaException
+
+from freightfeed.subscriber import Decoder
+
+CENT = Decimal("0.01")
+POUNDS_RATED = {"PH": 100, "LB": 1}  # X12's rates per hundredweight and per pound.
+
+
+def rated_quantities(invoice, charge):
+    """What the charge's rate may have been multiplied by."""
+    if charge["rate_basis"] not in POUNDS_RATED:
+        is_per_unit = charge["rate_basis"] in (None, charge["unit"], "PM")
+        return [charge["quantity"]] if is_per_unit and charge["quantity"] else []
+    index = charge["shipment_index"]
+    shipment = invoice if index is None else invoice["shipments"][index]
+    weights = [shipment["billed_weight_lbs"] or shipment["weight_lbs"]]
+    weights += [item["weight_lbs"] for item in shipment["items"]]
+    return [Decimal(weight) / POUNDS_RATED[charge["rate_basis"]] for weight in weights if weight]
+
+
+def findings(invoice):
+    if any(flag["code"] == "not_payable" for flag in invoice["flags"]):
+        yield f"not payable: {invoice['purpose']}"
+    if any(flag["code"] == "unbalanced" for flag in invoice["flags"]):
+        yield f"{invoice['unexplained_amount'] or 0:.2f} of the total is in no charge"
+    for charge in invoice["line_items"]:
+        if charge["category"] in ("freight", "fuel") and charge["rate"] and charge["amount"]:
+            billed = abs(charge["amount"])
+            rated = [abs(charge["rate"] * n) for n in rated_quantities(invoice, charge)]
+            if rated:
+                nearest = min(rated, key=lambda amount: abs(amount - billed))
+                verdict = "agrees with" if abs(nearest - billed) < CENT else "differs from"
+                yield f"{charge['category']} of {billed:.2f} {verdict} the rated {nearest:.2f}"
+
+
+def main(bootstrap_servers, topic="freight.invoices"):
+    decoder = Decoder()
+    consumer = Consumer(
+        {
+            "bootstrap.servers": bootstrap_servers,
+            "group.id": f"example-audit-{topic}",
+            "isolation.level": "read_committed",
+            "auto.offset.reset": "earliest",
+            "enable.auto.commit": False,
+        }
+    )
+    consumer.subscribe([topic])
+    while True:
+        message = consumer.poll(1)
+        if message is None:
+            continue
+        if message.error():
+            raise KafkaException(message.error())
+        invoice = decoder.decode(message.value())
+        row = {key: invoice[key] for key in ("carrier", "document_key")}
+        print(json.dumps(row | {"findings": list(findings(invoice))}), flush=True)
+        consumer.commit(message)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
