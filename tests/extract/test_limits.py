@@ -33,6 +33,11 @@ def test_a_refusal_names_the_setting_that_would_let_the_file_through(name, xml, 
     assert read(xml, MAPPING, **{name: enough}).records
 
 
+def test_a_path_that_searches_a_record_too_deep_to_read_gets_the_same_refusal():
+    refused = refusal(f"<I>{'<X>' * 1500}{'</X>' * 1500}</I>", MAPPING + "\nskip_when: .//Y")
+    assert "FREIGHTFEED_MAX_DEPTH" in refused.detail
+
+
 def test_every_limit_is_tried():
     assert {case[0] for case in OVER_AND_UNDER} == set(Limits.model_fields)
 

@@ -134,6 +134,7 @@ class _Records:
         )
         self.headers = self._around.headers
         self._trie = trie
+        self._limits = limits
         self._sink = sink
         self._observer = observer
         self._statistics = Statistics(mapping.definition)
@@ -150,7 +151,10 @@ class _Records:
         if self.headers and self.headers.changed:
             fitting = _BATCH_HEADER_BYTES // (self.headers.size or 1)
             self._batch_records = min(fitting, _BATCH_RECORDS)
-        self._read(self._around.enter(record, parent), place)
+        try:
+            self._read(self._around.enter(record, parent), place)
+        except RecursionError:  # `skip_when` sees a record before the walk has measured it.
+            raise self._limits.exceeded("max_depth", "the nesting of elements") from None
         self._around.leave(record)
         if len(self._batch) >= self._batch_records:
             self.flush()

@@ -1,59 +1,52 @@
 """Turning a syntax tree into a function of a node."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial, reduce
-from itertools import product, takewhile
+from itertools import product
 from typing import Any
 
 from freightfeed.xpath import wrappers
-from freightfeed.xpath.analysis import depends_on_position, goes_down, table_of
-from freightfeed.xpath.axes import NONE, REVERSED, Filter, Select, on_axis
+from freightfeed.xpath.analysis import table_of
 from freightfeed.xpath.comparisons import ORDERINGS, any_differ, any_equal, extreme, values_of
 from freightfeed.xpath.functions import FUNCTIONS, OF_THE_NODE
-from freightfeed.xpath.nodes import Node, Nodes, Shared, derived, in_order, shared
+from freightfeed.xpath.nodes import Node, Nodes, Shared, derived
+from freightfeed.xpath.paths import Evaluate, PathCompiler, first_of, union_of
 from freightfeed.xpath.syntax import (
     Alike,
     Call,
     Expression,
     FirstOf,
     Literal,
-    Nested,
     Number,
     Operation,
     Path,
     Runs,
-    Step,
     Texts,
     Union,
 )
 from freightfeed.xpath.types import ARITHMETIC, BOOLEAN, NODES, NUMBER, SIGNATURES, TEXT, type_of
 from freightfeed.xpath.values import CONVERSIONS, folded, number
-from freightfeed.xpath.windows import Joined, Window, across
 
-Evaluate = Callable[[Node], Any]
 Tables = Callable[[str, str], Callable[[str], str]]
 """Given `lookup` or `words` and a table's name, the function that answers from that table."""
 
 _VALUES = {convert: values_of(convert) for convert in (folded, str, number)}
 _EXTREMES = {pick: extreme(number, pick) for pick in (min, max)}
-_FEW = 3
-_ANYWHERE = ("preceding", "following")
 
 
 class Compiler:
     """Equal trees and steps become one function, and so share what is remembered of them."""
 
     def __init__(self, namespaces: dict[str, str], tables: Tables) -> None:
-        self._namespaces = namespaces
+        self._paths = PathCompiler(namespaces, self.compile, self.test)
         self._tables = tables
-        self._compiled: dict[Any, Any] = {}
+        self._compiled: dict[Expression, Evaluate] = {}
 
     def compile(self, tree: Expression, wanted: str) -> Evaluate:
         """A function that gives the tree's value as the type `wanted`."""
         if tree not in self._compiled:
             self._compiled[tree] = self._build(tree)
-        evaluate: Evaluate = self._compiled[tree]
+        evaluate = self._compiled[tree]
         convert = CONVERSIONS.get((type_of(tree), wanted))
         return evaluate if convert is None else lambda node: convert(evaluate(node))
 
@@ -68,11 +61,11 @@ class Compiler:
             case Number(value):
                 return lambda node: float(value)
             case Path(steps):
-                return self._path(steps)
+                return self._paths.path(steps)
             case Union(options):
-                return _union([self.compile(option, NODES) for option in options])
+                return union_of([self.compile(option, NODES) for option in options])
             case FirstOf(options):
-                return _first([self.compile(option, NODES) for option in options])
+                return first_of([self.compile(option, NODES) for option in options])
             case Runs() | Alike():
                 return self._wrappers(tree)
             case Call():
@@ -185,74 +178,6 @@ class Compiler:
 
         return lambda node: node.alone().derive(once)
 
-    def _path(self, steps: tuple[Step | Nested, ...]) -> Select:
-        first, *rest = _shortened(steps)
-        start, apart = self._step(first), _keeps_apart(first)
-        later = []
-        for step in rest:
-            down = goes_down(Path((step,)))
-            later.append(self._from_each(step, stays_ordered=apart and down))
-            apart = apart and down and _keeps_apart(step)
-        if not later:
-            return start
-
-        def select(node: Node) -> Nodes:
-            nodes = start(node)
-            for follow in later:
-                if not nodes:
-                    break
-                nodes = follow(nodes)
-            return nodes
-
-        return select
-
-    def _from_each(self, step: Step | Nested, stays_ordered: bool) -> Filter:
-        if (step, stays_ordered) not in self._compiled:
-            self._compiled[step, stays_ordered] = _from_each(self._step(step), stays_ordered)
-        return self._compiled[step, stays_ordered]  # type: ignore[no-any-return]
-
-    def _step(self, step: Step | Nested) -> Select:
-        if isinstance(step, Nested):
-            select, keep = self.compile(step.expression, NODES), self._filter(step.predicates)
-        else:
-            early = tuple(takewhile(lambda p: not depends_on_position(p), step.predicates))
-            select = on_axis(step, self._namespaces, self._filter(early))
-            keep = self._filter(step.predicates[len(early) :], step.axis in REVERSED)
-        if keep is None:
-            return select
-        remembered = _applied(shared, [keep])  # type: ignore[list-item]
-
-        def filtered(node: Node) -> Nodes:
-            nodes = select(node)
-            return nodes.derive(remembered) if type(nodes) is Shared else keep(nodes)
-
-        return filtered
-
-    def _filter(self, predicates: tuple[Expression, ...], reverse: bool = False) -> Filter | None:
-        filters = [self._predicate(predicate, reverse) for predicate in predicates]
-        if len(filters) < 2:
-            return filters[0] if filters else None
-
-        def keep(nodes: Nodes) -> Nodes:
-            for one in filters:
-                nodes = one(nodes)
-            return nodes
-
-        return keep
-
-    def _predicate(self, predicate: Expression, reverse: bool) -> Filter:
-        if not depends_on_position(predicate):
-            holds = self.test(predicate)
-            return lambda nodes: list(filter(holds, nodes))
-        if predicate == Call("last"):
-            return lambda nodes: nodes[:1] if reverse else nodes[-1:]
-        if isinstance(predicate, Number) and predicate.value >= 1 and not predicate.value % 1:
-            at = int(predicate.value)
-            return lambda nodes: [nodes[-at if reverse else at - 1]] if len(nodes) >= at else NONE
-        if type_of(predicate) == NUMBER:
-            predicate = Operation("=", Call("position"), predicate)
-        return _by_position(self.test(predicate), reverse)
-
 
 def _split(comparison: Operation) -> Expression | None:
     """`(A | B) = C` as `A = C or B = C`, where each side keeps what is remembered of it."""
@@ -264,19 +189,6 @@ def _split(comparison: Operation) -> Expression | None:
     return reduce(partial(Operation, "or"), each) if len(each) > 1 else None
 
 
-def _by_position(holds: Evaluate, reverse: bool) -> Filter:
-    def keep(nodes: Nodes) -> Nodes:
-        kept = []
-        for at, node in enumerate(nodes):
-            tree, outer = node.tree, node.tree.place
-            tree.place = (len(nodes) - at if reverse else at + 1, len(nodes))
-            kept += [node] * bool(holds(node))
-            tree.place = outer
-        return kept
-
-    return keep
-
-
 def _applied(function: Callable[..., Any], arguments: list[Evaluate]) -> Evaluate:
     if len(arguments) == 1:
         (only,) = arguments
@@ -285,77 +197,3 @@ def _applied(function: Callable[..., Any], arguments: list[Evaluate]) -> Evaluat
         one, other = arguments
         return lambda node: function(one(node), other(node))
     return lambda node: function(*[argument(node) for argument in arguments])
-
-
-def _shortened(steps: tuple[Step | Nested, ...]) -> list[Step | Nested]:
-    """Without `.`, and with `//A` as one step where no position depends on A's parent."""
-    short: list[Step | Nested] = []
-    for step in steps:
-        if (
-            short[-1:] == [Step("descendant-or-self")]
-            and isinstance(step, Step)
-            and step.axis == "child"
-            and not any(map(depends_on_position, step.predicates))
-        ):
-            short[-1] = replace(step, axis="descendant")
-        elif step != Step("self"):
-            short.append(step)
-    return short or [Step("self")]
-
-
-def _keeps_apart(step: Step | Nested) -> bool:
-    """Whether none of the nodes that it finds from one node lies within another."""
-    if isinstance(step, Nested):
-        return isinstance(step.expression, Runs) and goes_down(step.expression)
-    return not step.axis.startswith(("descendant", "ancestor")) and step.axis not in _ANYWHERE
-
-
-def _from_each(select: Select, stays_ordered: bool) -> Filter:
-    move = across(select)
-
-    def take(nodes: Nodes) -> Nodes:
-        if len(nodes) == 1:
-            return select(nodes[0])
-        found = [inner for node in nodes for inner in select(node)]
-        return found if stays_ordered else in_order(found)
-
-    def remembered(nodes: Nodes) -> Nodes:
-        return shared(take(nodes))
-
-    def follow(nodes: Nodes) -> Nodes:
-        if type(nodes) is Shared:
-            return nodes.derive(remembered)
-        return move(nodes) if type(nodes) is Window and stays_ordered else take(nodes)
-
-    return follow
-
-
-def _first(options: list[Select]) -> Select:
-    def select(node: Node) -> Nodes:
-        for option in options:
-            if nodes := option(node):
-                return nodes
-        return NONE
-
-    return select
-
-
-def _union(options: list[Select]) -> Select:
-    def select(node: Node) -> Nodes:
-        found = [nodes for option in options if (nodes := option(node))]
-        if len(found) < 2:
-            return found[0] if found else NONE
-        if any(type(nodes) is not Shared for nodes in found):
-            *few, many = sorted(found, key=len)
-            if type(many) is Shared and len(many) > _FEW:
-                return Joined(many, in_order(node for nodes in few for node in nodes))
-            return in_order(node for nodes in found for node in nodes)
-        first = shared(found[0])
-        # The lists are kept with the result, so that their ids stay theirs.
-        key = (select, *map(id, found))
-        if key not in first.memo:
-            merged = shared(in_order(node for nodes in found for node in nodes))
-            first.memo[key] = (merged, found)
-        return first.memo[key][0]  # type: ignore[no-any-return]
-
-    return select
