@@ -142,8 +142,8 @@ REACHING_UP = {
         ),
         "Finvoice row with only RowAmount": (
             "finvoice",
-            "<Finvoice><InvoiceDetails><InvoiceTotalVatAmount>0</InvoiceTotalVatAmount>"
-            "</InvoiceDetails>",
+            "<Finvoice><InvoiceDetails><InvoiceTypeCode>INV01</InvoiceTypeCode>"
+            "<InvoiceTotalVatAmount>0</InvoiceTotalVatAmount></InvoiceDetails>",
             "<InvoiceRow><RowAmount>1,00</RowAmount></InvoiceRow>",
             "</Finvoice>",
         ),
