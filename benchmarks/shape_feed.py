@@ -2,8 +2,9 @@
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from datetime import date
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, permutations
 from math import log10
 from pathlib import Path
 from random import Random
@@ -12,11 +13,20 @@ from typing import NamedTuple, Self
 
 from lxml import etree
 
-from freightfeed.extract.profile import BINS_PER_DECADE, Fill, PathCount, Profile, RecordProfile
+from freightfeed.extract.profile import (
+    BINS_PER_DECADE,
+    Fill,
+    PathCount,
+    Profile,
+    RecordProfile,
+    Spelling,
+)
 from freightfeed.mapping.registry import load_mapping
 
 MAPPING = load_mapping(Path(__file__).with_suffix(".yaml"))
 NAMESPACE = "urn:example:freight:v1"
+DAY = date(2026, 3, 4)
+OPTIONAL = ("account_number", "ship_date")
 
 
 class Element(NamedTuple):
@@ -150,6 +160,12 @@ def _quantiles(mean: float, spread: float) -> list[int]:
     return [int(curve.inv_cdf((i + 0.5) / 4096) // 1) for i in range(4096)]
 
 
+@cache
+def _number(size: int) -> str:
+    """The middle of a bin, with six decimals that are all significant."""
+    return f"{10 ** ((size + 0.5) / BINS_PER_DECADE):.5f}1"
+
+
 class _Records:
     """A file's records of one type, by column. Bit `i` of a mask stands for record `i`."""
 
@@ -174,9 +190,9 @@ class _Records:
             "Shipment/Weight": self.weights[i],
         }
         if path in bins:
-            return f"{10 ** ((bins[path] + 0.5) / BINS_PER_DECADE):.6f}"
+            return _number(bins[path])
         texts = {"Total/@currency": self.currencies[i], "Charges/LineItem/Code": self.codes[i]}
-        return texts.get(path, "2026-03-04" if path.endswith("Date") else "12345")
+        return texts.get(path, str(DAY) if path.endswith("Date") else "12345")
 
     def where(self, mask: int, values: list) -> list:
         if mask == self.present[""]:
@@ -223,7 +239,12 @@ class File(NamedTuple):
         for name, mask in read.items():
             among = read["line_items"] if "." in name else records.present[""]
             after_last = (among >> mask.bit_length()).bit_count()
-            profile.fills[name] = Fill(among.bit_count(), mask.bit_count(), after_last)
+            fill = profile.fills[name] = Fill(among.bit_count(), mask.bit_count(), after_last)
+            fill.flagged = 0 if name in OPTIONAL else fill.records - fill.filled
+            if name.endswith("_date") and mask:
+                profile.days[name] = Counter({(DAY - date(1970, 1, 1)).days: fill.filled})
+        if balanced := (read["total_amount"] & read["line_items.amount"]).bit_count():
+            profile.balances["sound"] = balanced
 
         stated = records.currencies
         if read["currency"] != records.present[""]:
@@ -233,6 +254,15 @@ class File(NamedTuple):
             for (shown, currency, size), k in Counter(records.where(read[name], amounts)).items():
                 bins = profile.magnitudes.setdefault(name, {}).setdefault(shown, Counter())
                 bins[size + CURRENCY_BINS.get(currency, 0)] += k
+        totals = [size + CURRENCY_BINS.get(currency, 0) for _, currency, size in amounts]
+        sizes = {"total_amount": totals, "weight_lbs": records.weights}
+        for name, other in permutations(sizes):
+            beside = [size if read[other] >> i & 1 else None for i, size in enumerate(sizes[other])]
+            rows = records.where(read[name], list(zip(stated, sizes[name], beside, strict=True)))
+            if spellings := {
+                Spelling(c, 6, 6, *pair): k for (c, *pair), k in Counter(rows).items()
+            }:
+                profile.spellings[name] = Counter(spellings)
         if weights := records.where(read["weight_lbs"], records.weights):
             profile.magnitudes["weight_lbs"] = {"": Counter(weights)}
         for name, values in (("currency", records.currencies), ("line_items.code", records.codes)):

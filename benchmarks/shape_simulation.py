@@ -11,10 +11,14 @@ from statistics import median
 from time import process_time
 from typing import NamedTuple
 
+from benchmarks import feed_trials
 from benchmarks.shape_feed import MAPPING, Feed
+from freightfeed.extract.profile import Profile
 from freightfeed.shape.baseline import Baseline
 from freightfeed.shape.changes import Kind
-from freightfeed.shape.judge import judge
+from freightfeed.shape.comparison import Arrived
+from freightfeed.shape.judge import Verdict, judge
+from freightfeed.shape.sizes import BATCH
 
 NOW = datetime(2026, 3, 4, tzinfo=UTC)
 STABLE = Feed()
@@ -83,6 +87,10 @@ UNEVEN = {
 """Feeds with nothing wrong, each as a round of files that repeats."""
 
 
+def _judge(profile: Profile, baseline: Baseline) -> Verdict:
+    return judge(Arrived(profile=profile, mapping=MAPPING, at=NOW), baseline)
+
+
 def _size(random: Random, invoices: int) -> int:
     return invoices or int(3000 ** random.random())
 
@@ -95,7 +103,7 @@ def learned(
     while baseline.learning:
         feed = next(feeds) if feeds else STABLE
         profile = feed.file(random, _size(random, invoices)).profile()
-        verdict = judge(profile, baseline, MAPPING, NOW)
+        verdict = _judge(profile, baseline)
         baseline, held = verdict.baseline, held + (verdict.action == "hold")
     return baseline, held
 
@@ -111,7 +119,7 @@ def verdicts(
     actions: Counter[str] = Counter()
     for feed in islice(feeds or cycle([STABLE]), deliveries):
         profile = feed.file(random, _size(random, invoices)).profile()
-        verdict = judge(profile, baseline, MAPPING, NOW)
+        verdict = _judge(profile, baseline)
         baseline = verdict.baseline
         actions[verdict.action] += 1
     return actions
@@ -124,9 +132,11 @@ def unit_jump(feeds: list[Feed], amounts: float = 1, weights: float = 1) -> Faul
 
 def files_to_catch(random: Random, baseline: Baseline, invoices: int, fault: Fault) -> int:
     """The first file reported for the right reason, counting from 1; past GIVE_UP for none."""
+    may_only_warn = invoices < BATCH and fault.kinds[0] in (Kind.REMOVED, Kind.MAGNITUDE)
+    action = "warn" if may_only_warn else fault.action
     for file in range(1, GIVE_UP + 1):
-        verdict = judge(fault.feed(file).file(random, invoices).profile(), baseline, MAPPING, NOW)
-        if any(c.kind in fault.kinds and c.action == fault.action for c in verdict.changes):
+        verdict = _judge(fault.feed(file).file(random, invoices).profile(), baseline)
+        if any(c.kind in fault.kinds and c.action == action for c in verdict.changes):
             return file
         baseline = verdict.baseline
     return GIVE_UP + 1
@@ -208,7 +218,7 @@ def _speed() -> None:
     for phase, files in (("learning", profiles[:DELIVERIES]), ("learned", profiles[DELIVERIES:])):
         start = process_time()
         for profile in files:
-            baseline = judge(profile, baseline, MAPPING, NOW).baseline
+            baseline = _judge(profile, baseline).baseline
         spent = (process_time() - start) / len(files)
         print(f"{phase}: {spent * 1000:.2f} ms of CPU a one-invoice file of about 200 paths")
     print(f"baseline: {len(baseline.model_dump_json()) / 1000:.0f} kB of JSON")
@@ -218,7 +228,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=20, help="runs of each simulation")
     seeds = range(parser.parse_args().seeds)
-    print(f"Stable feed: {DELIVERIES:,} deliveries a run, after learning\n")
+    print("Feeds read from XML, against their ceilings\n")
+    feed_trials.table(seeds)
+    print(f"\nStable feed: {DELIVERIES:,} deliveries a run, after learning\n")
     _stable_table(seeds)
     print("\nFiles until a change is caught: median (worst)\n")
     _fault_table(seeds)

@@ -67,7 +67,7 @@ def test_a_repeated_command_is_ignored(desk):
 
 
 @pytest.mark.parametrize("action", ["release", "replay", "discard"])
-def test_only_accept_moves_the_baseline(desk, held, action):
+def test_only_accept_makes_a_held_file_part_of_the_baseline(desk, held, action):
     before = desk.ledger.baseline("DEMO")
     assert (
         desk.command(action, held, replay_id="r" if action == "replay" else None).status == "done"

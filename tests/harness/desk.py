@@ -23,6 +23,7 @@ class Desk:
         self.ledger = Ledger(None)
         self.published = 0
         self.spools = []
+        self.written = []
         self.reader = Reader(
             mappings=Registry(CHECKOUT / "tests/cases/registry").carriers(),
             storage=Sources([str(inbox)], None, Limits()),
@@ -60,6 +61,7 @@ class Desk:
         return {entry.delivery.delivery_id for entry in self.ledger.open_entries("DEMO")}
 
     def _apply(self, effect):
+        self.written += effect.writes
         self.ledger.stage(effect.writes)
         self.ledger.commit()
         self.published += effect.invoices.records if effect.invoices else 0

@@ -7,7 +7,8 @@ from freightfeed.extract.reader import profile_file
 from freightfeed.limits import Limits
 from freightfeed.mapping.registry import load_mapping
 from freightfeed.shape.accept import accept
-from freightfeed.shape.baseline import Baseline
+from freightfeed.shape.baseline import Baseline, Evidence
+from freightfeed.shape.comparison import Arrived
 from freightfeed.shape.judge import judge
 
 NOW = datetime(2026, 3, 4, tzinfo=UTC)
@@ -55,8 +56,18 @@ def batch(invoices, header=HEADER):
     return f"<Batch>{header}{invoices}</Batch>"
 
 
+def kinds(verdict):
+    return {change.kind for change in verdict.changes}
+
+
 def listed(verdict):
     return [(change.action, change.kind, change.path) for change in verdict.changes]
+
+
+def through_storage(baseline):
+    evidence = Evidence.model_validate_json(baseline.evidence.model_dump_json())
+    opened = Baseline.model_validate_json(baseline.model_dump_json())
+    return opened.model_copy(update={"evidence": evidence})
 
 
 class Carrier:
@@ -64,6 +75,7 @@ class Carrier:
         self.file = folder / "TEST.yaml"
         self.baseline = Baseline()
         self.now = NOW
+        self.sent = 0
         self.remap()
 
     def remap(self, old="", new="", *, more="", text=YAML):
@@ -75,20 +87,29 @@ class Carrier:
         xml = xml if xml.startswith("<Batch") else batch(xml)
         return profile_file(io.BytesIO(xml.encode()), self.mapping, Limits())
 
+    def arrived(self, xml, seen_before=False):
+        self.sent += 1
+        return Arrived(
+            profile=self.profile(xml),
+            mapping=self.mapping,
+            at=self.now,
+            name=f"file{self.sent}",
+            seen_before=seen_before,
+        )
+
     def send(self, xml, seen_before=False):
         """Also checks that the baseline passed in stays as it was, and survives storage."""
-        stored = self.baseline.model_dump_json()
-        before = self.baseline
-        verdict = judge(self.profile(xml), before, self.mapping, self.now, seen_before=seen_before)
-        assert before.model_dump_json() == stored
-        self.baseline = Baseline.model_validate_json(verdict.baseline.model_dump_json())
+        before = through_storage(self.baseline)
+        verdict = judge(self.arrived(xml, seen_before), self.baseline)
+        assert self.baseline == before
+        self.baseline = through_storage(verdict.baseline)
         assert self.baseline == verdict.baseline
         return verdict
 
     def learn(self, xml=INVOICE * 100):
-        profile = self.profile(xml)
+        file = self.arrived(xml)
         while self.baseline.learning:
-            verdict = judge(profile, self.baseline, self.mapping, self.now)
+            verdict = judge(file, self.baseline)
             assert verdict.action != "hold"
             self.baseline = verdict.baseline
         return self
@@ -100,8 +121,6 @@ class Carrier:
         raise AssertionError(f"not held in {most} files")
 
     def accept(self, xml, verdict, *on_purpose):
-        stored, before = self.baseline.model_dump_json(), self.baseline
-        self.baseline = accept(
-            self.profile(xml), before, self.mapping, verdict.changes, NOW, on_purpose=on_purpose
-        )
-        assert before.model_dump_json() == stored
+        stored, before = through_storage(self.baseline), self.baseline
+        self.baseline = accept(self.arrived(xml, True), before, verdict.changes, on_purpose)
+        assert before == stored

@@ -4,30 +4,9 @@ import pytest
 
 from freightfeed.extract.profile import Fill, PathCount, Profile, RecordProfile
 from freightfeed.shape.baseline import Baseline
+from freightfeed.shape.comparison import Arrived
 from freightfeed.shape.judge import judge
 from tests.shape.carrier import NOW
-
-STORED = """{
-  "version": 3, "learning": false, "started_at": "2026-03-04T00:00:00Z",
-  "files": 10, "records": 1000,
-  "types": {"Invoice": {
-    "files": 10, "records": 1000,
-    "paths": {"/Invoice/Note": [300, 1000, 10, 0, 0, 3.0, 90.0, 100000, 10]},
-    "fills": {"total_amount": [1000, 1000, 10, 0, 0, 10.0, 1000.0, 100000, 10]},
-    "sizes": {"total_amount": {"USD": [1000, 10, 2000.0, 4250.0, 4000.0, 100000]}},
-    "codes": {"currency": {"USD": 1000}}}},
-  "record_paths": {}, "envelope": {}, "envelope_codes": {}, "namespaces": [""],
-  "evidence": {"path|Invoice|/Invoice/Note": [1.5, 0.5, 0.0, 0.0, 5.0]},
-  "empty_runs": {}, "code_warnings": {}, "settling": [], "held": [], "waived": [], "warned": []
-}"""
-
-
-def test_the_stored_format_opens_with_its_meaning():
-    baseline = Baseline.model_validate_json(STORED)
-    invoices = baseline.types["Invoice"]
-    assert invoices.paths["/Invoice/Note"].share == 0.3
-    assert invoices.sizes["total_amount"]["USD"].total == 2000
-    assert baseline.evidence["path|Invoice|/Invoice/Note"].gone == 1.5
 
 
 def ever_new(file, name, types):
@@ -55,6 +34,8 @@ def test_ever_new_names_do_not_grow_a_baseline_past_four_megabytes(newcomer, nam
     baseline = Baseline()
     for file in range(16):
         profile = ever_new(file // 2, name, types)
-        baseline = judge(profile, baseline, newcomer.mapping, NOW).baseline
+        baseline = judge(
+            Arrived(profile=profile, mapping=newcomer.mapping, at=NOW), baseline
+        ).baseline
         assert len(baseline.model_dump_json().encode()) < 4_000_000
     assert len(baseline.model_dump_json().encode()) > 500_000

@@ -1,4 +1,4 @@
-from freightfeed.shape.judge import check_required
+from freightfeed.shape.judge import faults_to_republish
 from tests.shape.carrier import INVOICE, SHIPPED, invoice, listed
 
 EMPTY = invoice("120.00", "")
@@ -68,17 +68,17 @@ def test_a_field_mapped_after_learning_comes_to_be_guarded(newcomer):
 
 def test_republishing_checks_only_the_files_own_required_fields(newcomer):
     def fields(xml):
-        return [change.path for change in check_required(newcomer.profile(xml), newcomer.mapping)]
+        return [c.path for c in faults_to_republish(newcomer.arrived(xml), newcomer.baseline)]
 
-    assert fields(EMPTY * 3) == ["total_amount"]
-    assert fields(EMPTY * 2) == fields(NO_PRO * 100) == fields(INVOICE + EMPTY * 5) == []
+    assert fields(EMPTY) == fields(EMPTY * 2) == fields(EMPTY * 3) == ["total_amount"]
+    assert fields(NO_PRO * 100) == fields(INVOICE + EMPTY * 5) == []
 
 
 def test_a_new_type_that_loses_its_charges_amounts_before_it_is_accepted_is_held(carrier):
-    carrier.send(invoice("Invoice>", "CreditNote>"))
-    xml = INVOICE * 50 + invoice("Invoice>", "CreditNote>", "90.00", "") * 3
+    carrier.send(invoice("Invoice>", "CreditNote>") * 30)
+    xml = INVOICE * 50 + invoice("Invoice>", "CreditNote>", "90.00", "") * 30
     held = carrier.send(xml)
-    assert listed(held) == [("hold", "emptied", "line_items.amount")]
+    assert listed(held)[0] == ("hold", "fill_rate", "line_items.amount")
     carrier.accept(xml, held, "line_items.amount")
     assert carrier.send(xml, seen_before=True).action == "unchanged"
 

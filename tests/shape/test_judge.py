@@ -1,4 +1,3 @@
-from datetime import timedelta
 from pathlib import Path
 from random import Random
 
@@ -10,6 +9,7 @@ from freightfeed.extract.reader import profile_file
 from freightfeed.limits import Limits
 from freightfeed.mapping.registry import Registry
 from freightfeed.shape.baseline import Baseline
+from freightfeed.shape.comparison import Arrived
 from freightfeed.shape.judge import MAX_CHANGES, judge
 from tests.shape.carrier import INVOICE, NOW, TERMS, batch, invoice, listed
 
@@ -19,8 +19,13 @@ FAULTS = {
     "emptied": invoice("120.00", ""),
     "removed": invoice(TERMS, ""),
     "fill_rate": invoice("<Pro>7", "<Pro>"),
-    "magnitude": invoice("120.00", "12000"),
+    "notation": invoice("120.00", "12000"),
+    "magnitude": invoice("120.00", "1620.00"),
 }
+# One invoice cannot show the other two.
+AT_SIZES = [(kind, 100) for kind in FAULTS] + [
+    (kind, 1) for kind in ("renamed", "emptied", "fill_rate", "notation")
+]
 
 
 def test_learning_needs_both_ten_files_and_a_thousand_records(newcomer):
@@ -32,33 +37,29 @@ def test_learning_needs_both_ten_files_and_a_thousand_records(newcomer):
     assert (baseline.learning, baseline.files, baseline.records) == (False, 10, 1000)
 
 
-def test_learning_ends_after_thirty_days(newcomer):
-    newcomer.send(INVOICE)
-    newcomer.now += timedelta(days=30)
-    newcomer.send(INVOICE)
-    assert (newcomer.baseline.learning, newcomer.baseline.files) == (False, 1)
-
-
 def test_a_held_file_is_not_learned(newcomer):
     newcomer.send(INVOICE)
-    types = newcomer.baseline.types
+    before = newcomer.baseline.model_dump()
     assert newcomer.send(FAULTS["renamed"]).action == "hold"
-    assert (newcomer.baseline.types, newcomer.baseline.files) == (types, 1)
+    assert newcomer.baseline.model_dump() == before
 
 
 def test_a_learned_baseline_does_not_follow_published_files(carrier):
-    types = carrier.baseline.types
-    carrier.send(invoice("<Pro>", "<Extra/><Pro>") * 50)
-    assert (carrier.baseline.types, carrier.baseline.version) == (types, 1)
+    before = carrier.baseline.model_dump()
+    assert (
+        carrier.send(invoice("120.00", "240.00") * 45 + FAULTS["removed"] * 5).action == "unchanged"
+    )
+    assert carrier.baseline.model_dump() == before
 
 
 def test_a_file_without_records_changes_nothing(carrier):
-    verdict = judge(Profile(skipped=3), carrier.baseline, carrier.mapping, NOW)
+    verdict = judge(
+        Arrived(profile=Profile(skipped=3), mapping=carrier.mapping, at=NOW), carrier.baseline
+    )
     assert (verdict.action, verdict.baseline) == ("unchanged", carrier.baseline)
 
 
-@pytest.mark.parametrize("size", [1, 100])
-@pytest.mark.parametrize("kind", FAULTS)
+@pytest.mark.parametrize(("kind", "size"), AT_SIZES)
 def test_after_a_hold_good_files_publish_and_bad_ones_stay_held(carrier, kind, size):
     bad = FAULTS[kind] * size
     assert kind in {change.kind for change in carrier.send_until_held(bad).changes}
@@ -67,27 +68,47 @@ def test_after_a_hold_good_files_publish_and_bad_ones_stay_held(carrier, kind, s
     assert carrier.send(bad).action == "hold"
 
 
-@pytest.mark.parametrize("kind", FAULTS)
-def test_a_held_file_is_held_again_until_it_is_accepted(carrier, kind):
-    carrier.send_until_held(FAULTS[kind])
+@pytest.mark.parametrize(("kind", "size"), AT_SIZES)
+def test_a_held_file_is_held_again_until_it_is_accepted(carrier, kind, size):
+    carrier.send_until_held(FAULTS[kind] * size)
     carrier.send(INVOICE * 500)
-    assert carrier.send(FAULTS[kind], seen_before=True).action == "hold"
+    assert carrier.send(FAULTS[kind] * size, seen_before=True).action == "hold"
 
 
 @pytest.mark.parametrize("kind", ["emptied", "removed", "fill_rate", "magnitude"])
 def test_a_rerun_adds_no_evidence(carrier, kind):
     carrier.send(FAULTS[kind])
-    before = carrier.baseline
+    before = carrier.baseline.evidence
     assert {carrier.send(FAULTS[kind], seen_before=True).action for _ in range(30)} == {"unchanged"}
-    assert carrier.baseline == before
+    assert carrier.baseline.evidence == before
 
 
-@pytest.mark.parametrize("kind", ["emptied", "removed", "fill_rate", "magnitude"])
-def test_an_occasional_gap_passes_again_once_the_carrier_has_recovered(carrier, kind):
+@pytest.mark.parametrize("kind", ["renamed", "emptied", "fill_rate", "notation"])
+def test_a_fault_that_was_held_never_slips_through_among_sound_files(carrier, kind):
     carrier.send_until_held(FAULTS[kind])
-    for _ in range(20):
-        carrier.send(INVOICE)
-    assert carrier.send(FAULTS[kind]).action == "unchanged"
+    assert {carrier.send(INVOICE).action for _ in range(50)} == {"unchanged"}
+    assert carrier.send(FAULTS[kind]).action == "hold"
+
+
+@pytest.mark.parametrize("kind", ["removed", "magnitude"])
+def test_a_batchs_hold_does_not_hold_a_single_invoice_that_looks_alike(carrier, kind):
+    assert carrier.send(FAULTS[kind] * 100).action == "hold"
+    assert carrier.send(FAULTS[kind]).action != "hold"
+
+
+@pytest.mark.parametrize(("kind", "published"), [("emptied", 2), ("fill_rate", 6)])
+def test_a_hold_names_the_files_that_were_published_on_the_way_to_it(carrier, kind, published):
+    carrier.send(INVOICE)
+    first = carrier.sent + 1
+    held = carrier.send_until_held(FAULTS[kind])
+    assert carrier.sent == first + published
+    assert held.changes[0].earlier == tuple(f"file{n}" for n in range(first, carrier.sent))
+
+
+@pytest.mark.parametrize("rule", ["{action: ignore}", "{threshold: 1000}"])
+def test_what_a_mapping_says_of_magnitude_covers_the_notation_too(carrier, rule):
+    carrier.remap(more=f"shape: {{changes: {{magnitude: {rule}}}}}")
+    assert carrier.send(FAULTS["notation"] * 100).action == "unchanged"
 
 
 def test_a_fixed_mapping_lets_the_held_file_pass(carrier):
@@ -98,7 +119,7 @@ def test_a_fixed_mapping_lets_the_held_file_pass(carrier):
 
 
 def test_a_warning_is_sent_once(carrier):
-    changed = batch(invoice("<Pro>", "<Extra/><Pro>", "LHL", "FSC", ">500<", ">60000<") + INVOICE)
+    changed = batch(invoice("<Pro>", "<Extra/><Pro>", "LHL", "FSC", ">500<", ">60123<") + INVOICE)
     changed = changed.replace("<Batch>", '<Batch xmlns="urn:v2">')
     assert listed(carrier.send(changed)) == [
         ("warn", "out_of_range", "weight_lbs"),
@@ -135,7 +156,7 @@ def test_a_mapping_can_turn_a_hold_into_one_warning_or_nothing(carrier, kind):
         ("new_code: {threshold: 2}", invoice("LHL", "FSC"), "warn", "unchanged"),
         (
             "out_of_range: {threshold: 0.5}",
-            invoice("500", "60000") + INVOICE * 9,
+            invoice("500", "60123") + INVOICE * 9,
             "warn",
             "unchanged",
         ),
@@ -158,7 +179,7 @@ def test_a_flood_of_changes_is_cut_and_the_holds_are_kept(carrier):
     flood = "".join(f"<X{i}/>" for i in range(1000))
     verdict = carrier.send(invoice("<ID>", f"{flood}<ID>", "120.00", "12000") * 10)
     assert len(verdict.changes) == MAX_CHANGES
-    assert listed(verdict)[0] == ("hold", "magnitude", "total_amount")
+    assert listed(verdict)[0] == ("hold", "notation", "total_amount")
 
 
 @pytest.mark.skipif(not UBL.is_dir(), reason="the public corpus is absent")
@@ -174,7 +195,7 @@ def test_consecutive_public_ubl_invoices_are_never_held(tmp_path):
     for seed in range(5):
         baseline = Baseline()
         for profile in profiles:
-            verdict = judge(profile, baseline, mapping, NOW)
+            verdict = judge(Arrived(profile=profile, mapping=mapping, at=NOW), baseline)
             assert verdict.action != "hold", listed(verdict)
             baseline = verdict.baseline
         Random(seed).shuffle(profiles)

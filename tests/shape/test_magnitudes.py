@@ -8,12 +8,12 @@ YEN = invoice("USD", "JPY", "120.00", "18000", "90.00", "13500")
 @pytest.mark.parametrize(
     ("old", "new", "field"),
     [
-        ("120.00", "12000", "total_amount"),
-        ("120.00", "1.20", "total_amount"),
+        ("120.00", "12030.00", "total_amount"),
+        ("120.00", "12.00", "total_amount"),
         ("90.00", "9000", "line_items.amount"),
         (">500<", ">227<", "weight_lbs"),
         (">500<", ">1102<", "weight_lbs"),
-        (">500<", ">5<", "weight_lbs"),
+        (">500<", ">50<", "weight_lbs"),
     ],
 )
 def test_a_jump_by_a_units_factor_is_held(carrier, old, new, field):
@@ -26,7 +26,13 @@ def test_growth_short_of_a_units_factor_passes(carrier):
 
 
 def test_a_few_outsize_invoices_pass(carrier):
-    assert {carrier.send(invoice("120.00", "9999999")).action for _ in range(5)} == {"unchanged"}
+    assert {carrier.send(invoice("120.00", "9999999.37")).action for _ in range(5)} == {"unchanged"}
+
+
+@pytest.mark.parametrize("change", [("120.00", "12030.00"), (">500<", ">30100<")])
+def test_a_jump_in_one_invoice_files_warns_once_and_holds_nothing(carrier, change):
+    actions = [carrier.send(invoice(*change)).action for _ in range(40)]
+    assert (actions.count("warn"), actions.count("hold")) == (1, 0)
 
 
 def test_a_change_in_the_mix_of_currencies_is_no_jump(newcomer):
@@ -50,7 +56,7 @@ def test_files_that_differ_fourfold_from_the_start_draw_one_warning(newcomer):
     assert actions == ["unchanged", "warn"] + ["unchanged"] * 28
 
 
-@pytest.mark.parametrize("change", [("120.00", "12000"), (">500<", ">227<"), (">500<", ">1102<")])
+@pytest.mark.parametrize("change", [("120.00", "12030.00"), (">500<", ">500300<")])
 def test_another_unit_is_held_on_a_carriers_second_file(newcomer, change):
     newcomer.send(INVOICE * 100)
     assert newcomer.send(invoice(*change) * 100).action == "hold"
@@ -78,7 +84,7 @@ def test_weights_and_amounts_that_move_together_are_other_freight(carrier, weigh
     assert carrier.send(invoice(">500<", f">{weight}<", "120.00", total) * 100).action == action
 
 
-@pytest.mark.parametrize(("total", "action"), [("4800", "warn"), ("480000", "hold")])
+@pytest.mark.parametrize(("total", "action"), [("4810.00", "warn"), ("480010.00", "hold")])
 def test_a_consolidated_invoice_may_be_as_much_larger_as_it_has_charges(carrier, total, action):
     verdict = carrier.send(invoice(LINE, LINE * 40, "120.00", total) * 30)
     assert listed(verdict) == [(action, "magnitude", "total_amount")]

@@ -78,7 +78,7 @@ def test_a_rare_record_element_under_a_new_name_is_held_at_any_size(newcomer):
     carrier = newcomer.learn(INVOICE * 97 + invoice("Invoice>", "CreditNote>") * 3)
     xml = INVOICE + invoice("Invoice>", "Credit>")
     held = carrier.send(xml)
-    assert listed(held)[0] == ("hold", "renamed", "/Batch/CreditNote")
+    assert listed(held)[0] == ("hold", "unread", "/Batch/Credit")
     assert carrier.send(xml, seen_before=True).action == "hold"
     carrier.remap("CreditNote", "Credit").accept(xml, held)
     assert carrier.send(xml, seen_before=True).action != "hold"

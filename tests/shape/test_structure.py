@@ -1,3 +1,5 @@
+import pytest
+
 from tests.shape.carrier import HEADER, INVOICE, TERMS, batch, invoice, listed
 
 WITHOUT_TERMS = invoice(TERMS, "")
@@ -9,6 +11,12 @@ def test_a_removed_subtree_is_one_change(carrier):
     assert (change.action, change.kind, change.path) == ("hold", "removed", "/Batch/Invoice/Terms")
     assert (change.before, change.after, change.record_type) == (1, 0, "Invoice")
     assert "2 paths below it" in change.detail
+
+
+@pytest.mark.parametrize("size", [1, 4])
+def test_a_run_of_small_files_without_an_unmapped_path_only_warns(carrier, size):
+    actions = [carrier.send(WITHOUT_TERMS * size).action for _ in range(40)]
+    assert (actions.count("warn"), actions.count("hold")) == (1, 0)
 
 
 def test_an_added_subtree_is_one_change_and_its_later_growth_another(carrier):
@@ -42,7 +50,7 @@ def test_a_one_off_path_is_never_missed(newcomer):
     newcomer.send(INVOICE + WITHOUT_TERMS * 99)
     carrier = newcomer.learn(WITHOUT_TERMS * 100)
     assert carrier.send(WITHOUT_TERMS * 1000).action == "unchanged"
-    assert not carrier.baseline.evidence
+    assert not carrier.baseline.evidence.runs
 
 
 def test_a_path_that_comes_by_whole_file_is_learned_as_such(newcomer):

@@ -33,8 +33,8 @@ def test_small_files_add_up_to_a_common_new_value_in_a_long_tailed_list(long_tai
 
 
 def test_a_list_that_keeps_gaining_values_falls_silent(carrier):
-    actions = [carrier.send(coded(f"X{i}") + INVOICE * 99).action for i in range(8)]
-    assert actions == ["warn"] * 4 + ["unchanged"] * 4
+    actions = [carrier.send(coded(f"X{i}") + INVOICE * 99).action for i in range(12)]
+    assert actions == ["warn"] * 9 + ["unchanged"] * 3
 
 
 def test_a_new_namespace_names_the_one_it_replaces(carrier):

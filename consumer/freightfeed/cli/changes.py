@@ -7,7 +7,7 @@ from freightfeed.shape.changes import Change
 
 
 def show_changes(changes: Iterable[Change]) -> None:
-    """A table of changes, then the lines of the mapping that they touch."""
+    """A table of changes, then the lines of the mapping that they touch and the earlier files."""
     changes = list(changes)
     if not changes:
         return
@@ -20,6 +20,9 @@ def show_changes(changes: Iterable[Change]) -> None:
     if lines := dict.fromkeys(line for change in changes for line in change.mapping_lines):
         show("\nMapping lines to check:")
         show("\n".join(f"  {plain(line)}" for line in lines))
+    if earlier := dict.fromkeys(name for change in changes for name in change.earlier):
+        show("\nPublished while the evidence built up:")
+        show("\n".join(f"  {plain(name)}" for name in earlier))
 
 
 def _detail(change: Change) -> str:

@@ -53,7 +53,7 @@ def accept(
         typer.Option(
             "--field",
             metavar="FIELD",
-            help="A field that is gone, or in another unit, on purpose. Repeatable.",
+            help="A field that is gone or has changed on purpose. Repeatable.",
         ),
     ] = None,
     relearn: Annotated[bool, typer.Option("--relearn", help="Start the baseline afresh.")] = False,

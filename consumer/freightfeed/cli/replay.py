@@ -75,7 +75,7 @@ def replay(
     bootstrap_servers: BootstrapServers = None,
     topic_prefix: TopicPrefix = None,
 ) -> None:
-    """Read files again with today's mapping. Records keep their ids, and no baseline moves.
+    """Read files again with today's mapping. They are judged as new ones are, and keep their ids.
 
     A file must fit every kind of filter given. Repeat a filter to allow several values.
     """

@@ -1,12 +1,14 @@
-"""`freightfeed shape show` and `freightfeed shape diff`."""
+"""`freightfeed shape show`, `diff` and `backtest`."""
 
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from freightfeed.cli.backtest import backtest
 from freightfeed.cli.changes import show_changes
 from freightfeed.cli.options import MAPPING_HELP, AsJson, InputFile, RegistryFolder, open_input
+from freightfeed.cli.profile_summary import summarize
 from freightfeed.cli.terminal import plain, show, show_table
 from freightfeed.errors import Refusal
 from freightfeed.extract.profile import Profile
@@ -15,9 +17,8 @@ from freightfeed.json_form import as_json
 from freightfeed.mapping.registry import Registry
 from freightfeed.mapping.resolved import Mapping
 from freightfeed.settings import Settings, load_settings
-from freightfeed.shape.comparison import percent
+from freightfeed.shape.changes import percent
 from freightfeed.shape.diff import diff
-from freightfeed.shape.summary import summarize
 
 app = typer.Typer(help="Profile and compare files, without Kafka.", no_args_is_help=True)
 
@@ -84,6 +85,9 @@ def show_diff(
         show_changes(changes)
     if action == "hold":
         raise typer.Exit(1)
+
+
+app.command(short_help="Run past files through the gate, and show what it would hold.")(backtest)
 
 
 def _profile(file: Path, mapping: Mapping | None, settings: Settings) -> Profile:

@@ -28,7 +28,7 @@ def next_steps(entry: Entry) -> list[tuple[str, str]]:
     steps: list[tuple[list[str], str]] = []
     if delivery.outcome == Outcome.HELD:
         mend = any(change.mapping_lines for change in entry.changes)
-        when = "once the mapping is mended and deployed" if mend else "if the change is meant"
+        when = "once the mapping is fixed and deployed" if mend else "if the change is meant"
         steps.append((["accept", identity], f"{when}: publishes the carrier's held files"))
         steps.append((["release", identity], "to publish this file as it is, flags and all"))
     elif entry.is_open and delivery.uri and delivery.carrier:
@@ -41,6 +41,10 @@ def next_steps(entry: Entry) -> list[tuple[str, str]]:
             steps.append((replay, f"once {_REPLAY_ONCE[delivery.reason]}"))
     elif delivery.outcome == Outcome.PUBLISHED and entry.changes and not entry.accepted:
         steps.append((["accept", identity], "to make these changes part of the baseline"))
+    if earlier := dict.fromkeys(name for change in entry.changes for name in change.earlier):
+        again = ["replay", "--republish", *(f"--delivery={name}" for name in earlier)]
+        when = "once the mapping is fixed: corrects the files published before this one"
+        steps.append((again, when))
     if entry.is_open:
         steps.append((["discard", identity], "to close it without publishing"))
     return [(join(["freightfeed", *words]), when) for words, when in steps]

@@ -15,17 +15,19 @@ from freightfeed.delivery.outcome import Outcome
 from freightfeed.delivery.outcomes import (
     closed,
     decided,
-    follow,
+    judged,
     keep_baseline,
     publish,
     quarantine,
+    to_judge,
 )
 from freightfeed.delivery.reading import Attempt, Extracted, Reader, StoredFile, bugs_refused
 from freightfeed.delivery.work import Command
 from freightfeed.errors import Reason, Refusal
 from freightfeed.shape.accept import NotAcceptable, accept, relearn
 from freightfeed.shape.baseline import Baseline
-from freightfeed.shape.judge import Verdict, check_required, judge
+from freightfeed.shape.comparison import Arrived
+from freightfeed.shape.judge import faults_to_republish, judge
 
 
 class _Declined(Refusal):
@@ -82,11 +84,6 @@ def _summary(delivery: Delivery | None) -> str:
         flags = sum(delivery.flags.values())
         return f"published: {delivery.records} records, {flags} flags"
     return ": ".join(filter(None, (delivery.outcome, delivery.reason, delivery.detail)))
-
-
-def _judge_again(extracted: Extracted, baseline: Baseline) -> Verdict:
-    now = datetime.now(UTC)
-    return judge(extracted.profile, baseline, extracted.mapping, now, seen_before=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -149,27 +146,27 @@ class _Case:
             by = f"accepted by {entry.accepted.by}" if entry.accepted else "no changes to accept"
             raise _Declined("unchanged", f"already published; {by}")
         extracted = self._read()
-        baseline = self._amended(extracted)
+        file = to_judge(self.delivery, extracted, seen_before=True)
+        baseline = self._amended(file)
         if self.outcome == Outcome.HELD:
             effect = self._judged_again(extracted, baseline)
         else:
             if command.relearn:  # Judging the file is what learns it.
-                baseline = _judge_again(extracted, baseline).baseline
+                baseline = judge(file, baseline).baseline
             effect = Effect(writes={entries.ENTRY + command.delivery_id: entry})
-            effect.writes[entries.BASELINE + self.carrier] = baseline
+            keep_baseline(effect, self.carrier, baseline, self.ledger)
         key = entries.ENTRY + command.delivery_id
         marks = {"accepted": command.decision, "relearned": command.relearn}
         effect.writes[key] = (effect.writes[key] or entry).model_copy(update=marks)
         effect.follow_ups = self._reruns()
         return effect
 
-    def _amended(self, extracted: Extracted) -> Baseline:
-        profile, mapping, now = extracted.profile, extracted.mapping, datetime.now(UTC)
+    def _amended(self, file: Arrived) -> Baseline:
         baseline, named = self.ledger.baseline(self.carrier), self.command.on_purpose
         try:
             if self.command.relearn:
-                return relearn(profile, baseline, mapping, now, on_purpose=named)
-            return accept(profile, baseline, mapping, self.entry.changes, now, on_purpose=named)
+                return relearn(file, baseline, named)
+            return accept(file, baseline, self.entry.changes, named)
         except NotAcceptable as refusal:
             raise _Declined("refused", refusal.message) from None
 
@@ -196,12 +193,9 @@ class _Case:
         return self._judged_again(self._read(), self.ledger.baseline(self.carrier))
 
     def _judged_again(self, extracted: Extracted, baseline: Baseline) -> Effect:
-        verdict = _judge_again(extracted, baseline)
-        effect = follow(self.delivery, extracted, verdict, self.ledger)
-        if verdict.changes == self.entry.changes:
+        effect = judged(self.delivery, extracted, self.ledger, again_with=baseline)
+        if effect.changes == self.entry.changes:
             effect.changes = ()
-        if not self.command.replay_id:
-            keep_baseline(effect, self.carrier, verdict.baseline, self.ledger)
         return effect
 
     def _replay(self) -> Effect:
@@ -210,17 +204,14 @@ class _Case:
         if not self.entry.is_open:
             raise _Declined("unchanged", self._standing())
         if self.outcome == Outcome.HELD:
-            effect = self._judged_again(self._read(), self.ledger.baseline(self.carrier))
-        else:
-            effect = self._out_of_quarantine()
-        if effect.invoices:
-            effect.changes = ()  # No baseline notes these warnings, so each file would repeat them.
-        return effect
+            return self._judged_again(self._read(), self.ledger.baseline(self.carrier))
+        return self._out_of_quarantine()
 
     def _republish(self) -> Effect:
         extracted = self._read()
-        if emptied := check_required(extracted.profile, extracted.mapping):
-            raise _Declined("refused", f"not published again: {emptied[0].summary}")
+        file = to_judge(self.delivery, extracted, seen_before=True)
+        if faults := faults_to_republish(file, self.ledger.baseline(self.carrier)):
+            raise _Declined("refused", f"not published again: {faults[0].summary}")
         effect = publish(self.delivery, extracted, self.entry.changes, self.ledger)
         update = {"delivery": effect.delivery, "since": datetime.now(UTC)}
         effect.remember(self.entry.model_copy(update=update), self.ledger)
@@ -244,10 +235,7 @@ class _Case:
         return effect
 
     def _judged_anew(self, delivery: Delivery, stored: StoredFile) -> Effect:
-        extracted = self.reader.extract(stored, delivery, self.attempt)
-        baseline = self.ledger.baseline(self.carrier)
-        verdict = judge(extracted.profile, baseline, extracted.mapping, datetime.now(UTC))
-        return follow(delivery, extracted, verdict, self.ledger)
+        return judged(delivery, self.reader.extract(stored, delivery, self.attempt), self.ledger)
 
     def _check_versions(self) -> None:
         """The operator must have seen the baseline and the mapping that are about to be used."""

@@ -12,6 +12,7 @@ from freightfeed.shape.changes import Change
 
 # A key is one of these and a carrier id, a delivery id or a command id.
 BASELINE = "baseline/"
+EVIDENCE = "evidence/"
 LATEST = "latest/"
 ENTRY = "delivery/"
 RESULT = "result/"

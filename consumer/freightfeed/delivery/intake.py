@@ -1,6 +1,5 @@
 """What becomes of an arrival."""
 
-from datetime import UTC, datetime
 from typing import Any
 
 from freightfeed.delivery import entries
@@ -10,11 +9,10 @@ from freightfeed.delivery.entries import Delivery
 from freightfeed.delivery.identity import delivery_id, unread_delivery_id
 from freightfeed.delivery.ledger import Ledger
 from freightfeed.delivery.outcome import Outcome
-from freightfeed.delivery.outcomes import decided, follow, keep_baseline, quarantine
+from freightfeed.delivery.outcomes import decided, judged, quarantine
 from freightfeed.delivery.reading import Attempt, Reader, StoredFile, bugs_refused
 from freightfeed.delivery.work import Announced
 from freightfeed.errors import Reason, Refusal
-from freightfeed.shape.judge import judge
 
 
 def take_in(item: Announced, reader: Reader, ledger: Ledger, attempt: Attempt) -> Effect:
@@ -48,11 +46,7 @@ def _read(
                 if repeat := duplicate(delivery, ledger):
                     return repeat
                 extracted = reader.extract(stored, delivery, attempt)
-            baseline = ledger.baseline(arrival.carrier)
-            verdict = judge(extracted.profile, baseline, extracted.mapping, datetime.now(UTC))
-            effect = follow(delivery, extracted, verdict, ledger)
-            keep_baseline(effect, arrival.carrier, verdict.baseline, ledger)
-            return effect
+            return judged(delivery, extracted, ledger)
     except Refusal as refusal:
         delivery = delivery or _delivery(item, unread_delivery_id(arrival, uri), uri=uri)
         return _refuse(delivery, reader.first_cause(arrival.carrier, refusal), item, ledger)

@@ -14,7 +14,7 @@ from freightfeed.delivery import entries
 from freightfeed.delivery.entries import Attempts, Delivery, Entry, Position, Result
 from freightfeed.delivery.work import Stored
 from freightfeed.errors import Outage
-from freightfeed.shape.baseline import Baseline
+from freightfeed.shape.baseline import Baseline, Evidence
 
 Writes = dict[str, BaseModel | None]
 """New values by key; None deletes."""
@@ -26,6 +26,7 @@ _ON_DISK: dict[str, type[BaseModel]] = {entries.ENTRY: Entry, entries.RESULT: Re
 # At most one value per carrier, and read for every file.
 _IN_MEMORY: dict[str, type[BaseModel]] = {
     entries.BASELINE: Baseline,
+    entries.EVIDENCE: Evidence,
     entries.LATEST: Delivery,
     entries.POSITION: Position,
     entries.ATTEMPTS: Attempts,
@@ -97,7 +98,9 @@ class Ledger:
         return self.get(entries.ENTRY + delivery_id, Entry)
 
     def baseline(self, carrier: str) -> Baseline:
-        return self.get(entries.BASELINE + carrier, Baseline) or Baseline()
+        baseline = self.get(entries.BASELINE + carrier, Baseline) or Baseline()
+        evidence = self.get(entries.EVIDENCE + carrier, Evidence)
+        return baseline.model_copy(update={"evidence": evidence}) if evidence else baseline
 
     def latest(self) -> list[Delivery]:
         """Each carrier's latest committed delivery."""

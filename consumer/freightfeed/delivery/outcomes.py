@@ -12,7 +12,8 @@ from freightfeed.delivery.reading import Extracted
 from freightfeed.errors import Refusal
 from freightfeed.shape.baseline import Baseline
 from freightfeed.shape.changes import Change
-from freightfeed.shape.judge import Verdict
+from freightfeed.shape.comparison import Arrived
+from freightfeed.shape.judge import judge
 
 
 def decided(delivery: Delivery, outcome: Outcome, **more: Any) -> Delivery:
@@ -57,8 +58,13 @@ def _takes_the_place_of(published: Delivery, other: Delivery) -> bool:
     return same_event or other.audit_trace_id == published.audit_trace_id
 
 
-def follow(delivery: Delivery, extracted: Extracted, verdict: Verdict, ledger: Ledger) -> Effect:
-    """Hold or publish, as the verdict says. Storing its baseline is left to the caller."""
+def judged(
+    delivery: Delivery, extracted: Extracted, ledger: Ledger, again_with: Baseline | None = None
+) -> Effect:
+    """Hold or publish a file, however it came. `again_with` is for one that was judged before."""
+    carrier = delivery.carrier or ""
+    file = to_judge(delivery, extracted, seen_before=again_with is not None)
+    verdict = judge(file, again_with or ledger.baseline(carrier))
     delivery = delivery.model_copy(update={"baseline_version": verdict.baseline.version})
     if verdict.action == "hold":
         cause = next(change.summary for change in verdict.changes if change.action == "hold")
@@ -70,9 +76,26 @@ def follow(delivery: Delivery, extracted: Extracted, verdict: Verdict, ledger: L
         effect = publish(delivery, extracted, verdict.changes, ledger)
     effect.changes = verdict.changes
     effect.checked_paths = extracted.profile.path_count
+    keep_baseline(effect, carrier, verdict.baseline, ledger)
     return effect
 
 
 def keep_baseline(effect: Effect, carrier: str, baseline: Baseline, ledger: Ledger) -> None:
-    if baseline is not ledger.baseline(carrier):
+    """Write only what has changed: for most files, that is nothing or the small evidence."""
+    before = ledger.baseline(carrier)
+    has_learned = baseline.model_copy(update={"evidence": before.evidence}) != before
+    if has_learned:
         effect.writes[entries.BASELINE + carrier] = baseline
+    # 0.1.0 kept its evidence inside the baseline, which must not be replaced without it.
+    if baseline.evidence != before.evidence or (has_learned and before.outdated):
+        effect.writes[entries.EVIDENCE + carrier] = baseline.evidence
+
+
+def to_judge(delivery: Delivery, extracted: Extracted, *, seen_before: bool = False) -> Arrived:
+    return Arrived(
+        profile=extracted.profile,
+        mapping=extracted.mapping,
+        at=delivery.arrived_at,
+        name=delivery.delivery_id,
+        seen_before=seen_before,
+    )

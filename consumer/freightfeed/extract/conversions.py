@@ -48,6 +48,11 @@ class Style:
         unit = self.default_unit if field.kind == "weight" else None
         return replace(self, field=field, default_unit=unit)
 
+    @property
+    def notation(self) -> Notation:
+        separator = self.decimal_separator or "."
+        return Notation(separator, self.thousands_separator, self.implied_decimals)
+
     def for_text(self, field: Field = TEXT) -> "Style":
         """The style of a unit, or of a part of a join."""
         return Style(field=field, null_values=self.null_values)
@@ -75,10 +80,7 @@ def constant(text: str, style: Style) -> Any:
 
 
 def _by_kind(style: Style) -> Convert | None:
-    kind = style.field.kind
-    notation = Notation(
-        style.decimal_separator or ".", style.thousands_separator, style.implied_decimals
-    )
+    kind, notation = style.field.kind, style.notation
     if kind in SCALES:
         return decimal_reader(notation, kind)
     if kind in NUMERIC:

@@ -108,6 +108,7 @@ class MemberSource:
         place = _open(tree, outer.wanted) if tree else None
         self._slot = place.opens if place else None
         scope = replace(outer, wanted=place, trees=[]) if tree else outer
+        scope = replace(scope, is_record=False)
         optional = source.optional and not group.expected
         self.reader = MemberReader(group, scope, style, optional).add_all(source)
         leaves = any(end_depth(t, 0) < 0 or uses_record(t) for t in scope.trees) if tree else False

@@ -9,6 +9,7 @@ from freightfeed.extract.finishing import Layout
 from freightfeed.extract.groups import MemberReader
 from freightfeed.extract.reads import Read
 from freightfeed.extract.shipments import ShipmentsReader
+from freightfeed.extract.statistics import SPELLINGS
 from freightfeed.extract.surroundings import HeaderNeeds
 from freightfeed.extract.trie import UNWALKED, Found, Wanted
 from freightfeed.extract.values import Scope
@@ -34,7 +35,9 @@ class InvoiceReader:
         self.wanted = Wanted()
         # The walk knows elements by their own names only.
         wanted = None if definition.named_by else self.wanted
-        scope = Scope(language=language, currency_marks=self.currency_marks, wanted=wanted)
+        scope = Scope(
+            language=language, currency_marks=self.currency_marks, wanted=wanted, is_record=True
+        )
         style = Style().under(definition)
         whole = MemberReader(INVOICE, scope, style).add_all(definition, leave_out=[SHIPMENTS])
         self._read: Read = whole.read
@@ -57,6 +60,7 @@ class InvoiceReader:
 
     def read(self, record: Node, found: Found, currencies: set[str]) -> Values:
         """The invoice in its stored form. `currencies` are the texts that may name one."""
+        spellings = record.tree.notes = {}
         invoice: Values = self._read(record, found)
         own = {invoice["currency"]}
         # The walk's texts come without their currencies, which matters only if there is a second.
@@ -74,7 +78,7 @@ class InvoiceReader:
         if self._checks_balance:
             self._balance.check(invoice)
         invoice["flags"] = self._layout.finish(invoice)
-        invoice["member"] = None
+        invoice["member"], invoice[SPELLINGS] = None, spellings
         return invoice
 
     def _sign(self, invoice: Values, money: Iterable[Place], record: Node, found: Found) -> bool:

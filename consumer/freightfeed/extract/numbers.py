@@ -20,6 +20,7 @@ _PLAIN_MARKS = str.maketrans("\u00a0\u202f\u2009\u2019\u2212\u2013", "   '--")
 # What may stand around the digits, whose place is marked #.
 _SIGNS = {"#": 1, "+#": 1, "#+": 1, "#DR": 1, "-#": -1, "#-": -1, "(#)": -1, "#CR": -1}
 _GROUPED = re.compile(r"[1-9]\d{0,2}(\D)\d{3}(?:\1\d{3})*|[1-9]\d?(,)(?:\d\d,)+\d{3}")
+_NO_DIGIT = re.compile("[^0-9]")
 _MAX_LENGTH = 100
 
 
@@ -89,6 +90,20 @@ def decimal_reader(notation: Notation, kind: Kind = "amount") -> Callable[[str],
             raise too_precise(text, kind)
         stored: int | None = as_amount(fine) if scale == AMOUNT_SCALE else fine
         return Written(fine, marks, text) if marks or stored is None else stored
+
+    return read
+
+
+def spelling_reader(notation: Notation) -> Callable[[str], tuple[int, int]]:
+    """Gives the decimals that a number is written with, and how many of them are significant."""
+
+    def read(text: str) -> tuple[int, int]:
+        whole, _, fraction = text.partition(notation.decimal_separator)
+        digits = whole + fraction
+        if not digits.isdigit():
+            digits, fraction = _NO_DIGIT.sub("", digits), _NO_DIGIT.sub("", fraction)
+        decimals = notation.implied_decimals or len(fraction)
+        return decimals, decimals - len(digits) + len(digits.rstrip("0"))
 
     return read
 

@@ -6,6 +6,7 @@ mapping names is part of its step: `/ediroot/transaction/segment[@Id=B3]`.
 
 from collections import Counter
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 BINS_PER_DECADE = 10
 MAX_CODE_VALUES = 200
@@ -34,6 +35,21 @@ class Fill:
     """The run of records at the file's end that lack it."""
     out_of_range: int = 0
     """Values outside the mapping's `min` and `max`."""
+    flagged: int = 0
+    """Nulls that have a flag."""
+
+
+class Spelling(NamedTuple):
+    """How an invoice's amount or weight is written, with what tells whether that matters."""
+
+    currency: str
+    decimals: int
+    significant: int
+    """Its last decimal place that is not 0, or a charge's; negative for a multiple of ten."""
+    size: int
+    """Its bin, as in `magnitudes`."""
+    beside: int | None
+    """The bin of the invoice's weight, or for a weight, of its total."""
 
 
 @dataclass(slots=True)
@@ -52,6 +68,12 @@ class RecordProfile:
     codes: dict[str, Counter[str]] = field(default_factory=dict)
     """Occurrences of each value, by code field (`currency`, `line_items.code`) or watched path.
     A list keeps its first MAX_CODE_VALUES values, each cut to MAX_CODE_LENGTH."""
+    spellings: dict[str, Counter[Spelling]] = field(default_factory=dict)
+    """By amount or weight at the invoice's top level, without zeros."""
+    days: dict[str, Counter[int]] = field(default_factory=dict)
+    """By date field, as days since 1970."""
+    balances: Counter[str] = field(default_factory=Counter)
+    """The invoices whose balance is known: `sound`, or unbalanced by a `zero` total or a `gap`."""
 
 
 @dataclass(slots=True)

@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from itertools import chain, repeat
-from math import floor, log10
+from math import floor, gcd, log10
 from operator import itemgetter, mul, sub
 from typing import Any
 
@@ -17,13 +17,18 @@ from freightfeed.extract.profile import (
     MAX_CODE_VALUES,
     Fill,
     RecordProfile,
+    Spelling,
 )
 from freightfeed.mapping.model import Definition, field_sources, group_sources
-from freightfeed.record.fields import SCALES, Field, Group
+from freightfeed.record.fields import AMOUNT_SCALE, SCALES, Field, Group
 from freightfeed.record.flags import FlagCode
 from freightfeed.record.invoice import INVOICE, LINE_ITEMS, SHIPMENTS
 from freightfeed.record.values import Values
 
+SPELLINGS = "_spellings"
+"""In an invoice: the decimals, written and significant, of its own amounts and weights."""
+_MAX_SPELLINGS = 100_000
+_AMOUNT = itemgetter("amount")
 _LINES = itemgetter(LINE_ITEMS.name)
 _INDEXES = re.compile(rf"^{SHIPMENTS.name}\[\d+\]\.|\[\d+\]")
 
@@ -59,10 +64,10 @@ class Statistics:
                 name = f"{LINE_ITEMS.profiled_as}{field.name}"
                 _count(profile, name, field, *_column(groups, lines, field.name))
         self._add_amounts(invoices, profile)
-        for flag in chain.from_iterable(map(itemgetter("flags"), invoices)):
-            if flag["code"] == FlagCode.OUT_OF_RANGE:
-                fill = profile.fills.get(_INDEXES.sub("", flag["field"]), Fill())
-                fill.out_of_range += 1
+        _add_flags(invoices, profile)
+        for field in self._fields:
+            if field.statistic == "sizes":
+                _spellings(profile, field, invoices)
 
     def _add_amounts(self, invoices: list[Values], profile: RecordProfile) -> None:
         """Their sizes are kept by currency."""
@@ -79,12 +84,50 @@ class Statistics:
                         _magnitudes(profile, name, currency, values, SCALES[field.kind])
 
 
+def _add_flags(invoices: list[Values], profile: RecordProfile) -> None:
+    sound = len(invoices) - list(map(itemgetter("unexplained_amount"), invoices)).count(None)
+    for invoice in filter(itemgetter("flags"), invoices):
+        for flag in invoice["flags"]:
+            fill = profile.fills.get(_INDEXES.sub("", flag["field"]), Fill())
+            if flag["code"] == FlagCode.UNBALANCED:
+                profile.balances["gap" if invoice["total_amount"] else "zero"] += 1
+                sound -= invoice["unexplained_amount"] is not None
+            elif flag["code"] == FlagCode.OUT_OF_RANGE:
+                fill.out_of_range += 1
+            else:
+                fill.flagged += 1
+    if sound:
+        profile.balances["sound"] += sound
+
+
+def _spellings(profile: RecordProfile, field: Field, invoices: list[Values]) -> None:
+    name, is_amount = field.name, field.kind == "amount"
+    other = "weight_lbs" if is_amount else "total_amount"
+    shift, other_shift = (AMOUNT_SCALE, 0) if is_amount else (0, AMOUNT_SCALE)
+    found = []
+    for invoice in invoices:
+        value, beside, spelt = invoice[name], invoice[other], invoice[SPELLINGS].get(name)
+        if value and spelt:
+            decimals, significant = spelt
+            if is_amount and significant < decimals:
+                digits = str(gcd(value, *filter(None, map(_AMOUNT, _LINES(invoice)))))
+                significant = AMOUNT_SCALE - len(digits) + len(digits.rstrip("0"))
+            size = floor(BINS_PER_DECADE * (log10(abs(value)) - shift))
+            beside = floor(BINS_PER_DECADE * (log10(abs(beside)) - other_shift)) if beside else None
+            found.append((invoice["currency"] or "", decimals, significant, size, beside))
+    if found and len(known := profile.spellings.setdefault(name, Counter())) < _MAX_SPELLINGS:
+        known.update({Spelling(*key): count for key, count in Counter(found).items()})
+
+
 def _count(
     profile: RecordProfile, name: str, field: Field, values: list[Any], presence: list[Any]
 ) -> None:
     _fill(profile, name, presence)
     if field.statistic == "codes":
         _codes(profile, name, values)
+    elif field.kind == "date":
+        if days := [day for day in values if day is not None]:
+            profile.days.setdefault(name, Counter()).update(days)
     elif field.statistic == "sizes" and field.kind not in SCALES:
         _magnitudes(profile, name, "", values, 0)
 

@@ -6,8 +6,9 @@ from typing import Any
 
 from freightfeed.extract.conversions import UNIT, Convert, Style, constant, converter
 from freightfeed.extract.currency_marks import CurrencyMarks
-from freightfeed.extract.matches import node_reader, picker, total_of
+from freightfeed.extract.matches import ReadNode, node_reader, picker, total_of
 from freightfeed.extract.measures import in_unit, unit_beside, unit_sources, with_own_units
+from freightfeed.extract.numbers import spelling_reader
 from freightfeed.extract.reads import Read, combined, first, negated, only_when
 from freightfeed.extract.trie import ASK, Found, Wanted
 from freightfeed.mapping.language import Language
@@ -33,6 +34,7 @@ class Scope:
     """Where the walk collects this scope's plain paths; None if it cannot."""
     trees: list[Expression] = field(default_factory=list)
     """Every path that was compiled here."""
+    is_record: bool = False
 
     def parse(self, path: str) -> Expression:
         self.trees.append(self.language.parse(path))
@@ -80,7 +82,8 @@ class Scope:
     def first_slot(self, source: Source, style: Style) -> tuple[str | None, Convert | None]:
         """The slot whose one text, if it converts to a value, is all that the source gives."""
         style = style.under(source)
-        if not source.path or source.when or source.negate_when or style.field.kind in MEASURES:
+        is_plain = not (source.when or source.negate_when or self._notes_spelling(style))
+        if not (source.path and is_plain) or style.field.kind in MEASURES:
             return None, None
         if isinstance(source.path, list):
             return self.first_slot(source.path[0], style)
@@ -129,6 +132,9 @@ class Scope:
 
         return check
 
+    def _notes_spelling(self, style: Style) -> bool:
+        return self.is_record and style.field.statistic == "sizes"
+
     def _converter(self, style: Style) -> Convert | None:
         return converter(style, self.language.definition.lookups)
 
@@ -176,6 +182,10 @@ class Scope:
         if style.field.kind in MONEY:
             self.trees.extend(map(self.language.parse, style.currency_at or ()))
             read_node = self.currency_marks.reader(read_node, style)
+        name, spelling = style.field.name, spelling_reader(style.notation)
+        notes_spelling = self._notes_spelling(style)
+        if notes_spelling:
+            read_node = _noting(read_node, name, spelling)
         pick = picker(read_node, style)
 
         def read(node: Node, found: Found) -> Any:
@@ -187,6 +197,8 @@ class Scope:
                 if not is_text:
                     return pick(text)
             text = text and text.strip()
+            if notes_spelling and text:
+                node.tree.notes[name] = spelling(text)
             return (convert(text) if convert else text) if text else None
 
         if style.field.kind not in MEASURES:
@@ -217,3 +229,13 @@ class Scope:
                 default = [self.source(Source(value=unit.default), style)] if unit.default else []
                 return first([own, *default]), levels
         return self.source(unit, style), None
+
+
+def _noting(read: ReadNode, name: str, spelling: Callable[[str], tuple[int, int]]) -> ReadNode:
+    def read_and_note(node: Node) -> Any:
+        value = read(node)
+        if value:
+            node.tree.notes[name] = spelling(node.text().strip())
+        return value
+
+    return read_and_note

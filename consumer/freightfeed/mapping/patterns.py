@@ -1,7 +1,8 @@
 """Wildcard patterns over profile paths, as `shape.ignore` and `shape.watch` use them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import lru_cache
 
 
 def path_pattern(patterns: Iterable[str]) -> re.Pattern[str]:
@@ -15,3 +16,10 @@ def path_pattern(patterns: Iterable[str]) -> re.Pattern[str]:
         body = "/".join(step + r"(?:\[[^\]]*\])?" for step in steps)
         alternatives.append(body if pattern.startswith("/") else f".*/{body}")
     return re.compile(f"(?:{'|'.join(alternatives) or '(?!)'})", re.DOTALL)
+
+
+@lru_cache(maxsize=1024)
+def at_or_below(*patterns: str) -> Callable[[str], bool]:
+    """A test for a path that fits one of the patterns, or lies below one that does."""
+    matches = re.compile(f"{path_pattern(patterns).pattern}(?:/.*)?", re.DOTALL).fullmatch
+    return lru_cache(maxsize=1024)(lambda path: matches(path) is not None)

@@ -14,7 +14,7 @@ from freightfeed.mapping.document import Document, read_document, without_nulls
 from freightfeed.mapping.faults import explain
 from freightfeed.mapping.inheritance import extending
 from freightfeed.mapping.language import Language
-from freightfeed.mapping.resolved import Mapping
+from freightfeed.mapping.resolved import MappedPath, Mapping
 from freightfeed.mapping.xsd import load_xsd
 
 _SUFFIXES = (".yaml", ".yml")
@@ -93,7 +93,16 @@ def load_mapping(path: Path) -> Mapping:
             raise document.error(("xsd",), str(error)) from None
         digest.update(b"".join(texts))
     version = digest.hexdigest()[:12]
-    return Mapping(name=path.stem, version=version, language=language, paths=paths, xsd=xsd)
+    file, line = document.place(("record",))
+    record = MappedPath(field="record", key="record", file=file, line=line)
+    return Mapping(
+        name=path.stem,
+        record=record,
+        version=version,
+        language=language,
+        paths=paths,
+        xsd=xsd,
+    )
 
 
 def _resolve(path: Path, extended_by: tuple[Path, ...]) -> Document:

@@ -7,7 +7,7 @@ from lxml import etree
 from freightfeed.mapping.language import Language
 from freightfeed.mapping.model import Definition
 from freightfeed.xpath.analysis import end_depth
-from freightfeed.xpath.syntax import Expression, Path
+from freightfeed.xpath.syntax import HERE, Expression, Path
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -19,14 +19,19 @@ class MappedPath:
     `line_items` (an `each`), or `record` for conditions on the whole."""
     key: str
     """Its place in the YAML, such as `fields.total_amount.path.1`."""
-    xpath: str
-    tree: Expression
-    scope: Path
+    xpath: str = "."
+    tree: Expression = HERE
+    scope: Path = HERE
     """From the record to the nodes that it starts at."""
-    is_condition: bool
+    is_condition: bool = False
     file: str
     """The YAML file that sets it, such as `carriers/DEMO.yaml` or `formats/ubl.yaml`."""
     line: int
+
+    @property
+    def place(self) -> str:
+        """Such as `carriers/DEMO.yaml:14: fields.total_amount`."""
+        return f"{self.file}:{self.line}: {self.key}"
 
     def leaves_record(self) -> bool:
         return end_depth(self.tree, end_depth(self.scope, 0)) < 0
@@ -40,6 +45,8 @@ class Mapping:
     """A hash of the resolved definition and its XSD."""
     language: Language
     paths: tuple[MappedPath, ...]
+    record: MappedPath
+    """Where `record` is set."""
     xsd: etree.XMLSchema | None = None
 
     @property

@@ -51,8 +51,27 @@ class FillRate(_Holds):
     """The fall that matters: 0.2 is 20 points."""
 
 
+class Unread(_Holds):
+    """New elements look like records, and the mapping's `record` does not read them."""
+
+
+class Balance(_Holds):
+    """More invoices than usual have charges that do not add up to their total."""
+
+
+class Notation(_Holds):
+    """Numbers have another number of decimals, and their size has moved to match.
+
+    It has the thresholds of `magnitude`, and its action unless one is set here.
+    """
+
+
+class DateOrder(_Holds):
+    """Dates lie far from the file's arrival, and near it with day and month exchanged."""
+
+
 class Magnitude(_Holds):
-    """Amounts or weights jump by a unit's factor."""
+    """A batch's amounts or weights jump by a unit's factor. In smaller files this only warns."""
 
     threshold: float = Field(default=10, gt=1)
     """The least factor for amounts, up or down."""
@@ -99,12 +118,21 @@ class ChangeRules(_Model):
     emptied: Emptied = Emptied()
     renamed: Renamed = Renamed()
     fill_rate: FillRate = FillRate()
+    unread: Unread = Unread()
+    balance: Balance = Balance()
+    notation: Notation = Notation()
+    date_order: DateOrder = DateOrder()
     magnitude: Magnitude = Magnitude()
     out_of_range: OutOfRange = OutOfRange()
     added: Added = Added()
     path_rate: PathRate = PathRate()
     namespace: Namespace = Namespace()
     new_code: NewCode = NewCode()
+
+    def action(self, kind: str) -> Action:
+        follows_magnitude = kind == "notation" and kind not in self.model_fields_set
+        action: Action = getattr(self, "magnitude" if follows_magnitude else kind).action
+        return action
 
 
 class ShapeRules(_Model):

@@ -12,13 +12,20 @@ class Kind(StrEnum):
     REMOVED = "removed"
     EMPTIED = "emptied"
     RENAMED = "renamed"
+    UNREAD = "unread"
     FILL_RATE = "fill_rate"
+    BALANCE = "balance"
+    NOTATION = "notation"
+    DATE_ORDER = "date_order"
     MAGNITUDE = "magnitude"
     OUT_OF_RANGE = "out_of_range"
     ADDED = "added"
     PATH_RATE = "path_rate"
     NAMESPACE = "namespace"
     NEW_CODE = "new_code"
+
+
+WRONG_VALUES = (Kind.BALANCE, Kind.NOTATION, Kind.DATE_ORDER, Kind.MAGNITUDE)
 
 
 class Change(BaseModel):
@@ -36,10 +43,16 @@ class Change(BaseModel):
     fields: tuple[str, ...] = ()
     """The canonical fields that it affects."""
     mapping_lines: tuple[str, ...] = ()
-    """Where to mend the mapping, each as `carriers/DEMO.yaml:14: fields.total_amount`."""
+    """Where to fix the mapping, each as `carriers/DEMO.yaml:14: fields.total_amount`."""
     detail: str = ""
     """The change in a sentence."""
+    earlier: tuple[str, ...] = ()
+    """The deliveries that were published while the evidence for it built up."""
 
     @property
     def summary(self) -> str:
         return f"{self.path}: {self.detail}"
+
+
+def percent(share: float) -> str:
+    return f"{share:.0%}" if share == 0 or 0.1 <= share <= 0.99 or share == 1 else f"{share:.1%}"

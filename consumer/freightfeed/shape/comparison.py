@@ -1,94 +1,154 @@
-"""One file's comparison with a baseline, while the checks fill it in."""
+"""One file's comparison with a baseline, while the detectors fill it in."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from itertools import islice
 
 from freightfeed.extract.profile import Profile
-from freightfeed.mapping.resolved import Mapping
+from freightfeed.mapping.path_readers import field_readers
+from freightfeed.mapping.patterns import at_or_below
+from freightfeed.mapping.resolved import MappedPath, Mapping
 from freightfeed.mapping.shape_rules import Action
-from freightfeed.shape.baseline import LEARNING_FILES, Baseline, mark, signal
+from freightfeed.shape.baseline import LEARNING_FILES, Baseline, Evidence, Run, mark
 from freightfeed.shape.changes import Change, Kind
-from freightfeed.shape.evidence import Ledger
-from freightfeed.shape.reach import ignorer
+from freightfeed.shape.paths import Scope, scopes
+from freightfeed.shape.sizes import BATCH
+
+BEYOND_CHANCE = 14.0
+"""A natural logarithm of odds: about a million to one."""
+_RECOVERY = 3.0
+"""The least that a sound file takes off a sum that is past its limit. Five end the alarm."""
+_RECENT_TRIALS = 100
+_MAX_PUBLISHED, _MAX_RUNS, _MAX_MARKS = 50, 2000, 12_000
 
 
-def warning_mark(kind: Kind, record_type: str | None, subject: str) -> str:
-    return mark(signal(kind, record_type, subject))
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Arrived:
+    """A file to be judged."""
+
+    profile: Profile
+    mapping: Mapping
+    at: datetime | None
+    name: str = ""
+    """What a later hold calls it: its delivery id."""
+    seen_before: bool = False
+    """It was judged once already, and adds no evidence."""
 
 
 class Comparison:
-    def __init__(
-        self, profile: Profile, baseline: Baseline, mapping: Mapping, seen_before: bool
-    ) -> None:
-        self.profile = profile
-        self.baseline = baseline
-        self.mapping = mapping
-        self.seen_before = seen_before
-        self.rules = mapping.definition.shape.changes
-        self.ignored = ignorer(mapping)
-        self.ledger = Ledger(baseline, seen_before)
-        self.empty_runs = baseline.empty_runs
-        self.changes: dict[str, Change] = {}
-        """By warning mark."""
-        self.held: set[str] = set()
-        self.warned: set[str] = set()
-        self.new_code_lists: set[str] = set()
-        # Until something has been seen over this many files, it may yet come and go by file.
-        self.enough_files = (
-            LEARNING_FILES if baseline.learning else min(LEARNING_FILES, baseline.files)
-        )
+    """A signal is one thing that may change, such as one field's fill rate, named by a `mark`."""
 
-    def action(self, kind: Kind) -> Action:
-        action: Action = getattr(self.rules, kind).action
-        return action
+    def __init__(self, file: Arrived, baseline: Baseline, enough_files: int = LEARNING_FILES):
+        self.file, self.profile, self.mapping = file, file.profile, file.mapping
+        self.baseline, self.enough_files = baseline, enough_files
+        self.rules = file.mapping.definition.shape.changes
+        self.ignored = at_or_below(*file.mapping.definition.shape.ignore)
+        self.is_batch = file.profile.records >= BATCH
+        self.changes: dict[str, Change] = {}  # By the mark of their warning.
+        self.runs = dict(baseline.evidence.runs)
+        self.held: set[str] = set()  # The signals that hold this file.
+        self.in_doubt = False  # Evidence of wrong values is building, so nothing may be learned.
+        self._suspected: set[str] = set()
 
-    def is_news(self, kind: Kind, record_type: str | None, subject: str) -> bool:
-        """Whether a change would be reported; a cheap test before it is put into words."""
-        action = self.action(kind)
-        if action == "warn":
-            return warning_mark(kind, record_type, subject) not in self.baseline.warned
-        return action == "hold"
+    @cached_property
+    def scopes(self) -> list[Scope]:
+        return scopes(self.profile, self.baseline)
+
+    def was_held(self, signal: str) -> bool:
+        return signal in self.baseline.evidence.held
+
+    def found(self, kind: Kind, record_type: str | None, path: str) -> Change | None:
+        return self.changes.get(mark(kind, record_type or "", path))
+
+    def weigh(
+        self, signal: str, seen: Run, *, limit: float = BEYOND_CHANCE, repeats: bool = False
+    ) -> Run | None:
+        """Add a file's own evidence to a signal's. Gives the sum if that counts against the file.
+
+        Only a file that itself points to the change can be caught by the sum. `repeats` says that
+        it has a fault that sound files never have, so that one earlier hold is evidence enough.
+        """
+        is_held, before = self.was_held(signal), self.runs.get(signal, Run())
+        if self.file.seen_before:  # It is in the sum already.
+            is_caught = seen.score > limit or (is_held and (repeats or seen.score > 0))
+            return seen if is_caught else None
+        recovers = seen.score < 0 and before.score > limit
+        score = before.score + (min(seen.score, -_RECOVERY) if recovers else seen.score)
+        if score <= 0:
+            self.runs.pop(signal, None)
+            return seen if repeats and is_held else None
+        is_caught = seen.score > 0 and score > limit
+        kept = min(1, _RECENT_TRIALS / (before.trials or 1))
+        total, trials, beside = (a + kept * b for a, b in zip(seen[1:4], before[1:4], strict=True))
+        # An alarm stands at twice the limit, so that a long fault ends as soon as a short one.
+        run = Run(2 * limit if is_caught else score, total, trials, beside, before.published)
+        self.runs[signal] = run
+        return run if is_caught or (repeats and is_held) else None
+
+    def suspect(self, signal: str, *, of_wrong_values: bool = True) -> None:
+        """Note that the file adds to a signal, so that a later hold can name it."""
+        self._suspected.add(signal)
+        self.in_doubt |= of_wrong_values
 
     def report(
         self,
-        kind: Kind,
-        path: str,
-        record_type: str | None,
+        what: tuple[Kind, str | None, str],
         detail: str,
-        *,
         before: float | str | None = None,
         after: float | str | None = None,
-        fields: tuple[str, ...] = (),
-        mapping_lines: tuple[str, ...] = (),
+        signal: str = "",
+        *,
         action: Action | None = None,
-        subject: str | None = None,
-        signals: Iterable[str] = (),
+        readers: Sequence[MappedPath] | None = None,
+        subject: str = "",
     ) -> None:
-        """Note a change, with the mapping's action for its kind unless another is given.
+        """Note a change, given its kind, its type of record, and its path or field.
 
-        A warning is sent once for each `subject`, by default the path. `signals` are those to
-        remember if it holds the file.
+        The action is the mapping's for that kind, and the XPaths are the field's, unless others
+        are given. A warning is sent once for each `subject`, by default the path.
         """
-        action = action or self.action(kind)
-        if action == "ignore" or self.action(kind) == "ignore":
+        kind, record_type, path = what
+        usual, key = self.rules.action(kind), mark(kind, record_type or "", subject or path)
+        action = action or usual
+        is_old_news = key in self.baseline.evidence.warned or key in self.changes
+        if "ignore" in (action, usual) or (action == "warn" and is_old_news):
             return
-        key = warning_mark(kind, record_type, subject or path)
-        if action == "hold":
-            self.held.update(map(mark, signals))
-        elif key in self.baseline.warned or key in self.changes:
-            return
-        self.warned.add(key)
+        if action == "hold" and signal:
+            self.held.add(signal)
+        readers = field_readers(self.mapping, path) if readers is None else readers
         self.changes[key] = Change(
             kind=kind,
             path=path,
-            record_type=record_type,
             before=round(before, 6) if isinstance(before, float) else before,
             after=round(after, 6) if isinstance(after, float) else after,
-            action=action,
-            fields=fields,
-            mapping_lines=mapping_lines,
+            action="hold" if action == "hold" else "warn",
+            record_type=record_type,
+            fields=tuple(dict.fromkeys(reader.field for reader in readers)),
+            mapping_lines=tuple(dict.fromkeys(r.place for r in readers if kind != Kind.NEW_CODE)),
             detail=detail,
+            earlier=self.runs.get(signal, Run()).published,
+        )
+
+    def evidence(self, is_published: bool) -> Evidence:
+        """What the next file is judged with."""
+        before, runs = self.baseline.evidence, self.runs
+        if is_published and self.file.name and not self.file.seen_before:
+            for signal in self._suspected & runs.keys():
+                published = (*runs[signal].published, self.file.name)[-_MAX_PUBLISHED:]
+                runs[signal] = runs[signal]._replace(published=published)
+        return Evidence.model_construct(
+            runs=dict(islice(runs.items(), max(0, len(runs) - _MAX_RUNS), None)),
+            held=_bounded(before.held, self.held),
+            # A held file's warnings stay news, so that each held file lists all there is to accept.
+            warned=_bounded(before.warned, self.changes if is_published else ()),
         )
 
 
-def percent(share: float) -> str:
-    return f"{share:.0%}" if share == 0 or 0.1 <= share <= 0.99 or share == 1 else f"{share:.1%}"
+def _bounded(marks: frozenset[str], new: Iterable[str]) -> frozenset[str]:
+    """Both, except that a full set forgets some earlier marks."""
+    fresh = sorted(set(new) - marks)[: _MAX_MARKS // 2]
+    if len(marks) + len(fresh) > _MAX_MARKS:
+        marks = frozenset(sorted(marks)[: _MAX_MARKS // 2])
+    return marks.union(fresh) if fresh else marks

@@ -2,27 +2,15 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Literal
 
-from freightfeed.extract.profile import Profile
 from freightfeed.mapping.resolved import Mapping
-from freightfeed.shape.baseline import LEARNING_TIME, Baseline, newest, with_marks
-from freightfeed.shape.changes import Change, Kind
-from freightfeed.shape.comparison import Comparison
-from freightfeed.shape.fills import (
-    check_fill_rates,
-    check_new_type,
-    check_ranges,
-    check_required_fields,
-)
-from freightfeed.shape.learn import end_waivers, has_new_fields, learn, settle
-from freightfeed.shape.magnitudes import check_magnitudes
-from freightfeed.shape.renames import check_renames, check_unread_records
-from freightfeed.shape.scopes import scopes
-from freightfeed.shape.structure import check_known_paths, check_new_paths, explain_empty_fields
-from freightfeed.shape.upgrade import upgraded
-from freightfeed.shape.vocabulary import check_codes, check_namespaces
+from freightfeed.shape.baseline import LEARNING_FILES, Baseline
+from freightfeed.shape.changes import WRONG_VALUES, Change, Kind
+from freightfeed.shape.comparison import Arrived, Comparison
+from freightfeed.shape.detectors import DETECTORS, required, unread
+from freightfeed.shape.draft import Draft
+from freightfeed.shape.migration import READ_DIFFERENTLY
 
 MAX_CHANGES = 300
 MAX_CHANGE_TEXT = 500_000
@@ -39,63 +27,47 @@ class Verdict:
     """The one to store, and to judge the next file by."""
 
 
-def judge(
-    profile: Profile,
-    baseline: Baseline,
-    mapping: Mapping,
-    now: datetime,
-    *,
-    seen_before: bool = False,
-) -> Verdict:
-    """Judge a file. With `seen_before`, it was judged once already and adds no evidence."""
-    if not profile.records:
-        return Verdict(action="unchanged", changes=(), baseline=baseline)
-    baseline = upgraded(baseline, mapping)
-    if baseline.learning and baseline.started_at and now - baseline.started_at >= LEARNING_TIME:
-        baseline = baseline.model_copy(update={"learning": False})
-
-    comparison = Comparison(profile, baseline, mapping, seen_before)
-    places = scopes(profile, baseline)
-    check_required_fields(comparison)
-    check_ranges(comparison)
-    for name in profile.types:
-        if name in baseline.types:
-            check_fill_rates(comparison, name)
-            check_magnitudes(comparison, name)
-    if baseline.files:
-        for scope in places:
-            check_renames(comparison, scope, check_known_paths(comparison, scope))
-            check_new_paths(comparison, scope)
-        check_unread_records(comparison, places)
-        for name, seen in profile.types.items():
-            if name in baseline.types:
-                check_codes(comparison, name, seen.codes)
-            else:
-                check_new_type(comparison, name)
-        for scope in places:
-            explain_empty_fields(comparison, scope)
-        check_codes(comparison, None, profile.envelope_codes)
-        check_namespaces(comparison)
-
+def judge(file: Arrived, baseline: Baseline, enough_files: int = LEARNING_FILES) -> Verdict:
+    comparison = compare(file, baseline, enough_files)
     changes = in_order(_most_important(comparison.changes.values()))
     action = action_for(changes)
-    baseline = _remember(comparison, action)
-    if action != "hold":
-        if baseline.waived and not seen_before:
-            baseline = end_waivers(profile, baseline)
-        if baseline.learning:
-            baseline = learn(profile, places, baseline, comparison.ignored, now)
-        # An accept has already counted its file towards what it started afresh.
-        elif not seen_before and (baseline.settling or has_new_fields(profile, baseline)):
-            baseline = settle(profile, places, baseline, comparison.ignored)
+    baseline = comparison.baseline
+    if action != "hold" and file.profile.records and not comparison.in_doubt:
+        baseline = learned(comparison)
+    evidence = comparison.evidence(is_published=action != "hold")
+    baseline = baseline.model_copy(update={"evidence": evidence})
     return Verdict(action=action, changes=changes, baseline=baseline)
 
 
-def check_required(profile: Profile, mapping: Mapping) -> tuple[Change, ...]:
-    """The required fields that this file, taken alone, leaves empty."""
-    comparison = Comparison(profile, Baseline(), mapping, seen_before=False)
-    check_required_fields(comparison)
-    return in_order(_most_important(comparison.changes.values()))
+def compare(file: Arrived, baseline: Baseline, enough_files: int = LEARNING_FILES) -> Comparison:
+    comparison = Comparison(file, _up_to_date(baseline, file.mapping), enough_files)
+    for check in (each.check for each in DETECTORS) if file.profile.records else [unread.check]:
+        check(comparison)
+    return comparison
+
+
+def learned(comparison: Comparison) -> Baseline:
+    """The baseline, having taken in the file wherever it is still learning."""
+    baseline = comparison.baseline
+    grown = {"files": baseline.files + 1, "records": baseline.records + comparison.profile.records}
+    draft = Draft(baseline, **grown) if baseline.learning else Draft(baseline)
+    for learn in filter(None, (detector.learn for detector in DETECTORS)):
+        learn(comparison, draft)
+    return draft.result()
+
+
+def faults_to_republish(file: Arrived, baseline: Baseline) -> tuple[Change, ...]:
+    """Why a published file, read again, would give wrong values.
+
+    Its paths may be those of its own day, so only a fault that is holding files now counts, and a
+    required field that it leaves empty.
+    """
+    comparison = compare(file, baseline)
+    is_known = not comparison.held.isdisjoint(baseline.evidence.held)
+    faults = [c for c in comparison.changes.values() if is_known and c.kind in WRONG_VALUES]
+    alone = Comparison(file, baseline)
+    required.check_alone(alone)
+    return in_order(c for c in (*alone.changes.values(), *faults) if c.action == "hold")
 
 
 def action_for(changes: Iterable[Change]) -> Action:
@@ -107,22 +79,16 @@ def in_order(changes: Iterable[Change]) -> tuple[Change, ...]:
     return tuple(sorted(changes, key=lambda c: (_ORDER[c.kind], c.record_type or "", c.path)))
 
 
-def _remember(comparison: Comparison, action: Action) -> Baseline:
-    baseline = comparison.baseline
-    update: dict[str, object] = {
-        "evidence": comparison.ledger.evidence,
-        "empty_runs": comparison.empty_runs,
-    }
-    # A held file's warnings are not marked, so that each held file lists all there is to accept.
-    if action == "hold":
-        update["held"] = with_marks(baseline.held, comparison.held)
-    elif action == "warn":
-        update["warned"] = with_marks(baseline.warned, comparison.warned)
-        if not baseline.learning:
-            counts = baseline.code_warnings
-            more = {name: counts.get(name, 0) + 1 for name in sorted(comparison.new_code_lists)}
-            update["code_warnings"] = newest(counts | more)
-    return baseline.model_copy(update=update)
+def _up_to_date(baseline: Baseline, mapping: Mapping) -> Baseline:
+    """Without what sound files now fill otherwise, which is then learned again."""
+    if not baseline.outdated:
+        return baseline
+    stale = READ_DIFFERENTLY & {p.field for p in mapping.paths if p.file.startswith("formats/")}
+    draft = Draft(baseline, outdated=False)
+    for table in ("rates", "sizes", "counts"):
+        for topic, tallies in getattr(baseline, table).items():
+            draft.forget(table, topic, (n for n in tallies if n.partition("|")[0] in stale))
+    return draft.result()
 
 
 def _most_important(changes: Iterable[Change]) -> list[Change]:

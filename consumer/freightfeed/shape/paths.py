@@ -1,6 +1,15 @@
-"""Profile paths as a tree."""
+"""Profile paths as a tree, in the three places where they are counted."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
+from math import prod
+from typing import NamedTuple
+
+from freightfeed.extract.profile import Profile
+from freightfeed.shape.baseline import Baseline, topic
+from freightfeed.shape.rates import Rate
+
+ENVELOPE, RECORDS = topic("envelope"), topic("record")
 
 
 def parent(path: str) -> str:
@@ -19,23 +28,62 @@ def lineage(path: str) -> Iterator[str]:
         path = parent(path)
 
 
-def topmost(paths: Collection[str]) -> list[str]:
-    """Those whose parent is not among them."""
-    return [path for path in paths if path.rpartition("/")[0] not in paths]
-
-
 def subtree(top: str, paths: Iterable[str]) -> list[str]:
-    """Those at or below `top`."""
-    below = f"{top}/"
-    return [path for path in paths if path == top or path.startswith(below)]
+    return [path for path in paths if path == top or path.startswith(f"{top}/")]
 
 
 def branches(paths: Collection[str]) -> dict[str, list[str]]:
-    """Each topmost path, with itself and all of `paths` that hang from it."""
+    """Each path whose parent is not among them, with itself and all that hang from it."""
     grouped: dict[str, list[str]] = {}
     for path in paths:
-        top = path
-        while top and parent(top) in paths:
-            top = parent(top)
+        top = next(step for step in lineage(path) if parent(step) not in paths)
         grouped.setdefault(top, []).append(path)
     return grouped
+
+
+class Scope(NamedTuple):
+    """One file's paths, beside the baseline's."""
+
+    topic: str
+    record_type: str | None
+    records: int
+    counts: dict[str, int]
+    """Records that have each path."""
+    rates: dict[str, Rate]
+
+    def trials(self, path: str) -> int:
+        """The records that could have had the path: those with its parent."""
+        above = parent(path)
+        return self.counts.get(above, 0 if above in self.rates else self.records)
+
+    def usual_share(self, path: str) -> float:
+        """The share of all records that had it in the baseline."""
+        return prod(self.rates[step].share for step in lineage(path) if step in self.rates)
+
+    def depth(self, path: str) -> int | None:
+        """The steps by which it lies below its record; None outside the records."""
+        steps = sum(step in self.rates or step in self.counts for step in lineage(path))
+        return steps - 1 if self.record_type else None
+
+    def has_new_paths(self) -> bool:
+        return not self.counts.keys() <= self.rates.keys()
+
+
+def scopes(profile: Profile, baseline: Baseline) -> list[Scope]:
+    """The envelope, the record elements, then each of the file's types."""
+    records = profile.records
+    elements: Counter[str] = Counter()
+    types = []
+    for name, seen in profile.types.items():
+        own, counts = topic("path", name), {path: n.records for path, n in seen.paths.items()}
+        # As a rule, all records of a type lie at one path.
+        first = min(counts, key=len, default="")
+        for path in [first] if counts.get(first) == seen.records else branches(counts):
+            elements[path] += counts[path]
+        types.append(Scope(own, name, seen.records, counts, baseline.rates.get(own, {})))
+    envelope = dict.fromkeys(profile.envelope, records)
+    return [
+        Scope(ENVELOPE, None, records, envelope, baseline.rates.get(ENVELOPE, {})),
+        Scope(RECORDS, None, records, elements, baseline.rates.get(RECORDS, {})),
+        *types,
+    ]

@@ -6,13 +6,11 @@ from typing import NamedTuple
 
 Z = 3.0
 """Standard errors by which every estimate is moved in the file's favour."""
-FEWEST_SIGHTINGS = 3
+_FEWEST_SIGHTINGS = 3
 """With fewer, a thing may have been a one-off, and its absence says nothing."""
-TELLING_HITS = 5
-TELLING_FILES = 8
-# Records come in runs, as from one customer, so no single record may count for much.
-SUREST_PRESENCE = 0.8
-SUREST_RATE = 0.97
+_TELLING_HITS, _TELLING_FILES = 5, 8
+_SUREST_PRESENCE, _SUREST_RATE = 0.8, 0.97
+"""Records come in runs, as from one customer, so no single record may count for much."""
 
 
 class Rate(NamedTuple):
@@ -21,48 +19,30 @@ class Rate(NamedTuple):
     hits: int = 0
     trials: int = 0
     files: int = 0
-    gap_files: int = 0
-    """Files with no hit."""
-    gap_trials: int = 0
-    """The trials of those files."""
-    shares: float = 0
-    """Sum of k/n."""
-    hit_squares: float = 0
-    """Sum of k²/n."""
-    trial_squares: int = 0
-    """Sum of n²."""
-    telling_files: int = 0
-    """Files with so many hits that chance would not have left them without."""
+    gap_files: int = 0  # Files with no hit.
+    gap_trials: int = 0  # The trials of those files.
+    shares: float = 0  # Sum of k/n.
+    hit_squares: float = 0  # Sum of k²/n.
+    trial_squares: int = 0  # Sum of n².
+    telling_files: int = 0  # Files with so many hits that chance would not have left them without.
 
     @property
     def share(self) -> float:
         return self.hits / self.trials if self.trials else 0.0
 
     def plus(self, k: int, n: int) -> "Rate":
-        hits, trials, files, gap_files, gap_trials, shares, hit_squares, squares, telling = self
-        return Rate(
-            hits + k,
-            trials + n,
-            files + 1,
-            gap_files if k else gap_files + 1,
-            gap_trials if k else gap_trials + n,
-            shares + k / n,
-            hit_squares + k * k / n,
-            squares + n * n,
-            telling + (k >= TELLING_HITS),
-        )
+        file = (k, n, 1, k == 0, 0 if k else n, k / n, k * k / n, n * n, k >= _TELLING_HITS)
+        return Rate._make(a + b for a, b in zip(self, file, strict=True))
 
-    @staticmethod
-    def never(trials: int, files: int) -> "Rate":
-        """The history of something that was absent so far."""
-        return Rate(0, trials, files, files, trials, 0, 0, trials * trials // max(files, 1))
+    def without_child(self) -> "Rate":
+        """The history of something that was absent wherever this was there."""
+        files = self.files - self.gap_files
+        return Rate(0, self.hits, files, files, self.hits, 0, 0, self.hits**2 // max(files, 1))
 
     def may_come_by_file(self, enough_files: int) -> bool:
         """Too few files have had it to tell; of mixed sizes, only the larger ones count."""
-        if self.files < enough_files:
-            return True
         small_gaps = 2 * self.gap_trials * self.files < self.trials * self.gap_files
-        return small_gaps and self.telling_files < TELLING_FILES
+        return self.files < enough_files or (small_gaps and self.telling_files < _TELLING_FILES)
 
     @property
     def comes_by_file(self) -> bool:
@@ -75,24 +55,46 @@ class Rate(NamedTuple):
 
 
 class Expectation(NamedTuple):
-    """A rate, as the log-likelihood ratio that each hit and each miss adds to each test."""
+    """A rate with its bounds. Its tests give log-likelihood ratios for `k` hits in `n` trials."""
 
     share: float
+    low: float
+    high: float
     by_file: bool
     correlation: float
     """How alike the records of one file are, from 0 to 1."""
-    sure: bool
-    """It is there so reliably that a single gap stands out."""
-    gone_miss: float
-    fall_hit: float
-    fall_miss: float
-    rise_hit: float
-    rise_miss: float
+
+    def independent(self, k: int, n: int) -> float:
+        """How many independent trials the file is worth."""
+        return 1 if self.by_file and not k else n / (1 + (n - 1) * self.correlation)
+
+    def gone(self, n: int) -> float:
+        ratio = -self.independent(0, n) * log(1 - min(self.low, _SUREST_PRESENCE))
+        # A rate that is not steady may be a third of the usual in one file of twenty.
+        return ratio if self.share >= 0.9 else min(ratio, log(20) + ratio / 3)
+
+    def fall(self, k: int, n: int, move: float) -> float:
+        """For "fell by a little over `move`" against "still at its lower bound"."""
+        return self.independent(k, n) * _fall(self.low, k / n, move) if self.share > move else 0
+
+    def rise(self, k: int, n: int, move: float) -> float:
+        trials = 1 if self.by_file else self.independent(k, n)
+        return trials * _fall(1 - self.high, 1 - k / n, move) if 1 - self.share > move else 0
+
+
+def _fall(low: float, share: float, move: float) -> float:
+    before = min(low, _SUREST_RATE)
+    after = max(before - 1.25 * move, before / 4)
+    return likelihood_ratio(share, before, after) if low > 1e-9 else 0
+
+
+def likelihood_ratio(share: float, before: float, after: float) -> float:
+    """The logarithm of it, per trial, that a rate is now `after` and no longer `before`."""
+    return share * log(after / before) + (1 - share) * log((1 - after) / (1 - before))
 
 
 @lru_cache(maxsize=16_384)
-def expectation(rate: Rate, move: float, by_file: bool = False) -> Expectation:
-    """What to expect, when a change of more than `move` matters."""
+def expectation(rate: Rate, by_file: bool = False) -> Expectation:
     by_file = by_file or rate.comes_by_file
     share, correlation = rate.share, 0.0
     if by_file:
@@ -101,17 +103,11 @@ def expectation(rate: Rate, move: float, by_file: bool = False) -> Expectation:
         if 0 < share < 1:
             spread = (rate.hit_squares - rate.hits * share) / (share * (1 - share))
             correlation = file_correlation(spread, rate.files, rate.trials, rate.trial_squares)
-        trials = independent(rate.trials, rate.trial_squares / rate.trials, correlation)
-    low, high = _wilson(share, trials)
-    if share * trials < FEWEST_SIGHTINGS - 1e-9:
-        low = 0.0
-    fall_hit, fall_miss = _fall(low, move) if share > move else (0.0, 0.0)
-    rise_miss, rise_hit = _fall(1 - high, move) if 1 - share > move else (0.0, 0.0)
-    gone_miss = -log(1 - min(low, SUREST_PRESENCE))
-    sure = low >= SUREST_PRESENCE
-    return Expectation(
-        share, by_file, correlation, sure, gone_miss, fall_hit, fall_miss, rise_hit, rise_miss
-    )
+        trials = rate.trials / (1 + (rate.trial_squares / rate.trials - 1) * correlation)
+    pull = Z * Z / trials  # Wilson's interval.
+    centre, reach = share + pull / 2, sqrt(pull * share * (1 - share) + pull * pull / 4)
+    low = (centre - reach) / (1 + pull) if share * trials > _FEWEST_SIGHTINGS - 1e-9 else 0
+    return Expectation(share, low, (centre + reach) / (1 + pull), by_file, correlation)
 
 
 def file_correlation(spread: float, files: int, trials: float, trial_squares: float) -> float:
@@ -126,24 +122,3 @@ def file_correlation(spread: float, files: int, trials: float, trial_squares: fl
         return 0.0
     excess = (spread - freedom - 2 * sqrt(2 * freedom)) * (1.5 + 10 / freedom)
     return min(1.0, max(0.0, excess / room))
-
-
-def independent(trials: float, per_file: float, correlation: float) -> float:
-    """How many independent trials these are worth."""
-    return trials / (1 + (per_file - 1) * correlation)
-
-
-def _wilson(share: float, trials: float) -> tuple[float, float]:
-    pull = Z * Z / trials
-    centre = share + pull / 2
-    reach = sqrt(pull * share * (1 - share) + pull * pull / 4)
-    return (centre - reach) / (1 + pull), (centre + reach) / (1 + pull)
-
-
-def _fall(low: float, move: float) -> tuple[float, float]:
-    """What a hit and a miss say for "fell by a little over `move`" against "still `low`"."""
-    if low < 1e-9:
-        return 0.0, 0.0
-    before = min(low, SUREST_RATE)
-    after = max(before - 1.25 * move, before / 4)
-    return log(after / before), log((1 - after) / (1 - before))

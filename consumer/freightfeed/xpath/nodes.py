@@ -27,13 +27,15 @@ class Naming:
 class Tree:
     """Nodes that are let go of together."""
 
-    __slots__ = ("names", "naming", "place", "record", "remembering")
+    __slots__ = ("names", "naming", "notes", "place", "record", "remembering")
 
     def __init__(self, naming: Naming, names: set[str] | None = None) -> None:
         self.naming = naming
         self.names = names
         """If it is known, a set that holds the local name of each of the record's elements."""
         self.record: Node | None = None
+        self.notes: dict[str, Any] = {}
+        """What the reader of the current record wants to keep of it."""
         self.place = (1, 1)
         """What `position()` and `last()` give in the predicate that is being tried."""
         self.remembering: list[Node] = []

@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Any
 
 from freightfeed.extract.profile import Profile, RecordProfile
-from freightfeed.shape.sizes import Sample, rounded_size
+from freightfeed.shape.sizes import Size, rounded_size
 
 
 def summarize(profile: Profile) -> dict[str, Any]:
@@ -31,7 +31,7 @@ def _records(seen: RecordProfile) -> dict[str, Any]:
             "rate": fill.filled / fill.records if fill.records else None,
             "out_of_range": fill.out_of_range,
             "typical": {
-                currency: rounded_size(Sample.of(bins, seen.records).mean)
+                currency: rounded_size(Size.of_file(bins, seen.records).mean)
                 for currency, bins in seen.magnitudes.get(field, {}).items()
             },
         }

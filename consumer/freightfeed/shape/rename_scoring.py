@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from freightfeed.shape.paths import branches, last_step, parent
 
-MAX_CANDIDATES = 50
-"""New paths that are weighed against one vanished path. Bounds the work on a hostile file."""
-MAX_NAME = 80
+MAX_RENAMES, _MAX_CANDIDATES, _MAX_NAME = 100, 50, 80
+"""They bound the work on a file with very many new names."""
 
 
 class Likeness(NamedTuple):
@@ -22,12 +21,9 @@ class Likeness(NamedTuple):
     """They follow the same siblings."""
 
     @property
-    def moved(self) -> bool:
-        return parent(self.old) != parent(self.new)
-
-    @property
-    def score(self) -> float:
-        return self.name + self.content + self.same_place / 2
+    def is_plausible(self) -> bool:
+        """Whether to suggest the rename when nothing but the two paths speaks for it."""
+        return self.name >= 0.8 or (self.content >= 0.5 and self.same_place)
 
 
 class Turnover:
@@ -37,24 +33,28 @@ class Turnover:
         """`anchors` are the paths in both whose order can be trusted."""
         self.gone = branches({path: None for path in old if path not in new})
         self.added = branches({path: None for path in new if path not in old})
+        self._shared = sum(path in new for path in old)
         self._places = _places(old, anchors) | _places(new, anchors)
         self._near: dict[str, list[str]] = {}
         for path in self.added:
             self._near.setdefault(parent(path), []).append(path)
             self._near.setdefault(last_step(path), []).append(path)
 
+    def keeps_layout(self, steady: Collection[str]) -> bool:
+        """Whether little has changed apart from one path, as against another layout altogether."""
+        lost = sorted(len(paths) for top, paths in self.gone.items() if top in steady)
+        gained = sorted(map(len, self.added.values()))
+        return 3 * (sum(lost[:-1]) + sum(gained[:-1])) <= self._shared
+
     def candidates(self, old: str) -> list[Likeness]:
-        """New paths beside `old`, or of its name elsewhere; the likeliest first."""
-        near = dict.fromkeys(
-            [*self._near.get(parent(old), []), *self._near.get(last_step(old), [])]
-        )
-        found = [self._likeness(old, new) for new in list(near)[:MAX_CANDIDATES]]
-        return sorted(found, key=lambda likeness: -likeness.score)
+        """New paths beside `old`, or of its name elsewhere."""
+        near = [*self._near.get(parent(old), []), *self._near.get(last_step(old), [])]
+        return [self._likeness(old, new) for new in dict.fromkeys(near[:_MAX_CANDIDATES])]
 
     def _likeness(self, old: str, new: str) -> Likeness:
         was = {path[len(old) :] for path in self.gone[old]} - {""}
         now = {path[len(new) :] for path in self.added[new]} - {""}
-        first, second = (last_step(path).lstrip("@").lower()[-MAX_NAME:] for path in (old, new))
+        first, second = (last_step(path).lstrip("@").lower()[-_MAX_NAME:] for path in (old, new))
         name = SequenceMatcher(None, first, second).ratio()
         if min(len(first), len(second)) > 2 and (first in second or second in first):
             name = max(name, 0.8)
@@ -84,15 +84,10 @@ def _places(paths: Iterable[str], anchors: Collection[str]) -> dict[str, tuple[s
 def likely_pairs(candidates: Iterable[Likeness]) -> list[Likeness]:
     """The best matches that use each path once."""
     pairs, used = [], set[str]()
-    for likeness in sorted(candidates, key=lambda likeness: -likeness.score):
+    for likeness in sorted(
+        candidates, key=lambda pair: -pair.name - pair.content - pair.same_place / 2
+    ):
         if used.isdisjoint((likeness.old, likeness.new)):
             used.update((likeness.old, likeness.new))
             pairs.append(likeness)
     return pairs
-
-
-def is_plausible(likeness: Likeness) -> bool:
-    """Whether to suggest the rename when nothing but the two paths speaks for it."""
-    return likeness.name >= 0.8 or (
-        likeness.content >= 0.5 and (likeness.same_place or likeness.name >= 0.5)
-    )

@@ -1,0 +1,126 @@
+"""`freightfeed shape backtest`."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from freightfeed.cli.changes import show_changes
+from freightfeed.cli.options import MAPPING_HELP, AsJson, RegistryFolder
+from freightfeed.cli.progress import progress_bar
+from freightfeed.cli.terminal import plain, show
+from freightfeed.errors import ConfigError, Refusal
+from freightfeed.extract.reader import profile_file
+from freightfeed.json_form import as_json
+from freightfeed.limits import Limits
+from freightfeed.mapping.registry import Registry
+from freightfeed.mapping.resolved import Mapping
+from freightfeed.settings import load_settings
+from freightfeed.shape.baseline import Baseline
+from freightfeed.shape.changes import Change
+from freightfeed.shape.comparison import Arrived
+from freightfeed.shape.judge import Action, judge
+
+
+@dataclass(frozen=True, slots=True)
+class _Tried:
+    file: str
+    verdict: Action | Literal["refused"]
+    records: int = 0
+    changes: tuple[Change, ...] = ()
+    refusal: str | None = None
+
+
+def backtest(
+    paths: Annotated[
+        list[Path], typer.Argument(metavar="FILES_OR_FOLDER", help="One carrier's past files.")
+    ],
+    mapping: Annotated[str, typer.Option("--mapping", "-m", metavar="MAPPING", help=MAPPING_HELP)],
+    json: AsJson = False,
+    registry: RegistryFolder = None,
+) -> None:
+    """Judge past files as the service would, starting with no baseline and with no operator.
+
+    Files are taken in the order given, and a folder's by time and name. A file's time of last
+    change counts as its arrival. The exit status is 1 if any is held or refused.
+    """
+    settings = load_settings(registry=registry)
+    found = Registry(settings.registry).find(mapping)
+    files = list(dict.fromkeys(file for path in paths for file in _files(path)))
+    results = []
+    with progress_bar("Judging") as progress:
+        for result in _judged(files, found, settings):
+            results.append(result)
+            progress(len(results) / len(files))
+    counts = Counter(result.verdict for result in results)
+    totals = {
+        "published": counts["unchanged"] + counts["warn"],
+        "warned": counts["warn"],
+        "held": counts["hold"],
+        "refused": counts["refused"],
+    }
+    if json:
+        show(as_json(totals | {"files": [_as_data(result) for result in results]}, indent=2))
+    else:
+        _show(results)
+        show(
+            "{0} file(s): {published} published ({warned} with a warning), {held} held, "
+            "{refused} refused.".format(len(results), **totals)
+        )
+    if totals["held"] or totals["refused"]:
+        raise typer.Exit(1)
+
+
+def _files(path: Path) -> list[Path]:
+    if path.is_file():
+        return [path]
+    if not path.is_dir():
+        raise ConfigError(f"cannot read {path}: no such file or folder")
+    found = (file for file in path.rglob("*") if file.is_file())
+    files = [f for f in found if not any(p.startswith(".") for p in f.relative_to(path).parts)]
+    if not files:
+        raise ConfigError(f"{path} holds no files")
+    # To the minute, so that the files of a folder that was copied go by their names.
+    return sorted(files, key=lambda file: (file.stat().st_mtime // 60, file))
+
+
+def _judged(files: list[Path], mapping: Mapping, limits: Limits) -> Iterator[_Tried]:
+    baseline = Baseline()
+    for file in files:
+        try:
+            with file.open("rb") as stream:
+                profile = profile_file(stream, mapping, limits)
+            at = datetime.fromtimestamp(file.stat().st_mtime, UTC)
+        except (Refusal, OSError) as error:
+            yield _Tried(str(file), "refused", refusal=str(error))
+            continue
+        verdict = judge(Arrived(profile=profile, mapping=mapping, at=at, name=str(file)), baseline)
+        baseline = verdict.baseline
+        yield _Tried(str(file), verdict.action, profile.records, verdict.changes)
+
+
+def _as_data(result: _Tried) -> dict[str, object]:
+    changes = [change.model_dump(mode="json") for change in result.changes]
+    facts = {"file": result.file, "verdict": result.verdict, "records": result.records}
+    return facts | {"changes": changes, "refusal": result.refusal}
+
+
+def _show(results: list[_Tried]) -> None:
+    """Files that are held for the same causes are shown once."""
+    groups: dict[object, list[_Tried]] = {}
+    for result in (result for result in results if result.verdict != "unchanged"):
+        causes = frozenset((c.kind, c.path) for c in result.changes if c.action == "hold")
+        groups.setdefault(causes or result.file, []).append(result)
+    for first, *others in groups.values():
+        show(f"{first.verdict}: {plain(first.file)}")
+        if first.refusal:
+            show(f"  {plain(first.refusal)}")
+        show_changes(first.changes)
+        if others:
+            show("\nHeld for the same reason:")
+            show("\n".join(f"  {plain(other.file)}" for other in others))
+        show()

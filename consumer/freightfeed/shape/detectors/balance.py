@@ -1,0 +1,66 @@
+"""More invoices than usual whose charges do not add up to their total.
+
+That is what a lost charge, a wrong sign, and a total of zero or in another unit have in common.
+"""
+
+from dataclasses import replace
+from math import sqrt
+
+from freightfeed.mapping.path_readers import field_readers
+from freightfeed.shape.baseline import Run, mark, topic
+from freightfeed.shape.changes import Change, Kind, percent
+from freightfeed.shape.comparison import Comparison
+from freightfeed.shape.draft import Draft
+from freightfeed.shape.rates import Rate, expectation, likelihood_ratio
+
+_FAULTS = {"zero": "have charges but a total of zero", "gap": "do not add up to their total"}
+_IN_A_RUN, _IN_A_BATCH = 0.04, 0.01
+"""The least share of unbalanced invoices that is allowed for. Small files come in runs."""
+_FAULTY_SHARE, _LEAST_RISE = 0.75, 0.05
+"""The share that a fault gives to small files, and the least that it adds to a batch's."""
+
+
+def check(comparison: Comparison) -> None:
+    for name, seen in comparison.profile.types.items():
+        own, n = topic("balance", name), seen.balances.total()
+        for fault, rate in comparison.baseline.rates.get(own, {}).items():
+            if not n or rate.trials < comparison.enough_files:
+                continue
+            k, signal = seen.balances[fault], mark(own, fault)
+            step = _evidence(rate, k, n, comparison.is_batch)
+            if step > 0:
+                comparison.suspect(signal)
+            if comparison.weigh(signal, Run(step, k, n), repeats=k > 0 and not rate.hits):
+                usual = f"{percent(rate.share)} of the learned ones did"
+                detail = f"{k} of the file's {n} invoice(s) {_FAULTS[fault]}; {usual}."
+                both = field_readers(comparison.mapping, "total_amount", "line_items")
+                readers = [replace(reader, field="total_amount") for reader in both]
+                what = Kind.BALANCE, name, "total_amount"
+                comparison.report(what, detail, rate.share, k / n, signal, readers=readers)
+
+
+def _evidence(rate: Rate, k: int, n: int, is_batch: bool) -> float:
+    least = _IN_A_BATCH if is_batch else _IN_A_RUN
+    usual = max((rate.hits + 2 * sqrt(rate.hits)) / rate.trials, least)
+    faulty = min(max(k / n, usual + _LEAST_RISE), 0.99) if is_batch else _FAULTY_SHARE
+    trials = expectation(rate).independent(k, n)
+    return trials * likelihood_ratio(k / n, usual, faulty) if faulty > usual else 0
+
+
+def learn(comparison: Comparison, draft: Draft) -> None:
+    """Unbalanced files wait in their run, and are learned once that has ended without a hold."""
+    for name, seen in comparison.profile.types.items():
+        own = topic("balance", name)
+        for fault in _FAULTS if seen.balances else ():
+            signal, k, n = mark(own, fault), seen.balances[fault], seen.balances.total()
+            if signal not in comparison.runs and not comparison.was_held(signal):
+                for _ in range(round(comparison.baseline.evidence.runs.get(signal, Run()).total)):
+                    draft.add_rate(own, fault, 1, 1)
+            draft.add_rate(own, fault, k, n)
+
+
+def accept(change: Change, now: Comparison, draft: Draft) -> None:
+    if change.kind == Kind.BALANCE and change.record_type in now.profile.types:
+        own, seen = topic("balance", change.record_type), now.profile.types[change.record_type]
+        draft.closed |= {mark(own, fault) for fault in _FAULTS}
+        draft.forget("rates", own, (fault for fault in _FAULTS if seen.balances[fault]))

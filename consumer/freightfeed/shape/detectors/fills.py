@@ -1,0 +1,86 @@
+"""Mapped fields that are filled less often than they were."""
+
+from collections.abc import Iterator
+
+from freightfeed.extract.profile import Fill
+from freightfeed.record.invoice import PROFILED
+from freightfeed.shape.baseline import Run, is_learned, mark, topic
+from freightfeed.shape.changes import Change, Kind, percent
+from freightfeed.shape.comparison import BEYOND_CHANCE, Comparison
+from freightfeed.shape.detectors import required
+from freightfeed.shape.draft import Draft
+from freightfeed.shape.rates import Rate, expectation
+
+_AS_GOOD_AS_GONE = 0.1
+"""A field that is left with this share of its usual fill rate is still gone."""
+_LOSSES = (Kind.REMOVED, Kind.EMPTIED, Kind.RENAMED, Kind.FILL_RATE)
+
+
+def check(comparison: Comparison) -> None:
+    for name, seen in comparison.profile.types.items():
+        own = topic("fill", name)
+        for field, rate in comparison.baseline.rates.get(own, {}).items():
+            fill, signal = seen.fills.get(field), mark(own, field)
+            if fill and fill.records and (fill.filled < fill.records or signal in comparison.runs):
+                _check(comparison, name, field, fill, rate)
+
+
+def _check(comparison: Comparison, name: str, field: str, fill: Fill, rate: Rate) -> None:
+    k, n, signal = fill.filled, fill.records, mark(topic("fill", name), field)
+    least = comparison.rules.fill_rate.threshold
+    is_unproven = not (k or fill.flagged) and rate.may_come_by_file(comparison.enough_files)
+    expected = expectation(rate, is_unproven)
+    step = expected.fall(k, n, least)
+    # A flagged gap is never sound, where the learned files had none.
+    repeats = not k and fill.flagged > 0 and rate.hits == rate.trials
+    run = comparison.weigh(signal, Run(step, k, n), repeats=repeats)
+    if step > 0:
+        comparison.suspect(signal, of_wrong_values=repeats)
+    recent = run.recent if run else k / n
+    is_proven = run is not None and expected.share - max(k / n, recent) > least
+    is_likely = is_proven or (is_unproven and expectation(rate).fall(k, n, least) > BEYOND_CHANCE)
+    if is_likely and not comparison.found(Kind.EMPTIED, name, field):
+        # Small files that lack an optional value may be one customer's, and a kind of charge comes
+        # and goes with the freight.
+        is_label = field in PROFILED and PROFILED[field].label
+        holds = is_proven and (fill.flagged or (comparison.is_batch and not is_label))
+        what, usual = (Kind.FILL_RATE, name, field), expected.share
+        detail = f"Filled in {percent(recent)} of recent records; it was in {percent(usual)}."
+        comparison.report(what, detail, usual, recent, signal, action=None if holds else "warn")
+
+
+def learn(comparison: Comparison, draft: Draft) -> None:
+    for name, seen in comparison.profile.types.items():
+        own = topic("fill", name)
+        known = comparison.baseline.rates.get(own, {})
+        for field, fill in seen.fills.items():
+            waiver, rate = required.signal(name, field), known.get(field, Rate())
+            # A field that was accepted as gone, or was never there, starts afresh when it comes.
+            was_gone = waiver in draft.waived or (not rate.hits and is_learned(rate))
+            if was_gone and 2 * fill.filled > fill.records:
+                draft.waived.discard(waiver)
+                draft.forget("rates", own, [field])
+            if fill.records:
+                draft.add_rate(own, field, fill.filled, fill.records)
+
+
+def losses(change: Change, now: Comparison) -> Iterator[tuple[str, str, bool]]:
+    """Each type of record and field of a change, and whether today's mapping misses it too."""
+    for name, seen in now.profile.types.items():
+        is_loss = change.kind in _LOSSES and change.record_type in (None, name)
+        for field in seen.fills.keys() & change.fields if is_loss else ():
+            usual = now.baseline.rates.get(topic("fill", name), {}).get(field, Rate()).share
+            is_needed = field in now.mapping.definition.required or change.kind == Kind.EMPTIED
+            least = max(_AS_GOOD_AS_GONE * usual * seen.fills[field].records, is_needed)
+            is_waived = required.signal(name, field) in now.baseline.waived
+            yield name, field, seen.fills[field].filled < least and not is_waived
+
+
+def accept(change: Change, now: Comparison, draft: Draft) -> None:
+    for name, field, is_gone in losses(change, now):
+        draft.closed.add(mark(topic("fill", name), field))
+        if is_gone or now.found(Kind.FILL_RATE, name, field):
+            draft.forget("rates", topic("fill", name), [field])
+        is_flagged = now.profile.types[name].fills[field].flagged
+        if is_gone and (is_flagged or field in now.mapping.definition.required):
+            draft.waived.add(required.signal(name, field))

@@ -1,0 +1,166 @@
+"""Numbers that are written in a new way, and whose size has moved as that way suggests.
+
+Cents turn 123.45 into 12345, and a changed separator turns 1,234 into 1.234. Either the notation
+or the size alone is common in sound files; both together are not.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from math import exp, inf, log
+from typing import NamedTuple
+
+from freightfeed.extract.profile import RecordProfile, Spelling
+from freightfeed.record.invoice import PROFILED
+from freightfeed.shape.baseline import Counts, Run, mark, topic
+from freightfeed.shape.changes import Change, Kind
+from freightfeed.shape.comparison import BEYOND_CHANCE, Comparison
+from freightfeed.shape.draft import Draft
+from freightfeed.shape.sizes import Size, decades, least_factor, size_name
+
+_LEAST_PLACES = 2
+_MOST_FOR_SIZE, _MOST_PER_RECORD = 7.0, 11.0
+"""One round and outsize invoice may be real, so it takes two, unless the notation is quite new."""
+_MOST_EXPLAINED = 1.8
+"""Decades of weight or price that may account for the other. More is a unit of its own."""
+_PRICE_ELASTICITY = 0.7
+"""The decades by which a price typically rises for each decade of weight."""
+_SHARES = (0.9, 0.3, 0.05)
+"""The parts of a batch that a fault is looked for in."""
+_ASSUMED = {"amount": Counts(1, {"2/2": 9, "0/0": 1}), "weight": Counts(1, {"0/0": 9, "2/2": 1})}
+"""Stands in while a baseline from 0.1.0, which knows only sizes, learns the notation."""
+
+
+class _Odd(NamedTuple):
+    """Values whose notation suggests that the decimal point has moved."""
+
+    values: int
+    places: int
+    """To the right."""
+    moved: float
+    """The decades by which their size has moved that way, and other freight does not explain."""
+    is_new: bool
+    """They have a number of decimals that the carrier, who always had one, never used."""
+    ratio: float
+
+
+def _signal(record_type: str | None, field: str) -> str:
+    return mark(topic("notation", record_type), field)
+
+
+def _by_tally(seen: RecordProfile, field: str) -> dict[str, Counter[Spelling]]:
+    tallies: dict[str, Counter[Spelling]] = {}
+    for spelling, count in seen.spellings[field].items():
+        tallies.setdefault(size_name(field, spelling.currency), Counter())[spelling] = count
+    return tallies
+
+
+def check(comparison: Comparison) -> None:
+    for name, seen in comparison.profile.types.items():
+        for field, spellings in seen.spellings.items():
+            odd = list(_odd_values(comparison, name, seen, field))
+            signal, n = _signal(name, field), spellings.total()
+            if not odd and signal not in comparison.runs:
+                continue
+            shares = _SHARES if comparison.is_batch else _SHARES[:1]
+            step = max(_mixed(odd, n, share) for share in shares)
+            new = [each for each in odd if each.is_new]
+            what = Kind.NOTATION, name, field
+            if new and mark(*what) not in comparison.baseline.evidence.warned:
+                if sum(each.values * (each.moved - 0.3 * abs(each.places)) for each in new) > 0:
+                    step = 2 * BEYOND_CHANCE
+                elif step <= 0:
+                    detail = "Written with another number of decimals, at the usual size."
+                    comparison.report(what, detail, action="warn")
+            suspects = [each for each in odd if each.moved > 0.35 * abs(each.places)]
+            repeats = any(each.is_new or each.ratio > 0 for each in suspects)
+            run = comparison.weigh(signal, Run(step, 0, n), repeats=repeats)
+            if step > 0:
+                comparison.suspect(signal)
+            if run:
+                places = max(suspects or odd).places
+                detail = _describe(suspects or odd, n, places)
+                comparison.report(what, detail, None, 10**places, signal)
+
+
+def _odd_values(
+    comparison: Comparison, record_type: str, seen: RecordProfile, field: str
+) -> Iterator[_Odd]:
+    sizes = comparison.baseline.sizes.get(topic("size", record_type), {})
+    tallies = comparison.baseline.counts.get(topic("notation", record_type), {})
+    for name, spellings in _by_tally(seen, field).items():
+        known, size = tallies.get(name, Counts()), sizes.get(name)
+        if size is None or size.weight < comparison.enough_files:
+            continue
+        if known.trials < comparison.enough_files:
+            known = _ASSUMED[PROFILED[field].kind]
+        usual = max(known.values, key=known.values.__getitem__)
+        decimals = {form.partition("/")[0] for form in known.values}
+        for spelling, count in spellings.items():
+            form = f"{spelling.decimals}/{spelling.significant}"
+            is_new = len(decimals) == 1 and str(spelling.decimals) not in decimals
+            if 10 ** abs(places := _places(usual, form)) >= least_factor(comparison.rules, field):
+                alike = (
+                    n for other, n in known.values.items() if _places(usual, other) * places > 0
+                )
+                rarity = -log((sum(alike) + 0.5) / (known.trials + 1))
+                moved, unit = _moved(field, spelling, places, size, sizes), abs(places)
+                fit = unit * (moved - 0.7 * unit) / size.variance
+                ratio = min(rarity + min(fit, _MOST_FOR_SIZE), _MOST_PER_RECORD)
+                yield _Odd(count, places, moved, is_new, ratio)
+
+
+def _places(usual: str, form: str) -> int:
+    """How far the point seems to have moved, by the significant decimals or else those written."""
+    moves = [int(a) - int(b) for a, b in zip(usual.split("/"), form.split("/"), strict=True)]
+    places = next((move for move in reversed(moves) if abs(move) >= _LEAST_PLACES), 0)
+    # A round number's zeros say nothing of the unit, whose factor is a hundred or a thousand.
+    return max(-3, min(places, max(moves[0], _LEAST_PLACES)))
+
+
+def _moved(
+    field: str, spelling: Spelling, places: int, size: Size, sizes: dict[str, Size]
+) -> float:
+    def shift(index: int, usual: Size) -> float:
+        return (decades(index) - usual.mean) * (1 if places > 0 else -1)
+
+    is_weight = PROFILED[field].kind == "weight"
+    own = shift(spelling.size, size)
+    other = sizes.get(size_name("total_amount" if is_weight else "weight_lbs", spelling.currency))
+    if other is None or spelling.beside is None:
+        return own
+    beside = max(-_MOST_EXPLAINED, min(shift(spelling.beside, other), _MOST_EXPLAINED))
+    explained = beside / _PRICE_ELASTICITY if is_weight else beside * _PRICE_ELASTICITY
+    return own - max(explained, -0.5)
+
+
+def _mixed(odd: list[_Odd], n: int, share: float) -> float:
+    """The evidence that this share of the values has the fault, and the rest have not."""
+    ratios = [(n - sum(each.values for each in odd), -inf), *((e.values, e.ratio) for e in odd)]
+    return sum(count * log(1 - share + share * exp(ratio)) for count, ratio in ratios)
+
+
+def _describe(odd: list[_Odd], n: int, places: int) -> str:
+    decimals, size = ("fewer", "larger") if places > 0 else ("more", "smaller")
+    return (
+        f"{sum(each.values for each in odd)} of {n} value(s) have {decimals} decimals than usual, "
+        f"and are about {10 ** abs(places):,} times {size}: another unit, or another separator."
+    )
+
+
+def learn(comparison: Comparison, draft: Draft) -> None:
+    for name, seen in comparison.profile.types.items():
+        for field in seen.spellings:
+            for tally, spellings in _by_tally(seen, field).items():
+                forms: Counter[str] = Counter()
+                for spelling, count in spellings.items():
+                    forms[f"{spelling.decimals}/{spelling.significant}"] += count
+                draft.add_counts(topic("notation", name), tally, forms)
+
+
+def accept(change: Change, now: Comparison, draft: Draft) -> None:
+    if change.kind in (Kind.NOTATION, Kind.MAGNITUDE) and change.action == "hold":
+        name, field = change.record_type or "", change.path
+        draft.closed.add(_signal(name, field))
+        if now.found(change.kind, name, field) and field in now.profile.types[name].spellings:
+            tallies = _by_tally(now.profile.types[name], field)
+            draft.forget("counts", topic("notation", name), tallies)

@@ -1,0 +1,142 @@
+"""Amounts and weights that jump by a unit's factor.
+
+Size alone cannot tell another unit from other freight. So it holds only batches, and only where
+nothing else about the freight has changed.
+"""
+
+from collections.abc import Iterator
+from math import log10, sqrt
+
+from freightfeed.extract.profile import RecordProfile
+from freightfeed.record.invoice import PROFILED
+from freightfeed.shape.baseline import Counts, Run, is_learned, mark, topic
+from freightfeed.shape.changes import Change, Kind
+from freightfeed.shape.comparison import Comparison
+from freightfeed.shape.draft import Draft
+from freightfeed.shape.rates import Z
+from freightfeed.shape.sizes import BATCH, Size, least_factor, rounded_size, size_name
+
+_NEARLY = 0.75
+"""A shift counts as the unit's factor from this share of it, in decades."""
+_MOST_PER_RECORD = 2.0
+_DEVIATIONS = 6.5
+"""Where whole files vary, one counts as a single record unless it lies this many of their
+deviations beyond the learned range."""
+_PLAIN = 1.5
+"""Decades that no other freight explains, however little is known or however files vary."""
+
+
+def _sizes(seen: RecordProfile) -> Iterator[tuple[str, str, Size]]:
+    for field, by_currency in seen.magnitudes.items():
+        for currency, bins in by_currency.items():
+            yield field, size_name(field, currency), Size.of_file(bins, seen.records)
+
+
+def check(comparison: Comparison) -> None:
+    for record_type, seen in comparison.profile.types.items():
+        known = comparison.baseline.sizes.get(topic("size", record_type), {})
+        sizes = [each for each in _sizes(seen) if known.get(each[1], Size()).weight >= BATCH]
+        # Each field's shift is that of its commonest currency.
+        by_weight = sorted(sizes, key=lambda each: each[2].weight)
+        shifts = {field: size.mean - known[name].mean for field, name, size in by_weight}
+        for field, name, size in sizes:
+            other = "total_amount" if PROFILED[field].kind == "weight" else "weight_lbs"
+            _check(comparison, record_type, name, size, shifts.get(other, 0))
+
+
+def _check(comparison: Comparison, record_type: str, name: str, file: Size, beside: float) -> None:
+    field, _, currency = name.partition("|")
+    own, unit = topic("size", record_type), log10(least_factor(comparison.rules, field))
+    usual, signal, n = comparison.baseline.sizes[own][name], mark(own, name), file.weight
+    shift = file.mean - usual.mean
+    sign = 1 if shift > 0 else -1
+    if comparison.runs.get(signal, Run()).total * sign < 0 and not comparison.file.seen_before:
+        del comparison.runs[signal]
+    # A rare type or currency may vary as much as the main one.
+    tallies = (pair for known in comparison.baseline.sizes.values() for pair in known.items())
+    main = max(size for other, size in tallies if other.startswith(f"{field}|"))
+    beyond = sign * shift - max(usual.reach(sign), main.reach(sign))
+    between = max(usual.between_files, main.between_files)
+    stands_out = beyond > _NEARLY * unit and (beyond > _DEVIATIONS * between or abs(shift) > _PLAIN)
+    most = _MOST_PER_RECORD * (n if stands_out or not between else 1)
+    step = max(-2 * most, min(_evidence(usual, beyond, unit, n), most))
+    run = comparison.weigh(signal, Run(step, shift * n, n, beside * n))
+    building = run or comparison.runs.get(signal, Run())
+    recent = sign * building.recent if building.trials else 0
+    is_near_unit = usual.files >= comparison.enough_files and abs(recent / unit - 1) < 1 - _NEARLY
+    is_known = is_learned(usual) or comparison.enough_files == 1 or is_near_unit or beyond > _PLAIN
+    if step > 0:
+        is_odd = building.score > 2 * _MOST_PER_RECORD or beyond > _PLAIN
+        comparison.suspect(signal, of_wrong_values=is_known and is_odd)
+    if not run or recent < _NEARLY * unit or sign * shift < recent * _NEARLY / 2:
+        return
+    doubt = _other_freight(comparison, record_type, field, run)
+    if not is_known:
+        doubt = doubt or " It is too early to know how much this carrier's files vary."
+    elif not comparison.is_batch:
+        doubt = doubt or " Files of a few invoices may just be other freight."
+    repeats = comparison.was_held(signal) and (comparison.file.seen_before or beyond > _PLAIN)
+    before, after = rounded_size(usual.mean), rounded_size(usual.mean + run.recent)
+    detail = (
+        f"Values{f' in {currency}' * bool(currency)} are about {rounded_size(recent):g} times "
+        f"{'larger' if sign > 0 else 'smaller'}: typically {after:g}, not {before:g}.{doubt}"
+    )
+    what, holds = (Kind.MAGNITUDE, record_type, field), repeats or not doubt
+    comparison.report(what, detail, before, after, signal, action=None if holds else "warn")
+
+
+def _evidence(usual: Size, beyond: float, unit: float, n: int) -> float:
+    """That `n` values lie a unit beyond the learned range, and not at its edge."""
+    margin = Z * sqrt(usual.variance / usual.weight)
+    # Amounts have heavy tails, which shows most in small samples. Whole files vary by 7% at least.
+    variance = (1 + 1 / sqrt(n)) * usual.variance / n + 0.03**2
+    return max(0.0, unit - margin) * (beyond - (unit + margin) / 2) / variance
+
+
+def _other_freight(comparison: Comparison, record_type: str, field: str, run: Run) -> str:
+    """What shows that the freight has changed, and not the unit: a unit moves nothing else."""
+    is_weight, moves = PROFILED[field].kind == "weight", (run.recent, run.beside / run.trials)
+    weights, amounts = moves if is_weight else moves[::-1]
+    # Prices rise with weight, but no faster. Cents and grams at once are past the limit.
+    if weights and abs(amounts) < _PLAIN and 0.3 < amounts / weights < 1 / _NEARLY:
+        return " Weights and amounts moved together."
+    seen = comparison.profile.types[record_type]
+    known = comparison.baseline.sizes[topic("size", record_type)]
+    for other, name, file in () if is_weight else _sizes(seen):
+        if other == "line_items.amount" and name in known and file.weight >= BATCH:
+            more = log10(file.values / file.weight * known[name].weight / known[name].values)
+            if abs(more) > 0.2 and abs(amounts - more * (field != other)) < _PLAIN:
+                return " The number of charges on an invoice moved with them."
+    codes = seen.codes.get("line_items.code")
+    usual = comparison.baseline.counts.get(topic("codes"), {}).get("line_items.code", Counts())
+    if codes and usual.values and not is_weight and abs(amounts) < _PLAIN:
+        shares = (
+            (n / codes.total(), usual.values.get(c, 0) / usual.trials) for c, n in codes.items()
+        )
+        if sum(map(min, shares)) < 0.4:
+            return " The charges are of other kinds than usual."
+    return ""
+
+
+def learn(comparison: Comparison, draft: Draft) -> None:
+    for record_type, seen in comparison.profile.types.items():
+        own = topic("size", record_type)
+        for _, name, file in _sizes(seen):
+            if not is_learned(known := draft.get("sizes", own, name) or Size()):
+                draft.put("sizes", own, name, known.plus(file))
+
+
+def accept(change: Change, now: Comparison, draft: Draft) -> None:
+    """A held jump replaces the learned sizes. Any other widens them, as does a second jump."""
+    record_type = change.record_type or ""
+    if change.kind not in (Kind.MAGNITUDE, Kind.NOTATION) or record_type not in now.profile.types:
+        return
+    own, current = topic("size", record_type), now.found(change.kind, record_type, change.path)
+    known, is_held = now.baseline.sizes.get(own, {}), current and current.action == "hold"
+    draft.closed |= {mark(own, name) for name in known if name.startswith(f"{change.path}|")}
+    for field, name, file in _sizes(now.profile.types[record_type]):
+        if field == change.path and name in known:
+            if is_held and (change.kind == Kind.NOTATION or known[name].files >= now.enough_files):
+                draft.forget("sizes", own, [name])
+            elif change.kind == Kind.MAGNITUDE and (is_held or change.action == "warn"):
+                draft.put("sizes", own, name, known[name].reaching(file))
