@@ -92,6 +92,8 @@ VARIANTS = {
     "cents with a decimal mark in part of each batch": Feed(
         hundredfold, True, share=0.2, **BATCHES
     ),
+    "cents with a decimal mark in files of four": Feed(hundredfold, True, **SMALL),
+    "cents from a carrier with uneven files": Feed(cents, True, spread=2, before=25),
     "divided by 1,000": Feed(respelt(lambda amount: f"{amount / 1000:.5f}"), True, before=10),
     "ten times as much in batches": Feed(
         respelt(lambda amount: f"{amount * 10:.2f}"), True, **BATCHES
@@ -105,6 +107,7 @@ VARIANTS = {
     "fuel moves after ten files": Feed(fuel_moved, True, before=10, published=5),
     "fuel moves in files of four": Feed(fuel_moved, True, published=1, **SMALL),
     "fuel moves in part of each batch": Feed(fuel_moved, True, share=0.2, **BATCHES),
+    "fuel moves in every third file": Feed(fuel_moved, True, share=0.3, during=200, published=15),
     "a few records change their name": Feed(credit_note, True, share=0.01, **BATCHES),
     "records change their name in files of twenty": Feed(credit_note, True, share=0.3, **TWENTIES),
     "day and month change places after ten files": Feed(
@@ -122,6 +125,16 @@ VARIANTS = {
     "kilograms in files of fifty": Feed(
         kilograms, True, size=50, before=12, during=10, after=3, published=3, unflagged=3
     ),
+    "weights in grams": Feed(
+        weighed(lambda pounds: f"{pounds * 1000:,}"), True, before=25, **ONE_PASSES
+    ),
+    "day and month change places in files of four": Feed(
+        day_first, True, size=4, before=36, during=20, after=10, **ONE_PASSES
+    ),
+    "truckloads at round weights": Feed(both(flat_truckload, weighed(lambda _: "40,000")), False),
+    "parcels": Feed(both(weighed(lambda pounds: str(pounds // 200 + 1)), small_fee), False),
+    "a run of credits": Feed(respelt(lambda amount: f"{-amount}"), False),
+    "a run of free shipments": Feed(respelt(lambda amount: "0.00"), False),
     "truckloads after ten files": Feed(truckload, False, before=10),
     "truckloads at flat rates": Feed(flat_truckload, False),
     "truckloads in files of four": Feed(truckload, False, **SMALL),
@@ -148,6 +161,7 @@ VARIANTS = {
     "a carrier that often miscounts": Feed(
         unchanged, False, before=600, habit=sometimes(0.15, totalled(lambda total: str(total + 15)))
     ),
+    "a carrier that starts to miscount now and then": Feed(sometimes_miscounted, False, during=600),
     "a carrier that miscounts in batches": Feed(
         unchanged, False, size=100, before=60, during=0, habit=sometimes_miscounted
     ),

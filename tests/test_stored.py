@@ -85,7 +85,7 @@ def test_state_opens_whole(release):
                 opened = ledger.get(
                     key, entries.Result if "status" in message["json"] else entries.Entry
                 )
-            if key.startswith(entries.BASELINE):
+            if key.startswith(entries.FIRST_BASELINE):
                 assert_migrated(message["json"], opened)
             else:
                 assert_keeps(message["json"], json.loads(opened.model_dump_json()))

@@ -7,7 +7,9 @@ import pytest
 
 from benchmarks.feed_variants import small_fee
 from benchmarks.feeds import FEEDS, Feed, cents
+from freightfeed.delivery import entries
 from freightfeed.delivery.advice import next_steps
+from tests.harness.programs import CHECKOUT
 
 
 def deliver_all(desk, feed, present=lambda file: True):
@@ -62,8 +64,8 @@ def test_one_accept_that_names_the_fields_publishes_every_held_file(desk):
 
 def test_accepting_the_warning_of_a_run_of_fees_holds_nothing(desk):
     deliveries = deliver_all(desk, Feed(small_fee, False, before=100, during=30, after=0))
-    entries = (desk.ledger.entry(delivery.delivery_id) for delivery in deliveries)
-    warned = next(e for e in entries if any(c.kind == "magnitude" for c in e.changes))
+    kept = (desk.ledger.entry(delivery.delivery_id) for delivery in deliveries)
+    warned = next(e for e in kept if any(c.kind == "magnitude" for c in e.changes))
     fields = ["total_amount", "line_items.amount"]
     assert desk.command("accept", warned.delivery, on_purpose=fields).status == "done"
     assert (desk.open_ids(), desk.published) == (set(), 130)
@@ -71,4 +73,13 @@ def test_accepting_the_warning_of_a_run_of_fees_holds_nothing(desk):
 
 def test_a_learned_baseline_is_not_written_again(desk):
     deliver_all(desk, Feed(cents, False, size=100, before=40, during=0, after=0))
-    assert desk.written.count("baseline/DEMO") == 10
+    assert desk.written.count(entries.BASELINE + "DEMO") == 10
+
+
+def test_a_baseline_of_the_first_release_is_taken_over_and_left_as_it_is(desk):
+    stored = (CHECKOUT / "tests/stored/0.1.0/learned/DEMO.json").read_bytes()
+    desk.ledger.restore("baseline/DEMO", stored)
+    deliveries = deliver_all(desk, Feed(cents, True, size=50, before=1, during=1, after=1))
+    assert [delivery.outcome for delivery in deliveries] == ["published", "held", "published"]
+    assert desk.ledger.baseline("DEMO").files == 202
+    assert "baseline/DEMO" not in desk.written

@@ -11,7 +11,10 @@ from freightfeed.errors import Reason
 from freightfeed.shape.changes import Change
 
 # A key is one of these and a carrier id, a delivery id or a command id.
-BASELINE = "baseline/"
+BASELINE = "baseline-2/"
+FIRST_BASELINE = "baseline/"
+"""Where 0.1.0 keeps one. It would take today's form for no history, so that has its own key."""
+BASELINE_KEYS = (BASELINE, FIRST_BASELINE)
 EVIDENCE = "evidence/"
 LATEST = "latest/"
 ENTRY = "delivery/"

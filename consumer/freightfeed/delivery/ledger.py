@@ -26,6 +26,7 @@ _ON_DISK: dict[str, type[BaseModel]] = {entries.ENTRY: Entry, entries.RESULT: Re
 # At most one value per carrier, and read for every file.
 _IN_MEMORY: dict[str, type[BaseModel]] = {
     entries.BASELINE: Baseline,
+    entries.FIRST_BASELINE: Baseline,
     entries.EVIDENCE: Evidence,
     entries.LATEST: Delivery,
     entries.POSITION: Position,
@@ -98,7 +99,8 @@ class Ledger:
         return self.get(entries.ENTRY + delivery_id, Entry)
 
     def baseline(self, carrier: str) -> Baseline:
-        baseline = self.get(entries.BASELINE + carrier, Baseline) or Baseline()
+        stored = (self.get(key + carrier, Baseline) for key in entries.BASELINE_KEYS)
+        baseline = next(filter(None, stored), None) or Baseline()
         evidence = self.get(entries.EVIDENCE + carrier, Evidence)
         return baseline.model_copy(update={"evidence": evidence}) if evidence else baseline
 

@@ -43,11 +43,12 @@ def read_state(
             if value and wanted(entry := Entry.model_validate_json(value)):
                 snapshot.entries[name] = entry
                 snapshot.partitions[name] = message.partition() or 0
-        elif value and key.startswith(entries.BASELINE):
-            baselines[name] = value
+        elif value and key.startswith(entries.BASELINE_KEYS):
+            baselines[key] = value
         elif value and key.startswith(entries.LATEST):
             snapshot.latest[name] = Delivery.model_validate_json(value)
-    snapshot.baselines = {name: Baseline.model_validate_json(v) for name, v in baselines.items()}
+    for key in sorted(baselines, key=lambda key: key.startswith(entries.BASELINE)):  # Today's last.
+        snapshot.baselines[key.partition("/")[2]] = Baseline.model_validate_json(baselines[key])
     return snapshot
 
 

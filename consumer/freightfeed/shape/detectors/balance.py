@@ -14,10 +14,10 @@ from freightfeed.shape.draft import Draft
 from freightfeed.shape.rates import Rate, expectation, likelihood_ratio
 
 _FAULTS = {"zero": "have charges but a total of zero", "gap": "do not add up to their total"}
-_IN_A_RUN, _IN_A_BATCH = 0.04, 0.01
-"""The least share of unbalanced invoices that is allowed for. Small files come in runs."""
-_FAULTY_SHARE, _LEAST_RISE = 0.75, 0.05
-"""The share that a fault gives to small files, and the least that it adds to a batch's."""
+_AT_FIRST, _LEAST = 0.04, 0.01
+"""The least share of unbalanced invoices that is allowed for. It falls as more are learned."""
+_FACTOR, _MOST, _LEAST_RISE = 20, 0.75, 0.05
+"""What a fault is taken to do to that share in small files, and at least adds in batches."""
 
 
 def check(comparison: Comparison) -> None:
@@ -40,9 +40,10 @@ def check(comparison: Comparison) -> None:
 
 
 def _evidence(rate: Rate, k: int, n: int, is_batch: bool) -> float:
-    least = _IN_A_BATCH if is_batch else _IN_A_RUN
+    least = _LEAST if is_batch else min(_AT_FIRST, _LEAST + 1 / rate.trials)
     usual = max((rate.hits + 2 * sqrt(rate.hits)) / rate.trials, least)
-    faulty = min(max(k / n, usual + _LEAST_RISE), 0.99) if is_batch else _FAULTY_SHARE
+    in_a_batch = min(max(k / n, usual + _LEAST_RISE), 0.99)
+    faulty = in_a_batch if is_batch else min(_FACTOR * usual, _MOST)
     trials = expectation(rate).independent(k, n)
     return trials * likelihood_ratio(k / n, usual, faulty) if faulty > usual else 0
 

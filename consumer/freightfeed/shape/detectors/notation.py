@@ -99,10 +99,7 @@ def _odd_values(
             form = f"{spelling.decimals}/{spelling.significant}"
             is_new = len(decimals) == 1 and str(spelling.decimals) not in decimals
             if 10 ** abs(places := _places(usual, form)) >= least_factor(comparison.rules, field):
-                alike = (
-                    n for other, n in known.values.items() if _places(usual, other) * places > 0
-                )
-                rarity = -log((sum(alike) + 0.5) / (known.trials + 1))
+                rarity = _rarity(known, usual, spelling, places)
                 moved, unit = _moved(field, spelling, places, size, sizes), abs(places)
                 fit = unit * (moved - 0.7 * unit) / size.variance
                 ratio = min(rarity + min(fit, _MOST_FOR_SIZE), _MOST_PER_RECORD)
@@ -115,6 +112,16 @@ def _places(usual: str, form: str) -> int:
     places = next((move for move in reversed(moves) if abs(move) >= _LEAST_PLACES), 0)
     # A round number's zeros say nothing of the unit, whose factor is a hundred or a thousand.
     return max(-3, min(places, max(moves[0], _LEAST_PLACES)))
+
+
+def _rarity(known: Counts, usual: str, spelling: Spelling, places: int) -> float:
+    """The log odds for a value as round as the learned ones, but shifted, against one as it is."""
+    as_it_is = sum(n for form, n in known.values.items() if _places(usual, form) * places > 0)
+    digits = {form: int(form.partition("/")[2]) for form in known.values}
+    shifted = sum(
+        n for f, n in known.values.items() if digits[f] <= spelling.significant + places + 1
+    )
+    return log((shifted + 0.5) / (as_it_is + 0.5))
 
 
 def _moved(

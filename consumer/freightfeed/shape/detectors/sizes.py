@@ -63,7 +63,7 @@ def _check(comparison: Comparison, record_type: str, name: str, file: Size, besi
     run = comparison.weigh(signal, Run(step, shift * n, n, beside * n))
     building = run or comparison.runs.get(signal, Run())
     recent = sign * building.recent if building.trials else 0
-    is_near_unit = usual.files >= comparison.enough_files and abs(recent / unit - 1) < 1 - _NEARLY
+    is_near_unit = usual.files >= comparison.enough_files and abs(recent / unit - 1) < 0.5
     is_known = is_learned(usual) or comparison.enough_files == 1 or is_near_unit or beyond > _PLAIN
     if step > 0:
         is_odd = building.score > 2 * _MOST_PER_RECORD or beyond > _PLAIN
