@@ -32,11 +32,6 @@ class Counts(NamedTuple):
 Tally = Rate | Size | Counts
 
 
-def is_learned(tally: Tally | None) -> bool:
-    """Whether it has seen enough. From then on only an operator changes it."""
-    return tally is not None and tally.files >= LEARNING_FILES and tally.trials >= LEARNING_RECORDS
-
-
 class Run(NamedTuple):
     """The evidence for one change, since it last stood at zero (CUSUM)."""
 
@@ -89,6 +84,12 @@ class Baseline(BaseModel):
     @property
     def learning(self) -> bool:
         return self.files < LEARNING_FILES or self.records < LEARNING_RECORDS
+
+    def has_learned(self, tally: Tally | None) -> bool:
+        """Whether a tally has seen enough. From then on only an operator changes it."""
+        # Few things are in all records, and those in most should be done when the baseline is.
+        least = LEARNING_RECORDS if self.learning else LEARNING_RECORDS / 2
+        return tally is not None and tally.files >= LEARNING_FILES and tally.trials >= least
 
     @model_validator(mode="before")
     @classmethod

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from freightfeed.extract.profile import MAX_CODE_VALUES
-from freightfeed.shape.baseline import Baseline, Counts, Tally, is_learned
+from freightfeed.shape.baseline import Baseline, Counts, Tally
 from freightfeed.shape.rates import Rate
 
 Table = Literal["rates", "sizes", "counts"]
@@ -43,14 +43,14 @@ class Draft:
             del self._own(table, topic)[name]
 
     def add_rate(self, topic: str, name: str, k: int, n: int, past: Rate | None = None) -> None:
-        if not is_learned(known := self.get("rates", topic, name)):
+        if not self._before.has_learned(known := self.get("rates", topic, name)):
             self.put("rates", topic, name, (known or past or Rate()).plus(k, n))
 
     def add_counts(
         self, topic: str, name: str, new: Mapping[str, int], always: bool = False
     ) -> None:
         known = self.get("counts", topic, name) or Counts()
-        if new and (always or not is_learned(known)):
+        if new and (always or not self._before.has_learned(known)):
             counts = Counter(known.values)
             for value, count in new.items():
                 if value in counts or (len(counts) < 2 * MAX_CODE_VALUES and self._fits(value)):

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from freightfeed.extract.profile import Profile
-from freightfeed.shape.baseline import Counts, Run, is_learned, mark, topic
+from freightfeed.shape.baseline import LEARNING_RECORDS, Counts, Run, mark, topic
 from freightfeed.shape.changes import Change, Kind
 from freightfeed.shape.comparison import Comparison
 from freightfeed.shape.draft import Draft
@@ -50,9 +50,10 @@ def _news(comparison: Comparison, name: str, values: Counter[str], usual: Counts
         step = 0 if comparison.is_batch else _PER_FILE * (bool(new) - 10 * _COMMON_SHARE - common)
         if not comparison.weigh(mark(_CODES, name), Run(step)):
             least = max(least, _COMMON_COUNT, common)
-    fills = (rates.get(name) for key, rates in baseline.rates.items() if key.startswith("fill|"))
+    fills = (rates for key, rates in baseline.rates.items() if key.startswith("fill|"))
+    records = sum(rates[name].trials for rates in fills if name in rates)
     # A field that was mapped later than the others is still showing what its values are.
-    is_known = name.startswith("/") or baseline.learning or any(map(is_learned, fills))
+    is_known = name.startswith("/") or 2 * records >= min(baseline.records, LEARNING_RECORDS)
     return [v for v, n in new.items() if n >= least and is_known and not comparison.ignored(name)]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from freightfeed.extract.profile import Fill
 from freightfeed.record.invoice import PROFILED
-from freightfeed.shape.baseline import Run, is_learned, mark, topic
+from freightfeed.shape.baseline import Run, mark, topic
 from freightfeed.shape.changes import Change, Kind, percent
 from freightfeed.shape.comparison import BEYOND_CHANCE, Comparison
 from freightfeed.shape.detectors import required
@@ -56,7 +56,9 @@ def learn(comparison: Comparison, draft: Draft) -> None:
         for field, fill in seen.fills.items():
             waiver, rate = required.signal(name, field), known.get(field, Rate())
             # A field that was accepted as gone, or was never there, starts afresh when it comes.
-            was_gone = waiver in draft.waived or (not rate.hits and is_learned(rate))
+            was_gone = waiver in draft.waived or (
+                not rate.hits and comparison.baseline.has_learned(rate)
+            )
             if was_gone and 2 * fill.filled > fill.records:
                 draft.waived.discard(waiver)
                 draft.forget("rates", own, [field])

@@ -5,7 +5,7 @@ A path is judged only among the records that have its parent, so a subtree goes 
 
 from freightfeed.mapping.path_readers import readers
 from freightfeed.mapping.shape_rules import Action
-from freightfeed.shape.baseline import Run, is_learned, mark
+from freightfeed.shape.baseline import Run, mark
 from freightfeed.shape.changes import Change, Kind, percent
 from freightfeed.shape.comparison import Comparison
 from freightfeed.shape.draft import Draft
@@ -28,7 +28,9 @@ def check(comparison: Comparison) -> None:
                 if not k:
                     _check_gone(comparison, scope, path, n)
                 # A small file says next to nothing against a rate that is still being learned.
-                if scope.topic != ENVELOPE and (n >= BATCH or is_learned(rate)):
+                if scope.topic != ENVELOPE and (
+                    n >= BATCH or comparison.baseline.has_learned(rate)
+                ):
                     _check_moved(comparison, scope, path, k, n)
         if scope.topic != RECORDS and scope.has_new_paths():
             _check_new(comparison, scope)
@@ -92,14 +94,14 @@ def learn(comparison: Comparison, draft: Draft) -> None:
     all_files = Rate(baseline.records, baseline.records, baseline.files)
     for scope in comparison.scopes:
         for path, rate in scope.rates.items():
-            if not is_learned(rate) and (n := scope.trials(path)):
+            if not baseline.has_learned(rate) and (n := scope.trials(path)):
                 draft.add_rate(scope.topic, path, scope.counts.get(path, 0), n)
         for path in scope.counts if scope.has_new_paths() else ():
             if path not in scope.rates and not comparison.ignored(path):
                 # A path that comes late is new. An early one was absent from the first files.
                 is_top = parent(path) not in scope.counts and not scope.record_type
                 above = scope.rates.get(parent(path), all_files if is_top else Rate())
-                past = Rate() if is_learned(above) else above.without_child()
+                past = Rate() if baseline.has_learned(above) else above.without_child()
                 draft.add_rate(scope.topic, path, scope.counts[path], scope.trials(path), past)
 
 

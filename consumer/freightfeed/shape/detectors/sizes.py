@@ -9,7 +9,7 @@ from math import log10, sqrt
 
 from freightfeed.extract.profile import RecordProfile
 from freightfeed.record.invoice import PROFILED
-from freightfeed.shape.baseline import Counts, Run, is_learned, mark, topic
+from freightfeed.shape.baseline import Counts, Run, mark, topic
 from freightfeed.shape.changes import Change, Kind
 from freightfeed.shape.comparison import Comparison
 from freightfeed.shape.draft import Draft
@@ -18,7 +18,7 @@ from freightfeed.shape.sizes import BATCH, Size, least_factor, rounded_size, siz
 
 _NEARLY = 0.75
 """A shift counts as the unit's factor from this share of it, in decades."""
-_MOST_PER_RECORD = 2.0
+_MOST_PER_RECORD = 2.5
 _DEVIATIONS = 6.5
 """Where whole files vary, one counts as a single record unless it lies this many of their
 deviations beyond the learned range."""
@@ -55,8 +55,10 @@ def _check(comparison: Comparison, record_type: str, name: str, file: Size, besi
     # A rare type or currency may vary as much as the main one.
     tallies = (pair for known in comparison.baseline.sizes.values() for pair in known.items())
     main = max(size for other, size in tallies if other.startswith(f"{field}|"))
-    beyond = sign * shift - max(usual.reach(sign), main.reach(sign))
     between = max(usual.between_files, main.between_files)
+    reach = max(usual.reach(sign), main.reach(sign))
+    # Where files do not vary, a narrow range is only the luck of the smaller ones.
+    beyond = sign * shift - (reach if between or reach > _NEARLY * unit else 0)
     stands_out = beyond > _NEARLY * unit and (beyond > _DEVIATIONS * between or abs(shift) > _PLAIN)
     most = _MOST_PER_RECORD * (n if stands_out or not between else 1)
     step = max(-2 * most, min(_evidence(usual, beyond, unit, n), most))
@@ -64,9 +66,14 @@ def _check(comparison: Comparison, record_type: str, name: str, file: Size, besi
     building = run or comparison.runs.get(signal, Run())
     recent = sign * building.recent if building.trials else 0
     is_near_unit = usual.files >= comparison.enough_files and abs(recent / unit - 1) < 0.5
-    is_known = is_learned(usual) or comparison.enough_files == 1 or is_near_unit or beyond > _PLAIN
+    is_known = (
+        comparison.baseline.has_learned(usual)
+        or comparison.enough_files == 1
+        or is_near_unit
+        or beyond > _PLAIN
+    )
     if step > 0:
-        is_odd = building.score > 2 * _MOST_PER_RECORD or beyond > _PLAIN
+        is_odd = building.score > 2 * _MOST_PER_RECORD or beyond > _PLAIN or n >= 2 * BATCH
         comparison.suspect(signal, of_wrong_values=is_known and is_odd)
     if not run or recent < _NEARLY * unit or sign * shift < recent * _NEARLY / 2:
         return
@@ -122,7 +129,9 @@ def learn(comparison: Comparison, draft: Draft) -> None:
     for record_type, seen in comparison.profile.types.items():
         own = topic("size", record_type)
         for _, name, file in _sizes(seen):
-            if not is_learned(known := draft.get("sizes", own, name) or Size()):
+            if not comparison.baseline.has_learned(
+                known := draft.get("sizes", own, name) or Size()
+            ):
                 draft.put("sizes", own, name, known.plus(file))
 
 
