@@ -2,7 +2,7 @@
 
 import io
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 from benchmarks.feed_variants import VARIANTS
 from benchmarks.feeds import FEEDS
@@ -53,11 +53,11 @@ def trial(name, seed):
     return score
 
 
-def table(seeds):
+def table(pool, seeds):
     print("| Feed | Seeds within the ceilings | Most published | Most held in vain |")
     print("| --- " * 4 + "|")
     for name, feed in ALL_FEEDS.items():
-        scores = [trial(name, seed) for seed in seeds]
+        scores = list(pool.map(partial(trial, name), seeds))
         within = sum(score.is_within(feed) for score in scores)
         published, held = max(s.published for s in scores), max(s.sound_held for s in scores)
-        print(f"| {name} | {within} of {len(scores)} | {published} | {held} |", flush=True)
+        print(f"| {name} | {within} of {len(scores)} | {published} | {held} |")

@@ -1,13 +1,16 @@
 """How often shape detection cries wolf, and how soon it catches a change: `make simulate`."""
 
 import argparse
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, ProcessPoolExecutor
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from itertools import cycle, islice
 from random import Random
-from statistics import median
+from statistics import mean, median
 from time import process_time
 from typing import NamedTuple
 
@@ -25,6 +28,12 @@ STABLE = Feed()
 DELIVERIES = 1000
 GIVE_UP = 100
 POUNDS = 2.2046
+JUMPS = {
+    "Amounts times 100": (100, 1),
+    "Weights times 1,000": (1, 1000),
+    "Pounds to kilograms": (1, 1 / POUNDS),
+}
+SIZES = (1, 10, 500, 1000)
 MIXED = 0
 """Stands for a file size drawn anew each time, log-uniform from 1 to 3,000."""
 
@@ -142,62 +151,57 @@ def files_to_catch(random: Random, baseline: Baseline, invoices: int, fault: Fau
     return GIVE_UP + 1
 
 
-def _stable_table(seeds: range) -> None:
-    print(
-        "| Invoices a file | Holds | Runs with a hold | Warnings | Most in a run "
-        "| Holds while learning |"
-    )
-    print("| --- " * 6 + "|")
+def _stable_run(invoices: int, seed: int) -> tuple[int, int, int]:
+    random = Random(seed)
+    baseline, early = learned(random, invoices)
+    run = verdicts(random, baseline, invoices)
+    return run["hold"], run["warn"], early
+
+
+def _stable_table(pool: Executor, seeds: range) -> None:
+    print("| Invoices a file | Holds | Holds while learning | Warnings | Most in a run |")
+    print("| --- " * 5 + "|")
     for invoices in (1, 10, 1000, MIXED):
-        runs, early = [], 0
-        for seed in seeds:
-            random = Random(seed)
-            baseline, held = learned(random, invoices)
-            runs.append(verdicts(random, baseline, invoices))
-            early += held
-        holds, warnings = [run["hold"] for run in runs], [run["warn"] for run in runs]
+        holds, warnings, early = zip(*pool.map(partial(_stable_run, invoices), seeds), strict=True)
         print(
-            f"| {f'{invoices:,}' if invoices else '1 to 3,000'} | {sum(holds)} "
-            f"| {sum(map(bool, holds))} of {len(runs)} "
-            f"| {sum(warnings) / DELIVERIES / len(runs):.2%} | {max(warnings) / DELIVERIES:.1%} "
-            f"| {early} |"
+            f"| {f'{invoices:,}' if invoices else '1 to 3,000'} | {sum(holds)} | {sum(early)} "
+            f"| {mean(warnings) / DELIVERIES:.2%} | {max(warnings) / DELIVERIES:.1%} |"
         )
 
 
-def _fault_table(seeds: range) -> None:
-    sizes = (1, 10, 500, 1000)
-    baselines = {(n, seed): learned(Random(seed), n)[0] for n in sizes for seed in seeds}
-    print("| Change | Action | " + " | ".join(f"{n:,} a file" for n in sizes) + " |")
-    print("| --- " * (2 + len(sizes)) + "|")
+def _fault_run(seed: int) -> dict[tuple[str, int], int]:
+    baselines = {n: learned(Random(seed), n)[0] for n in SIZES}
+    return {
+        (name, n): files_to_catch(Random(f"{seed}{name}"), baselines[n], n, fault)
+        for name, fault in FAULTS.items()
+        for n in SIZES
+    }
+
+
+def _fault_table(pool: Executor, seeds: range) -> None:
+    runs = list(pool.map(_fault_run, seeds))
+    print("| Change | Action | " + " | ".join(f"{n:,} a file" for n in SIZES) + " |")
+    print("| --- " * (2 + len(SIZES)) + "|")
     for name, fault in FAULTS.items():
-        cells = []
-        for n in sizes:
-            found = [files_to_catch(Random(f"{s}{name}"), baselines[n, s], n, fault) for s in seeds]
-            cells.append(_median_and_worst(found))
+        cells = (_median_and_worst([run[name, n] for run in runs]) for n in SIZES)
         print(f"| {name} | {fault.action} | {' | '.join(cells)} |")
 
 
-def _uneven_table(seeds: range) -> None:
-    jumps = {
-        "Amounts times 100": (100, 1),
-        "Weights times 1,000": (1, 1000),
-        "Pounds to kilograms": (1, 1 / POUNDS),
-    }
-    print(f"| Feed | Holds | Holds while learning | {' | '.join(jumps)} |")
-    print("| --- " * (3 + len(jumps)) + "|")
+def _uneven_run(files: list[Feed], seed: int) -> tuple[int, ...]:
+    random, feeds = Random(seed), cycle(files)
+    baseline, early = learned(random, 500, feeds)
+    holds = verdicts(random, baseline, 500, feeds, DELIVERIES // 2)["hold"]
+    faults = (unit_jump(files, *factors) for factors in JUMPS.values())
+    return holds, early, *(files_to_catch(random, baseline, 500, fault) for fault in faults)
+
+
+def _uneven_table(pool: Executor, seeds: range) -> None:
+    print(f"| Feed | Holds | Holds while learning | {' | '.join(JUMPS)} |")
+    print("| --- " * (3 + len(JUMPS)) + "|")
     for name, files in UNEVEN.items():
-        holds, early, baselines = 0, 0, []
-        for seed in seeds:
-            random, feeds = Random(seed), cycle(files)
-            baseline, held = learned(random, 500, feeds)
-            holds += verdicts(random, baseline, 500, feeds, DELIVERIES // 2)["hold"]
-            early += held
-            baselines.append((random, baseline))
-        cells = [
-            _median_and_worst([files_to_catch(*run, 500, fault) for run in baselines])
-            for fault in (unit_jump(files, *factors) for factors in jumps.values())
-        ]
-        print(f"| {name} | {holds} | {early} | {' | '.join(cells)} |")
+        holds, early, *found = zip(*pool.map(partial(_uneven_run, files), seeds), strict=True)
+        cells = " | ".join(map(_median_and_worst, found))
+        print(f"| {name} | {sum(holds)} | {sum(early)} | {cells} |")
 
 
 def _median_and_worst(found: list[int]) -> str:
@@ -228,14 +232,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=20, help="runs of each simulation")
     seeds = range(parser.parse_args().seeds)
-    print("Feeds read from XML, against their ceilings\n")
-    feed_trials.table(seeds)
-    print(f"\nStable feed: {DELIVERIES:,} deliveries a run, after learning\n")
-    _stable_table(seeds)
-    print("\nFiles until a change is caught: median (worst)\n")
-    _fault_table(seeds)
-    print(f"\nUneven feeds: {DELIVERIES // 2} deliveries of 500 invoices a run\n")
-    _uneven_table(seeds)
+    sys.stdout.reconfigure(line_buffering=True)
+    with ProcessPoolExecutor() as pool:
+        print("Feeds read from XML, against their ceilings\n")
+        feed_trials.table(pool, seeds)
+        print(f"\nStable feed: {DELIVERIES:,} deliveries a run, after learning\n")
+        _stable_table(pool, seeds)
+        print("\nFiles until a change is caught: median (worst)\n")
+        _fault_table(pool, seeds)
+        print(f"\nUneven feeds: {DELIVERIES // 2} deliveries of 500 invoices a run\n")
+        _uneven_table(pool, seeds)
     print()
     _speed()
 

@@ -54,6 +54,10 @@ def test_a_hold_gives_the_command_that_corrects_the_earlier_files(desk):
     unfixed = desk.command("replay", published[0], replay_id="r", republish=True)
     assert (unfixed.status, "add up" in unfixed.message) == ("refused", True)
 
+    desk.command("accept", faulty[-1], on_purpose=["total_amount"])
+    after = next_steps(desk.ledger.entry(faulty[-1].delivery_id))
+    assert [shlex.split(command) for command, _ in after] == [words]
+
 
 def test_one_accept_that_names_the_fields_publishes_every_held_file(desk):
     deliveries = deliver_all(desk, Feed(cents, True, before=30, during=20, after=0))

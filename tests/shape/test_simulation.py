@@ -64,8 +64,8 @@ def test_amounts_over_many_decades_get_no_hold(invoices):
 @pytest.mark.parametrize("name", UNEVEN)
 def test_an_uneven_feed_gets_no_hold_until_its_unit_jumps(name, seed):
     feeds, random = cycle(UNEVEN[name]), Random(seed)
-    known = learned(random, 500, feeds)[0]
-    assert verdicts(random, known, 500, feeds, deliveries=50)["hold"] == 0
+    known, held = learned(random, 500, feeds)
+    assert held == verdicts(random, known, 500, feeds, deliveries=50)["hold"] == 0
     for fault in (unit_jump(UNEVEN[name], amounts=100), unit_jump(UNEVEN[name], weights=1000)):
         assert files_to_catch(random, known, 500, fault) <= 2
 
@@ -90,6 +90,13 @@ def test_each_change_is_caught_on_the_first_file_of_500_invoices(fault):
 @pytest.mark.parametrize("fault", ["path removed", "fill 98% to 4%", "amounts times 100"])
 def test_one_invoice_files_show_a_change_within_25(fault):
     assert slowest(fault, 1) <= 25
+
+
+@pytest.mark.parametrize(
+    ("fault", "most"), [("pounds to kilograms", 20), ("fill 98% to 70%", 13), ("new currency", 4)]
+)
+def test_files_of_ten_show_a_change_soon_after_learning_has_ended(fault, most):
+    assert slowest(fault, 10) <= most
 
 
 def test_a_sinking_fill_rate_is_caught_within_15_files():

@@ -87,6 +87,11 @@ def test_a_carrier_whose_invoices_never_balanced_is_still_held_for_zero_totals(n
     assert listed(carrier.send(ZERO * 100)) == [("hold", "balance", "total_amount")]
 
 
+def test_once_cents_are_held_so_is_a_fee_in_cents_of_the_usual_size(carrier):
+    assert carrier.send(CENTS).action == "hold"
+    assert carrier.send(SOUND.replace("123.45", "125")).action == "hold"
+
+
 def test_other_decimals_at_the_usual_size_warn_once(carrier):
     whole = SOUND.replace("123.45", "123")
     assert [listed(carrier.send(whole)) for _ in range(2)] == [

@@ -156,8 +156,12 @@ class _Case:
             effect = Effect(writes={entries.ENTRY + command.delivery_id: entry})
             keep_baseline(effect, self.carrier, baseline, self.ledger)
         key = entries.ENTRY + command.delivery_id
-        marks = {"accepted": command.decision, "relearned": command.relearn}
-        effect.writes[key] = (effect.writes[key] or entry).model_copy(update=marks)
+        now = effect.writes[key] or entry
+        assert isinstance(now, Entry)
+        # The files that were published before it still need their replay.
+        changes = tuple(dict.fromkeys([*now.changes, *(c for c in entry.changes if c.earlier)]))
+        marks = {"accepted": command.decision, "relearned": command.relearn, "changes": changes}
+        effect.writes[key] = now.model_copy(update=marks)
         effect.follow_ups = self._reruns()
         return effect
 

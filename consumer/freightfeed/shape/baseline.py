@@ -87,9 +87,10 @@ class Baseline(BaseModel):
 
     def has_learned(self, tally: Tally | None) -> bool:
         """Whether a tally has seen enough. From then on only an operator changes it."""
+        if tally is None or tally.files < LEARNING_FILES:
+            return False
         # Few things are in all records, and those in most should be done when the baseline is.
-        least = LEARNING_RECORDS if self.learning else LEARNING_RECORDS / 2
-        return tally is not None and tally.files >= LEARNING_FILES and tally.trials >= least
+        return tally.trials >= LEARNING_RECORDS / (1 if self.records < LEARNING_RECORDS else 2)
 
     @model_validator(mode="before")
     @classmethod

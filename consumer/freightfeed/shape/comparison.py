@@ -21,6 +21,7 @@ BEYOND_CHANCE = 14.0
 _RECOVERY = 3.0
 """The least that a sound file takes off a sum that is past its limit. Five end the alarm."""
 _RECENT_TRIALS = 100
+_NO_RUN = Run()
 _MAX_PUBLISHED, _MAX_RUNS, _MAX_MARKS = 50, 2000, 12_000
 
 
@@ -70,7 +71,7 @@ class Comparison:
         Only a file that itself points to the change can be caught by the sum. `repeats` says that
         it has a fault that sound files never have, so that one earlier hold is evidence enough.
         """
-        is_held, before = self.was_held(signal), self.runs.get(signal, Run())
+        is_held, before = self.was_held(signal), self.runs.get(signal, _NO_RUN)
         if self.file.seen_before:  # It is in the sum already.
             is_caught = seen.score > limit or (is_held and (repeats or seen.score > 0))
             return seen if is_caught else None
@@ -81,7 +82,8 @@ class Comparison:
             return seen if repeats and is_held else None
         is_caught = seen.score > 0 and score > limit
         kept = min(1, _RECENT_TRIALS / (before.trials or 1))
-        total, trials, beside = (a + kept * b for a, b in zip(seen[1:4], before[1:4], strict=True))
+        total, trials = seen.total + kept * before.total, seen.trials + kept * before.trials
+        beside = seen.beside + kept * before.beside
         # An alarm stands at twice the limit, so that a long fault ends as soon as a short one.
         run = Run(2 * limit if is_caught else score, total, trials, beside, before.published)
         self.runs[signal] = run
@@ -128,7 +130,7 @@ class Comparison:
             fields=tuple(dict.fromkeys(reader.field for reader in readers)),
             mapping_lines=tuple(dict.fromkeys(r.place for r in readers if kind != Kind.NEW_CODE)),
             detail=detail,
-            earlier=self.runs.get(signal, Run()).published,
+            earlier=self.runs.get(signal, _NO_RUN).published,
         )
 
     def evidence(self, is_published: bool) -> Evidence:

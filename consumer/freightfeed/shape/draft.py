@@ -31,8 +31,10 @@ class Draft:
         return self._before.model_copy(update=changed)
 
     def get(self, table: Table, topic: str, name: str) -> Any:
-        before = getattr(self._before, table).get(topic, {})
-        return self._topics.get((table, topic), before).get(name)
+        tallies = self._topics.get((table, topic))
+        return (getattr(self._before, table).get(topic, {}) if tallies is None else tallies).get(
+            name
+        )
 
     def put(self, table: Table, topic: str, name: str, tally: Tally) -> None:
         if self.get(table, topic, name) or self._fits(topic + name):
@@ -43,8 +45,10 @@ class Draft:
             del self._own(table, topic)[name]
 
     def add_rate(self, topic: str, name: str, k: int, n: int, past: Rate | None = None) -> None:
-        if not self._before.has_learned(known := self.get("rates", topic, name)):
-            self.put("rates", topic, name, (known or past or Rate()).plus(k, n))
+        if (known := self.get("rates", topic, name)) is None:
+            self.put("rates", topic, name, (past or Rate()).plus(k, n))
+        elif not self._before.has_learned(known):
+            self._own("rates", topic)[name] = known.plus(k, n)
 
     def add_counts(
         self, topic: str, name: str, new: Mapping[str, int], always: bool = False

@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 from math import log, sqrt
+from operator import add
 from typing import NamedTuple
 
 Z = 3.0
@@ -32,7 +33,7 @@ class Rate(NamedTuple):
 
     def plus(self, k: int, n: int) -> "Rate":
         file = (k, n, 1, k == 0, 0 if k else n, k / n, k * k / n, n * n, k >= _TELLING_HITS)
-        return Rate._make(a + b for a, b in zip(self, file, strict=True))
+        return Rate._make(map(add, self, file))
 
     def without_child(self) -> "Rate":
         """The history of something that was absent wherever this was there."""
@@ -82,6 +83,7 @@ class Expectation(NamedTuple):
         return trials * _fall(1 - self.high, 1 - k / n, move) if 1 - self.share > move else 0
 
 
+@lru_cache(maxsize=16_384)
 def _fall(low: float, share: float, move: float) -> float:
     before = min(low, _SUREST_RATE)
     after = max(before - 1.25 * move, before / 4)

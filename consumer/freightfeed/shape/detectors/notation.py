@@ -4,7 +4,7 @@ Cents turn 123.45 into 12345, and a changed separator turns 1,234 into 1.234. Ei
 or the size alone is common in sound files; both together are not.
 """
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 from math import exp, inf, log
 from typing import NamedTuple
@@ -18,6 +18,8 @@ from freightfeed.shape.draft import Draft
 from freightfeed.shape.sizes import Size, decades, least_factor, size_name
 
 _LEAST_PLACES = 2
+_PART_OF_THE_WAY = 0.3
+"""A size that has come this part of the way, in decades, speaks for a moved point."""
 _MOST_FOR_SIZE, _MOST_PER_RECORD = 7.0, 11.0
 """One round and outsize invoice may be real, so it takes two, unless the notation is quite new."""
 _MOST_EXPLAINED = 1.8
@@ -47,39 +49,40 @@ def _signal(record_type: str | None, field: str) -> str:
     return mark(topic("notation", record_type), field)
 
 
-def _by_tally(seen: RecordProfile, field: str) -> dict[str, Counter[Spelling]]:
-    tallies: dict[str, Counter[Spelling]] = {}
-    for spelling, count in seen.spellings[field].items():
-        tallies.setdefault(size_name(field, spelling.currency), Counter())[spelling] = count
-    return tallies
+def _by_form(seen: RecordProfile, field: str) -> dict[tuple[str, str], dict[Spelling, int]]:
+    """A field's values, by their tally's name and their form: written and significant decimals."""
+    forms: dict[tuple[str, int, int], dict[Spelling, int]] = defaultdict(dict)
+    is_amount = PROFILED[field].kind == "amount"
+    for each, count in seen.spellings[field].items():
+        forms[each.currency * is_amount, each.decimals, each.significant][each] = count
+    return {(size_name(field, c), f"{a}/{b}"): values for (c, a, b), values in forms.items()}
 
 
 def check(comparison: Comparison) -> None:
     for name, seen in comparison.profile.types.items():
         for field, spellings in seen.spellings.items():
             odd = list(_odd_values(comparison, name, seen, field))
-            signal, n = _signal(name, field), spellings.total()
-            if not odd and signal not in comparison.runs:
-                continue
-            shares = _SHARES if comparison.is_batch else _SHARES[:1]
-            step = max(_mixed(odd, n, share) for share in shares)
-            new = [each for each in odd if each.is_new]
-            what = Kind.NOTATION, name, field
-            if new and mark(*what) not in comparison.baseline.evidence.warned:
-                if sum(each.values * (each.moved - 0.3 * abs(each.places)) for each in new) > 0:
-                    step = 2 * BEYOND_CHANCE
-                elif step <= 0:
-                    detail = "Written with another number of decimals, at the usual size."
-                    comparison.report(what, detail, action="warn")
-            suspects = [each for each in odd if each.moved > 0.35 * abs(each.places)]
-            repeats = any(each.is_new or each.ratio > 0 for each in suspects)
-            run = comparison.weigh(signal, Run(step, 0, n), repeats=repeats)
-            if step > 0:
-                comparison.suspect(signal)
-            if run:
-                places = max(suspects or odd).places
-                detail = _describe(suspects or odd, n, places)
-                comparison.report(what, detail, None, 10**places, signal)
+            if odd or _signal(name, field) in comparison.runs:
+                _check(comparison, name, field, odd, spellings.total())
+
+
+def _check(comparison: Comparison, name: str, field: str, odd: list[_Odd], n: int) -> None:
+    what, signal = (Kind.NOTATION, name, field), _signal(name, field)
+    step = max(_mixed(odd, n, share) for share in (_SHARES if comparison.is_batch else _SHARES[:1]))
+    # The first file in a new notation decides by its size whether that is harmless.
+    new = [e for e in odd if e.is_new and mark(*what) not in comparison.baseline.evidence.warned]
+    if sum(each.values * (each.moved - _PART_OF_THE_WAY * abs(each.places)) for each in new) > 0:
+        step = 2 * BEYOND_CHANCE
+    elif new and step <= 0:
+        detail = "Written with another number of decimals, at the usual size."
+        comparison.report(what, detail, action="warn")
+    suspects = [each for each in odd if each.moved > _PART_OF_THE_WAY * abs(each.places)]
+    repeats = bool(new) or any(each.is_new or each.ratio > 0 for each in suspects)
+    if step > 0:
+        comparison.suspect(signal)
+    if comparison.weigh(signal, Run(step, 0, n), repeats=repeats):
+        places = max(suspects or odd).places
+        comparison.report(what, _describe(suspects or odd, n, places), None, 10**places, signal)
 
 
 def _odd_values(
@@ -87,40 +90,43 @@ def _odd_values(
 ) -> Iterator[_Odd]:
     sizes = comparison.baseline.sizes.get(topic("size", record_type), {})
     tallies = comparison.baseline.counts.get(topic("notation", record_type), {})
-    for name, spellings in _by_tally(seen, field).items():
+    for (name, form), spellings in _by_form(seen, field).items():
         known, size = tallies.get(name, Counts()), sizes.get(name)
         if size is None or size.weight < comparison.enough_files:
             continue
         if known.trials < comparison.enough_files:
             known = _ASSUMED[PROFILED[field].kind]
         usual = max(known.values, key=known.values.__getitem__)
-        decimals = {form.partition("/")[0] for form in known.values}
+        places = _places(usual, form)
+        if 10 ** abs(places) < least_factor(comparison.rules, field):
+            continue
+        decimals = {_digits(other)[0] for other in known.values}
+        is_new = len(decimals) == 1 and _digits(form)[0] not in decimals
+        rarity = _rarity(known, usual, form, places)
         for spelling, count in spellings.items():
-            form = f"{spelling.decimals}/{spelling.significant}"
-            is_new = len(decimals) == 1 and str(spelling.decimals) not in decimals
-            if 10 ** abs(places := _places(usual, form)) >= least_factor(comparison.rules, field):
-                rarity = _rarity(known, usual, spelling, places)
-                moved, unit = _moved(field, spelling, places, size, sizes), abs(places)
-                fit = unit * (moved - 0.7 * unit) / size.variance
-                ratio = min(rarity + min(fit, _MOST_FOR_SIZE), _MOST_PER_RECORD)
-                yield _Odd(count, places, moved, is_new, ratio)
+            moved = _moved(field, spelling, places, size, sizes)
+            fit = abs(places) * (moved - 0.7 * abs(places)) / size.variance
+            ratio = min(rarity + min(fit, _MOST_FOR_SIZE), _MOST_PER_RECORD)
+            yield _Odd(count, places, moved, is_new, ratio)
+
+
+def _digits(form: str) -> list[int]:
+    return [int(number) for number in form.split("/")]
 
 
 def _places(usual: str, form: str) -> int:
     """How far the point seems to have moved, by the significant decimals or else those written."""
-    moves = [int(a) - int(b) for a, b in zip(usual.split("/"), form.split("/"), strict=True)]
+    moves = [a - b for a, b in zip(_digits(usual), _digits(form), strict=True)]
     places = next((move for move in reversed(moves) if abs(move) >= _LEAST_PLACES), 0)
     # A round number's zeros say nothing of the unit, whose factor is a hundred or a thousand.
     return max(-3, min(places, max(moves[0], _LEAST_PLACES)))
 
 
-def _rarity(known: Counts, usual: str, spelling: Spelling, places: int) -> float:
-    """The log odds for a value as round as the learned ones, but shifted, against one as it is."""
-    as_it_is = sum(n for form, n in known.values.items() if _places(usual, form) * places > 0)
-    digits = {form: int(form.partition("/")[2]) for form in known.values}
-    shifted = sum(
-        n for f, n in known.values.items() if digits[f] <= spelling.significant + places + 1
-    )
+def _rarity(known: Counts, usual: str, form: str, places: int) -> float:
+    """The log odds that a value was as round as the learned ones before its point moved."""
+    as_it_is = sum(n for other, n in known.values.items() if _places(usual, other) * places > 0)
+    most = _digits(form)[1] + places + 1
+    shifted = sum(n for other, n in known.values.items() if _digits(other)[1] <= most)
     return log((shifted + 0.5) / (as_it_is + 0.5))
 
 
@@ -157,10 +163,10 @@ def _describe(odd: list[_Odd], n: int, places: int) -> str:
 def learn(comparison: Comparison, draft: Draft) -> None:
     for name, seen in comparison.profile.types.items():
         for field in seen.spellings:
-            for tally, spellings in _by_tally(seen, field).items():
-                forms: Counter[str] = Counter()
-                for spelling, count in spellings.items():
-                    forms[f"{spelling.decimals}/{spelling.significant}"] += count
+            tallies: dict[str, dict[str, int]] = defaultdict(dict)
+            for (tally, form), spellings in _by_form(seen, field).items():
+                tallies[tally][form] = sum(spellings.values())
+            for tally, forms in tallies.items():
                 draft.add_counts(topic("notation", name), tally, forms)
 
 
@@ -169,5 +175,5 @@ def accept(change: Change, now: Comparison, draft: Draft) -> None:
         name, field = change.record_type or "", change.path
         draft.closed.add(_signal(name, field))
         if now.found(change.kind, name, field) and field in now.profile.types[name].spellings:
-            tallies = _by_tally(now.profile.types[name], field)
+            tallies = {tally for tally, _ in _by_form(now.profile.types[name], field)}
             draft.forget("counts", topic("notation", name), tallies)

@@ -28,9 +28,8 @@ def check(comparison: Comparison) -> None:
                 if not k:
                     _check_gone(comparison, scope, path, n)
                 # A small file says next to nothing against a rate that is still being learned.
-                if scope.topic != ENVELOPE and (
-                    n >= BATCH or comparison.baseline.has_learned(rate)
-                ):
+                is_telling = n >= BATCH or comparison.baseline.has_learned(rate)
+                if is_telling and scope.topic != ENVELOPE:
                     _check_moved(comparison, scope, path, k, n)
         if scope.topic != RECORDS and scope.has_new_paths():
             _check_new(comparison, scope)
@@ -63,7 +62,9 @@ def _check_moved(comparison: Comparison, scope: Scope, path: str, k: int, n: int
     least, expected = comparison.rules.path_rate.threshold, expectation(scope.rates[path])
     for sign, step in (-1, expected.fall(k, n, least)), (1, expected.rise(k, n, least)):
         signal = mark(scope.topic, path, str(sign))
-        if run := comparison.weigh(signal, Run(step, k, n)):
+        if (step > 0 or signal in comparison.runs) and (
+            run := comparison.weigh(signal, Run(step, k, n))
+        ):
             scale = scope.usual_share(parent(path))
             before, after = scale * expected.share, scale * run.recent
             if k and min(sign * (after - before), sign * (scale * k / n - before)) > least:
