@@ -60,6 +60,14 @@ def test_a_text_is_read_by_its_source(source, body, expected):
     assert value("pro_number", source, body) == expected
 
 
+@pytest.mark.parametrize("text", ["DÉJÀ PAYÉ", "déjà\u00a0payé", "déjà\n  payé", "de\u0301jà payé"])
+def test_a_code_is_found_however_its_spaces_and_accents_are_typed(text):
+    table, body = "{déjà payé: paid, '*': open}", f"<A>{text}</A>"
+    mapping = "{record: I, required: [], lookups: {t: %s}, fields: {service: {path: A, lookup: t}}}"
+    assert read(f"<I>{body}</I>", mapping % table).only["service"] == "paid"
+    assert value("service", "{path: A, null_values: [déjà payé]}", body) == "!missing"
+
+
 SIGNED = "{path: A, negate_when: {path: S, is: C, otherwise: D}}"
 
 

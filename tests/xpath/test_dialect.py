@@ -37,6 +37,7 @@ RECORD = etree.fromstring(
         ("'E' != @kind", "false"),
         ("Nothing != 'E'", "false"),
         ("N = 'BÉ B'", "true"),
+        ("N = 'be\u0301\u00a0b'", "true"),
         ("T[@c = 'sek' or @c = 'usd']", "2"),
         ("T[@c = ('sek', 'usd')]", "2"),
         ("T[@c != ('eur', 'usd')]", "2"),

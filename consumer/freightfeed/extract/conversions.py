@@ -9,7 +9,7 @@ from freightfeed.extract.dates import EPOCH, date_reader
 from freightfeed.extract.numbers import Notation, count_reader, decimal_reader, number_reader
 from freightfeed.mapping.countries import ALPHA_2
 from freightfeed.mapping.sources import Conventions, Source
-from freightfeed.mapping.tables import OTHERWISE, by_code
+from freightfeed.mapping.tables import OTHERWISE, by_code, code_key
 from freightfeed.record.fields import NUMERIC, SCALES, Field
 from freightfeed.record.flags import FlagCode, Flagged
 
@@ -68,7 +68,7 @@ def converter(style: Style, lookups: dict[str, dict[str, str]]) -> Convert | Non
         unknown = FlagCode.UNKNOWN_UNIT if style.field is UNIT else FlagCode.UNKNOWN_CODE
         convert = _looked_up(style.lookup, lookups[style.lookup], convert or str, unknown)
     if style.null_values:
-        return _unless_null({text.casefold() for text in style.null_values}, convert or str)
+        return _unless_null({code_key(text) for text in style.null_values}, convert or str)
     return convert
 
 
@@ -131,7 +131,7 @@ def _looked_up(name: str, entries: dict[str, str], then: Convert, unknown: FlagC
     otherwise = table.pop(OTHERWISE, None)
 
     def convert(text: str) -> Any:
-        value = table.get(text.casefold(), otherwise)
+        value = table.get(code_key(text), otherwise)
         if value is None:
             raise Flagged(unknown, text, f"not in `lookups.{name}`")
         return then(value) if value else None
@@ -140,4 +140,4 @@ def _looked_up(name: str, entries: dict[str, str], then: Convert, unknown: FlagC
 
 
 def _unless_null(nulls: set[str], then: Convert) -> Convert:
-    return lambda text: None if text.casefold() in nulls else then(text)
+    return lambda text: None if code_key(text) in nulls else then(text)

@@ -7,7 +7,7 @@ from freightfeed.extract.conversions import Style
 from freightfeed.extract.matches import ReadNode
 from freightfeed.mapping.language import Language
 from freightfeed.mapping.sources import Source
-from freightfeed.mapping.tables import by_code
+from freightfeed.mapping.tables import by_code, code_key
 from freightfeed.record.currencies import SIGNS
 from freightfeed.record.money import Written, as_written
 from freightfeed.xpath.nodes import Node, Nodes
@@ -49,7 +49,7 @@ class CurrencyMarks:
     def marks(self, texts: Iterable[str]) -> Marks:
         """Those of the texts that are a currency's code or sign, in capitals."""
         stripped = map(str.strip, texts)
-        marks = ((self._codes.get(text.casefold()) or text).upper() for text in stripped)
+        marks = ((self._codes.get(code_key(text)) or text).upper() for text in stripped)
         return frozenset(m for m in marks if m in SIGNS or (len(m) == 3 and m.isalpha()))
 
     def reader(self, read: ReadNode, style: Style) -> ReadNode:

@@ -14,6 +14,7 @@ from freightfeed.mapping.model import (
 )
 from freightfeed.mapping.resolved import MappedPath
 from freightfeed.mapping.source_checks import Place, SourceChecker
+from freightfeed.mapping.tables import code_key
 from freightfeed.record.fields import Field, Group
 from freightfeed.record.invoice import INVOICE
 from freightfeed.xpath.analysis import selects_elements
@@ -76,10 +77,12 @@ class _Checker(SourceChecker):
             if not re.fullmatch(f"@?{NAME}", qualifier):
                 raise self.fault(("shape", "qualifiers", name), "must be @attribute or a child")
         for name, table in definition.lookups.items():
-            if len({(key.casefold(), value) for key, value in table.items()}) > len(
-                {key.casefold() for key in table}
+            if len({(code_key(key), value) for key, value in table.items()}) > len(
+                {code_key(key) for key in table}
             ):
-                raise self.fault(("lookups", name), "has keys that differ only in letter case")
+                raise self.fault(
+                    ("lookups", name), "has keys that differ only in letter case or spacing"
+                )
 
     def check_tables_are_used(self) -> None:
         """Codes in a table that nothing reads would silently have no effect."""

@@ -3,6 +3,7 @@
 from typing import Any
 
 from freightfeed.mapping.document import Document, Key
+from freightfeed.mapping.tables import code_key
 from freightfeed.record.invoice import INVOICE
 
 INHERITED = "inherited"
@@ -40,8 +41,8 @@ def _lookups(base: Any, own: Any) -> Any:
     tables = base | own
     for name in base.keys() & own.keys():
         if isinstance(base[name], dict) and isinstance(own[name], dict):
-            replaced = {code.casefold() for code in own[name]}
-            kept = {c: ours for c, ours in base[name].items() if c.casefold() not in replaced}
+            replaced = {code_key(code) for code in own[name]}
+            kept = {c: ours for c, ours in base[name].items() if code_key(c) not in replaced}
             tables[name] = own[name] | kept
     return tables
 

@@ -9,15 +9,20 @@ OTHERWISE = "*"
 _LONGEST_TEXT = 500
 
 
+def code_key(text: str) -> str:
+    """The same for any letter case, any spacing and either way to encode an accent."""
+    return " ".join(unicodedata.normalize("NFC", text).split()).casefold()
+
+
 def by_code(entries: dict[str, str]) -> dict[str, str]:
-    return {code.strip().casefold(): ours for code, ours in entries.items()}
+    return {code_key(code): ours for code, ours in entries.items()}
 
 
 def code_reader(entries: dict[str, str]) -> Callable[[str], str]:
     """Gives the value of a listed code, and "" for any other."""
     table = by_code(entries)
     table.pop(OTHERWISE, None)
-    return lambda text: table.get(text.strip().casefold(), "")
+    return lambda text: table.get(code_key(text), "")
 
 
 def _words(text: str, pattern: str = r"[^\W_]+") -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """XPath's texts, numbers and booleans, and the conversions between them."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 from decimal import Decimal
 from itertools import accumulate
@@ -20,7 +21,7 @@ def number(text: str) -> float:
 
 def folded(text: str) -> str:
     """Without padding and letter case, so that `e` cannot make an invoice of a credit note."""
-    return " ".join(text.split()).upper()
+    return " ".join(unicodedata.normalize("NFC", text).split()).upper()
 
 
 def first_text(nodes: Nodes) -> str:
