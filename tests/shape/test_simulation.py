@@ -13,6 +13,7 @@ from benchmarks.shape_simulation import (
     FAULTS,
     MIXED,
     PALLETS,
+    POUNDS,
     STABLE,
     UNEVEN,
     files_to_catch,
@@ -101,3 +102,27 @@ def test_files_of_ten_show_a_change_soon_after_learning_has_ended(fault, most):
 
 def test_a_sinking_fill_rate_is_caught_within_15_files():
     assert slowest("fill sinks 2 points a file", 500) <= 15
+
+
+@pytest.mark.parametrize("seed", [22, 50, 62, 145])
+def test_one_lucky_small_file_in_the_baseline_does_not_hide_kilograms(seed):
+    assert files_to_catch(Random(0), baseline(10, seed), 10, FAULTS["pounds to kilograms"]) <= 35
+
+
+def test_a_heavy_file_now_and_then_does_not_hide_kilograms():
+    files, random = UNEVEN["every fifth file 4 times as heavy"], Random(0)
+    known = learned(random, 500, cycle(files))[0]
+    assert files_to_catch(random, known, 500, unit_jump(files, weights=1 / POUNDS)) <= 14
+
+
+@pytest.mark.parametrize(
+    ("name", "deliveries"),
+    [
+        ("every other file 30 times as heavy, 12 times as dear", 30),
+        ("every 21st file 3 times as heavy and as dear", 180),
+    ],
+)
+def test_a_few_credit_notes_may_follow_the_other_freight_of_their_file(name, deliveries):
+    feeds, random = cycle(UNEVEN[name]), Random(16)
+    known = learned(random, 500, feeds)[0]
+    assert verdicts(random, known, 500, feeds, deliveries)["hold"] == 0

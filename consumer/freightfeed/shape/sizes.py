@@ -79,6 +79,11 @@ class Size(NamedTuple):
         share = file_correlation(chi_square, self.files, self.weight, self.weight_squares)
         return sqrt(share * self.variance)
 
+    @property
+    def by_chance(self) -> float:
+        """The deviation that chance alone gives a file of the usual size."""
+        return sqrt(self.variance * self.files / self.weight)
+
     def reach(self, sign: int) -> float:
         """How far above the mean, or below it, the carrier's files are known to go."""
         edge = self.high if sign > 0 else self.low
@@ -92,5 +97,7 @@ class Size(NamedTuple):
     def reaching(self, file: "Size") -> "Size":
         """With a range that takes in the file."""
         chance = 2 * sqrt(self.variance / file.weight)
-        low, high = self.mean - self.reach(-1), self.mean + self.reach(1)
-        return self._replace(low=min(low, file.mean + chance), high=max(high, file.mean - chance))
+        low, high = file.mean + chance, file.mean - chance
+        if self.low is not None and self.high is not None:
+            low, high = min(low, self.low), max(high, self.high)
+        return self._replace(low=low, high=high)

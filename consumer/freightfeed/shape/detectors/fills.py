@@ -36,7 +36,7 @@ def _check(comparison: Comparison, name: str, field: str, fill: Fill, rate: Rate
     run = comparison.weigh(signal, Run(step, k, n), repeats=repeats)
     if step > 0:
         comparison.suspect(signal, of_wrong_values=repeats)
-    recent = run.recent if run else k / n
+    recent = run.recent if run and step <= BEYOND_CHANCE else k / n
     is_proven = run is not None and expected.share - max(k / n, recent) > least
     is_likely = is_proven or (is_unproven and expectation(rate).fall(k, n, least) > BEYOND_CHANCE)
     if is_likely and not comparison.found(Kind.EMPTIED, name, field):

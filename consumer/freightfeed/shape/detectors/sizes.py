@@ -24,6 +24,7 @@ _DEVIATIONS = 6.5
 deviations beyond the learned range."""
 _PLAIN = 1.5
 """Decades that no other freight explains, however little is known or however files vary."""
+_PAIR = ("weight_lbs", "total_amount")
 
 
 def _sizes(seen: RecordProfile) -> Iterator[tuple[str, str, Size]]:
@@ -33,35 +34,56 @@ def _sizes(seen: RecordProfile) -> Iterator[tuple[str, str, Size]]:
 
 
 def check(comparison: Comparison) -> None:
-    for record_type, seen in comparison.profile.types.items():
-        known = comparison.baseline.sizes.get(topic("size", record_type), {})
-        sizes = [each for each in _sizes(seen) if known.get(each[1], Size()).weight >= BATCH]
-        # Each field's shift is that of its commonest currency.
-        by_weight = sorted(sizes, key=lambda each: each[2].weight)
-        shifts = {field: size.mean - known[name].mean for field, name, size in by_weight}
-        for field, name, size in sizes:
-            other = "total_amount" if PROFILED[field].kind == "weight" else "weight_lbs"
-            _check(comparison, record_type, name, size, shifts.get(other, 0))
+    sizes = [
+        (record_type, field, name, size, size.mean - usual.mean)
+        for record_type, seen in comparison.profile.types.items()
+        for field, name, size in _sizes(seen)
+        if (usual := comparison.baseline.sizes.get(topic("size", record_type), {}).get(name))
+        and usual.weight >= BATCH
+    ]
+    # A field's shift is that of its commonest currency, and in the whole file, its commonest type.
+    sizes.sort(key=lambda each: each[3].weight)
+    of_type = {(record_type, field): shift for record_type, field, _, _, shift in sizes}
+    of_file = {field: shift for _, field, _, _, shift in sizes}
+    is_other_freight = _together(*(of_file.get(field, 0) for field in _PAIR))
+    for record_type, field, name, size, shift in sizes:
+        like, other = _PAIR if PROFILED[field].kind == "weight" else _PAIR[::-1]
+        shared = of_file.get(like, 0) if is_other_freight and shift != of_file[field] else 0
+        _check(comparison, record_type, name, size, of_type.get((record_type, other), 0), shared)
 
 
-def _check(comparison: Comparison, record_type: str, name: str, file: Size, beside: float) -> None:
+def _together(weights: float, amounts: float) -> bool:
+    """Prices rise with weight, but no faster. Cents and grams at once are past the limit."""
+    return bool(weights) and abs(amounts) < _PLAIN and 0.3 < amounts / weights < 1 / _NEARLY
+
+
+def _check(
+    comparison: Comparison, record_type: str, name: str, file: Size, beside: float, shared: float
+) -> None:
+    """`beside` is the weights' shift for amounts, and the reverse. `shared` is how far other
+    freight has moved the bulk of the file, which a rare type or currency may follow."""
     field, _, currency = name.partition("|")
     own, unit = topic("size", record_type), log10(least_factor(comparison.rules, field))
     usual, signal, n = comparison.baseline.sizes[own][name], mark(own, name), file.weight
     shift = file.mean - usual.mean
     sign = 1 if shift > 0 else -1
-    if comparison.runs.get(signal, Run()).total * sign < 0 and not comparison.file.seen_before:
-        del comparison.runs[signal]
     # A rare type or currency may vary as much as the main one.
     tallies = (pair for known in comparison.baseline.sizes.values() for pair in known.items())
     main = max(size for other, size in tallies if other.startswith(f"{field}|"))
     between = max(usual.between_files, main.between_files)
     reach = max(usual.reach(sign), main.reach(sign))
-    # Where files do not vary, a narrow range is only the luck of the smaller ones.
-    beyond = sign * shift - (reach if between or reach > _NEARLY * unit else 0)
+    # Where files are known to hardly vary, a narrow range is only the luck of the smaller ones.
+    luck = main.by_chance if comparison.baseline.has_learned(main) else 0
+    is_real = 2 * between > luck or reach > max(_NEARLY * unit, 2 * luck)
+    beyond = sign * shift - max(sign * shared, reach if is_real else 0)
     stands_out = beyond > _NEARLY * unit and (beyond > _DEVIATIONS * between or abs(shift) > _PLAIN)
     most = _MOST_PER_RECORD * (n if stands_out or not between else 1)
     step = max(-2 * most, min(_evidence(usual, beyond, unit, n), most))
+    if comparison.runs.get(signal, Run()).total * sign < 0 and not comparison.file.seen_before:
+        if step <= 0:  # A usual file on the other side of the mean only counts against the run.
+            comparison.weigh(signal, Run(-2 * most))
+            return
+        del comparison.runs[signal]
     run = comparison.weigh(signal, Run(step, shift * n, n, beside * n))
     building = run or comparison.runs.get(signal, Run())
     recent = sign * building.recent if building.trials else 0
@@ -104,8 +126,7 @@ def _other_freight(comparison: Comparison, record_type: str, field: str, run: Ru
     """What shows that the freight has changed, and not the unit: a unit moves nothing else."""
     is_weight, moves = PROFILED[field].kind == "weight", (run.recent, run.beside / run.trials)
     weights, amounts = moves if is_weight else moves[::-1]
-    # Prices rise with weight, but no faster. Cents and grams at once are past the limit.
-    if weights and abs(amounts) < _PLAIN and 0.3 < amounts / weights < 1 / _NEARLY:
+    if _together(weights, amounts):
         return " Weights and amounts moved together."
     seen = comparison.profile.types[record_type]
     known = comparison.baseline.sizes[topic("size", record_type)]
