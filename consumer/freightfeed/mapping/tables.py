@@ -5,13 +5,15 @@ import unicodedata
 from collections.abc import Callable
 from functools import lru_cache
 
+from freightfeed.xpath.values import tidied
+
 OTHERWISE = "*"
 _LONGEST_TEXT = 500
 
 
 def code_key(text: str) -> str:
     """The same for any letter case, any spacing and either way to encode an accent."""
-    return " ".join(unicodedata.normalize("NFC", text).split()).casefold()
+    return tidied(text).casefold()
 
 
 def by_code(entries: dict[str, str]) -> dict[str, str]:

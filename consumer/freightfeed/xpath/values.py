@@ -19,9 +19,14 @@ def number(text: str) -> float:
     return float(text.strip()) if _NUMBER.fullmatch(text) else nan
 
 
+def tidied(text: str) -> str:
+    """The same for any spacing, and for either way to encode an accent."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
 def folded(text: str) -> str:
     """Without padding and letter case, so that `e` cannot make an invoice of a credit note."""
-    return " ".join(unicodedata.normalize("NFC", text).split()).upper()
+    return tidied(text).upper()
 
 
 def first_text(nodes: Nodes) -> str:

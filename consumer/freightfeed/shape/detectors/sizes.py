@@ -6,6 +6,7 @@ nothing else about the freight has changed.
 
 from collections.abc import Iterator
 from math import log10, sqrt
+from typing import NamedTuple
 
 from freightfeed.extract.profile import RecordProfile
 from freightfeed.record.invoice import PROFILED
@@ -27,6 +28,20 @@ _PLAIN = 1.5
 _PAIR = ("weight_lbs", "total_amount")
 
 
+class _Move(NamedTuple):
+    """A field's sizes in one currency and type of record, in this file and in the learned ones."""
+
+    record_type: str
+    field: str
+    name: str
+    file: Size
+    usual: Size
+
+    @property
+    def shift(self) -> float:
+        return self.file.mean - self.usual.mean
+
+
 def _sizes(seen: RecordProfile) -> Iterator[tuple[str, str, Size]]:
     for field, by_currency in seen.magnitudes.items():
         for currency, bins in by_currency.items():
@@ -34,22 +49,23 @@ def _sizes(seen: RecordProfile) -> Iterator[tuple[str, str, Size]]:
 
 
 def check(comparison: Comparison) -> None:
-    sizes = [
-        (record_type, field, name, size, size.mean - usual.mean)
+    moves = [
+        _Move(record_type, field, name, size, usual)
         for record_type, seen in comparison.profile.types.items()
         for field, name, size in _sizes(seen)
         if (usual := comparison.baseline.sizes.get(topic("size", record_type), {}).get(name))
         and usual.weight >= BATCH
     ]
     # A field's shift is that of its commonest currency, and in the whole file, its commonest type.
-    sizes.sort(key=lambda each: each[3].weight)
-    of_type = {(record_type, field): shift for record_type, field, _, _, shift in sizes}
-    of_file = {field: shift for _, field, _, _, shift in sizes}
+    moves.sort(key=lambda move: move.file.weight)
+    of_type = {(move.record_type, move.field): move.shift for move in moves}
+    of_file = {move.field: move.shift for move in moves}
     is_other_freight = _together(*(of_file.get(field, 0) for field in _PAIR))
-    for record_type, field, name, size, shift in sizes:
-        like, other = _PAIR if PROFILED[field].kind == "weight" else _PAIR[::-1]
-        shared = of_file.get(like, 0) if is_other_freight and shift != of_file[field] else 0
-        _check(comparison, record_type, name, size, of_type.get((record_type, other), 0), shared)
+    for move in moves:
+        like, other = _PAIR if PROFILED[move.field].kind == "weight" else _PAIR[::-1]
+        may_follow = is_other_freight and move.shift != of_file[move.field]
+        shared = of_file.get(like, 0) if may_follow else 0
+        _check(comparison, move, of_type.get((move.record_type, other), 0), shared)
 
 
 def _together(weights: float, amounts: float) -> bool:
@@ -57,15 +73,12 @@ def _together(weights: float, amounts: float) -> bool:
     return bool(weights) and abs(amounts) < _PLAIN and 0.3 < amounts / weights < 1 / _NEARLY
 
 
-def _check(
-    comparison: Comparison, record_type: str, name: str, file: Size, beside: float, shared: float
-) -> None:
+def _check(comparison: Comparison, move: _Move, beside: float, shared: float) -> None:
     """`beside` is the weights' shift for amounts, and the reverse. `shared` is how far other
     freight has moved the bulk of the file, which a rare type or currency may follow."""
-    field, _, currency = name.partition("|")
-    own, unit = topic("size", record_type), log10(least_factor(comparison.rules, field))
-    usual, signal, n = comparison.baseline.sizes[own][name], mark(own, name), file.weight
-    shift = file.mean - usual.mean
+    record_type, field, name, file, usual = move
+    signal, currency = mark(topic("size", record_type), name), name.partition("|")[2]
+    unit, shift, n = log10(least_factor(comparison.rules, field)), move.shift, file.weight
     sign = 1 if shift > 0 else -1
     # A rare type or currency may vary as much as the main one.
     tallies = (pair for known in comparison.baseline.sizes.values() for pair in known.items())
