@@ -13,7 +13,7 @@ from lxml import etree
 
 from freightfeed.avro.schemas import load_schema
 from freightfeed.extract.reader import read_file
-from freightfeed.extract.spool import Spool
+from freightfeed.extract.spool import Spool, encode_block
 from freightfeed.limits import Limits
 from freightfeed.mapping.registry import Registry
 from freightfeed.record.encoding import InvoiceEncoder, Provenance
@@ -88,8 +88,13 @@ def freightfeed(content, name, emit):
         carrier=name,
         audit_trace_id=_ID,
     )
-    with closing(Spool(InvoiceEncoder(provenance, b""), _LIMITS, None)) as spool:
-        read_file(io.BytesIO(content), _mapping(name), _LIMITS, spool.add)
+    encoder = InvoiceEncoder(provenance, b"")
+
+    def keep(invoices):
+        spool.add(encode_block(invoices, encoder, _LIMITS))
+
+    with closing(Spool(None)) as spool:
+        read_file(io.BytesIO(content), _mapping(name), _LIMITS, keep)
         for block in spool.blocks():
             for _, value, _ in block:
                 emit(value)

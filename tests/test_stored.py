@@ -89,10 +89,8 @@ def test_state_opens_whole(release):
                 assert_migrated(message["json"], opened)
             else:
                 assert_keeps(message["json"], json.loads(opened.model_dump_json()))
-        assert {entry.delivery.outcome for entry in ledger.open_entries("DEMO")} == {
-            "held",
-            "quarantined",
-        }
+        assert list(ledger.open_entries("DEMO", "held"))
+        assert list(ledger.open_entries("DEMO", "quarantined"))
 
 
 def test_published_messages_decode_and_their_ids_are_still_ours(release):

@@ -4,9 +4,11 @@ No message may hold a secret or quote a file's text: messages reach logs and top
 """
 
 from enum import StrEnum
+from pathlib import Path
+from traceback import extract_tb
 from typing import Literal
 
-Dependency = Literal["storage", "broker", "schema_registry", "spool"]
+Dependency = Literal["storage", "broker", "schema_registry", "spool", "pool"]
 
 
 class Reason(StrEnum):
@@ -35,18 +37,31 @@ class Refusal(Exception):
         self.reason = reason
         self.detail = detail
 
+    def __reduce__(self) -> tuple[type["Refusal"], tuple[Reason, str]]:
+        return Refusal, (self.reason, self.detail)
+
+
+def refusal_for_bug(error: Exception) -> Refusal:
+    """A bug that one file meets must not stop the files behind it."""
+    # The error's own message may quote the file.
+    frames = extract_tb(error.__traceback__)[-5:]
+    trail = " > ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames)
+    return Refusal(Reason.INTERNAL_ERROR, f"{type(error).__name__} at {trail}")
+
 
 class Outage(Exception):
     """Something that we depend on is down, through no fault of the file: retry."""
 
-    def __init__(self, dependency: Dependency, detail: str) -> None:
+    def __init__(self, dependency: Dependency, detail: str, root: str | None = None) -> None:
         super().__init__(f"{dependency} is unavailable: {detail}")
         self.dependency: Dependency = dependency
         self.detail = detail
+        self.root = root
+        """For storage, which of the roots it is."""
 
 
 class ConfigError(Exception):
-    """A setting, a mapping or a command is wrong: stop, and let a person mend it."""
+    """A setting, a mapping or a command is wrong: stop, and let a person fix it."""
 
 
 class BadRelease(Exception):

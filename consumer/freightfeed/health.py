@@ -2,62 +2,93 @@
 
 import sys
 import threading
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, get_args
 
 from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
+from freightfeed.clock import Clock
 from freightfeed.errors import ConfigError, Dependency, Outage
 from freightfeed.logs import log
-from freightfeed.metrics import DEPENDENCY_UP, Metrics, Reading
+from freightfeed.metrics import DEPENDENCY_UP, ROOT_UP, Metrics, Reading
 
 
 class Health:
     """Threads report here under names of their own."""
 
-    def __init__(self, metrics: Metrics, liveness_seconds: float) -> None:
+    def __init__(
+        self, metrics: Metrics, liveness_seconds: float, roots: list[str], clock: Clock
+    ) -> None:
         self._metrics = metrics
         self._liveness_seconds = liveness_seconds
+        self._roots = roots
+        self._clock = clock
         self._beats: dict[str, float] = {}
-        self._failing: dict[str, Dependency] = {}
+        self._failing: dict[str, set[tuple[Dependency, str | None]]] = {}
+        """What each reporter sees failing: dependencies, with the root if it is storage."""
         self.awaited = {"router", "worker"}
         """The loops that have yet to join their consumer groups."""
         metrics.gauge_sources.append(self._readings)
 
     def beat(self, name: str) -> None:
-        self._beats[name] = time.monotonic()
+        self._beats[name] = self._clock.monotonic()
 
     def silence(self, name: str) -> float:
-        return time.monotonic() - self._beats.get(name, time.monotonic())
+        now = self._clock.monotonic()
+        return now - self._beats.get(name, now)
+
+    def count_retry(self, outage: Outage) -> None:
+        self._metrics.retries.labels(outage.dependency).inc()
 
     def outage(self, name: str, outage: Outage) -> None:
-        self._metrics.retries.labels(outage.dependency).inc()
-        if self._failing.get(name) != outage.dependency:
-            log.warning("outage", dependency=outage.dependency, detail=outage.detail, seen_by=name)
-        self._failing[name] = outage.dependency
+        self.count_retry(outage)
+        self.report(name, [outage])
 
-    def recovered(self, name: str, dependency: Dependency | None = None) -> None:
-        if name in self._failing and dependency in (None, self._failing[name]):
-            log.info("recovered", dependency=self._failing.pop(name), seen_by=name)
+    def recovered(self, name: str) -> None:
+        self.report(name, [])
+
+    def report(self, name: str, outages: Iterable[Outage]) -> None:
+        """All that this reporter sees failing now. Only changes are logged."""
+        now = {(outage.dependency, outage.root): outage.detail for outage in outages}
+        before = self._failing.get(name, set())
+        for dependency, root in before ^ now.keys():
+            about = log.bind(dependency=dependency, seen_by=name, **{"root": root} if root else {})
+            if (dependency, root) in now:
+                about.warning("outage", detail=now[dependency, root])
+            else:
+                about.info("recovered")
+        self._failing[name] = set(now)
 
     def leave(self, name: str) -> None:
+        """With it go the reporters whose names start with this one and a space."""
         self._beats.pop(name, None)
-        self._failing.pop(name, None)
+        for reporter in list(self._failing):
+            if reporter.partition(" ")[0] == name:
+                del self._failing[reporter]
 
     def not_live(self) -> list[str]:
         silent = (name for name in list(self._beats) if self.silence(name) > self._liveness_seconds)
         return [f"{name} makes no progress" for name in silent]
 
     def not_ready(self) -> list[str]:
-        problems = [f"{name} is unavailable" for name in sorted(set(self._failing.values()))]
+        """While any root answers, the replica is of use."""
+        dependencies, roots = self._all_failing()
+        problems = [f"{name} is unavailable" for name in sorted(dependencies - {"storage"})]
+        if roots >= set(self._roots):
+            problems.append(f"storage is unavailable: {', '.join(self._roots)}")
         return problems + [f"the {loop} has not joined its group" for loop in sorted(self.awaited)]
 
+    def _all_failing(self) -> tuple[set[Dependency], set[str | None]]:
+        failing = set().union(*self._failing.copy().values())
+        return {dependency for dependency, _ in failing}, {root for _, root in failing}
+
     def _readings(self) -> Iterator[Reading]:
-        failing = set(self._failing.values())
+        dependencies, roots = self._all_failing()
         for dependency in get_args(Dependency):
-            yield DEPENDENCY_UP, (dependency,), float(dependency not in failing)
+            yield DEPENDENCY_UP, (dependency,), float(dependency not in dependencies)
+        for root in self._roots:
+            yield ROOT_UP, (root,), float(root not in roots)
 
 
 def serve(host: str, port: int, health: Health, metrics: Metrics) -> ThreadingHTTPServer:

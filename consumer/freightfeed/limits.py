@@ -1,10 +1,12 @@
 """The sizes past which a file is refused."""
 
-from pydantic import BaseModel, Field, PositiveInt
+from pydantic import BaseModel, Field, PositiveFloat, PositiveInt
 
 from freightfeed.errors import Reason, Refusal
 
 MIB = 1024 * 1024
+MESSAGE_OVERHEAD = 64 * 1024
+"""What Kafka needs beside a key and a value: for headers, and for data that does not compress."""
 
 
 class Limits(BaseModel):
@@ -22,14 +24,24 @@ class Limits(BaseModel):
         description="Most tags in one record, an attribute counting as two. Bounds its memory.",
     )
     max_message_bytes: PositiveInt = Field(
-        default=8 * MIB, description="Largest encoded invoice, with its key."
+        default=8 * MIB - MESSAGE_OVERHEAD,
+        description="Largest encoded invoice, with its key. Topics must take 64 KiB more, and at "
+        "least 1 MiB.",
     )
     max_depth: int = Field(default=100, gt=0, le=500, description="Deepest nesting of elements.")
     max_paths: PositiveInt = Field(
         default=10_000, description="Most distinct element and attribute paths in one file."
+    )
+    max_cpu_seconds_per_mib: PositiveFloat = Field(
+        default=10,
+        description="CPU time to read a file, for each MiB that it unpacks to and half a MiB more. "
+        "Ordinary files take 0.1 to 0.5.",
     )
 
     def exceeded(self, name: str, what: str) -> Refusal:
         """The refusal for passing the limit `name`."""
         setting = f"FREIGHTFEED_{name.upper()}"
         return Refusal(Reason.LIMIT_EXCEEDED, f"{what} passes {setting}={getattr(self, name)}")
+
+    def record_too_large(self, index: int) -> Refusal:
+        return self.exceeded("max_message_bytes", f"the encoded record {index}")

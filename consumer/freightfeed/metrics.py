@@ -61,8 +61,8 @@ LAST_DELIVERY = Gauge(
 )
 LAG = Gauge(
     "freightfeed_lag_messages",
-    "Offsets between the next to be handled and the partition's end; 0 when nothing waits. "
-    "`loop` is `router` or `worker`.",
+    "Offsets between the next to be handled and the partition's end, plus the items set "
+    "aside; 0 when nothing waits. `loop` is `router` or `worker`.",
     ("loop", "partition"),
 )
 WAITING = Gauge(
@@ -77,10 +77,28 @@ STALLED = Gauge(
 )
 DEPENDENCY_UP = Gauge(
     "freightfeed_dependency_up",
-    "0 while `storage`, `broker`, `schema_registry` or `spool` is failing, else 1.",
+    "0 while `broker`, `schema_registry`, `spool`, `pool` or any root of `storage` is failing, "
+    "else 1.",
     ("dependency",),
 )
-GAUGES = (OPEN, OLDEST_OPEN, NEWEST_OPEN, LAST_DELIVERY, LAG, WAITING, STALLED, DEPENDENCY_UP)
+ROOT_UP = Gauge(
+    "freightfeed_storage_root_up",
+    "0 while this root of `FREIGHTFEED_SOURCES` is failing, else 1.",
+    ("root",),
+)
+SET_ASIDE = Gauge(
+    "freightfeed_set_aside_items",
+    "Files and commands that wait in the state, so that other carriers can go on.",
+    ("carrier",),
+    sum,
+)
+POOL_SIZE = Gauge(
+    "freightfeed_pool_size", "Children that read files, without the reserve for small ones.", ()
+)
+POOL_BUSY = Gauge("freightfeed_pool_busy", "Those of them that are reading a file.", ())
+POOL_WAITING = Gauge("freightfeed_pool_waiting", "Fetched files that wait for a child.", ())
+GAUGES = [OPEN, OLDEST_OPEN, NEWEST_OPEN, LAST_DELIVERY, LAG, WAITING, STALLED, SET_ASIDE]
+GAUGES += [DEPENDENCY_UP, ROOT_UP, POOL_SIZE, POOL_BUSY, POOL_WAITING]
 
 _DELAY_BUCKETS = (0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 30, 60, 300, 900, 3600)
 
@@ -121,6 +139,9 @@ class Metrics(Collector):
         )
         self.aborted = self._counter(
             "aborted_transactions", "Transactions that failed; their work is done again."
+        )
+        self.child_deaths = self._counter(
+            "pool_deaths", "Children that died or fell silent while they read a file."
         )
         self.expired = self._counter(
             "expired_offsets", "Arrival offsets that Kafka deleted before they were read."

@@ -8,7 +8,7 @@ from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationErr
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, SettingsError
 
 from freightfeed.errors import ConfigError
-from freightfeed.limits import Limits
+from freightfeed.limits import MIB, Limits
 
 
 class Settings(BaseSettings, Limits):
@@ -26,6 +26,11 @@ class Settings(BaseSettings, Limits):
         default={},
         description="Any librdkafka property: `FREIGHTFEED_KAFKA__SASL_MECHANISM` sets "
         "`sasl.mechanism`.",
+    )
+    msk_iam_region: str | None = Field(
+        default=None,
+        description="Sign in to Amazon MSK in this region, with the process's AWS identity. Needs "
+        "the extra `msk`.",
     )
     registry: Path = Field(
         default=Path("registry"), description="The folder that holds `carriers/`."
@@ -45,6 +50,16 @@ class Settings(BaseSettings, Limits):
         description="Scratch disk for files and their records. Unset: the system's temporary "
         "folder.",
     )
+    pool_size: PositiveInt | None = Field(
+        default=None,
+        description="Processes that read files; one more is kept for small files. Unset: the CPUs "
+        "that the container may use.",
+    )
+    pool_memory_bytes: int = Field(
+        default=1024 * MIB,
+        ge=128 * MIB,
+        description="Most memory for each of them. A file that needs more is `limit_exceeded`.",
+    )
     schema_registry_url: SecretStr | None = Field(
         default=None,
         description="With it, messages use Confluent framing; without, single-object encoding.",
@@ -57,6 +72,12 @@ class Settings(BaseSettings, Limits):
     )
     schema_registry_token: SecretStr | None = Field(
         default=None, description="A bearer token for the Schema Registry, in place of a user."
+    )
+    schema_registry_cluster: str | None = Field(
+        default=None, description="With a token: Confluent Cloud's id of the registry, `lsrc-...`."
+    )
+    schema_registry_identity_pool: str | None = Field(
+        default=None, description="With a token: Confluent Cloud's identity pool, `pool-...`."
     )
     schema_registry_ca_file: Path | None = Field(
         default=None, description="Certificates that sign the Schema Registry's, in PEM form."
@@ -78,16 +99,17 @@ class Settings(BaseSettings, Limits):
     grace_seconds: float = Field(
         default=10,
         ge=0,
-        description="How long after its event a missing or failing file is tried again before "
-        "it is quarantined.",
+        description="How long a missing, failing or unfinished file is tried again, after its "
+        "event or the last write to it.",
     )
     transaction_timeout_seconds: int = Field(
         default=600, ge=2, description="The longest that publishing one file may take."
     )
     liveness_seconds: PositiveFloat = Field(
         default=300,
-        description="Work that makes no progress for this long fails `/healthz`. Keep it above "
-        "60, since calls to a silent broker or store take a while to time out.",
+        description="Work that makes no progress for this long is started again, or fails "
+        "`/healthz` if it is a lane's own. Keep it above 60, since calls to a silent broker or "
+        "store take a while to time out.",
     )
     max_internal_errors: PositiveInt = Field(
         default=5,

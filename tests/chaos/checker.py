@@ -104,8 +104,7 @@ def _wrong_outcomes(sent, outcomes):
 
 def _fits(outcome, file):
     if outcome.outcome == "quarantined":
-        # The run's kills hit innocent files, which the service cannot tell from guilty ones.
-        return outcome.reason == "crash_loop" or (file.truncated and outcome.reason == "truncated")
+        return file.truncated and outcome.reason == "truncated"
     if file.truncated:
         return False
     if outcome.outcome == "published":

@@ -2,6 +2,9 @@
 
 import signal
 import time
+from contextlib import suppress
+
+import psutil
 
 from tests.chaos.fleet import owned
 
@@ -9,19 +12,18 @@ _PAST_SESSION_SECONDS = 3.2  # A Deployment's replicas have sessions of 3 s.
 
 
 class Faults:
-    def __init__(self, fleet, cluster, s3, subscriber):
+    def __init__(self, fleet, cluster, s3, gateway, subscriber):
         self._fleet = fleet
         self._cluster = cluster
         self._s3 = s3
+        self._gateway = gateway
         self._subscriber = subscriber
 
     def inflict(self, step, start_files):
         """The step's files start once the fault is set, so that they are sure to meet it."""
         action, stage = step.fault
         if stage:
-            self._fleet.arm(stage, action if action in ("kill", "freeze") else "wait")
-        if action == "storage-down":
-            self._s3.stop()
+            self._fleet.arm(stage, action if action in ("kill", "kill-child", "freeze") else "wait")
         getattr(self, f"_{action.replace('-', '_')}")(step, start_files)
         self._fleet.fill()
 
@@ -80,22 +82,49 @@ class Faults:
         time.sleep(5)  # Past its session, so that its partitions get new leaders.
         self._cluster.start(node)
 
-    def _storage_down(self, step, start_files):
-        replicas = self._fleet.running
-
-        def failed_fetches():
-            return {
-                (line["timestamp"], line["seen_by"])
-                for replica in replicas
-                for line in replica.logs("outage")
-                if line["dependency"] == "storage" and line["seen_by"].startswith("worker")
-            }
-
-        before = failed_fetches()
+    def _broker_freeze(self, step, start_files):
         start_files()
-        self._fleet.wait_for("a fetch to fail", lambda: failed_fetches() - before)
-        time.sleep(1 + step.luck)  # Past the grace period, which must not apply to an outage.
+        about_to_commit = self._fleet.caught()
+        with self._cluster.frozen(int(step.luck * len(self._cluster.nodes))):
+            self._fleet.let_go(about_to_commit)
+            time.sleep(5 + 5 * step.luck)  # Past its session, and past the replicas' own.
+
+    def _kill_child(self, step, start_files):
+        fleet = self._fleet
+        start_files()
+        if step.fault.stage:
+            fleet.let_go(fleet.caught())
+            return
+        time.sleep(step.luck)
+        for child in fleet.wait_for("a child", lambda: fleet.pick(step.luck).children()):
+            with suppress(psutil.NoSuchProcess):
+                child.kill()
+
+    def _s3_down(self, step, start_files):
+        self._s3.stop()
+        self._pass_an_outage(step, start_files)
         self._s3.start()
+
+    def _folder_gone(self, step, start_files):
+        home = self._gateway.inbox
+        self._gateway.inbox = home.rename(home.with_name("away"))
+        self._pass_an_outage(step, start_files)
+        self._gateway.inbox = self._gateway.inbox.rename(home)
+
+    def _pass_an_outage(self, step, start_files):
+        """The step's first file waits for its root, and its last is published meanwhile."""
+        (first, _), *_, (last, _) = step.arrivals
+        replicas, outcomes = list(self._fleet.running), self._subscriber.outcomes
+
+        def waits():
+            lines = (line for replica in replicas for line in replica.logs("set_aside"))
+            return sum("root" in line and line["carrier"] == first.carrier for line in lines)
+
+        before = waits()
+        start_files().result()
+        self._fleet.wait_for("a file to be set aside", lambda: waits() > before)
+        self._fleet.wait_for("a file to pass it", lambda: last.name in {o.file for o in outcomes})
+        time.sleep(1 + step.luck)  # Past the grace period, which must not apply to an outage.
 
     def _duplicate_events(self, step, start_files):
         names, outcomes = {file.name for file, _ in step.arrivals}, self._subscriber.outcomes

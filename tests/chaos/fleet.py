@@ -2,9 +2,13 @@
 
 import signal
 import time
+from contextlib import suppress
+
+import psutil
 
 from tests.chaos import traps
 from tests.chaos.checker import Violation
+from tests.harness.deployment import has_ended
 
 _PATIENCE_SECONDS = 120
 
@@ -23,6 +27,7 @@ class Fleet:
         self._traps = deployment.folder / "traps"
         self._traps.mkdir()
         self._spare = None
+        self._children = set()
 
     def switch_transactions_off(self):
         (self._traps / traps.NO_TRANSACTIONS).touch()
@@ -43,7 +48,14 @@ class Fleet:
             time.sleep(0.1)
         return value
 
+    def check_for_orphans(self):
+        """Call it once every replica has ended."""
+        self.wait_for("all children to end", lambda: all(map(has_ended, self._children)))
+
     def arm(self, stage, action):
+        for replica in self.running:
+            with suppress(psutil.NoSuchProcess):
+                self._children.update(replica.children())
         (self._traps / "arming").write_text(action)
         (self._traps / "arming").rename(self._traps / stage)
 

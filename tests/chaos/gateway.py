@@ -17,6 +17,8 @@ class Gateway:
         self._deployment = deployment
         self._s3 = s3
         self._events = {}
+        self.inbox = deployment.inbox
+        """Where the folder is now. Events name the place where it belongs."""
 
     def announce(self, arrivals):
         producer, topic = self._deployment.producer, self._deployment.topic("arrivals")
@@ -34,8 +36,7 @@ class Gateway:
         content, event = file.content(), {"carrier": file.carrier, "audit_trace_id": file.name}
         if file.in_s3:
             return event | self._s3.put(self._deployment.prefix, file.name, content)
-        path = self._deployment.inbox / file.name
-        path.write_bytes(content)
+        (self.inbox / file.name).write_bytes(content)
         if file.invoices % 2:  # With a hash, a duplicate is known without a fetch.
             event["sha256"] = hashlib.sha256(content).hexdigest()
-        return event | {"uri": path.as_uri()}
+        return event | {"uri": (self._deployment.inbox / file.name).as_uri()}

@@ -1,4 +1,4 @@
-"""Plays the operator: accepts or releases held files, and replays crash loops."""
+"""Plays the operator: accepts or releases held files."""
 
 import os
 import subprocess
@@ -12,7 +12,7 @@ def waiting(outcomes):
     # The delivery id is the key, so one delivery's outcomes come in order.
     latest = {o.delivery_id: o for o in outcomes if o.outcome != "duplicate"}
     closed = {identity for outcome in outcomes for identity in outcome.closes}
-    cases = (o for o in latest.values() if o.outcome == "held" or o.reason == "crash_loop")
+    cases = (o for o in latest.values() if o.outcome == "held")
     return [case for case in cases if case.delivery_id not in closed]
 
 
@@ -23,11 +23,8 @@ def attend(deployment, files, outcomes, stopping):
     while not stopping.wait(1.5):
         if cases := waiting(list(outcomes)):
             case, turn = cases[turn % len(cases)], turn + 1
-            if case.reason:
-                command = ["replay", "--reason", "crash_loop"]
-            else:
-                drifted = files[case.file].carrier == DRIFTING
-                command = ["accept" if drifted else "release", case.delivery_id]
+            drifted = files[case.file].carrier == DRIFTING
+            command = ["accept" if drifted else "release", case.delivery_id]
             with (deployment.folder / "operator.log").open("a") as log:
                 print(*command, file=log, flush=True)
                 subprocess.run(

@@ -1,7 +1,7 @@
 """What a chaos run does, from its seed alone: the faults, and the files that flow through each."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from decimal import Decimal
 from itertools import count
 from random import Random
@@ -16,6 +16,12 @@ CARRIERS = [
     next(name for n in count() if partition_of(name := f"CAR{n}", PARTITIONS) == partition)
     for partition in range(PARTITIONS)
 ]
+_NAMES = (f"NEXT{n}" for n in count())
+NEIGHBOURS = {
+    in_s3: next(name for name in _NAMES if partition_of(name, PARTITIONS) == 1)
+    for in_s3 in (False, True)
+}
+"""They share the partition of CARRIERS[1], and each keeps to one storage root."""
 DRIFTING = CARRIERS[0]
 """It drops an element for good now and then, which an operator accepts."""
 _NOTES = 12
@@ -41,7 +47,11 @@ DECK = [
     Fault("scale-up"),
     Fault("scale-down"),
     Fault("broker-kill", "before-commit"),
-    Fault("storage-down"),
+    Fault("broker-freeze", "before-commit"),
+    Fault("kill-child", "parsing"),
+    Fault("kill-child"),
+    Fault("s3-down"),
+    Fault("folder-gone"),
     Fault("duplicate-events"),
 ]
 
@@ -123,8 +133,6 @@ def plan(seed, faults, largest=3000):
     steps = [step(None, [new(carrier, 200) for carrier in CARRIERS])]
     for number, fault in enumerate(faults):
         files = [any_file() for _ in range(_files_during(fault))]
-        if fault.action == "storage-down":
-            files[0] = replace(files[0], in_s3=True)
         if number % 10 == 1:
             files.append(new(random.choice(CARRIERS[1:]), 60, lacks_class=True))
         if number % 10 == 3 and notes:
@@ -135,9 +143,16 @@ def plan(seed, faults, largest=3000):
             files += random.choices(earlier, k=10) + files
         random.shuffle(files)
         # This one is sure to pass through every stage.
-        steps.append(step(fault, [*files, new(random.choice(CARRIERS[1:]), 40)]))
+        files.append(new(random.choice(CARRIERS[1:]), 40))
+        if fault.action in ("s3-down", "folder-gone"):
+            # The first must wait for its root, and the last must pass it.
+            in_s3 = fault.action == "s3-down"
+            passing = new(NEIGHBOURS[not in_s3], 3, in_s3=not in_s3)
+            files = [new(CARRIERS[1], 40, in_s3=in_s3), *files, passing]
+        steps.append(step(fault, files))
     return steps
 
 
 def _files_during(fault):
-    return {"broker-kill": 40, "freeze": 14, "scale-up": 12, "scale-down": 10}.get(fault.action, 6)
+    many = {"broker-kill": 40, "broker-freeze": 40, "freeze": 14, "scale-up": 12, "scale-down": 10}
+    return many.get(fault.action, 6)

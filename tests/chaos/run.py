@@ -13,7 +13,7 @@ from tests.chaos.faults import Faults
 from tests.chaos.fleet import Fleet, Stuck
 from tests.chaos.gateway import Gateway
 from tests.chaos.on_call import attend, waiting
-from tests.chaos.plan import CARRIERS
+from tests.chaos.plan import CARRIERS, NEIGHBOURS
 from tests.chaos.subscriber import Subscriber
 from tests.harness.s3 import S3Server
 
@@ -32,13 +32,13 @@ def run(deployment, steps, *, transactions=True, tell=print):
         s3.create_bucket(deployment.prefix, versioned=True)
         deployment.env |= s3.env
         deployment.env["FREIGHTFEED_SOURCES"] += f",s3://{deployment.prefix}"
-        for carrier in CARRIERS:
+        for carrier in (*CARRIERS, *NEIGHBOURS.values()):
             deployment.add_carrier(carrier)
         fleet, gateway = Fleet(deployment), Gateway(deployment, s3)
         if not transactions:
             fleet.switch_transactions_off()
         subscriber = stack.enter_context(closing(Subscriber(deployment, gateway.sent)))
-        faults, happened = Faults(fleet, deployment.cluster, s3, subscriber), Counter()
+        faults, happened = Faults(fleet, deployment.cluster, s3, gateway, subscriber), Counter()
         pool, stopping = stack.enter_context(ThreadPoolExecutor(3)), threading.Event()
         stack.callback(stopping.set)
         watchers = [
@@ -53,6 +53,7 @@ def run(deployment, steps, *, transactions=True, tell=print):
 
         def start_files(step):
             flows.append(pool.submit(gateway.announce, step.arrivals))
+            return flows[-1]
 
         flows, stuck = [], []
         try:
@@ -74,6 +75,7 @@ def run(deployment, steps, *, transactions=True, tell=print):
                 tell(f"{number:3} {step.fault or 'start'!s:26} {backlog} arrivals waiting")
             fleet.wait_for("every arrival's outcome", is_done)
             fleet.stop(*fleet.running)
+            fleet.check_for_orphans()
         except Stuck as problem:
             stuck.append(Violation("stuck", str(problem)))
         stopping.set()

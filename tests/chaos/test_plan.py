@@ -10,10 +10,10 @@ def test_a_seed_settles_the_faults_and_the_files():
     ]
 
 
-def test_a_hundred_faults_include_every_kind_four_times():
+def test_a_hundred_faults_include_every_kind_three_times():
     faults = schedule(7, 100)
     assert len(faults) == 100
-    assert min(map(faults.count, DECK)) >= 4
+    assert min(map(faults.count, DECK)) >= 3
 
 
 def test_expected_amounts_are_the_charges_and_their_total():

@@ -14,10 +14,11 @@ def deployment(cluster, tmp_path):
 
 
 def test_no_fault_loses_or_repeats_an_invoice(deployment):
-    others = [Fault("freeze", "producing"), Fault("storage-down"), Fault("duplicate-events")]
+    others = [Fault("freeze", "producing"), Fault("kill-child", "parsing")]
+    others += [Fault("s3-down"), Fault("folder-gone"), Fault("duplicate-events")]
     report = run(deployment, plan(1, [*KILLS, *others], largest=600))
     assert report.violations == []
-    assert report.faults.total() == 10
+    assert report.faults.total() == 12
     assert report.figures["invoices seen"] == report.figures["invoices in whole files"] > 1000
     assert report.figures["samples checked"] > 0
 

@@ -6,18 +6,14 @@ reach the stage renames the file to `sprung-PID`, so a trap goes off once, and p
 
 import os
 import signal
+import sys
 import threading
 import time
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 
-from freightfeed.cli.main import main
-from freightfeed.delivery import reading
-from freightfeed.delivery.ledger import Ledger
-from freightfeed.kafka.clients import Clients
-from freightfeed.kafka.transactions import Transactions
-from freightfeed.sources import roots
+from freightfeed.service import child
 
 NO_TRANSACTIONS = "no-transactions"
 """A file of this name among the traps makes replicas publish outside their transactions."""
@@ -25,6 +21,7 @@ FOR_EVER = "kill-every-time"
 """As an action: the trap stays armed, and only the file with the trace id `killer` springs it."""
 
 _current = threading.local()
+_IS_CHILD = __name__ == "__main__" and sys.argv[1].isdecimal()
 
 
 def _folder():
@@ -32,7 +29,8 @@ def _folder():
 
 
 def _reach(stage, transactions=None):
-    armed, sprung = _folder() / stage, _folder() / f"sprung-{os.getpid()}"
+    replica = os.getppid() if _IS_CHILD else os.getpid()
+    armed, sprung = _folder() / stage, _folder() / f"sprung-{replica}"
     try:
         action = armed.read_text()
         if action == FOR_EVER and getattr(_current, "trace_id", None) != "killer":
@@ -47,28 +45,34 @@ def _reach(stage, transactions=None):
     if action == "wait":
         while sprung.exists():
             time.sleep(0.02)
-    else:
+    elif action == "kill-child" or not _IS_CHILD:
         signal.raise_signal(signal.SIGSTOP if action == "freeze" else signal.SIGKILL)
+    else:
+        os.kill(replica, signal.SIGKILL)
+        time.sleep(600)  # Its parent's death must end it.
 
 
 def _then_reach(stage, function):
     def trapped(*arguments):
-        function(*arguments)
+        result = function(*arguments)
         _reach(stage)
+        return result
 
     return trapped
 
 
 def _install():
-    copy_verified, read_file = roots.copy_verified, reading.read_file
+    from freightfeed.delivery.ledger import Ledger
+    from freightfeed.kafka.transactions import Transactions
+    from freightfeed.service import child_process
+    from freightfeed.sources import roots
+
+    copy_verified = roots.copy_verified
     send_invoices, transaction = Transactions.send_invoices, Transactions.transaction
 
     def trapped_copy(stored, arrival, spool_dir, limits, progress):
         _current.trace_id = arrival.audit_trace_id
         return copy_verified(stored, arrival, spool_dir, limits, _then_reach("fetching", progress))
-
-    def trapped_read(stored, mapping, limits, sink, progress):
-        return read_file(stored, mapping, limits, _then_reach("parsing", sink), progress)
 
     def trapped_send(self, messages, trace_id):
         _current.has_invoices, _current.trace_id = True, trace_id
@@ -87,7 +91,7 @@ def _install():
         if routes or _current.has_invoices:
             _reach("after-routing" if routes else "after-commit")
 
-    roots.copy_verified, reading.read_file = trapped_copy, trapped_read
+    roots.copy_verified, child_process.PROGRAM = trapped_copy, __spec__.name
     Transactions.send_invoices, Transactions.transaction = trapped_send, trapped_transaction
     Ledger.restore = _then_reach("restoring", Ledger.restore)
 
@@ -109,6 +113,8 @@ class _AtLeastOnce:
 
 
 def _switch_transactions_off():
+    from freightfeed.kafka.clients import Clients
+
     producer = Clients.producer
 
     def without(self, transactional_id=None, **options):
@@ -127,7 +133,12 @@ def _stand_by():
     go.unlink()  # A long run sees process ids come round again.
 
 
-if __name__ == "__main__":
+if _IS_CHILD:
+    child.encode_block = _then_reach("parsing", child.encode_block)
+    child.main()
+elif __name__ == "__main__":
+    from freightfeed.cli.main import main
+
     _install()
     if os.environ.pop("FREIGHTFEED_STAND_BY", None):
         _stand_by()

@@ -113,6 +113,15 @@ class Cluster:
         process.kill()
         process.wait()
 
+    @contextlib.contextmanager
+    def frozen(self, node=0):
+        """Its connections stay open, and nothing answers on them."""
+        self._processes[node].send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self._processes[node].send_signal(signal.SIGCONT)
+
     def start(self, node=0, *, wait=True):
         """Start a node that is not running, on its own ports and data."""
         assert node not in self._processes, f"node {node} is running"

@@ -16,6 +16,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import fastavro
+import psutil
 from confluent_kafka import Consumer, KafkaException, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, OffsetSpec
 from prometheus_client.parser import text_string_to_metric_families
@@ -32,6 +33,14 @@ def wait_for(condition, seconds=60):
         assert time.monotonic() < deadline, f"waited {seconds} s in vain"
         time.sleep(0.02)
     return value
+
+
+def has_ended(process):
+    """Where nothing collects an orphan's exit status, it stays listed as a zombie."""
+    try:
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 class Replica:
@@ -81,6 +90,10 @@ class Replica:
         """Counters move after the commit, so a subscriber may be ahead of them."""
         wait_for(lambda: self.metric(name, **labels) >= expected)
         assert self.metric(name, **labels) == expected
+
+    def children(self):
+        """The processes of its pool."""
+        return psutil.Process(self.process.pid).children(recursive=True)
 
     def stop(self):
         self.process.send_signal(signal.SIGTERM)

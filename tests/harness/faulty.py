@@ -1,62 +1,83 @@
-"""The service, with faults that a comment at a file's end sets off while the file is parsed."""
+"""The service and its children, with faults that a comment at a file's end sets off."""
 
 import errno
 import os
 import signal
+import sys
+import tempfile
 import time
 from pathlib import Path
 
-from freightfeed.cli.main import main
-from freightfeed.delivery import reading
-from freightfeed.extract import spool
-from freightfeed.kafka.transactions import Transactions
+from freightfeed.service import child
 
 KILLS = b"<!--kills-->"
 RAISES = b"<!--raises-->"
 HANGS = b"<!--hangs-->"
+"""Does nothing until the file `go` appears beside the spool folder."""
 LASTS = b"<!--lasts-->"
-"""Makes progress until the file `go` appears beside the spool folder."""
+"""The same, but shows signs of life."""
+SPINS = b"<!--spins-->"
+"""Stays busy in one call to C, where no signal handler of Python's runs."""
 SLOW_TO_SEND = "slow-to-send"
 """As a trace id: publishing the file takes three seconds."""
+RAISES_IN_COMMIT = "raises-in-commit"
+"""As a trace id: sending its invoices raises a bug."""
 
 
 def _beside_spool(name):
     return Path(os.environ["FREIGHTFEED_SPOOL_DIR"]).with_name(name)
 
 
-def _install():
-    read_file, send_invoices = reading.read_file, Transactions.send_invoices
+def _run_child():
+    read_file = child.read_file
 
-    def faulty_read(stored, mapping, limits, sink, progress):
+    def faulty_read(stored, *arguments, on_size):
+        stored.seek(0)
         content = stored.read()
         if content.endswith(KILLS):
             os.kill(os.getpid(), signal.SIGKILL)
         if content.endswith(RAISES):
             raise KeyError("text from the file")
-        if content.endswith((HANGS, LASTS)):
-            _beside_spool(f"reading-{os.getpid()}").touch()
+        if content.endswith((HANGS, LASTS, SPINS)):
+            _beside_spool(f"reading-{os.getppid()}").touch()
+            on_size(len(content))
+            if content.endswith(SPINS):
+                sum(range(10**15))
             while not _beside_spool("go").exists():
                 time.sleep(0.02)
                 if content.endswith(LASTS):
-                    progress(0)
-        return read_file(stored, mapping, limits, sink, progress)
+                    signal.raise_signal(signal.SIGVTALRM)
+        return read_file(stored, *arguments, on_size=on_size)
+
+    child.read_file = faulty_read
+    child.main()
+
+
+def _run_service():
+    from freightfeed.cli.main import main
+    from freightfeed.kafka.transactions import Transactions
+    from freightfeed.service import child_process
+
+    send_invoices = Transactions.send_invoices
 
     def faulty_send(self, messages, trace_id):
         send_invoices(self, messages, trace_id)
+        if trace_id == RAISES_IN_COMMIT:
+            raise KeyError("text from the file")
         if trace_id == SLOW_TO_SEND:
             _beside_spool("sending").touch()
             time.sleep(3)
 
-    class Disk(spool.tempfile.SpooledTemporaryFile):
+    class Disk(tempfile.SpooledTemporaryFile):
         def write(self, data):
             if _beside_spool("disk-full").exists():
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
             return super().write(data)
 
-    reading.read_file, Transactions.send_invoices = faulty_read, faulty_send
-    spool.tempfile.SpooledTemporaryFile = Disk
+    Transactions.send_invoices, tempfile.SpooledTemporaryFile = faulty_send, Disk
+    child_process.PROGRAM = __spec__.name
+    main()
 
 
 if __name__ == "__main__":
-    _install()
-    main()
+    _run_child() if sys.argv[1].isdecimal() else _run_service()

@@ -1,20 +1,16 @@
 """Choosing the framing, and the calls to a Schema Registry when one is set."""
 
-import base64
 import json
 import ssl
-import urllib.request
-from http.client import HTTPException, InvalidURL
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
-from urllib.error import HTTPError
 from urllib.parse import SplitResult, unquote, urlsplit
 
 from fastavro import parse_schema
 from fastavro.types import Schema
 
-from freightfeed.avro.framing import (
-    Framing,
-)
+from freightfeed.avro.framing import Framing
 from freightfeed.avro.schemas import SCHEMA_OF_TOPIC, load_schema
 from freightfeed.errors import ConfigError, Outage
 from freightfeed.settings import Settings
@@ -43,106 +39,95 @@ def framing_for(settings: Settings, *, register: bool) -> Framing:
 
 
 class SchemaRegistry:
-    """The three calls that we need of Confluent's REST API."""
+    """Confluent's client, with our settings and our errors."""
 
     def __init__(self, settings: Settings) -> None:
+        # Only here, since the client's own imports take longer than all the rest of a command.
+        from confluent_kafka import schema_registry
+
         url = _split_url(settings)
-        self._base = f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path.rstrip('/')}"
-        self._headers = {
-            "Accept": "application/vnd.schemaregistry.v1+json, application/json",
-            "Content-Type": "application/vnd.schemaregistry.v1+json",
+        system = ssl.get_default_verify_paths()  # Left alone, the client would trust certifi's.
+        trusted = settings.schema_registry_ca_file or system.cafile or system.capath
+        properties = {
+            "url": f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}",
+            "ssl.ca.location": trusted and str(trusted),
+            "timeout": _TIMEOUT_SECONDS,
+            "max.retries": 0,  # The service counts its own, and can be stopped between them.
             **_authorization(settings, url),
         }
+        self._library = schema_registry
         try:
-            tls = ssl.create_default_context(cafile=settings.schema_registry_ca_file)
+            self._client = schema_registry.SchemaRegistryClient(properties)
         except OSError as error:
             raise ConfigError(f"FREIGHTFEED_SCHEMA_REGISTRY_CA_FILE: {error}") from None
-        self._opener = urllib.request.build_opener(
-            urllib.request.HTTPSHandler(context=tls), _NoRedirects
-        )
 
     def register(self, subject: str, schema: dict[str, Any]) -> int:
-        answer = self._call(f"/subjects/{subject}/versions", schema)
-        if answer is None:
-            raise ConfigError(_NOT_A_REGISTRY)
-        return _schema_id(answer)
+        with self._errors(f"subject {subject}", ConfigError(_NOT_A_REGISTRY)):
+            return _checked(self._client.register_schema(subject, self._wrapped(schema)))
 
     def look_up(self, subject: str, schema: dict[str, Any]) -> int:
-        answer = self._call(f"/subjects/{subject}", schema)
-        if answer is None:
-            raise ConfigError(
-                f"the Schema Registry lacks this release's {schema['name']} schema under the "
-                f"subject {subject}; register it, or set FREIGHTFEED_SCHEMA_REGISTRY_REGISTER=true"
-            )
-        return _schema_id(answer)
+        lacking = ConfigError(
+            f"the Schema Registry lacks this release's {schema['name']} schema under the "
+            f"subject {subject}; register it, or set FREIGHTFEED_SCHEMA_REGISTRY_REGISTER=true"
+        )
+        with self._errors(f"subject {subject}", lacking):
+            return _checked(self._client.lookup_schema(subject, self._wrapped(schema)).schema_id)
 
     def schema(self, schema_id: int) -> Schema:
-        answer = self._call(f"/schemas/ids/{schema_id}")
-        if answer is None:
-            raise ForeignMessage(f"the Schema Registry has no schema with id {schema_id}")
+        lacking = ForeignMessage(f"the Schema Registry has no schema with id {schema_id}")
+        with self._errors(f"schema {schema_id}", lacking):
+            text = self._client.get_schema(schema_id).schema_str
         try:
-            return parse_schema(json.loads(answer["schema"]))
+            return parse_schema(json.loads(text or ""))
         except Exception:  # fastavro's errors share no base class.
             raise ForeignMessage(f"the schema with id {schema_id} is not Avro") from None
 
-    def _call(self, path: str, schema: dict[str, Any] | None = None) -> dict[str, Any] | None:
-        """The answer to a GET, or to a POST of `schema`. None if there is no such thing."""
-        body = json.dumps({"schema": json.dumps(schema)}).encode() if schema else None
-        status, answer = self._exchange(path, body)
-        if status == 404:
-            return None
-        if status >= 500 or status in (408, 429):
-            raise Outage("schema_registry", f"it answered HTTP {status}")
-        if status in (401, 403):
-            raise ConfigError(
-                f"the Schema Registry refused the credentials for {path} (HTTP {status}); check "
-                "FREIGHTFEED_SCHEMA_REGISTRY_USERNAME and _PASSWORD, or _TOKEN, and their rights"
-            )
-        if 300 <= status < 400:
-            raise ConfigError(
-                f"the Schema Registry redirects; set {URL_SETTING} to its final address"
-            )
-        if status in (409, 422):
-            fault = "is incompatible with an earlier one" if status == 409 else "was rejected"
-            raise ConfigError(
-                f"this release's schema {fault} at the Schema Registry's {path}, "
-                f"which says {str(answer.get('message', ''))[:1000]!r}"
-            )
-        if status >= 400:
-            raise ConfigError(f"{_NOT_A_REGISTRY} (HTTP {status})")
-        return answer
+    def _wrapped(self, schema: dict[str, Any]) -> Any:
+        return self._library.Schema(json.dumps(schema), "AVRO")
 
-    def _exchange(self, path: str, body: bytes | None) -> tuple[int, dict[str, Any]]:
-        request = urllib.request.Request(self._base + path, body, self._headers)
+    @contextmanager
+    def _errors(self, about: str, if_absent: ConfigError) -> Iterator[None]:
         try:
-            try:
-                response = self._opener.open(request, timeout=_TIMEOUT_SECONDS)
-            except HTTPError as error:
-                response = error
-            with response:
-                status, content = response.status, response.read()
-        except (InvalidURL, UnicodeError):
-            raise ConfigError(f"{URL_SETTING} holds a character that a URL cannot") from None
-        except (OSError, HTTPException) as error:
-            cause = getattr(error, "reason", error)
-            if isinstance(cause, ssl.SSLCertVerificationError):
-                raise ConfigError(
-                    f"the Schema Registry's certificate is not trusted ({cause.verify_message}); "
-                    "see FREIGHTFEED_SCHEMA_REGISTRY_CA_FILE"
-                ) from None
-            detail = getattr(cause, "strerror", None) or type(cause).__name__
-            raise Outage("schema_registry", detail) from None
-        try:
-            return status, dict(json.loads(content))
-        except (ValueError, TypeError):
-            return status, {}
+            yield
+        except self._library.SchemaRegistryError as error:
+            status = error.http_status_code
+            raise (
+                if_absent if status == 404 else _answered(status, error.error_message, about)
+            ) from None
+        except (ValueError, TypeError, AttributeError, KeyError):  # The answer's form is wrong.
+            raise ConfigError(_NOT_A_REGISTRY) from None
+        except Exception as error:  # The client's HTTP library depends on what is installed.
+            raise _unanswered(error) from None
 
 
-class _NoRedirects(urllib.request.HTTPRedirectHandler):
-    """urllib would hand the credentials to the new address, and turn a POST into a GET."""
+def _answered(status: int, message: str | None, about: str) -> Outage | ConfigError:
+    if status >= 500 or status in (408, 429):
+        return Outage("schema_registry", f"it answered HTTP {status}")
+    if status in (401, 403):
+        return ConfigError(
+            f"the Schema Registry refused the credentials for {about} (HTTP {status}); check "
+            "FREIGHTFEED_SCHEMA_REGISTRY_USERNAME and _PASSWORD, or _TOKEN, and their rights"
+        )
+    if status < 400:
+        return ConfigError(f"the Schema Registry redirects; set {URL_SETTING} to its final address")
+    if status in (409, 422):
+        fault = "is incompatible with an earlier one" if status == 409 else "was rejected"
+        return ConfigError(
+            f"this release's schema {fault} at the Schema Registry's {about}, "
+            f"which says {str(message)[:1000]!r}"
+        )
+    return ConfigError(f"{_NOT_A_REGISTRY} (HTTP {status})")
 
-    def redirect_request(self, *_: Any, **__: Any) -> None:
-        return None
+
+def _unanswered(error: BaseException) -> Outage | ConfigError:
+    while not isinstance(error, OSError) and (cause := error.__cause__ or error.__context__):
+        error = cause
+    if isinstance(error, ssl.SSLCertVerificationError):
+        return ConfigError(
+            f"the Schema Registry's certificate is not trusted ({error.verify_message}); "
+            "see FREIGHTFEED_SCHEMA_REGISTRY_CA_FILE"
+        )
+    return Outage("schema_registry", getattr(error, "strerror", None) or type(error).__name__)
 
 
 def _split_url(settings: Settings) -> SplitResult:
@@ -151,6 +136,10 @@ def _split_url(settings: Settings) -> SplitResult:
         url = urlsplit(secret.get_secret_value().strip() if secret else "")
         # A password with a bare "/", "?" or "#" spills out of its place and into the host's.
         spilled = "@" in url.path or url.query or url.fragment
+        if any(
+            letter in " ," or not letter.isprintable() for letter in url.geturl().rpartition("@")[2]
+        ):
+            raise ConfigError(f"{URL_SETTING} holds a character that a URL cannot")
         if url.scheme in ("http", "https") and url.hostname and url.port != 0 and not spilled:
             return url
     except ValueError:  # Its text would quote part of the URL.
@@ -160,7 +149,7 @@ def _split_url(settings: Settings) -> SplitResult:
     )
 
 
-def _authorization(settings: Settings, url: SplitResult) -> dict[str, str]:
+def _authorization(settings: Settings, url: SplitResult) -> dict[str, Any]:
     username = settings.schema_registry_username or unquote(url.username or "")
     password = unquote(url.password or "")
     if settings.schema_registry_password:
@@ -171,20 +160,25 @@ def _authorization(settings: Settings, url: SplitResult) -> dict[str, str]:
         token = settings.schema_registry_token.get_secret_value().strip()
         if not (token.isascii() and token.isprintable()):
             raise ConfigError("FREIGHTFEED_SCHEMA_REGISTRY_TOKEN must be one line of ASCII")
-        return {"Authorization": f"Bearer {token}"}
+        fields = {"token": token, "logical.cluster": settings.schema_registry_cluster or ""}
+        if settings.schema_registry_identity_pool:
+            fields["identity.pool.id"] = settings.schema_registry_identity_pool
+        # Not STATIC_TOKEN, which demands a cluster that only Confluent Cloud has.
+        return {
+            "bearer.auth.credentials.source": "CUSTOM",
+            "bearer.auth.custom.provider.function": dict,
+            "bearer.auth.custom.provider.config": {
+                f"bearer.auth.{k}": v for k, v in fields.items()
+            },
+        }
     if password and not username:
         raise ConfigError(
             "the Schema Registry's password needs FREIGHTFEED_SCHEMA_REGISTRY_USERNAME"
         )
-    if username:
-        return {
-            "Authorization": f"Basic {base64.b64encode(f'{username}:{password}'.encode()).decode()}"
-        }
-    return {}
+    return {"basic.auth.user.info": f"{username}:{password}"} if username else {}
 
 
-def _schema_id(answer: dict[str, Any]) -> int:
-    schema_id = answer.get("id")
+def _checked(schema_id: object) -> int:
     if not isinstance(schema_id, int) or not 0 <= schema_id < 2**31:
-        raise ConfigError(_NOT_A_REGISTRY)
+        raise ValueError
     return schema_id

@@ -20,6 +20,7 @@ def read_for_carriers(
 
     snapshot = read_state(admin, note)
     known = sorted({*snapshot.baselines, *snapshot.latest})
+    seen.update(waiting.carrier for waiting in snapshot.waiting)
     unknown = [carrier for carrier in carriers if carrier not in seen and carrier not in known]
     others = f" These have delivered: {', '.join(known)}." if known else ""
     for carrier in unknown:

@@ -9,8 +9,8 @@ import typer
 from freightfeed.cli.options import BootstrapServers, RegistryFolder, TopicPrefix, settings_with
 from freightfeed.errors import BadRelease, ConfigError
 from freightfeed.extract.reader import collect_rarely
-from freightfeed.kafka.service import Service
 from freightfeed.logs import configure_logs, log
+from freightfeed.service.service import Service
 
 
 def run(

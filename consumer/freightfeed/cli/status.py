@@ -13,6 +13,7 @@ from freightfeed.cli.terminal import plain, show, show_table
 from freightfeed.delivery.advice import next_steps
 from freightfeed.delivery.entries import Entry
 from freightfeed.delivery.outcome import Outcome
+from freightfeed.delivery.work import Announced
 from freightfeed.errors import ConfigError
 from freightfeed.json_form import as_json
 from freightfeed.kafka.operator import Snapshot, find_deliveries
@@ -73,10 +74,23 @@ def _overview(snapshot: Snapshot, only: str | None) -> dict[str, Any]:
             )
     waiting = sorted(snapshot.entries.values(), key=lambda entry: entry.since)
     waiting = [entry for entry in waiting if only in (None, entry.delivery.carrier)]
-    return {"carriers": carriers} | {
+    return {"carriers": carriers, "set_aside": _set_aside(snapshot, only)} | {
         outcome.value: [_brief(entry) for entry in waiting if entry.delivery.outcome == outcome]
         for outcome in (Outcome.HELD, Outcome.QUARANTINED)
     }
+
+
+def _set_aside(snapshot: Snapshot, only: str | None) -> list[dict[str, Any]]:
+    """For each carrier: how many items, and the first, which the others wait for."""
+    rows: dict[str, dict[str, Any]] = {}
+    for first in snapshot.waiting:
+        if first.carrier not in rows:
+            item = first.item
+            uri = item.arrival.uri if isinstance(item, Announced) and item.arrival else None
+            facts = first.model_dump(include={"carrier", "since", "cause", "root"})
+            rows[first.carrier] = facts | {"uri": uri, "items": 0}
+        rows[first.carrier]["items"] += 1
+    return [rows[carrier] for carrier in sorted(rows) if only in (None, carrier)]
 
 
 def moment(time: datetime) -> str:
@@ -100,6 +114,15 @@ def _show_overview(overview: dict[str, Any]) -> None:
     if rows:
         show_table(("CARRIER", "BASELINE", "FILES", "RECORDS", "LAST DELIVERY", "OUTCOME"), rows)
         show()
+    if set_aside := overview["set_aside"]:
+        show_table(
+            ("CARRIER", "SET ASIDE", "SINCE", "CAUSE", "FIRST FILE"),
+            (
+                (w["carrier"], w["items"], moment(w["since"]), w["cause"] or "being read", w["uri"])
+                for w in set_aside
+            ),
+        )
+        show("These go on by themselves, in order.\n")
     waiting = overview["held"] + overview["quarantined"]
     if not waiting:
         return show("Nothing is held or quarantined.")

@@ -1,9 +1,6 @@
 """What becomes of an operator's command. Each is safe to repeat."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import Literal
 
 from freightfeed.delivery import entries
@@ -13,6 +10,7 @@ from freightfeed.delivery.intake import as_read, duplicate
 from freightfeed.delivery.ledger import Ledger
 from freightfeed.delivery.outcome import Outcome
 from freightfeed.delivery.outcomes import (
+    State,
     closed,
     decided,
     judged,
@@ -21,7 +19,8 @@ from freightfeed.delivery.outcomes import (
     quarantine,
     to_judge,
 )
-from freightfeed.delivery.reading import Attempt, Extracted, Reader, StoredFile, bugs_refused
+from freightfeed.delivery.prepare import Extracted, Order, Prepared, mapping_of
+from freightfeed.delivery.transitions import READS_THE_FILE, Step, event_of, step_for
 from freightfeed.delivery.work import Command
 from freightfeed.errors import Reason, Refusal
 from freightfeed.shape.accept import NotAcceptable, accept, relearn
@@ -38,18 +37,42 @@ class _Declined(Refusal):
         self.status = status
 
 
-def carry_out(command: Command, reader: Reader, ledger: Ledger, attempt: Attempt) -> Effect:
-    key = entries.RESULT + command.id
+def order_for(command: Command, state: State) -> Order | None:
+    try:
+        case = _Case(command, _entry(command, state), None, state)
+        step = case.step()
+    except Refusal:
+        return None
+    first = case.entry.delivery
+    if step not in READS_THE_FILE or not (first.arrival and first.uri):
+        return None
+    # It must still have the bytes that were first read.
+    pinned = {"sha256": first.sha256, "etag": None} if first.sha256 else {}
+    return Order(
+        uri=first.uri,
+        arrival=first.arrival.model_copy(update=pinned),
+        keeps_uri=bool(first.sha256),
+        even_if_known=step is not Step.JUDGE,
+        replay_id=command.replay_id,
+    )
+
+
+def _entry(command: Command, state: State) -> Entry:
+    if entry := state.ledger.entry(command.delivery_id):
+        return entry
+    raise _Declined("refused", "no such delivery is remembered")
+
+
+def carry_out(command: Command, prepared: Prepared | None, state: State) -> Effect:
+    key, ledger = entries.RESULT + command.id, state.ledger
     if ledger.get(key, Result):
         return Effect()
-    entry = ledger.entry(command.delivery_id)
-    effect, outcome = Effect(), entry.delivery.outcome if entry else None
+    effect, outcome = Effect(), None
     status: Literal["done", "unchanged", "refused"] = "done"
     try:
-        if entry is None:
-            raise _Declined("refused", "no such delivery is remembered")
-        with bugs_refused():
-            effect = _Case(command, entry, reader, ledger, attempt).decide()
+        entry = _entry(command, state)
+        outcome = entry.delivery.outcome
+        effect = _Case(command, entry, prepared, state).decide()
         outcome = effect.delivery.outcome if effect.delivery else outcome
         message = _summary(effect.delivery)
         _update_latest(effect, command.delivery_id, ledger)
@@ -62,7 +85,7 @@ def carry_out(command: Command, reader: Reader, ledger: Ledger, attempt: Attempt
         status=status,
         outcome=outcome,
         message=message,
-        at=datetime.now(UTC),
+        at=state.now,
         follow_ups=tuple(follow_up.id for follow_up in effect.follow_ups),
     )
     return effect
@@ -90,9 +113,12 @@ def _summary(delivery: Delivery | None) -> str:
 class _Case:
     command: Command
     entry: Entry
-    reader: Reader
-    ledger: Ledger
-    attempt: Attempt
+    prepared: Prepared | None
+    state: State
+
+    @property
+    def ledger(self) -> Ledger:
+        return self.state.ledger
 
     @property
     def outcome(self) -> Outcome:
@@ -108,11 +134,43 @@ class _Case:
         marks = {"decision": self.command.decision, "replay_id": self.command.replay_id}
         return self.entry.delivery.model_copy(update=marks)
 
+    def step(self) -> Step:
+        """What the table says, unless the command is declined before any file is read."""
+        step = step_for(event_of(self.command), self.entry)
+        if step is Step.UNCHANGED:
+            raise _Declined("unchanged", self._standing())
+        if step is Step.REFUSED:
+            accepts = self.command.decision.action == "accept"
+            raise _Declined(
+                "refused", self._standing() + ", so it has no shape to accept" * accepts
+            )
+        if step is Step.ACCEPT and self.outcome == Outcome.PUBLISHED:
+            self._check_anything_is_left_to_accept()
+        if step is Step.JUDGE and self.entry.delivery.arrival is None:
+            raise _Declined("refused", "its event is unreadable; send a new one, and discard this")
+        if step in READS_THE_FILE:
+            self._check_versions()
+        return step
+
     def decide(self) -> Effect:
-        if self.command.rerun:
-            return self._rerun()
-        actions = {"accept": self._accept, "release": self._release, "discard": self._discard}
-        return actions.get(self.command.decision.action, self._replay)()
+        prepared = self.prepared
+        # A quarantined file that is refused again, once it is fetched, gets a new outcome.
+        if prepared and prepared.refusal and not (prepared.sha256 and self.step() is Step.JUDGE):
+            raise prepared.refusal
+        steps = {
+            Step.JUDGE: self._out_of_quarantine,
+            Step.REJUDGE: lambda: self._judged_again(self.ledger.baseline(self.carrier)),
+            Step.ACCEPT: self._accept,
+            Step.PUBLISH: self._publish,
+            Step.REPUBLISH: self._republish,
+            Step.DISCARD: self._discard,
+        }
+        return steps[self.step()]()
+
+    @property
+    def extracted(self) -> Extracted:
+        assert self.prepared and self.prepared.extracted
+        return self.prepared.extracted
 
     def _standing(self) -> str:
         if self.entry.closed_by:
@@ -122,34 +180,26 @@ class _Case:
         return f"it is {self.outcome}" if self.entry.is_open else f"already {self.outcome}{by}"
 
     def _discard(self) -> Effect:
-        if not self.entry.is_open:
-            published = self.outcome == Outcome.PUBLISHED
-            raise _Declined("refused" if published else "unchanged", self._standing())
-        delivery = decided(self.delivery, Outcome.DISCARDED)
+        delivery = decided(self.delivery, Outcome.DISCARDED, self.state.now)
         effect = Effect(delivery=delivery)
         effect.remember(Entry(delivery=delivery, since=delivery.decided_at), self.ledger)
         return effect
 
-    def _release(self) -> Effect:
-        if self.outcome != Outcome.HELD:
-            published = self.outcome == Outcome.PUBLISHED
-            raise _Declined("unchanged" if published else "refused", self._standing())
-        return publish(self.delivery, self._read(), self.entry.changes, self.ledger)
+    def _publish(self) -> Effect:
+        return publish(self.delivery, self.extracted, self.entry.changes, self.state)
+
+    def _check_anything_is_left_to_accept(self) -> None:
+        entry = self.entry
+        if entry.relearned if self.command.relearn else entry.accepted or not entry.changes:
+            by = f"accepted by {entry.accepted.by}" if entry.accepted else "no changes to accept"
+            raise _Declined("unchanged", f"already published; {by}")
 
     def _accept(self) -> Effect:
         command, entry = self.command, self.entry
-        if self.outcome not in (Outcome.HELD, Outcome.PUBLISHED):
-            raise _Declined("refused", f"{self._standing()}, so it has no shape to accept")
-        if self.outcome == Outcome.PUBLISHED and (
-            entry.relearned if command.relearn else entry.accepted or not entry.changes
-        ):
-            by = f"accepted by {entry.accepted.by}" if entry.accepted else "no changes to accept"
-            raise _Declined("unchanged", f"already published; {by}")
-        extracted = self._read()
-        file = to_judge(self.delivery, extracted, seen_before=True)
+        file = to_judge(self.delivery, self.extracted, seen_before=True)
         baseline = self._amended(file)
         if self.outcome == Outcome.HELD:
-            effect = self._judged_again(extracted, baseline)
+            effect = self._judged_again(baseline)
         else:
             if command.relearn:  # Judging the file is what learns it.
                 baseline = judge(file, baseline).baseline
@@ -177,8 +227,7 @@ class _Case:
     def _reruns(self) -> list[Command]:
         held = sorted(
             (entry.delivery.arrived_at, entry.delivery.delivery_id)
-            for entry in self.ledger.open_entries(self.carrier)
-            if entry.delivery.outcome == Outcome.HELD
+            for entry in self.ledger.open_entries(self.carrier, Outcome.HELD)
         )
         return [
             Command(
@@ -191,55 +240,36 @@ class _Case:
             if identity != self.command.delivery_id
         ]
 
-    def _rerun(self) -> Effect:
-        if self.outcome != Outcome.HELD:
-            raise _Declined("unchanged", self._standing())
-        return self._judged_again(self._read(), self.ledger.baseline(self.carrier))
-
-    def _judged_again(self, extracted: Extracted, baseline: Baseline) -> Effect:
-        effect = judged(self.delivery, extracted, self.ledger, again_with=baseline)
+    def _judged_again(self, baseline: Baseline) -> Effect:
+        effect = judged(self.delivery, self.extracted, self.state, again_with=baseline)
         if effect.changes == self.entry.changes:
             effect.changes = ()
         return effect
 
-    def _replay(self) -> Effect:
-        if self.outcome == Outcome.PUBLISHED and self.command.republish:
-            return self._republish()
-        if not self.entry.is_open:
-            raise _Declined("unchanged", self._standing())
-        if self.outcome == Outcome.HELD:
-            return self._judged_again(self._read(), self.ledger.baseline(self.carrier))
-        return self._out_of_quarantine()
-
     def _republish(self) -> Effect:
-        extracted = self._read()
-        file = to_judge(self.delivery, extracted, seen_before=True)
+        file = to_judge(self.delivery, self.extracted, seen_before=True)
         if faults := faults_to_republish(file, self.ledger.baseline(self.carrier)):
             raise _Declined("refused", f"not published again: {faults[0].summary}")
-        effect = publish(self.delivery, extracted, self.entry.changes, self.ledger)
-        update = {"delivery": effect.delivery, "since": datetime.now(UTC)}
+        effect = self._publish()
+        update = {"delivery": effect.delivery, "since": self.state.now}
         effect.remember(self.entry.model_copy(update=update), self.ledger)
         return effect
 
     def _out_of_quarantine(self) -> Effect:
-        first = delivery = self.delivery
-        if first.arrival is None:
-            raise _Declined("refused", "its event is unreadable; send a new one, and discard this")
-        self._check_versions()
-        with self._fetch() as (uri, stored):
-            delivery = as_read(first.model_copy(update={"uri": uri}), stored)
-            try:
-                effect = duplicate(delivery, self.ledger) or self._judged_anew(delivery, stored)
-            except Refusal as refusal:
-                effect = quarantine(delivery, refusal, self.entry.event or b"", self.ledger)
+        first, prepared = self.delivery, self.prepared
+        assert prepared
+        delivery = as_read(first, prepared)
+        if repeat := duplicate(delivery, self.state):
+            effect = repeat
+        elif prepared.refusal:
+            effect = quarantine(delivery, prepared.refusal, self.entry.event or b"", self.state)
+        else:
+            effect = judged(delivery, self.extracted, self.state)
         if effect.delivery and delivery.delivery_id != first.delivery_id:
             effect.remember(closed(self.entry, effect.delivery), self.ledger)
             closes = tuple(dict.fromkeys((*effect.delivery.closes, first.delivery_id)))
             effect.delivery = effect.delivery.model_copy(update={"closes": closes})
         return effect
-
-    def _judged_anew(self, delivery: Delivery, stored: StoredFile) -> Effect:
-        return judged(delivery, self.reader.extract(stored, delivery, self.attempt), self.ledger)
 
     def _check_versions(self) -> None:
         """The operator must have seen the baseline and the mapping that are about to be used."""
@@ -248,26 +278,11 @@ class _Case:
             raise _Declined(
                 "refused", f"the baseline is now version {ours}, not {seen}; look again"
             )
-        theirs, loaded = self.command.mapping_version, self.reader.mapping(self.carrier).version
+        theirs = self.command.mapping_version
+        loaded = mapping_of(self.state.mappings, self.carrier).version
         if theirs not in (None, loaded):
             raise _Declined(
                 "refused",
                 f"the service runs mapping {loaded} and your registry has {theirs}; "
                 "deploy the mapping and restart the service first",
             )
-
-    def _read(self) -> Extracted:
-        self._check_versions()
-        with self._fetch() as (_, stored):
-            return self.reader.extract(stored, self.delivery, self.attempt)
-
-    @contextmanager
-    def _fetch(self) -> Iterator[tuple[str, StoredFile]]:
-        """The file, which must still have the bytes that were first read."""
-        first, arrival = self.entry.delivery, self.entry.delivery.arrival
-        assert arrival and first.uri
-        if first.sha256:
-            arrival = arrival.model_copy(update={"sha256": first.sha256, "etag": None})
-        uri = self.reader.storage.resolve(first.uri)
-        with self.reader.fetch(uri, arrival, self.attempt) as stored:
-            yield (first.uri if first.sha256 else uri), stored

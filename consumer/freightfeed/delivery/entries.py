@@ -6,7 +6,7 @@ from pydantic import AwareDatetime, Field
 
 from freightfeed.delivery.arrival import Arrival
 from freightfeed.delivery.outcome import Outcome
-from freightfeed.delivery.work import Decision, Stored
+from freightfeed.delivery.work import Decision, Stored, WorkItem
 from freightfeed.errors import Reason
 from freightfeed.shape.changes import Change
 
@@ -19,6 +19,8 @@ EVIDENCE = "evidence/"
 LATEST = "latest/"
 ENTRY = "delivery/"
 RESULT = "result/"
+WAITING = "waiting/"
+"""With an offset of the same partition of the work topic."""
 # One of each per partition.
 POSITION = "position"
 ATTEMPTS = "attempts"
@@ -85,6 +87,20 @@ class Result(Stored):
     """The ids of the commands that this one sent in turn."""
 
 
+class Waiting(Stored):
+    """A work item that the position has passed, so that other carriers need not wait for it."""
+
+    offset: int
+    carrier: str
+    item: WorkItem
+    since: AwareDatetime
+    """When it was put on the work topic."""
+    cause: str | None = None
+    """What it waits for, if that is more than being read, or its carrier's earlier items."""
+    root: str | None = None
+    """The storage root that is unavailable."""
+
+
 class Layout(Stored):
     format: int = 1
     """The version of these values and of the work items."""
@@ -92,7 +108,7 @@ class Layout(Stored):
 
 
 class Position(Stored):
-    """How far a work partition is done. Unlike a consumer group's offset, it never expires."""
+    """How far a work partition is done or set aside. Unlike a group's offset, it never expires."""
 
     offset: int
     internal_errors: tuple[str, ...] = ()
@@ -100,6 +116,6 @@ class Position(Stored):
 
 
 class Attempts(Stored):
-    """By work offset, how many crashes it will have seen if the process dies now."""
+    """By work offset, how many crashes it will have seen if the replica dies now."""
 
     crashes: dict[int, int] = Field(default_factory=dict)

@@ -3,53 +3,46 @@
 from typing import Any
 
 from freightfeed.delivery import entries
-from freightfeed.delivery.arrival import Arrival
 from freightfeed.delivery.effect import Effect
 from freightfeed.delivery.entries import Delivery
 from freightfeed.delivery.identity import delivery_id, unread_delivery_id
 from freightfeed.delivery.ledger import Ledger
 from freightfeed.delivery.outcome import Outcome
-from freightfeed.delivery.outcomes import decided, judged, quarantine
-from freightfeed.delivery.reading import Attempt, Reader, StoredFile, bugs_refused
+from freightfeed.delivery.outcomes import State, decided, judged, quarantine
+from freightfeed.delivery.prepare import Order, Prepared, unknown_carrier
+from freightfeed.delivery.transitions import DUPLICATE, step_for
 from freightfeed.delivery.work import Announced
 from freightfeed.errors import Reason, Refusal
 
 
-def take_in(item: Announced, reader: Reader, ledger: Ledger, attempt: Attempt) -> Effect:
+def order_for(item: Announced) -> Order | None:
+    if item.arrival is None:
+        return None
+    return Order(uri=item.arrival.uri, arrival=item.arrival, announced_at=item.routed_at)
+
+
+def take_in(item: Announced, prepared: Prepared | None, state: State) -> Effect:
     arrival = item.arrival
     if arrival is None:
-        refusal = Refusal(Reason.BAD_EVENT, item.problem or "unreadable")
-        return _refuse(_delivery(item, item.origin), refusal, item, ledger)
-    effect = _read(item, arrival, reader, ledger, attempt)
-    if (
-        effect.delivery
-        and effect.delivery.outcome != Outcome.DUPLICATE
-        and arrival.carrier in reader.mappings
-    ):
+        refusal = prepared.refusal if prepared else None
+        refusal = refusal or Refusal(Reason.BAD_EVENT, item.problem or "unreadable")
+        return _refuse(_delivery(item, item.origin), refusal, item, state)
+    assert prepared
+    delivery = _delivery(item, unread_delivery_id(arrival, prepared.uri), uri=prepared.uri)
+    delivery = as_read(delivery, prepared) if prepared.sha256 else delivery
+    is_registered = arrival.carrier in state.mappings
+    if repeat := duplicate(delivery, state):
+        return repeat
+    if prepared.extracted:
+        effect = judged(delivery, prepared.extracted, state)
+    else:
+        assert prepared.refusal
+        # An unregistered carrier comes before whatever else is wrong with its file.
+        refusal = prepared.refusal if is_registered else unknown_carrier()
+        effect = _refuse(delivery, refusal, item, state)
+    if is_registered and effect.delivery and effect.delivery.outcome != Outcome.DUPLICATE:
         effect.writes[entries.LATEST + arrival.carrier] = effect.delivery
     return effect
-
-
-def _read(
-    item: Announced, arrival: Arrival, reader: Reader, ledger: Ledger, attempt: Attempt
-) -> Effect:
-    uri, delivery = arrival.uri, None
-    try:
-        with bugs_refused():
-            uri = reader.storage.resolve(uri)
-            if arrival.sha256:  # The id is known already, so a duplicate need not be fetched.
-                announced = _delivery(item, unread_delivery_id(arrival, uri), uri=uri)
-                if repeat := duplicate(announced, ledger):
-                    return repeat
-            with reader.fetch(uri, arrival, attempt) as stored:
-                delivery = as_read(_delivery(item, item.origin, uri=uri), stored)
-                if repeat := duplicate(delivery, ledger):
-                    return repeat
-                extracted = reader.extract(stored, delivery, attempt)
-            return judged(delivery, extracted, ledger)
-    except Refusal as refusal:
-        delivery = delivery or _delivery(item, unread_delivery_id(arrival, uri), uri=uri)
-        return _refuse(delivery, reader.first_cause(arrival.carrier, refusal), item, ledger)
 
 
 def _delivery(item: Announced, identity: str, **known: Any) -> Delivery:
@@ -67,33 +60,36 @@ def _delivery(item: Announced, identity: str, **known: Any) -> Delivery:
     )
 
 
-def as_read(delivery: Delivery, stored: StoredFile) -> Delivery:
+def as_read(delivery: Delivery, prepared: Prepared) -> Delivery:
     """The delivery under the id that its bytes give it."""
-    assert delivery.arrival and delivery.uri
-    identity = delivery_id(delivery.arrival.carrier, delivery.uri, stored.sha256)
-    known = {"delivery_id": identity, "sha256": stored.sha256, "size": stored.size}
-    trace = delivery.arrival.audit_trace_id or identity
-    return delivery.model_copy(update=known | {"audit_trace_id": trace})
+    assert delivery.arrival and prepared.sha256
+    identity = delivery_id(delivery.arrival.carrier, prepared.uri, prepared.sha256)
+    known = {"uri": prepared.uri, "sha256": prepared.sha256, "size": prepared.size}
+    ids = {"delivery_id": identity, "audit_trace_id": delivery.arrival.audit_trace_id or identity}
+    return delivery.model_copy(update=known | ids)
 
 
-def duplicate(delivery: Delivery, ledger: Ledger) -> Effect | None:
-    """The effect if these bytes were read before, and published, held or discarded."""
-    entry = ledger.entry(delivery.delivery_id)
-    if not entry or entry.delivery.outcome == Outcome.QUARANTINED or not entry.delivery.sha256:
-        return None
-    return _repeat(delivery, entry.delivery)
+def first_delivery(identity: str, ledger: Ledger) -> Delivery | None:
+    """The delivery that an arrival with this id would repeat. Its bytes must have been read."""
+    entry = ledger.entry(identity)
+    is_repeat = entry and entry.delivery.sha256 and step_for("arrival", entry) is DUPLICATE
+    return entry.delivery if entry and is_repeat else None
 
 
-def _repeat(delivery: Delivery, first: Delivery) -> Effect:
-    detail = f"already {first.outcome}"
-    return Effect(delivery=decided(delivery, Outcome.DUPLICATE, detail=detail, sha256=first.sha256))
+def duplicate(delivery: Delivery, state: State) -> Effect | None:
+    first = first_delivery(delivery.delivery_id, state.ledger)
+    return _repeat(delivery, first, state) if first else None
 
 
-def _refuse(delivery: Delivery, refusal: Refusal, item: Announced, ledger: Ledger) -> Effect:
-    entry = ledger.entry(delivery.delivery_id)
-    if entry and entry.delivery.outcome != Outcome.QUARANTINED:
-        first = entry.delivery
-        # Discarding one missing file must not silence the next that goes missing under its name.
-        if first.sha256 or (first.arrival == delivery.arrival and not delivery.sha256):
-            return _repeat(delivery, first)
-    return quarantine(delivery, refusal, item.event, ledger)
+def _repeat(delivery: Delivery, first: Delivery, state: State) -> Effect:
+    known = {"detail": f"already {first.outcome}", "sha256": first.sha256}
+    return Effect(delivery=decided(delivery, Outcome.DUPLICATE, state.now, **known))
+
+
+def _refuse(delivery: Delivery, refusal: Refusal, item: Announced, state: State) -> Effect:
+    entry = state.ledger.entry(delivery.delivery_id)
+    # Discarding one missing file must not silence the next that goes missing under its name.
+    is_same_event = entry and entry.delivery.arrival == delivery.arrival and not delivery.sha256
+    if entry and is_same_event and step_for("arrival", entry) is DUPLICATE:
+        return _repeat(delivery, entry.delivery, state)
+    return quarantine(delivery, refusal, item.event, state)

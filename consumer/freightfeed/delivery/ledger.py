@@ -2,6 +2,7 @@
 
 import sqlite3
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -11,18 +12,23 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 
 from freightfeed.delivery import entries
-from freightfeed.delivery.entries import Attempts, Delivery, Entry, Position, Result
+from freightfeed.delivery.entries import Attempts, Delivery, Entry, Position, Result, Waiting
+from freightfeed.delivery.outcome import Outcome
 from freightfeed.delivery.work import Stored
 from freightfeed.errors import Outage
 from freightfeed.shape.baseline import Baseline, Evidence
 
 Writes = dict[str, BaseModel | None]
 """New values by key; None deletes."""
-Totals = list[tuple[str | None, str, str | None, int, float, float]]
-"""Carrier, outcome and reason, with the count and the first and last time of opening."""
+Totals = list[tuple[str, str, str, int, float, float]]
+"""Carrier, outcome and reason ("" for none), the count, and the first and last time of opening."""
 
 _RESULTS_KEPT = timedelta(days=7)
-_ON_DISK: dict[str, type[BaseModel]] = {entries.ENTRY: Entry, entries.RESULT: Result}
+_ON_DISK: dict[str, type[BaseModel]] = {
+    entries.ENTRY: Entry,
+    entries.RESULT: Result,
+    entries.WAITING: Waiting,
+}
 # At most one value per carrier, and read for every file.
 _IN_MEMORY: dict[str, type[BaseModel]] = {
     entries.BASELINE: Baseline,
@@ -34,31 +40,53 @@ _IN_MEMORY: dict[str, type[BaseModel]] = {
 }
 _TABLE = """
 PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF; PRAGMA cache_size = -512;
+PRAGMA recursive_triggers = ON;  -- So that a REPLACE counts as a deletion too.
 CREATE TABLE state (key TEXT PRIMARY KEY, value BLOB, since REAL, is_open, carrier, outcome,
                     reason, uri);
 CREATE INDEX closed ON state (outcome IS NULL, since) WHERE NOT is_open;
-CREATE INDEX opened ON state (carrier, uri) WHERE is_open;
+CREATE INDEX by_uri ON state (carrier, outcome, uri) WHERE is_open;
+CREATE INDEX by_age ON state (carrier, outcome, reason, since) WHERE is_open;
+
+-- Running totals, so that a pile of open files slows no further one.
+CREATE TABLE totals (carrier, outcome, reason, count, PRIMARY KEY (carrier, outcome, reason));
+CREATE TRIGGER opening AFTER INSERT ON state WHEN new.is_open BEGIN
+    INSERT INTO totals VALUES (new.carrier, new.outcome, new.reason, 1)
+    ON CONFLICT (carrier, outcome, reason) DO UPDATE SET count = count + 1;
+END;
+CREATE TRIGGER closing AFTER DELETE ON state WHEN old.is_open BEGIN
+    UPDATE totals SET count = count - 1
+    WHERE (carrier, outcome, reason) = (old.carrier, old.outcome, old.reason);
+END;
+"""
+_ITS_FILES = "state WHERE is_open AND (carrier, outcome, reason) = (t.carrier, t.outcome, t.reason)"
+_TOTALS = f"""
+SELECT *, (SELECT min(since) FROM {_ITS_FILES}), (SELECT max(since) FROM {_ITS_FILES})
+FROM totals t WHERE count
 """
 Model = TypeVar("Model", bound=BaseModel)
 
 
 class Ledger:
-    """Writes are staged: later reads see them, and `roll_back` forgets them."""
+    """Writes are staged: later reads see them, and `roll_back` forgets them.
+
+    One thread writes. Others may ask for an `entry`.
+    """
 
     def __init__(self, folder: Path | None) -> None:
         try:
             # The name goes at once, so the file cannot outlive the process.
             with tempfile.NamedTemporaryFile(dir=folder) as file:
-                self._database = sqlite3.connect(file.name)
+                self._database = sqlite3.connect(file.name, check_same_thread=False)
                 self._database.executescript(_TABLE)
         except (OSError, sqlite3.Error) as error:
             raise _disk_failed(error) from None
         self._values: dict[str, Any] = {}
         self._staged: Writes = {}
-        self._totals: Totals | None = None
+        self._lock = threading.Lock()
 
     def close(self) -> None:
-        self._database.close()
+        with self._lock:
+            self._database.close()
 
     def restore(self, key: str, value: bytes | None) -> None:
         """Take in a message of the state topic; `commit` afterwards."""
@@ -74,6 +102,10 @@ class Ledger:
             if key.startswith(tuple(_ON_DISK)):
                 self._put(key, value, _dump(value))
 
+    @property
+    def has_staged(self) -> bool:
+        return bool(self._staged)
+
     def staged(self) -> Iterator[tuple[str, bytes | None]]:
         """The messages that carry the staged writes."""
         return ((key, _dump(value)) for key, value in self._staged.items())
@@ -84,16 +116,16 @@ class Ledger:
         self._staged = {}
 
     def roll_back(self) -> None:
-        with suppress(sqlite3.Error):
+        with self._lock, suppress(sqlite3.Error):
             self._database.rollback()
-        self._staged, self._totals = {}, None
+        self._staged = {}
 
     def get(self, key: str, model: type[Model]) -> Model | None:
         if not key.startswith(tuple(_ON_DISK)):
             value: Model | None = self._staged.get(key) or self._values.get(key)  # type: ignore[assignment]
             return value
-        row = self._run("SELECT value FROM state WHERE key = ?", key).fetchone()
-        return model.model_validate_json(row[0]) if row else None
+        rows = self._run("SELECT value FROM state WHERE key = ?", key)
+        return model.model_validate_json(rows[0][0]) if rows else None
 
     def entry(self, delivery_id: str) -> Entry | None:
         return self.get(entries.ENTRY + delivery_id, Entry)
@@ -108,19 +140,20 @@ class Ledger:
         """Each carrier's latest committed delivery."""
         return [v for key, v in self._values.items() if v and key.startswith(entries.LATEST)]
 
-    def open_entries(self, carrier: str, uri: str | None = None) -> Iterator[Entry]:
-        query = "SELECT value FROM state WHERE is_open AND carrier = ?"
-        rows = self._run(f"{query} AND uri = ?", carrier, uri) if uri else self._run(query, carrier)
+    def open_entries(
+        self, carrier: str, outcome: Outcome, uri: str | None = None
+    ) -> Iterator[Entry]:
+        query = "SELECT value FROM state WHERE is_open AND carrier = ? AND outcome = ?"
+        rows = self._run(query + " AND uri = ?" * bool(uri), carrier, outcome, *[uri] * bool(uri))
         return (Entry.model_validate_json(value) for (value,) in rows)
 
     def open_totals(self) -> Totals:
-        """Counted anew only after a change, so that a pile of open files slows no sound one."""
-        if self._totals is None:
-            self._totals = self._run(
-                "SELECT carrier, outcome, reason, count(*), min(since), max(since) "
-                "FROM state INDEXED BY opened WHERE is_open GROUP BY 1, 2, 3"
-            ).fetchall()
-        return self._totals
+        return self._run(_TOTALS)
+
+    def waiting(self) -> list[tuple[int, str]]:
+        """The offset and the carrier of each item that is set aside, in order."""
+        rows = self._run(f"SELECT key, carrier FROM state WHERE key GLOB '{entries.WAITING}*'")
+        return sorted((int(key.removeprefix(entries.WAITING)), carrier) for key, carrier in rows)
 
     def expired(self, now: datetime, remember: timedelta, most: int) -> Writes:
         """Deletions of closed deliveries and of results that are past their time."""
@@ -132,26 +165,24 @@ class Ledger:
         }
 
     def _put(self, key: str, model: BaseModel | None, value: bytes | None) -> None:
-        if (isinstance(model, Entry) and model.is_open) or (self._totals and self._is_open(key)):
-            self._totals = None
         row: tuple[Any, ...]
         if isinstance(model, Entry):
             delivery = model.delivery
-            row = (model.since.timestamp(), model.is_open, delivery.carrier, delivery.outcome)
-            row += (delivery.reason, delivery.uri)
+            row = (model.since.timestamp(), model.is_open, delivery.carrier or "")
+            row += (delivery.outcome, delivery.reason or "", delivery.uri)
         elif isinstance(model, Result):
             row = (model.at.timestamp(), False, None, None, None, None)
+        elif isinstance(model, Waiting):  # Neither open nor closed, so it never expires.
+            row = (None, None, model.carrier, None, None, None)
         else:
             self._run("DELETE FROM state WHERE key = ?", key)
             return
         self._run("REPLACE INTO state VALUES (?, ?, ?, ?, ?, ?, ?, ?)", key, value, *row)
 
-    def _is_open(self, key: str) -> bool:
-        return bool(self._run("SELECT 1 FROM state WHERE key = ? AND is_open", key).fetchone())
-
-    def _run(self, statement: str, *parameters: Any) -> sqlite3.Cursor:
+    def _run(self, statement: str, *parameters: Any) -> list[Any]:
         try:
-            return self._database.execute(statement, parameters)
+            with self._lock:
+                return self._database.execute(statement, parameters).fetchall()
         except sqlite3.OperationalError as error:
             raise LedgerLost("spool", str(error)) from None
 

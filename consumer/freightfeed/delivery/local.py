@@ -13,10 +13,11 @@ from freightfeed.avro.schemas import load_schema
 from freightfeed.delivery.identity import delivery_id
 from freightfeed.extract.profile import Profile
 from freightfeed.extract.reader import Progress, read_file
-from freightfeed.extract.spool import Spool
+from freightfeed.extract.spool import Spool, encode_block
 from freightfeed.limits import MIB, Limits
 from freightfeed.mapping.resolved import Mapping
 from freightfeed.record.encoding import InvoiceEncoder, Provenance
+from freightfeed.record.values import Values
 
 Invoice = dict[str, Any]
 
@@ -44,8 +45,13 @@ def extract(
         carrier=mapping.name,
         audit_trace_id=identity,
     )
-    with closing(Spool(InvoiceEncoder(provenance, b""), limits, None)) as spool:
-        yield read_file(stored, mapping, limits, spool.add, progress), _decoded(spool)
+    encoder = InvoiceEncoder(provenance, b"")
+
+    def keep(invoices: list[Values]) -> None:
+        spool.add(encode_block(invoices, encoder, limits))
+
+    with closing(Spool(None)) as spool:
+        yield read_file(stored, mapping, limits, keep, progress), _decoded(spool)
 
 
 def _decoded(spool: Spool) -> Iterator[Invoice]:

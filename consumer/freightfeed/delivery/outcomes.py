@@ -1,6 +1,7 @@
 """The effect of each outcome."""
 
-from datetime import UTC, datetime
+from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 from freightfeed.delivery import entries
@@ -8,36 +9,48 @@ from freightfeed.delivery.effect import Effect
 from freightfeed.delivery.entries import Delivery, Entry
 from freightfeed.delivery.ledger import Ledger
 from freightfeed.delivery.outcome import Outcome
-from freightfeed.delivery.reading import Extracted
+from freightfeed.delivery.prepare import Extracted
 from freightfeed.errors import Refusal
+from freightfeed.mapping.resolved import Mapping
 from freightfeed.shape.baseline import Baseline
 from freightfeed.shape.changes import Change
 from freightfeed.shape.comparison import Arrived
 from freightfeed.shape.judge import judge
 
 
-def decided(delivery: Delivery, outcome: Outcome, **more: Any) -> Delivery:
-    fresh = {"outcome": outcome, "decided_at": datetime.now(UTC), "reason": None, "detail": None}
+@dataclass(frozen=True, slots=True)
+class State:
+    """All that a decision depends on, beside its item and its file. It is only read."""
+
+    ledger: Ledger
+    mappings: dict[str, Mapping]
+    now: datetime
+
+
+def decided(delivery: Delivery, outcome: Outcome, now: datetime, **more: Any) -> Delivery:
+    fresh = {"outcome": outcome, "decided_at": now, "reason": None, "detail": None}
     return delivery.model_copy(update=fresh | {"closes": ()} | more)
 
 
-def quarantine(delivery: Delivery, refusal: Refusal, event: bytes, ledger: Ledger) -> Effect:
-    delivery = decided(delivery, Outcome.QUARANTINED, reason=refusal.reason, detail=refusal.detail)
+def quarantine(delivery: Delivery, refusal: Refusal, event: bytes, state: State) -> Effect:
+    cause = {"reason": refusal.reason, "detail": refusal.detail}
+    delivery = decided(delivery, Outcome.QUARANTINED, state.now, **cause)
     effect = Effect(delivery=delivery, event=event)
-    effect.remember(Entry(delivery=delivery, since=delivery.decided_at, event=event), ledger)
+    effect.remember(Entry(delivery=delivery, since=state.now, event=event), state.ledger)
     return effect
 
 
 def publish(
-    delivery: Delivery, extracted: Extracted, changes: tuple[Change, ...], ledger: Ledger
+    delivery: Delivery, extracted: Extracted, changes: tuple[Change, ...], state: State
 ) -> Effect:
+    ledger = state.ledger
     superseded = [
         entry
-        for entry in ledger.open_entries(delivery.carrier or "", delivery.uri)
+        for entry in ledger.open_entries(delivery.carrier or "", Outcome.QUARANTINED, delivery.uri)
         if _takes_the_place_of(delivery, entry.delivery)
     ]
     closes = tuple(entry.delivery.delivery_id for entry in superseded)
-    delivery = decided(extracted.described(delivery), Outcome.PUBLISHED, closes=closes)
+    delivery = decided(extracted.described(delivery), Outcome.PUBLISHED, state.now, closes=closes)
     effect = Effect(delivery=delivery, invoices=extracted.spool)
     effect.remember(Entry(delivery=delivery, since=delivery.decided_at, changes=changes), ledger)
     for entry in superseded:
@@ -51,7 +64,7 @@ def closed(entry: Entry, successor: Delivery) -> Entry:
 
 
 def _takes_the_place_of(published: Delivery, other: Delivery) -> bool:
-    if other.outcome != Outcome.QUARANTINED or other.delivery_id == published.delivery_id:
+    if other.delivery_id == published.delivery_id:
         return False
     # Without a trace id, only the very same event shows that a missing file has turned up.
     same_event = other.sha256 is None and other.arrival == published.arrival
@@ -59,21 +72,21 @@ def _takes_the_place_of(published: Delivery, other: Delivery) -> bool:
 
 
 def judged(
-    delivery: Delivery, extracted: Extracted, ledger: Ledger, again_with: Baseline | None = None
+    delivery: Delivery, extracted: Extracted, state: State, again_with: Baseline | None = None
 ) -> Effect:
     """Hold or publish a file, however it came. `again_with` is for one that was judged before."""
-    carrier = delivery.carrier or ""
+    carrier, ledger = delivery.carrier or "", state.ledger
     file = to_judge(delivery, extracted, seen_before=again_with is not None)
     verdict = judge(file, again_with or ledger.baseline(carrier))
     delivery = delivery.model_copy(update={"baseline_version": verdict.baseline.version})
     if verdict.action == "hold":
         cause = next(change.summary for change in verdict.changes if change.action == "hold")
-        delivery = decided(extracted.described(delivery), Outcome.HELD, detail=cause)
+        delivery = decided(extracted.described(delivery), Outcome.HELD, state.now, detail=cause)
         effect = Effect(delivery=delivery)
         entry = Entry(delivery=delivery, since=delivery.decided_at, changes=verdict.changes)
         effect.remember(entry, ledger)
     else:
-        effect = publish(delivery, extracted, verdict.changes, ledger)
+        effect = publish(delivery, extracted, verdict.changes, state)
     effect.changes = verdict.changes
     effect.checked_paths = extracted.profile.path_count
     keep_baseline(effect, carrier, verdict.baseline, ledger)

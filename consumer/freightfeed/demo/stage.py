@@ -21,8 +21,8 @@ from freightfeed.kafka.admin import Admin
 from freightfeed.kafka.clients import Clients
 from freightfeed.kafka.operator import announce
 from freightfeed.kafka.reading import read_whole
-from freightfeed.kafka.service import Service
 from freightfeed.kafka.topics import TOPICS
+from freightfeed.service.service import Service
 from freightfeed.settings import Settings
 from freightfeed.sources import describe
 

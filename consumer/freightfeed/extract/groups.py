@@ -25,6 +25,7 @@ RANGES = "_ranges"
 NODE = "_node"
 """Where a member was read, in groups that are asked to say so."""
 RangeCheck = Callable[[Any], Flagged | None]
+_BYTES_PER_FIELD = 3  # About the least that a member takes when it is encoded.
 
 
 class MemberReader:
@@ -83,7 +84,10 @@ class MemberReader:
                 # Its traceback would keep the record's elements alive.
                 doubt(values, name, flag.with_traceback(None))
             else:
-                if value is None and (missing := self.if_absent[name]):
+                # What the walk found is in the file once, but a path can give one text to all.
+                if type(value) is str:
+                    node.tree.on_built(len(value if value.isascii() else value.encode()))
+                elif value is None and (missing := self.if_absent[name]):
                     doubt(values, name, missing)
         if self._map_keys:
             for name, keys in self._map_keys.items():
@@ -105,6 +109,7 @@ class MemberSource:
         self.check_namespace = outer.namespace_check(tree) if tree else None
         self._keeps_empty = group.keeps_empty and tree is not None
         self._telling = [n for n, f in group.fields.items() if not f.label] + list(group.groups)
+        self._member_bytes = _BYTES_PER_FIELD * len(group.fields)
         place = _open(tree, outer.wanted) if tree else None
         self._slot = place.opens if place else None
         scope = replace(outer, wanted=place, trees=[]) if tree else outer
@@ -125,7 +130,9 @@ class MemberSource:
         if with_nodes:
             for member, (inner, _) in zip(members, places, strict=True):
                 member[NODE] = inner
-        return members if self._keeps_empty else list(filter(self._says_something, members))
+        kept = members if self._keeps_empty else list(filter(self._says_something, members))
+        node.tree.on_built(len(kept) * self._member_bytes)
+        return kept
 
     def _find(self, node: Node, found: Found) -> list[tuple[Node, Found]]:
         if self._select is None:

@@ -1,7 +1,7 @@
 """Reading one record element as one canonical invoice."""
 
 from collections.abc import Iterable
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from freightfeed.extract.conversions import Style
 from freightfeed.extract.currency_marks import CurrencyMarks
@@ -26,10 +26,10 @@ from freightfeed.xpath.types import TEXT
 
 
 class InvoiceReader:
-    """A compiled mapping. It keeps nothing between records, so threads can share it."""
+    """A compiled plan. It keeps nothing between records, so files and carriers can share it."""
 
     def __init__(self, mapping: Mapping) -> None:
-        definition, language = _with_default_scac(mapping.definition), mapping.language
+        definition, language = _with_optional_scac(mapping.definition), mapping.language
         self.header_needs = HeaderNeeds.of(mapping)
         self.currency_marks = CurrencyMarks(language)
         self.wanted = Wanted()
@@ -50,7 +50,6 @@ class InvoiceReader:
         self._balance = Balance(bool(rules and rules.tax_usually_included))
         self._checks_balance = bool(definition.balance)
         self._adjustments = _adjustments(rules, scope, style) if rules else {}
-        self._scac = definition.scac.upper() if definition.scac else None
         self._negate = scope.condition(definition.negate_when) if definition.negate_when else None
         skip_when, record_type = definition.skip_when, definition.shape.record_type
         self.skips = language.compiler.test(language.parse(skip_when)) if skip_when else None
@@ -58,7 +57,7 @@ class InvoiceReader:
         if record_type:
             self.record_type = language.compiler.compile(language.parse(record_type), TEXT)
 
-    def read(self, record: Node, found: Found, currencies: set[str]) -> Values:
+    def read(self, record: Node, found: Found, currencies: set[str], scac: str | None) -> Values:
         """The invoice in its stored form. `currencies` are the texts that may name one."""
         spellings = record.tree.notes = {}
         invoice: Values = self._read(record, found)
@@ -74,7 +73,7 @@ class InvoiceReader:
         negated = self._negate is not None and self._sign(invoice, money, record, found)
         if written := [place for place in money if type(place[0][place[1].name]) is Written]:
             settle(invoice, written)
-        fill_defaults(invoice, self._scac, negated)
+        fill_defaults(invoice, scac, negated)
         if self._checks_balance:
             self._balance.check(invoice)
         invoice["flags"] = self._layout.finish(invoice)
@@ -100,12 +99,14 @@ class InvoiceReader:
         return unknown is None
 
 
-def _with_default_scac(definition: Definition) -> Definition:
+def _with_optional_scac(definition: Definition) -> Definition:
     """A mapping's `scac` serves where the file gives none, which is then no fault."""
     own = definition.fields.get("scac")
     if not (own and definition.scac):
         return definition
-    fields = definition.fields | {"scac": own.model_copy(update={"default": definition.scac})}
+    fields = definition.fields | {
+        "scac": own.model_copy(update={"optional": True, "default": None})
+    }
     return definition.model_copy(update={"fields": fields})
 
 
@@ -121,9 +122,11 @@ def _adjustments(rules: BalanceRules, scope: Scope, style: Style) -> dict[str, l
 
 
 _readers: WeakKeyDictionary[Mapping, InvoiceReader] = WeakKeyDictionary()
+_plans: WeakValueDictionary[str, InvoiceReader] = WeakValueDictionary()
 
 
 def reader_for(mapping: Mapping) -> InvoiceReader:
     if mapping not in _readers:
-        _readers[mapping] = InvoiceReader(mapping)
+        reader = _plans.get(mapping.plan) or InvoiceReader(mapping)
+        _readers[mapping] = _plans[mapping.plan] = reader
     return _readers[mapping]

@@ -9,6 +9,7 @@ from lxml import etree
 
 from freightfeed.errors import Reason, Refusal
 from freightfeed.extract.content import open_content
+from freightfeed.extract.cpu_budget import cpu_budget
 from freightfeed.extract.envelope import Envelope
 from freightfeed.extract.headers import Kept
 from freightfeed.extract.invoice import reader_for
@@ -32,8 +33,11 @@ Observer = Callable[[Node, bool], None]
 """Gets each record's node while paths can be tried on it, and whether the mapping skips it."""
 _MET = attrgetter("count")
 # Invoices are counted and encoded in batches. A batch ends at this many records, this much XML,
-# or this much of the headers, whose values every record may repeat.
-_BATCH_RECORDS, _BATCH_BYTES, _BATCH_HEADER_BYTES = 256, 256 * 1024, 4 * MIB
+# or this much in values, which can be far more where they repeat a header or a note.
+_BATCH_RECORDS, _BATCH_BYTES, _BATCH_BUILT_BYTES = 256, 256 * 1024, 2 * MIB
+# What is built is only an estimate of what is encoded, since repeated members are dropped last.
+_BUILT_PER_ENCODED = 2
+OUT_OF_MEMORY = "the file needs more memory than there is"
 
 
 def collect_rarely() -> None:
@@ -49,13 +53,17 @@ def read_file(
     sink: Sink,
     progress: Progress = lambda share: None,
     observer: Observer | None = None,
+    on_size: Callable[[int], None] = lambda size: None,
 ) -> Profile:
-    """Give every invoice to `sink`, and return the profile. Raises Refusal."""
+    """Give every invoice to `sink`, and return the profile. Raises Refusal.
+
+    `on_size` hears of the unpacked size as that becomes known.
+    """
     definition = mapping.definition
     trie = Trie(definition.shape, limits, reader_for(mapping).currency_marks.is_name)
     records = _Records(mapping, trie, limits, sink, observer)
     envelope = Envelope(trie, definition.record, records.headers, records.read, definition.wait_for)
-    _run(stored, mapping, limits, envelope, records.flush, progress)
+    _run(stored, mapping, limits, envelope, records.flush, progress, on_size)
     profile = records.finish()
     _add_envelope(profile, trie, envelope)
     if not (profile.types or profile.skipped):
@@ -74,7 +82,7 @@ def profile_file(
         return read_file(stored, mapping, limits, lambda invoices: None, progress)
     trie = Trie(ShapeRules(), limits)
     envelope = Envelope(trie, [], None, lambda element, node, parent: None)
-    _run(stored, None, limits, envelope, lambda: None, progress)
+    _run(stored, None, limits, envelope, lambda: None, progress, lambda size: None)
     profile = Profile()
     _add_envelope(profile, trie, envelope)
     return profile
@@ -87,10 +95,14 @@ def _run(
     envelope: Envelope,
     flush: Callable[[], None],
     progress: Progress,
+    on_size: Callable[[int], None],
 ) -> None:
-    content, size = open_content(stored, limits, lambda: progress(0))
+    flushed = size = 0
 
-    flushed = 0
+    def note_size(size: int) -> None:
+        grant(size)
+        on_size(size)
+        progress(0)
 
     def drain(root: etree._Element, ended: bool) -> bool:
         nonlocal flushed
@@ -101,7 +113,11 @@ def _run(
         return moved_on
 
     try:
-        XmlStream(content, mapping, limits).run(drain, lambda: progress(content.tell() / size))
+        with cpu_budget(limits) as grant:
+            content, size = open_content(stored, limits, note_size)
+            XmlStream(content, mapping, limits).run(drain, lambda: progress(content.tell() / size))
+    except MemoryError:
+        raise Refusal(Reason.LIMIT_EXCEEDED, OUT_OF_MEMORY) from None
     finally:
         if size > 4 * MIB:
             gc.collect()  # A finished parser sits in a reference cycle, with its tables.
@@ -130,7 +146,7 @@ class _Records:
     ) -> None:
         self._reader = reader_for(mapping)
         self._around = Surroundings(
-            self._reader.header_needs, mapping.language.naming, trie.names, limits
+            self._reader.header_needs, mapping.language.naming, trie.names, limits, self._note_built
         )
         self.headers = self._around.headers
         self._trie = trie
@@ -138,26 +154,31 @@ class _Records:
         self._sink = sink
         self._observer = observer
         self._statistics = Statistics(mapping.definition)
+        self._scac = mapping.definition.scac and mapping.definition.scac.upper()
         self._namespaces = mapping.definition.namespaces
         self._profile = Profile()
         self._roots: dict[tuple[str, PathNode], PathNode] = {}
         self._namespace_flags: dict[str, Flagged | None] = {}
         self._index = 0
-        self._batch_records = _BATCH_RECORDS
+        self._built_in_record = self._built_in_batch = 0
         self._batch: list[Values] = []
         self._batch_by_type: dict[str, list[Values]] = {}
 
     def read(self, record: etree._Element, place: PathNode, parent: Kept | None) -> None:
-        if self.headers and self.headers.changed:
-            fitting = _BATCH_HEADER_BYTES // (self.headers.size or 1)
-            self._batch_records = min(fitting, _BATCH_RECORDS)
+        self._built_in_record = 0
         try:
             self._read(self._around.enter(record, parent), place)
         except RecursionError:  # `skip_when` sees a record before the walk has measured it.
             raise self._limits.exceeded("max_depth", "the nesting of elements") from None
         self._around.leave(record)
-        if len(self._batch) >= self._batch_records:
+        self._built_in_batch += self._built_in_record
+        if len(self._batch) >= _BATCH_RECORDS or self._built_in_batch >= _BATCH_BUILT_BYTES:
             self.flush()
+
+    def _note_built(self, size: int) -> None:
+        self._built_in_record += size
+        if self._built_in_record > _BUILT_PER_ENCODED * self._limits.max_message_bytes + MIB:
+            raise self._limits.record_too_large(self._index - 1)
 
     def _read(self, node: Node, place: PathNode) -> None:
         reader, record = self._reader, node.element
@@ -176,7 +197,7 @@ class _Records:
             root = self._trie.record_root(place, reader.wanted)
             self._roots[kind, place] = root
         found = self._trie.walk(record, root)
-        invoice = reader.read(node, found, self._trie.currencies)
+        invoice = reader.read(node, found, self._trie.currencies, self._scac)
         if self._namespaces and (flag := self._namespace_flag(record)):
             invoice["flags"].insert(0, flag.on("record"))
         invoice["record_index"] = index
@@ -202,7 +223,7 @@ class _Records:
             self._statistics.add(invoices, self._profile.types.setdefault(kind, RecordProfile()))
         if self._batch:
             self._sink(self._batch)
-        self._batch, self._batch_by_type = [], {}
+        self._batch, self._batch_by_type, self._built_in_batch = [], {}, 0
 
     def finish(self) -> Profile:
         for (kind, _), root in self._roots.items():

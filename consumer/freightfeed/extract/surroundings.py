@@ -1,5 +1,6 @@
 """Placing each record among its headers, for paths that leave the record."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -42,11 +43,17 @@ class Surroundings:
     """The headers' nodes, and all that was worked out from them, last until the headers change."""
 
     def __init__(
-        self, needs: HeaderNeeds | None, naming: Naming, names: set[str], limits: Limits
+        self,
+        needs: HeaderNeeds | None,
+        naming: Naming,
+        names: set[str],
+        limits: Limits,
+        on_built: Callable[[int], None],
     ) -> None:
         self.headers = Headers(needs.names, needs.choosing_texts, limits) if needs else None
         self._needs = needs or HeaderNeeds()
-        self._own, self._outer = Tree(naming, None if naming.named_by else names), Tree(naming)
+        self._own = Tree(naming, None if naming.named_by else names, on_built)
+        self._outer = Tree(naming, None, on_built)
         self._parent: Node | None = None
         self._placed_in: etree._Element | None = None
 

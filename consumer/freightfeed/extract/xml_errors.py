@@ -44,6 +44,8 @@ _ELEMENT = re.compile(
 def refusal_for(error: Any, prolog: Prolog, tail: bytes | None) -> Refusal:
     """`error` is a log entry; `tail` is the file's last bytes, if it was met at the file's end."""
     code = error.type_name
+    if code == "ERR_NO_MEMORY":
+        raise MemoryError
     if error.domain_name == "SCHEMASV":
         names = _ELEMENT.match(error.message)
         where = "/@".join(filter(None, names.groups())) if names else "the file"

@@ -34,8 +34,10 @@ class Admin:
             self.client.poll(0)
             error: KafkaError = failure.args[0]
             if error.code() in (KafkaError._TRANSPORT, KafkaError._TIMED_OUT):
-                error, self.clients.last_error = self.clients.last_error or error, None
+                error = self.clients.take_last_error() or error
             raise self.clients.translate(error) from None
+        self.client.poll(0)
+        self.clients.take_last_error()  # The call went through, so that trouble is over.
 
     def metadata(self) -> ClusterMetadata:
         with self.errors():

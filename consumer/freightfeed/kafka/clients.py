@@ -1,6 +1,7 @@
 """Kafka clients with the right properties, and their errors in our terms."""
 
 import logging
+import time
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -9,7 +10,8 @@ from confluent_kafka.admin import AdminClient
 
 from freightfeed.delivery.redaction import redact
 from freightfeed.errors import ConfigError, Outage
-from freightfeed.limits import MIB
+from freightfeed.kafka.msk import MskSignIn
+from freightfeed.limits import MESSAGE_OVERHEAD, MIB
 from freightfeed.settings import Settings
 
 Client = TypeVar("Client")
@@ -23,7 +25,6 @@ _FIXED = {
 }
 _SECRET_WORDS = ("password", "secret", "jaas", "key.pem", "oauthbearer.config", "passphrase")
 _DENIED = {
-    KafkaError._AUTHENTICATION,
     KafkaError.SASL_AUTHENTICATION_FAILED,
     KafkaError.TOPIC_AUTHORIZATION_FAILED,
     KafkaError.GROUP_AUTHORIZATION_FAILED,
@@ -31,22 +32,26 @@ _DENIED = {
     KafkaError.TRANSACTIONAL_ID_AUTHORIZATION_FAILED,
     KafkaError.INVALID_TRANSACTION_TIMEOUT,
 }
+# librdkafka gives any failed sign-in one code. Only the text shows that the broker answered it.
+_ANSWERS = ("SASL authentication error", "Unsupported SASL mechanism")
+_PASSING = ("Local:", "Disconnected", "Too many connects", "Internal error")
+_ERROR_LASTS_SECONDS = 60  # librdkafka repeats an error that goes on every 30.
 _SILENT = logging.Logger("librdkafka", logging.CRITICAL + 1)
 
 
 class Clients:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.message_bytes = max(settings.max_message_bytes, 8 * MIB) + MIB
-        """What topics must take: the largest invoice or state value, with room for headers."""
+        self.message_bytes = max(settings.max_message_bytes + MESSAGE_OVERHEAD, MIB)
+        """What topics must take. Events and state need the MiB, however small invoices are."""
         self._own = {
             name.lower().replace("_", "."): value.get_secret_value()
             for name, value in settings.kafka.items()
         }
         for name in sorted(_FIXED & set(self._own)):
             raise ConfigError(f"freightfeed sets the Kafka property {name} itself; remove it")
-        self.last_error: KafkaError | None = None
-        """The latest trouble with a connection, which a time-out alone does not explain."""
+        self._msk = MskSignIn(settings.msk_iam_region) if settings.msk_iam_region else None
+        self._last_error: tuple[KafkaError, float] | None = None
 
     def topic(self, name: str) -> str:
         return f"{self.settings.topic_prefix}.{name}"
@@ -64,7 +69,7 @@ class Clients:
             "compression.type": "lz4",
             "linger.ms": linger_ms,  # A commit or a flush does not wait for it.
             "message.max.bytes": self.message_bytes,
-            "queue.buffering.max.kbytes": 2 * self.message_bytes // 1024,
+            "queue.buffering.max.kbytes": 2 * max(self.message_bytes, 8 * MIB) // 1024,
             "queue.buffering.max.messages": 5000,  # Each costs more memory than a small invoice.
             "retry.backoff.ms": 20,
             "message.timeout.ms": wait_ms,
@@ -82,6 +87,7 @@ class Clients:
     def consumer(self, group: str, *, report_end: bool = False) -> Consumer:
         properties = {
             "group.id": self.topic(group),
+            "group.protocol": "classic",  # The newer one refuses the session's settings.
             "enable.auto.commit": False,
             "auto.offset.reset": "earliest",
             "isolation.level": "read_committed",
@@ -105,9 +111,16 @@ class Clients:
 
     def translate(self, error: KafkaError) -> Outage | ConfigError:
         """A refusal of our credentials needs a person; all else may pass."""
-        if error.code() in _DENIED:
-            return ConfigError(f"Kafka refuses: {self.explain(error)}")
-        return Outage("broker", self.explain(error))
+        if not _is_denial(error):
+            return Outage("broker", self.explain(error))
+        if self._msk and self._msk.outage:
+            return Outage("broker", self._msk.outage.detail)
+        return ConfigError(f"Kafka refuses: {self.explain(error)}")
+
+    def take_last_error(self) -> KafkaError | None:
+        """Recent trouble with a connection, which a time-out alone does not explain."""
+        last, self._last_error = self._last_error, None
+        return last[0] if last and time.monotonic() - last[1] < _ERROR_LASTS_SECONDS else None
 
     def _number(self, name: str, default: int) -> int:
         value = self._own.get(name, "")
@@ -115,7 +128,7 @@ class Clients:
 
     def _note(self, error: KafkaError) -> None:
         if error.code() != KafkaError._ALL_BROKERS_DOWN:
-            self.last_error = error
+            self._last_error = error, time.monotonic()
 
     def _make(self, kind: Callable[[dict[str, Any]], Client], properties: dict[str, Any]) -> Client:
         shared = {
@@ -129,7 +142,16 @@ class Clients:
         }
         if "debug" not in self._own:
             shared["logger"] = _SILENT  # No level keeps a fenced producer's last words back.
+        if self._msk:
+            shared |= self._msk.properties()
         try:
             return kind(shared | properties | self._own)
         except KafkaException as error:
             raise ConfigError(f"Kafka settings: {self.explain(error.args[0])}") from None
+
+
+def _is_denial(error: KafkaError) -> bool:
+    if error.code() != KafkaError._AUTHENTICATION:
+        return error.code() in _DENIED
+    text = error.str()
+    return any(sign in text for sign in _ANSWERS) and not any(sign in text for sign in _PASSING)

@@ -2,7 +2,6 @@
 
 import itertools
 import threading
-import time
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -12,17 +11,19 @@ from typing import Any, ClassVar, NamedTuple
 
 from confluent_kafka import TopicPartition
 
-from freightfeed.errors import Interrupted, Outage
+from freightfeed.clock import Clock
+from freightfeed.errors import BadRelease, ConfigError, Interrupted, Outage
 from freightfeed.health import Health
-from freightfeed.kafka.admin import Admin
+from freightfeed.kafka.broker import Broker
 from freightfeed.kafka.transactions import Aborted, Transactions
 from freightfeed.limits import MIB
 from freightfeed.logs import log
 from freightfeed.metrics import LAG, STALLED, WAITING, Metrics, Reading
+from freightfeed.settings import Settings
 
-_BATCH = 500
+BATCH = 500
 _FULL_MESSAGES, _FULL_BYTES = 2000, 4 * MIB
-_LONGEST_BACK_OFF = 10
+_LONGEST_BACK_OFF, _LONGEST_WAIT = 10, 0.5
 _serials = itertools.count()
 
 
@@ -36,7 +37,9 @@ class Incoming(NamedTuple):
 class Shared:
     """What all lanes of a process use."""
 
-    admin: Admin
+    broker: Broker
+    settings: Settings
+    clock: Clock
     metrics: Metrics
     health: Health
     work_partitions: int
@@ -58,16 +61,21 @@ class Lane(ABC):
         self.end_offset = 0
         self.membership: Any = None
         """The consumer's group metadata. The loop sets it: only its thread may use the consumer."""
-        self._topic = shared.admin.clients.topic(self.reads)
+        self.wake = threading.Event()
+        """Set when there may be something new to do."""
+        self.progressed = shared.clock.monotonic()
+        self.count_aside = 0
+        self.oldest_aside: float | None = None
+        """Of the messages that have left the queue, and are not done: how many, and since when."""
+        self._topic = shared.broker.topic(self.reads)
         self._queue: deque[Incoming] = deque()
         self._bytes_in = self._bytes_out = 0
-        self._wake = threading.Event()
         self._stopping = threading.Event()
         self._may_finish = self._in_transaction = False
         self._transactions: Transactions | None = None
         self._done_offset = 0
         self._dropped_offset = -1
-        self._progressed = time.monotonic()
+        self._failures = 0
         self._thread = threading.Thread(target=self._run, name=self.name, daemon=True)
 
     @abstractmethod
@@ -78,10 +86,13 @@ class Lane(ABC):
         """
 
     @abstractmethod
-    def handle(self, batch: list[Incoming]) -> None:
-        """Work on the batch, or on its start, in a `transaction`."""
+    def handle(self, batch: list[Incoming]) -> float:
+        """Work on the batch, which may be empty, or on its start, in a `transaction`.
 
-    def close(self) -> None:  # noqa: B027
+        Returns how many seconds the next call can wait, unless `wake` is set.
+        """
+
+    def close(self, *, crashed: bool) -> None:  # noqa: B027
         """Called last, in the lane's thread."""
 
     # The loop's thread calls these.
@@ -90,11 +101,11 @@ class Lane(ABC):
         self._thread.start()
 
     def offer(self, message: Incoming) -> None:
-        if not self._queue:
-            self._progressed = time.monotonic()
+        if not (self._queue or self.count_aside):
+            self.progressed = self.shared.clock.monotonic()
         self._queue.append(message)
         self._bytes_in += len(message.value or b"")
-        self._wake.set()
+        self.wake.set()
 
     @property
     def fullness(self) -> float:
@@ -105,7 +116,7 @@ class Lane(ABC):
         """With `may_finish`, a transaction that has begun goes on while the broker answers."""
         self._may_finish = may_finish
         self._stopping.set()
-        self._wake.set()
+        self.wake.set()
 
     def wait(self, seconds: float) -> bool:
         """Whether the lane has ended, after at most this long."""
@@ -113,18 +124,21 @@ class Lane(ABC):
         return not self._thread.is_alive()
 
     def readings(self) -> Iterator[Reading]:
-        lag = waiting = stalled = 0.0
+        lag, waiting, stalled = float(self.count_aside), 0.0, 0.0
+        times = [self.oldest_aside] if self.count_aside and self.oldest_aside else []
         if queue := self._queue.copy():
-            lag = max(self.end_offset, queue[-1].offset + 1) - queue[0].offset
-            waiting = max(time.time() - queue[0].timestamp, 0)
-            stalled = time.monotonic() - self._progressed
+            lag += max(self.end_offset, queue[-1].offset + 1) - queue[0].offset
+            times.append(queue[0].timestamp)
+        if times:
+            waiting = max(self.shared.clock.now().timestamp() - min(times), 0)
+            stalled = self.shared.clock.monotonic() - self.progressed
         for gauge, value in ((LAG, lag), (WAITING, waiting), (STALLED, stalled)):
             yield gauge, (self.loop, str(self.partition)), value
 
     # The lane's own thread calls the rest.
 
     def progress(self) -> None:
-        self._progressed = time.monotonic()
+        self.progressed = self.shared.clock.monotonic()
         self.alive()
 
     def alive(self) -> None:
@@ -136,10 +150,6 @@ class Lane(ABC):
         if self._stopping.is_set():
             raise Interrupted
         self.shared.health.outage(self.name, outage)
-        self.alive()
-
-    def pause(self, seconds: float) -> None:
-        self._stopping.wait(seconds)
         self.alive()
 
     def first_waiting(self, start: int) -> int:
@@ -159,66 +169,63 @@ class Lane(ABC):
         finally:
             self._in_transaction = False
         self._done_offset = next_offset
-        self._progressed = time.monotonic()
+        self.progressed = self.shared.clock.monotonic()
 
     def _run(self) -> None:
+        crashed = False
         try:
-            self._work()
+            while True:
+                seconds = self.step()
+                # New messages must not cut a back-off short.
+                (self._stopping if self._failures else self.wake).wait(seconds)
         except Interrupted:
             pass
         except BaseException as error:
+            crashed = not isinstance(error, ConfigError | BadRelease)
             self.shared.fail(error)
         finally:
             self._transactions = None
-            self.close()
+            self.close(crashed=crashed)
             self.shared.health.leave(self.name)
 
-    def _work(self) -> None:
-        failures = 0
-        while True:
-            try:
-                self._step()
-                failures = 0
-                self.shared.health.recovered(self.name)
-                continue
-            except Outage as outage:
-                self.outage(outage)
-                if outage.dependency != "storage":
-                    self._transactions = None
-            except Aborted as aborted:
-                self._transactions = None
-                self.shared.metrics.aborted.inc()
-                log.warning("transaction_aborted", seen_by=self.name, detail=str(aborted))
-            self.pause(min(0.1 * 2 ** min(failures, 10), _LONGEST_BACK_OFF))
-            failures += 1
+    def step(self) -> float:
+        """Do what can be done now. Returns the seconds to wait before the next step."""
+        try:
+            seconds = self._step()
+        except Outage as outage:
+            self.outage(outage)
+        except Aborted as aborted:
+            self.shared.metrics.aborted.inc()
+            log.warning("transaction_aborted", seen_by=self.name, detail=str(aborted))
+        else:
+            self._failures = 0
+            self.shared.health.recovered(self.name)
+            return min(seconds, _LONGEST_WAIT)
+        self._transactions, self._failures = None, self._failures + 1
+        return float(min(0.05 * 2 ** min(self._failures, 10), _LONGEST_BACK_OFF))
 
-    def _step(self) -> None:
+    def _step(self) -> float:
         self.alive()
         if self._transactions is None:
-            clients = self.shared.admin.clients
-            identity = clients.topic(f"{self.loop}.{self.partition}")
-            self._transactions = Transactions(
-                clients, identity, self.writes, self.progress, self.outage
+            self._transactions = self.shared.broker.transactions(
+                f"{self.loop}.{self.partition}", self.writes, self.progress, self.outage
             )
             self._done_offset = self.open()
-        self._wake.clear()
+        self.wake.clear()
         # Only what is here now: a message that comes later has not been compared yet.
         waiting = self._queue.copy()
         while waiting and waiting[0].offset < self._done_offset:
             if waiting[0].offset <= self._dropped_offset:
                 # The consumer went back, so the log was cut or made anew: these may not be done.
                 self._transactions, self._dropped_offset = None, -1
-                return
+                return 0
             self._dropped_offset = waiting.popleft().offset
             self._bytes_out += len(self._queue.popleft().value or b"")
-        if waiting:
-            self.handle(_next_batch(waiting))
-        elif not self._stopping.is_set():
-            self._wake.wait(0.5)
+        return self.handle(_next_batch(waiting) if waiting else [])
 
 
 def _next_batch(waiting: deque[Incoming]) -> list[Incoming]:
     """The first messages, for as long as their offsets rise."""
-    pairs = itertools.pairwise(itertools.islice(waiting, _BATCH))
+    pairs = itertools.pairwise(itertools.islice(waiting, BATCH))
     rising = itertools.takewhile(lambda pair: pair[0].offset < pair[1].offset, pairs)
     return [waiting[0], *(later for _, later in rising)]

@@ -1,7 +1,6 @@
 """A member of a consumer group. It only polls, so no file can cost it its partitions."""
 
 import threading
-import time
 from collections.abc import Callable, Iterator
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, Message, TopicPartition
@@ -28,8 +27,8 @@ class Loop:
         self._make_lane = make_lane
         self._shared = shared
         self._stopping = stopping
-        self._topic = shared.admin.clients.topic(kind.reads)
-        self._consumer = shared.admin.clients.consumer(kind.loop)
+        self._topic = shared.broker.topic(kind.reads)
+        self._consumer = shared.broker.consumer(kind.loop)
         self._paused: set[int] = set()
         self.thread = threading.Thread(target=self._run, name=kind.loop, daemon=True)
         shared.metrics.gauge_sources.append(self._readings)
@@ -87,13 +86,13 @@ class Loop:
             self._report(error)
         elif lane := self.lanes.get(message.partition() or 0):
             # Producers choose timestamps, and some choose none, or a year that no date holds.
-            sent, now = message.timestamp()[1] / 1000, time.time()
+            sent, now = message.timestamp()[1] / 1000, self._shared.clock.now().timestamp()
             lane.offer(
                 Incoming(message.offset() or 0, sent if 0 < sent < now else now, message.value())
             )
 
     def _report(self, error: KafkaError) -> None:
-        problem = self._shared.admin.clients.translate(error)
+        problem = self._shared.broker.translate(error)
         if isinstance(problem, ConfigError):
             raise problem
         if error.fatal():
@@ -118,8 +117,8 @@ class Loop:
         self._paused.difference_update(numbers)
         for lane in leaving:
             lane.stop(may_finish=False)
-        deadline = time.monotonic() + _HANDOVER_SECONDS
+        deadline = self._shared.clock.monotonic() + _HANDOVER_SECONDS
         for lane in leaving:
-            lane.wait(max(deadline - time.monotonic(), 0))
+            lane.wait(max(deadline - self._shared.clock.monotonic(), 0))
         if numbers:
             log.info("revoked", loop=self.kind.loop, partitions=numbers)

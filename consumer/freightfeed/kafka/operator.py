@@ -8,7 +8,7 @@ from confluent_kafka import KafkaError, Message
 
 from freightfeed.delivery import entries
 from freightfeed.delivery.arrival import Arrival
-from freightfeed.delivery.entries import Delivery, Entry, Result
+from freightfeed.delivery.entries import Delivery, Entry, Result, Waiting
 from freightfeed.delivery.work import Command
 from freightfeed.errors import ConfigError
 from freightfeed.kafka.admin import Admin
@@ -26,6 +26,8 @@ class Snapshot:
     entries: dict[str, Entry] = field(default_factory=dict)
     partitions: dict[str, int] = field(default_factory=dict)
     """Where each of those entries lives."""
+    waiting: list[Waiting] = field(default_factory=list)
+    """The items that are set aside, each carrier's in order."""
 
 
 def read_state(
@@ -35,6 +37,7 @@ def read_state(
     snapshot = Snapshot()
     key_starts = tuple(entries.ENTRY + start for start in id_starts)
     baselines: dict[str, bytes] = {}
+    waiting: dict[tuple[int, int], bytes] = {}
     for message in read_whole(admin, "state"):
         key, value = (message.key() or b"").decode(errors="replace"), message.value()
         name = key.partition("/")[2]
@@ -43,12 +46,16 @@ def read_state(
             if value and wanted(entry := Entry.model_validate_json(value)):
                 snapshot.entries[name] = entry
                 snapshot.partitions[name] = message.partition() or 0
+        elif key.startswith(entries.WAITING):
+            waiting.pop(place := (message.partition() or 0, int(name)), None)
+            waiting |= {place: value} if value else {}
         elif value and key.startswith(entries.BASELINE_KEYS):
             baselines[key] = value
         elif value and key.startswith(entries.LATEST):
             snapshot.latest[name] = Delivery.model_validate_json(value)
     for key in sorted(baselines, key=lambda key: key.startswith(entries.BASELINE)):  # Today's last.
         snapshot.baselines[key.partition("/")[2]] = Baseline.model_validate_json(baselines[key])
+    snapshot.waiting = [Waiting.model_validate_json(waiting[place]) for place in sorted(waiting)]
     return snapshot
 
 

@@ -1,10 +1,10 @@
 """Metrics and log lines for what has been committed."""
 
-import time
+from datetime import datetime
 
 from freightfeed.delivery import entries
 from freightfeed.delivery.effect import Effect
-from freightfeed.delivery.entries import Delivery, Result
+from freightfeed.delivery.entries import Delivery, Result, Waiting
 from freightfeed.delivery.ledger import Ledger
 from freightfeed.delivery.outcome import Outcome
 from freightfeed.delivery.work import Announced, WorkItem
@@ -14,13 +14,13 @@ from freightfeed.metrics import LAST_DELIVERY, NEWEST_OPEN, OLDEST_OPEN, OPEN, M
 _LOGGED = {"reason", "detail", "uri", "size", "records", "skipped", "flags", "replay_id", "closes"}
 
 
-def report(item: WorkItem, effect: Effect, metrics: Metrics) -> None:
+def report(item: WorkItem, effect: Effect, metrics: Metrics, now: datetime) -> None:
     if delivery := effect.delivery:
         _count(delivery, effect, metrics)
         _log(delivery, effect)
     if isinstance(item, Announced):
         carrier = metrics.label(item.arrival.carrier if item.arrival else None)
-        metrics.delay.labels(carrier).observe(max(time.time() - item.sent_at.timestamp(), 0))
+        metrics.delay.labels(carrier).observe(max((now - item.sent_at).total_seconds(), 0))
     elif isinstance(result := effect.writes.get(entries.RESULT + item.id), Result):
         log.info(
             "command",
@@ -30,6 +30,16 @@ def report(item: WorkItem, effect: Effect, metrics: Metrics) -> None:
             status=result.status,
             detail=result.message,
         )
+
+
+def report_waiting(firsts: list[Waiting]) -> None:
+    """Each is the first of its carrier's items that are set aside."""
+    for waiting in firsts:
+        facts = {"carrier": waiting.carrier, "detail": waiting.cause, "root": waiting.root}
+        if isinstance(waiting.item, Announced) and (arrival := waiting.item.arrival):
+            facts |= {"uri": arrival.uri, "audit_trace_id": arrival.audit_trace_id}
+        known = {name: fact for name, fact in facts.items() if fact}
+        (log.warning if waiting.cause else log.info)("set_aside", **known)
 
 
 def _count(delivery: Delivery, effect: Effect, metrics: Metrics) -> None:

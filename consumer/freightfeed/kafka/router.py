@@ -22,31 +22,30 @@ class RouterLane(Lane):
     _expected: int | None = None
 
     def open(self) -> int:
-        offset = self.shared.admin.committed(self.loop, self.reads, self.partition)
-        if (
-            offset is not None
-            and offset > self.shared.admin.ends(self.reads, [self.partition])[self.partition]
-        ):
+        offset = self.shared.broker.committed(self.loop, self.reads, self.partition)
+        if offset is not None and offset > self.shared.broker.end(self.reads, self.partition):
             offset = None  # The log was cut short, and the consumer starts from its beginning.
         self._expected = offset
         self._count_expired()
         return self._expected or 0
 
-    def handle(self, batch: list[Incoming]) -> None:
+    def handle(self, batch: list[Incoming]) -> float:
+        if not batch:
+            return float("inf")
         if batch[0].offset != self._expected:
             self._count_expired()
-        clients = self.shared.admin.clients
+        topic = self.shared.broker.topic(self.reads)
         ignored = 0
         with self.transaction(batch[-1].offset + 1) as transaction:
             for message in batch:
-                announcements = read_event(message.value, clients.settings.key_pattern)
+                announcements = read_event(message.value, self.shared.settings.key_pattern)
                 ignored += not announcements
-                origin = f"{clients.topic(self.reads)}:{self.partition}:{message.offset}"
+                origin = f"{topic}:{self.partition}:{message.offset}"
                 for index, found in enumerate(announcements):
                     item = Announced(
                         origin=f"{origin}:{index}" if len(announcements) > 1 else origin,
                         sent_at=datetime.fromtimestamp(message.timestamp, UTC),
-                        routed_at=datetime.now(UTC),
+                        routed_at=self.shared.clock.now(),
                         arrival=found.arrival,
                         problem=found.problem,
                         event=found.event,
@@ -56,12 +55,13 @@ class RouterLane(Lane):
                     transaction.send("work", carrier, item.dump(), partition)
         self._expected = batch[-1].offset + 1
         self.shared.metrics.ignored.inc(ignored)
+        return 0
 
     def _count_expired(self) -> None:
         """Offsets between the last one routed and the partition's start were never read."""
         if self._expected is None:
             return
-        start = self.shared.admin.starts(self.reads, [self.partition])[self.partition]
+        start = self.shared.broker.start(self.reads, self.partition)
         if (lost := self.first_waiting(start) - self._expected) > 0:
             with self.transaction(self._expected + lost):
                 pass

@@ -8,6 +8,7 @@ from confluent_kafka.admin import ConfigResource, NewTopic, ResourceType
 
 from freightfeed.errors import ConfigError, Outage
 from freightfeed.kafka.admin import TIMEOUT, Admin
+from freightfeed.limits import MIB
 
 _DAY_MS = 86_400_000
 
@@ -28,6 +29,13 @@ TOPICS = {
     "state": {"cleanup.policy": "compact", "segment.bytes": str(64 * 1024 * 1024)},
 }
 _MUST_MATCH = {"work": ("cleanup.policy", "retention.ms", "retention.bytes")}
+_MAY_BE_FIXED = (
+    "segment.bytes",
+    "min.insync.replicas",
+    "unclean.leader.election.enable",
+    "max.message.bytes",
+    "retention.bytes",
+)
 
 
 def create_topics(admin: Admin, partitions: int, replication: int | None) -> dict[str, bool]:
@@ -39,25 +47,44 @@ def create_topics(admin: Admin, partitions: int, replication: int | None) -> dic
         "min.insync.replicas": "2" if copies >= 3 else "1",
         "unclean.leader.election.enable": "false",
     }
-    topics = [
-        NewTopic(admin.clients.topic(name), partitions, copies, config=config | shared)
-        for name, config in TOPICS.items()
-    ]
-    created = dict.fromkeys((topic.topic for topic in topics), False)
-    missing = [topic for topic in topics if topic.topic not in metadata.topics]
-    answers = admin.client.create_topics(missing, request_timeout=30) if missing else {}
+    wanted = {admin.clients.topic(name): config | shared for name, config in TOPICS.items()}
+    missing = {topic: config for topic, config in wanted.items() if topic not in metadata.topics}
+
+    def ask(configs: dict[str, dict[str, str]], *, only_try: bool = False) -> dict[str, KafkaError]:
+        topics = [NewTopic(name, partitions, copies, config=c) for name, c in configs.items()]
+        return _refusals(admin, topics, only_try)
+
+    # A managed service fixes some settings, and refuses a topic that names them. Whether its own
+    # values are safe is for `verify_topics` to say.
+    for topic in ask(missing, only_try=True):
+        needed = {key: value for key, value in missing[topic].items() if key not in _MAY_BE_FIXED}
+        missing[topic] = needed | {
+            key: value
+            for key, value in missing[topic].items()
+            if key not in needed and not ask({topic: needed | {key: value}}, only_try=True)
+        }
+    for topic, error in ask(missing).items():
+        if error.code() != KafkaError.TOPIC_ALREADY_EXISTS:
+            raise ConfigError(f"cannot create {topic}: {error.str()}")
+        del missing[topic]
+    _await_leaders(admin)
+    return {topic: topic in missing for topic in wanted}
+
+
+def _refusals(admin: Admin, topics: list[NewTopic], only_try: bool) -> dict[str, KafkaError]:
+    refusals: dict[str, KafkaError] = {}
+    if not topics:
+        return refusals
+    answers = admin.client.create_topics(topics, request_timeout=30, validate_only=only_try)
     with admin.errors():
         for topic, answer in answers.items():
             try:
                 answer.result()
-                created[topic] = True
             except KafkaException as failure:
                 if failure.args[0].code() < 0:  # The client's own errors, such as a time-out.
                     raise
-                if failure.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:
-                    raise ConfigError(f"cannot create {topic}: {failure.args[0].str()}") from None
-    _await_leaders(admin)
-    return created
+                refusals[topic] = failure.args[0]
+    return refusals
 
 
 def _await_leaders(admin: Admin) -> None:
@@ -87,7 +114,9 @@ def verify_topics(admin: Admin) -> int:
         resource = ConfigResource(ResourceType.TOPIC, topic)
         with admin.errors():
             answer = admin.client.describe_configs([resource], request_timeout=TIMEOUT)[resource]
-            config = {key: str(entry.value) for key, entry in answer.result().items()}
+            config = {
+                key: str(entry.value) for key, entry in answer.result().items() if entry.value
+            }
         copies = len(metadata.topics[topic].partitions[0].replicas)
         faults = _faults(name, config, copies, admin.clients.message_bytes)
         problems += [f"{topic} needs {need} (it has {config[key]})" for key, need in faults]
@@ -105,7 +134,11 @@ def _faults(
     if name == "arrivals":  # The gateway writes it, and hears of its own failures.
         return
     if int(config.get("max.message.bytes", message_bytes)) < message_bytes:
-        yield "max.message.bytes", f"max.message.bytes of at least {message_bytes}"
+        need = f"max.message.bytes of at least {message_bytes}"
+        yield (
+            "max.message.bytes",
+            need + ", or a lower FREIGHTFEED_MAX_MESSAGE_BYTES" * (message_bytes > MIB),
+        )
     if config.get("unclean.leader.election.enable") == "true":
         yield "unclean.leader.election.enable", "unclean.leader.election.enable=false"
     if copies >= 3 and config.get("min.insync.replicas") == "1":

@@ -1,6 +1,9 @@
 """What a mapping must satisfy beyond its models, checked once at load."""
 
 import re
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 from freightfeed.mapping.document import Document, Key
 from freightfeed.mapping.language import Language
@@ -13,7 +16,7 @@ from freightfeed.mapping.model import (
     map_sources,
 )
 from freightfeed.mapping.resolved import MappedPath
-from freightfeed.mapping.source_checks import Place, SourceChecker
+from freightfeed.mapping.source_checks import Place, SourceChecker, TableUse
 from freightfeed.mapping.tables import code_key
 from freightfeed.record.fields import Field, Group
 from freightfeed.record.invoice import INVOICE
@@ -23,21 +26,42 @@ from freightfeed.xpath.syntax import HERE, Path, Step, then
 
 _RECORD = re.compile(rf"/?(({NAME}:)?{NAME}/)*({NAME}:)?{NAME}")
 
+Checked = dict[Any, tuple[object, list[MappedPath], list[TableUse]]]
+"""Sections that have passed, each with what was found in it."""
 
-def check(language: Language, document: Document) -> tuple[MappedPath, ...]:
+
+def check(language: Language, document: Document, checked: Checked) -> tuple[MappedPath, ...]:
     """Raise ConfigError for the first fault, else return every XPath of the mapping."""
-    checker = _Checker(language, document)
+    checker = _Checker(language, document, checked)
     checker.check_all()
     return tuple(checker.paths)
 
 
 class _Checker(SourceChecker):
+    def __init__(self, language: Language, document: Document, checked: Checked) -> None:
+        super().__init__(language, document)
+        self._checked = checked
+        definition = self.definition
+        self._context = repr((definition.namespaces, definition.define, definition.currency_at))
+
+    def once(self, key: Key, section: object, check: Callable[[], None]) -> None:
+        """Check a section, unless it has passed in a mapping that is alike in all that it uses."""
+        identity = (key, id(section), self.document.place(key), self._context)
+        if identity in self._checked:
+            _, paths, table_uses = self._checked[identity]
+            self.paths += paths
+            self.table_uses += table_uses
+            return
+        paths_before, uses_before = len(self.paths), len(self.table_uses)
+        check()
+        # The section is kept, so that no other takes its id.
+        self._checked[identity] = section, self.paths[paths_before:], self.table_uses[uses_before:]
+
     def check_all(self) -> None:
         definition = self.definition
         self.check_names()
         for name in definition.define:
-            with self.parsing(("define", name)):
-                self.check_tree(("define", name), self.language.defined(name))
+            self.once(("define", name), None, partial(self.check_defined, name))
         whole = Place("record", HERE)
         self.unit(("default_unit",), definition.default_unit, "weight")
         self.condition(("skip_when",), definition.skip_when, whole)
@@ -45,15 +69,23 @@ class _Checker(SourceChecker):
         self.condition(("shape", "record_type"), definition.shape.record_type, whole)
         self.member((), definition, INVOICE, "", HERE)
         if isinstance(definition.balance, BalanceRules):
-            place, amount = Place("unexplained_amount", HERE), Field("", "amount", "")
-            for option in ("includes", "may_include"):
-                for index, source in enumerate(getattr(definition.balance, option)):
-                    self.source(("balance", option, index), source, amount, place)
+            rules = definition.balance
+            self.once(("balance",), rules, partial(self.check_balance, rules))
         mapped = {path.field for path in self.paths} | set(definition.fields)
         for name in definition.required:
             if name not in mapped and not (name == "scac" and definition.scac):
                 raise self.document.error(("required",), f"{name} is required but not mapped")
-        self.check_tables_are_used()
+        self.check_tables()
+
+    def check_defined(self, name: str) -> None:
+        with self.parsing(("define", name)):
+            self.check_tree(("define", name), self.language.defined(name))
+
+    def check_balance(self, rules: BalanceRules) -> None:
+        place, amount = Place("unexplained_amount", HERE), Field("", "amount", "")
+        for option in ("includes", "may_include"):
+            for index, source in enumerate(getattr(rules, option)):
+                self.source(("balance", option, index), source, amount, place)
 
     def check_names(self) -> None:
         definition = self.definition
@@ -77,21 +109,28 @@ class _Checker(SourceChecker):
             if not re.fullmatch(f"@?{NAME}", qualifier):
                 raise self.fault(("shape", "qualifiers", name), "must be @attribute or a child")
         for name, table in definition.lookups.items():
-            if len({(code_key(key), value) for key, value in table.items()}) > len(
-                {code_key(key) for key in table}
-            ):
-                raise self.fault(
-                    ("lookups", name), "has keys that differ only in letter case or spacing"
-                )
+            self.once(("lookups", name), None, partial(self.check_codes, name, table))
 
-    def check_tables_are_used(self) -> None:
-        """Codes in a table that nothing reads would silently have no effect."""
-        own_file = self.document.place(())[0]
-        for name in self.definition.lookups:
-            if name not in self.tables and self.document.place(("lookups", name))[0] == own_file:
-                used = f" The tables in use are {', '.join(sorted(self.tables))}." * bool(
-                    self.tables
-                )
+    def check_codes(self, name: str, table: dict[str, str]) -> None:
+        meanings = {(code_key(key), value) for key, value in table.items()}
+        if len(meanings) > len({key for key, _ in meanings}):
+            problem = "has keys that differ only in letter case or spacing"
+            raise self.fault(("lookups", name), problem)
+
+    def check_tables(self) -> None:
+        lookups, own_file = self.definition.lookups, self.document.place(())[0]
+        for key, name, _ in self.table_uses:
+            if name not in lookups:
+                raise self.fault(key, f"no table {name} under lookups")
+        for name, field in dict.fromkeys(use[1:] for use in self.table_uses):
+            for code, value in lookups[name].items() if field and field.choices else ():
+                if field and value and value not in field.choices:
+                    self.constant(("lookups", name, code), value, field)
+        # Codes in a table that nothing reads would silently have no effect.
+        tables = sorted({use.table for use in self.table_uses})
+        for name in lookups:
+            if name not in tables and self.document.place(("lookups", name))[0] == own_file:
+                used = f" The tables in use are {', '.join(tables)}." * bool(tables)
                 problem = f"nothing uses it; name it in a source's `lookup`, or delete it.{used}"
                 raise self.fault(("lookups", name), problem)
 
@@ -99,18 +138,22 @@ class _Checker(SourceChecker):
         """`prefix` starts the names under which its fields are known."""
         fields_key = key or ("fields",)
         for name, source in field_sources(owner, group).items():
-            place = Place(prefix + name, scope)
-            self.source((*fields_key, name), source, group.fields[name], place, outermost=True)
+            own, place = (*fields_key, name), Place(prefix + name, scope)
+            check = partial(self.source, own, source, group.fields[name], place, outermost=True)
+            self.once(own, source, check)
         for name in group.maps:
             for entry, source in map_sources(owner, name).items():
                 place = Place(f"{prefix}{name}.{entry}", scope)
                 self.source((*key, name, entry), source, Field("", "text", ""), place)
         for name, inner in group.groups.items():
-            inner_prefix = f"{prefix}{name}." if inner.profiled_as is None else inner.profiled_as
-            for index, source_of_members in enumerate(group_sources(owner, inner)):
-                inner_key = (*key, name, index)
-                members = self.members(inner_key, source_of_members, Place(prefix + name, scope))
-                self.member(inner_key, source_of_members, inner, inner_prefix, members)
+            for index, members in enumerate(group_sources(owner, inner)):
+                own = (*key, name, index)
+                self.once(own, members, partial(self.group, own, members, inner, prefix, scope))
+
+    def group(self, key: Key, source: GroupSource, group: Group, prefix: str, scope: Path) -> None:
+        inner_prefix = f"{prefix}{group.name}." if group.profiled_as is None else group.profiled_as
+        members = self.members(key, source, Place(prefix + group.name, scope))
+        self.member(key, source, group, inner_prefix, members)
 
     def members(self, key: Key, source: GroupSource, place: Place) -> Path:
         """Returns the way from the record to the source's members."""

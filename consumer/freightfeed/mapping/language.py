@@ -1,6 +1,7 @@
 """One mapping's paths as syntax trees and as functions, with its defined names and its tables."""
 
 from collections.abc import Callable
+from functools import lru_cache
 
 from freightfeed.mapping.model import Definition, GroupSource, Wrapping
 from freightfeed.mapping.tables import code_reader, word_reader
@@ -8,6 +9,12 @@ from freightfeed.xpath.compiler import Compiler
 from freightfeed.xpath.nodes import Naming
 from freightfeed.xpath.parser import nodes_only, parse, value_only
 from freightfeed.xpath.syntax import Alike, Expression, FirstOf, Runs
+
+
+@lru_cache(maxsize=64)
+def _parsed(define: str) -> tuple[dict[str, Expression], dict[str, Expression]]:
+    """Mappings with the same `define` share the trees of their names, and of their paths."""
+    return {}, {}
 
 
 class Language:
@@ -18,8 +25,8 @@ class Language:
             {name: attribute[1:] for name, attribute in definition.named_by.items()},
             frozenset(definition.see_through),
         )
-        self._defined: dict[str, Expression | None] = {}
-        self._trees: dict[str, Expression] = {}
+        self._defined, self._trees = _parsed(repr(definition.define))
+        self._being_defined: set[str] = set()
         self._tables: dict[tuple[str, str], Callable[[str], str]] = {}
 
     def parse(self, path: str) -> Expression:
@@ -38,12 +45,11 @@ class Language:
         if name not in self._defined:
             if name not in self.definition.define:
                 raise ValueError(f"${name} is not under `define`")
-            self._defined[name] = None
+            if name in self._being_defined:
+                raise ValueError(f"${name} is defined by itself")
+            self._being_defined.add(name)
             self._defined[name] = self._meaning(self.definition.define[name])
-        tree = self._defined[name]
-        if tree is None:
-            raise ValueError(f"${name} is defined by itself")
-        return tree
+        return self._defined[name]
 
     def _meaning(self, written: str | list[str] | Wrapping) -> Expression:
         if isinstance(written, str):

@@ -1,21 +1,15 @@
 """Finding mappings by name, and resolving what they extend."""
 
-import hashlib
-import json
+from functools import cache, partial
 from importlib.resources import files
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from freightfeed.errors import ConfigError
-from freightfeed.mapping import model
-from freightfeed.mapping.checks import check
-from freightfeed.mapping.document import Document, read_document, without_nulls
-from freightfeed.mapping.faults import explain
+from freightfeed.mapping.document import Document, read_document
 from freightfeed.mapping.inheritance import extending
-from freightfeed.mapping.language import Language
-from freightfeed.mapping.resolved import MappedPath, Mapping
-from freightfeed.mapping.xsd import load_xsd
+from freightfeed.mapping.loader import Loader
+from freightfeed.mapping.resolved import Mapping
+from freightfeed.mapping.xsd import read_inside
 
 _SUFFIXES = (".yaml", ".yml")
 _FORMATS = Path(str(files("freightfeed") / "data" / "formats"))
@@ -59,7 +53,8 @@ class Registry:
 
     def carriers(self) -> dict[str, Mapping]:
         """Every carrier's mapping. One that is wrong, or none at all, is a ConfigError."""
-        return {carrier: load_mapping(path) for carrier, path in self.some_carrier_files().items()}
+        reading = _Reading()
+        return {carrier: reading.load(path) for carrier, path in self.some_carrier_files().items()}
 
     def find(self, name: str) -> Mapping:
         """The mapping that `name` stands for: a YAML file, a carrier or a built-in format."""
@@ -75,50 +70,38 @@ class Registry:
 
 
 def load_mapping(path: Path) -> Mapping:
-    document = _resolve(path, ())
-    try:
-        definition = model.Definition.model_validate(without_nulls(document.data))
-    except ValidationError as error:
-        raise explain(error, document) from None
-    language = Language(definition)
-    paths = check(language, document)
-    resolved = definition.model_dump(mode="json", exclude={"extends"}, exclude_defaults=True)
-    digest = hashlib.sha256(json.dumps(resolved, sort_keys=True).encode())
-    xsd = None
-    if definition.xsd:
+    return _Reading().load(path)
+
+
+class _Reading:
+    """Loads mappings, and looks at each folder and each base only once."""
+
+    def __init__(self) -> None:
+        self._loader = Loader()
+        self._files_in = cache(_mapping_files)
+        self._bases: dict[Path, Document] = {}
+
+    def load(self, path: Path) -> Mapping:
         root = path.parent.parent if path.parent.name == "carriers" else path.parent
+        document = self._resolve(path, ())
+        return self._loader.load(path.stem, document, str(path.parent), partial(read_inside, root))
+
+    def _resolve(self, path: Path, extended_by: tuple[Path, ...]) -> Document:
         try:
-            xsd, texts = load_xsd(path.parent / definition.xsd, root)
-        except ValueError as error:
-            raise document.error(("xsd",), str(error)) from None
-        digest.update(b"".join(texts))
-    version = digest.hexdigest()[:12]
-    file, line = document.place(("record",))
-    record = MappedPath(field="record", key="record", file=file, line=line)
-    return Mapping(
-        name=path.stem,
-        record=record,
-        version=version,
-        language=language,
-        paths=paths,
-        xsd=xsd,
-    )
-
-
-def _resolve(path: Path, extended_by: tuple[Path, ...]) -> Document:
-    try:
-        document = read_document(path.read_bytes(), str(Path(path.parent.name, path.name)))
-    except OSError as error:
-        raise ConfigError(f"cannot read {path}: {error.strerror}") from None
-    name = document.data.get("extends")
-    if not isinstance(name, str):
-        return document
-    neighbours = _mapping_files(path.parent)
-    neighbours.pop(path.stem, None)
-    base = (_mapping_files(_FORMATS / "bases") | built_in_formats() | neighbours).get(name)
-    if base is None:
-        formats = ", ".join(built_in_formats())
-        raise document.error(("extends",), f"{name} is not in this folder, nor one of {formats}")
-    if base in extended_by:
-        raise document.error(("extends",), f"{name} extends this mapping in turn")
-    return extending(document, _resolve(base, (*extended_by, path)))
+            document = read_document(path.read_bytes(), str(Path(path.parent.name, path.name)))
+        except OSError as error:
+            raise ConfigError(f"cannot read {path}: {error.strerror}") from None
+        name = document.data.get("extends")
+        if not isinstance(name, str):
+            return document
+        folders = [path.parent] * (name != path.stem) + [_FORMATS, _FORMATS / "bases"]
+        base = next(filter(None, (self._files_in(folder).get(name) for folder in folders)), None)
+        if base is None:
+            formats = ", ".join(built_in_formats())
+            problem = f"{name} is not in this folder, nor one of {formats}"
+            raise document.error(("extends",), problem)
+        if base in extended_by:
+            raise document.error(("extends",), f"{name} extends this mapping in turn")
+        if base not in self._bases:
+            self._bases[base] = self._resolve(base, (*extended_by, path))
+        return extending(document, self._bases[base])

@@ -1,6 +1,7 @@
 """A mapping as the rest of the program sees it: inherited, checked and versioned."""
 
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from lxml import etree
 
@@ -37,17 +38,29 @@ class MappedPath:
         return end_depth(self.tree, end_depth(self.scope, 0)) < 0
 
 
+class MappingText(NamedTuple):
+    """All that a mapping was made of, as plain data for another process."""
+
+    name: str
+    data: dict[str, Any]
+    folder: str
+    xsd_files: dict[str, bytes]
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Mapping:
     name: str
     """The carrier id, or the format's name."""
     version: str
     """A hash of the resolved definition and its XSD."""
+    plan: str
+    """The same for mappings that can share one compiled reader: they differ at most in `scac`."""
     language: Language
     paths: tuple[MappedPath, ...]
     record: MappedPath
     """Where `record` is set."""
-    xsd: etree.XMLSchema | None = None
+    xsd: etree.XMLSchema | None
+    text: MappingText
 
     @property
     def definition(self) -> Definition:

@@ -42,14 +42,20 @@ class Place(NamedTuple):
     scope: Path
 
 
+class TableUse(NamedTuple):
+    key: Key
+    table: str
+    field: Field | None = None
+    """The field that takes its values as they are."""
+
+
 class SourceChecker:
     def __init__(self, language: Language, document: Document) -> None:
         self.language = language
         self.definition = language.definition
         self.document = document
         self.paths: list[MappedPath] = []
-        self.tables: set[str] = set()
-        """The lookups that are used."""
+        self.table_uses: list[TableUse] = []
 
     def fault(self, key: Key, problem: str) -> ConfigError:
         return self.document.error(self.document.written(key), problem)
@@ -68,7 +74,7 @@ class SourceChecker:
         self.options(key, source, field, outermost)
         chain = ((key, source), *above)
         if source.lookup is not None:
-            self.table_values((*key, "lookup"), source.lookup, field)
+            self.table_uses.append(TableUse((*key, "lookup"), source.lookup, field))
         self.condition((*key, "when"), source.when, place)
         self.condition((*key, "negate_when"), source.negate_when, place)
         if source.unit:
@@ -80,7 +86,7 @@ class SourceChecker:
                 problem = "XPath computes in floats; use `pick: sum`, `add` or `negate_when`"
                 raise self.fault((*key, "path"), problem)
             if (table := table_of(tree)) and not any(each.lookup for _, each in chain):
-                self.table_values((*key, "path"), table, field)
+                self.table_uses.append(TableUse((*key, "path"), table, field))
             if field.kind in MONEY and type_of(tree) == NODES:
                 self.currency_paths(chain, Place(place.field, then(place.scope, tree)))
         else:
@@ -115,17 +121,6 @@ class SourceChecker:
                 for index, path in enumerate(owner.currency_at):
                     self.path((*key, "currency_at", index), path, place)
                 return
-
-    def table(self, key: Key, name: str) -> dict[str, str]:
-        if name not in self.definition.lookups:
-            raise self.fault(key, f"no table {name} under lookups")
-        self.tables.add(name)
-        return self.definition.lookups[name]
-
-    def table_values(self, key: Key, name: str, field: Field) -> None:
-        for code, value in self.table(key, name).items():
-            if value and field.choices:
-                self.constant(("lookups", name, code), value, field)
 
     def unit(self, key: Key, unit: str | None, kind: Kind) -> None:
         if unit is not None and unit.lower() not in UNITS[kind]:
@@ -164,7 +159,7 @@ class SourceChecker:
             self.condition((*key, "unless"), condition.unless, place)
             self.condition((*key, "ambiguous_when"), condition.ambiguous_when, place)
             if condition.lookup is not None:
-                self.table((*key, "lookup"), condition.lookup)
+                self.table_uses.append(TableUse((*key, "lookup"), condition.lookup))
         elif condition:
             if condition.lower() in ("true", "false") or condition in ("yes", "no"):
                 problem = f"XPath takes {condition} for an element's name; write true() or false()"
@@ -187,7 +182,7 @@ class SourceChecker:
             if isinstance(part, Step):
                 self.prefix(key, part.prefix)
             elif table := table_of(part):
-                self.table(key, table)
+                self.table_uses.append(TableUse(key, table))
 
     def path(self, key: Key, text: str, place: Place, is_condition: bool = False) -> Expression:
         with self.parsing(key):

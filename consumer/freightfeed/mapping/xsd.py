@@ -1,26 +1,36 @@
 """Loading a mapping's XSD, with its includes and imports, from the registry alone."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
 from lxml import etree
 
+ReadFile = Callable[[str], bytes | None]
+"""Gives the file at a location, or None if that may not be read."""
+
+
+def read_inside(root: Path, location: str) -> bytes | None:
+    path = Path(location).resolve()
+    is_inside = "://" not in location and path.is_relative_to(root.resolve())
+    return path.read_bytes() if is_inside and path.is_file() else None
+
 
 class _Confined(etree.Resolver):
-    def __init__(self, root: Path) -> None:
+    def __init__(self, read: ReadFile) -> None:
         super().__init__()
-        self.root = root.resolve()
-        self.texts: list[bytes] = []
+        self._read = read
+        self.files: list[tuple[str, bytes]] = []
         self.refused: str | None = None
 
     def read(self, location: str) -> bytes:
-        path = Path(location).resolve()
-        if "://" in location or not path.is_relative_to(self.root) or not path.is_file():
+        text = self._read(location)
+        if text is None:
             self.refused = f"{location} is not a file inside the registry"
             return b"<refused/>"
-        self.texts.append(path.read_bytes())
-        return self.texts[-1]
+        self.files.append((location, text))
+        return text
 
     def resolve(self, system_url: str | None, public_id: str | None, context: Any) -> Any:
         # Never None, which would let libxml2 open the address by itself.
@@ -29,9 +39,11 @@ class _Confined(etree.Resolver):
         return self.resolve_string(text, context, base_url=url)
 
 
-def load_xsd(path: Path, root: Path) -> tuple[etree.XMLSchema, list[bytes]]:
-    """The schema and the text of all its files. Raises ValueError with the cause."""
-    resolver = _Confined(root)
+def load_xsd(
+    folder: str, name: str, read: ReadFile
+) -> tuple[etree.XMLSchema, list[tuple[str, bytes]]]:
+    """The schema, and the location and text of each of its files. Raises ValueError."""
+    path, resolver = Path(folder, name), _Confined(read)
     parser = etree.XMLParser(resolve_entities="internal", load_dtd=False, no_network=True)
     parser.resolvers.add(resolver)
     try:
@@ -41,4 +53,4 @@ def load_xsd(path: Path, root: Path) -> tuple[etree.XMLSchema, list[bytes]]:
         raise ValueError(resolver.refused or f"not a valid XSD: {error}") from None
     if resolver.refused:
         raise ValueError(resolver.refused)
-    return schema, resolver.texts
+    return schema, resolver.files

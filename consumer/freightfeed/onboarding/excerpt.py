@@ -55,7 +55,7 @@ def take_excerpt(samples: list[Path], record_names: list[str], limits: Limits) -
         taker = _Taker(excerpt.namespaces, limits)
         envelope = Envelope(Trie(ShapeRules(), limits), record_names, taker.headers, taker.take)
         with sample.open("rb") as stored:
-            content, _ = open_content(stored, limits, lambda: None)
+            content, _ = open_content(stored, limits, lambda size: None)
             XmlStream(content, None, limits).run(envelope.drain, lambda: None)
         excerpt.records += [record for record, _ in taker.kept]
     return excerpt

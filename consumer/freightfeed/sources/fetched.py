@@ -9,9 +9,10 @@ from tempfile import SpooledTemporaryFile
 from typing import IO, Self
 
 from freightfeed.delivery.arrival import Arrival
-from freightfeed.errors import Outage, Reason, Refusal
+from freightfeed.errors import Reason, Refusal
+from freightfeed.extract.spool import check_fits, spool_disk
 from freightfeed.limits import MIB, Limits
-from freightfeed.sources.store import Stored, cause_of, changed
+from freightfeed.sources.store import Stored, changed
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -42,6 +43,8 @@ def copy_verified(
     if stored.size is not None:
         _verify_size(stored.size, arrival)
         _check_limit(stored.size, limits)
+        if stored.size > MIB:
+            check_fits(spool_dir, stored.size)
     folder = str(spool_dir) if spool_dir else None
     copy = SpooledTemporaryFile(max_size=MIB, dir=folder)  # noqa: SIM115 - Fetched closes it.
     try:
@@ -50,7 +53,9 @@ def copy_verified(
             size += len(block)
             _check_limit(size, limits)
             digest.update(block)
-            _spool(copy, block)
+            with spool_disk(spool_dir, stored.size or size):
+                copy.write(block)
+                copy.flush()
             progress()
         if stored.size not in (None, size):
             raise changed()
@@ -69,14 +74,6 @@ def copy_verified(
 def bare_etag(etag: str) -> str:
     """HTTP quotes an ETag, and notifications do not."""
     return etag.strip('"')
-
-
-def _spool(copy: IO[bytes], block: bytes) -> None:
-    try:
-        copy.write(block)
-        copy.flush()
-    except OSError as error:
-        raise Outage("spool", cause_of(error)) from None
 
 
 def _check_limit(size: int, limits: Limits) -> None:

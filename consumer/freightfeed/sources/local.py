@@ -4,7 +4,8 @@ import errno
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 
 from freightfeed.errors import Outage, Reason, Refusal
@@ -37,17 +38,22 @@ class LocalStore:
         finally:
             os.close(descriptor)
 
+    def modified_at(self, file: Location) -> datetime | None:
+        with suppress(OSError, ValueError, OverflowError):
+            return datetime.fromtimestamp(Path(file.path).lstat().st_mtime, UTC)
+        return None
+
     def probe(self) -> None:
         try:
             # Unlike stat, this is not answered from a network file system's cache. The dot
             # makes it fail unless the root is a folder that we may enter.
             os.statvfs(f"{self.root.path}/.")
         except OSError as error:
-            raise Outage("storage", f"{self.root.uri}: {cause_of(error)}") from None
+            raise Outage("storage", cause_of(error)) from None
         # A lost mount leaves an empty folder behind, in which every file would be "not found".
         mount = self._current_mount()
         if not mount.is_relative_to(self._mount):
-            raise Outage("storage", f"{self.root.uri}: {self._mount} is no longer mounted")
+            raise Outage("storage", f"{self._mount} is no longer mounted")
         self._mount = mount
 
     def _current_mount(self) -> Path:

@@ -31,7 +31,7 @@ class Location:
         return self.scheme == other.scheme and other.path.startswith(folder)
 
 
-def locate(uri: str, *, relative: bool = False) -> Location:
+def locate(uri: str, *, relative: bool = False, follow_links: bool = True) -> Location:
     """Where `uri` leads, or a Refusal. `relative` allows a path from the working folder."""
     if carries_credentials(uri):
         raise _not_allowed(
@@ -40,19 +40,19 @@ def locate(uri: str, *, relative: bool = False) -> Location:
     if "::" in uri and "://" in uri:
         raise _not_allowed("chained URIs (::) are not opened")
     if uri.startswith("/"):
-        return _local(uri)
+        return _local(uri, follow_links)
     if match := _FILE_URI.fullmatch(uri):
-        return _local(os.fsdecode(unquote_to_bytes(match[1])))
+        return _local(os.fsdecode(unquote_to_bytes(match[1])), follow_links)
     if match := _URI.fullmatch(uri):
         return _remote(match[1].lower(), match[2])
     if relative:
-        return _local(uri)
+        return _local(uri, follow_links)
     raise _not_allowed("the URI is neither an absolute path nor of the form scheme://...")
 
 
-def _local(path: str) -> Location:
+def _local(path: str, follow_links: bool) -> Location:
     try:
-        return Location("file", os.path.realpath(path))
+        return Location("file", (os.path.realpath if follow_links else os.path.abspath)(path))
     except (OSError, ValueError, RecursionError):
         raise _not_allowed("the path cannot be resolved") from None
 

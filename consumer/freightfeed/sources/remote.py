@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
 from typing import Any
 
 import fsspec
@@ -44,6 +45,13 @@ class RemoteStore:
             with suppress(Exception):
                 stream.close()
 
+    def modified_at(self, file: Location) -> datetime | None:
+        with suppress(Exception):
+            filesystem, path = fsspec.url_to_fs(file.uri)
+            time = _info(filesystem, path)["mtime"]  # Buckets have none, and need none.
+            return datetime.fromtimestamp(getattr(time, "timestamp", lambda: time)(), UTC)
+        return None
+
     def probe(self) -> None:
         scheme, uri = self.root.scheme, self.root.uri
         if scheme in _BUCKET_SCHEMES:
@@ -54,7 +62,7 @@ class RemoteStore:
         except Exception as error:
             # Some drivers never reopen a broken connection.
             fsspec.get_filesystem_class(scheme).clear_instance_cache()
-            raise Outage("storage", f"{self.root.uri}: {cause_of(error)}") from None
+            raise Outage("storage", cause_of(error)) from None
 
 
 def _blocks(stream: Any, filesystem: Any, path: str, before: dict[str, Any]) -> Iterator[bytes]:

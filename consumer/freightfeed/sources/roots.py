@@ -1,13 +1,15 @@
 """The allowed roots, and the judgement of whether a failure is the file's or the storage's."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import datetime
 from pathlib import Path
 
 import fsspec
 from fsspec.registry import known_implementations
 
 from freightfeed.delivery.arrival import Arrival
-from freightfeed.errors import ConfigError, Reason, Refusal
+from freightfeed.errors import ConfigError, Outage, Reason, Refusal
 from freightfeed.limits import Limits
 from freightfeed.sources.fetched import Fetched, copy_verified
 from freightfeed.sources.local import LocalStore
@@ -31,6 +33,7 @@ class Sources:
         self._spool_dir = spool_dir
         self._limits = limits
         self._stores: dict[str, Store] = {}
+        """By root, as the setting spells it. That is its name in logs and metrics."""
         for number, root in enumerate(roots, 1):
             try:
                 self._stores[root] = store_at(locate(root, relative=True))
@@ -41,18 +44,36 @@ class Sources:
         """The file's canonical URI, or Refusal(source_not_allowed)."""
         return self._find(uri)[1].uri
 
+    @property
+    def roots(self) -> list[str]:
+        return list(self._stores)
+
+    def root_of(self, uri: str) -> str | None:
+        """The root that the URI seems to be under. It asks no storage, which may hang."""
+        with suppress(Refusal):
+            file = locate(uri, follow_links=False)
+            spelt = (
+                r for r in self._stores if locate(r, relative=True, follow_links=False).holds(file)
+            )
+            return self._root_of(file) or next(spelt, None)
+        return None
+
     def fetch(self, uri: str, arrival: Arrival, progress: Callable[[], None]) -> Fetched:
         """A copy of the file, verified against the arrival. Raises Refusal or Outage."""
         attempts = 0
         while True:
-            store, file = self._find(uri)
+            root, file = self._find(uri)
             try:
-                with store.open(file, arrival.version) as stored:
+                with _named(root), self._stores[root].open(file, arrival.version) as stored:
                     return copy_verified(stored, arrival, self._spool_dir, self._limits, progress)
+            except Outage as outage:
+                if outage.root:
+                    self.probe(root)  # It may know more, and it drops a broken connection.
+                raise
             except Refusal as refusal:
                 if refusal.reason not in (Reason.NOT_FOUND, Reason.UNREADABLE):
                     raise
-                store.probe()
+                self.probe(root)
                 # The storage may have come back between the failure and the probe, so one
                 # failure does not put the blame on the file.
                 attempts += 1
@@ -60,36 +81,53 @@ class Sources:
                     raise
             progress()
 
-    def probe(self) -> None:
-        """Raise Outage if any root does not answer."""
-        self._follow_links()
-        for store in self._stores.values():
-            store.probe()
+    def modified_at(self, uri: str) -> datetime | None:
+        with suppress(Refusal):
+            root, file = self._find(uri)
+            return self._stores[root].modified_at(file)
+        return None
 
-    def _find(self, uri: str) -> tuple[Store, Location]:
+    def probe(self, root: str) -> None:
+        """Raise Outage if the root does not answer."""
+        self._follow_link(root)
+        with _named(root):
+            self._stores[root].probe()
+
+    def _find(self, uri: str) -> tuple[str, Location]:
         file = locate(uri)
-        store = self._store_of(file)
-        if store is None:
-            self._follow_links()
-            store = self._store_of(file)
-        if store is None:
+        root = self._root_of(file)
+        if root is None:
+            for each in self.roots:
+                self._follow_link(each)
+            root = self._root_of(file)
+        if root is None:
             raise Refusal(
                 Reason.SOURCE_NOT_ALLOWED, "the file is under no root in FREIGHTFEED_SOURCES"
             )
         if file.path.endswith("/"):
             raise Refusal(Reason.SOURCE_NOT_ALLOWED, "the URI names a folder")
-        return store, file
+        return root, file
 
-    def _store_of(self, file: Location) -> Store | None:
+    def _root_of(self, file: Location) -> str | None:
         # The innermost root, since it may be a mount of its own.
-        stores = (store for store in self._stores.values() if store.root.holds(file))
-        return max(stores, key=lambda store: len(store.root.path), default=None)
+        roots = (root for root, store in self._stores.items() if store.root.holds(file))
+        return max(roots, key=lambda root: len(self._stores[root].root.path), default=None)
 
-    def _follow_links(self) -> None:
+    def _follow_link(self, root: str) -> None:
         """A root may be a link that appears, vanishes or moves while we run."""
-        for root, store in self._stores.items():
-            if store.root.scheme == "file" and (now := locate(root, relative=True)) != store.root:
-                self._stores[root] = LocalStore(now)
+        before = self._stores[root].root
+        if before.scheme == "file" and (now := locate(root, relative=True)) != before:
+            self._stores[root] = LocalStore(now)
+
+
+@contextmanager
+def _named(root: str) -> Iterator[None]:
+    try:
+        yield
+    except Outage as outage:
+        if outage.dependency != "storage":
+            raise
+        raise Outage("storage", f"{root}: {outage.detail}", root) from None
 
 
 def store_at(root: Location) -> Store:

@@ -13,7 +13,7 @@ from fsspec.asyn import sync
 
 from freightfeed.errors import Outage, Reason, Refusal
 from freightfeed.sources.location import Location
-from freightfeed.sources.store import BLOCK_BYTES, Stored, cause_of
+from freightfeed.sources.store import BLOCK_BYTES, BUSY_STATUSES, Stored, cause_of
 
 # A hanging server costs one of each before it is known as an outage.
 READ_SECONDS = 15.0
@@ -21,6 +21,10 @@ PROBE_SECONDS = 10.0
 
 _NOT_FOUND = ("NoSuchKey", "404")
 _NO_SUCH_VERSION = (*_NOT_FOUND, "NoSuchVersion", "InvalidArgument", "NotImplemented")
+# Parts of the codes that KMS and S3 send with the status 400 when they are busy.
+_BUSY = ("Throttl", "SlowDown", "Timeout", "Internal", "Unavailable", "LimitExceeded")
+# Without an answer, only these errors of the client are about the object itself.
+_OWN_FAULTS = ("ParamValidationError", "ValueError", "UnicodeEncodeError", "FlexibleChecksumError")
 
 
 class S3Store:
@@ -45,6 +49,9 @@ class S3Store:
         finally:
             loop.call_soon_threadsafe(body.close)
 
+    def modified_at(self, file: Location) -> None:
+        return None
+
     def probe(self) -> None:
         bucket, _, prefix = self.root.path.partition("/")
         folder = f"{prefix.rstrip('/')}/" if prefix else ""
@@ -54,7 +61,7 @@ class S3Store:
             if _code(error) == "NoCredentialsError":
                 # A client that found no credentials never looks for them again.
                 self._filesystem = _connect()
-            raise Outage("storage", f"listing {self.root.uri} failed: {_code(error)}") from None
+            raise Outage("storage", f"listing it failed: {_code(error)}") from None
 
     def _get(self, file: Location, version: str | None) -> Any:
         bucket, _, key = file.path.partition("/")
@@ -90,14 +97,22 @@ def _blocks(body: Any, loop: Any) -> Iterator[bytes]:
         raise _failed(error) from None
 
 
+def _answer(error: BaseException, part: str) -> dict[str, Any]:
+    response = getattr(error.__cause__ or error, "response", None)
+    return dict(response.get(part, {})) if isinstance(response, dict) else {}
+
+
 def _code(error: BaseException) -> str:
     """S3's name for the error, such as AccessDenied, or else its kind."""
-    response = getattr(error.__cause__ or error, "response", None)
-    code = response.get("Error", {}).get("Code") if isinstance(response, dict) else None
+    code = _answer(error, "Error").get("Code")
     return str(code)[:64] if code else cause_of(error)
 
 
-def _failed(error: Exception) -> Refusal:
-    if _code(error) in _NOT_FOUND:
+def _failed(error: Exception) -> Refusal | Outage:
+    code, status = _code(error), _answer(error, "ResponseMetadata").get("HTTPStatusCode")
+    if code in _NOT_FOUND:
         return Refusal(Reason.NOT_FOUND, "there is no such object")
-    return Refusal(Reason.UNREADABLE, f"the object cannot be read: {_code(error)}")
+    is_unanswered = status is None and code not in _OWN_FAULTS
+    if is_unanswered or status in BUSY_STATUSES or any(part in code for part in _BUSY):
+        return Outage("storage", f"reading an object failed: {code}")
+    return Refusal(Reason.UNREADABLE, f"the object cannot be read: {code}")

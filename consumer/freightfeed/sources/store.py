@@ -4,13 +4,16 @@ import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Protocol
 
-from freightfeed.errors import Reason, Refusal
+from freightfeed.errors import Outage, Reason, Refusal
 from freightfeed.limits import MIB
 from freightfeed.sources.location import Location
 
 BLOCK_BYTES = MIB
+BUSY_STATUSES = (408, 429, 500, 502, 503, 504)
+"""The HTTP statuses with which a server speaks of itself, and not of the file."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -32,8 +35,11 @@ class Store(Protocol):
     def open(self, file: Location, version: str | None) -> AbstractContextManager[Stored]:
         """That version if the store has it, else the current one.
 
-        Any failure is a Refusal: only `probe` can tell whether the file is to blame.
+        A failure that may be the file's is a Refusal, and only `probe` can then tell.
         """
+
+    def modified_at(self, file: Location) -> datetime | None:
+        """None if it is unknown, or if files appear only once they are whole."""
 
     def probe(self) -> None:
         """Raise Outage unless the root answers."""
@@ -46,7 +52,12 @@ def cause_of(error: BaseException) -> str:
     return type(error).__name__
 
 
-def failed(error: BaseException) -> Refusal:
+def failed(error: BaseException) -> Refusal | Outage:
+    statuses = (getattr(error, name, None) for name in ("status", "status_code", "code"))
+    if isinstance(error, ConnectionError | TimeoutError) or any(
+        s in BUSY_STATUSES for s in statuses
+    ):
+        return Outage("storage", f"reading a file failed: {cause_of(error)}")
     if isinstance(error, FileNotFoundError | NotADirectoryError):
         return Refusal(Reason.NOT_FOUND, "there is no such file")
     return Refusal(Reason.UNREADABLE, f"the file cannot be read: {cause_of(error)}")

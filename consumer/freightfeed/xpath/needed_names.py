@@ -3,6 +3,8 @@
 Most of a standard's optional elements are in none of a carrier's files, and then need no search.
 """
 
+from functools import lru_cache
+
 from freightfeed.xpath.analysis import table_of
 from freightfeed.xpath.syntax import (
     Call,
@@ -20,9 +22,10 @@ from freightfeed.xpath.syntax import (
 from freightfeed.xpath.types import ARITHMETIC, NODES, type_of
 
 Needs = list[frozenset[str]]
-"""At least one name of each set must be in the file."""
+"""At least one name of each set must be in the file. Nobody changes such a list."""
 
 
+@lru_cache(maxsize=16384)
 def needed_names(tree: Expression) -> Needs:
     match tree:
         case Path(steps):

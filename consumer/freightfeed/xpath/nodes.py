@@ -27,12 +27,19 @@ class Naming:
 class Tree:
     """Nodes that are let go of together."""
 
-    __slots__ = ("names", "naming", "notes", "place", "record", "remembering")
+    __slots__ = ("names", "naming", "notes", "on_built", "place", "record", "remembering")
 
-    def __init__(self, naming: Naming, names: set[str] | None = None) -> None:
+    def __init__(
+        self,
+        naming: Naming,
+        names: set[str] | None = None,
+        on_built: Callable[[int], None] = lambda size: None,
+    ) -> None:
         self.naming = naming
         self.names = names
         """If it is known, a set that holds the local name of each of the record's elements."""
+        self.on_built = on_built
+        """The reader tells it the bytes that it makes of these nodes. It may raise."""
         self.record: Node | None = None
         self.notes: dict[str, Any] = {}
         """What the reader of the current record wants to keep of it."""

@@ -1,44 +1,63 @@
 """The syntax tree of a path. Equal trees mean the same, so they can share their results."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property, lru_cache
 from typing import Any, TypeAlias
 
 ANY_NODE, TEXT_NODE = "node()", "text()"
 
 
-@dataclass(frozen=True)
-class Literal:
+@dataclass(frozen=True, eq=False)
+class _Syntax:
+    """Trees are keys of many caches, so each works out its hash once."""
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __eq__(self, other: Any) -> bool:
+        return type(other) is type(self) and other.contents == self.contents
+
+    @cached_property
+    def contents(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((type(self), *self.contents.values()))
+
+
+@dataclass(frozen=True, eq=False)
+class Literal(_Syntax):
     text: str
 
 
-@dataclass(frozen=True)
-class Number:
+@dataclass(frozen=True, eq=False)
+class Number(_Syntax):
     value: float
 
 
-@dataclass(frozen=True)
-class Texts:
+@dataclass(frozen=True, eq=False)
+class Texts(_Syntax):
     """The right side of `Code = ('A', 'B')`."""
 
     texts: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Call:
+@dataclass(frozen=True, eq=False)
+class Call(_Syntax):
     name: str
     arguments: tuple["Expression", ...] = ()
 
 
-@dataclass(frozen=True)
-class Operation:
+@dataclass(frozen=True, eq=False)
+class Operation(_Syntax):
     operator: str
     left: "Expression"
     right: "Expression"
 
 
-@dataclass(frozen=True)
-class Step:
+@dataclass(frozen=True, eq=False)
+class Step(_Syntax):
     axis: str
     """One of XPath's, or `root` for a leading slash, or `record` for `record()`."""
     name: str = ANY_NODE
@@ -47,33 +66,33 @@ class Step:
     predicates: tuple["Expression", ...] = ()
 
 
-@dataclass(frozen=True)
-class Nested:
+@dataclass(frozen=True, eq=False)
+class Nested(_Syntax):
     """An expression as a step, such as `(A | B)[1]` or a defined name."""
 
     expression: "Expression"
     predicates: tuple["Expression", ...] = ()
 
 
-@dataclass(frozen=True)
-class Path:
+@dataclass(frozen=True, eq=False)
+class Path(_Syntax):
     steps: tuple[Step | Nested, ...]
 
 
-@dataclass(frozen=True)
-class Union:
+@dataclass(frozen=True, eq=False)
+class Union(_Syntax):
     options: tuple["Expression", ...]
 
 
-@dataclass(frozen=True)
-class FirstOf:
+@dataclass(frozen=True, eq=False)
+class FirstOf(_Syntax):
     """The nodes of the first option that has any."""
 
     options: tuple["Expression", ...]
 
 
-@dataclass(frozen=True)
-class Runs:
+@dataclass(frozen=True, eq=False)
+class Runs(_Syntax):
     """A wrapper around each start and the siblings that follow it, up to a start or an end."""
 
     members: "Expression"
@@ -81,8 +100,8 @@ class Runs:
     ends: "Expression | None" = None
 
 
-@dataclass(frozen=True)
-class Alike:
+@dataclass(frozen=True, eq=False)
+class Alike(_Syntax):
     """A wrapper around each set of members that have the same key."""
 
     members: "Expression"
@@ -97,13 +116,15 @@ Part: TypeAlias = Expression | Step | Nested
 HERE = Path((Step("self"),))
 
 
-def parts(tree: Part) -> Iterator[Part]:
+@lru_cache(maxsize=16384)
+def parts(tree: Part) -> tuple[Part, ...]:
     """The tree and everything in it."""
-    yield tree
-    for value in vars(tree).values():
+    found = [tree]
+    for value in tree.contents.values():
         for inner in value if isinstance(value, tuple) else (value,):
             if isinstance(inner, Part):
-                yield from parts(inner)
+                found += parts(inner)
+    return tuple(found)
 
 
 def without_prefixes(tree: Any) -> Any:
@@ -112,7 +133,7 @@ def without_prefixes(tree: Any) -> Any:
         return tuple(map(without_prefixes, tree))
     if not isinstance(tree, Part):
         return tree
-    inner = {name: without_prefixes(value) for name, value in vars(tree).items()}
+    inner = {name: without_prefixes(value) for name, value in tree.contents.items()}
     if isinstance(tree, Step):
         inner["prefix"] = ""
     return type(tree)(**inner)

@@ -2,15 +2,18 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import ExitStack, closing, suppress
+from datetime import timedelta
 from functools import partial
 from typing import TypeVar
 
 from freightfeed.avro.schema_registry import framing_for
-from freightfeed.delivery.reading import Reader
+from freightfeed.clock import Clock
+from freightfeed.delivery.prepare import Preparer
 from freightfeed.errors import ConfigError, Interrupted, Outage
 from freightfeed.health import Health, serve
 from freightfeed.kafka.admin import Admin
-from freightfeed.kafka.attempts import Supervision
+from freightfeed.kafka.broker import Broker
 from freightfeed.kafka.clients import Clients
 from freightfeed.kafka.lane import Shared
 from freightfeed.kafka.layout import pin_layout
@@ -18,11 +21,16 @@ from freightfeed.kafka.loop import Loop
 from freightfeed.kafka.router import RouterLane
 from freightfeed.kafka.topics import verify_topics
 from freightfeed.kafka.worker import WorkerLane, Workshop
+from freightfeed.limits import Limits
 from freightfeed.logs import log
 from freightfeed.mapping.registry import Registry
 from freightfeed.metrics import Metrics
+from freightfeed.service.cpus import usable_cpus
+from freightfeed.service.messages import Setup
+from freightfeed.service.pool import Pool
 from freightfeed.settings import Settings
 from freightfeed.sources import Sources
+from freightfeed.sources.root_watch import RootWatch
 
 T = TypeVar("T")
 _BROKER_PROBE_SECONDS, _STORAGE_PROBE_SECONDS = 2, 10
@@ -41,7 +49,11 @@ class Service:
             raise ConfigError(f"FREIGHTFEED_SPOOL_DIR: {settings.spool_dir} is not a folder")
         self._admin = Admin(Clients(settings))
         self.metrics = Metrics(self._mappings)
-        self.health = Health(self.metrics, settings.liveness_seconds)
+        self._clock = Clock()
+        self._roots = RootWatch(self._sources, self._clock)
+        self._pool_size = settings.pool_size or usable_cpus()
+        liveness = settings.liveness_seconds
+        self.health = Health(self.metrics, liveness, self._sources.roots, self._clock)
         self._stopping = threading.Event()
         self._failure: BaseException | None = None
 
@@ -53,47 +65,54 @@ class Service:
         settings = self._settings
         server = serve(settings.http_host, settings.http_port, self.health, self.metrics)
         versions = {carrier: mapping.version for carrier, mapping in self._mappings.items()}
-        log.info("starting", http_port=server.server_port, mappings=versions)
-        try:
-            loops = self._start()
-            probe = partial(
-                self._watch, "storage-probe", self._sources.probe, _STORAGE_PROBE_SECONDS
-            )
-            threading.Thread(target=probe, daemon=True).start()
+        log.info(
+            "starting", http_port=server.server_port, pool_size=self._pool_size, mappings=versions
+        )
+        with ExitStack() as resources, suppress(Interrupted):
+            resources.callback(server.server_close)
+            resources.callback(server.shutdown)
+            loops = self._start(resources)
+            self._watch_storage()
             self._watch("broker-probe", partial(self._read_ends, loops), _BROKER_PROBE_SECONDS)
             for loop in loops:
                 loop.thread.join()
-        except Interrupted:
-            pass
-        finally:
-            server.shutdown()
-            server.server_close()
         if self._failure:
             raise self._failure
         log.info("stopped")
 
-    def _start(self) -> list[Loop]:
+    def _start(self, resources: ExitStack) -> list[Loop]:
         settings = self._settings
         register = settings.schema_registry_register
         partitions = self._patiently(lambda: self._check_topics(self._admin))
         self._patiently(lambda: pin_layout(self._admin, partitions))
         framing = self._patiently(lambda: framing_for(settings, register=register))
         shared = Shared(
-            admin=self._admin,
+            broker=Broker(self._admin),
+            settings=settings,
+            clock=self._clock,
             metrics=self.metrics,
             health=self.health,
             work_partitions=partitions,
             fail=self._fail,
         )
-        reader = Reader(
+        limits = Limits.model_validate(settings.model_dump(include=set(Limits.model_fields)))
+        setup = Setup(limits, settings.pool_memory_bytes, framing.prefix("invoices"))
+        size, silence = self._pool_size, settings.liveness_seconds
+        pool = Pool(size, setup, settings.spool_dir, silence, self.metrics)
+        resources.enter_context(closing(pool))
+        preparer = Preparer(
             mappings=self._mappings,
             storage=self._sources,
-            limits=settings,
-            spool_dir=settings.spool_dir,
-            invoice_prefix=framing.prefix("invoices"),
+            read=pool.read,
+            clock=self._clock,
+            grace=timedelta(seconds=settings.grace_seconds),
         )
         shop = Workshop(
-            reader=reader, framing=framing, supervision=Supervision(self._admin.clients)
+            preparer=preparer,
+            outage_at=self._roots.outage_at,
+            ahead=size + 1,
+            framing=framing,
+            suspects_turn=threading.Lock(),
         )
         loops = [
             Loop(RouterLane, partial(RouterLane, shared), shared, self._stopping),
@@ -114,6 +133,20 @@ class Service:
             else:
                 self.health.recovered("start-up")
                 return result
+
+    def _watch_storage(self) -> None:
+        """Each root has a thread, since a probe may hang. One more reports those that do."""
+
+        def report_hanging() -> None:
+            self.health.report("storage-watch", self._roots.hanging().values())
+
+        watches: list[tuple[str, Callable[[], None], float]]
+        watches = [("hang-watch", report_hanging, _BROKER_PROBE_SECONDS)]
+        for number, root in enumerate(self._sources.roots, 1):
+            probe = partial(self._roots.probe, root)
+            watches.append((f"storage-probe-{number}", probe, _STORAGE_PROBE_SECONDS))
+        for watch in watches:
+            threading.Thread(target=self._watch, args=watch, daemon=True).start()
 
     def _watch(self, name: str, probe: Callable[[], None], seconds: float) -> None:
         """Probe until the service stops, so that an outage shows even when no file comes."""

@@ -1,0 +1,21 @@
+"""What becomes of a work item, given its prepared file and the state. Nothing here has effects."""
+
+from freightfeed.delivery import commands, intake
+from freightfeed.delivery.effect import Effect
+from freightfeed.delivery.outcomes import State
+from freightfeed.delivery.prepare import Order, Prepared
+from freightfeed.delivery.work import Announced, WorkItem
+
+
+def order_for(item: WorkItem, state: State) -> Order | None:
+    """The file that must be prepared before the item is decided in this state."""
+    if isinstance(item, Announced):
+        return intake.order_for(item)
+    return commands.order_for(item, state)
+
+
+def decide(item: WorkItem, prepared: Prepared | None, state: State) -> Effect:
+    """An item that needs no file has no `prepared`, unless that brings a refusal of the item."""
+    if isinstance(item, Announced):
+        return intake.take_in(item, prepared, state)
+    return commands.carry_out(item, prepared, state)

@@ -1,0 +1,87 @@
+"""Finding a file that kills the whole replica, and not just the child that reads it.
+
+Such a file is still there when its partition is next opened. So a new owner stores a marker that
+counts one more death against the work that it finds waiting, and takes that back if it stops
+cleanly. Work that has seen two such deaths is suspect. A replica handles only one suspect at a
+time, and from then on counts deaths against that one alone.
+
+A replica cannot tell a file's doing from an eviction or a lost node, and the pool's limits make
+the first rare. So it takes many deaths in a row to refuse a file.
+"""
+
+import threading
+from collections.abc import Callable, Iterable
+
+from freightfeed.delivery.entries import Attempts
+from freightfeed.errors import Reason, Refusal
+
+SUSPECT_AT, REFUSED_AT = 2, 8
+
+
+class CrashMarker:
+    """One partition's marker. Work is known by its offset."""
+
+    def __init__(
+        self, stored: Attempts | None, store: Callable[[bytes], None], turn: threading.Lock
+    ) -> None:
+        """All partitions of a replica share `turn`."""
+        self._deaths = dict(stored.crashes) if stored else {}
+        self._store = store
+        self._turn = turn
+        self._watched: set[int] = set()
+        self._holder: int | None = None
+        self._is_stored = False
+
+    def watch(self, offsets: Iterable[int], is_done: Callable[[int], bool]) -> None:
+        """Call it before any of this work begins."""
+        self._deaths = {offset: n for offset, n in self._deaths.items() if not is_done(offset)}
+        self._watched = {offset for offset in offsets if not self.is_suspect(offset)}
+        if self._watched:
+            self._count_against(self._watched)
+
+    def is_suspect(self, offset: int) -> bool:
+        return SUSPECT_AT <= self._deaths.get(offset, 0) < REFUSED_AT
+
+    def refusal(self, offset: int) -> Refusal | None:
+        if (deaths := self._deaths.get(offset, 0)) < REFUSED_AT:
+            return None
+        return Refusal(Reason.CRASH_LOOP, f"the replica died {deaths} times with this file in hand")
+
+    def take_turn(self, offset: int) -> bool:
+        """Whether the work may begin. A suspect then has the turn until `end_turn`."""
+        if not self.is_suspect(offset) or self._holder == offset:
+            return True
+        if not self._turn.acquire(blocking=False):
+            return False
+        self._holder = offset
+        try:
+            self._count_against({*self._watched, offset})
+        except BaseException:
+            self.release_turn()
+            raise
+        return True
+
+    def end_turn(self, offset: int, *, is_done: bool) -> None:
+        if is_done:
+            self._deaths.pop(offset, None)
+            self._watched.discard(offset)
+        if self._holder == offset:
+            self.release_turn()
+            if not is_done:
+                self._count_against(self._watched)
+
+    def close(self) -> None:
+        """A clean end counts against nothing."""
+        self.release_turn()
+        if self._is_stored:
+            self._count_against(())
+
+    def release_turn(self) -> None:
+        if self._holder is not None:
+            self._holder = None
+            self._turn.release()
+
+    def _count_against(self, offsets: Iterable[int]) -> None:
+        self._is_stored = True
+        more = {offset: self._deaths.get(offset, 0) + 1 for offset in offsets}
+        self._store(Attempts(crashes=self._deaths | more).dump())

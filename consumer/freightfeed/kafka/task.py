@@ -1,0 +1,129 @@
+"""One work item on its way to a decision: its preparation, and its tries."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+
+from freightfeed.clock import Clock
+from freightfeed.delivery.prepare import Attempt, Order, Prepared, Preparer
+from freightfeed.delivery.work import WorkItem
+from freightfeed.errors import Outage, Refusal
+from freightfeed.kafka.preparation import Preparation
+
+_FIRST_RETRY_SECONDS, _LAST_RETRY_SECONDS = 0.1, 10
+_GRACE_RETRY_SHARE = 0.1
+# A file that never stops changing is refused in the end.
+_MOST_GRACE_PERIODS = 30
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Tools:
+    """What a lane's tasks use."""
+
+    preparer: Preparer
+    clock: Clock
+    hanging_seconds: float
+    outage_at: Callable[[str], Outage | None]
+    """The outage of a URI's root, if one is known."""
+    is_known: Callable[[str], bool]
+    on_prepared: Callable[[], None]
+    on_outage: Callable[[Outage], None]
+
+
+class Task:
+    def __init__(self, offset: int, carrier: str, item: WorkItem, since: datetime, tools: Tools):
+        self.offset = offset
+        self.carrier = carrier
+        self.item = item
+        self.since = since
+        self.order: Order | None = None
+        self.preparation: Preparation | None = None
+        """The try that is running, or that holds the prepared file."""
+        self.outage: Outage | None = None
+        self.unfinished: Prepared | None = None
+        """The last try's refusal, while the file has its grace period."""
+        self.refusal: Refusal | None = None
+        """Set by the lane: the item is refused, whatever its file holds."""
+        self.overruns = self.bugs = 0
+        self.seen_at = tools.clock.monotonic()
+        self._tools = tools
+        self._tries = 0
+        self._retry_at = self._grace_ends = 0.0
+
+    def is_ready(self, order: Order | None) -> bool:
+        """Look at how the preparation is doing. `order` is what the item needs now."""
+        if order != self.order:
+            self.drop()
+            self.order, self.outage, self.unfinished = order, None, None
+        if order is None:
+            return True
+        result = self.preparation.result if self.preparation else None
+        if isinstance(result, Prepared):
+            return self._take(result)
+        if isinstance(result, Outage):
+            self._fail(result)
+        elif not (self.preparation and self.preparation.is_fetched):
+            self._check_storage(order)
+        elif self.outage and self.outage.dependency == "storage":
+            self.outage = None
+        return False
+
+    @property
+    def is_due(self) -> bool:
+        """Whether it is time for a try."""
+        now = self._tools.clock.monotonic()
+        return self.order is not None and self.preparation is None and now >= self._retry_at
+
+    def start(self) -> None:
+        assert self.order
+        tools = self._tools
+        attempt = Attempt(is_known=tools.is_known, earlier=self.unfinished, refusal=self.refusal)
+        prepare = partial(tools.preparer.prepare, self.order)
+        self.preparation = Preparation(prepare, attempt, tools.clock, tools.on_prepared)
+
+    def drop(self) -> None:
+        if self.preparation:
+            self.preparation.close()
+        self.preparation = None
+
+    @property
+    def prepared(self) -> Prepared | None:
+        """What `decide` gets, once the task is ready."""
+        result = self.preparation.result if self.preparation else None
+        assert not isinstance(result, Outage)
+        if self.refusal and not (result and result.known_as):
+            return (result or Prepared(uri="")).refused(self.refusal)
+        return result
+
+    def _take(self, prepared: Prepared) -> bool:
+        self.outage, now = None, self._tools.clock.monotonic()
+        if prepared.known_as and not self._tools.is_known(prepared.known_as):
+            self.drop()  # What it repeated was rolled back, or has expired.
+            return False
+        grace = self._tools.preparer.grace.total_seconds()
+        if prepared.may_change and self.unfinished is None:
+            self._grace_ends = now + grace * _MOST_GRACE_PERIODS
+        if prepared.may_change and now < self._grace_ends:
+            self.unfinished = prepared
+            self._back_off(min(grace * _GRACE_RETRY_SHARE, _LAST_RETRY_SECONDS))
+            return False
+        return True
+
+    def _check_storage(self, order: Order) -> None:
+        now, tools = self._tools.clock.monotonic(), self._tools
+        if outage := tools.outage_at(order.uri):
+            self.drop()
+            self.outage, self._tries, self._retry_at = outage, 0, now + _FIRST_RETRY_SECONDS
+        elif self.preparation and now - self.preparation.progressed > tools.hanging_seconds:
+            self._fail(Outage("storage", "fetching a file makes no progress"))
+
+    def _fail(self, outage: Outage) -> None:
+        self.outage = outage
+        self._tools.on_outage(outage)
+        self._back_off(_LAST_RETRY_SECONDS)
+
+    def _back_off(self, longest: float) -> None:
+        self.drop()
+        pause = min(_FIRST_RETRY_SECONDS * 2 ** min(self._tries, 10), longest)
+        self._tries, self._retry_at = self._tries + 1, self._tools.clock.monotonic() + pause

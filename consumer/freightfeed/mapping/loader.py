@@ -1,0 +1,105 @@
+"""Turning resolved documents into mappings.
+
+Hundreds of carriers extend one format and change a line or two. So each section of a document,
+such as `line_items` or one of the `fields`, is validated and checked only the first time.
+"""
+
+import hashlib
+import json
+from typing import Any, NamedTuple
+
+from pydantic import ValidationError
+
+from freightfeed.mapping.checks import Checked, check
+from freightfeed.mapping.document import Document, without_nulls
+from freightfeed.mapping.faults import explain
+from freightfeed.mapping.language import Language
+from freightfeed.mapping.model import Definition
+from freightfeed.mapping.resolved import MappedPath, Mapping, MappingText
+from freightfeed.mapping.xsd import ReadFile, load_xsd
+
+_Place = tuple[str, ...]
+"""A top-level key, or `fields` and the name of one."""
+
+
+class _Section(NamedTuple):
+    model: Any
+    plain: Any
+    """Its normal form as JSON data; None where it only repeats the default."""
+
+
+class Loader:
+    """For one reading of a registry, in which a file's name stands for one text."""
+
+    def __init__(self) -> None:
+        self._sections: dict[tuple[_Place, str], _Section] = {}
+        self._checked: Checked = {}
+
+    def load(self, name: str, document: Document, folder: str, read: ReadFile) -> Mapping:
+        """An XSD is looked for from `folder`, and its files come from `read`."""
+        definition, plain = self._validate(document)
+        language = Language(definition)
+        paths = check(language, document, self._checked)
+        xsd = None
+        xsd_files: list[tuple[str, bytes]] = []
+        if definition.xsd:
+            try:
+                xsd, xsd_files = load_xsd(folder, definition.xsd, read)
+            except ValueError as error:
+                raise document.error(("xsd",), str(error)) from None
+        file, line = document.place(("record",))
+        return Mapping(
+            name=name,
+            record=MappedPath(field="record", key="record", file=file, line=line),
+            version=_digest(plain, *(text for _, text in xsd_files))[:12],
+            plan=_digest(plain | {"scac": bool(definition.scac)}),
+            language=language,
+            paths=paths,
+            xsd=xsd,
+            text=MappingText(name, document.data, folder, dict(xsd_files)),
+        )
+
+    def load_text(self, text: MappingText) -> Mapping:
+        """The mapping that another process loaded, whatever has become of its files since."""
+        # The lookups pass for inherited ones, which may be unused.
+        document = Document(text.data, {(): (text.name, 1), ("lookups",): ("", 1)})
+        return self.load(text.name, document, text.folder, text.xsd_files.get)
+
+    def _validate(self, document: Document) -> tuple[Definition, dict[str, Any]]:
+        written = _split(document.data)
+        keys = {place: (place, json.dumps(data)) for place, data in written.items()}
+        new = [place for place, key in keys.items() if key not in self._sections]
+        given = {place: without_nulls(written[place]) for place in new}
+        given |= {p: self._sections[key].model for p, key in keys.items() if p not in given}
+        try:
+            definition = Definition.model_validate(_join({p: given[p] for p in written}))
+        except ValidationError as error:
+            raise explain(error, document) from None
+        models = _split(dict(definition))
+        include = _join({place: True for place in new if place != ("extends",)})
+        plain = _split(definition.model_dump(mode="json", include=include, exclude_defaults=True))
+        for place in new:
+            self._sections[keys[place]] = _Section(models[place], plain.get(place))
+        whole = {place: self._sections[key].plain for place, key in keys.items()}
+        return definition, _join({p: data for p, data in whole.items() if data is not None})
+
+
+def _split(data: dict[str, Any]) -> dict[_Place, Any]:
+    sections: dict[_Place, Any] = {}
+    for name, value in data.items():
+        inner = value if name == "fields" and isinstance(value, dict) else {}
+        entries: dict[_Place, Any] = {(name, k): v for k, v in inner.items() if v is not None}
+        if value is not None:
+            sections |= entries or {(name,): value}
+    return sections
+
+
+def _join(sections: dict[_Place, Any]) -> dict[str, Any]:
+    data: dict[str, Any] = {}
+    for (*outer, name), value in sections.items():
+        (data.setdefault(outer[0], {}) if outer else data)[name] = value
+    return data
+
+
+def _digest(plain: dict[str, Any], *texts: bytes) -> str:
+    return hashlib.sha256(json.dumps(plain, sort_keys=True).encode() + b"".join(texts)).hexdigest()

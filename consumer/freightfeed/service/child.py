@@ -1,0 +1,148 @@
+"""A child of the pool: a program that reads the files that its parent hands it, one at a time."""
+
+import ctypes
+import math
+import os
+import resource
+import signal
+import sys
+import time
+from contextlib import suppress
+from io import BytesIO
+from multiprocessing.connection import Connection
+from multiprocessing.reduction import recv_handle
+from pathlib import Path
+from typing import IO
+
+from freightfeed.errors import Reason, Refusal, refusal_for_bug
+from freightfeed.extract.cpu_budget import cpu_seconds
+from freightfeed.extract.invoice import reader_for
+from freightfeed.extract.profile import Profile
+from freightfeed.extract.reader import OUT_OF_MEMORY, collect_rarely, read_file
+from freightfeed.extract.spool import encode_block
+from freightfeed.limits import MIB
+from freightfeed.mapping.loader import Loader
+from freightfeed.mapping.resolved import Mapping
+from freightfeed.record.encoding import InvoiceEncoder
+from freightfeed.record.values import Values
+from freightfeed.service.messages import ALIVE, Answer, Request, Setup
+
+QUICK_BYTES, QUICK_SECONDS = MIB, 0.5
+"""A file that unpacks to more, or takes more CPU time, is not quick."""
+_TICK_SECONDS = 0.25
+_MOST_GROWTH_BYTES = 200 * MIB
+# Inside libxml2 no Python handler runs, so the kernel ends the child a little after the budget.
+_KERNEL_SLACK_SECONDS = 3
+_PR_SET_PDEATHSIG = 1
+_TIMERS = {signal.SIGPROF, signal.SIGVTALRM}
+
+
+class _NotQuick(BaseException):
+    pass
+
+
+class Child:
+    def __init__(self, parent: Connection) -> None:
+        self._parent = parent
+        self._setup: Setup = parent.recv()
+        self._loader = Loader()
+        self._mappings: dict[str, Mapping] = {}
+        self._first_peak = _peak_bytes()
+        _limit(resource.RLIMIT_DATA, self._setup.memory_bytes)
+        _limit(resource.RLIMIT_CORE, 0)
+
+    def serve(self) -> None:
+        self._send(ALIVE)
+        while True:
+            request: Request = self._parent.recv()
+            with self._content(request) as stored:
+                result = self._result(request, stored)
+            self._send(Answer(result, _peak_bytes() - self._first_peak > _MOST_GROWTH_BYTES))
+
+    def _content(self, request: Request) -> IO[bytes]:
+        if request.content is None:
+            return os.fdopen(recv_handle(self._parent), "rb")
+        return BytesIO(request.content)
+
+    def _result(self, request: Request, stored: IO[bytes]) -> Profile | Refusal | None:
+        try:
+            return self._read(request, stored)
+        except _NotQuick:
+            return None
+        except Refusal as refusal:
+            if refusal.detail != OUT_OF_MEMORY:
+                return Refusal(refusal.reason, refusal.detail)  # Without the frames that it holds.
+            limit = f"FREIGHTFEED_POOL_MEMORY_BYTES={self._setup.memory_bytes}"
+            return Refusal(Reason.LIMIT_EXCEEDED, f"the memory to read the file passes {limit}")
+        except Exception as error:
+            return refusal_for_bug(error)
+
+    def _read(self, request: Request, stored: IO[bytes]) -> Profile:
+        limits, version = self._setup.limits, request.provenance.mapping_version
+        _allow_cpu(time.process_time() + 60)
+        if request.mapping:
+            self._mappings[version] = self._loader.load_text(request.mapping)
+        reader_for(self._mappings[version])  # Compiling is not the file's time.
+        encoder = InvoiceEncoder(request.provenance, self._setup.invoice_prefix)
+        started = time.process_time()
+
+        def tick(*_: object) -> None:
+            if request.only_if_quick and time.process_time() - started > QUICK_SECONDS:
+                raise _NotQuick
+            self._send(ALIVE)
+
+        def note_size(size: int) -> None:
+            if request.only_if_quick and size > QUICK_BYTES:
+                raise _NotQuick
+            _allow_cpu(started + cpu_seconds(size, limits))
+
+        def send(invoices: list[Values]) -> None:
+            self._send(encode_block(invoices, encoder, limits))
+
+        signal.signal(signal.SIGVTALRM, tick)
+        signal.setitimer(signal.ITIMER_VIRTUAL, _TICK_SECONDS, _TICK_SECONDS)
+        try:
+            return read_file(stored, self._mappings[version], limits, send, on_size=note_size)
+        finally:
+            signal.signal(signal.SIGVTALRM, signal.SIG_IGN)
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+
+    def _send(self, message: object) -> None:
+        """The timers' handlers send or raise, and either would break a message in two."""
+        try:
+            signal.pthread_sigmask(signal.SIG_BLOCK, _TIMERS)
+            self._parent.send(message)
+        finally:
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, _TIMERS)
+
+
+def _peak_bytes() -> int:
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak if sys.platform == "darwin" else peak * 1024
+
+
+def _limit(kind: int, most: int) -> None:
+    with suppress(ValueError):  # A lower limit is in force.
+        resource.setrlimit(kind, (most, resource.getrlimit(kind)[1]))
+
+
+def _allow_cpu(until_seconds: float) -> None:
+    _limit(resource.RLIMIT_CPU, math.ceil(until_seconds) + _KERNEL_SLACK_SECONDS)
+
+
+def main() -> None:
+    # Ctrl-C and systemd signal every process, but it is for the parent to say when we end.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
+    if sys.platform == "linux":
+        # Elsewhere, and if the parent is gone already, the next message fails and ends the child.
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+        with suppress(OSError):  # Where memory runs out, the kernel should choose a child.
+            Path("/proc/self/oom_score_adj").write_text("1000")
+    collect_rarely()
+    with suppress(EOFError, ConnectionError):
+        Child(Connection(int(sys.argv[1]))).serve()
+
+
+if __name__ == "__main__":
+    main()
