@@ -15,7 +15,10 @@ SERVED = {
         service.large_file,
         service.small_files,
         service.latency,
-        service.scaling,
+        service.bystanders,
+        service.pool,
+        service.carriers,
+        service.open_files,
         service.memory,
     )
 }

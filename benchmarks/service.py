@@ -1,10 +1,13 @@
 """The running service on a real broker, which shares the machine with it."""
 
+import gzip
 import re
 import time
 from collections import Counter
 from contextlib import contextmanager
-from statistics import median, quantiles
+from pathlib import Path
+from random import Random
+from statistics import mean, median, quantiles
 from tempfile import TemporaryDirectory
 
 import psutil
@@ -12,8 +15,8 @@ from confluent_kafka import Consumer, TopicPartition
 
 from benchmarks import contenders, core, workloads
 from freightfeed.kafka.router import partition_of
-from tests.harness.batches import batch
-from tests.harness.deployment import Deployment, wait_for
+from tests.harness.batches import END, START, batch, invoice
+from tests.harness.deployment import Deployment
 
 PARTITIONS = 6
 _NAMES = [f"C{number}" for number in range(100)]
@@ -23,16 +26,18 @@ _HOUR = 3600
 
 
 class Bench:
-    def __init__(self, deployment, replicas):
+    def __init__(self, deployment, replica):
         self.deployment = deployment
-        self.replicas = replicas
-        self.processes = [psutil.Process(replica.process.pid) for replica in replicas]
-        self._sent = 0
+        self.replica = replica
+        self._sent = self._logged = 0
         self._events = Counter()
-        self._logged = {replica.log_file: 0 for replica in replicas}
+
+    @property
+    def processes(self):
+        return [psutil.Process(self.replica.process.pid), *self.replica.children()]
 
     def cpu(self):
-        return sum(sum(process.cpu_times()[:2]) for process in self.processes)
+        return sum(sum(process.cpu_times()[:4]) for process in self.processes)
 
     def store(self, contents):
         names = [f"{time.time_ns()}-{number}.xml" for number in range(len(contents))]
@@ -40,47 +45,47 @@ class Bench:
             (self.deployment.inbox / name).write_bytes(content)
         return names
 
-    def announce(self, name):
-        carrier, partition = CARRIERS[self._sent % len(CARRIERS)], self._sent % PARTITIONS
+    def announce(self, name, carriers=CARRIERS):
+        carrier, partition = carriers[self._sent % len(carriers)], self._sent % PARTITIONS
         event = f'{{"uri": "{self.deployment.inbox / name}", "carrier": "{carrier}"}}'
         self.deployment.producer.produce(
             self.deployment.topic("arrivals"), event, partition=partition
         )
         self._sent += 1
 
-    def run(self, names):
-        """Wall and CPU seconds until all are published."""
+    def run(self, names, carriers=CARRIERS, outcome="published"):
+        """Wall and CPU seconds until all have the outcome."""
         started, cpu = time.monotonic(), self.cpu()
         for name in names:
-            self.announce(name)
+            self.announce(name, carriers)
         self.deployment.producer.flush()
-        self.finish()
+        self.finish(outcome)
         return time.monotonic() - started, self.cpu() - cpu
 
-    def finish(self):
+    def finish(self, outcome):
         deadline = time.monotonic() + _HOUR
-        while self._count_events()["published"] < self._sent:
-            assert not self._events.keys() & {"held", "quarantined", "stopped"}
+        while sum(self._count_events()[name] for name in {"published", outcome}) < self._sent:
+            assert not self._events.keys() & {"held", "quarantined", "stopped"} - {outcome}
             assert time.monotonic() < deadline
-            time.sleep(0.1)
+            time.sleep(0.02)
 
     def _count_events(self):
-        """From the logs' new lines, since scraping or rereading would cost the service time."""
-        for path, start in self._logged.items():
-            with path.open("rb") as log:
-                log.seek(start)
-                lines = log.read().rpartition(b"\n")[0]
-            self._logged[path] += len(lines)
-            self._events.update(re.findall(r'"event": "(\w+)"', lines.decode()))
+        """From the log's new lines, since scraping or rereading would cost the service time."""
+        with self.replica.log_file.open("rb") as log:
+            log.seek(self._logged)
+            lines = log.read().rpartition(b"\n")[0]
+        self._logged += len(lines)
+        self._events.update(re.findall(r'"event": "(\w+)"', lines.decode()))
         return self._events
 
-    def peak_mb(self):
-        with open(f"/proc/{self.processes[0].pid}/status") as status:  # noqa: PTH123
-            return next(int(row.split()[1]) for row in status if "VmHWM" in row) * 1024 / 1e6
+    def resident_mb(self, figure="VmRSS"):
+        """Summed over the processes, so the libraries that they share count for each."""
+        texts = (Path(f"/proc/{process.pid}/status").read_text() for process in self.processes)
+        return sum(int(re.search(rf"{figure}:\s*(\d+)", text)[1]) for text in texts) * 1024 / 1e6
 
 
 @contextmanager
-def running(cluster, mapping, replicas=1):
+def deployed(cluster, mapping):
     with (
         TemporaryDirectory() as folder,
         Deployment(cluster, folder, PARTITIONS, quiet=True) as deployment,
@@ -89,12 +94,16 @@ def running(cluster, mapping, replicas=1):
             deployment.add_carrier(carrier, f"extends: {mapping}\n")
         del deployment.env["FREIGHTFEED_KAFKA__SESSION_TIMEOUT_MS"]
         del deployment.env["FREIGHTFEED_KAFKA__HEARTBEAT_INTERVAL_MS"]
-        started = [deployment.start() for _ in range(replicas)]
-        share = 2 * PARTITIONS // replicas
-        wait_for(
-            lambda: all(r.get("/metrics")[1].count("\nfreightfeed_lag_") == share for r in started)
-        )
-        bench = Bench(deployment, started)
+        yield deployment
+
+
+@contextmanager
+def running(cluster, mapping, carriers=(), **settings):
+    """`carriers` are more ids, each with its mapping's text."""
+    with deployed(cluster, mapping) as deployment:
+        for carrier, text in carriers:
+            deployment.add_carrier(carrier, text)
+        bench = Bench(deployment, deployment.start(**settings).ready())
         sample = workloads.ubl_invoice(0) if mapping == "ubl" else batch("warm-up")
         bench.run(bench.store([sample] * PARTITIONS))
         yield bench
@@ -124,7 +133,7 @@ def small_files(cluster, scale):
             wall, cpu = bench.run(bench.store(files[quarter::4]))
             walls.append(wall)
             cpus.append(cpu)
-            memory.append(f"{bench.processes[0].memory_info().rss / 1e6:.0f}")
+            memory.append(f"{bench.resident_mb():.0f}")
     print(
         f"One-invoice files: {count / sum(walls):.0f} a second, "
         f"{count / sum(cpus):.0f} per CPU second"
@@ -134,43 +143,95 @@ def small_files(cluster, scale):
     print(f"Resident MB after each quarter of {count:,} files: {', '.join(memory)}")
 
 
-def latency(cluster, scale, per_second=10):
-    """From sending the event until a read_committed subscriber has the invoice."""
-    count = int(600 * scale)
+def latency(cluster, scale):
     with running(cluster, "ubl") as bench:
-        names = bench.store(workloads.small_ubl(count + 1).files[1:])
-        topic = bench.deployment.topic("invoices")
-        options = {"bootstrap.servers": cluster.bootstrap, "group.id": "bench"}
-        subscriber = Consumer(options | {"isolation.level": "read_committed"})
-        subscriber.assign([TopicPartition(topic, number, 0) for number in range(PARTITIONS)])
-        subscriber.consume(PARTITIONS, 30)
-        sent, delays, started = {}, [], time.monotonic()
-        while len(delays) < count:
-            if len(sent) < count and time.monotonic() > started + len(sent) / per_second:
-                name = names[len(sent)]
-                sent[f"U-{len(sent) + 1}"] = time.monotonic()
-                bench.announce(name)
-            if (message := subscriber.poll(0.002)) is not None:
-                delays.append(time.monotonic() - sent[message.key().decode().partition(":")[2]])
-            assert time.monotonic() < started + _HOUR
-        subscriber.close()
-    cuts = [cut * 1000 for cut in quantiles(delays, n=100, method="inclusive")]
-    print(
-        f"Delay at {per_second} files a second: median {cuts[49]:.0f} ms, "
-        f"99th percentile {cuts[98]:.0f} ms"
+        print(f"Delay at 10 files a second: {_delays(bench, int(600 * scale))}")
+
+
+def bystanders(cluster, scale):
+    """Small files on the same partitions as files that only look small, and then SIGTERM."""
+    slow = (
+        "record: I\nrequired: []\nfields: {invoice_id: 'X[preceding-sibling::X[position() > .]]'}"
     )
+    slow_file = f"<I>{''.join(f'<X>{n + 10**6}</X>' for n in range(20_000))}</I>".encode()
+    packed = gzip.compress(f"{START}{invoice('P', Random(0)) * 90_000}{END}".encode())
+    carriers = {"PACKED": "extends: DEMO\n", "SLOW": slow}
+    with running(cluster, "ubl", carriers.items()) as bench:
+        for carrier, content in (("PACKED", packed), ("SLOW", slow_file)):
+            for name in bench.store([content] * 8):
+                bench.announce(name, [carrier])
+        print(f"Delay beside 16 packed and slow files: {_delays(bench, int(200 * scale))}")
+        started = time.monotonic()
+        bench.replica.stop()
+        print(f"SIGTERM while they are read: {time.monotonic() - started:.1f} s")
 
 
-def scaling(cluster, scale, rounds=3):
+def _delays(bench, count, per_second=10):
+    """From sending the event until a read_committed subscriber has the invoice."""
+    names = bench.store(workloads.small_ubl(count + 1).files[1:])
+    topic = bench.deployment.topic("invoices")
+    options = {"bootstrap.servers": bench.deployment.cluster.bootstrap, "group.id": "bench"}
+    subscriber = Consumer(options | {"isolation.level": "read_committed"})
+    subscriber.assign([TopicPartition(topic, number, 0) for number in range(PARTITIONS)])
+    subscriber.consume(PARTITIONS, 30)
+    sent, delays, started = {}, [], time.monotonic()
+    while len(delays) < count:
+        if len(sent) < count and time.monotonic() > started + len(sent) / per_second:
+            name = names[len(sent)]
+            sent[f"U-{len(sent) + 1}"] = time.monotonic()
+            bench.announce(name)
+        for message in subscriber.consume(10_000, 0.002):
+            if (sent_at := sent.get(message.key().decode().partition(":")[2])) is not None:
+                delays.append(time.monotonic() - sent_at)
+        assert time.monotonic() < started + _HOUR
+    subscriber.close()
+    cuts = [cut * 1000 for cut in quantiles(delays, n=100, method="inclusive")]
+    return f"median {cuts[49]:.0f} ms, 99th percentile {cuts[98]:.0f} ms, longest {1000 * max(delays):.0f} ms"
+
+
+def pool(cluster, scale, rounds=5):
     invoices = int(10_000 * scale)
-    files = [batch(f"s{number}", invoices) for number in range(PARTITIONS)]
-    with running(cluster, "DEMO", 1) as one, running(cluster, "DEMO", 2) as two:
-        runs = [[bench.run(bench.store(files))[0] for bench in (one, two)] for _ in range(rounds)]
+    files = [batch(f"s{number}", invoices) for number in range(8)]
+    with running(cluster, "DEMO", pool_size=1) as one, running(cluster, "DEMO") as whole:
+        runs = [
+            [bench.run(bench.store(files), CARRIERS[:1])[0] for bench in (one, whole)]
+            for _ in range(rounds)
+        ]
+        size, memory = whole.replica.metric("pool_size"), whole.resident_mb("VmHWM")
     rates = [invoices * len(files) / median(walls) for walls in zip(*runs, strict=True)]
     print(
-        f"Invoices a second: {rates[0]:,.0f} with one replica, "
-        f"{rates[1]:,.0f} with two ({rates[1] / rates[0]:.2f} times)"
+        f"One carrier's invoices a second: {rates[0]:,.0f} with a pool of 1, {rates[1]:,.0f} with "
+        f"{size:.0f} ({median(a / b for a, b in runs):.2f} times), in {memory:.0f} MB"
     )
+
+
+def carriers(cluster, scale):
+    names = [f"K{number}" for number in range(int(500 * scale))]
+    with deployed(cluster, "ubl") as deployment:
+        for name in names:
+            deployment.add_carrier(name, f"extends: ubl\nscac: {name}\n")
+        started = time.monotonic()
+        bench = Bench(deployment, deployment.start().ready())
+        ready = time.monotonic() - started
+        bench.run(bench.store(workloads.small_ubl(3 * len(names)).files), names)
+        print(
+            f"{len(names)} carriers: ready in {ready:.1f} s, "
+            f"{bench.resident_mb('VmHWM'):.0f} MB after three files from each"
+        )
+
+
+def open_files(cluster, scale):
+    """Files that are quarantined one at a time, each in a transaction of its own."""
+
+    def further_ms():
+        names = bench.store([cut] * 200)
+        return 1000 * mean(bench.run([name], one, "quarantined")[1] for name in names)
+
+    cut, one, count = b"<Batch>", CARRIERS[:1], int(20_000 * scale)
+    with running(cluster, "DEMO", grace_seconds=0) as bench:
+        before = further_ms()
+        bench.run(bench.store([cut] * count), one, "quarantined")
+        print(f"CPU for an open file: {before:.1f} ms, and {further_ms():.1f} ms after {count:,}")
 
 
 def memory(cluster, scale):
@@ -178,8 +239,8 @@ def memory(cluster, scale):
         with running(cluster, "DEMO") as bench:
             count = workloads.write_batch(bench.deployment.inbox / "large.xml", size)
             wall, _ = bench.run(["large.xml"])
-            assert bench.replicas[0].metric("invoices_total") == count + PARTITIONS
+            assert bench.replica.metric("invoices_total") == count + PARTITIONS
             print(
                 f"{size / 1e6:,.0f} MB, {count:,} invoices: {wall:.0f} s, "
-                f"peak resident {bench.peak_mb():.1f} MB"
+                f"peak resident {bench.resident_mb('VmHWM'):.0f} MB"
             )

@@ -97,8 +97,13 @@ POOL_SIZE = Gauge(
 )
 POOL_BUSY = Gauge("freightfeed_pool_busy", "Those of them that are reading a file.", ())
 POOL_WAITING = Gauge("freightfeed_pool_waiting", "Fetched files that wait for a child.", ())
+POOL_MEMORY = Gauge(
+    "freightfeed_pool_resident_memory_bytes",
+    "The memory of all children together. `process_*` covers only their parent.",
+    (),
+)
 GAUGES = [OPEN, OLDEST_OPEN, NEWEST_OPEN, LAST_DELIVERY, LAG, WAITING, STALLED, SET_ASIDE]
-GAUGES += [DEPENDENCY_UP, ROOT_UP, POOL_SIZE, POOL_BUSY, POOL_WAITING]
+GAUGES += [DEPENDENCY_UP, ROOT_UP, POOL_SIZE, POOL_BUSY, POOL_WAITING, POOL_MEMORY]
 
 _DELAY_BUCKETS = (0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 30, 60, 300, 900, 3600)
 

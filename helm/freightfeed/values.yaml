@@ -68,12 +68,15 @@ topics:
 
 resources:
   requests:
-    cpu: 500m
+    cpu: 1
     memory: 1Gi
     # For the spool.
     ephemeral-storage: 10Gi
   limits:
-    memory: 2Gi
+    # The pool has a child for each of these CPUs. Without a limit, set settings.pool_size.
+    cpu: 2
+    # settings.pool_memory_bytes (1 GiB) for each child, and 1 GiB for the rest.
+    memory: 3Gi
 
 startupProbe:
   periodSeconds: 2

@@ -58,6 +58,12 @@ def test_credentials_are_sent(header, userinfo, options):
         assert len(registry.subjects) == 4
 
 
+def test_confluent_clouds_cluster_and_identity_pool_go_with_the_token(registry):
+    connect(registry.url, token=SECRET, cluster="lsrc-1", identity_pool="pool-1")
+    sent = map(registry.last_headers.get, ("target-sr-cluster", "Confluent-Identity-Pool-Id"))
+    assert list(sent) == ["lsrc-1", "pool-1"]
+
+
 @pytest.mark.parametrize(
     ("url", "options", "says"),
     [

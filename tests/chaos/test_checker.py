@@ -61,15 +61,15 @@ def test_an_invoice_of_a_truncated_file_is_a_partial_file():
         ([PUBLISHED._replace(records=1), REFUSED, DUPLICATE], "wrong outcome"),
         ([PUBLISHED, REFUSED._replace(reason="crash_loop"), DUPLICATE], "wrong outcome"),
         ([PUBLISHED, REFUSED, Outcome("a", "t:1:0", "quarantined", "not_found")], "wrong outcome"),
+        ([PUBLISHED, REFUSED, Outcome("a", "t:1:0", "quarantined", "crash_loop")], "wrong outcome"),
     ],
 )
 def test_wrong_outcomes_are_found(outcomes, kind):
     assert kinds(outcomes=outcomes) == {kind}
 
 
-@pytest.mark.parametrize(("outcome", "reason"), [("held", None), ("quarantined", "crash_loop")])
-def test_a_file_that_waits_is_lost_until_an_operator_has_it_published(outcome, reason):
-    waits = [Outcome("a", "t:0:0", outcome, reason), REFUSED, DUPLICATE]
+def test_a_file_that_waits_is_lost_until_an_operator_has_it_published():
+    waits = [Outcome("a", "t:0:0", "held"), REFUSED, DUPLICATE]
     assert kinds([], waits) == {"lost"}
     assert kinds(outcomes=[*waits, PUBLISHED._replace(by_operator=True)]) == set()
 

@@ -1,6 +1,3 @@
-from tests.harness.batches import batch
-
-
 def counts(desk):
     return {reason: count for _, _, reason, count, _, _ in desk.ledger.open_totals()}
 
@@ -17,8 +14,23 @@ def test_the_open_totals_follow_each_opening_closing_and_roll_back(desk):
     assert counts(desk) == {"truncated": 1}
 
 
-def test_a_sound_file_costs_no_recount_of_the_open_ones(desk):
-    desk.deliver("cut", b"<Batch>")
-    totals = desk.ledger.open_totals()
-    assert desk.deliver("sound", batch("sound")).outcome == "published"
-    assert desk.ledger.open_totals() is totals
+def test_a_further_open_file_takes_no_more_work_beside_a_pile_of_them(desk):
+    def steps_for(name):
+        steps = []
+        desk.ledger._database.set_progress_handler(lambda: steps.append(1), 1)
+        desk.deliver(name, b"<Batch>")
+        desk.ledger.open_totals()
+        desk.ledger._database.set_progress_handler(None, 1)
+        return len(steps)
+
+    entry = desk.ledger.entry(desk.deliver("first", b"<Batch>").delivery_id)
+    alone = steps_for("second")
+    desk.ledger.stage({f"delivery/{number}": entry for number in range(2000)})
+    desk.ledger.commit()
+    assert steps_for("third") < 1.2 * alone
+    assert counts(desk) == {"truncated": 2003}
+
+
+def test_the_totals_give_the_first_and_last_opening_and_count_a_rewritten_entry_once(desk):
+    times = [desk.deliver(name, b"<Batch>").decided_at.timestamp() for name in "aba"]
+    assert desk.ledger.open_totals() == [("DEMO", "quarantined", "truncated", 2, *times[:2])]

@@ -1,4 +1,5 @@
 import gzip
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -39,7 +40,34 @@ def test_a_path_that_searches_a_record_too_deep_to_read_gets_the_same_refusal():
 
 
 def test_every_limit_is_tried():
-    assert {case[0] for case in OVER_AND_UNDER} == set(Limits.model_fields)
+    assert {case[0] for case in OVER_AND_UNDER} == set(Limits.model_fields) - {
+        "max_cpu_seconds_per_mib"
+    }
+
+
+SLOW_MAPPING = """
+record: I
+required: []
+fields: {invoice_id: "X[count(preceding-sibling::X[position() > .]) < 0]"}
+"""
+
+
+def slow_file():
+    """One record of 300 KB that takes minutes: each of its elements is compared with each."""
+    return f"<I><N>0</N>{numbered('<X>{}</X>', 25_000)}</I>".encode()
+
+
+def test_a_file_past_its_cpu_budget_is_refused_in_the_middle_of_a_record():
+    refused = refusal(slow_file(), SLOW_MAPPING, max_cpu_seconds_per_mib=0.5)
+    assert "FREIGHTFEED_MAX_CPU_SECONDS_PER_MIB=0.5" in refused.detail
+    assert signal.getitimer(signal.ITIMER_PROF) == (0, 0)
+
+
+def test_the_cpu_budget_follows_the_unpacked_size(monkeypatch):
+    budgets = []
+    monkeypatch.setattr(signal, "setitimer", lambda kind, seconds, *_: budgets.append(seconds))
+    read(repeated("<B><I/>", " ", 20, "</B>"), MAPPING)
+    assert sum(budgets) == pytest.approx(205, abs=0.01)
 
 
 def test_an_attachment_beyond_the_parsers_own_limit_is_read():
@@ -61,6 +89,15 @@ def entity_bomb():
     return f'<!DOCTYPE I [<!ENTITY e0 "boom">{levels}]><I><N>&e10;</N></I>'
 
 
+def noted(length, charges, letter="x", records=1):
+    record = f"<I><Notes> {letter * length}</Notes><Cs>{'<C/>' * charges}</Cs></I>"
+    return f"<B>{record * records}</B>"
+
+
+REPEATING = """
+line_items: {each: Cs/C, amount: A, description: [../../Notes, ../../../H/Notes]}
+shipments: {each: S, pro_number: P, references: {each: ../R, type: {value: other}, number: .}}
+"""
 WRAPPED = f"<W><H><A>1</A></H><I><N>1</N><X>{'x' * 970}</X></I></W>"
 # What makes the file, a part of its outcome, and the MiB by which memory may grow.
 LARGE_FILES = {
@@ -81,6 +118,24 @@ LARGE_FILES = {
         "records=200",
         50,
     ),
+    "a note that each charge repeats": (lambda: noted(100_000, 5000), "MESSAGE_BYTES", 100),
+    "a longer note": (lambda: noted(5_000_000, 5000), "MESSAGE_BYTES", 100),
+    "a note of wide characters": (lambda: noted(100_000, 5000, "\U0001f69a"), "MESSAGE_BYTES", 100),
+    "a note that nearly fills each record": (
+        lambda: noted(100_000, 70, "x", 30),
+        "records=30",
+        100,
+    ),
+    "a note in a header": (
+        lambda: f"<B><H><Notes> {'x' * 100_000}</Notes></H>{noted(0, 70, records=30)[3:]}",
+        "records=30",
+        100,
+    ),
+    "members that each shipment repeats": (
+        lambda: f"<I>{'<S><P>1</P></S>' * 3000}{numbered('<R>{}</R>', 3000)}</I>",
+        "MESSAGE_BYTES",
+        250,
+    ),
     "many empty records": (lambda: f"<B>{'<I/>' * 50_000}</B>", "records=50000", 10),
     "a large section that is no record": (
         lambda: repeated("<B><Log>", f"<E><F>{'x' * 500}</F></E>", 30, "</Log><I/></B>"),
@@ -97,7 +152,7 @@ def test_a_large_file_ends_in_its_outcome_within_bounded_memory(tmp_path, case):
     content = make()
     file, mapping = tmp_path / "large", tmp_path / "ACME.yaml"
     file.write_bytes(content.encode() if isinstance(content, str) else content)
-    mapping.write_text(MAPPING)
+    mapping.write_text(MAPPING + REPEATING * ("note" in case or "member" in case))
     command = [sys.executable, Path(__file__).with_name("measured.py"), file, mapping]
     done = subprocess.run(command, capture_output=True, text=True, timeout=40, check=True)
     growth, outcome = done.stdout.split(maxsplit=1)

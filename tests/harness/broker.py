@@ -51,26 +51,34 @@ def free_port():
 
 
 class Cluster:
-    """Nodes are numbered from 0. `properties` override the brokers' own."""
+    """Nodes are numbered from 0. `properties` override the brokers' own.
+
+    `plug_ins` is a folder of classes for them.
+    """
 
     sasl_username = "freightfeed"
     sasl_password = "broker-test-password"
 
-    def __init__(self, folder, nodes=1, *, port=None, properties=None, heap="512m"):
+    def __init__(self, folder, nodes=1, *, port=None, properties=None, heap="512m", plug_ins=""):
         self.folder = Path(folder)
         self.nodes = range(nodes)
         self.replication = min(nodes, 3)
         self.ca_file = self.folder / "ca.pem"
         self._properties = properties or {}
-        self._heap = heap
+        self._java = programs.java(heap)
+        self._java[-1] += f":{plug_ins}" if plug_ins else ""
         self._processes = {}
         self._ports = [
-            {name: free_port() for name in ("PLAINTEXT", "SASL_SSL", "CONTROLLER")}
+            {
+                name: free_port()
+                for name in ("PLAINTEXT", "SASL_SSL", "SASL_PLAINTEXT", "CONTROLLER")
+            }
             for _ in self.nodes
         ]
         if port:
             self._ports[0]["PLAINTEXT"] = port
         self.bootstrap = self._addresses("PLAINTEXT")
+        self.sasl_bootstrap_without_tls = self._addresses("SASL_PLAINTEXT")
         self.sasl_bootstrap = self._addresses("SASL_SSL")
 
     @property
@@ -128,7 +136,7 @@ class Cluster:
         logging = f"-Dlog4j2.configurationFile={self.folder / 'log4j2.properties'}"
         with self.log_file(node).open("wb") as log:
             self._processes[node] = subprocess.Popen(
-                [*programs.java(self._heap), logging, "kafka.Kafka", self._config_file(node)],
+                [*self._java, logging, "kafka.Kafka", self._config_file(node)],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
@@ -157,7 +165,7 @@ class Cluster:
         config = self._config_file(node)
         config.write_text("".join(f"{key}={value}\n" for key, value in self._config(node).items()))
         tool = ["kafka.tools.StorageTool", "format", f"--cluster-id={cluster_id}", "-c", config]
-        programs.run([*programs.java(), *tool])
+        programs.run([*self._java, *tool])
 
     def _make_certificate(self):
         keytool = ["keytool", "-keystore", self.folder / "broker.p12", "-alias", "broker"]
@@ -168,6 +176,8 @@ class Cluster:
 
     def _config(self, node):
         in_sync = max(1, self.replication - 1)
+        users = "org.apache.kafka.common.security.plain.PlainLoginModule required "
+        users += f'user_{self.sasl_username}="{self.sasl_password}";'
         return {
             "process.roles": "broker,controller",
             "node.id": node,
@@ -179,14 +189,12 @@ class Cluster:
             "listeners": ",".join(
                 f"{name}://127.0.0.1:{port}" for name, port in self._ports[node].items()
             ),
-            "listener.security.protocol.map": (
-                "PLAINTEXT:PLAINTEXT,SASL_SSL:SASL_SSL,CONTROLLER:PLAINTEXT"
+            "listener.security.protocol.map": ",".join(
+                f"{name}:{name.replace('CONTROLLER', 'PLAINTEXT')}" for name in self._ports[node]
             ),
-            "listener.name.sasl_ssl.sasl.enabled.mechanisms": "PLAIN",
-            "listener.name.sasl_ssl.plain.sasl.jaas.config": (
-                "org.apache.kafka.common.security.plain.PlainLoginModule required "
-                f'user_{self.sasl_username}="{self.sasl_password}";'
-            ),
+            "sasl.enabled.mechanisms": "PLAIN",
+            "listener.name.sasl_ssl.plain.sasl.jaas.config": users,
+            "listener.name.sasl_plaintext.plain.sasl.jaas.config": users,
             "ssl.keystore.type": "PKCS12",
             "ssl.keystore.location": self.folder / "broker.p12",
             "ssl.keystore.password": _STORE_PASSWORD,

@@ -20,6 +20,8 @@ SPINS = b"<!--spins-->"
 """Stays busy in one call to C, where no signal handler of Python's runs."""
 SLOW_TO_SEND = "slow-to-send"
 """As a trace id: publishing the file takes three seconds."""
+HANGS_IN_COMMIT = "hangs-in-commit"
+"""As a trace id: publishing the file lasts until `go` appears."""
 RAISES_IN_COMMIT = "raises-in-commit"
 """As a trace id: sending its invoices raises a bug."""
 
@@ -64,6 +66,9 @@ def _run_service():
         send_invoices(self, messages, trace_id)
         if trace_id == RAISES_IN_COMMIT:
             raise KeyError("text from the file")
+        while trace_id == HANGS_IN_COMMIT and not _beside_spool("go").exists():
+            _beside_spool("sending").touch()
+            time.sleep(0.02)
         if trace_id == SLOW_TO_SEND:
             _beside_spool("sending").touch()
             time.sleep(3)

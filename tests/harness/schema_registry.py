@@ -60,6 +60,7 @@ class StandInRegistry:
         self.canned = None
         self.subjects = {}
         self.requests = []
+        self.last_headers = {}
         self._schemas = {}
         self._lock = threading.Lock()
         self._tls = tls
@@ -106,7 +107,7 @@ class StandInRegistry:
             if self.authorization not in (None, authorization):
                 status, content = _error(401, "Unauthorized")
             else:
-                status, content = self._route(f"{method} {path}", body)
+                status, content = self._route(f"{method} {path.partition('?')[0]}", body)
         headers = {"Content-Type": "application/vnd.schemaregistry.v1+json"}
         return status, headers, json.dumps(content).encode()
 
@@ -144,6 +145,7 @@ def _error(code, message):
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.server.registry.last_headers = self.headers
         status, headers, content = self.server.registry.answer(
             self.command, self.path, self.headers.get("Authorization"), body
         )

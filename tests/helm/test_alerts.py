@@ -104,6 +104,9 @@ STORIES = {
     "a replica never answers": Story("ReplicaFailing", {series("up", "b"): since(75, 0)}),
     "a new replica is starting": Story("", {series("up", "b"): since(88, 0)}),
     "storage stays down": Story("DependencyDown", {STORAGE: since(84, 0, 1)}),
+    "one root stays down": Story(
+        "DependencyDown", {series("storage_root_up", root="s3://inbox"): since(84, 0, 1)}
+    ),
     "nobody takes over a partition": Story(
         "PartitionsUnowned", {series("lag_messages", "b", loop="worker", partition=1): until(70, 0)}
     ),

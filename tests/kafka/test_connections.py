@@ -1,14 +1,19 @@
 """SASL over TLS, the Schema Registry and secrets, with the running service."""
 
 import base64
+import hashlib
 
 import pytest
+from confluent_kafka import KafkaError, KafkaException
+from confluent_kafka.admin import ConfigResource
 
-from freightfeed.errors import ConfigError
+from freightfeed.errors import ConfigError, Outage
+from freightfeed.kafka.admin import Admin
 from freightfeed.kafka.clients import Clients
 from freightfeed.settings import Settings
 from tests.harness.batches import batch
-from tests.harness.deployment import wait_for
+from tests.harness.deployment import Deployment, wait_for
+from tests.harness.proxy import SASL_AUTHENTICATE, SASL_HANDSHAKE, DroppingProxy
 from tests.harness.schema_registry import StandInRegistry
 
 
@@ -57,6 +62,45 @@ def test_a_wrong_password_stops_the_service_and_is_not_shown(deployment):
     assert replica.process.wait(60) == 2
     assert "Authentication failed" in replica.logs("stopped")[0]["detail"]
     assert "wrong-secret" not in replica.log_file.read_text()
+
+
+@pytest.mark.parametrize("request_key", [SASL_HANDSHAKE, SASL_AUTHENTICATE])
+def test_a_connection_that_drops_while_signing_in_is_an_outage(cluster, request_key):
+    properties = cluster.sasl_config | {"security.protocol": "SASL_PLAINTEXT"}
+    with DroppingProxy(cluster.sasl_bootstrap_without_tls, request_key) as proxy:
+        admin = Admin(Clients(Settings(bootstrap_servers=proxy.address, kafka=properties)))
+        with pytest.raises(Outage):
+            admin.metadata()
+        assert proxy.dropped
+        proxy.drops = None
+        assert admin.metadata().brokers
+
+
+def test_a_refusal_that_is_over_does_not_explain_a_later_time_out(cluster):
+    admin = Admin(Clients(Settings(bootstrap_servers=cluster.bootstrap)))
+    admin.clients._note(KafkaError(KafkaError.SASL_AUTHENTICATION_FAILED))
+    admin.metadata()
+    with pytest.raises(Outage), admin.errors():
+        raise KafkaException(KafkaError(KafkaError._TIMED_OUT))
+
+
+def test_consumers_keep_the_classic_protocol_whatever_the_default_becomes(monkeypatch):
+    monkeypatch.setattr("freightfeed.kafka.clients.Consumer", dict)
+    assert Clients(Settings()).consumer("worker")["group.protocol"] == "classic"
+
+
+def test_topics_of_kafkas_default_size_serve_a_lower_message_limit(cluster, tmp_path):
+    deployment = Deployment(cluster, tmp_path)
+    deployment.env["FREIGHTFEED_MAX_MESSAGE_BYTES"] = str(limit := 1024 * 1024 - 65536)
+    with deployment:
+        topic = ConfigResource("topic", deployment.topic("invoices"))
+        config = deployment.admin.describe_configs([topic])[topic].result()
+        assert config["max.message.bytes"].value == "1048576"
+        deployment.start()
+        noise = hashlib.shake_128().hexdigest((limit - 8000) // 2).encode()
+        largest = batch("a", 3).replace(b"Linehaul", noise, 1)
+        assert deployment.deliver("a", largest, audit_trace_id="\U0001f69a" * 1024)["records"] == 3
+        assert len(deployment.invoice_ids()) == 3
 
 
 def test_an_incompatible_schema_stops_the_service(deployment):

@@ -89,8 +89,8 @@ def test_a_link_swapped_in_after_the_check_is_not_followed(
 ):
     file = inbox / "DEMO/secret.xml"
     file.write_bytes(b"harmless")
-    judged = roots.locate(str(file))
-    monkeypatch.setattr(roots, "locate", lambda uri: judged)
+    locate, judged = roots.locate, roots.locate(str(file))
+    monkeypatch.setattr(roots, "locate", lambda uri, **how: locate(uri) if how else judged)
     (inbox / link).rename(inbox / "aside")
     (inbox / link).symlink_to(inbox.parent / target)
     assert fetch(sources, file) in ("not_found", "source_not_allowed")
@@ -133,9 +133,9 @@ def test_a_root_that_is_gone_is_an_outage_until_it_is_back(sources, inbox, fetch
     with pytest.raises(Outage, match="storage"):
         fetch(sources, inbox / "DEMO/a.xml")
     with pytest.raises(Outage, match="storage"):
-        sources.probe()
+        sources.probe(sources.roots[0])
     away.rename(inbox)
-    sources.probe()
+    sources.probe(sources.roots[0])
     assert fetch(sources, inbox / "DEMO/a.xml") == b"<a/>"
 
 
@@ -167,7 +167,7 @@ def test_a_missing_spool_folder_is_an_outage(sources, big, spool, fetch):
 
 def test_a_full_spool_disk_is_an_outage(sources, big, fetch, monkeypatch):
     def full(*_):
-        raise OSError(errno.ENOSPC, "full")
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     monkeypatch.setattr(tempfile.SpooledTemporaryFile, "write", full)
     with pytest.raises(Outage, match=r"spool.*No space"):

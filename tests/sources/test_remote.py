@@ -45,7 +45,7 @@ def test_a_file_replaced_in_mid_read_is_read_again(sources, root, fetch):
 
 
 def test_a_root_that_is_gone_is_an_outage(sources, root, fetch):
-    sources.probe()
+    sources.probe(sources.roots[0])
     MEMORY.rm(root, recursive=True)
     with pytest.raises(Outage, match="storage"):
         fetch(sources, f"{root}/DEMO/a.xml")

@@ -79,7 +79,7 @@ def test_an_object_past_the_limit_is_refused_unread(server, sources, fetch):
 
 
 def test_a_missing_object_under_an_empty_root_is_not_found(sources, fetch):
-    sources.probe()
+    sources.probe(sources.roots[0])
     assert fetch(sources, "s3://plain/in/a.xml") == "not_found"
     assert fetch(sources, "s3://versioned/a.xml", version="v") == "not_found"
     with pytest.raises(ConfigError, match="no such object"):
@@ -91,7 +91,9 @@ def test_a_missing_bucket_is_an_outage(server, fetch):
         fetch(Sources(["s3://absent"], None, Limits()), "s3://absent/a.xml")
 
 
-@pytest.mark.parametrize("fault", [(403, "AccessDenied"), (500, "InternalError"), "cut"])
+@pytest.mark.parametrize(
+    "fault", [(403, "AccessDenied"), (403, "InvalidObjectState"), (400, "KMS.DisabledException")]
+)
 def test_an_object_that_keeps_failing_while_its_root_answers_is_unreadable(
     fault, server, sources, fetch
 ):
@@ -100,7 +102,32 @@ def test_an_object_that_keeps_failing_while_its_root_answers_is_unreadable(
     assert fetch(sources, **event) == "unreadable"
 
 
-@pytest.mark.parametrize("fault", [(503, "SlowDown"), "cut"])
+@pytest.mark.parametrize(
+    "fault",
+    [
+        (503, "SlowDown"),
+        (500, "InternalError"),
+        (502, ""),
+        (429, "TooManyRequests"),
+        (400, "KMS.ThrottlingException"),
+        (400, "ThrottlingException"),
+        (400, "RequestTimeout"),
+        "cut",
+    ],
+)
+def test_a_busy_server_is_an_outage_of_its_root_even_while_listing_works(
+    fault, server, sources, fetch
+):
+    event = server.put("plain", "in/a.xml", b"content")
+    server.fault = lambda path: path.endswith(".xml") and fault
+    with pytest.raises(Outage) as caught:
+        fetch(sources, **event)
+    assert caught.value.root == "s3://plain/in"
+    server.fault = None
+    assert fetch(sources, **event) == b"content"
+
+
+@pytest.mark.parametrize("fault", [(403, "AccessDenied"), (400, "ExpiredToken")])
 def test_a_fault_that_ends_before_the_probe_is_not_blamed_on_the_file(
     fault, server, sources, fetch
 ):
@@ -133,6 +160,6 @@ def test_a_stopped_server_is_an_outage_until_it_is_back(server, sources, fetch):
     with pytest.raises(Outage, match="storage"):
         fetch(sources, **event)
     with pytest.raises(Outage, match="storage"):
-        sources.probe()
+        sources.probe(sources.roots[0])
     server.start()
     assert fetch(sources, **event) == b"content"

@@ -25,7 +25,7 @@ RANGES = "_ranges"
 NODE = "_node"
 """Where a member was read, in groups that are asked to say so."""
 RangeCheck = Callable[[Any], Flagged | None]
-_BYTES_PER_FIELD = 3  # About the least that a member takes when it is encoded.
+_MEMBER_BYTES, _BYTES_PER_FIELD = 12, 3  # About what a small member takes when it is encoded.
 
 
 class MemberReader:
@@ -109,7 +109,7 @@ class MemberSource:
         self.check_namespace = outer.namespace_check(tree) if tree else None
         self._keeps_empty = group.keeps_empty and tree is not None
         self._telling = [n for n, f in group.fields.items() if not f.label] + list(group.groups)
-        self._member_bytes = _BYTES_PER_FIELD * len(group.fields)
+        self._member_bytes = _MEMBER_BYTES + _BYTES_PER_FIELD * len(group.fields)
         place = _open(tree, outer.wanted) if tree else None
         self._slot = place.opens if place else None
         scope = replace(outer, wanted=place, trees=[]) if tree else outer

@@ -30,7 +30,8 @@ from freightfeed.service.messages import ALIVE, Answer, Request, Setup
 QUICK_BYTES, QUICK_SECONDS = MIB, 0.5
 """A file that unpacks to more, or takes more CPU time, is not quick."""
 _TICK_SECONDS = 0.25
-_MOST_GROWTH_BYTES = 200 * MIB
+_MOST_KEPT_SHARE = 0.2
+"""Of its memory limit. Past it, the next file would not have the room that it is promised."""
 # Inside libxml2 no Python handler runs, so the kernel ends the child a little after the budget.
 _KERNEL_SLACK_SECONDS = 3
 _PR_SET_PDEATHSIG = 1
@@ -47,7 +48,7 @@ class Child:
         self._setup: Setup = parent.recv()
         self._loader = Loader()
         self._mappings: dict[str, Mapping] = {}
-        self._first_peak = _peak_bytes()
+        self._first_size = _data_bytes()
         _limit(resource.RLIMIT_DATA, self._setup.memory_bytes)
         _limit(resource.RLIMIT_CORE, 0)
 
@@ -57,7 +58,8 @@ class Child:
             request: Request = self._parent.recv()
             with self._content(request) as stored:
                 result = self._result(request, stored)
-            self._send(Answer(result, _peak_bytes() - self._first_peak > _MOST_GROWTH_BYTES))
+            kept = _data_bytes() - self._first_size
+            self._send(Answer(result, kept > _MOST_KEPT_SHARE * self._setup.memory_bytes))
 
     def _content(self, request: Request) -> IO[bytes]:
         if request.content is None:
@@ -116,9 +118,11 @@ class Child:
             signal.pthread_sigmask(signal.SIG_UNBLOCK, _TIMERS)
 
 
-def _peak_bytes() -> int:
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return peak if sys.platform == "darwin" else peak * 1024
+def _data_bytes() -> int:
+    """What counts against RLIMIT_DATA."""
+    if sys.platform != "linux":
+        return 0
+    return int(Path("/proc/self/statm").read_bytes().split()[5]) * resource.getpagesize()
 
 
 def _limit(kind: int, most: int) -> None:

@@ -8,8 +8,10 @@ import subprocess
 import sys
 from collections.abc import Callable
 from concurrent.futures import Executor
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from multiprocessing.reduction import send_handle
+from pathlib import Path
 from typing import Any
 
 from freightfeed.delivery.prepare import Job, ReaderDied
@@ -39,6 +41,13 @@ class ChildProcess:
     @property
     def is_started(self) -> bool:
         return self._running is not None
+
+    def resident_bytes(self) -> int:
+        with suppress(OSError):  # It has just ended, or this is not Linux.
+            if running := self._running:
+                pages = Path(f"/proc/{running[0].pid}/statm").read_bytes().split()[1]
+                return int(pages) * os.sysconf("SC_PAGESIZE")
+        return 0
 
     def start(self) -> None:
         """Returns at once, while the child loads its modules."""

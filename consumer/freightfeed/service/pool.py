@@ -17,7 +17,7 @@ from freightfeed.delivery.prepare import Extracted, Job, ReaderDied
 from freightfeed.errors import Interrupted, Outage
 from freightfeed.extract.spool import Spool
 from freightfeed.logs import log
-from freightfeed.metrics import POOL_BUSY, POOL_SIZE, POOL_WAITING, Metrics, Reading
+from freightfeed.metrics import POOL_BUSY, POOL_MEMORY, POOL_SIZE, POOL_WAITING, Metrics, Reading
 from freightfeed.service.child import QUICK_BYTES
 from freightfeed.service.child_process import ChildProcess
 from freightfeed.service.messages import Setup
@@ -141,5 +141,9 @@ class Pool:
 
     def _readings(self) -> list[Reading]:
         size = len(self._children) - 1
-        busy, waiting = size - len(self._free), len(self._line)
-        return [(POOL_SIZE, (), size), (POOL_BUSY, (), busy), (POOL_WAITING, (), waiting)]
+        return [
+            (POOL_SIZE, (), size),
+            (POOL_BUSY, (), size - len(self._free)),
+            (POOL_WAITING, (), len(self._line)),
+            (POOL_MEMORY, (), sum(child.resident_bytes() for child in self._children)),
+        ]

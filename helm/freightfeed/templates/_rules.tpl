@@ -49,12 +49,15 @@ rules:
       description: '{{ "{{ or $labels.pod $labels.instance }}" }} restarted three times in 30 minutes, or has not answered for 10.'
 
   - alert: FreightfeedDependencyDown
-    expr: min by (dependency) (freightfeed_dependency_up{ {{- $ours }}}) == 0
+    {{- $roots := printf `label_replace(min by (root) (freightfeed_storage_root_up{%s}) == 0, "dependency", "storage", "", "")` $ours }}
+    expr: |-
+      {{ $roots }}
+      or on (dependency) min by (dependency) (freightfeed_dependency_up{ {{- $ours }}}) == 0
     for: 5m
     labels: {severity: warning}
     annotations:
       summary: Something that freightfeed needs is unavailable.
-      description: '{{ "{{ $labels.dependency }}" }} has been failing for 5 minutes. Work is retried.'
+      description: '{{ "{{ or $labels.root $labels.dependency }}" }} has been failing for 5 minutes. Work is retried.'
 
   - alert: FreightfeedPartitionsUnowned
     expr: |-

@@ -1,0 +1,59 @@
+import errno
+import os
+import shutil
+import tempfile
+
+import pytest
+
+from freightfeed.delivery.arrival import Arrival
+from freightfeed.errors import Outage, Refusal
+from freightfeed.extract.spool import Block, Spool
+from freightfeed.limits import MIB, Limits
+from freightfeed.sources import Sources
+
+DISK = 10 * MIB
+
+
+@pytest.fixture
+def spool_file(tmp_path, monkeypatch):
+    """Copies a file and spools its records, on a small disk of which `taken` is in other use."""
+    write, free = tempfile.SpooledTemporaryFile.write, DISK
+
+    def limited(self, data):
+        nonlocal free
+        free -= len(data)
+        if free < 0:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        return write(self, data)
+
+    def spool_file(stored, records, taken):
+        nonlocal free
+        free -= int(taken * MIB)
+        file = tmp_path / "a.xml"
+        file.write_bytes(bytes(stored * MIB))
+        arrival, sources = (
+            Arrival(uri=str(file), carrier="A"),
+            Sources([str(tmp_path)], None, Limits()),
+        )
+        with sources.fetch(arrival.uri, arrival, lambda: None) as fetched:
+            spool = Spool(None, fetched.size)
+            for _ in range(records * 8):
+                spool.add(Block(bytes(MIB // 8), 1, {}))
+
+    monkeypatch.setattr(tempfile.SpooledTemporaryFile, "write", limited)
+    monkeypatch.setattr(shutil, "disk_usage", lambda folder: (DISK, DISK - free, free))
+    return spool_file
+
+
+@pytest.mark.parametrize(
+    ("stored", "records", "taken"), [(11, 0, 0), (11, 0, 9), (10, 0, 0.1), (6, 5, 0.1)]
+)
+def test_a_file_that_the_empty_disk_could_not_hold_is_refused(spool_file, stored, records, taken):
+    with pytest.raises(Refusal, match=r"limit_exceeded.*whole spool disk"):
+        spool_file(stored, records, taken)
+
+
+@pytest.mark.parametrize(("stored", "records", "taken"), [(6, 0, 5), (4, 3, 5)])
+def test_a_disk_that_is_full_for_other_reasons_is_an_outage(spool_file, stored, records, taken):
+    with pytest.raises(Outage, match=r"spool.*No space"):
+        spool_file(stored, records, taken)
