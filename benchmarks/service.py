@@ -5,6 +5,7 @@ import re
 import time
 from collections import Counter
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from random import Random
 from statistics import mean, median, quantiles
@@ -15,6 +16,7 @@ from confluent_kafka import Consumer, TopicPartition
 
 from benchmarks import contenders, core, workloads
 from freightfeed.kafka.router import partition_of
+from freightfeed.subscriber import Decoder
 from tests.harness.batches import END, START, batch, invoice
 from tests.harness.deployment import Deployment
 
@@ -145,11 +147,11 @@ def small_files(cluster, scale):
 
 def latency(cluster, scale):
     with running(cluster, "ubl") as bench:
-        print(f"Delay at 10 files a second: {_delays(bench, int(600 * scale))}")
+        print(f"Delay at 10 files a second: {_spread(_delays(bench, int(600 * scale)))}")
 
 
 def bystanders(cluster, scale):
-    """Small files on the same partitions as files that only look small, and then SIGTERM."""
+    """Small files beside files that only look small, and then SIGTERM."""
     slow = (
         "record: I\nrequired: []\nfields: {invoice_id: 'X[preceding-sibling::X[position() > .]]'}"
     )
@@ -160,33 +162,42 @@ def bystanders(cluster, scale):
         for carrier, content in (("PACKED", packed), ("SLOW", slow_file)):
             for name in bench.store([content] * 8):
                 bench.announce(name, [carrier])
-        print(f"Delay beside 16 packed and slow files: {_delays(bench, int(200 * scale))}")
+        delays, busy = _delays(bench, int(300 * scale), "deliveries"), partition_of("PACKED", PARTITIONS)
+        for where, is_shared in (("the packed ones' partition", True), ("others", False)):
+            some = [d for d in delays if (partition_of(d[0], PARTITIONS) == busy) == is_shared]
+            print(f"Delay beside packed and slow files, on {where}: {_spread(some)}")
         started = time.monotonic()
         bench.replica.stop()
         print(f"SIGTERM while they are read: {time.monotonic() - started:.1f} s")
 
 
-def _delays(bench, count, per_second=10):
-    """From sending the event until a read_committed subscriber has the invoice."""
+def _delays(bench, count, topic="invoices", per_second=10):
+    """From sending each event until a read_committed subscriber has its message, by carrier."""
     names = bench.store(workloads.small_ubl(count + 1).files[1:])
-    topic = bench.deployment.topic("invoices")
+    decode, topic = partial(Decoder().decode, topic=topic), bench.deployment.topic(topic)
     options = {"bootstrap.servers": bench.deployment.cluster.bootstrap, "group.id": "bench"}
     subscriber = Consumer(options | {"isolation.level": "read_committed"})
     subscriber.assign([TopicPartition(topic, number, 0) for number in range(PARTITIONS)])
-    subscriber.consume(PARTITIONS, 30)
+    while subscriber.consume(10_000, 1):  # What was there before.
+        pass
     sent, delays, started = {}, [], time.monotonic()
     while len(delays) < count:
         if len(sent) < count and time.monotonic() > started + len(sent) / per_second:
             name = names[len(sent)]
-            sent[f"U-{len(sent) + 1}"] = time.monotonic()
+            sent[name] = time.monotonic()
             bench.announce(name)
-        for message in subscriber.consume(10_000, 0.002):
-            if (sent_at := sent.get(message.key().decode().partition(":")[2])) is not None:
-                delays.append(time.monotonic() - sent_at)
+        for message in subscriber.consume(1, 0.002):
+            now, record = time.monotonic(), decode(message.value())
+            if (name := record.get("source", record)["uri"].rpartition("/")[2]) in sent:
+                delays.append((record["carrier"], now - sent[name]))
         assert time.monotonic() < started + _HOUR
     subscriber.close()
-    cuts = [cut * 1000 for cut in quantiles(delays, n=100, method="inclusive")]
-    return f"median {cuts[49]:.0f} ms, 99th percentile {cuts[98]:.0f} ms, longest {1000 * max(delays):.0f} ms"
+    return delays
+
+
+def _spread(delays):
+    cuts = quantiles((1000 * seconds for _, seconds in delays), n=100, method="inclusive")
+    return f"median {cuts[49]:.0f} ms, 99th percentile {cuts[98]:.0f} ms"
 
 
 def pool(cluster, scale, rounds=5):

@@ -13,7 +13,7 @@ MAX_CODE_VALUES = 200
 MAX_CODE_LENGTH = 40
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class PathCount:
     count: int = 0
     """Occurrences."""
@@ -37,6 +37,11 @@ class Fill:
     """Values outside the mapping's `min` and `max`."""
     flagged: int = 0
     """Nulls that have a flag."""
+
+    def __reduce__(self) -> tuple[type["Fill"], tuple[int, ...]]:
+        """Several times as quick as the default, which counts with one-invoice files."""
+        counts = self.records, self.filled, self.trailing_empty, self.out_of_range, self.flagged
+        return Fill, counts
 
 
 class Spelling(NamedTuple):

@@ -2,6 +2,7 @@
 
 import gc
 from collections.abc import Callable
+from functools import lru_cache
 from operator import attrgetter
 from typing import IO, Any
 
@@ -32,6 +33,7 @@ Sink = Callable[[list[Values]], None]
 Observer = Callable[[Node, bool], None]
 """Gets each record's node while paths can be tried on it, and whether the mapping skips it."""
 _MET = attrgetter("count")
+_path_count = lru_cache(maxsize=256)(PathCount)  # Equal ones then go between processes as one.
 # Invoices are counted and encoded in batches. A batch ends at this many records, this much XML,
 # or this much in values, which can be far more where they repeat a header or a note.
 _BATCH_RECORDS, _BATCH_BYTES, _BATCH_BUILT_BYTES = 256, 256 * 1024, 2 * MIB
@@ -229,7 +231,7 @@ class _Records:
         for (kind, _), root in self._roots.items():
             profile = self._profile.types[kind]
             for node in filter(_MET, root.group):
-                profile.paths[node.path] = PathCount(node.count, node.records)
+                profile.paths[node.path] = _path_count(node.count, node.records)
                 if node.codes:
                     profile.codes[node.path] = node.codes
         return self._profile

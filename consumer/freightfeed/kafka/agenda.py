@@ -112,7 +112,7 @@ class Agenda:
         self._lines += self._unready
         self._unready = []
 
-    def began_since(self, moment: float) -> bool:
+    def is_preparing_since(self, moment: float) -> bool:
         """Whether some file that is still in hand was begun after this moment."""
         return any(t.preparation and t.preparation.began > moment for t in self._in_hand)
 

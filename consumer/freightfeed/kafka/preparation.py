@@ -4,10 +4,32 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from queue import SimpleQueue
 
 from freightfeed.clock import Clock
 from freightfeed.delivery.prepare import Attempt, Prepared
 from freightfeed.errors import Interrupted, Outage
+
+
+_idle: list[SimpleQueue[Callable[[], None]]] = []
+"""The inboxes of threads that have nothing to do."""
+
+
+def _run_in_thread(work: Callable[[], None]) -> None:
+    """Unlike an executor's, these threads have no limit and do not keep the process from ending."""
+
+    def serve() -> None:
+        while True:
+            inbox.get()()
+            _idle.append(inbox)
+
+    try:
+        inbox = _idle.pop()
+    except IndexError:
+        inbox = SimpleQueue()
+        threading.Thread(target=serve, name="preparation", daemon=True).start()
+    inbox.put(work)
 
 
 class Preparation:
@@ -25,7 +47,7 @@ class Preparation:
         self._lock = threading.Lock()
         self._is_wanted = True
         attempt = replace(attempt, progress=self._progress, on_fetched=self._note_fetched)
-        threading.Thread(target=self._run, args=(prepare, attempt, on_end), daemon=True).start()
+        _run_in_thread(partial(self._run, prepare, attempt, on_end))
 
     def close(self) -> None:
         """Let go of its file, now or as soon as its thread notices."""

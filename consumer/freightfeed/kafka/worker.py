@@ -40,8 +40,8 @@ from freightfeed.metrics import SET_ASIDE, Reading
 
 # Small files share a transaction until they have taken this long, or this much memory.
 _BATCH_SECONDS, _BATCH_BYTES = 0.5, 2 * MIB
-# A file that was begun this recently is likely to be small, and worth a moment's wait.
-_RECENT_SECONDS, _LINGER_SECONDS = 0.1, 0.02
+# With a backlog of this many, fewer transactions matter more than a second's delay.
+_BACKLOG, _BACKLOG_BATCH_SECONDS = 50, 2
 _POLL_SECONDS = 0.1
 _MOST_EXPIRED = 2000
 _MOST_OVERRUNS = 2
@@ -180,7 +180,8 @@ class WorkerLane(Lane):
     def handle(self, batch: list[Incoming]) -> float:
         try:
             self._agenda.begin_round(batch)
-            decided = self._decide()
+            is_behind = len(batch) + self.count_aside >= _BACKLOG
+            decided = self._decide(_BACKLOG_BATCH_SECONDS if is_behind else _BATCH_SECONDS)
             if is_changed := bool(decided or self._ledger.has_staged):
                 self._commit(decided)
             firsts = self._agenda.firsts()
@@ -218,12 +219,12 @@ class WorkerLane(Lane):
         now = self.shared.clock.now()
         return Announced(origin=origin, sent_at=now, routed_at=now, problem=problem, event=event)
 
-    def _decide(self) -> Decided:
+    def _decide(self, seconds: float) -> Decided:
         """Decide items that are ready. Each sees the state that those before it staged."""
         decided: Decided = []
         clock, size = self.shared.clock, 0
-        started = clock.monotonic()
-        while task := self._next_ready(lingers=bool(decided)):
+        ends_at = clock.monotonic() + seconds
+        while task := self._next_ready(ends_at if decided else 0):
             self.alive()
             try:
                 effect = decide(task.item, task.prepared, self._state())
@@ -241,17 +242,17 @@ class WorkerLane(Lane):
             self._agenda.take(task)
             decided.append((task, effect))
             size += effect.invoices.size if effect.invoices else 0
-            if self._singly or size > _BATCH_BYTES or clock.monotonic() - started > _BATCH_SECONDS:
+            if self._singly or size > _BATCH_BYTES or clock.monotonic() > ends_at:
                 break
         return decided
 
-    def _next_ready(self, *, lingers: bool) -> Task | None:
+    def _next_ready(self, until: float) -> Task | None:
+        """A file that was begun only just now is likely to be small, and worth waiting for."""
         self.wake.clear()
         while (task := self._agenda.next_ready()) is None:
-            recently = self.shared.clock.monotonic() - _RECENT_SECONDS
-            if not (lingers and self._agenda.began_since(recently)):
-                break
-            if not self.wake.wait(_LINGER_SECONDS):
+            now = self.shared.clock.monotonic()
+            is_worth_it = now < until and self._agenda.is_preparing_since(now - _BATCH_SECONDS)
+            if not (is_worth_it and self.wake.wait(min(until - now, 2 * _POLL_SECONDS))):
                 break
             self.wake.clear()
             self._agenda.retry()

@@ -6,6 +6,7 @@ such as `line_items` or one of the `fields`, is validated and checked only the f
 
 import hashlib
 import json
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from pydantic import ValidationError
@@ -62,8 +63,10 @@ class Loader:
     def load_text(self, text: MappingText) -> Mapping:
         """The mapping that another process loaded, whatever has become of its files since."""
         # The lookups pass for inherited ones, which may be unused.
-        document = Document(text.data, {(): (text.name, 1), ("lookups",): ("", 1)})
-        return self.load(text.name, document, text.folder, text.xsd_files.get)
+        document = Document(text.data, {(): ("own", 1), ("lookups",): ("inherited", 1)})
+        mapping = self.load(text.name, document, text.folder, text.xsd_files.get)
+        # Each text that was sent is a copy of its own, and too large to keep for every carrier.
+        return replace(mapping, text=MappingText(text.name, {}, text.folder, {}))
 
     def _validate(self, document: Document) -> tuple[Definition, dict[str, Any]]:
         written = _split(document.data)

@@ -8,6 +8,7 @@ import signal
 import sys
 import time
 from contextlib import suppress
+from functools import cache
 from io import BytesIO
 from multiprocessing.connection import Connection
 from multiprocessing.reduction import recv_handle
@@ -19,7 +20,7 @@ from freightfeed.extract.cpu_budget import cpu_seconds
 from freightfeed.extract.invoice import reader_for
 from freightfeed.extract.profile import Profile
 from freightfeed.extract.reader import OUT_OF_MEMORY, collect_rarely, read_file
-from freightfeed.extract.spool import encode_block
+from freightfeed.extract.spool import Block, encode_block
 from freightfeed.limits import MIB
 from freightfeed.mapping.loader import Loader
 from freightfeed.mapping.resolved import Mapping
@@ -48,9 +49,11 @@ class Child:
         self._setup: Setup = parent.recv()
         self._loader = Loader()
         self._mappings: dict[str, Mapping] = {}
+        self._block: Block | None = None
         self._first_size = _data_bytes()
         _limit(resource.RLIMIT_DATA, self._setup.memory_bytes)
         _limit(resource.RLIMIT_CORE, 0)
+        os.nice(self._setup.niceness)
 
     def serve(self) -> None:
         self._send(ALIVE)
@@ -59,7 +62,9 @@ class Child:
             with self._content(request) as stored:
                 result = self._result(request, stored)
             kept = _data_bytes() - self._first_size
-            self._send(Answer(result, kept > _MOST_KEPT_SHARE * self._setup.memory_bytes))
+            has_grown = kept > _MOST_KEPT_SHARE * self._setup.memory_bytes
+            self._send(Answer(result, self._block, has_grown))
+            self._block = None
 
     def _content(self, request: Request) -> IO[bytes]:
         if request.content is None:
@@ -99,7 +104,9 @@ class Child:
             _allow_cpu(started + cpu_seconds(size, limits))
 
         def send(invoices: list[Values]) -> None:
-            self._send(encode_block(invoices, encoder, limits))
+            if self._block:
+                self._send(self._block)
+            self._block = encode_block(invoices, encoder, limits)
 
         signal.signal(signal.SIGVTALRM, tick)
         signal.setitimer(signal.ITIMER_VIRTUAL, _TICK_SECONDS, _TICK_SECONDS)
@@ -122,7 +129,12 @@ def _data_bytes() -> int:
     """What counts against RLIMIT_DATA."""
     if sys.platform != "linux":
         return 0
-    return int(Path("/proc/self/statm").read_bytes().split()[5]) * resource.getpagesize()
+    return int(os.pread(_sizes_file(), 200, 0).split()[5]) * resource.getpagesize()
+
+
+@cache
+def _sizes_file() -> int:
+    return os.open("/proc/self/statm", os.O_RDONLY)
 
 
 def _limit(kind: int, most: int) -> None:

@@ -1,6 +1,7 @@
 """The parent's end of one child of the pool."""
 
 import os
+import select
 import signal
 import socket
 import struct
@@ -91,6 +92,8 @@ class ChildProcess:
             self.stop()
         if isinstance(answer.result, Refusal):
             raise answer.result
+        if answer.result and answer.last_block:
+            spool.add(answer.last_block)
         return answer.result
 
     def _await_start(self, progress: Callable[[], None]) -> None:
@@ -131,10 +134,12 @@ class ChildProcess:
     def _receive(self, progress: Callable[[], None]) -> Any:
         assert self._running
         connection = self._running[1]
+        poller = select.poll()
+        poller.register(connection, select.POLLIN)
         # Counting polls leaves out any time for which the whole replica was frozen.
         for _ in range(int(self._silence_seconds / _POLL_SECONDS) + 1):
             progress()
-            if connection.poll(_POLL_SECONDS):
+            if poller.poll(_POLL_SECONDS * 1000):
                 return connection.recv()
         raise TimeoutError
 

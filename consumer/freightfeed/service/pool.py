@@ -1,11 +1,12 @@
 """The processes that read files, and who gets one next.
 
 There is a child for each CPU, and one in reserve. The reserve takes a small file when the others
-are busy, and gives it up if it proves large or slow. So whatever is being read, room for a small
+are held up, and gives it up if it proves large or slow. So whatever is being read, room for a small
 file comes within half a second. A free child goes to the carrier that has the fewest.
 """
 
 import threading
+import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -21,6 +22,11 @@ from freightfeed.metrics import POOL_BUSY, POOL_MEMORY, POOL_SIZE, POOL_WAITING,
 from freightfeed.service.child import QUICK_BYTES
 from freightfeed.service.child_process import ChildProcess
 from freightfeed.service.messages import Setup
+
+# While other children come free this often, one more would only compete with them for the CPUs.
+_HELD_UP_SECONDS = 0.03
+_NICENESS = 5
+"""So that Kafka's heartbeats and the reserve's small files get the CPUs before long files do."""
 
 
 @dataclass(eq=False, slots=True)
@@ -45,10 +51,12 @@ class Pool:
         self._metrics = metrics
         self._starter = ThreadPoolExecutor(1, "pool")
         self._children = [
-            ChildProcess(setup, silence_seconds, self._starter) for _ in range(size + 1)
+            ChildProcess(setup._replace(niceness=niceness), silence_seconds, self._starter)
+            for niceness in [0] + [_NICENESS] * size
         ]
         self._reserve, *self._free = self._children
         self._is_reserve_free = True
+        self._freed_at = 0.0
         self._line: list[_Claim] = []
         self._busy: Counter[str] = Counter()
         self._lock = threading.Lock()
@@ -99,6 +107,8 @@ class Pool:
         try:
             while not claim.served.wait(0.1):
                 progress()
+                with self._lock:
+                    self._hand_out()
             assert claim.child
             try:
                 yield claim.child
@@ -124,6 +134,7 @@ class Pool:
             self._is_reserve_free = True
         else:
             self._free.append(claim.child)
+            self._freed_at = time.monotonic()
 
     def _hand_out(self) -> None:
         while claims := [claim for claim in self._line if self._free or self._fits_reserve(claim)]:
@@ -137,7 +148,8 @@ class Pool:
             claim.served.set()
 
     def _fits_reserve(self, claim: _Claim) -> bool:
-        return self._is_reserve_free and claim.may_be_quick
+        is_held_up = time.monotonic() - self._freed_at > _HELD_UP_SECONDS
+        return self._is_reserve_free and claim.may_be_quick and is_held_up
 
     def _readings(self) -> list[Reading]:
         size = len(self._children) - 1

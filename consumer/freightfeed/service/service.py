@@ -1,5 +1,7 @@
 """The service: start-up, its two loops, and a clean stop."""
 
+import os
+import sys
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
@@ -36,6 +38,17 @@ T = TypeVar("T")
 _BROKER_PROBE_SECONDS, _STORAGE_PROBE_SECONDS = 2, 10
 
 
+def _wake_without_preempting() -> None:
+    """For this thread, and the threads and children that it starts. Their share of CPU stays.
+
+    Threads trade the interpreter at every system call. If each that is woken also took the CPU
+    from the one that woke it, small files would cost a quarter more.
+    """
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+
+
 class Service:
     def __init__(
         self, settings: Settings, check_topics: Callable[[Admin], int] = verify_topics
@@ -63,6 +76,7 @@ class Service:
     def run(self) -> None:
         """Work until `stop`. Raises what made the service stop by itself."""
         settings = self._settings
+        _wake_without_preempting()
         server = serve(settings.http_host, settings.http_port, self.health, self.metrics)
         versions = {carrier: mapping.version for carrier, mapping in self._mappings.items()}
         log.info(

@@ -32,8 +32,7 @@ class Rate(NamedTuple):
         return self.hits / self.trials if self.trials else 0.0
 
     def plus(self, k: int, n: int) -> "Rate":
-        file = (k, n, 1, k == 0, 0 if k else n, k / n, k * k / n, n * n, k >= _TELLING_HITS)
-        return Rate._make(map(add, self, file))
+        return tuple.__new__(Rate, map(add, self, _of_file(k, n)))
 
     def without_child(self) -> "Rate":
         """The history of something that was absent wherever this was there."""
@@ -53,6 +52,11 @@ class Rate(NamedTuple):
         miss = 1 - self.hits / (self.trials - self.gap_trials)
         expected: float = self.files * miss ** (self.gap_trials / self.gap_files)
         return expected < self.gap_files / 20
+
+
+@lru_cache(maxsize=1024)
+def _of_file(k: int, n: int) -> tuple[float, ...]:
+    return k, n, 1, k == 0, 0 if k else n, k / n, k * k / n, n * n, k >= _TELLING_HITS
 
 
 class Expectation(NamedTuple):
