@@ -162,7 +162,10 @@ def bystanders(cluster, scale):
         for carrier, content in (("PACKED", packed), ("SLOW", slow_file)):
             for name in bench.store([content] * 8):
                 bench.announce(name, [carrier])
-        delays, busy = _delays(bench, int(300 * scale), "deliveries"), partition_of("PACKED", PARTITIONS)
+        delays, busy = (
+            _delays(bench, int(300 * scale), "deliveries"),
+            partition_of("PACKED", PARTITIONS),
+        )
         for where, is_shared in (("the packed ones' partition", True), ("others", False)):
             some = [d for d in delays if (partition_of(d[0], PARTITIONS) == busy) == is_shared]
             print(f"Delay beside packed and slow files, on {where}: {_spread(some)}")

@@ -52,9 +52,9 @@ fields: {invoice_id: "X[count(preceding-sibling::X[position() > .]) < 0]"}
 """
 
 
-def slow_file():
+def slow_file(elements=25_000):
     """One record of 300 KB that takes minutes: each of its elements is compared with each."""
-    return f"<I><N>0</N>{numbered('<X>{}</X>', 25_000)}</I>".encode()
+    return f"<I><N>0</N>{numbered('<X>{}</X>', elements)}</I>".encode()
 
 
 def test_a_file_past_its_cpu_budget_is_refused_in_the_middle_of_a_record():

@@ -116,13 +116,25 @@ def test_a_root_that_hangs_uses_up_no_room(bench, monkeypatch):
 
 def test_the_files_in_hand_are_bounded(bench):
     names = [f"{carrier}1" for carrier in "ABCDEFGHIJKLMNOPQRST"]
-    bench.deliver(*names, slow=True)
+    bench.deliver(*names, slow=True, invoices=100)
     bench.run_until(lambda: len(bench.aside()) >= 19, tick=1)
     wait_for(lambda: len(bench.reads) >= AHEAD + MORE_FIRSTS)
     assert len(bench.reads) == AHEAD + MORE_FIRSTS
     for gate in bench.gates.values():
         gate.set()
     assert sorted(bench.finish(20)) == names
+
+
+def test_a_run_of_small_files_goes_further_ahead_until_large_ones_come(bench):
+    names = [f"A{number}" for number in range(1, 21)]
+    bench.deliver("A0")
+    bench.finish(1)
+    bench.deliver(*names, slow=True, invoices=100)
+    bench.run_until(lambda: len(bench.reads) > 1 + AHEAD)
+    bench.run_until(lambda: bench.reading == set(names[:AHEAD]), tick=0.1)
+    for gate in bench.gates.values():
+        gate.set()
+    assert bench.finish(21)[1:] == names
 
 
 def test_a_carrier_that_catches_up_takes_turns_with_the_others(bench):

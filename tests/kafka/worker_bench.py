@@ -38,6 +38,7 @@ class WorkerBench:
             root.mkdir()
         self.broker, self.clock = MemoryBroker(), StoppedClock()
         self.reads = Counter()
+        self.reading = set()
         self.gates = {}
         """By name: reading the file lasts until this event is set."""
         self.faults = defaultdict(list)
@@ -89,8 +90,12 @@ class WorkerBench:
     def _read(self, job, progress):
         name = job.provenance.audit_trace_id
         self.reads[name] += 1
-        while name in self.gates and not self.gates[name].wait(0.01):
-            progress()
+        self.reading.add(name)
+        try:
+            while name in self.gates and not self.gates[name].wait(0.01):
+                progress()
+        finally:
+            self.reading.discard(name)
         if self.faults[name]:
             raise self.faults[name].pop(0)
         return read_here(job, progress)
@@ -107,11 +112,11 @@ class WorkerBench:
         item = Announced(origin=name, sent_at=now, routed_at=now, arrival=arrival, event=b"{}")
         self.broker.topics["work"].append((name[0], item.dump()))
 
-    def deliver(self, *names, root="near", slow=False):
+    def deliver(self, *names, root="near", slow=False, invoices=1):
         for name in names:
             if slow:
                 self.gates[name] = threading.Event()
-            self.store(name, root=root)
+            self.store(name, batch(name, invoices), root)
             self.announce(name, root)
 
     def command(self, action, name):

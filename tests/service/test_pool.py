@@ -7,6 +7,8 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from datetime import UTC, datetime
+from functools import partial
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -44,22 +46,24 @@ def job(content, mapping=DEMO, carrier="A"):
     return Job(Fetched(file=file, sha256="", size=len(content)), mapping, provenance)
 
 
+def give_up_if(unwanted):
+    if unwanted.is_set():
+        raise Interrupted
+
+
 class Bench:
     def __init__(self, stack, size=1, memory=1024 * MIB, silence=60, **limits):
         self._others = set(psutil.Process().children())
         self.metrics = Metrics([])
-        self.threads = stack.enter_context(ThreadPoolExecutor(8))
+        self.threads = stack.enter_context(ThreadPoolExecutor(16))
         self.pool = Pool(size, Setup(Limits(**limits), memory, b""), None, silence, self.metrics)
         stack.enter_context(closing(self.pool))
+        wait_for(lambda: len(self.children()) == 2 and self.pool._is_reserve_free)
         self.unwanted = threading.Event()
         stack.callback(self.unwanted.set)
 
-    def progress(self):
-        if self.unwanted.is_set():
-            raise Interrupted
-
     def read(self, *arguments, **options):
-        return self.pool.read(job(*arguments, **options), self.progress)
+        return self.pool.read(job(*arguments, **options), partial(give_up_if, self.unwanted))
 
     def begin(self, *arguments, **options):
         return self.threads.submit(self.read, *arguments, **options)
@@ -130,14 +134,14 @@ def test_a_free_child_goes_to_the_carrier_that_has_none(start):
     bench, large = start(size=2), batch("a", 2000)
     bench.begin(large + faulty.LASTS)
     wait_for(lambda: bench.metric("busy") == 1)
-    release = threading.Event()
-    bench.threads.submit(bench.pool.read, job(large), release.wait)
+    unwanted = threading.Event()
+    bench.threads.submit(bench.pool.read, job(large + faulty.LASTS), partial(give_up_if, unwanted))
     wait_for(lambda: bench.metric("busy") == 2)
     bench.begin(large + faulty.LASTS)
     wait_for(lambda: bench.metric("waiting") == 1)
     other = bench.begin(large, carrier="B")
     wait_for(lambda: bench.metric("waiting") == 2)
-    release.set()
+    unwanted.set()
     assert other.result().spool.records == 2000
 
 
@@ -176,6 +180,34 @@ def test_a_child_that_dies_or_hangs_is_reported_and_replaced(start, fault, fate)
     with pytest.raises(ReaderDied, match=fate):
         bench.read(batch("a") + fault)
     assert (bench.read(batch("b")).spool.records, bench.metric("deaths_total")) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("odd", "mapping", "error"),
+    [
+        (batch("odd") + faulty.KILLS, DEMO, ReaderDied),
+        (batch("odd")[:-9], DEMO, Refusal),
+        (gzip.compress(slow_file(8000), mtime=0), SLOW_MAPPING, Refusal),
+    ],
+    ids=["kills", "truncated", "slow"],
+)
+def test_tiny_files_that_go_together_each_get_their_own_result(
+    start, tmp_path, odd, mapping, error
+):
+    bench = start(max_cpu_seconds_per_mib=2)
+    for count in (1, 2):  # These hold up the only child and the reserve.
+        wait_for(lambda: bench.pool._fits_reserve(SimpleNamespace(may_be_quick=True)))
+        bench.begin(batch("long") + faulty.HANGS)
+        wait_for(lambda count=count: sum(bool(d.claims) for d in bench.pool._drivers) == count)
+    files = [(batch("a", count), DEMO) for count in range(1, 9)]
+    files.insert(4, (odd, mapping))
+    readings = []
+    for count, file in enumerate(files, 1):
+        readings.append(bench.begin(*file))
+        wait_for(lambda count=count: bench.metric("waiting") == count)
+    (tmp_path / "go").touch()
+    assert isinstance(readings.pop(4).exception(), error)
+    assert [reading.result().spool.records for reading in readings] == list(range(1, 9))
 
 
 def test_a_child_that_dies_between_files_is_no_files_fault(start):

@@ -116,7 +116,7 @@ class Attempt:
 
     progress: Callable[[], None] = lambda: None
     """Called often. Raises Interrupted if the work is no longer wanted."""
-    on_fetched: Callable[[], None] = lambda: None
+    on_fetched: Callable[[int], None] = lambda size: None
     is_known: Callable[[str], bool] = lambda delivery_id: False
     earlier: Prepared | None = None
     """The last try's refusal, which holds for as long as the bytes are the same."""
@@ -143,7 +143,7 @@ class Preparer:
             if attempt.refusal:
                 raise attempt.refusal
             with self.storage.fetch(uri, order.arrival, attempt.progress) as stored:
-                attempt.on_fetched()
+                attempt.on_fetched(stored.size)
                 found = replace(found, sha256=stored.sha256, size=stored.size)
                 if known := _known(order, found.uri, stored.sha256, attempt):
                     return replace(found, known_as=known)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 
 from freightfeed.extract.conversions import Style
 from freightfeed.extract.matches import ReadNode
@@ -17,6 +18,7 @@ from freightfeed.xpath.types import NODES, TEXT, type_of
 _USUAL_NAME = re.compile(r"(?:cur|curr|curcy|ccy|currency)[-_]?(?:code|cd|id|iso)?", re.IGNORECASE)
 _SAYS_CURRENCY = re.compile(r"cur|ccy|w(?:ae|ä|a)hr|moneda|moeda|devise|divisa|valu[ut]", re.I)
 
+_SHORT = 32
 Marks = frozenset[str]
 
 
@@ -28,6 +30,7 @@ class CurrencyMarks:
         definition = language.definition
         self._is_default = definition.currency_at is None
         self._codes: dict[str, str] = {}
+        self._recent_mark = lru_cache(maxsize=256)(self._mark)
         self._names: set[str] = set()
         totals = {path.steps for path in self._paths(definition.fields.get("total_amount"))}
         for path in self._paths(definition.fields.get("currency")):
@@ -48,9 +51,12 @@ class CurrencyMarks:
 
     def marks(self, texts: Iterable[str]) -> Marks:
         """Those of the texts that are a currency's code or sign, in capitals."""
-        stripped = map(str.strip, texts)
-        marks = ((self._codes.get(code_key(text)) or text).upper() for text in stripped)
-        return frozenset(m for m in marks if m in SIGNS or (len(m) == 3 and m.isalpha()))
+        marks = [self._recent_mark(t) if len(t) < _SHORT else self._mark(t) for t in texts]
+        return frozenset(filter(None, marks))
+
+    def _mark(self, text: str) -> str | None:
+        mark = (self._codes.get(code_key(text)) or text.strip()).upper()
+        return mark if mark in SIGNS or (len(mark) == 3 and mark.isalpha()) else None
 
     def reader(self, read: ReadNode, style: Style) -> ReadNode:
         """`read`, with the marks beside each amount."""

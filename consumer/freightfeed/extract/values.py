@@ -47,12 +47,16 @@ class Scope:
         needs = list(dict.fromkeys(reversed(needed_names(tree))))
         if not needs or end_depth(tree, 0) < 0:
             return evaluate
+        all_of = frozenset().union(*(names for names in needs if len(names) == 1))
+        any_of = [names for names in needs if names.isdisjoint(all_of)]
 
         def unless_hopeless(node: Node) -> Any:
             names = node.tree.names
-            if names is not None and any(map(names.isdisjoint, needs)):
-                return ()
-            return evaluate(node)
+            if names is None or (
+                all_of <= names and not (any_of and any(map(names.isdisjoint, any_of)))
+            ):
+                return evaluate(node)
+            return ()
 
         return unless_hopeless
 

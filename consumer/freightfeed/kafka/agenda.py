@@ -6,6 +6,7 @@ waiting, is set aside in the state, and its carrier's later items follow it ther
 each carrier with items aside are then lines that take turns.
 
 The first items of each line are prepared ahead, within a limit that bounds the use of the spool.
+A run of small files goes further ahead, since handing each over takes as long as reading it.
 """
 
 from collections import deque
@@ -24,6 +25,8 @@ PATIENCE_SECONDS = 0.5
 """How long the topic's first item may keep other carriers waiting."""
 MORE_FIRSTS = 8
 """How many lines' first items may be in hand, beside those that are prepared ahead."""
+_FURTHER_AHEAD = 8
+_SMALL_BYTES, _SMALL_SECONDS = 64 * 1024, 0.25
 _TOPIC = None
 _Line = str | None
 """A carrier with items aside, or the topic."""
@@ -43,7 +46,7 @@ class Agenda:
         self._ledger = ledger
         self._marker = marker
         self._tools = tools
-        self._ahead = ahead
+        self._least_ahead = self._ahead = ahead
         self._to_task = to_task
         self._order_of = order_of
         self._tasks: dict[int, Task] = {}
@@ -97,6 +100,8 @@ class Agenda:
     def take(self, task: Task) -> None:
         """The task that `next_ready` gave is decided."""
         self._in_hand.discard(task)
+        if _is_small(task) and task.seconds_as_first() < _SMALL_SECONDS:
+            self._ahead = self._least_ahead + _FURTHER_AHEAD
         line = self._lines[0]
         self._lines.rotate(-1)
         if line is _TOPIC:
@@ -173,7 +178,7 @@ class Agenda:
         return None
 
     def _holds_up_others(self, task: Task) -> bool:
-        if self._tools.clock.monotonic() - task.seen_at < PATIENCE_SECONDS:
+        if task.seconds_as_first() < PATIENCE_SECONDS:
             return False
         return self._is_more_on_topic or any(t.carrier != task.carrier for t in self._of(_TOPIC))
 
@@ -204,6 +209,10 @@ class Agenda:
         if first.is_ready(self._order_of(first)):
             self._is_spool_short &= not first.preparation
             return self._marker.take_turn(first.offset)
+        if first.seconds_as_first() > _SMALL_SECONDS and self._ahead > self._least_ahead:
+            self._ahead = self._least_ahead
+            kept = {*self.firsts(), *islice(self._of(line), self._ahead)}
+            self._drop_ahead({task for task in self._in_hand - kept if not _is_small(task)})
         if first.preparation is None:
             self._in_hand.discard(first)
             self._marker.end_turn(first.offset, is_done=False)
@@ -214,12 +223,15 @@ class Agenda:
             self._drop_ahead(
                 {task for task in self._in_hand if task.carrier == first.carrier} - {first}
             )
-        has_room = len(self._in_hand) < self._ahead + MORE_FIRSTS
-        if first.is_due and has_room and self._marker.take_turn(first.offset):
+        if first.is_due and self._has_room() and self._marker.take_turn(first.offset):
             self._start(first)
         if not first.outage:
             self._prepare_ahead(line)
         return False
+
+    def _has_room(self) -> bool:
+        """Small files stay in memory, and take no room on the spool disk."""
+        return sum(not _is_small(task) for task in self._in_hand) < self._ahead + MORE_FIRSTS
 
     def _prepare_ahead(self, line: _Line) -> None:
         for task in islice(self._of(line), self._ahead):
@@ -242,6 +254,11 @@ class Agenda:
         for task in tasks:
             task.drop()
         self._in_hand -= tasks
+
+
+def _is_small(task: Task) -> bool:
+    size = task.preparation.size if task.preparation else None
+    return size is not None and size <= _SMALL_BYTES
 
 
 def _cause(task: Task) -> tuple[str | None, str | None]:

@@ -11,7 +11,6 @@ from freightfeed.clock import Clock
 from freightfeed.delivery.prepare import Attempt, Prepared
 from freightfeed.errors import Interrupted, Outage
 
-
 _idle: list[SimpleQueue[Callable[[], None]]] = []
 """The inboxes of threads that have nothing to do."""
 
@@ -41,7 +40,8 @@ class Preparation:
         on_end: Callable[[], None],
     ) -> None:
         self.result: Prepared | Outage | None = None
-        self.is_fetched = False
+        self.size: int | None = None
+        """That of the stored file, once it is fetched."""
         self.began = self.progressed = clock.monotonic()
         self._clock = clock
         self._lock = threading.Lock()
@@ -61,8 +61,8 @@ class Preparation:
             raise Interrupted
         self.progressed = self._clock.monotonic()
 
-    def _note_fetched(self) -> None:
-        self.is_fetched = True
+    def _note_fetched(self, size: int) -> None:
+        self.size = size
 
     def _run(
         self, prepare: Callable[[Attempt], Prepared], attempt: Attempt, on_end: Callable[[], None]

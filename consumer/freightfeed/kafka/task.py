@@ -46,7 +46,7 @@ class Task:
         self.refusal: Refusal | None = None
         """Set by the lane: the item is refused, whatever its file holds."""
         self.overruns = self.bugs = 0
-        self.seen_at = tools.clock.monotonic()
+        self._first_since: float | None = None
         self._tools = tools
         self._tries = 0
         self._retry_at = self._grace_ends = 0.0
@@ -63,7 +63,7 @@ class Task:
             return self._take(result)
         if isinstance(result, Outage):
             self._fail(result)
-        elif not (self.preparation and self.preparation.is_fetched):
+        elif self.preparation is None or self.preparation.size is None:
             self._check_storage(order)
         elif self.outage and self.outage.dependency == "storage":
             self.outage = None
@@ -74,6 +74,12 @@ class Task:
         """Whether it is time for a try."""
         now = self._tools.clock.monotonic()
         return self.order is not None and self.preparation is None and now >= self._retry_at
+
+    def seconds_as_first(self) -> float:
+        """Since this was first asked, which the agenda does once the task leads its line."""
+        now = self._tools.clock.monotonic()
+        self._first_since = now if self._first_since is None else self._first_since
+        return now - self._first_since
 
     def start(self) -> None:
         assert self.order

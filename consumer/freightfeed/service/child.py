@@ -1,6 +1,7 @@
 """A child of the pool: a program that reads the files that its parent hands it, one at a time."""
 
 import ctypes
+import gc
 import math
 import os
 import resource
@@ -24,7 +25,7 @@ from freightfeed.extract.spool import Block, encode_block
 from freightfeed.limits import MIB
 from freightfeed.mapping.loader import Loader
 from freightfeed.mapping.resolved import Mapping
-from freightfeed.record.encoding import InvoiceEncoder
+from freightfeed.record.encoding import InvoiceEncoder, Provenance
 from freightfeed.record.values import Values
 from freightfeed.service.messages import ALIVE, Answer, Request, Setup
 
@@ -59,21 +60,36 @@ class Child:
         self._send(ALIVE)
         while True:
             request: Request = self._parent.recv()
-            with self._content(request) as stored:
-                result = self._result(request, stored)
-            kept = _data_bytes() - self._first_size
-            has_grown = kept > _MOST_KEPT_SHARE * self._setup.memory_bytes
-            self._send(Answer(result, self._block, has_grown))
-            self._block = None
+            _allow_cpu(time.process_time() + 60)
+            for version, text in request.mappings.items():
+                self._mappings[version] = self._loader.load_text(text)
+            ends_at = time.process_time() + QUICK_SECONDS
+            for provenance, content in request.files:
+                goes_on = self._answer(provenance, content, request.only_if_quick, ends_at)
+                gc.collect(1)  # The next file then reuses memory that is still in the CPU's cache.
+                if not goes_on:
+                    break
 
-    def _content(self, request: Request) -> IO[bytes]:
-        if request.content is None:
-            return os.fdopen(recv_handle(self._parent), "rb")
-        return BytesIO(request.content)
+    def _answer(
+        self, provenance: Provenance, content: bytes | None, only_if_quick: bool, ends_at: float
+    ) -> bool:
+        with self._open(content) as stored:
+            result = self._result(provenance, stored, only_if_quick)
+        kept = _data_bytes() - self._first_size
+        has_grown = kept > _MOST_KEPT_SHARE * self._setup.memory_bytes
+        leaves_rest = time.process_time() > ends_at
+        self._send(Answer(result, self._block, leaves_rest, has_grown))
+        self._block = None
+        return not leaves_rest
 
-    def _result(self, request: Request, stored: IO[bytes]) -> Profile | Refusal | None:
+    def _open(self, content: bytes | None) -> IO[bytes]:
+        return os.fdopen(recv_handle(self._parent), "rb") if content is None else BytesIO(content)
+
+    def _result(
+        self, provenance: Provenance, stored: IO[bytes], only_if_quick: bool
+    ) -> Profile | Refusal | None:
         try:
-            return self._read(request, stored)
+            return self._read(provenance, stored, only_if_quick)
         except _NotQuick:
             return None
         except Refusal as refusal:
@@ -84,22 +100,19 @@ class Child:
         except Exception as error:
             return refusal_for_bug(error)
 
-    def _read(self, request: Request, stored: IO[bytes]) -> Profile:
-        limits, version = self._setup.limits, request.provenance.mapping_version
-        _allow_cpu(time.process_time() + 60)
-        if request.mapping:
-            self._mappings[version] = self._loader.load_text(request.mapping)
+    def _read(self, provenance: Provenance, stored: IO[bytes], only_if_quick: bool) -> Profile:
+        limits, version = self._setup.limits, provenance.mapping_version
         reader_for(self._mappings[version])  # Compiling is not the file's time.
-        encoder = InvoiceEncoder(request.provenance, self._setup.invoice_prefix)
+        encoder = InvoiceEncoder(provenance, self._setup.invoice_prefix)
         started = time.process_time()
 
         def tick(*_: object) -> None:
-            if request.only_if_quick and time.process_time() - started > QUICK_SECONDS:
+            if only_if_quick and time.process_time() - started > QUICK_SECONDS:
                 raise _NotQuick
             self._send(ALIVE)
 
         def note_size(size: int) -> None:
-            if request.only_if_quick and size > QUICK_BYTES:
+            if only_if_quick and size > QUICK_BYTES:
                 raise _NotQuick
             _allow_cpu(started + cpu_seconds(size, limits))
 

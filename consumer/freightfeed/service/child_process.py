@@ -8,7 +8,6 @@ import struct
 import subprocess
 import sys
 from collections.abc import Callable
-from concurrent.futures import Executor
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from multiprocessing.reduction import send_handle
@@ -16,9 +15,8 @@ from pathlib import Path
 from typing import Any
 
 from freightfeed.delivery.prepare import Job, ReaderDied
-from freightfeed.errors import Outage, Refusal
+from freightfeed.errors import Interrupted, Outage, Refusal
 from freightfeed.extract.cpu_budget import cpu_exceeded
-from freightfeed.extract.profile import Profile
 from freightfeed.extract.spool import Block, Spool
 from freightfeed.limits import MIB
 from freightfeed.service.messages import Answer, Request, Setup
@@ -28,30 +26,28 @@ _POLL_SECONDS = 0.1
 
 
 class ChildProcess:
-    """Starts its process when that is needed. One thread uses it at a time."""
+    """Linux ends a child with the thread that started it, so one lasting thread must use this."""
 
-    def __init__(self, setup: Setup, silence_seconds: float, starter: Executor) -> None:
-        """Linux ends a child with the thread that started it, so `starter`'s must last."""
+    def __init__(self, setup: Setup, silence_seconds: float) -> None:
         self._setup = setup
         self._silence_seconds = silence_seconds
-        self._starter = starter
-        self._running: tuple[subprocess.Popen[bytes], Connection] | None = None
+        self._process: subprocess.Popen[bytes] | None = None
         self._is_ready = False
         self._versions: set[str] = set()
 
     @property
     def is_started(self) -> bool:
-        return self._running is not None
+        return self._process is not None
 
     def resident_bytes(self) -> int:
         with suppress(OSError):  # It has just ended, or this is not Linux.
-            if running := self._running:
-                pages = Path(f"/proc/{running[0].pid}/statm").read_bytes().split()[1]
+            if process := self._process:
+                pages = Path(f"/proc/{process.pid}/statm").read_bytes().split()[1]
                 return int(pages) * os.sysconf("SC_PAGESIZE")
         return 0
 
     def start(self) -> None:
-        """Returns at once, while the child loads its modules."""
+        """Returns at once, while the child loads its modules. Raises Outage."""
         self.stop()
         try:
             ours, theirs = socket.socketpair()
@@ -60,100 +56,83 @@ class ChildProcess:
                 patience = struct.pack("ll", int(self._silence_seconds) + 1, 0)
                 for option in (socket.SO_SNDTIMEO, socket.SO_RCVTIMEO):
                     ours.setsockopt(socket.SOL_SOCKET, option, patience)
-                process = self._starter.submit(_spawn, theirs.fileno()).result()
-                self._running = process, Connection(ours.detach())
-            self._running[1].send(self._setup)
+                self._process = _spawn(theirs.fileno())
+                self._connection = Connection(ours.detach())
+            self._connection.send(self._setup)
         except OSError as error:
             raise Outage("pool", f"a child cannot be started: {error.strerror}") from None
 
-    def kill(self) -> None:
-        """Safe from any thread."""
-        if running := self._running:
-            running[0].kill()
-            running[0].wait()
-
     def stop(self) -> None:
-        self.kill()
-        if self._running:
-            self._running[1].close()
-        self._running, self._is_ready, self._versions = None, False, set()
+        if self._process:
+            self._process.kill()
+            self._process.wait()
+            self._connection.close()
+        self._process, self._is_ready, self._versions = None, False, set()
 
-    def read(
-        self, job: Job, spool: Spool, progress: Callable[[], None], *, only_if_quick: bool
-    ) -> Profile | None:
-        """None if the file had to be quick, and is not. Raises Refusal, Outage or ReaderDied."""
-        self._await_start(progress)
+    def ask(self, jobs: list[Job], is_wanted: Callable[[], bool], *, only_if_quick: bool) -> None:
+        """After this or `answer` has raised, the child must be stopped."""
+        self._await_start(is_wanted)
+        assert self._process
+        new = {job.mapping for job in jobs if job.mapping.version not in self._versions}
+        self._versions.update(mapping.version for mapping in new)
+        files = [(job.provenance, _content_if_small(job)) for job in jobs]
         try:
-            answer = self._exchange(job, spool, progress, only_if_quick)
-        except BaseException:
-            self.stop()  # It is dead, or in the middle of a file that is no longer wanted.
-            raise
-        if answer.has_grown:
-            self.stop()
-        if isinstance(answer.result, Refusal):
-            raise answer.result
-        if answer.result and answer.last_block:
-            spool.add(answer.last_block)
-        return answer.result
+            self._connection.send(Request(files, {m.version: m.text for m in new}, only_if_quick))
+            for job in (job for job in jobs if job.stored.size > MIB):
+                send_handle(self._connection, job.stored.file.fileno(), self._process.pid)
+        except OSError:
+            raise self._death() from None
 
-    def _await_start(self, progress: Callable[[], None]) -> None:
+    def answer(self, spool: Spool, is_wanted: Callable[[], bool]) -> Answer:
+        """That to the next file. Raises ReaderDied, Refusal, Outage or Interrupted."""
+        try:
+            while not isinstance(message := self._receive(is_wanted), Answer):
+                if isinstance(message, Block):
+                    spool.add(message)
+                if not is_wanted():
+                    raise Interrupted
+        except (EOFError, OSError):
+            raise self._death() from None
+        if message.last_block and message.result and not isinstance(message.result, Refusal):
+            spool.add(message.last_block)
+        return message
+
+    def _await_start(self, is_wanted: Callable[[], bool]) -> None:
         """A child that dies before it has a file is no file's fault."""
-        if not self._running or self._running[0].poll() is not None:
+        if self._process is None or self._process.poll() is not None:
             self.start()
         if not self._is_ready:
             try:
-                self._receive(progress)
+                self._receive(is_wanted)
             except (EOFError, OSError):
-                raise Outage("pool", f"a child {self._fate()} as it started") from None
+                raise Outage("pool", f"a child {self._death()} as it started") from None
             self._is_ready = True
 
-    def _exchange(
-        self, job: Job, spool: Spool, progress: Callable[[], None], only_if_quick: bool
-    ) -> Answer:
-        assert self._running
-        process, connection = self._running
-        mapping, file = job.mapping, job.stored.file
-        file.seek(0)
-        content = file.read() if job.stored.size <= MIB else None
-        text = None if mapping.version in self._versions else mapping.text
-        self._versions.add(mapping.version)
-        try:
-            connection.send(Request(job.provenance, text, content, only_if_quick))
-            if content is None:
-                send_handle(connection, file.fileno(), process.pid)
-            while not isinstance(message := self._receive(progress), Answer):
-                if isinstance(message, Block):
-                    spool.add(message)
-        except (EOFError, OSError):
-            fate = self._fate()
-            if process.returncode == -signal.SIGXCPU:
-                raise cpu_exceeded(self._setup.limits) from None
-            raise ReaderDied(fate) from None
-        return message
-
-    def _receive(self, progress: Callable[[], None]) -> Any:
-        assert self._running
-        connection = self._running[1]
+    def _receive(self, is_wanted: Callable[[], bool]) -> Any:
         poller = select.poll()
-        poller.register(connection, select.POLLIN)
+        poller.register(self._connection, select.POLLIN)
         # Counting polls leaves out any time for which the whole replica was frozen.
         for _ in range(int(self._silence_seconds / _POLL_SECONDS) + 1):
-            progress()
             if poller.poll(_POLL_SECONDS * 1000):
-                return connection.recv()
+                return self._connection.recv()
+            if not is_wanted():
+                raise Interrupted
         raise TimeoutError
 
-    def _fate(self) -> str:
-        """End the child, and say what had become of it."""
-        assert self._running
-        process = self._running[0]
+    def _death(self) -> ReaderDied | Refusal:
+        assert self._process
         try:
-            status = process.wait(1)
+            status = self._process.wait(1)
         except subprocess.TimeoutExpired:
-            return "fell silent"
-        finally:
-            self.stop()
-        return f"got signal {-status}" if status < 0 else f"exited with status {status}"
+            return ReaderDied("fell silent")
+        if status == -signal.SIGXCPU:
+            return cpu_exceeded(self._setup.limits)
+        return ReaderDied(f"got signal {-status}" if status < 0 else f"exited with status {status}")
+
+
+def _content_if_small(job: Job) -> bytes | None:
+    job.stored.file.seek(0)
+    return job.stored.file.read() if job.stored.size <= MIB else None
 
 
 def _spawn(descriptor: int) -> "subprocess.Popen[bytes]":

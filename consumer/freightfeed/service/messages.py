@@ -1,8 +1,7 @@
 """What the service and a child of its pool say to each other.
 
-The child gets a `Setup` and answers `ALIVE`. To each `Request` it answers with any number of blocks
-of records and of `ALIVE`, and then with one `Answer`. That brings the last block, so that a small file
-takes one message each way.
+The child gets a `Setup` and answers `ALIVE`. From then on it gets a `Request` at a time. For each
+of its files in turn, it sends any number of blocks of records and of `ALIVE`, and then an `Answer`.
 """
 
 from typing import NamedTuple
@@ -25,11 +24,10 @@ class Setup(NamedTuple):
 
 
 class Request(NamedTuple):
-    provenance: Provenance
-    mapping: MappingText | None
-    """None if this child has had the version that the provenance names."""
-    content: bytes | None
-    """None if the file's descriptor follows."""
+    files: list[tuple[Provenance, bytes | None]]
+    """Each with its content, or None if its descriptor follows."""
+    mappings: dict[str, MappingText]
+    """By version, those that this child has not had yet."""
     only_if_quick: bool
 
 
@@ -37,5 +35,7 @@ class Answer(NamedTuple):
     result: Profile | Refusal | None
     """None if the file had to be quick, and is not."""
     last_block: Block | None
+    leaves_rest: bool
+    """The request has taken too long, so its other files are not read."""
     has_grown: bool
     """The child holds much memory that it will not give back, and should be replaced."""

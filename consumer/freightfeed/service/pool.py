@@ -3,38 +3,33 @@
 There is a child for each CPU, and one in reserve. The reserve takes a small file when the others
 are held up, and gives it up if it proves large or slow. So whatever is being read, room for a small
 file comes within half a second. A free child goes to the carrier that has the fewest.
+
+Tiny files that are waiting go to a child together, since it takes twice as long over a file that it
+is woken for. Each must be quick, and one that is not waits again, for a child of its own.
 """
 
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from collections.abc import Callable
 from pathlib import Path
 
 from freightfeed.delivery.prepare import Extracted, Job, ReaderDied
-from freightfeed.errors import Interrupted, Outage
+from freightfeed.extract.profile import Profile
 from freightfeed.extract.spool import Spool
 from freightfeed.logs import log
 from freightfeed.metrics import POOL_BUSY, POOL_MEMORY, POOL_SIZE, POOL_WAITING, Metrics, Reading
 from freightfeed.service.child import QUICK_BYTES
 from freightfeed.service.child_process import ChildProcess
+from freightfeed.service.driver import Claim, Driver
 from freightfeed.service.messages import Setup
 
+_TINY_BYTES, _MOST_TOGETHER = 32 * 1024, 8
 # While other children come free this often, one more would only compete with them for the CPUs.
-_HELD_UP_SECONDS = 0.03
+_HELD_UP_SECONDS = 0.05
+_POLL_SECONDS = 0.1
 _NICENESS = 5
 """So that Kafka's heartbeats and the reserve's small files get the CPUs before long files do."""
-
-
-@dataclass(eq=False, slots=True)
-class _Claim:
-    carrier: str
-    may_be_quick: bool
-    child: ChildProcess | None = None
-    served: threading.Event = field(default_factory=threading.Event)
 
 
 class Pool:
@@ -49,113 +44,107 @@ class Pool:
         """A child that is silent for `silence_seconds` counts as dead."""
         self._spool_dir = spool_dir
         self._metrics = metrics
-        self._starter = ThreadPoolExecutor(1, "pool")
-        self._children = [
-            ChildProcess(setup._replace(niceness=niceness), silence_seconds, self._starter)
+        self._line: list[Claim] = []
+        self._freed_at = 0.0
+        self._is_closed = False
+        self._lock = threading.Lock()
+        self._drivers = [
+            Driver(ChildProcess(setup._replace(niceness=niceness), silence_seconds), self._on_free)
             for niceness in [0] + [_NICENESS] * size
         ]
-        self._reserve, *self._free = self._children
-        self._is_reserve_free = True
-        self._freed_at = 0.0
-        self._line: list[_Claim] = []
-        self._busy: Counter[str] = Counter()
-        self._lock = threading.Lock()
-        self._is_closed = False
+        self._reserve, first, *self._free = self._drivers
+        self._is_reserve_free = False
+        for driver in (self._reserve, first):  # The others start when they are needed.
+            driver.give([])
         metrics.gauge_sources.append(self._readings)
-        for child in (self._reserve, self._free[-1]):  # The others start when they are needed.
-            self._keep_started(child)
 
     def close(self) -> None:
-        self._is_closed = True
-        self._starter.shutdown()
-        for child in self._children:
-            child.kill()
+        with self._lock:
+            self._is_closed = True
+        for driver in self._drivers:
+            driver.close()
 
     def read(self, job: Job, progress: Callable[[], None]) -> Extracted:
         """Waits for a child. Raises Refusal, Outage or ReaderDied, or what `progress` raises."""
-        small = job.stored.size <= QUICK_BYTES
-        extracted = self._try(job, progress, may_be_quick=small)
-        extracted = extracted or self._try(job, progress, may_be_quick=False)
-        assert extracted
-        return extracted
+        may_be_quick = job.stored.size <= QUICK_BYTES
+        while True:
+            claim = Claim(job, Spool(self._spool_dir, job.stored.size), may_be_quick)
+            self._await(claim, progress)
+            if isinstance(claim.result, Profile):
+                return Extracted(profile=claim.result, spool=claim.spool, mapping=job.mapping)
+            claim.spool.close()
+            if isinstance(claim.result, ReaderDied):
+                self._note_death(job, claim.result)
+            if claim.result:
+                raise claim.result
+            may_be_quick = False
 
-    def _try(
-        self, job: Job, progress: Callable[[], None], *, may_be_quick: bool
-    ) -> Extracted | None:
-        spool, profile = Spool(self._spool_dir, job.stored.size), None
-        try:
-            with self._child(_Claim(job.provenance.carrier, may_be_quick), progress) as child:
-                profile = child.read(job, spool, progress, only_if_quick=child is self._reserve)
-        except ReaderDied as death:
-            if self._is_closed:
-                raise Interrupted from None
-            self._metrics.child_deaths.inc()
-            about = {"carrier": job.provenance.carrier, "uri": job.provenance.uri}
-            trace_id = job.provenance.audit_trace_id
-            log.warning("child_died", detail=f"it {death}", audit_trace_id=trace_id, **about)
-            raise
-        finally:
-            if profile is None:
-                spool.close()
-        return Extracted(profile=profile, spool=spool, mapping=job.mapping) if profile else None
-
-    @contextmanager
-    def _child(self, claim: _Claim, progress: Callable[[], None]) -> Iterator[ChildProcess]:
+    def _await(self, claim: Claim, progress: Callable[[], None]) -> None:
         with self._lock:
             self._line.append(claim)
             self._hand_out()
         try:
-            while not claim.served.wait(0.1):
+            while not claim.done.wait(_POLL_SECONDS):
                 progress()
                 with self._lock:
                     self._hand_out()
-            assert claim.child
-            try:
-                yield claim.child
-            finally:
-                self._keep_started(claim.child)
-        finally:
-            with self._lock:
-                self._take_back(claim)
-                self._hand_out()
+        except BaseException:
+            claim.is_wanted = False
+            while not self._withdraw(claim):  # Its driver may still be using the file.
+                claim.done.wait(_POLL_SECONDS)
+            claim.spool.close()
+            raise
 
-    def _keep_started(self, child: ChildProcess) -> None:
-        """So that the next file need not wait. If it fails, that file's try reports it."""
-        if not child.is_started:
-            with suppress(Outage, RuntimeError):  # The starter refuses once the pool is closed.
-                child.start()
+    def _withdraw(self, claim: Claim) -> bool:
+        with self._lock:
+            if claim in self._line:
+                self._line.remove(claim)
+                return True
+        return claim.done.is_set()
 
-    def _take_back(self, claim: _Claim) -> None:
-        if claim.child is None:
-            self._line.remove(claim)
-            return
-        self._busy[claim.carrier] -= 1
-        if claim.child is self._reserve:
-            self._is_reserve_free = True
-        else:
-            self._free.append(claim.child)
-            self._freed_at = time.monotonic()
+    def _on_free(self, driver: Driver, unread: list[Claim]) -> None:
+        with self._lock:
+            driver.claims, self._line[:0] = [], unread
+            if driver is self._reserve:
+                self._is_reserve_free = True
+            else:
+                self._free.append(driver)
+                self._freed_at = time.monotonic()
+            self._hand_out()
 
     def _hand_out(self) -> None:
+        if self._is_closed:
+            return
         while claims := [claim for claim in self._line if self._free or self._fits_reserve(claim)]:
-            claim = min(claims, key=lambda claim: self._busy[claim.carrier])
-            if self._fits_reserve(claim) and not (self._free and self._free[-1].is_started):
-                claim.child, self._is_reserve_free = self._reserve, False
-            else:
-                claim.child = self._free.pop()
-            self._line.remove(claim)
-            self._busy[claim.carrier] += 1
-            claim.served.set()
+            busy = Counter(d.claims[0].job.provenance.carrier for d in self._drivers if d.claims)
+            first = min(claims, key=lambda claim: busy[claim.job.provenance.carrier])
+            self._line.remove(first)
+            if self._fits_reserve(first) and not (self._free and self._free[-1].child.is_started):
+                self._is_reserve_free = False
+                self._reserve.give([first], only_if_quick=True)
+                continue
+            company = list(filter(_is_tiny, self._line))[: _MOST_TOGETHER - 1] * _is_tiny(first)
+            self._line = [claim for claim in self._line if claim not in company]
+            self._free.pop().give([first, *company], only_if_quick=bool(company))
 
-    def _fits_reserve(self, claim: _Claim) -> bool:
+    def _fits_reserve(self, claim: Claim) -> bool:
         is_held_up = time.monotonic() - self._freed_at > _HELD_UP_SECONDS
         return self._is_reserve_free and claim.may_be_quick and is_held_up
 
+    def _note_death(self, job: Job, death: ReaderDied) -> None:
+        self._metrics.child_deaths.inc()
+        about = job.provenance
+        facts = {"audit_trace_id": about.audit_trace_id, "carrier": about.carrier, "uri": about.uri}
+        log.warning("child_died", detail=f"it {death}", **facts)
+
     def _readings(self) -> list[Reading]:
-        size = len(self._children) - 1
         return [
-            (POOL_SIZE, (), size),
-            (POOL_BUSY, (), size - len(self._free)),
+            (POOL_SIZE, (), len(self._drivers) - 1),
+            (POOL_BUSY, (), sum(bool(driver.claims) for driver in self._drivers[1:])),
             (POOL_WAITING, (), len(self._line)),
-            (POOL_MEMORY, (), sum(child.resident_bytes() for child in self._children)),
+            (POOL_MEMORY, (), sum(driver.child.resident_bytes() for driver in self._drivers)),
         ]
+
+
+def _is_tiny(claim: Claim) -> bool:
+    return claim.may_be_quick and claim.job.stored.size <= _TINY_BYTES
