@@ -1,4 +1,4 @@
-"""Every metric. Labels never hold a file name, a path or an unregistered carrier's id."""
+"""Every metric. Labels never hold a file's name or path, or an unregistered carrier's id."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator

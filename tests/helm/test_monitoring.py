@@ -2,7 +2,6 @@
 
 import math
 import re
-import signal
 import subprocess
 
 import pytest
@@ -41,14 +40,30 @@ def firing(prometheus):
 
 def provoke_before_any_scrape(deployment):
     """A crash loop, expired offsets and a flag, which the next process counts as it starts."""
-    deployment.announce("killer", batch("killer") + faulty.KILLS)
-    for _ in range(3):
-        assert deployment.start(FAULTY).process.wait(60) == -signal.SIGKILL
+    replica = deployment.start()
+    deployment.deliver("first", batch("first"), OTHER)
+    replica.stop()
     deployment.announce("expired", batch("expired"))
     end = TopicPartition(deployment.topic("arrivals"), 0, 2)
     [deletion] = deployment.admin.delete_records([end]).values()
     deletion.result(30)
+    deployment.announce("killer", batch("killer") + faulty.KILLS)
     deployment.announce("foreign", batch("foreign").replace(b":v2", b":v3"), OTHER)
+
+
+def provoke_waiting(deployment, replica, prometheus):
+    """A full pool, a child's death, and a root that is down."""
+    deployment.announce("long", batch("long", 2000) + faulty.LASTS, OTHER)
+    deployment.announce("behind", batch("behind", 2000) + faulty.LASTS, OTHER)
+    wait_for(lambda: replica.metric("pool_waiting"))
+    deployment.deliver("second killer", batch("second") + faulty.KILLS)
+    away = deployment.inbox.rename(deployment.folder / "away")
+    deployment.announce("first")
+    wait_for(lambda: replica.metric("set_aside_items", carrier="DEMO"))
+    prometheus.await_scrape(replica)
+    away.rename(deployment.inbox)
+    (deployment.folder / "go").touch()
+    deployment.outcome("behind")
 
 
 def provoke_the_rest(deployment, replica):
@@ -87,7 +102,7 @@ def test_every_failure_mode_reaches_the_dashboard_and_the_alerts(deployment):
     deployment.add_carrier(OTHER)
     port = free_port()
     provoke_before_any_scrape(deployment)
-    replica = deployment.start(FAULTY, http_port=port, transaction_timeout_seconds=2)
+    replica = deployment.start(FAULTY, http_port=port, transaction_timeout_seconds=2, pool_size=1)
     assert deployment.outcome("killer")["reason"] == "crash_loop"
     wait_for(lambda: replica.metric("flags_total") and replica.metric("expired_offsets_total"))
 
@@ -98,6 +113,7 @@ def test_every_failure_mode_reaches_the_dashboard_and_the_alerts(deployment):
         assert prometheus.now("sum(increase(freightfeed_flags_total[1h])) > 0") == {}
 
         provoke_the_rest(deployment, replica)
+        provoke_waiting(deployment, replica, prometheus)
         prometheus.await_scrape(replica)
         later = {"FileQuarantined", "FileHeld"}
         wait_for(lambda: firing(prometheus) >= early | later)
