@@ -125,16 +125,19 @@ def test_the_files_in_hand_are_bounded(bench):
     assert sorted(bench.finish(20)) == names
 
 
-def test_a_run_of_small_files_goes_further_ahead_until_large_ones_come(bench):
-    names = [f"A{number}" for number in range(1, 21)]
+@pytest.mark.parametrize(("invoices", "reading"), [(1, AHEAD + 8), (100, AHEAD), (2000, AHEAD)])
+def test_only_small_files_are_prepared_further_ahead(bench, invoices, reading):
+    names = [f"A{number}" for number in range(1, 14)]
     bench.deliver("A0")
     bench.finish(1)
-    bench.deliver(*names, slow=True, invoices=100)
-    bench.run_until(lambda: len(bench.reads) > 1 + AHEAD)
-    bench.run_until(lambda: bench.reading == set(names[:AHEAD]), tick=0.1)
+    bench.deliver(*names, slow=True, invoices=invoices)
+    bench.run_until(lambda: len(bench.reads) > reading)
+    for _ in range(10):
+        bench.step()
+    assert set(bench.reads) == {"A0", *names[:reading]}
     for gate in bench.gates.values():
         gate.set()
-    assert bench.finish(21)[1:] == names
+    assert (bench.finish(14)[1:], bench.reads.total()) == (names, 14)
 
 
 def test_a_carrier_that_catches_up_takes_turns_with_the_others(bench):

@@ -38,7 +38,6 @@ class WorkerBench:
             root.mkdir()
         self.broker, self.clock = MemoryBroker(), StoppedClock()
         self.reads = Counter()
-        self.reading = set()
         self.gates = {}
         """By name: reading the file lasts until this event is set."""
         self.faults = defaultdict(list)
@@ -90,12 +89,8 @@ class WorkerBench:
     def _read(self, job, progress):
         name = job.provenance.audit_trace_id
         self.reads[name] += 1
-        self.reading.add(name)
-        try:
-            while name in self.gates and not self.gates[name].wait(0.01):
-                progress()
-        finally:
-            self.reading.discard(name)
+        while name in self.gates and not self.gates[name].wait(0.01):
+            progress()
         if self.faults[name]:
             raise self.faults[name].pop(0)
         return read_here(job, progress)

@@ -19,6 +19,7 @@ from freightfeed.delivery.ledger import Ledger
 from freightfeed.delivery.prepare import Order
 from freightfeed.kafka.crash_marker import CrashMarker
 from freightfeed.kafka.lane import BATCH, Incoming
+from freightfeed.kafka.preparation import SMALL_BYTES
 from freightfeed.kafka.task import Task, Tools
 
 PATIENCE_SECONDS = 0.5
@@ -26,7 +27,7 @@ PATIENCE_SECONDS = 0.5
 MORE_FIRSTS = 8
 """How many lines' first items may be in hand, beside those that are prepared ahead."""
 _FURTHER_AHEAD = 8
-_SMALL_BYTES, _SMALL_SECONDS = 64 * 1024, 0.25
+_SMALL_SECONDS = 0.25
 _TOPIC = None
 _Line = str | None
 """A carrier with items aside, or the topic."""
@@ -209,10 +210,8 @@ class Agenda:
         if first.is_ready(self._order_of(first)):
             self._is_spool_short &= not first.preparation
             return self._marker.take_turn(first.offset)
-        if first.seconds_as_first() > _SMALL_SECONDS and self._ahead > self._least_ahead:
+        if first.seconds_as_first() > _SMALL_SECONDS:
             self._ahead = self._least_ahead
-            kept = {*self.firsts(), *islice(self._of(line), self._ahead)}
-            self._drop_ahead({task for task in self._in_hand - kept if not _is_small(task)})
         if first.preparation is None:
             self._in_hand.discard(first)
             self._marker.end_turn(first.offset, is_done=False)
@@ -234,7 +233,10 @@ class Agenda:
         return sum(not _is_small(task) for task in self._in_hand) < self._ahead + MORE_FIRSTS
 
     def _prepare_ahead(self, line: _Line) -> None:
-        for task in islice(self._of(line), self._ahead):
+        if large := {t for t in self._in_hand if t.preparation and t.preparation.has_given_up}:
+            self._ahead = self._least_ahead
+            self._drop_ahead(large)
+        for place, task in enumerate(islice(self._of(line), self._ahead)):
             if len(self._in_hand) >= self._ahead or self._is_spool_short:
                 return
             is_plain = not (
@@ -244,10 +246,10 @@ class Agenda:
             if is_plain and is_in_line and not task.preparation:
                 task.is_ready(self._order_of(task))
                 if task.is_due and not (task.outage or task.unfinished):
-                    self._start(task)
+                    self._start(task, only_if_small=place >= self._least_ahead)
 
-    def _start(self, task: Task) -> None:
-        task.start()
+    def _start(self, task: Task, *, only_if_small: bool = False) -> None:
+        task.start(only_if_small=only_if_small)
         self._in_hand.add(task)
 
     def _drop_ahead(self, tasks: set[Task]) -> None:
@@ -258,7 +260,7 @@ class Agenda:
 
 def _is_small(task: Task) -> bool:
     size = task.preparation.size if task.preparation else None
-    return size is not None and size <= _SMALL_BYTES
+    return size is not None and size <= SMALL_BYTES
 
 
 def _cause(task: Task) -> tuple[str | None, str | None]:

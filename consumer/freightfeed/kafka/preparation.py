@@ -11,6 +11,7 @@ from freightfeed.clock import Clock
 from freightfeed.delivery.prepare import Attempt, Prepared
 from freightfeed.errors import Interrupted, Outage
 
+SMALL_BYTES = 64 * 1024
 _idle: list[SimpleQueue[Callable[[], None]]] = []
 """The inboxes of threads that have nothing to do."""
 
@@ -38,7 +39,12 @@ class Preparation:
         attempt: Attempt,
         clock: Clock,
         on_end: Callable[[], None],
+        *,
+        only_if_small: bool,
     ) -> None:
+        self.has_given_up = False
+        self._only_if_small = only_if_small
+        self._blocks = 0
         self.result: Prepared | Outage | None = None
         self.size: int | None = None
         """That of the stored file, once it is fetched."""
@@ -60,9 +66,17 @@ class Preparation:
         if not self._is_wanted:
             raise Interrupted
         self.progressed = self._clock.monotonic()
+        self._blocks += self.size is None
+        self._give_up_if(self._blocks > 1)
 
     def _note_fetched(self, size: int) -> None:
+        self._give_up_if(size > SMALL_BYTES)
         self.size = size
+
+    def _give_up_if(self, is_large: bool) -> None:
+        if is_large and self._only_if_small:
+            self.has_given_up = True
+            raise Interrupted
 
     def _run(
         self, prepare: Callable[[Attempt], Prepared], attempt: Attempt, on_end: Callable[[], None]
@@ -76,4 +90,4 @@ class Preparation:
                 self.result = result
             if not self._is_wanted:
                 self.close()
-            on_end()
+        on_end()

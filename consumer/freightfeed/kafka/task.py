@@ -58,6 +58,8 @@ class Task:
             self.order, self.outage, self.unfinished = order, None, None
         if order is None:
             return True
+        if self.preparation and self.preparation.has_given_up:
+            self.drop()
         result = self.preparation.result if self.preparation else None
         if isinstance(result, Prepared):
             return self._take(result)
@@ -81,12 +83,14 @@ class Task:
         self._first_since = now if self._first_since is None else self._first_since
         return now - self._first_since
 
-    def start(self) -> None:
+    def start(self, *, only_if_small: bool = False) -> None:
         assert self.order
         tools = self._tools
         attempt = Attempt(is_known=tools.is_known, earlier=self.unfinished, refusal=self.refusal)
         prepare = partial(tools.preparer.prepare, self.order)
-        self.preparation = Preparation(prepare, attempt, tools.clock, tools.on_prepared)
+        self.preparation = Preparation(
+            prepare, attempt, tools.clock, tools.on_prepared, only_if_small=only_if_small
+        )
 
     def drop(self) -> None:
         if self.preparation:

@@ -54,7 +54,6 @@ class Child:
         self._first_size = _data_bytes()
         _limit(resource.RLIMIT_DATA, self._setup.memory_bytes)
         _limit(resource.RLIMIT_CORE, 0)
-        os.nice(self._setup.niceness)
 
     def serve(self) -> None:
         self._send(ALIVE)

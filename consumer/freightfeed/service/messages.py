@@ -20,7 +20,6 @@ class Setup(NamedTuple):
     limits: Limits
     memory_bytes: int
     invoice_prefix: bytes
-    niceness: int = 0
 
 
 class Request(NamedTuple):

@@ -28,8 +28,6 @@ _TINY_BYTES, _MOST_TOGETHER = 32 * 1024, 8
 # While other children come free this often, one more would only compete with them for the CPUs.
 _HELD_UP_SECONDS = 0.05
 _POLL_SECONDS = 0.1
-_NICENESS = 5
-"""So that Kafka's heartbeats and the reserve's small files get the CPUs before long files do."""
 
 
 class Pool:
@@ -49,8 +47,7 @@ class Pool:
         self._is_closed = False
         self._lock = threading.Lock()
         self._drivers = [
-            Driver(ChildProcess(setup._replace(niceness=niceness), silence_seconds), self._on_free)
-            for niceness in [0] + [_NICENESS] * size
+            Driver(ChildProcess(setup, silence_seconds), self._on_free) for _ in range(size + 1)
         ]
         self._reserve, first, *self._free = self._drivers
         self._is_reserve_free = False
@@ -115,7 +112,7 @@ class Pool:
     def _hand_out(self) -> None:
         if self._is_closed:
             return
-        while claims := [claim for claim in self._line if self._free or self._fits_reserve(claim)]:
+        while claims := [claim for claim in self._line if self._has_room_for(claim)]:
             busy = Counter(d.claims[0].job.provenance.carrier for d in self._drivers if d.claims)
             first = min(claims, key=lambda claim: busy[claim.job.provenance.carrier])
             self._line.remove(first)
@@ -127,9 +124,17 @@ class Pool:
             self._line = [claim for claim in self._line if claim not in company]
             self._free.pop().give([first, *company], only_if_quick=bool(company))
 
+    def _has_room_for(self, claim: Claim) -> bool:
+        """A few tiny files are read sooner than another child starts."""
+        if self._free and not self._free[-1].child.is_started and _is_tiny(claim):
+            return len(self._line) > _MOST_TOGETHER or self._is_held_up()
+        return bool(self._free) or self._fits_reserve(claim)
+
+    def _is_held_up(self) -> bool:
+        return time.monotonic() - self._freed_at > _HELD_UP_SECONDS
+
     def _fits_reserve(self, claim: Claim) -> bool:
-        is_held_up = time.monotonic() - self._freed_at > _HELD_UP_SECONDS
-        return self._is_reserve_free and claim.may_be_quick and is_held_up
+        return self._is_reserve_free and claim.may_be_quick and self._is_held_up()
 
     def _note_death(self, job: Job, death: ReaderDied) -> None:
         self._metrics.child_deaths.inc()

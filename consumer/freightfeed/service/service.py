@@ -124,7 +124,7 @@ class Service:
         shop = Workshop(
             preparer=preparer,
             outage_at=self._roots.outage_at,
-            ahead=size + 1,
+            ahead=2 * size,
             framing=framing,
             suspects_turn=threading.Lock(),
         )

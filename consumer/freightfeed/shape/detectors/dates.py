@@ -84,8 +84,10 @@ def learn(comparison: Comparison, draft: Draft) -> None:
     fields = {field for seen in comparison.profile.types.values() for field in seen.days}
     if arrived := comparison.file.at:
         for field in sorted(fields):
-            lags = (str(_lag(arrived.date(), day)) for day in _dates(comparison, field).elements())
-            draft.add_counts(_LAGS, field, Counter(lags))
+            lags: Counter[str] = Counter()
+            for day, count in _dates(comparison, field).items():
+                lags[str(_lag(arrived.date(), day))] += count
+            draft.add_counts(_LAGS, field, lags)
 
 
 def accept(change: Change, now: Comparison, draft: Draft) -> None:
