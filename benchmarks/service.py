@@ -203,19 +203,21 @@ def _spread(delays):
     return f"median {cuts[49]:.0f} ms, 99th percentile {cuts[98]:.0f} ms"
 
 
-def pool(cluster, scale, rounds=5):
+def pool(cluster, scale, rounds=11):
     invoices = int(10_000 * scale)
-    files = [batch(f"s{number}", invoices) for number in range(8)]
+    files = [batch(f"s{number}", invoices) for number in range(10)]
     with running(cluster, "DEMO", pool_size=1) as one, running(cluster, "DEMO") as whole:
         runs = [
             [bench.run(bench.store(files), CARRIERS[:1])[0] for bench in (one, whole)]
-            for _ in range(rounds)
-        ]
+            for _ in range(2 + rounds)
+        ][2:]  # The broker spends the first on compiling itself, with the same cores.
         size, memory = whole.replica.metric("pool_size"), whole.resident_mb("VmHWM")
+    gains = [one / whole for one, whole in runs]
     rates = [invoices * len(files) / median(walls) for walls in zip(*runs, strict=True)]
     print(
         f"One carrier's invoices a second: {rates[0]:,.0f} with a pool of 1, {rates[1]:,.0f} with "
-        f"{size:.0f} ({median(a / b for a, b in runs):.2f} times), in {memory:.0f} MB"
+        f"{size:.0f} ({median(gains):.2f} times, from {min(gains):.2f} to {max(gains):.2f}), "
+        f"in {memory:.0f} MB"
     )
 
 
