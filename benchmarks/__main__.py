@@ -20,6 +20,7 @@ SERVED = {
         service.carriers,
         service.open_files,
         service.memory,
+        service.containers,
     )
 }
 

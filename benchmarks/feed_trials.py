@@ -46,7 +46,9 @@ def trial(name, seed):
     score, baseline = Score(), Baseline()
     for file in ALL_FEEDS[name].files(seed):
         invoices = []
-        profile = read_file(io.BytesIO(file.xml().encode()), _mapping(), Limits(), invoices.extend)
+        profile = read_file(
+            io.BytesIO(file.xml().encode()), _mapping(), Limits(), invoices.extend
+        ).by_format[None]
         verdict = judge(Arrived(profile=profile, mapping=_mapping(), at=file.arrived_at), baseline)
         baseline = verdict.baseline
         score.add(file, verdict.action != "hold", any(invoice["flags"] for invoice in invoices))

@@ -25,6 +25,11 @@ _NAMES = [f"C{number}" for number in range(100)]
 CARRIERS = list({partition_of(name, PARTITIONS): name for name in _NAMES}.values())
 """One on each partition."""
 _HOUR = 3600
+_WARM_UP = {
+    "DEMO": batch("warm-up"),
+    "ubl": workloads.ubl_invoice(0),
+    "x12": workloads.raw_interchange(0, 1),
+}
 
 
 class Bench:
@@ -106,8 +111,7 @@ def running(cluster, mapping, carriers=(), **settings):
         for carrier, text in carriers:
             deployment.add_carrier(carrier, text)
         bench = Bench(deployment, deployment.start(**settings).ready())
-        sample = workloads.ubl_invoice(0) if mapping == "ubl" else batch("warm-up")
-        bench.run(bench.store([sample] * PARTITIONS))
+        bench.run(bench.store([_WARM_UP[mapping]] * PARTITIONS))
         yield bench
 
 
@@ -252,11 +256,24 @@ def open_files(cluster, scale):
 
 def memory(cluster, scale):
     for size in (int(200e6 * scale), int(2e9 * scale)):
-        with running(cluster, "DEMO") as bench:
-            count = workloads.write_batch(bench.deployment.inbox / "large.xml", size)
-            wall, _ = bench.run(["large.xml"])
-            assert bench.replica.metric("invoices_total") == count + PARTITIONS
-            print(
-                f"{size / 1e6:,.0f} MB, {count:,} invoices: {wall:.0f} s, "
-                f"peak resident {bench.resident_mb('VmHWM'):.0f} MB"
-            )
+        _one_file(cluster, "DEMO", partial(workloads.write_batch, size=size))
+
+
+def containers(cluster, scale):
+    for count in (int(5000 * scale), int(50_000 * scale)):
+        _one_file(cluster, "ubl", partial(workloads.write_zip, count=count))
+    for size in (int(50e6 * scale), int(500e6 * scale)):
+        _one_file(cluster, "x12", partial(workloads.write_raw_x12, size=size))
+
+
+def _one_file(cluster, mapping, write):
+    with running(cluster, mapping) as bench:
+        file = bench.deployment.inbox / "large"
+        count = write(file)
+        wall, cpu = bench.run([file.name])
+        assert bench.replica.metric("invoices_total") == count + PARTITIONS
+        print(
+            f"{mapping}, {file.stat().st_size / 1e6:,.0f} MB, {count:,} invoices: {wall:.0f} s, "
+            f"{1e6 * cpu / count:,.0f} µs of CPU each, "
+            f"peak resident {bench.resident_mb('VmHWM'):.0f} MB"
+        )

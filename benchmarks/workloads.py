@@ -1,9 +1,11 @@
 """Seeded files to measure with."""
 
+import zipfile
 from dataclasses import dataclass
 from random import Random
 
 from tests.harness import batches
+from tests.harness.containers import raw_x12
 
 _OPTIONAL = [f"<Ref{n}>{n}</Ref{n}>" for n in range(8)]
 _OPTIONAL += [f'<Note{n} lang="en"><Text>See terms</Text></Note{n}>' for n in range(4)]
@@ -160,4 +162,42 @@ def write_batch(path, size):
             written += file.write(batches.invoice(f"{path.stem}-{count}", random))
             count += 1
         file.write(batches.END)
+    return count
+
+
+def write_zip(path, count):
+    """One UBL invoice in each member."""
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for number in range(count):
+            archive.writestr(f"invoices/{number}.xml", ubl_invoice(number))
+    return count
+
+
+def _freight_bill(number):
+    """A 210 of about 0.6 KB, with three parties and 3 to 6 charges."""
+    random = Random(number)
+    cents = [random.randint(1_000, 90_000) for _ in range(random.randint(3, 6))]
+    weight, pro = random.randint(100, 9000), random.randrange(10**10)
+    segments = [f"B3**{number}*{pro}*PP*L*20260301*{sum(cents)}****ABCD", "C3*USD"]
+    segments += [f"N9*BM*{random.randrange(10**9)}", "G62*86*20260227"]
+    for role in ("SH", "CN", "BT"):
+        segments += [f"N1*{role}*EXAMPLE TRADING COMPANY", "N3*1200 INDUSTRIAL PARKWAY"]
+        segments.append(f"N4*SPRINGFIELD*IL*{random.randrange(10**5):05}*US")
+    segments += ["LX*1", "L5*1*PALLETS OF MACHINE PARTS", f"L0*1***{weight}*G***2*PLT**L"]
+    codes = ("400", "FUE", "LFT", "RES", "IDL", "DTL")
+    segments += [f"L1*1***{amount}****{code}" for amount, code in zip(cents, codes, strict=False)]
+    return [*segments, "L7*1******70", f"L3*{weight}*G***{sum(cents)}******2*L"]
+
+
+def raw_interchange(first, count):
+    return raw_x12(*map(_freight_bill, range(first, first + count))).encode()
+
+
+def write_raw_x12(path, size):
+    """Interchanges of 1,000 invoices, until the file has this size. Returns the count."""
+    count = 0
+    with path.open("wb") as file:
+        while file.tell() < size:
+            file.write(raw_interchange(count, 1000))
+            count += 1000
     return count

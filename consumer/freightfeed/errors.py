@@ -20,6 +20,7 @@ class Reason(StrEnum):
     NOT_FOUND = "not_found"
     UNREADABLE = "unreadable"
     CHECKSUM_MISMATCH = "checksum_mismatch"
+    UNSUPPORTED_FORMAT = "unsupported_format"
     TRUNCATED = "truncated"
     MALFORMED_XML = "malformed_xml"
     SCHEMA_INVALID = "schema_invalid"
@@ -41,6 +42,16 @@ class Refusal(Exception):
         return Refusal, (self.reason, self.detail)
 
 
+class PlacedRefusal(Refusal):
+    """One that says where in the stored file the fault is."""
+
+    @classmethod
+    def of(cls, refusal: Refusal, member: str | None, *places: str | None) -> "PlacedRefusal":
+        named = f"member {member[-300:]!r}" if member else None
+        where = ", ".join(filter(None, (named, *places)))
+        return cls(refusal.reason, f"{where}: {refusal.detail}" if where else refusal.detail)
+
+
 def refusal_for_bug(error: Exception) -> Refusal:
     """A bug that one file meets must not stop the files behind it."""
     # The error's own message may quote the file.
@@ -58,6 +69,9 @@ class Outage(Exception):
         self.detail = detail
         self.root = root
         """For storage, which of the roots it is."""
+
+    def __reduce__(self) -> tuple[type["Outage"], tuple[Dependency, str, str | None]]:
+        return Outage, (self.dependency, self.detail, self.root)
 
 
 class ConfigError(Exception):

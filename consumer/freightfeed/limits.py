@@ -13,11 +13,19 @@ class Limits(BaseModel):
     """Each is also a setting of the same name."""
 
     max_file_bytes: PositiveInt = Field(
-        default=4096 * MIB, description="Largest file, as stored and after decompression."
+        default=4096 * MIB,
+        description="Largest file, as stored and as all that its containers unpack to.",
+    )
+    max_members: PositiveInt = Field(
+        default=200_000, description="Most members in one file, in all of its containers."
+    )
+    max_nesting: int = Field(
+        default=6, gt=0, le=50, description="Most containers around one document."
     )
     max_record_bytes: PositiveInt = Field(
         default=64 * MIB,
-        description="Largest XML of one record, attachments included, and of its kept headers.",
+        description="Largest XML of one record, attachments included, and of its kept headers. "
+        "Also of a signed file, and of a file in a PDF.",
     )
     max_record_nodes: PositiveInt = Field(
         default=2_000_000,
@@ -42,6 +50,3 @@ class Limits(BaseModel):
         """The refusal for passing the limit `name`."""
         setting = f"FREIGHTFEED_{name.upper()}"
         return Refusal(Reason.LIMIT_EXCEEDED, f"{what} passes {setting}={getattr(self, name)}")
-
-    def record_too_large(self, index: int) -> Refusal:
-        return self.exceeded("max_message_bytes", f"the encoded record {index}")

@@ -130,6 +130,11 @@ class Metrics(Collector):
             "Records of published files that `skip_when` left out.",
             carrier=known,
         )
+        self.skipped_members = self._counter(
+            "skipped_members",
+            "Members of published containers that are no invoice documents, or repeat one.",
+            carrier=known,
+        )
         self.flags = self._counter(
             "flags", "Flags on published invoices.", carrier=known, code=FlagCode
         )

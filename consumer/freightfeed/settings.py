@@ -119,6 +119,10 @@ class Settings(BaseSettings, Limits):
         default=90, description="How long a closed delivery is known as a duplicate and replayable."
     )
 
+    def only_limits(self) -> Limits:
+        """For another process, which needs no secret."""
+        return Limits.model_validate(self.model_dump(include=set(Limits.model_fields)))
+
     @field_validator("sources", mode="before")
     @classmethod
     def _split(cls, value: Any) -> Any:

@@ -1,10 +1,12 @@
-# X12 210 (motor) and 110 (air) freight invoices, in the XML that EDIReader writes.
+# X12 210 (motor), 110 (air) and 310 (ocean) invoices: raw, or in the XML that EDIReader writes.
 # Paths call segments and elements by their ids, as in B3/B302, in or out of loops.
 extends: charge_words
 record: transaction
 named_by: {segment: "@Id", element: "@Id"}
 see_through: loop
-skip_when: "@DocType != ('210', '110')"
+skip_when: "@DocType != ('210', '110', '310')"
+# Other sets that bill or adjust a bill. Acknowledgements, statuses and the like are only skipped.
+unreadable_when: "@DocType = ('223', '224', '410', '412', '426', '810', '811', '812', '819', '857', '859', '880')"
 date_formats: ["%Y%m%d", "%y%m%d"]
 thousands_separator: ""
 
@@ -72,7 +74,7 @@ lookups:
   # Element 146, method of payment.
   payment_terms: {prepaid: [PP, PA, PC, PO], collect: [CC, CA], third_party: [TP]}
   # Element 91, transportation method, and the transaction set's own.
-  transport_mode: {road: [210, M, J, LT], air: [110, A, AE], rail: [R, X], sea: [S, O]}
+  transport_mode: {road: [210, M, J, LT], air: [110, A, AE], rail: [R, X], sea: [310, S, O]}
   # Element 128, reference qualifier.
   reference_type:
     bill_of_lading: [BM, MB, OB]
@@ -128,13 +130,13 @@ fields:
   bill_date: B3/B306
   due_date: {path: ITD/ITD06, pick: first, optional: true}
   scac: B3/B311
-  currency: {path: [C3/C301, L1/L120], optional: true}
+  currency: {path: ['C3[not(preceding-sibling::*[1][self::L1])]/C301', C3/C301, L1/L120], optional: true}
   total_amount: &total {path: B3/B307, implied_decimals: 2}
   amount_due: *total
   tax_amount:
     optional: true
     path: (L1 | ACS)[$is_tax]/(L104 | ACS01)
-    currency_at: ../L120
+    currency_at: &charge_currency [../L120, "../following-sibling::*[1][self::C3]/C301"]
     implied_decimals: 2
     pick: sum
   tax_included: {value: true}
@@ -220,7 +222,7 @@ line_items:
     each: L1
     code: {path: $code, optional: true}
     description: {path: L112 | ACS03, optional: true}
-    amount: {path: L104 | ACS01, implied_decimals: 2, currency_at: ../L120}
+    amount: {path: L104 | ACS01, implied_decimals: 2, currency_at: *charge_currency}
     rate: {path: L102, optional: true}
     rate_basis: {path: L103, optional: true}
     quantity: {path: [L117, {path: $rated/L002, when: L101 = $rated/L001}], optional: true}

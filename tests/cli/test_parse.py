@@ -10,7 +10,11 @@ from tests.harness.expectations import assert_matches
 
 CASES = Path(__file__).parents[1] / "cases"
 EXPECTED = json.loads((CASES / "expected.json").read_text())
-RECORDS = json.loads((CASES / "records" / "expected.json").read_text())
+STRICT = {
+    f"{folder}/{name}": case
+    for folder in ("records", "containers")
+    for name, case in json.loads((CASES / folder / "expected.json").read_text()).items()
+}
 
 
 def parse(name, *more, mapping="DEMO", folder="files"):
@@ -32,11 +36,13 @@ def test_each_case_gives_its_expected_result(name):
             assert_matches(actual, expected, ignored_flags=["total_amount:unbalanced"])
 
 
-@pytest.mark.parametrize("name", RECORDS)
-def test_each_case_of_the_audit_record_gives_its_expected_result(name):
-    result = parse(name, mapping=RECORDS[name]["mapping"], folder="records")
-    assert result.status == 0, result.err
-    for actual, expected in zip(result.records, RECORDS[name]["records"], strict=True):
+@pytest.mark.parametrize("name", STRICT)
+def test_each_case_of_the_audit_record_or_a_container_gives_its_expected_result(name):
+    case = STRICT[name]
+    result = parse(name, mapping=case["mapping"], folder=".")
+    assert result.status == ("refused" in case), result.err
+    assert case.get("refused", "") in result.err
+    for actual, expected in zip(result.records, case.get("records", []), strict=True):
         assert_matches(actual, expected)
 
 

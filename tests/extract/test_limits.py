@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from freightfeed.limits import MIB, Limits
+from tests.harness.containers import signed, zipped
 from tests.harness.extraction import read, refusal
 
 MAPPING = "record: I\nrequired: []\nfields: {invoice_id: N, account_number: ../H/A}"
@@ -14,6 +15,8 @@ NAMES = "".join(f"<n{number}/>" for number in range(50))
 OVER_AND_UNDER = [
     ("max_file_bytes", f"<B>{'<I/>' * 250}</B>", 1006, 1007),
     ("max_file_bytes", gzip.compress(f"<B>{'<I/>' * 250}</B>".encode(), mtime=0), 1006, 1007),
+    ("max_members", zipped({"a": "<I/>", "b": "", "c": ""}), 2, 3),
+    ("max_nesting", gzip.compress(zipped({"a": signed("<I/>")}), mtime=0), 2, 3),
     ("max_record_bytes", f"<B><I><X>{'x' * 5000}</X></I><I/></B>", 4000, 6000),
     ("max_record_nodes", f"<B><I>{'<X/>' * 1000}</I><I/></B>", 900, 1100),
     ("max_message_bytes", f"<I><N>{'x' * 1000}</N></I>", 3000, 3500),
@@ -112,6 +115,13 @@ LARGE_FILES = {
     "a bare ampersand": (lambda: repeated("<B><I><N>AT&T</N></I>", WRAPPED, 70), "bare &", 200),
     "an entity bomb": (entity_bomb, "limit_exceeded", 40),
     "an endless gzip": (lambda: repeated("<B>", " ", 20_000), "FILE_BYTES", 20),
+    "an endless zip": (lambda: zipped({"a.gz": repeated("<B>", " ", 20_000)}), "FILE_BYTES", 20),
+    "many files": (
+        lambda: zipped({f"{n}.xml": f"<I><N>{n}</N></I>" for n in range(20_000)}),
+        "records=20000",
+        15,
+    ),
+    "many documents": (lambda: "<I><N>1</N></I>" * 20_000, "records=20000", 15),
     "a wrapper for each record": (lambda: repeated("<B>", WRAPPED, 20, "</B>"), "records=", 10),
     "a long header that each record repeats": (
         lambda: f"<B><H><A>{'x' * MIB}</A></H>{'<I/>' * 200}</B>",

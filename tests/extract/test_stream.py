@@ -85,12 +85,9 @@ def test_a_format_does_not_depend_on_the_read_size(name, monkeypatch):
         "<B><I a='SECRET' a='SECRET'/></B>",
         "<B><I a='SECRET/></B>",
         "<B><I><SECRET:N/></I></B>",
-        "<B xmlns:p='a SECRET'><I/></B>",
         "<B><I><N>SECRET\x01</N></I></B>",
         "<B><I/></B>SECRET",
-        "<B><I/></B><B>SECRET</B>",
         "<?xml version='1.0' encoding='SECRET'?><B><I/></B>",
-        "SECRET,total\n1,2\n",
         b"<B><I><N>SECRET\xe9</N></I></B>",
         gzip.compress(b"<B><I/>SECRET</B>", mtime=0)[:-8] + bytes(8),
     ],
@@ -104,9 +101,9 @@ def test_a_malformed_file_is_refused_without_quoting_it(xml):
 @pytest.mark.parametrize(
     ("declared", "saved", "cause"),
     [
-        ("utf-16", "utf-8", "declares UTF-16"),
-        ("UTF-16LE", "cp1252", "declares UTF-16"),
-        ("UTF-32", "utf-32", "is in UTF-32"),
+        ("utf-16", "utf-8", "not saved in the encoding it declares"),
+        ("UTF-16LE", "cp1252", "not saved in the encoding it declares"),
+        ("UTF-32", "utf-32", "such as UTF-32"),
         ("UTF-8", "cp1252", "not in the declared encoding"),
     ],
 )

@@ -9,9 +9,11 @@ from tests.harness.commands import freightfeed
 from tests.harness.corpus import CORPUS, audit_facts, expected_rows, needs_corpus
 from tests.harness.expectations import assert_matches
 from tests.harness.extraction import flags, read, refusal
+from tests.harness.programs import CHECKOUT
 
 pytestmark = needs_corpus
 ROWS, FACTS = expected_rows(), audit_facts()
+REGISTRY = CHECKOUT / "tests/cases/registry"
 UPS = CORPUS / "x12" / "omniparser__ups_edi_210.xml"
 
 UNBALANCED, TEST, NO_UNIT = (
@@ -66,9 +68,33 @@ def test_a_public_file_gives_its_expected_values(name):
 
 @pytest.mark.parametrize("name", FACTS)
 def test_a_public_file_gives_its_audit_facts(name):
-    result = freightfeed("parse", CORPUS / name, "--mapping", FACTS[name]["mapping"])
+    result = freightfeed(
+        "parse", CORPUS / name, "-m", FACTS[name]["mapping"], "--registry", REGISTRY
+    )
     for actual, expected in zip(result.records, FACTS[name]["records"], strict=True):
         assert_matches(actual, expected)
+
+
+TWINS = {
+    "X12.NET__FedEx_SampleInvoice1.txt": "x12net__FedEx_SampleInvoice1.xml",
+    "X12.NET__CN_FreightInvoiceSample1.txt": "x12net__CN_FreightInvoiceSample1.xml",
+    "X12.NET__CN_FreightInvoiceSample2.txt": "x12net__CN_FreightInvoiceSample2.xml",
+    "X12.NET__DBSchenker_SampleMotorFreightDetailsAndInvoice.txt": (
+        "x12net__DBSchenker_SampleMotorFreightDetailsAndInvoice.xml"
+    ),
+    "omniparser__2_ups_edi_210.input.txt": UPS.name,
+}
+
+
+@pytest.mark.parametrize("name", TWINS)
+def test_raw_x12_gives_the_values_and_the_shape_of_its_xml_twin(name):
+    files = CORPUS / "x12" / TWINS[name], CORPUS / "wrapped" / name
+    xml, raw = (read(file.read_bytes(), "extends: x12\nencoding: latin-1") for file in files)
+    if TWINS[name] == UPS.name:  # Its first SE counts 46 of 48 segments.
+        assert raw.records[0]["flags"].pop(0)["code"] == "miscounted"
+    assert raw.records == xml.records
+    result = freightfeed("shape", "diff", *files, "-m", "X12_LATIN", "--registry", REGISTRY)
+    assert result.status == 0, result.out
 
 
 def test_the_large_ups_invoice_is_one_record_whose_charges_are_tied_to_its_shipments():

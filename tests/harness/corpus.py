@@ -13,7 +13,8 @@ needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason="no corpus beside 
 
 def audit_facts():
     """Each file's mapping and records, in the form of the cases."""
-    return json.loads((CORPUS / "facts.json").read_bytes()) if CORPUS.is_dir() else {}
+    tables = [CORPUS / "facts.json", CORPUS / "wrapped.json"] if CORPUS.is_dir() else []
+    return {name: case for table in tables for name, case in json.loads(table.read_bytes()).items()}
 
 
 def expected_rows():

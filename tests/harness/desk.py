@@ -30,11 +30,11 @@ def read_here(job, progress):
         spool.add(encode_block(invoices, encoder, limits))
 
     try:
-        profile = read_file(job.stored.file, job.mapping, limits, keep)
+        profiles = read_file(job.stored.file, job.mapping, limits, keep)
     except BaseException:
         spool.close()
         raise
-    return Extracted(profile=profile, spool=spool, mapping=job.mapping)
+    return Extracted(profiles=profiles, spool=spool, mapping=job.mapping)
 
 
 class Desk:

@@ -17,6 +17,8 @@ def assert_matches(actual, expected, ignored_flags=()):
             assert set(value) <= set(raised)
         elif field == "first_line":
             assert_matches(actual["line_items"][0], value)
+        elif field == "source":
+            assert_matches(actual[field], value)
         elif field in ("references", "parties"):
             for wanted in value:
                 assert wanted in [{key: member[key] for key in wanted} for member in actual[field]]

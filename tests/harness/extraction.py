@@ -11,7 +11,7 @@ import pytest
 
 from freightfeed.delivery.local import extract
 from freightfeed.errors import Refusal
-from freightfeed.extract.profile import Profile
+from freightfeed.extract.profile import Profiles
 from freightfeed.limits import Limits
 from freightfeed.mapping.registry import built_in_formats, load_mapping
 
@@ -19,7 +19,12 @@ from freightfeed.mapping.registry import built_in_formats, load_mapping
 @dataclass
 class Extraction:
     records: list[dict]
-    profile: Profile
+    profiles: Profiles
+
+    @property
+    def profile(self):
+        [profile] = self.profiles.by_format.values()
+        return profile
 
     @property
     def only(self):
@@ -45,12 +50,13 @@ def read(xml, mapping, **limits):
     """The records lack what differs between two readings of one content."""
     stored = BytesIO(xml.encode() if isinstance(xml, str) else xml)
     mapping = mapping_of(mapping) if isinstance(mapping, str) else mapping
-    with extract(stored, "file:///test.xml", mapping, Limits(**limits)) as (profile, invoices):
+    with extract(stored, "file:///test.xml", mapping, Limits(**limits)) as (profiles, invoices):
         records = list(invoices)
     for record in records:
-        record["record_index"] = record.pop("source")["record_index"]
+        source = record.pop("source")
+        record |= {name: source[name] for name in ("record_index", "member")}
         del record["record_id"], record["ingested_at"], record["audit_trace_id"]
-    return Extraction(records, profile)
+    return Extraction(records, profiles)
 
 
 def refusal(xml, mapping, **limits):

@@ -11,6 +11,7 @@ from freightfeed.kafka.router import partition_of
 from tests.harness import faulty, programs
 from tests.harness.batches import batch
 from tests.harness.broker import free_port
+from tests.harness.containers import zipped
 from tests.harness.deployment import wait_for
 from tests.helm.chart import RELEASE, dashboard
 from tests.helm.prometheus import Prometheus
@@ -82,6 +83,7 @@ def provoke_the_rest(deployment, replica):
         ("skipped", b"<Charges>", b"<Test/><Charges>"),
     ):
         deployment.announce(f"{name}.xml", batch(name, 30).replace(old, new, 1))
+    deployment.announce("with a note", zipped({"a.xml": batch("zip", 30), "note.txt": "Hello"}))
     deployment.announce("truncated", good[:-20])
     deployment.announce("deep", b"<a>" * 200 + b"</a>" * 200)
     deployment.announce("bug", good + faulty.RAISES)

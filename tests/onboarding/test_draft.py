@@ -254,3 +254,49 @@ def test_a_type_with_unknown_codes_is_offered_as_the_mark_of_a_credit_note(onboa
     draft = onboard(batch(invoice("<Art>RE</Art>"), invoice("<Art>GS</Art>")))
     assert "negate_when" in draft.asked
     assert "# negate_when: {path: Art, is: CREDIT, otherwise: INVOICE}  # 'RE', 'GS'" in draft.text
+
+
+def _pairs(element, code, value, pairs):
+    form = f"<{element}><{code}>{{}}</{code}><{value}>{{}}</{value}></{element}>"
+    return "".join(form.format(*pair) for pair in pairs)
+
+
+@pytest.mark.parametrize(
+    ("code", "value"), [("Name", "Value"), ("Id", "Val"), ("Code", "FieldValue")]
+)
+def test_code_and_value_pairs_are_told_apart(onboard, code, value):
+    pairs = [("InvoiceNumber", "A101"), ("K7", "2026-03-14"), ("Note", "a"), ("Note", "b")]
+    reference = _pairs("Reference", "Type", "Number", [("PRO", "555")])
+    done = onboard(f"<Invoice>{_pairs('Field', code, value, pairs)}{reference}</Invoice>")
+    assert (done.records[0]["invoice_id"], done.records[0]["pro_number"]) == ("A101", "555")
+    assert f"# bill_date: \"Field[{code}='K7']/{value}\"" in done.text
+
+
+def _headed(number, inner=""):
+    head = f"<InvoiceNumber>{number}</InvoiceNumber><InvoiceDate>2026-03-14</InvoiceDate>"
+    return f"{head}<Total>10.00</Total>{inner}"
+
+
+@pytest.mark.parametrize(
+    "sample",
+    [
+        f"<Invoice>{_headed(1, ''.join(f'<Bill>{_headed(n)}</Bill>' for n in (2, 3)))}</Invoice>",
+        f"<B><Invoice>{_headed(1)}</Invoice><Adjustment>{_headed(2)}</Adjustment></B>",
+    ],
+    ids=["within it", "beside it"],
+)
+def test_a_rival_for_the_record_element_is_a_question(onboard, sample):
+    done = onboard(sample)
+    assert ("record" in done.asked, "# record: " in done.text) == (True, True)
+
+
+def test_a_mere_wrapper_is_no_rival_and_the_invoices_that_balance_are_counted(onboard):
+    charges = (
+        "<Charge><Amount>10.00</Amount></Charge>",
+        "<Charge><Amount>9.00</Amount></Charge>",
+        "",
+    )
+    invoices = "".join(f"<Invoice>{_headed(n, c)}</Invoice>" for n, c in enumerate(charges))
+    done = onboard(f"<Batch><Invoices>{invoices}</Invoices></Batch>")
+    assert "record" not in done.asked
+    assert done.added.balances == {"balanced": 1, "unbalanced": 1, "unknown": 1}

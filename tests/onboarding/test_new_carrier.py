@@ -5,6 +5,7 @@ import pytest
 
 from freightfeed.errors import ConfigError, Refusal
 from freightfeed.mapping.registry import built_in_formats
+from tests.harness.containers import freight_bill, raw_x12, zipped
 
 ROOT = Path(__file__).parents[2]
 CORPUS = ROOT.parent / "shared" / "corpus"
@@ -36,17 +37,25 @@ def test_a_public_file_of_each_format_is_recognised(onboard, name):
         pytest.skip("the corpus is absent")
     rows = (row.split("\t") for row in (CORPUS / "expected.tsv").read_text("utf-8").splitlines())
     files = [CORPUS / row[0] for row in rows if row[0].startswith(name) and row[1] == "record"]
-    assert onboard(min(files, key=lambda file: file.stat().st_size)).added.built_in_format == name
+    assert onboard(min(files, key=lambda file: file.stat().st_size)).added.built_in_formats == [
+        name
+    ]
 
 
 @pytest.mark.parametrize(
     "sample", [OWN, OWN.replace("<Invoice>", "<Invoice xmlns='urn:own'>"), "<transaction a='1'/>"]
 )
 def test_an_element_with_a_formats_name_does_not_make_the_format(onboard, sample):
-    assert onboard(sample).added.built_in_format is None
+    assert onboard(sample).added.built_in_formats == []
 
 
-def test_samples_in_different_formats_are_refused(onboard, tmp_path):
+def test_samples_in_several_built_in_formats_list_them(onboard, tmp_path):
+    (tmp_path / "a.zip").write_bytes(zipped({"a.edi": raw_x12(freight_bill("I1"))}))
+    done = onboard(UBL, tmp_path / "a.zip")
+    assert (done.text, len(done.records)) == ("scac: ACME\nformats: [ubl, x12]\n", 2)
+
+
+def test_samples_that_are_only_partly_in_a_built_in_format_are_refused(onboard, tmp_path):
     with pytest.raises(ConfigError, match=r"0\.xml is ubl, and 1\.xml is no built-in format"):
         onboard(UBL, OWN)
     assert not (tmp_path / "registry").exists()

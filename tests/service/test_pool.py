@@ -56,7 +56,7 @@ class Bench:
         self._others = set(psutil.Process().children())
         self.metrics = Metrics([])
         self.threads = stack.enter_context(ThreadPoolExecutor(16))
-        self.pool = Pool(size, Setup(Limits(**limits), memory, b""), None, silence, self.metrics)
+        self.pool = Pool(size, Setup(Limits(**limits), memory, b""), silence, self.metrics)
         stack.enter_context(closing(self.pool))
         wait_for(lambda: len(self.children()) == 2 and self.pool._is_reserve_free)
         self.unwanted = threading.Event()
@@ -87,7 +87,7 @@ def start(monkeypatch, tmp_path):
 def test_a_child_gives_what_reading_in_place_gives(start, invoices):
     content = batch("a", invoices).replace(b"<Class>50", b"<Class>")
     theirs, ours = start().read(content), read_here(job(content), None)
-    assert (theirs.profile, theirs.spool.flags) == (ours.profile, ours.spool.flags)
+    assert (theirs.profiles, theirs.spool.flags) == (ours.profiles, ours.spool.flags)
     assert list(theirs.spool.blocks()) == list(ours.spool.blocks())
 
 

@@ -85,7 +85,7 @@ class Carrier:
 
     def profile(self, xml):
         xml = xml if xml.startswith("<Batch") else batch(xml)
-        return profile_file(io.BytesIO(xml.encode()), self.mapping, Limits())
+        return profile_file(io.BytesIO(xml.encode()), self.mapping, Limits()).by_format[None]
 
     def arrived(self, xml, seen_before=False):
         self.sent += 1

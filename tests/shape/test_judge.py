@@ -188,7 +188,7 @@ def test_consecutive_public_ubl_invoices_are_never_held(tmp_path):
     for file in sorted(UBL.glob("*.xml")):
         try:
             with file.open("rb") as stream:
-                profiles.append(profile_file(stream, mapping, Limits()))
+                profiles.append(profile_file(stream, mapping, Limits()).by_format[None])
         except Refusal:
             continue
     assert len(profiles) >= 25

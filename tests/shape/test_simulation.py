@@ -44,7 +44,10 @@ def slowest(fault, invoices):
 def test_a_generated_profile_is_what_the_extractor_makes_of_the_same_file(fault):
     for invoices in (1, 150):
         file = FAULTS[fault].feed(1).file(Random(fault), invoices)
-        assert file.profile() == profile_file(io.BytesIO(file.xml()), MAPPING, Limits())
+        assert (
+            file.profile()
+            == profile_file(io.BytesIO(file.xml()), MAPPING, Limits()).by_format[None]
+        )
 
 
 @pytest.mark.parametrize("seed", SEEDS)

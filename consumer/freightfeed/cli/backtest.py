@@ -10,10 +10,10 @@ from typing import Annotated, Literal
 import typer
 
 from freightfeed.cli.changes import show_changes
-from freightfeed.cli.options import MAPPING_HELP, AsJson, RegistryFolder
+from freightfeed.cli.options import MAPPING_HELP, AsJson, RegistryFolder, files_in
 from freightfeed.cli.progress import progress_bar
 from freightfeed.cli.terminal import plain, show
-from freightfeed.errors import ConfigError, Refusal
+from freightfeed.errors import Refusal
 from freightfeed.extract.reader import profile_file
 from freightfeed.json_form import as_json
 from freightfeed.limits import Limits
@@ -23,7 +23,7 @@ from freightfeed.settings import load_settings
 from freightfeed.shape.baseline import Baseline
 from freightfeed.shape.changes import Change
 from freightfeed.shape.comparison import Arrived
-from freightfeed.shape.judge import Action, judge
+from freightfeed.shape.judge import Action, action_for, judge_together
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,31 +76,28 @@ def backtest(
 
 
 def _files(path: Path) -> list[Path]:
-    if path.is_file():
-        return [path]
-    if not path.is_dir():
-        raise ConfigError(f"cannot read {path}: no such file or folder")
-    found = (file for file in path.rglob("*") if file.is_file())
-    files = [f for f in found if not any(p.startswith(".") for p in f.relative_to(path).parts)]
-    if not files:
-        raise ConfigError(f"{path} holds no files")
     # To the minute, so that the files of a folder that was copied go by their names.
-    return sorted(files, key=lambda file: (file.stat().st_mtime // 60, file))
+    return sorted(files_in(path), key=lambda file: (file.stat().st_mtime // 60, file))
 
 
 def _judged(files: list[Path], mapping: Mapping, limits: Limits) -> Iterator[_Tried]:
-    baseline = Baseline()
+    baselines: dict[str | None, Baseline] = {}
     for file in files:
         try:
             with file.open("rb") as stream:
-                profile = profile_file(stream, mapping, limits)
+                profiles = profile_file(stream, mapping, limits)
             at = datetime.fromtimestamp(file.stat().st_mtime, UTC)
         except (Refusal, OSError) as error:
             yield _Tried(str(file), "refused", refusal=str(error))
             continue
-        verdict = judge(Arrived(profile=profile, mapping=mapping, at=at, name=str(file)), baseline)
-        baseline = verdict.baseline
-        yield _Tried(str(file), verdict.action, profile.records, verdict.changes)
+        arrivals = {
+            name: Arrived(profile=profile, mapping=mapping.of_format(name), at=at, name=str(file))
+            for name, profile in profiles.by_format.items()
+        }
+        before = {name: baselines.get(name) or Baseline() for name in arrivals}
+        changes, after = judge_together(arrivals, before)
+        baselines |= after
+        yield _Tried(str(file), action_for(changes), profiles.records, changes)
 
 
 def _as_data(result: _Tried) -> dict[str, object]:

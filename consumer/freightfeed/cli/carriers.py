@@ -19,7 +19,7 @@ def read_for_carriers(
         return wanted(entry)
 
     snapshot = read_state(admin, note)
-    known = sorted({*snapshot.baselines, *snapshot.latest})
+    known = snapshot.carriers()
     seen.update(waiting.carrier for waiting in snapshot.waiting)
     unknown = [carrier for carrier in carriers if carrier not in seen and carrier not in known]
     others = f" These have delivered: {', '.join(known)}." if known else ""

@@ -11,7 +11,7 @@ from typer.core import TyperGroup
 # By name: its module, its function or group there, and its line in `--help`.
 COMMANDS = {
     "demo": ("demo", "demo", "See the service at work, on an embedded broker."),
-    "parse": ("parse", "parse", "Extract a file's invoices, without Kafka."),
+    "parse": ("parse", "parse", "Extract files' invoices, without Kafka."),
     "shape": ("shape", "app", "Profile and compare files, without Kafka."),
     "registry": ("registry", "app", "Draft and test carriers' mappings."),
     "topics": ("topics", "app", "Create and check the topics."),

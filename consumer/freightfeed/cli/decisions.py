@@ -16,6 +16,7 @@ from freightfeed.cli.options import (
     TopicPrefix,
 )
 from freightfeed.cli.terminal import plain, show, tell
+from freightfeed.delivery.baselines import combined_version
 from freightfeed.delivery.entries import Entry, Result
 from freightfeed.delivery.outcome import Outcome
 from freightfeed.delivery.work import Command, Decision
@@ -133,7 +134,11 @@ def make_commands(
     mappings = {
         name: load_mapping(path).version for name, path in files.items() if name in carriers
     }
-    baselines = {name: baseline.version for name, baseline in snapshot.baselines.items()}
+    baselines = {
+        name: combined_version([baseline.version for baseline in own.values()])
+        for name in filter(None, carriers)
+        if (own := snapshot.baselines_of(name))
+    }
     return [
         Command(
             id=uuid.uuid4().hex,

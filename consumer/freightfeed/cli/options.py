@@ -37,7 +37,14 @@ RegistryFolder = Annotated[
 ]
 InputFile = Annotated[
     Path,
-    typer.Argument(metavar="FILE", help="An XML file, plain or gzipped; - is standard input."),
+    typer.Argument(metavar="FILE", help="A carrier's file; - is standard input."),
+]
+SourceRoots = Annotated[
+    str | None,
+    typer.Option(
+        metavar="ROOTS",
+        help="Comma-separated roots that files may be read from. Default: FREIGHTFEED_SOURCES.",
+    ),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 MAPPING_HELP = "A YAML file, a carrier or a built-in format."
@@ -57,6 +64,19 @@ def settings_with(**flags: Any) -> Settings:
 
 def option_of(name: str) -> str:
     return "--" + name.replace("_", "-")
+
+
+def files_in(path: Path) -> list[Path]:
+    """The file itself, or all in a folder that are not hidden."""
+    if path.is_file():
+        return [path]
+    if not path.is_dir():
+        raise ConfigError(f"cannot read {path}: no such file or folder")
+    found = (file for file in path.rglob("*") if file.is_file())
+    files = [f for f in found if not any(p.startswith(".") for p in f.relative_to(path).parts)]
+    if not files:
+        raise ConfigError(f"{path} holds no files")
+    return files
 
 
 @contextmanager

@@ -65,7 +65,7 @@ def init(
         str, typer.Argument(metavar="ID", help="The carrier's id: its SCAC, if it has one.")
     ],
     samples: Annotated[
-        list[Path], typer.Argument(metavar="SAMPLE", help="Its XML files, plain or gzipped.")
+        list[Path], typer.Argument(metavar="SAMPLE", help="Its files, as it sends them.")
     ],
     registry: RegistryFolder = None,
 ) -> None:
@@ -77,12 +77,19 @@ def init(
 
 
 def _account(added: NewCarrier, carrier: str) -> list[str]:
-    known = added.built_in_format
-    origin = f"extends the built-in format {known}" if known else "is a draft"
+    known, origin = added.built_in_formats, "is a draft"
+    if known:
+        verb = "lists the built-in formats" if known[1:] else "extends the built-in format"
+        origin = f"{verb} {', '.join(known)}"
     lines = [f"Wrote {added.mapping_file}, which {origin}."]
     flagged = "with these flags:" if added.flags else "with no flags."
     lines.append(f"It reads {added.records} record(s) from the samples, {flagged}")
     lines += [f"  {flag} ({count})" for flag, count in added.flags.items()]
+    unknown = added.balances["unknown"]
+    lines.append(
+        f"{added.balances['balanced']} of {added.records} sample invoice(s) balance"
+        + (f"; {unknown} lack the total or the charges to tell." if unknown else ".")
+    )
     lines += ["", "Left to do:"]
     lines += [f"  {added.mapping_file}:{line}: {question}" for line, question in added.questions]
     return [

@@ -6,7 +6,13 @@ from typing import Annotated
 
 import typer
 
-from freightfeed.cli.options import BootstrapServers, RegistryFolder, TopicPrefix, settings_with
+from freightfeed.cli.options import (
+    BootstrapServers,
+    RegistryFolder,
+    SourceRoots,
+    TopicPrefix,
+    settings_with,
+)
 from freightfeed.errors import BadRelease, ConfigError
 from freightfeed.extract.reader import collect_rarely
 from freightfeed.logs import configure_logs, log
@@ -17,13 +23,7 @@ def run(
     bootstrap_servers: BootstrapServers = None,
     topic_prefix: TopicPrefix = None,
     registry: RegistryFolder = None,
-    sources: Annotated[
-        str | None,
-        typer.Option(
-            metavar="ROOTS",
-            help="Comma-separated roots that files may be read from. Default: FREIGHTFEED_SOURCES.",
-        ),
-    ] = None,
+    sources: SourceRoots = None,
     http_port: Annotated[
         int | None,
         typer.Option(

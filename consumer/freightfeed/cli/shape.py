@@ -10,7 +10,7 @@ from freightfeed.cli.changes import show_changes
 from freightfeed.cli.options import MAPPING_HELP, AsJson, InputFile, RegistryFolder, open_input
 from freightfeed.cli.profile_summary import summarize
 from freightfeed.cli.terminal import plain, show, show_table
-from freightfeed.errors import Refusal
+from freightfeed.errors import ConfigError, Refusal
 from freightfeed.extract.profile import Profile
 from freightfeed.extract.reader import profile_file
 from freightfeed.json_form import as_json
@@ -38,7 +38,7 @@ def show_profile(
     """List a file's paths; with a mapping, also its fill rates, magnitudes and code lists."""
     settings = load_settings(registry=registry)
     found = Registry(settings.registry).find(mapping) if mapping else None
-    summary = summarize(_profile(file, found, settings))
+    summary = summarize(_profile(file, found, settings)[0])
     if json:
         show(as_json(summary, indent=2))
         return
@@ -76,7 +76,10 @@ def show_diff(
     """
     settings = load_settings(registry=registry)
     found = Registry(settings.registry).find(mapping) if mapping else None
-    action, changes = diff(_profile(old, found, settings), _profile(new, found, settings), found)
+    (before, old_format), (after, new_format) = (_profile(f, found, settings) for f in (old, new))
+    if old_format is not new_format:
+        raise ConfigError("the files are in different formats, which have separate baselines")
+    action, changes = diff(before, after, new_format)
     if json:
         listed = [change.model_dump(mode="json") for change in changes]
         show(as_json({"verdict": action, "changes": listed}, indent=2))
@@ -90,12 +93,19 @@ def show_diff(
 app.command(short_help="Run past files through the gate, and show what it would hold.")(backtest)
 
 
-def _profile(file: Path, mapping: Mapping | None, settings: Settings) -> Profile:
+def _profile(
+    file: Path, mapping: Mapping | None, settings: Settings
+) -> tuple[Profile, Mapping | None]:
+    """With the format that it is in."""
     with open_input(file) as stream:
         try:
-            return profile_file(stream, mapping, settings)
+            profiles = profile_file(stream, mapping, settings).by_format
         except Refusal as refusal:
             raise Refusal(refusal.reason, f"{file}: {refusal.detail}") from None
+    if len(profiles) > 1:
+        raise ConfigError(f"{file} has several formats; give one of them as --mapping")
+    [(name, profile)] = profiles.items()
+    return profile, mapping.of_format(name) if mapping else None
 
 
 def _field_row(row: dict[str, Any]) -> tuple[object, ...]:

@@ -61,17 +61,18 @@ def _full(entry: Entry) -> dict[str, Any]:
 
 def _overview(snapshot: Snapshot, only: str | None) -> dict[str, Any]:
     carriers = []
-    for carrier in sorted({*snapshot.baselines, *snapshot.latest}):
-        baseline = snapshot.baselines.get(carrier, Baseline())
+    for carrier in (carrier for carrier in snapshot.carriers() if only in (None, carrier)):
+        own = snapshot.baselines_of(carrier) or {None: Baseline()}
+        facts = {name: {f: getattr(own[name], f) for f in _BASELINE_FACTS} for name in own}
         latest = snapshot.latest.get(carrier)
-        if only in (None, carrier):
-            carriers.append(
-                {
-                    "carrier": carrier,
-                    "baseline": {fact: getattr(baseline, fact) for fact in _BASELINE_FACTS},
-                    "last_delivery": latest.model_dump() if latest else None,
-                }
-            )
+        carriers.append(
+            {
+                "carrier": carrier,
+                "baseline": facts.get(None) or next(iter(facts.values())),
+                "baselines": [{"format": name} | each for name, each in facts.items()],
+                "last_delivery": latest.model_dump() if latest else None,
+            }
+        )
     waiting = sorted(snapshot.entries.values(), key=lambda entry: entry.since)
     waiting = [entry for entry in waiting if only in (None, entry.delivery.carrier)]
     return {"carriers": carriers, "set_aside": _set_aside(snapshot, only)} | {
@@ -99,12 +100,12 @@ def moment(time: datetime) -> str:
 
 def _show_overview(overview: dict[str, Any]) -> None:
     rows = []
-    for carrier in overview["carriers"]:
-        baseline, last = carrier["baseline"], carrier["last_delivery"]
+    for carrier, baseline in ((c, b) for c in overview["carriers"] for b in c["baselines"]):
+        last = carrier["last_delivery"]
         stage = "learning" if baseline["learning"] else "learned"
         rows.append(
             (
-                carrier["carrier"],
+                carrier["carrier"] + f" ({baseline['format']})" * bool(baseline["format"]),
                 f"v{baseline['version']}, {stage}",
                 baseline["files"],
                 baseline["records"],
@@ -147,13 +148,14 @@ def _show_entry(entry: Entry) -> None:
     delivery = entry.delivery
     facts = delivery.model_dump(exclude={"arrival", "decision"}, exclude_defaults=True)
     facts["flags"] = ", ".join(f"{count} {code}" for code, count in delivery.flags.items())
+    facts["skipped_members"] = ", ".join(delivery.skipped_members)
     facts["closes"] = ", ".join(delivery.closes)
     facts["closed_by"] = entry.closed_by
     for decision in filter(None, (delivery.decision, entry.accepted)):
         facts[decision.action] = f"by {decision.by} at {moment(decision.at)}"
     for name, value in facts.items():
         if value:
-            show(f"{name:<17}{moment(value) if isinstance(value, datetime) else plain(value)}")
+            show(f"{name:<16} {moment(value) if isinstance(value, datetime) else plain(value)}")
     show_changes(entry.changes)
     if steps := next_steps(entry):
         show("\nNext:")

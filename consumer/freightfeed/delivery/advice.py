@@ -6,14 +6,21 @@ from freightfeed.delivery.entries import Entry
 from freightfeed.delivery.outcome import Outcome
 from freightfeed.errors import Reason
 
-_RESEND = {Reason.TRUNCATED, Reason.MALFORMED_XML, Reason.SCHEMA_INVALID, Reason.CHECKSUM_MISMATCH}
+_RESEND = {
+    Reason.UNSUPPORTED_FORMAT,
+    Reason.TRUNCATED,
+    Reason.MALFORMED_XML,
+    Reason.SCHEMA_INVALID,
+    Reason.CHECKSUM_MISMATCH,
+}
 _REPLAY_ONCE = {
     Reason.UNKNOWN_CARRIER: "the carrier's mapping is deployed",
     Reason.SOURCE_NOT_ALLOWED: "FREIGHTFEED_SOURCES covers the file",
     Reason.NOT_FOUND: "the file is there",
     Reason.UNREADABLE: "the service can read the file",
     Reason.NO_RECORDS: "the mapping's `record` or `allow_empty` is mended and deployed",
-    Reason.MALFORMED_XML: "the mapping's `encoding` or `namespaces` is mended, if it was at fault",
+    Reason.MALFORMED_XML: "the mapping's `encoding` is mended, if it was at fault",
+    Reason.UNSUPPORTED_FORMAT: "the mapping reads or skips that type of invoice, if it names one",
     Reason.SCHEMA_INVALID: "the XSD is mended, if the file is right",
     Reason.LIMIT_EXCEEDED: "the limit is raised",
     Reason.CRASH_LOOP: "the service has more memory, or a fix",

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from freightfeed.delivery import entries
+from freightfeed.delivery.baselines import combined_version
 from freightfeed.delivery.effect import Effect
 from freightfeed.delivery.entries import Delivery, Entry, Result
 from freightfeed.delivery.intake import as_read, duplicate
@@ -159,7 +160,7 @@ class _Case:
             raise prepared.refusal
         steps = {
             Step.JUDGE: self._out_of_quarantine,
-            Step.REJUDGE: lambda: self._judged_again(self.ledger.baseline(self.carrier)),
+            Step.REJUDGE: lambda: self._judged_again({}),
             Step.ACCEPT: self._accept,
             Step.PUBLISH: self._publish,
             Step.REPUBLISH: self._republish,
@@ -196,15 +197,21 @@ class _Case:
 
     def _accept(self) -> Effect:
         command, entry = self.command, self.entry
-        file = to_judge(self.delivery, self.extracted, seen_before=True)
-        baseline = self._amended(file)
+        files = self._files()
+        # Of several formats, only those that the operator was told of are amended.
+        told = {change.format for change in entry.changes} & {
+            f.mapping.format for f in files.values()
+        }
+        concerned = {name: f for name, f in files.items() if not told or f.mapping.format in told}
+        baselines = {name: self._amended(name, file) for name, file in concerned.items()}
         if self.outcome == Outcome.HELD:
-            effect = self._judged_again(baseline)
+            effect = self._judged_again(baselines)
         else:
-            if command.relearn:  # Judging the file is what learns it.
-                baseline = judge(file, baseline).baseline
             effect = Effect(writes={entries.ENTRY + command.delivery_id: entry})
-            keep_baseline(effect, self.carrier, baseline, self.ledger)
+            for name, baseline in baselines.items():
+                if command.relearn:  # Judging the file is what learns it.
+                    baseline = judge(files[name], baseline).baseline
+                keep_baseline(effect, name, baseline, self.ledger)
         key = entries.ENTRY + command.delivery_id
         now = effect.writes[key] or entry
         assert isinstance(now, Entry)
@@ -215,12 +222,22 @@ class _Case:
         effect.follow_ups = self._reruns()
         return effect
 
-    def _amended(self, file: Arrived) -> Baseline:
-        baseline, named = self.ledger.baseline(self.carrier), self.command.on_purpose
+    def _files(self) -> dict[str, Arrived]:
+        return to_judge(self.delivery, self.extracted, self.ledger, seen_before=True)
+
+    def _amended(self, name: str, file: Arrived) -> Baseline:
+        baseline, named = self.ledger.baseline(name), self.command.on_purpose
+        # A change has no format if the carrier had only one when it was reported.
+        unnamed = name == self.carrier
+        own = [
+            c
+            for c in self.entry.changes
+            if c.format == file.mapping.format or (unnamed and not c.format)
+        ]
         try:
             if self.command.relearn:
                 return relearn(file, baseline, named)
-            return accept(file, baseline, self.entry.changes, named)
+            return accept(file, baseline, own, named)
         except NotAcceptable as refusal:
             raise _Declined("refused", refusal.message) from None
 
@@ -240,16 +257,16 @@ class _Case:
             if identity != self.command.delivery_id
         ]
 
-    def _judged_again(self, baseline: Baseline) -> Effect:
-        effect = judged(self.delivery, self.extracted, self.state, again_with=baseline)
+    def _judged_again(self, amended: dict[str, Baseline]) -> Effect:
+        effect = judged(self.delivery, self.extracted, self.state, again_with=amended)
         if effect.changes == self.entry.changes:
             effect.changes = ()
         return effect
 
     def _republish(self) -> Effect:
-        file = to_judge(self.delivery, self.extracted, seen_before=True)
-        if faults := faults_to_republish(file, self.ledger.baseline(self.carrier)):
-            raise _Declined("refused", f"not published again: {faults[0].summary}")
+        for name, file in self._files().items():
+            if faults := faults_to_republish(file, self.ledger.baseline(name)):
+                raise _Declined("refused", f"not published again: {faults[0].summary}")
         effect = self._publish()
         update = {"delivery": effect.delivery, "since": self.state.now}
         effect.remember(self.entry.model_copy(update=update), self.ledger)
@@ -273,7 +290,8 @@ class _Case:
 
     def _check_versions(self) -> None:
         """The operator must have seen the baseline and the mapping that are about to be used."""
-        seen, ours = self.command.baseline_version, self.ledger.baseline(self.carrier).version
+        baselines = map(self.ledger.baseline, self.ledger.baseline_names(self.carrier))
+        seen, ours = self.command.baseline_version, combined_version([b.version for b in baselines])
         if seen not in (None, ours):
             raise _Declined(
                 "refused", f"the baseline is now version {ours}, not {seen}; look again"

@@ -10,7 +10,7 @@ from freightfeed.delivery.work import Decision, Stored, WorkItem
 from freightfeed.errors import Reason
 from freightfeed.shape.changes import Change
 
-# A key is one of these and a carrier id, a delivery id or a command id.
+# A key is one of these and a carrier id or a baseline's name, a delivery id or a command id.
 BASELINE = "baseline-2/"
 FIRST_BASELINE = "baseline/"
 """Where 0.1.0 keeps one. It would take today's form for no history, so that has its own key."""
@@ -46,6 +46,8 @@ class Delivery(Stored):
     decided_at: AwareDatetime
     records: int = 0
     skipped: int = 0
+    skipped_members: tuple[str, ...] = ()
+    skipped_member_count: int = 0
     flags: dict[str, int] = Field(default_factory=dict)
     mapping_version: str | None = None
     baseline_version: int | None = None

@@ -130,10 +130,20 @@ class Ledger:
     def entry(self, delivery_id: str) -> Entry | None:
         return self.get(entries.ENTRY + delivery_id, Entry)
 
-    def baseline(self, carrier: str) -> Baseline:
-        stored = (self.get(key + carrier, Baseline) for key in entries.BASELINE_KEYS)
+    def has_baseline(self, name: str) -> bool:
+        return any(self.get(key + name, Baseline) for key in entries.BASELINE_KEYS)
+
+    def baseline_names(self, carrier: str) -> set[str]:
+        keys = (
+            key for key in (*self._values, *self._staged) if key.startswith(entries.BASELINE_KEYS)
+        )
+        names = {key.partition("/")[2] for key in keys}
+        return {name for name in names if name.partition("/")[0] == carrier}
+
+    def baseline(self, name: str) -> Baseline:
+        stored = (self.get(key + name, Baseline) for key in entries.BASELINE_KEYS)
         baseline = next(filter(None, stored), None) or Baseline()
-        evidence = self.get(entries.EVIDENCE + carrier, Evidence)
+        evidence = self.get(entries.EVIDENCE + name, Evidence)
         return baseline.model_copy(update={"evidence": evidence}) if evidence else baseline
 
     def latest(self) -> list[Delivery]:

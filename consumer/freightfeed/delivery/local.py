@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
+from functools import cache
 from io import BytesIO
 from typing import IO, Any
 
@@ -11,8 +12,8 @@ from fastavro import parse_schema, schemaless_reader
 
 from freightfeed.avro.schemas import load_schema
 from freightfeed.delivery.identity import delivery_id
-from freightfeed.extract.profile import Profile
-from freightfeed.extract.reader import Progress, read_file
+from freightfeed.extract.profile import Profiles
+from freightfeed.extract.reader import read_file
 from freightfeed.extract.spool import Spool, encode_block
 from freightfeed.limits import MIB, Limits
 from freightfeed.mapping.resolved import Mapping
@@ -24,13 +25,21 @@ Invoice = dict[str, Any]
 
 @contextmanager
 def extract(
-    stored: IO[bytes],
-    uri: str,
-    mapping: Mapping,
-    limits: Limits,
-    progress: Progress = lambda share: None,
-) -> Iterator[tuple[Profile, Iterator[Invoice]]]:
-    """The profile, and the invoices as a subscriber would decode them. Raises Refusal first."""
+    stored: IO[bytes], uri: str, mapping: Mapping, limits: Limits
+) -> Iterator[tuple[Profiles, Iterator[Invoice]]]:
+    """The profiles, and the invoices as a subscriber would decode them. Raises Refusal first."""
+    encoder = encoder_for(stored, uri, mapping, limits)
+
+    def keep(invoices: list[Values]) -> None:
+        spool.add(encode_block(invoices, encoder, limits))
+
+    with closing(Spool(None)) as spool:
+        profiles = read_file(stored, mapping, limits, keep)
+        yield profiles, (decoded(value) for block in spool.blocks() for _, value, _ in block)
+
+
+def encoder_for(stored: IO[bytes], uri: str, mapping: Mapping, limits: Limits) -> InvoiceEncoder:
+    """Its records have the ids that the service would give them."""
     digest = hashlib.sha256()
     while block := stored.read(MIB):
         digest.update(block)
@@ -45,18 +54,14 @@ def extract(
         carrier=mapping.name,
         audit_trace_id=identity,
     )
-    encoder = InvoiceEncoder(provenance, b"")
-
-    def keep(invoices: list[Values]) -> None:
-        spool.add(encode_block(invoices, encoder, limits))
-
-    with closing(Spool(None)) as spool:
-        yield read_file(stored, mapping, limits, keep, progress), _decoded(spool)
+    return InvoiceEncoder(provenance, b"")
 
 
-def _decoded(spool: Spool) -> Iterator[Invoice]:
-    schema = parse_schema(load_schema("invoice"))
-    for block in spool.blocks():
-        for _, value, _ in block:
-            invoice: Any = schemaless_reader(BytesIO(value), schema, None)
-            yield invoice
+def decoded(record: bytes) -> Invoice:
+    invoice: Any = schemaless_reader(BytesIO(record), _schema(), None)
+    return invoice  # type: ignore[no-any-return]
+
+
+@cache
+def _schema() -> Any:
+    return parse_schema(load_schema("invoice"))

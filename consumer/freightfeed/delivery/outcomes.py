@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from freightfeed.delivery import entries
+from freightfeed.delivery.baselines import baseline_name
 from freightfeed.delivery.effect import Effect
 from freightfeed.delivery.entries import Delivery, Entry
 from freightfeed.delivery.ledger import Ledger
@@ -15,7 +16,7 @@ from freightfeed.mapping.resolved import Mapping
 from freightfeed.shape.baseline import Baseline
 from freightfeed.shape.changes import Change
 from freightfeed.shape.comparison import Arrived
-from freightfeed.shape.judge import judge
+from freightfeed.shape.judge import judge_together
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,43 +73,57 @@ def _takes_the_place_of(published: Delivery, other: Delivery) -> bool:
 
 
 def judged(
-    delivery: Delivery, extracted: Extracted, state: State, again_with: Baseline | None = None
+    delivery: Delivery,
+    extracted: Extracted,
+    state: State,
+    again_with: dict[str, Baseline] | None = None,
 ) -> Effect:
-    """Hold or publish a file, however it came. `again_with` is for one that was judged before."""
-    carrier, ledger = delivery.carrier or "", state.ledger
-    file = to_judge(delivery, extracted, seen_before=again_with is not None)
-    verdict = judge(file, again_with or ledger.baseline(carrier))
-    delivery = delivery.model_copy(update={"baseline_version": verdict.baseline.version})
-    if verdict.action == "hold":
-        cause = next(change.summary for change in verdict.changes if change.action == "hold")
+    """Hold or publish a file, however it came.
+
+    `again_with` is for one that was judged before, and has any baselines that are not stored yet.
+    """
+    ledger = state.ledger
+    files = to_judge(delivery, extracted, ledger, seen_before=again_with is not None)
+    before = {name: (again_with or {}).get(name) or ledger.baseline(name) for name in files}
+    changes, baselines = judge_together(files, before)
+    version = max(baseline.version for baseline in baselines.values())
+    delivery = delivery.model_copy(update={"baseline_version": version})
+    cause = next((change.summary for change in changes if change.action == "hold"), None)
+    if cause:
         delivery = decided(extracted.described(delivery), Outcome.HELD, state.now, detail=cause)
         effect = Effect(delivery=delivery)
-        entry = Entry(delivery=delivery, since=delivery.decided_at, changes=verdict.changes)
-        effect.remember(entry, ledger)
+        effect.remember(Entry(delivery=delivery, since=state.now, changes=changes), ledger)
     else:
-        effect = publish(delivery, extracted, verdict.changes, state)
-    effect.changes = verdict.changes
-    effect.checked_paths = extracted.profile.path_count
-    keep_baseline(effect, carrier, verdict.baseline, ledger)
+        effect = publish(delivery, extracted, changes, state)
+    effect.changes = changes
+    effect.checked_paths = sum(file.profile.path_count for file in files.values())
+    for name, baseline in baselines.items():
+        keep_baseline(effect, name, baseline, ledger)
     return effect
 
 
-def keep_baseline(effect: Effect, carrier: str, baseline: Baseline, ledger: Ledger) -> None:
+def keep_baseline(effect: Effect, name: str, baseline: Baseline, ledger: Ledger) -> None:
     """Write only what has changed: for most files, that is nothing or the small evidence."""
-    before = ledger.baseline(carrier)
+    before = ledger.baseline(name)
     has_learned = baseline.model_copy(update={"evidence": before.evidence}) != before
     if has_learned:
-        effect.writes[entries.BASELINE + carrier] = baseline
+        effect.writes[entries.BASELINE + name] = baseline
     # 0.1.0 kept its evidence inside the baseline, which must not be replaced without it.
     if baseline.evidence != before.evidence or (has_learned and before.outdated):
-        effect.writes[entries.EVIDENCE + carrier] = baseline.evidence
+        effect.writes[entries.EVIDENCE + name] = baseline.evidence
 
 
-def to_judge(delivery: Delivery, extracted: Extracted, *, seen_before: bool = False) -> Arrived:
-    return Arrived(
-        profile=extracted.profile,
-        mapping=extracted.mapping,
-        at=delivery.arrived_at,
-        name=delivery.delivery_id,
-        seen_before=seen_before,
-    )
+def to_judge(
+    delivery: Delivery, extracted: Extracted, ledger: Ledger, *, seen_before: bool
+) -> dict[str, Arrived]:
+    """The file's records in each format, by the name of their baseline."""
+    return {
+        baseline_name(delivery.carrier or "", extracted.mapping, format_name, ledger): Arrived(
+            profile=profile,
+            mapping=extracted.mapping.of_format(format_name),
+            at=delivery.arrived_at,
+            name=delivery.delivery_id,
+            seen_before=seen_before,
+        )
+        for format_name, profile in extracted.profiles.by_format.items()
+    }

@@ -15,7 +15,7 @@ from freightfeed.delivery.arrival import Arrival
 from freightfeed.delivery.entries import Delivery
 from freightfeed.delivery.identity import delivery_id
 from freightfeed.errors import Outage, Reason, Refusal, refusal_for_bug
-from freightfeed.extract.profile import Profile
+from freightfeed.extract.profile import Profiles
 from freightfeed.extract.spool import Spool
 from freightfeed.mapping.resolved import Mapping
 from freightfeed.record.encoding import Provenance
@@ -49,14 +49,20 @@ class Order:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Extracted:
-    profile: Profile
+    profiles: Profiles
     spool: Spool
     mapping: Mapping
 
     def described(self, delivery: Delivery) -> Delivery:
-        figures = {"records": self.spool.records, "skipped": self.profile.skipped}
-        update = {"flags": dict(self.spool.flags), "mapping_version": self.mapping.version}
-        return delivery.model_copy(update=figures | update)
+        update = {
+            "records": self.spool.records,
+            "skipped": self.profiles.skipped,
+            "skipped_members": tuple(self.profiles.skipped_members.names),
+            "skipped_member_count": self.profiles.skipped_members.count,
+            "flags": dict(self.spool.flags),
+            "mapping_version": self.mapping.version,
+        }
+        return delivery.model_copy(update=update)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

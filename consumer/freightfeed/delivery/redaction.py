@@ -40,11 +40,11 @@ def carries_credentials(uri: str) -> bool:
 
 def redact_event(event: bytes) -> bytes:
     """The same bytes, but for credentials, which JSON escapes and base64 data do not hide."""
-    text = event.decode(errors="surrogateescape")
-    # UTF-16 puts a NUL beside every letter.
-    legible = text.replace("\0", "")
-    masked = _redact_strings(legible, _MAX_WRAPPINGS)
-    return event if masked == legible else masked.encode(errors="surrogateescape")
+    if b"\0" in event:  # It is no UTF-8 text, so it cannot be shown to be harmless.
+        return MASK.encode()
+    return _redact_strings(event.decode(errors="surrogateescape"), _MAX_WRAPPINGS).encode(
+        errors="surrogateescape"
+    )
 
 
 def _secrets(text: str) -> Iterator[tuple[int, int]]:
@@ -104,8 +104,10 @@ def _redact_strings(text: str, wrappings: int) -> str:
 
 def _redact_base64(encoded: str, wrappings: int) -> str:
     try:
-        text = base64.urlsafe_b64decode(encoded + "==").decode(errors="replace").replace("\0", "")
+        text = base64.urlsafe_b64decode(encoded + "==").decode(errors="replace")
     except ValueError:
+        text = "\0"
+    if "\0" in text:
         return MASK  # What cannot be read cannot be shown to be harmless.
     masked = _redact_strings(text, wrappings)
     return encoded if masked == text else base64.b64encode(masked.encode()).decode()

@@ -7,7 +7,9 @@ from typing import Any
 from lxml import etree
 
 from freightfeed.extract.headers import Headers, Kept
+from freightfeed.extract.profile import Profile
 from freightfeed.extract.trie import PathNode, Trie
+from freightfeed.xpath.tags import UNDECLARED, local_name
 
 OnRecord = Callable[[etree._Element, PathNode, Kept | None], None]
 """Gets a finished record, its place in the envelope, and the kept copy of its parent."""
@@ -29,7 +31,7 @@ class Envelope:
     def __init__(
         self,
         trie: Trie,
-        record_names: list[str],
+        record_steps: list[list[str]],
         headers: Headers | None,
         on_record: OnRecord,
         wait_for: Container[str] = (),
@@ -40,18 +42,38 @@ class Envelope:
         self._trie = trie
         self._headers = headers
         self._on_record = on_record
-        self._records = [
-            [step.rpartition(":")[2] for step in name.split("/")] for name in record_names
-        ]
+        self._records = record_steps
         self._is_record: dict[PathNode, bool] = {}
         self._document = _Open(self.top, None)
         self._moved_on = False
+        self._roots_of_records: set[str] = set()
+        self._has_records = False
+        self.ends_in_record = False
+        """Whether the tree, as it was last drained, ends within a record."""
 
     def drain(self, root: etree._Element, ended: bool) -> bool:
         """Hand over the finished records. True if the parser got to a new record or element."""
-        self._moved_on = False
+        self._moved_on = self.ends_in_record = False
+        self._trie.root_name = local_name(str(root.tag))
         self._visit([root], self._document, ended)
+        if ended:  # Another document may follow.
+            if self._has_records:
+                self._roots_of_records.add(self._trie.root_name)
+            self._has_records = False
         return self._moved_on
+
+    def add_to(self, profile: Profile) -> None:
+        """A document of a kind that never has records is beside the envelope, not a part of it."""
+        for node in self.top.group:
+            if count := node.count:
+                root = node.path[1:].partition("/")[0].partition("[")[0]
+                is_beside = self._roots_of_records and root not in self._roots_of_records
+                (profile.beside if is_beside else profile.envelope)[node.path] = count
+                if node.codes and not is_beside:
+                    profile.envelope_codes[node.path] = node.codes
+        for root, uris in self._trie.namespaces.items():
+            if root in self._roots_of_records or not self._roots_of_records:
+                profile.namespaces |= {"" if uri.startswith(UNDECLARED) else uri for uri in uris}
 
     def _visit(self, children: list[Any], parent: _Open, parent_finished: bool) -> None:
         # Each child is let go of in turn: lxml frees a subtree at once only if nothing holds it.
@@ -66,8 +88,10 @@ class Envelope:
                 node = above.children.get(element.tag) or self._place(above, element.tag)
                 if self._is_record[node]:
                     if finished:
-                        self._moved_on = True
+                        self._moved_on = self._has_records = True
                         self._on_record(element, node, parent.kept)
+                    else:
+                        self.ends_in_record = element.tail is None
                     continue
                 if not finished and node.name in self._wait_for:
                     continue

@@ -11,6 +11,7 @@ from typing import Any
 from lxml import etree
 
 from freightfeed.limits import Limits
+from freightfeed.xpath.tags import writable
 
 _NODE_BYTES = 250  # About what libxml2 spends on an element and its text.
 
@@ -44,10 +45,12 @@ class Headers:
         self.changed = True
         if is_whole or (parent and parent.is_whole):
             return Kept(element, parent, is_whole=True)
+        tag, attributes = writable(element.tag), {writable(k): v for k, v in element.items()}
         if parent is None:
-            return Kept(etree.Element(element.tag, element.attrib), None)
+            self.size = 0  # A new document begins.
+            return Kept(etree.Element(tag, attributes), None)
         parent.has_children = True
-        return Kept(etree.SubElement(parent.copy, element.tag, element.attrib), parent)
+        return Kept(etree.SubElement(parent.copy, tag, attributes), parent)
 
     def close(self, element: etree._Element, name: str, kept: Kept) -> None:
         """Keep a finished element if a path can reach it. Finished groups of records go."""

@@ -53,7 +53,9 @@ class InvoiceReader:
         self._negate = scope.condition(definition.negate_when) if definition.negate_when else None
         skip_when, record_type = definition.skip_when, definition.shape.record_type
         self.skips = language.compiler.test(language.parse(skip_when)) if skip_when else None
-        self.record_type = None
+        self.is_unreadable = self.record_type = None
+        if definition.unreadable_when:
+            self.is_unreadable = language.compiler.test(language.parse(definition.unreadable_when))
         if record_type:
             self.record_type = language.compiler.compile(language.parse(record_type), TEXT)
 
@@ -77,7 +79,7 @@ class InvoiceReader:
         if self._checks_balance:
             self._balance.check(invoice)
         invoice["flags"] = self._layout.finish(invoice)
-        invoice["member"], invoice[SPELLINGS] = None, spellings
+        invoice[SPELLINGS] = spellings
         return invoice
 
     def _sign(self, invoice: Values, money: Iterable[Place], record: Node, found: Found) -> bool:

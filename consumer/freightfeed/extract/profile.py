@@ -1,12 +1,15 @@
 """A file's profile: its structure and statistics, and none of its text but code lists.
 
 Paths are absolute and by local name: `/Batch/Invoice/Total/@currency`. A qualifier that the
-mapping names is part of its step: `/ediroot/transaction/segment[@Id=B3]`.
+mapping names is part of its step: `/ediroot/transaction/segment[@Id=B3]`. An element that
+it sees through is no step.
 """
 
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from freightfeed.inputs.containers import SkippedMembers
 
 BINS_PER_DECADE = 10
 MAX_CODE_VALUES = 200
@@ -89,6 +92,8 @@ class Profile:
     """Occurrences of each path outside the records."""
     envelope_codes: dict[str, Counter[str]] = field(default_factory=dict)
     """Values of watched paths outside the records."""
+    beside: dict[str, int] = field(default_factory=dict)
+    """Likewise in documents of another kind that have no records, such as a zip's manifest."""
     namespaces: set[str] = field(default_factory=set)
     """Those that elements are in; "" is none."""
     skipped: int = 0
@@ -101,3 +106,20 @@ class Profile:
     @property
     def path_count(self) -> int:
         return len(set(self.envelope).union(*(profile.paths for profile in self.types.values())))
+
+
+@dataclass(slots=True)
+class Profiles:
+    """A stored file's."""
+
+    by_format: dict[str | None, Profile]
+    """Each that it has records in, and at least one. A mapping without `formats` is None."""
+    skipped_members: SkippedMembers = field(default_factory=SkippedMembers)
+
+    @property
+    def records(self) -> int:
+        return sum(profile.records for profile in self.by_format.values())
+
+    @property
+    def skipped(self) -> int:
+        return sum(profile.skipped for profile in self.by_format.values())

@@ -1,24 +1,21 @@
 """A file's encoded records, set aside until the whole file is known to be good."""
 
-import errno
 import marshal
-import shutil
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from itertools import chain
 from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
-from freightfeed.errors import Outage, Reason, Refusal
+from freightfeed.errors import PlacedRefusal
+from freightfeed.extract.batch import NUMBER
 from freightfeed.limits import MIB, Limits
 from freightfeed.record.encoding import InvoiceEncoder, Message
 from freightfeed.record.values import Values
-
-# The file system and the copy of the state need some of the disk, however empty it is.
-_USABLE_SHARE = 0.9
+from freightfeed.spool_disk import spool_disk
 
 
 class Block(NamedTuple):
@@ -29,41 +26,22 @@ class Block(NamedTuple):
     flags: Counter[str]
 
 
-def encode_block(invoices: list[Values], encoder: InvoiceEncoder, limits: Limits) -> Block:
+def checked_messages(
+    invoices: list[Values], encoder: InvoiceEncoder, limits: Limits
+) -> list[Message]:
     messages = encoder.encode(invoices)
     # The producer would drop an oversized message and still commit, so it is refused here.
     for invoice, (key, value, _) in zip(invoices, messages, strict=True):
         if len(key) + len(value) > limits.max_message_bytes:
-            raise limits.record_too_large(invoice["record_index"])
+            refusal = limits.exceeded("max_message_bytes", "the encoded record")
+            raise PlacedRefusal.of(refusal, invoice["member"], f"record {invoice[NUMBER]}")
+    return messages
+
+
+def encode_block(invoices: list[Values], encoder: InvoiceEncoder, limits: Limits) -> Block:
+    messages = checked_messages(invoices, encoder, limits)
     flags = chain.from_iterable(map(itemgetter("flags"), invoices))
     return Block(marshal.dumps(messages), len(messages), Counter(map(itemgetter("code"), flags)))
-
-
-@contextmanager
-def spool_disk(folder: Path | None, needed: int) -> Iterator[None]:
-    """Surrounds writes for a file that needs this many bytes of the disk in all.
-
-    A full disk is an outage, unless the file would not fit on an empty one either.
-    """
-    try:
-        yield
-    except OSError as error:
-        if error.errno == errno.EFBIG:
-            raise _too_large("a larger file than the spool disk allows") from None
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            check_fits(folder, needed / _USABLE_SHARE)
-        raise Outage("spool", error.strerror or "the disk failed") from None
-
-
-def check_fits(folder: Path | None, needed: float) -> None:
-    with suppress(OSError):  # Writing will show what is wrong.
-        _, used, free = shutil.disk_usage(folder or tempfile.gettempdir())
-        if needed > used + free > 0:
-            raise _too_large(f"more than the whole spool disk, which has {used + free} bytes")
-
-
-def _too_large(what: str) -> Refusal:
-    return Refusal(Reason.LIMIT_EXCEEDED, f"the file and its records need {what}")
 
 
 class Spool:
@@ -80,14 +58,14 @@ class Spool:
 
     def add(self, block: Block) -> None:
         self.size += len(block.messages)
-        with spool_disk(self._folder, self._stored_size + self.size):
+        with spool_disk(self._folder, lambda: self._stored_size + self.size):
             self._file.write(len(block.messages).to_bytes(8) + block.messages)
             self._file.flush()
         self.records += block.records
         self.flags += block.flags
 
     def blocks(self) -> Iterator[list[Message]]:
-        with spool_disk(self._folder, 0):
+        with spool_disk(self._folder, lambda: 0):
             self._file.seek(0)
             while length := self._file.read(8):
                 yield marshal.loads(self._file.read(int.from_bytes(length)))

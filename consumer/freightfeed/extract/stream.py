@@ -1,146 +1,172 @@
-"""Feeding a file to the parser, piece by piece, so that its tree can be pruned as it grows."""
+"""Feeding a document to the parser, piece by piece, so that its tree can be pruned as it grows."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from itertools import chain
-from typing import IO, Any
+from typing import Any
 
 from lxml import etree
 
 from freightfeed.errors import Reason, Refusal
-from freightfeed.extract.prolog import read_prolog
-from freightfeed.extract.xml_errors import BARE_AMPERSAND, refusal_for
+from freightfeed.extract.document import XmlDocument, ends_with_end_tag
+from freightfeed.extract.xml_errors import BARE_AMPERSAND, TOLERATED, refusal_for
+from freightfeed.inputs.parser_options import PARSER_OPTIONS
 from freightfeed.limits import Limits
-from freightfeed.mapping.resolved import Mapping
+from freightfeed.xpath.tags import local_name
 
 FEED_BYTES = 32 * 1024  # Small enough for its tree to stay in the processor's cache.
-_HEAD_BYTES = 256 * 1024
 _TAIL_BYTES = 4096
 _PROBE_BYTES = 512
+_MOST_LOGGED = 100
 
 Drain = Callable[[etree._Element, bool], bool]
-"""Given the root and whether the file has ended, consumes what is finished; true if any was."""
+"""Given the root and whether it has ended, consumes what is finished; true if any was."""
 
 
 class XmlStream:
-    def __init__(self, content: IO[bytes], mapping: Mapping | None, limits: Limits) -> None:
-        self._content = content
+    def __init__(self, document: XmlDocument, encoding: str | None, limits: Limits) -> None:
+        """`encoding` is for a document that declares none."""
+        self.is_fault_at_end = False
+        """Whether the parser has stopped at a fault, so that the tree ends where that is."""
+        self._document = document
         self._limits = limits
-        self._xsd = mapping.xsd if mapping else None
-        prefixes = list(mapping.definition.namespaces) if mapping else []
-        self._prolog = read_prolog(content.read(_HEAD_BYTES), prefixes)
-        self._after_head = content.tell()
-        declared = self._prolog.declares_encoding
-        self._encoding = mapping.definition.encoding if mapping and not declared else None
+        self._encoding = None if document.declares_encoding else encoding
         # Record limits are checked between feeds, so feeds must be small beside them.
         smallest = min(limits.max_record_bytes, limits.max_record_nodes)
         self._feed_bytes = min(FEED_BYTES, max(smallest // 16, 16))
+        self._root_name = self._find_root_name()
 
-    def run(self, drain: Drain, progress: Callable[[], None]) -> None:
-        """Parse to the end. Raises Refusal, perhaps after records were drained."""
+    def run(self, drain: Drain, progress: Callable[[int], None]) -> None:
+        """Parse to the root's end, telling `progress` of each piece's size. Raises Refusal."""
         self._parse(drain, progress, None)
-        if self._xsd is not None:
-            # A validating parser hides syntax errors, so the XSD gets a pass of its own.
-            self._parse(_discard, progress, self._xsd)
+
+    def validate(self, xsd: etree.XMLSchema, progress: Callable[[int], None]) -> None:
+        """A validating parser hides syntax errors, so the XSD gets a pass of its own."""
+        self._parse(_discard, progress, xsd)
+
+    def starts(self, names: Iterable[str]) -> Iterator[tuple[list[etree._Element], int]]:
+        """The elements with these names that each piece starts, and the bytes read so far.
+
+        It ends without a word at a fault, which `run` will meet again.
+        """
+        parser, root, size = self._parser([*names, self._root_name]), None, 0
+        for piece, may_end in self._document.pieces(self._feed_bytes, self._root_name):
+            events = _events(parser, piece)
+            size += len(piece)
+            root = events[0][1] if root is None and events else root
+            yield [element for event, element in events if event == "start"], size
+            if _faults(parser) or (may_end and ("end", root) in events):
+                return
+            if root is not None:
+                _discard(root, False)
 
     def _parse(
-        self, drain: Drain, progress: Callable[[], None], xsd: etree.XMLSchema | None
+        self, drain: Drain, progress: Callable[[int], None], xsd: etree.XMLSchema | None
     ) -> None:
-        # The root is the only event: one for each element, or even each record, costs far more.
-        # A file that fits one feed needs not even that, since closing gives the root.
-        in_one_feed = len(self._prolog.head) <= self._feed_bytes and self._after_head < _HEAD_BYTES
-        parser = self._parser(None, xsd) if in_one_feed else self._parser(self._root_tag(), xsd)
-        root = None
-        tail = b""
-        waiting_bytes = waiting_nodes = 0
-        in_long_tag = after_ampersand = False
-        for piece in self._pieces(self._feed_bytes):
-            self._checked(parser, piece, None)
-            progress()
+        parser, root, tail = self._parser([self._root_name], xsd), None, b""
+        waiting = _Waiting(self._limits)
+        for piece, may_end in self._document.pieces(self._feed_bytes, self._root_name):
+            events = _events(parser, piece)
+            root = events[0][1] if root is None and events else root
+            self._check(parser, root, drain, None)
+            progress(len(piece))
+            if may_end and ("end", root) in events:
+                break
             tail = (tail + piece[-_TAIL_BYTES:])[-_TAIL_BYTES:]
-            semicolon = piece.rfind(b";")
-            after_ampersand = piece.rfind(b"&") > semicolon or (after_ampersand and semicolon < 0)
-            for _, element in parser.read_events():
-                root = element if root is None else root
-            if in_long_tag and root is not None and b">" in piece:
-                in_long_tag = False
-                self._check_attributes(root)
-            in_long_tag |= b"<" not in piece and piece.count(b"=") > len(piece) // 64
+            waiting.note(piece, root)
             if root is not None and drain(root, False):
-                waiting_bytes = waiting_nodes = 0
-                continue
-            waiting_bytes += len(piece)
-            waiting_nodes += piece.count(b"<") + 2 * (piece.count(b'="') + piece.count(b"='"))
-            if waiting_bytes > self._limits.max_record_bytes:
-                raise self._stuck(parser, after_ampersand, "max_record_bytes")
-            if waiting_nodes > self._limits.max_record_nodes:
-                raise self._stuck(parser, after_ampersand, "max_record_nodes")
-        drain(self._checked(parser, None, tail), True)
-
-    def _check_attributes(self, root: etree._Element) -> None:
-        """lxml lists an element's attributes in quadratic time, so they are counted first."""
-        if root.xpath("boolean(//*[count(@*) > $most])", most=self._limits.max_paths):
-            raise self._limits.exceeded("max_paths", "the number of one element's attributes")
-
-    def _pieces(self, size: int) -> Iterator[bytes]:
-        head = self._prolog.head
-        self._content.seek(self._after_head)
-        return chain(
-            (head[start : start + size] for start in range(0, len(head), size)),
-            iter(lambda: self._content.read(size), b""),
-        )
-
-    def _parser(self, tag: str | None, xsd: etree.XMLSchema | None = None) -> Any:
-        return etree.XMLPullParser(
-            events=("start",) if tag else (),
-            tag=tag,
-            encoding=self._encoding,
-            schema=xsd,
-            resolve_entities="internal",
-            load_dtd=False,
-            no_network=True,
-            remove_comments=True,
-            remove_pis=True,
-            recover=False,
-            huge_tree=True,  # Attachments pass libxml2's 10 MB; Limits takes its place.
-        )
-
-    def _root_tag(self) -> str:
-        probe = self._parser("*")
-        with suppress(etree.XMLSyntaxError):  # The real parse meets it again, and reports it.
-            for count, piece in enumerate(self._pieces(_PROBE_BYTES)):
-                probe.feed(piece)
-                for _, element in probe.read_events():
-                    return "{*}" + str(element.tag).rpartition("}")[2]
-                if count * _PROBE_BYTES > self._limits.max_record_bytes:
-                    break
-        return "*"
-
-    def _checked(self, parser: Any, piece: bytes | None, tail: bytes | None) -> Any:
-        """Feed a piece, or close. lxml does not raise for every error, so read its log."""
-        result = None
-        raised = False
-        try:
-            result = parser.close() if piece is None else parser.feed(piece)
-        except etree.XMLSyntaxError:
-            raised = True
-        for error in parser.feed_error_log.filter_from_errors():
-            raise refusal_for(error, self._prolog, tail)
-        if raised and not self._prolog.head:
+                waiting.clear()
+            elif limit := waiting.passed_limit():
+                self.is_fault_at_end = True
+                raise self._stuck(parser, waiting.after_ampersand, limit)
+        events = _events(parser, None)
+        root = events[0][1] if root is None and events else root
+        self._check(parser, root, drain, tail)
+        if root is None:
             raise Refusal(Reason.TRUNCATED, "the file is empty")
-        if raised:
-            raise Refusal(Reason.MALFORMED_XML, "not well-formed XML")
-        return result
+        # Errors past the log's length are lost, and with a DTD one could be a dropped entity.
+        if len(parser.feed_error_log) >= _MOST_LOGGED and root.getroottree().docinfo.doctype:
+            raise Refusal(Reason.MALFORMED_XML, "a file with a DOCTYPE must declare its prefixes")
+        drain(root, True)
+
+    def _parser(self, names: list[str | None], xsd: etree.XMLSchema | None = None) -> Any:
+        """It reports the start and end of elements with these local names; None is for any."""
+        tags = None if None in names else [f"{{*}}{name}" for name in names]
+        options: dict[str, Any] = PARSER_OPTIONS | {"encoding": self._encoding, "schema": xsd}
+        return etree.XMLPullParser(events=("start", "end"), tag=tags, **options)
+
+    def _find_root_name(self) -> str | None:
+        probe = self._parser([None])
+        for count, (piece, _) in enumerate(self._document.pieces(_PROBE_BYTES)):
+            for _, element in _events(probe, piece):
+                return local_name(element.tag)
+            if _faults(probe) or count * _PROBE_BYTES > self._limits.max_record_bytes:
+                break
+        return None
+
+    def _check(self, parser: Any, root: Any, drain: Drain, tail: bytes | None) -> None:
+        """lxml does not raise for every error, so its log has the last word."""
+        if not (errors := _faults(parser)) or self._document.is_empty:
+            return
+        if errors[0].level_name == "FATAL" and root is not None:
+            drain(root, False)
+            self.is_fault_at_end = True
+        has_end_tag = None
+        if tail is not None:
+            has_end_tag = bool(self._root_name and ends_with_end_tag(tail, self._root_name))
+        raise refusal_for(errors, self._document.lines_before, has_end_tag)
 
     def _stuck(self, parser: Any, after_ampersand: bool, limit: str) -> Refusal:
         """After a bare &, the parser waits for a semicolon, which looks like an endless record."""
         if after_ampersand:
-            with suppress(etree.XMLSyntaxError):
-                parser.close()
-            for error in list(parser.feed_error_log.filter_from_errors())[:1]:
-                if error.type_name in BARE_AMPERSAND:
-                    return refusal_for(error, self._prolog, None)
+            _events(parser, None)
+            if (errors := _faults(parser)) and errors[0].type_name in BARE_AMPERSAND:
+                return refusal_for(errors, self._document.lines_before, None)
         return self._limits.exceeded(limit, "one record or value")
+
+
+class _Waiting:
+    """What has been fed since anything was last drained."""
+
+    def __init__(self, limits: Limits) -> None:
+        self.after_ampersand = self._in_long_tag = False
+        self._limits = limits
+        self.clear()
+
+    def clear(self) -> None:
+        self._bytes = self._nodes = 0
+
+    def note(self, piece: bytes, root: etree._Element | None) -> None:
+        self._piece = piece
+        semicolon = piece.rfind(b";")
+        is_still = self.after_ampersand and semicolon < 0
+        self.after_ampersand = piece.rfind(b"&") > semicolon or is_still
+        if self._in_long_tag and root is not None and b">" in piece:
+            self._in_long_tag = False
+            # lxml lists an element's attributes in quadratic time, so they are counted first.
+            if root.xpath("boolean(//*[count(@*) > $most])", most=self._limits.max_paths):
+                raise self._limits.exceeded("max_paths", "the number of one element's attributes")
+        self._in_long_tag |= b"<" not in piece and piece.count(b"=") > len(piece) // 64
+
+    def passed_limit(self) -> str | None:
+        """Counts the last piece as waiting too."""
+        piece = self._piece
+        self._bytes += len(piece)
+        self._nodes += piece.count(b"<") + 2 * (piece.count(b'="') + piece.count(b"='"))
+        if self._bytes > self._limits.max_record_bytes:
+            return "max_record_bytes"
+        return "max_record_nodes" if self._nodes > self._limits.max_record_nodes else None
+
+
+def _events(parser: Any, piece: bytes | None) -> list[tuple[str, Any]]:
+    """Feed a piece, or close. Any error is in the parser's log."""
+    with suppress(etree.XMLSyntaxError):
+        parser.close() if piece is None else parser.feed(piece)
+    return list(parser.read_events())
+
+
+def _faults(parser: Any) -> list[Any]:
+    errors = parser.feed_error_log.filter_from_errors()
+    return [error for error in errors if error.type_name not in TOLERATED]
 
 
 def _discard(root: etree._Element, ended: bool) -> bool:

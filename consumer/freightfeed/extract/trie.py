@@ -1,7 +1,7 @@
 """The tree of a file's distinct paths. One walk over it profiles a record and finds its values."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import Any
 
 from lxml import etree
@@ -11,7 +11,7 @@ from freightfeed.extract.profile import MAX_CODE_LENGTH, MAX_CODE_VALUES
 from freightfeed.limits import Limits
 from freightfeed.mapping.patterns import path_pattern
 from freightfeed.mapping.shape_rules import ShapeRules
-from freightfeed.xpath.nodes import UNDECLARED
+from freightfeed.xpath.tags import UNDECLARED, local_name, namespace_of
 
 Found = dict[str | None, Any]
 """What a walk found, by slot. A value's slot has its one text, or else ASK, as the slot None
@@ -67,7 +67,7 @@ class PathNode:
     __slots__ = (
         *("attributes", "children", "codes", "depth", "name", "opens", "others", "parent", "path"),
         *("group", "qualifier", "records", "seen", "slot", "special", "variants", "wanted"),
-        "names_currency",
+        *("is_transparent", "names_currency"),
     )
 
     def __init__(
@@ -83,8 +83,8 @@ class PathNode:
         self.slot = wanted.slot if wanted else None
         self.opens = wanted.opens if wanted else None
         self.special = self.opens is not None
-        """Whether it opens a member, has a qualifier, is watched or names a currency."""
-        self.names_currency = False
+        """Whether it opens a member, has a qualifier, or is any of the next two or watched."""
+        self.is_transparent = self.names_currency = False
         # By qualified name. Names that differ only in namespace share a node.
         self.children: dict[str, PathNode] = {}
         self.attributes: dict[str, PathNode] = {}
@@ -113,8 +113,15 @@ class Trie:
         rules: ShapeRules,
         limits: Limits,
         names_currency: Callable[[str], bool] = lambda name: False,
+        prefixes: Container[str] = (),
+        see_through: Container[str] = (),
     ) -> None:
-        self.namespaces: set[str] = set()
+        """The file need not declare `prefixes`. Elements in `see_through` count as no step."""
+        self.root_name = ""
+        self.namespaces: dict[str, set[str]] = {}
+        """By the `root_name` of the documents that they were met in."""
+        self._prefixes = prefixes
+        self._see_through = see_through
         self.names: set[str] = set()
         """The local name of every element met so far."""
         self.currencies: set[str] = set()
@@ -134,10 +141,8 @@ class Trie:
         return root
 
     def child(self, node: PathNode, tag: str) -> PathNode:
-        namespace, _, name = tag.rpartition("}")
-        if (uri := namespace[1:]) not in self.namespaces:
-            self.namespaces.add(uri)
-            self.uses_undeclared |= uri.startswith(UNDECLARED)
+        name = local_name(tag)
+        self.namespaces.setdefault(self.root_name, set()).add(self._namespace(tag))
         self.names.add(name)
         child = self._named(node, node.children, tag, name, name)
         if child.depth > self._limits.max_depth:
@@ -145,18 +150,30 @@ class Trie:
         if self._qualifiers:
             child.qualifier = self._qualifiers.get(name) or self._qualifiers.get("*")
             child.special |= child.qualifier is not None
+        if name in self._see_through:
+            child.is_transparent = child.special = True
         return child
+
+    def _namespace(self, tag: str) -> str:
+        uri = namespace_of(tag)
+        if uri.startswith(UNDECLARED):
+            if uri.removeprefix(UNDECLARED) not in self._prefixes:
+                problem = "a prefix is declared neither in the file nor under `namespaces`"
+                raise Refusal(Reason.MALFORMED_XML, problem)
+            self.uses_undeclared = True
+        return uri
 
     def attribute(self, node: PathNode, key: str) -> PathNode:
         if key in _UNPROFILED:
             return PathNode(None, key, "", None)
-        name = key.rpartition("}")[2]
+        self._namespace(key)
+        name = local_name(key)
         return self._named(node, node.attributes, key, name, f"@{name}")
 
     def variant(self, node: PathNode, element: etree._Element, qualifier: str) -> PathNode:
         """The node for an element whose qualifier's value is part of its path."""
         on_attribute = qualifier[0] == "@"
-        text = element.get(qualifier[1:]) if on_attribute else element.findtext("{*}" + qualifier)
+        text = element.get(qualifier[1:]) if on_attribute else _child_text(element, qualifier)
         value = text.strip()[:MAX_CODE_LENGTH].upper() if text else None
         if not value:
             return node
@@ -221,6 +238,9 @@ class Trie:
                 node = self.child(above, element.tag)
             found = outer
             if node.special:
+                if node.is_transparent:
+                    self._walk(element[:], above, outer, serial)
+                    continue
                 if node.qualifier is not None:
                     node = self.variant(node, element, node.qualifier)
                 if node.opens is not None:
@@ -261,3 +281,7 @@ class Trie:
                 node.note_code(text)
                 if node.names_currency:
                     self.currencies.add(text)
+
+
+def _child_text(element: etree._Element, name: str) -> str | None:
+    return next((child.text for child in element if local_name(str(child.tag)) == name), None)

@@ -22,12 +22,22 @@ _SHORTEST_ID = 6
 @dataclass(slots=True)
 class Snapshot:
     baselines: dict[str, Baseline] = field(default_factory=dict)
+    """By name, which is the carrier's id and perhaps a slash and a format."""
     latest: dict[str, Delivery] = field(default_factory=dict)
     entries: dict[str, Entry] = field(default_factory=dict)
     partitions: dict[str, int] = field(default_factory=dict)
     """Where each of those entries lives."""
     waiting: list[Waiting] = field(default_factory=list)
     """The items that are set aside, each carrier's in order."""
+
+    def carriers(self) -> list[str]:
+        """Those that have delivered."""
+        return sorted({*(name.partition("/")[0] for name in self.baselines), *self.latest})
+
+    def baselines_of(self, carrier: str) -> dict[str | None, Baseline]:
+        """By format."""
+        parts = ((name.partition("/"), baseline) for name, baseline in self.baselines.items())
+        return {form or None: baseline for (own, _, form), baseline in parts if own == carrier}
 
 
 def read_state(

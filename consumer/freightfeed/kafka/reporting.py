@@ -12,6 +12,7 @@ from freightfeed.logs import log
 from freightfeed.metrics import LAST_DELIVERY, NEWEST_OPEN, OLDEST_OPEN, OPEN, Metrics, Reading
 
 _LOGGED = {"reason", "detail", "uri", "size", "records", "skipped", "flags", "replay_id", "closes"}
+_LOGGED.add("skipped_member_count")
 
 
 def report(item: WorkItem, effect: Effect, metrics: Metrics, now: datetime) -> None:
@@ -52,6 +53,7 @@ def _count(delivery: Delivery, effect: Effect, metrics: Metrics) -> None:
     if delivery.outcome == Outcome.PUBLISHED:
         metrics.invoices.labels(carrier).inc(delivery.records)
         metrics.skipped.labels(carrier).inc(delivery.skipped)
+        metrics.skipped_members.labels(carrier).inc(delivery.skipped_member_count)
         for code, count in delivery.flags.items():
             metrics.flags.labels(carrier, code).inc(count)
     for change in effect.changes:

@@ -36,7 +36,14 @@ class Loader:
         self._sections: dict[tuple[_Place, str], _Section] = {}
         self._checked: Checked = {}
 
-    def load(self, name: str, document: Document, folder: str, read: ReadFile) -> Mapping:
+    def load(
+        self,
+        name: str,
+        document: Document,
+        folder: str,
+        read: ReadFile,
+        format_name: str | None = None,
+    ) -> Mapping:
         """An XSD is looked for from `folder`, and its files come from `read`."""
         definition, plain = self._validate(document)
         language = Language(definition)
@@ -57,14 +64,19 @@ class Loader:
             language=language,
             paths=paths,
             xsd=xsd,
-            text=MappingText(name, document.data, folder, dict(xsd_files)),
+            text=MappingText(name, document.data, folder, dict(xsd_files), format_name),
+            format=format_name,
         )
 
-    def load_text(self, text: MappingText) -> Mapping:
+    def load_texts(self, texts: list[MappingText]) -> Mapping:
         """The mapping that another process loaded, whatever has become of its files since."""
-        # The lookups pass for inherited ones, which may be unused.
-        document = Document(text.data, {(): ("own", 1), ("lookups",): ("inherited", 1)})
-        mapping = self.load(text.name, document, text.folder, text.xsd_files.get)
+        return of_formats(list(map(self._load_text, texts)))
+
+    def _load_text(self, text: MappingText) -> Mapping:
+        # The lookups pass for inherited ones, which may be unused, and so does `unreadable_when`.
+        own, base = ("own", 1), ("inherited", 1)
+        document = Document(text.data, {(): own, ("lookups",): base, ("unreadable_when",): base})
+        mapping = self.load(text.name, document, text.folder, text.xsd_files.get, text.format)
         # Each text that was sent is a copy of its own, and too large to keep for every carrier.
         return replace(mapping, text=MappingText(text.name, {}, text.folder, {}))
 
@@ -85,6 +97,14 @@ class Loader:
             self._sections[keys[place]] = _Section(models[place], plain.get(place))
         whole = {place: self._sections[key].plain for place, key in keys.items()}
         return definition, _join({p: data for p, data in whole.items() if data is not None})
+
+
+def of_formats(each: list[Mapping]) -> Mapping:
+    """The carrier's mapping, given that of each of its formats."""
+    if each[0].format is None:
+        return each[0]
+    version = _digest({"formats": [(mapping.format, mapping.version) for mapping in each]})[:12]
+    return replace(each[0], version=version, format=None, formats=tuple(each))
 
 
 def _split(data: dict[str, Any]) -> dict[_Place, Any]:

@@ -149,6 +149,8 @@ class Definition(Conventions, _InvoiceGroups):
 
     extends: str | None = None
     """A mapping in the same folder, or a built-in format, that this one builds on."""
+    formats: Codes = []
+    """In place of `extends`, for a carrier that sends several. The other keys apply to each."""
     scac: str | None = None
     """The carrier's SCAC, for records whose file gives none."""
     record: Codes = Field(min_length=1)
@@ -171,6 +173,8 @@ class Definition(Conventions, _InvoiceGroups):
     """A file with no records is published with none, not quarantined."""
     skip_when: XPath | None = None
     """Records for which this XPath is true are counted and not published."""
+    unreadable_when: XPath | None = None
+    """A skipped record for which this is true is an invoice after all, so its file is refused."""
     negate_when: XPath | CodeCondition | None = None
     """Change the sign of all the record's amounts where this holds, as for a credit note."""
     required: list[FieldName] = ["invoice_id", "bill_date", "total_amount"]

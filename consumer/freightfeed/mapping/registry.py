@@ -5,10 +5,11 @@ from importlib.resources import files
 from pathlib import Path
 
 from freightfeed.errors import ConfigError
-from freightfeed.mapping.document import Document, read_document
+from freightfeed.mapping.document import Document, Key, read_document
 from freightfeed.mapping.inheritance import extending
-from freightfeed.mapping.loader import Loader
+from freightfeed.mapping.loader import Loader, of_formats
 from freightfeed.mapping.resolved import Mapping
+from freightfeed.mapping.sources import listed
 from freightfeed.mapping.xsd import read_inside
 
 _SUFFIXES = (".yaml", ".yml")
@@ -84,7 +85,27 @@ class _Reading:
     def load(self, path: Path) -> Mapping:
         root = path.parent.parent if path.parent.name == "carriers" else path.parent
         document = self._resolve(path, ())
-        return self._loader.load(path.stem, document, str(path.parent), partial(read_inside, root))
+        load = partial(self._loader.load, folder=str(path.parent), read=partial(read_inside, root))
+        if document.data.get("formats") is None:
+            return load(path.stem, document)
+        each = self._each_format(path, document)
+        return of_formats([load(path.stem, own, format_name=name) for name, own in each.items()])
+
+    def _each_format(self, path: Path, document: Document) -> dict[str, Document]:
+        """The carrier's other keys, laid over each of its formats."""
+        data = dict(document.data)
+        names, key = listed(data.pop("formats")), ("formats",)
+        if not (names and all(isinstance(name, str) for name in names)):
+            raise document.error(key, "must be a list of mappings' names, such as [ubl, x12]")
+        if len(set(names)) < len(names):
+            raise document.error(key, "names a format twice")
+        if "record" in data:
+            raise document.error(key, "takes the place of `extends` and of `record`")
+        each = {name: self._base(path, name, document, key, ()) for name in names}
+        for name in (name for name, base in each.items() if base.data.get("formats") is not None):
+            raise document.error(key, f"{name} has `formats` itself; list those")
+        own = Document(data, document.places)
+        return {name: extending(own, base) for name, base in each.items()}
 
     def _resolve(self, path: Path, extended_by: tuple[Path, ...]) -> Document:
         try:
@@ -94,14 +115,18 @@ class _Reading:
         name = document.data.get("extends")
         if not isinstance(name, str):
             return document
+        return extending(document, self._base(path, name, document, ("extends",), extended_by))
+
+    def _base(
+        self, path: Path, name: str, document: Document, key: Key, extended_by: tuple[Path, ...]
+    ) -> Document:
         folders = [path.parent] * (name != path.stem) + [_FORMATS, _FORMATS / "bases"]
         base = next(filter(None, (self._files_in(folder).get(name) for folder in folders)), None)
         if base is None:
             formats = ", ".join(built_in_formats())
-            problem = f"{name} is not in this folder, nor one of {formats}"
-            raise document.error(("extends",), problem)
+            raise document.error(key, f"{name} is not in this folder, nor one of {formats}")
         if base in extended_by:
-            raise document.error(("extends",), f"{name} extends this mapping in turn")
+            raise document.error(key, f"{name} extends this mapping in turn")
         if base not in self._bases:
             self._bases[base] = self._resolve(base, (*extended_by, path))
-        return extending(document, self._bases[base])
+        return self._bases[base]

@@ -1,6 +1,7 @@
 """A mapping as the rest of the program sees it: inherited, checked and versioned."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from lxml import etree
@@ -45,6 +46,7 @@ class MappingText(NamedTuple):
     data: dict[str, Any]
     folder: str
     xsd_files: dict[str, bytes]
+    format: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -61,7 +63,32 @@ class Mapping:
     """Where `record` is set."""
     xsd: etree.XMLSchema | None
     text: MappingText
+    format: str | None = None
+    """Its name under the carrier's `formats`."""
+    formats: tuple["Mapping", ...] = ()
+    """For a carrier with `formats`, a mapping for each. Its other parts are then the first's."""
 
     @property
     def definition(self) -> Definition:
         return self.language.definition
+
+    @property
+    def each_format(self) -> tuple["Mapping", ...]:
+        return self.formats or (self,)
+
+    def of_format(self, name: str | None) -> "Mapping":
+        return next(mapping for mapping in self.each_format if mapping.format == name)
+
+    @cached_property
+    def record_steps(self) -> list[list[str]]:
+        return record_steps(self.definition.record)
+
+    @cached_property
+    def unprofiled(self) -> frozenset[str]:
+        """The wrappers that paths see through. Senders differ in them, so profiles do the same."""
+        return frozenset(self.definition.see_through if self.definition.named_by else ())
+
+
+def record_steps(names: list[str]) -> list[list[str]]:
+    """The local names in each entry of a mapping's `record`."""
+    return [[step.rpartition(":")[2] for step in name.split("/")] for name in names]

@@ -9,6 +9,11 @@ from freightfeed.onboarding.excerpt import Part
 
 _ALWAYS_QUALIFIES = re.compile(r"qual|^@?role$|^@type$", re.IGNORECASE)
 _MAY_QUALIFY = re.compile(r"(type|typ|kind|key|code|^@name)$", re.IGNORECASE)
+_PAIR = re.compile(  # The two children of an element that is a code and its value.
+    r"\S*(type|kind|code|key|name|id|label) \w*(val|value)"
+    r"|\S*(type|kind|code) \w*(number|nbr|num|no|date)",
+    re.IGNORECASE,
+)
 _CODE = re.compile(r"\w[\w \-]{0,29}")
 _MAX_CODES = 60
 _SHORT_CODE = 3
@@ -63,7 +68,9 @@ def qualifiers_of(owners: list[Part]) -> dict[str, str]:
 def _qualifier(groups: list[list[Part]]) -> str | None:
     steps = [part.step for part in groups[0][0].parts if part.text]
     repeats = any(len(group) > 1 for group in groups)
-    trials = [step for step in steps if _ALWAYS_QUALIFIES.search(step)]
+    certain = [step for step in steps if _ALWAYS_QUALIFIES.search(step)]
+    certain += [order[0] for order in (steps, steps[::-1]) if _PAIR.fullmatch(" ".join(order))]
+    trials = list(certain)
     if repeats:
         trials += [step for step in steps if _MAY_QUALIFY.search(step)]
         # Under any other name, only a short code in first place is told from data.
@@ -80,7 +87,7 @@ def _qualifier(groups: list[list[Part]]) -> str | None:
             [code.lstrip("0") for code in group[:2]] == ["1", "2"] for group in codes
         )
         is_code_list = len(known) <= _MAX_CODES and all(map(_CODE.fullmatch, known))
-        if is_code_list and (_ALWAYS_QUALIFIES.search(step) or (tells_apart and not counts)):
+        if is_code_list and (step in certain or (tells_apart and not counts)):
             return step
     return None
 

@@ -8,17 +8,22 @@ from freightfeed.mapping.resolved import MappedPath, Mapping
 from freightfeed.xpath.nodes import Node
 from freightfeed.xpath.types import BOOLEAN, NODES, TEXT, type_of
 
+_ON_SKIPPED = ("skip_when", "unreadable_when")
+
 
 def unexercised(mapping: Mapping, fixtures: list[Path], limits: Limits) -> list[MappedPath]:
     """The paths in the carrier's own file that find no value, or never hold, in any fixture.
 
     Inherited paths are left to the tests of the mapping or format that has them.
     """
-    idle = [path for path in mapping.paths if _is_own(path, mapping)]
+    own = (path for each in mapping.each_format for path in each.paths if _is_own(path, mapping))
+    idle = list(own)
 
-    def try_paths(record: Node, skipped: bool) -> None:
-        tried = (path for path in idle if not skipped or path.key == "skip_when")
-        exercised = {path.key for path in tried if _has_effect(path, mapping, record)}
+    def try_paths(form: Mapping, record: Node, skipped: bool) -> None:
+        tried = (path for path in idle if not skipped or path.key in _ON_SKIPPED)
+        exercised = {
+            path.key for path in tried if path in form.paths and _has_effect(path, form, record)
+        }
         idle[:] = [path for path in idle if path.key not in exercised]
 
     for fixture in fixtures:

@@ -82,7 +82,13 @@ class Draft:
     def _record(self) -> list[str]:
         names, count = self._outline.names, self._outline.count
         lines = [comment(f"The element that holds one invoice. The samples have {count}.")]
-        if not self._outline.sure:
+        if rivals := list(self._outline.rivals.items())[:_MAX_CANDIDATES]:
+            lines.append(question("record: which of these is one invoice? List all that are."))
+            lines += [
+                comment(f"{entry('record', name)}  ") + comment(f"the samples have {number}")
+                for name, number in rivals
+            ]
+        elif not self._outline.sure:
             lines.append(question("record: is this element one invoice? Its name does not say."))
         lines.append(entry("record", names if len(names) > 1 else names[0]))
         if "" not in self._excerpt.namespaces:

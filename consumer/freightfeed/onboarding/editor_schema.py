@@ -40,7 +40,7 @@ def mapping_schema() -> Schema:
         "$schema": "http://json-schema.org/draft-07/schema#",
         **schema,
         "title": "freightfeed mapping",
-        "if": {"not": {"required": ["extends"]}},
+        "if": {"not": {"anyOf": [{"required": ["extends"]}, {"required": ["formats"]}]}},
         "then": alone,
     }
 

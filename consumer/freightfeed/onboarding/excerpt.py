@@ -8,14 +8,15 @@ from pathlib import Path
 
 from lxml import etree
 
-from freightfeed.extract.content import open_content
 from freightfeed.extract.envelope import Envelope
 from freightfeed.extract.headers import Headers, Kept
-from freightfeed.extract.stream import XmlStream
+from freightfeed.extract.reader import read_envelope
 from freightfeed.extract.trie import PathNode, Trie
 from freightfeed.limits import Limits
+from freightfeed.mapping.resolved import record_steps
 from freightfeed.mapping.shape_rules import ShapeRules
 from freightfeed.xpath.parser import NAME
+from freightfeed.xpath.tags import local_name, namespace_of
 
 _MAX_PARTS = 20_000
 _MAX_SIBLINGS = 500
@@ -53,10 +54,9 @@ def take_excerpt(samples: list[Path], record_names: list[str], limits: Limits) -
     excerpt = Excerpt()
     for sample in samples:
         taker = _Taker(excerpt.namespaces, limits)
-        envelope = Envelope(Trie(ShapeRules(), limits), record_names, taker.headers, taker.take)
+        trie, steps = Trie(ShapeRules(), limits), record_steps(record_names)
         with sample.open("rb") as stored:
-            content, _ = open_content(stored, limits, lambda size: None)
-            XmlStream(content, None, limits).run(envelope.drain, lambda: None)
+            read_envelope(stored, Envelope(trie, steps, taker.headers, taker.take), limits)
         excerpt.records += [record for record, _ in taker.kept]
     return excerpt
 
@@ -77,7 +77,7 @@ class _Taker:
         index, self._index = self._index, self._index + 1
         if index % self._stride:
             return
-        self._namespaces.setdefault(etree.QName(element).namespace or "", element.prefix or "")
+        self._namespaces.setdefault(namespace_of(str(element.tag)), element.prefix or "")
         record = inner = _part(element, None)
         below = None
         while parent:
@@ -109,5 +109,5 @@ def _short(text: str | None) -> str:
 
 
 def _step(tag: str) -> str:
-    name = tag.rpartition("}")[2]
+    name = local_name(tag)
     return name if re.fullmatch(NAME, name) else f"*[local-name()='{name}']"

@@ -40,13 +40,13 @@ def write_result(fixture: Path, mapping: Mapping, limits: Limits, out: IO[str]) 
     try:
         with (
             fixture.open("rb") as stored,
-            extract(stored, fixture.name, mapping, limits) as (profile, invoices),
+            extract(stored, fixture.name, mapping, limits) as (profiles, invoices),
         ):
             out.write('{\n  "records": [')
             for index, invoice in enumerate(invoices):
                 out.write(",\n" if index else "\n")
                 out.write(textwrap.indent(as_json(_lasting(invoice), 2), "    "))
-            skipped = f',\n  "skipped": {profile.skipped}' if profile.skipped else ""
+            skipped = f',\n  "skipped": {profiles.skipped}' if profiles.skipped else ""
             out.write(f"\n  ]{skipped}\n}}\n")
     except Refusal as refusal:
         out.write(as_json({"refused": refusal.reason}, 2) + "\n")

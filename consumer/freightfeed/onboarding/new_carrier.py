@@ -18,6 +18,7 @@ from freightfeed.onboarding.excerpt import take_excerpt
 from freightfeed.onboarding.outline import find_records
 from freightfeed.onboarding.recognition import recognise
 from freightfeed.onboarding.yaml_text import comment, entry, open_questions
+from freightfeed.record.flags import FlagCode
 from freightfeed.record.values import Values
 from freightfeed.xpath.parser import NAME
 
@@ -29,18 +30,20 @@ _SCAC = re.compile(r"[A-Z]{2,4}")
 class NewCarrier:
     mapping_file: Path
     fixture_folder: Path
-    built_in_format: str | None
+    built_in_formats: list[str]
     questions: list[tuple[int, str]]
     """The mapping's `# TODO` comments, by line."""
     records: int
     flags: Counter[str]
     """How often each `field: code` is raised on the samples."""
+    balances: Counter[str]
+    """How many of the records are `balanced`, `unbalanced` or `unknown`."""
 
 
 def add_carrier(
     registry: Registry, carrier: str, samples: list[Path], limits: Limits
 ) -> NewCarrier:
-    """Raises ConfigError, or Refusal for a sample that is not sound XML."""
+    """Raises ConfigError, or Refusal for a sample that cannot be read."""
     _check_free(registry, carrier)
     file = registry.folder / "carriers" / f"{carrier}.yaml"
     folder = registry.folder / "fixtures" / carrier
@@ -51,7 +54,7 @@ def add_carrier(
             built_in, text = _compose(carrier, copies, limits)
             draft = Path(name, file.name)
             draft.write_bytes(text.encode())
-            records, flags = _try(load_mapping(draft), copies, limits)
+            flags, balances = _try(load_mapping(draft), copies, limits)
             file.parent.mkdir(parents=True, exist_ok=True)
             shutil.copytree(staged, folder)
         with file.open("xb") as out:
@@ -61,9 +64,10 @@ def add_carrier(
     return NewCarrier(
         mapping_file=file,
         fixture_folder=folder,
-        built_in_format=built_in,
+        built_in_formats=built_in,
         questions=open_questions(text),
-        records=records,
+        records=balances.total(),
+        balances=balances,
         flags=flags,
     )
 
@@ -87,7 +91,7 @@ def _copy(samples: list[Path], folder: Path) -> list[Path]:
     copies: dict[str, Path] = {}
     for sample in dict.fromkeys(samples):
         name = re.sub(r"[^\w.-]", "_", sample.name[-60:]).lstrip(".")
-        if not name.lower().endswith((".xml", ".gz")):
+        if Path(name).suffix.lower() in ("", ".md", ".json"):  # These would be no fixtures.
             name += ".xml"
         while name.lower() in copies:
             name = f"{len(copies) + 1}-{name}"
@@ -97,12 +101,12 @@ def _copy(samples: list[Path], folder: Path) -> list[Path]:
     return list(copies.values())
 
 
-def _compose(carrier: str, samples: list[Path], limits: Limits) -> tuple[str | None, str]:
-    """The built-in format, if the samples are in one, and the mapping's text."""
+def _compose(carrier: str, samples: list[Path], limits: Limits) -> tuple[list[str], str]:
+    """The built-in formats, if the samples are in those, and the mapping's text."""
     paths = {sample: _paths(sample, limits) for sample in samples}
     lines = [entry("scac", carrier)] if _SCAC.fullmatch(carrier) else []
     if built_in := recognise(paths, limits):
-        lines.append(entry("extends", built_in))
+        lines.append(entry("formats", built_in) if built_in[1:] else entry("extends", built_in[0]))
     else:
         outline = find_records(sum(paths.values(), Counter()), len(samples))
         for name in outline.names:
@@ -120,7 +124,7 @@ def _compose(carrier: str, samples: list[Path], limits: Limits) -> tuple[str | N
 def _paths(sample: Path, limits: Limits) -> Counter[str]:
     try:
         with sample.open("rb") as stored:
-            return Counter(profile_file(stored, None, limits).envelope)
+            return Counter(profile_file(stored, None, limits).by_format[None].envelope)
     except Refusal as refusal:
         raise _naming(sample, refusal) from None
 
@@ -129,20 +133,29 @@ def _naming(sample: Path, refusal: Refusal) -> Refusal:
     return Refusal(refusal.reason, f"{sample.name}: {refusal.detail}")
 
 
-def _try(mapping: Mapping, samples: list[Path], limits: Limits) -> tuple[int, Counter[str]]:
-    """Write each sample's expected file. Returns the count of records, and of each flag."""
+def _try(
+    mapping: Mapping, samples: list[Path], limits: Limits
+) -> tuple[Counter[str], Counter[str]]:
+    """Write each sample's expected file. Returns the count of each flag, and of each balance."""
     flags: Counter[str] = Counter()
+    balances: Counter[str] = Counter()
 
     def count(invoices: list[Values]) -> None:
+        balances.update(map(_balance, invoices))
         for flag in (flag for invoice in invoices for flag in invoice["flags"]):
             field = re.sub(r"\[\d+\]", "", flag["field"])
             flags[f"{field}: {flag['code']}"] += 1
 
-    records = 0
     for sample in samples:
         with fixtures.expected_file(sample).open("w", encoding="utf-8", newline="") as out:
             if refusal := fixtures.write_result(sample, mapping, limits, out):
                 raise _naming(sample, refusal)
         with sample.open("rb") as stored:
-            records += read_file(stored, mapping, limits, count).records
-    return records, flags
+            read_file(stored, mapping, limits, count)
+    return flags, balances
+
+
+def _balance(invoice: Values) -> str:
+    if any(flag["code"] == FlagCode.UNBALANCED for flag in invoice["flags"]):
+        return "unbalanced"
+    return "unknown" if invoice["unexplained_amount"] is None else "balanced"

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from freightfeed.onboarding.clues import INVOICE_CLUES, SHIPMENT_CLUES
 from freightfeed.onboarding.words import phrase
@@ -19,6 +19,8 @@ class Outline:
     """The mapping's `record`."""
     sure: bool
     count: int
+    rivals: dict[str, int] = field(default_factory=dict)
+    """Other elements that could each be one invoice, with their counts."""
 
 
 def find_records(counts: Counter[str], files: int) -> Outline:
@@ -47,7 +49,23 @@ def find_records(counts: Counter[str], files: int) -> Outline:
     chosen = [p for p in chosen if p == best or not any(p.startswith(f"{o}/") for o in chosen)]
     names = [_shortest_name(path, chosen, counts) for path in chosen]
     sure = _is_named(best) and ranks[best][0] > 0
-    return Outline(list(dict.fromkeys(names)), sure, sum(counts[path] for path in chosen))
+    count = sum(counts[path] for path in chosen)
+
+    def is_rival(path: str) -> bool:
+        """A mere wrapper or part, with one for each record, would give the same invoices."""
+        if any(_overlap(path, own) and counts[path] == counts[own] for own in chosen):
+            return False
+        is_named = _is_named(path) and ranks[path][0] + ranks[path][2] > 0
+        return is_named or ranks[path][0] >= min(max(ranks[best][0], 1), 2)
+
+    rivals = [path for path in below if is_rival(path)]
+    outermost = (p for p in rivals if not any(_wraps(other, p, counts) for other in rivals))
+    named = {_shortest_name(path, [path], counts): counts[path] for path in outermost}
+    return Outline(list(dict.fromkeys(names)), sure, count, named)
+
+
+def _wraps(outer: str, inner: str, counts: Counter[str]) -> bool:
+    return inner.startswith(f"{outer}/") and counts[outer] == counts[inner]
 
 
 def _is_named(path: str) -> bool:

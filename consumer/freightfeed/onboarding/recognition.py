@@ -18,8 +18,11 @@ class _Enough(Exception):
     """Ends a pass once enough records are read."""
 
 
-def recognise(samples: Table[Path, Table[str, int]], limits: Limits) -> str | None:
-    """The format that all samples are in, given each one's paths. Raises ConfigError for a mix."""
+def recognise(samples: Table[Path, Table[str, int]], limits: Limits) -> list[str]:
+    """The formats that the samples are in, given each one's paths; none if they are in none.
+
+    Raises ConfigError if only some are.
+    """
     formats = [load_mapping(path) for path in built_in_formats().values()]
     found: dict[str | None, Path] = {}
     for sample, paths in samples.items():
@@ -36,16 +39,18 @@ def recognise(samples: Table[Path, Table[str, int]], limits: Limits) -> str | No
             found.setdefault(best, sample)
         elif [] not in tried.values():  # A file whose records a format skips speaks for none.
             found.setdefault(None, sample)
-    if len(found) > 1:
+    if None in found and len(found) > 1:
         kinds = (
             f"{sample.name} is {name or 'no built-in format'}" for name, sample in found.items()
         )
-        raise ConfigError(f"a carrier has one format, but {', and '.join(kinds)}")
+        raise ConfigError(
+            f"{', and '.join(kinds)}; draft that one by itself, and list both under `formats`"
+        )
     if not found:
         raise ConfigError(
             "the samples are in a built-in format, but hold no invoice; give one that does"
         )
-    return next(iter(found))
+    return list(filter(None, found))
 
 
 def _first_records(sample: Path, form: Mapping, limits: Limits) -> list[Values] | None:

@@ -1,12 +1,11 @@
 """Currencies: their ISO 4217 codes, their signs and their minor units."""
 
-CODES = """AED AFN ALL AMD ANG AOA ARS AUD AWG AZN BAM BBD BDT BGN BHD BIF BMD BND BOB BRL
-BSD BTN BWP BYN BZD CAD CDF CHF CLP CNY COP CRC CUP CVE CZK DJF DKK DOP DZD EGP ERN ETB EUR FJD FKP
-GBP GEL GHS GIP GMD GNF GTQ GYD HKD HNL HRK HTG HUF IDR ILS INR IQD IRR ISK JMD JOD JPY KES KGS KHR
-KMF KPW KRW KWD KYD KZT LAK LBP LKR LRD LSL LYD MAD MDL MGA MKD MMK MNT MOP MRU MUR MVR MWK MXN MYR
-MZN NAD NGN NIO NOK NPR NZD OMR PAB PEN PGK PHP PKR PLN PYG QAR RON RSD RUB RWF SAR SBD SCR SDG SEK
-SGD SHP SLE SOS SRD SSP STN SVC SYP SZL THB TJS TMT TND TOP TRY TTD TWD TZS UAH UGX USD UYU UZS VES
-VND VUV WST XAF XCD XCG XOF XPF YER ZAR ZMW ZWG""".split()  # noqa: SIM905
+from iso4217 import Currency
+
+# Withdrawn, but still on invoices that may be audited.
+_PLACES = dict.fromkeys(("ANG", "BGN", "HRK"), 2)
+_PLACES |= {each.code: each.exponent for each in Currency if each.exponent is not None}
+CODES = sorted(_PLACES)
 
 _SIGNS = {
     "$": """ARS AUD BBD BMD BND BRL BSD BZD CAD CLP COP CUP CVE DOP FJD GYD HKD JMD KYD LRD MOP MXN
@@ -21,12 +20,6 @@ _SIGNS = {
 }  # fmt: skip
 SIGNS = {sign: frozenset(codes.split()) for sign, codes in _SIGNS.items()}
 
-_DECIMALS = {
-    0: "BIF CLP DJF GNF ISK JPY KMF KRW PYG RWF UGX VND VUV XAF XOF XPF",
-    3: "BHD IQD JOD KWD LYD OMR TND",
-}
-_DECIMALS_OF = {code: places for places, codes in _DECIMALS.items() for code in codes.split()}
-
 
 def meanings(mark: str) -> frozenset[str]:
     """The currencies that a code or a sign, in capitals, may stand for."""
@@ -34,4 +27,4 @@ def meanings(mark: str) -> frozenset[str]:
 
 
 def minor_places(currency: str | None) -> int:
-    return _DECIMALS_OF.get(currency or "", 2)
+    return _PLACES.get(currency or "", 2)

@@ -18,6 +18,7 @@ class FlagCode(StrEnum):
     OTHER_CURRENCY = "other_currency"
     UNBALANCED = "unbalanced"
     NOT_PAYABLE = "not_payable"
+    MISCOUNTED = "miscounted"
 
 
 class Flagged(Exception):

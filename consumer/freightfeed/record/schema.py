@@ -34,6 +34,10 @@ _TYPES: dict[Kind, Any] = {
 }
 
 
+def avro_type(field: Field) -> Any:
+    return _TYPES.get(field.kind, "string")
+
+
 def _always(name: str, kind: Any, doc: str) -> Schema:
     return {"name": name, "type": kind, "doc": doc}
 
@@ -60,9 +64,9 @@ _SOURCE = [
     _always(
         "record_index",
         "long",
-        "The record element's position in the file, from 0, skipped ones counted.",
+        "The record element's position in the stored file, from 0, skipped ones counted.",
     ),
-    _optional("member", "string", "The file's name inside a container."),
+    _optional("member", "string", "The file's name inside a container, such as a zip or a PDF."),
     _always("delivery_id", "string", "Stands for the carrier, the URI and the file's bytes."),
     _always("uri", "string", "The file's resolved URI."),
     _always("mapping_version", "string", "A hash of the mapping that read it."),
@@ -111,7 +115,7 @@ def invoice_schema(invoice: Group = INVOICE) -> Schema:
         if declared.kind == "map":
             texts = {"type": "map", "values": "string"}
             return _always(declared.name, texts, declared.doc) | {"default": {}}
-        return _optional(declared.name, _TYPES.get(declared.kind, "string"), declared.description)
+        return _optional(declared.name, avro_type(declared), declared.description)
 
     fields = [*member(invoice)["fields"], *_TRAILER]
     return {"namespace": "freightfeed"} | _record(invoice.member, invoice.member_doc, fields)

@@ -1,12 +1,12 @@
 """A child of the pool: a program that reads the files that its parent hands it, one at a time."""
 
-import ctypes
 import gc
 import math
 import os
 import resource
 import signal
 import sys
+import tempfile
 import time
 from contextlib import suppress
 from functools import cache
@@ -16,10 +16,10 @@ from multiprocessing.reduction import recv_handle
 from pathlib import Path
 from typing import IO
 
-from freightfeed.errors import Reason, Refusal, refusal_for_bug
+from freightfeed.errors import Outage, Reason, Refusal, refusal_for_bug
 from freightfeed.extract.cpu_budget import cpu_seconds
 from freightfeed.extract.invoice import reader_for
-from freightfeed.extract.profile import Profile
+from freightfeed.extract.profile import Profiles
 from freightfeed.extract.reader import OUT_OF_MEMORY, collect_rarely, read_file
 from freightfeed.extract.spool import Block, encode_block
 from freightfeed.limits import MIB
@@ -27,6 +27,7 @@ from freightfeed.mapping.loader import Loader
 from freightfeed.mapping.resolved import Mapping
 from freightfeed.record.encoding import InvoiceEncoder, Provenance
 from freightfeed.record.values import Values
+from freightfeed.service.lifetime import end_with_parent
 from freightfeed.service.messages import ALIVE, Answer, Request, Setup
 
 QUICK_BYTES, QUICK_SECONDS = MIB, 0.5
@@ -36,7 +37,6 @@ _MOST_KEPT_SHARE = 0.2
 """Of its memory limit. Past it, the next file would not have the room that it is promised."""
 # Inside libxml2 no Python handler runs, so the kernel ends the child a little after the budget.
 _KERNEL_SLACK_SECONDS = 3
-_PR_SET_PDEATHSIG = 1
 _TIMERS = {signal.SIGPROF, signal.SIGVTALRM}
 
 
@@ -54,14 +54,15 @@ class Child:
         self._first_size = _data_bytes()
         _limit(resource.RLIMIT_DATA, self._setup.memory_bytes)
         _limit(resource.RLIMIT_CORE, 0)
+        tempfile.tempdir = str(self._setup.spool_dir) if self._setup.spool_dir else None
 
     def serve(self) -> None:
         self._send(ALIVE)
         while True:
             request: Request = self._parent.recv()
             _allow_cpu(time.process_time() + 60)
-            for version, text in request.mappings.items():
-                self._mappings[version] = self._loader.load_text(text)
+            for version, texts in request.mappings.items():
+                self._mappings[version] = self._loader.load_texts(texts)
             ends_at = time.process_time() + QUICK_SECONDS
             for provenance, content in request.files:
                 goes_on = self._answer(provenance, content, request.only_if_quick, ends_at)
@@ -86,7 +87,7 @@ class Child:
 
     def _result(
         self, provenance: Provenance, stored: IO[bytes], only_if_quick: bool
-    ) -> Profile | Refusal | None:
+    ) -> Profiles | Refusal | Outage | None:
         try:
             return self._read(provenance, stored, only_if_quick)
         except _NotQuick:
@@ -96,12 +97,15 @@ class Child:
                 return Refusal(refusal.reason, refusal.detail)  # Without the frames that it holds.
             limit = f"FREIGHTFEED_POOL_MEMORY_BYTES={self._setup.memory_bytes}"
             return Refusal(Reason.LIMIT_EXCEEDED, f"the memory to read the file passes {limit}")
+        except Outage as outage:
+            return Outage(outage.dependency, outage.detail)
         except Exception as error:
             return refusal_for_bug(error)
 
-    def _read(self, provenance: Provenance, stored: IO[bytes], only_if_quick: bool) -> Profile:
+    def _read(self, provenance: Provenance, stored: IO[bytes], only_if_quick: bool) -> Profiles:
         limits, version = self._setup.limits, provenance.mapping_version
-        reader_for(self._mappings[version])  # Compiling is not the file's time.
+        for each in self._mappings[version].each_format:
+            reader_for(each)  # Compiling is not the file's time.
         encoder = InvoiceEncoder(provenance, self._setup.invoice_prefix)
         started = time.process_time()
 
@@ -162,11 +166,9 @@ def main() -> None:
     # Ctrl-C and systemd signal every process, but it is for the parent to say when we end.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
-    if sys.platform == "linux":
-        # Elsewhere, and if the parent is gone already, the next message fails and ends the child.
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-        with suppress(OSError):  # Where memory runs out, the kernel should choose a child.
-            Path("/proc/self/oom_score_adj").write_text("1000")
+    end_with_parent()
+    with suppress(OSError):  # Where memory runs out, the kernel should choose a child.
+        Path("/proc/self/oom_score_adj").write_text("1000")
     collect_rarely()
     with suppress(EOFError, ConnectionError):
         Child(Connection(int(sys.argv[1]))).serve()

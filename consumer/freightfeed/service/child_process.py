@@ -17,6 +17,7 @@ from typing import Any
 from freightfeed.delivery.prepare import Job, ReaderDied
 from freightfeed.errors import Interrupted, Outage, Refusal
 from freightfeed.extract.cpu_budget import cpu_exceeded
+from freightfeed.extract.profile import Profiles
 from freightfeed.extract.spool import Block, Spool
 from freightfeed.limits import MIB
 from freightfeed.service.messages import Answer, Request, Setup
@@ -76,8 +77,9 @@ class ChildProcess:
         new = {job.mapping for job in jobs if job.mapping.version not in self._versions}
         self._versions.update(mapping.version for mapping in new)
         files = [(job.provenance, _content_if_small(job)) for job in jobs]
+        texts = {mapping.version: [each.text for each in mapping.each_format] for mapping in new}
         try:
-            self._connection.send(Request(files, {m.version: m.text for m in new}, only_if_quick))
+            self._connection.send(Request(files, texts, only_if_quick))
             for job in (job for job in jobs if job.stored.size > MIB):
                 send_handle(self._connection, job.stored.file.fileno(), self._process.pid)
         except OSError:
@@ -93,7 +95,7 @@ class ChildProcess:
                     raise Interrupted
         except (EOFError, OSError):
             raise self._death() from None
-        if message.last_block and message.result and not isinstance(message.result, Refusal):
+        if message.last_block and isinstance(message.result, Profiles):
             spool.add(message.last_block)
         return message
 

@@ -8,7 +8,7 @@ from queue import SimpleQueue
 
 from freightfeed.delivery.prepare import Job
 from freightfeed.errors import Interrupted, Outage
-from freightfeed.extract.profile import Profile
+from freightfeed.extract.profile import Profiles
 from freightfeed.extract.spool import Spool
 from freightfeed.service.child_process import ChildProcess
 
@@ -21,7 +21,7 @@ class Claim:
     spool: Spool
     may_be_quick: bool
     is_wanted: bool = True
-    result: Profile | BaseException | None = None
+    result: Profiles | BaseException | None = None
     """Once it is done, None means that the file had to be quick and is not."""
     done: threading.Event = field(default_factory=threading.Event)
 
@@ -62,7 +62,7 @@ class Driver:
         def is_wanted() -> bool:
             return left[0].is_wanted and not self._is_closing
 
-        def finish(result: Profile | BaseException | None) -> None:
+        def finish(result: Profiles | BaseException | None) -> None:
             claim = left.pop(0)
             claim.result = result
             claim.done.set()

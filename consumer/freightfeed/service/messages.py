@@ -4,10 +4,11 @@ The child gets a `Setup` and answers `ALIVE`. From then on it gets a `Request` a
 of its files in turn, it sends any number of blocks of records and of `ALIVE`, and then an `Answer`.
 """
 
+from pathlib import Path
 from typing import NamedTuple
 
-from freightfeed.errors import Refusal
-from freightfeed.extract.profile import Profile
+from freightfeed.errors import Outage, Refusal
+from freightfeed.extract.profile import Profiles
 from freightfeed.extract.spool import Block
 from freightfeed.limits import Limits
 from freightfeed.mapping.resolved import MappingText
@@ -20,18 +21,19 @@ class Setup(NamedTuple):
     limits: Limits
     memory_bytes: int
     invoice_prefix: bytes
+    spool_dir: Path | None = None
 
 
 class Request(NamedTuple):
     files: list[tuple[Provenance, bytes | None]]
     """Each with its content, or None if its descriptor follows."""
-    mappings: dict[str, MappingText]
-    """By version, those that this child has not had yet."""
+    mappings: dict[str, list[MappingText]]
+    """By version, those that this child has not had yet, with a text for each format."""
     only_if_quick: bool
 
 
 class Answer(NamedTuple):
-    result: Profile | Refusal | None
+    result: Profiles | Refusal | Outage | None
     """None if the file had to be quick, and is not."""
     last_block: Block | None
     leaves_rest: bool

@@ -12,10 +12,9 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable
-from pathlib import Path
 
 from freightfeed.delivery.prepare import Extracted, Job, ReaderDied
-from freightfeed.extract.profile import Profile
+from freightfeed.extract.profile import Profiles
 from freightfeed.extract.spool import Spool
 from freightfeed.logs import log
 from freightfeed.metrics import POOL_BUSY, POOL_MEMORY, POOL_SIZE, POOL_WAITING, Metrics, Reading
@@ -35,12 +34,11 @@ class Pool:
         self,
         size: int,
         setup: Setup,
-        spool_dir: Path | None,
         silence_seconds: float,
         metrics: Metrics,
     ) -> None:
         """A child that is silent for `silence_seconds` counts as dead."""
-        self._spool_dir = spool_dir
+        self._spool_dir = setup.spool_dir
         self._metrics = metrics
         self._line: list[Claim] = []
         self._freed_at = 0.0
@@ -67,8 +65,8 @@ class Pool:
         while True:
             claim = Claim(job, Spool(self._spool_dir, job.stored.size), may_be_quick)
             self._await(claim, progress)
-            if isinstance(claim.result, Profile):
-                return Extracted(profile=claim.result, spool=claim.spool, mapping=job.mapping)
+            if isinstance(claim.result, Profiles):
+                return Extracted(profiles=claim.result, spool=claim.spool, mapping=job.mapping)
             claim.spool.close()
             if isinstance(claim.result, ReaderDied):
                 self._note_death(job, claim.result)

@@ -23,7 +23,6 @@ from freightfeed.kafka.loop import Loop
 from freightfeed.kafka.router import RouterLane
 from freightfeed.kafka.topics import verify_topics
 from freightfeed.kafka.worker import WorkerLane, Workshop
-from freightfeed.limits import Limits
 from freightfeed.logs import log
 from freightfeed.mapping.registry import Registry
 from freightfeed.metrics import Metrics
@@ -109,10 +108,12 @@ class Service:
             work_partitions=partitions,
             fail=self._fail,
         )
-        limits = Limits.model_validate(settings.model_dump(include=set(Limits.model_fields)))
-        setup = Setup(limits, settings.pool_memory_bytes, framing.prefix("invoices"))
+        limits = settings.only_limits()
+        setup = Setup(
+            limits, settings.pool_memory_bytes, framing.prefix("invoices"), settings.spool_dir
+        )
         size, silence = self._pool_size, settings.liveness_seconds
-        pool = Pool(size, setup, settings.spool_dir, silence, self.metrics)
+        pool = Pool(size, setup, silence, self.metrics)
         resources.enter_context(closing(pool))
         preparer = Preparer(
             mappings=self._mappings,

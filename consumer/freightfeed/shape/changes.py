@@ -39,6 +39,8 @@ class Change(BaseModel):
     before: float | str | None = None
     after: float | str | None = None
     action: Literal["hold", "warn"]
+    format: str | None = None
+    """Which of the carrier's `formats` it is in. It is kept in the state, and not published."""
     record_type: str | None = None
     fields: tuple[str, ...] = ()
     """The canonical fields that it affects."""

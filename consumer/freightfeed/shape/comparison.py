@@ -126,6 +126,7 @@ class Comparison:
             before=round(before, 6) if isinstance(before, float) else before,
             after=round(after, 6) if isinstance(after, float) else after,
             action="hold" if action == "hold" else "warn",
+            format=self.mapping.format,
             record_type=record_type,
             fields=tuple(dict.fromkeys(reader.field for reader in readers)),
             mapping_lines=tuple(dict.fromkeys(r.place for r in readers if kind != Kind.NEW_CODE)),

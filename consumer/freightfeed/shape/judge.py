@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeVar
 
 from freightfeed.mapping.resolved import Mapping
 from freightfeed.shape.baseline import LEARNING_FILES, Baseline
@@ -10,6 +10,7 @@ from freightfeed.shape.changes import WRONG_VALUES, Change, Kind
 from freightfeed.shape.comparison import Arrived, Comparison
 from freightfeed.shape.detectors import DETECTORS, required, unread
 from freightfeed.shape.draft import Draft
+from freightfeed.shape.loops import without_wrappers
 from freightfeed.shape.migration import READ_DIFFERENTLY
 
 MAX_CHANGES = 300
@@ -17,6 +18,7 @@ MAX_CHANGE_TEXT = 500_000
 """Characters, so that the longest paths still make an event that fits in a message."""
 _ORDER = {kind: position for position, kind in enumerate(Kind)}
 Action = Literal["unchanged", "warn", "hold"]
+Name = TypeVar("Name")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -37,6 +39,17 @@ def judge(file: Arrived, baseline: Baseline, enough_files: int = LEARNING_FILES)
     evidence = comparison.evidence(is_published=action != "hold")
     baseline = baseline.model_copy(update={"evidence": evidence})
     return Verdict(action=action, changes=changes, baseline=baseline)
+
+
+def judge_together(
+    files: dict[Name, Arrived], baselines: dict[Name, Baseline]
+) -> tuple[tuple[Change, ...], dict[Name, Baseline]]:
+    """A file's records in each of its formats. One that holds the file holds all of it."""
+    verdicts = {name: judge(file, baselines[name]) for name, file in files.items()}
+    changes = tuple(change for verdict in verdicts.values() for change in verdict.changes)
+    is_held = action_for(changes) == "hold"  # Then nothing is learned from the other formats.
+    kept = {name: v.baseline for name, v in verdicts.items() if v.action == "hold" or not is_held}
+    return changes, baselines | kept
 
 
 def compare(file: Arrived, baseline: Baseline, enough_files: int = LEARNING_FILES) -> Comparison:
@@ -81,6 +94,8 @@ def in_order(changes: Iterable[Change]) -> tuple[Change, ...]:
 
 def _up_to_date(baseline: Baseline, mapping: Mapping) -> Baseline:
     """Without what sound files now fill otherwise, which is then learned again."""
+    if mapping.unprofiled:
+        baseline = without_wrappers(baseline, mapping.unprofiled)
     if not baseline.outdated:
         return baseline
     stale = READ_DIFFERENTLY & {p.field for p in mapping.paths if p.file.startswith("formats/")}

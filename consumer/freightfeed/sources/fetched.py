@@ -10,9 +10,9 @@ from typing import IO, Self
 
 from freightfeed.delivery.arrival import Arrival
 from freightfeed.errors import Reason, Refusal
-from freightfeed.extract.spool import check_fits, spool_disk
 from freightfeed.limits import MIB, Limits
 from freightfeed.sources.store import Stored, changed
+from freightfeed.spool_disk import check_fits, spool_disk
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -53,7 +53,7 @@ def copy_verified(
             size += len(block)
             _check_limit(size, limits)
             digest.update(block)
-            with spool_disk(spool_dir, stored.size or size):
+            with spool_disk(spool_dir, lambda: stored.size or copy.tell()):
                 copy.write(block)
                 copy.flush()
             progress()

@@ -4,8 +4,9 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from math import inf
 
-from freightfeed.xpath.nodes import UNDECLARED, Attribute, Node, Nodes, Shared, Text
+from freightfeed.xpath.nodes import Attribute, Node, Nodes, Shared, Text
 from freightfeed.xpath.syntax import ANY_NODE, TEXT_NODE, Step
+from freightfeed.xpath.tags import UNDECLARED
 from freightfeed.xpath.windows import Window, orders_of
 
 Select = Callable[[Node], Nodes]
@@ -70,7 +71,7 @@ def _children_named(name: str, keep: Filter | None) -> Select:
 
 
 def _attributes_named(name: str) -> Select:
-    qualified = "}" + name
+    qualified = ("}" + name, ":" + name)
     return lambda node: [a for a in node.attributes() if a.tag == name or a.tag.endswith(qualified)]
 
 

@@ -6,12 +6,11 @@ from typing import Any, TypeVar
 
 from lxml import etree
 
+from freightfeed.xpath.tags import local_name, namespace_of
+
 T = TypeVar("T")
 Nodes = Sequence["Node"]
 """Distinct nodes in document order. Nobody changes such a list."""
-
-UNDECLARED = "urn:freightfeed:undeclared:"
-"""With a prefix appended, the namespace of elements whose file did not declare that prefix."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,11 +105,11 @@ class Node:
 
     @property
     def name(self) -> str:
-        return self.tag.rpartition("}")[2]
+        return local_name(self.tag)
 
     @property
     def namespace(self) -> str:
-        return self.tag.rpartition("}")[0][1:]
+        return namespace_of(self.tag)
 
     @property
     def alias(self) -> str | None:
@@ -148,6 +147,8 @@ class Node:
         naming = self.tree.naming
         for child in self.children():
             name = child.element.tag.rpartition("}")[2]
+            if ":" in name:  # Sparing the call for all others counts in this loop.
+                name = local_name(name)
             if by_name:
                 named.setdefault(name, []).append(child)
             if name in naming.named_by:

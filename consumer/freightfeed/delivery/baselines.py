@@ -1,0 +1,38 @@
+"""Which baseline a format is judged by.
+
+A carrier with one format has its baseline under its id. With `formats`, each has its own, under
+`ID/FORMAT`. The one that was learned before they were listed stays where it is, and serves the
+format whose records it knows. A carrier that goes back to `extends` keeps that format's.
+"""
+
+from freightfeed.delivery.ledger import Ledger
+from freightfeed.extract.format_choice import NO_FIT, fit
+from freightfeed.mapping.resolved import Mapping
+from freightfeed.shape.baseline import Baseline, topic
+from freightfeed.shape.paths import RECORDS
+
+
+def baseline_name(carrier: str, mapping: Mapping, format_name: str | None, ledger: Ledger) -> str:
+    own = f"{carrier}/{format_name or mapping.definition.extends}"
+    if ledger.has_baseline(own):
+        return own
+    if format_name is None:
+        return carrier
+    return carrier if _learned_from(ledger.baseline(carrier), mapping) == format_name else own
+
+
+def _learned_from(baseline: Baseline, mapping: Mapping) -> str | None:
+    counts = baseline.counts.get(topic("namespace"), {}).get("")
+    namespaces = counts.values if counts else [""]
+    fits = [
+        (fit(each, [step.partition("[")[0] for step in path.split("/")], namespaces), place)
+        for place, each in enumerate(mapping.formats)
+        for path in baseline.rates.get(RECORDS, {})
+    ]
+    best, place = min(fits, default=(NO_FIT, 0))
+    return mapping.formats[place].format if best < NO_FIT else None
+
+
+def combined_version(versions: list[int]) -> int:
+    """One number for all of a carrier's baselines, which rises with any of them."""
+    return 1 + sum(version - 1 for version in versions)

@@ -1,0 +1,149 @@
+"""Reading input files into parts of the output, several at a time."""
+
+import multiprocessing
+import signal
+import tempfile
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from freightfeed.delivery.arrival import Arrival
+from freightfeed.delivery.local import encoder_for
+from freightfeed.errors import ConfigError, Reason, Refusal
+from freightfeed.export.flag_summary import FlagSummary
+from freightfeed.export.forms import Form
+from freightfeed.extract.reader import Progress, collect_rarely, read_file
+from freightfeed.extract.spool import checked_messages
+from freightfeed.inputs.containers import SkippedMembers
+from freightfeed.limits import Limits
+from freightfeed.mapping.loader import Loader
+from freightfeed.mapping.resolved import Mapping, MappingText
+from freightfeed.record.values import Values
+from freightfeed.service.lifetime import end_with_parent
+from freightfeed.sources import Sources
+
+_AHEAD_PER_PROCESS = 4
+
+
+class Input(NamedTuple):
+    name: str
+    """As the user would know it."""
+    path: Path | None
+    """None if the name is a URI."""
+
+
+@dataclass(slots=True)
+class Part:
+    """What came of one input."""
+
+    name: str
+    refusal: Refusal | None = None
+    file: Path | None = None
+    flags: FlagSummary = field(default_factory=FlagSummary)
+    skipped: int = 0
+    skipped_members: SkippedMembers = field(default_factory=SkippedMembers)
+
+    def pieces(self) -> Iterator[bytes]:
+        """They can be had once."""
+        if self.file:
+            with self.file.open("rb") as file:
+                while length := file.read(8):
+                    yield file.read(int.from_bytes(length))
+            self.file.unlink()
+
+
+class PartReader:
+    def __init__(
+        self, mapping: Mapping, form: Form, limits: Limits, roots: tuple[str, ...], folder: Path
+    ) -> None:
+        """Parts are written to `folder`. URIs must be under `roots`."""
+        self._mapping = mapping
+        self._options = form, limits, roots, folder
+        self._form, self._limits, self._roots, self._folder = self._options
+        self._sources: Sources | None = None
+
+    def read_all(self, inputs: list[Input], processes: int) -> Iterator[Part]:
+        """In their order."""
+        texts = [each.text for each in self._mapping.each_format]
+        context = multiprocessing.get_context("spawn")
+        pool = ProcessPoolExecutor(processes, context, _start_process, (texts, self._options))
+        begun: deque[Future[Part]] = deque()
+        try:
+            for each in inputs:
+                begun.append(pool.submit(_read_in_process, each))
+                if len(begun) > processes * _AHEAD_PER_PROCESS:
+                    yield begun.popleft().result()
+            while begun:
+                yield begun.popleft().result()
+        except BrokenProcessPool:
+            raise ConfigError("a process died, as when memory runs out; try fewer --jobs") from None
+        finally:
+            for process in multiprocessing.active_children() if begun else ():
+                process.kill()
+            pool.shutdown(cancel_futures=True)
+
+    def read(self, source: Input, progress: Progress = lambda share: None) -> Part:
+        try:
+            with self._open(source) as (stored, uri):
+                return self.read_open(source.name, stored, uri, progress)
+        except Refusal as refusal:
+            return Part(source.name, refusal)
+
+    def read_open(self, name: str, stored: IO[bytes], uri: str, progress: Progress) -> Part:
+        encoder, flags = encoder_for(stored, uri, self._mapping, self._limits), FlagSummary()
+
+        def keep(invoices: list[Values]) -> None:
+            messages = checked_messages(invoices, encoder, self._limits)
+            piece = self._form.piece([value for _, value, _ in messages])
+            out.write(len(piece).to_bytes(8) + piece)
+            flags.count(invoices, name)
+
+        with tempfile.NamedTemporaryFile(dir=self._folder, delete=False) as out:
+            try:
+                profiles = read_file(stored, self._mapping, self._limits, keep, progress)
+            except Refusal as refusal:
+                Path(out.name).unlink()
+                return Part(name, refusal)
+        return Part(name, None, Path(out.name), flags, profiles.skipped, profiles.skipped_members)
+
+    def _open(self, source: Input) -> AbstractContextManager[tuple[IO[bytes], str]]:
+        return _local(source.path) if source.path else self._fetched(source.name)
+
+    @contextmanager
+    def _fetched(self, name: str) -> Iterator[tuple[IO[bytes], str]]:
+        sources = self._sources = self._sources or Sources(self._roots, None, self._limits)
+        uri = sources.resolve(name)
+        with sources.fetch(uri, Arrival(uri=uri, carrier="-"), lambda: None) as fetched:
+            yield fetched.file, uri
+
+
+@contextmanager
+def _local(path: Path) -> Iterator[tuple[IO[bytes], str]]:
+    try:
+        file = path.open("rb")
+    except OSError as error:
+        raise Refusal(Reason.UNREADABLE, error.strerror or "it cannot be opened") from None
+    with file:
+        yield file, path.resolve().as_uri()
+
+
+_reader: PartReader
+
+
+def _start_process(
+    texts: list[MappingText], options: tuple[Form, Limits, tuple[str, ...], Path]
+) -> None:
+    global _reader
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to answer.
+    end_with_parent()
+    _reader = PartReader(Loader().load_texts(texts), *options)
+    collect_rarely()
+
+
+def _read_in_process(source: Input) -> Part:
+    return _reader.read(source)

@@ -1,0 +1,72 @@
+"""Invoices as flat tables. Their columns follow from the record's declaration."""
+
+from collections.abc import Iterator
+from enum import StrEnum
+from functools import cache
+from typing import Any
+
+from freightfeed.json_form import as_json
+from freightfeed.record.fields import Group
+from freightfeed.record.invoice import INVOICE, LINE_ITEMS, SHIPMENTS
+from freightfeed.record.schema import avro_type
+
+Invoice = dict[str, Any]
+Row = dict[str, Any]
+
+
+class Table(StrEnum):
+    INVOICES = "invoices"
+    CHARGES = "charges"
+    SHIPMENTS = "shipments"
+
+
+_GROUPS = {Table.INVOICES: INVOICE, Table.CHARGES: LINE_ITEMS, Table.SHIPMENTS: SHIPMENTS}
+_INDEXES = {Table.CHARGES: "charge_index", Table.SHIPMENTS: "shipment_index"}
+# What a charge or a shipment needs of its invoice, to be summed without a join.
+_OF_THE_INVOICE = ("invoice_id", "bill_date", "document_type", "purpose", "currency")
+_SOURCE = {"uri": "string", "member": "string", "record_index": "long"}
+
+
+def _nested(group: Group) -> list[str]:
+    """Those that have no table of their own. They are kept as JSON."""
+    inner = (name for name, each in group.groups.items() if each not in _GROUPS.values())
+    return [*inner, *group.maps]
+
+
+@cache
+def columns(table: Table) -> dict[str, Any]:
+    """Each with its Avro type."""
+    group, types = _GROUPS[table], {"record_id": "string", "carrier": "string"}
+    if group is not INVOICE:
+        types |= {name: avro_type(INVOICE.fields[name]) for name in _OF_THE_INVOICE}
+        types[_INDEXES[table]] = "long"
+    types |= {name: avro_type(f) for name, f in group.fields.items() if name not in group.maps}
+    return types | dict.fromkeys([*_nested(group), "flags"], "string") | _SOURCE
+
+
+def rows(table: Table, invoice: Invoice) -> Iterator[Row]:
+    group, shared = _GROUPS[table], invoice | invoice["source"]
+    for index, (member, flags) in enumerate(_members(table, invoice)):
+        values = shared | member | {_INDEXES.get(table, ""): index}
+        values |= {name: as_json(member[name]) if member[name] else None for name in _nested(group)}
+        values["flags"] = "; ".join(f"{flag['field']}:{flag['code']}" for flag in flags) or None
+        yield {name: values[name] for name in columns(table)}
+
+
+def _members(table: Table, invoice: Invoice) -> list[tuple[Invoice, list[Any]]]:
+    """Each with its own flags and the invoice's, so that no row has a silent null."""
+    group = _GROUPS[table]
+    if group is INVOICE:
+        return [(invoice, invoice["flags"])]
+    by_member: dict[str, list[Any]] = {}
+    for flag in invoice["flags"]:
+        start, bracket, _ = flag["field"].partition("]")
+        is_members = bracket and start.startswith((LINE_ITEMS.name, SHIPMENTS.name))
+        by_member.setdefault(start if is_members else "", []).append(flag)
+    shared = by_member.get("", [])
+    if group is SHIPMENTS and not invoice[group.name]:  # A lone one is the invoice's top level.
+        return [(invoice, shared)]
+    return [
+        (member, shared + by_member.get(f"{group.name}[{index}", []))
+        for index, member in enumerate(invoice[group.name])
+    ]

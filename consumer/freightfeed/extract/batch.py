@@ -1,0 +1,52 @@
+"""A file's invoices on their way out: numbered across its documents, and handed on in batches."""
+
+from collections.abc import Callable
+
+from freightfeed.limits import MIB
+from freightfeed.record.values import Values
+
+Sink = Callable[[list[Values]], None]
+"""Gets invoices in file order. They count for nothing unless the whole pass succeeds."""
+NUMBER = "_number"
+"""In an invoice: its place in its member, from 1, as a refusal names it."""
+# A batch ends at this many records, this much XML, or this much in values, which can be far more
+# where they repeat a header or a note.
+_MOST_RECORDS, _MOST_BYTES, _MOST_BUILT_BYTES = 256, 256 * 1024, 2 * MIB
+
+
+class Batch:
+    def __init__(self, sink: Sink) -> None:
+        self.before_flush: list[Callable[[], None]] = []
+        self.records = self.records_in_member = 0
+        """Those that were begun, skipped ones included."""
+        self._member: str | None = None
+        self._sink = sink
+        self._invoices: list[Values] = []
+        self._bytes = self._built = 0
+
+    def begin_member(self, name: str | None) -> None:
+        self._member, self.records_in_member = name, 0
+
+    def begin_record(self) -> None:
+        self.records += 1
+        self.records_in_member += 1
+
+    def add(self, invoice: Values, built: int) -> None:
+        invoice["record_index"], invoice["member"] = self.records - 1, self._member
+        invoice[NUMBER] = self.records_in_member
+        self._invoices.append(invoice)
+        self._built += built + len(self._member or "")
+        if len(self._invoices) >= _MOST_RECORDS or self._built >= _MOST_BUILT_BYTES:
+            self.flush()
+
+    def note_read(self, size: int) -> None:
+        self._bytes += size
+        if self._bytes >= _MOST_BYTES:
+            self.flush()
+
+    def flush(self) -> None:
+        invoices, self._invoices, self._bytes, self._built = self._invoices, [], 0, 0
+        if invoices:
+            for count in self.before_flush:
+                count()
+            self._sink(invoices)

@@ -1,0 +1,154 @@
+"""Reading the records of one format, in all of a file's documents that are in it."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from operator import attrgetter
+
+from lxml import etree
+
+from freightfeed.errors import Reason, Refusal
+from freightfeed.extract.batch import Batch
+from freightfeed.extract.envelope import Envelope
+from freightfeed.extract.headers import Kept
+from freightfeed.extract.invoice import reader_for
+from freightfeed.extract.profile import MAX_CODE_LENGTH, PathCount, Profile, RecordProfile
+from freightfeed.extract.statistics import Statistics
+from freightfeed.extract.surroundings import Surroundings
+from freightfeed.extract.trie import PathNode, Trie
+from freightfeed.inputs.x12 import MISCOUNTED
+from freightfeed.limits import MIB, Limits
+from freightfeed.mapping.resolved import Mapping
+from freightfeed.record.flags import FlagCode, Flagged
+from freightfeed.record.values import Values
+from freightfeed.xpath.nodes import Node
+from freightfeed.xpath.tags import UNDECLARED, namespace_of
+
+Observer = Callable[[Mapping, Node, bool], None]
+"""Gets each record's format, its node while paths can be tried on it, and whether it is skipped."""
+# What is built is only an estimate of what is encoded, since repeated members are dropped last.
+_BUILT_PER_ENCODED = 2
+_MET = attrgetter("count")
+_path_count = lru_cache(maxsize=256)(PathCount)  # Equal ones then go between processes as one.
+
+
+class Records:
+    """Reads each record that its envelope hands over."""
+
+    def __init__(
+        self, mapping: Mapping, limits: Limits, batch: Batch, observer: Observer | None
+    ) -> None:
+        definition = mapping.definition
+        self.mapping = mapping
+        self.is_in_record = False
+        self._reader = reader = reader_for(mapping)
+        self._trie = Trie(
+            definition.shape,
+            limits,
+            reader.currency_marks.is_name,
+            prefixes=definition.namespaces,
+            see_through=mapping.unprofiled,
+        )
+        self._around = Surroundings(
+            reader.header_needs, mapping.language.naming, self._trie.names, limits, self._note_built
+        )
+        self.envelope = Envelope(
+            self._trie, mapping.record_steps, self._around.headers, self._read, definition.wait_for
+        )
+        self._limits = limits
+        self._batch = batch
+        self._observer = observer
+        self._statistics = Statistics(definition)
+        self._scac = definition.scac and definition.scac.upper()
+        self._namespaces = definition.namespaces
+        self._profile = Profile()
+        self._roots: dict[tuple[str, PathNode], PathNode] = {}
+        self._namespace_flags: dict[str, Flagged | None] = {}
+        self._built = 0
+        self._uncounted: dict[str, list[Values]] = {}
+        batch.before_flush.append(self._count)
+
+    def _read(self, record: etree._Element, place: PathNode, parent: Kept | None) -> None:
+        self._built, self.is_in_record = 0, True
+        self._batch.begin_record()
+        miscounts: list[etree._Element] = []
+        while len(record) and record[-1].tag == MISCOUNTED:
+            miscounts.append(record[-1])
+            del record[-1]
+        try:
+            invoice = self._invoice(self._around.enter(record, parent), place, miscounts)
+        except RecursionError:  # `skip_when` sees a record before the walk has measured it.
+            raise self._limits.exceeded("max_depth", "the nesting of elements") from None
+        self._around.leave(record)
+        self.is_in_record = False
+        if invoice:
+            self._batch.add(invoice, self._built)
+
+    def _note_built(self, size: int) -> None:
+        self._built += size
+        if self._built > _BUILT_PER_ENCODED * self._limits.max_message_bytes + MIB:
+            raise self._limits.exceeded("max_message_bytes", "the encoded record")
+
+    def _invoice(
+        self, node: Node, place: PathNode, miscounts: list[etree._Element]
+    ) -> Values | None:
+        reader, record = self._reader, node.element
+        skipped = reader.skips is not None and bool(reader.skips(node))
+        if self._observer:
+            self._observer(self.mapping, node, skipped)
+        if skipped and reader.is_unreadable and reader.is_unreadable(node):
+            problem = f"it is an invoice of type {self._type(node, place)!a}, which is not read"
+            raise Refusal(Reason.UNSUPPORTED_FORMAT, f"{problem} (see `unreadable_when`)")
+        if skipped:
+            for note in (note for note in miscounts if note.get("own") == "0"):
+                raise Refusal(Reason.TRUNCATED, note.text or "")  # No invoice can carry the flag.
+            self._profile.skipped += 1
+            return None
+        kind = self._type(node, place)
+        root = self._roots.get((kind, place))
+        if root is None:
+            root = self._roots[kind, place] = self._trie.record_root(place, reader.wanted)
+        found = self._trie.walk(record, root)
+        invoice = reader.read(node, found, self._trie.currencies, self._scac)
+        flags = [Flagged(FlagCode.MISCOUNTED, None, (note.text or "")[:200]) for note in miscounts]
+        if self._namespaces and (flag := self._namespace_flag(record)):
+            flags.append(flag)
+        if flags:
+            invoice["flags"][:0] = [flag.on("record") for flag in reversed(flags)]
+        self._uncounted.setdefault(kind, []).append(invoice)
+        return invoice
+
+    def _type(self, node: Node, place: PathNode) -> str:
+        if self._reader.record_type is None:
+            return place.name
+        text: str = self._reader.record_type(node)
+        return " ".join(text.split())[:MAX_CODE_LENGTH].upper() or place.name
+
+    def _namespace_flag(self, record: etree._Element) -> Flagged | None:
+        if self._trie.uses_undeclared:
+            for uri in (namespace_of(str(element.tag)) for element in record.iter()):
+                if uri.startswith(UNDECLARED):
+                    hint = "the file uses this prefix without declaring it"
+                    return Flagged(FlagCode.NAMESPACE_MISS, uri.removeprefix(UNDECLARED), hint)
+        tag = str(record.tag)
+        if tag not in self._namespace_flags:
+            uri = namespace_of(tag)
+            hint = "the record is in none of the mapping's `namespaces`"
+            flag = Flagged(FlagCode.NAMESPACE_MISS, uri or None, hint)
+            self._namespace_flags[tag] = None if uri in self._namespaces.values() else flag
+        return self._namespace_flags[tag]
+
+    def _count(self) -> None:
+        for kind, invoices in self._uncounted.items():
+            self._statistics.add(invoices, self._profile.types.setdefault(kind, RecordProfile()))
+        self._uncounted = {}
+
+    def finish(self) -> Profile:
+        """Call it after the batch's last flush."""
+        for (kind, _), root in self._roots.items():
+            profile = self._profile.types[kind]
+            for node in filter(_MET, root.group):
+                profile.paths[node.path] = _path_count(node.count, node.records)
+                if node.codes:
+                    profile.codes[node.path] = node.codes
+        self.envelope.add_to(self._profile)
+        return self._profile

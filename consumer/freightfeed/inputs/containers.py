@@ -1,0 +1,127 @@
+"""The table of containers, and the walk through them to each XML file."""
+
+import io
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import IO, Protocol
+
+from freightfeed.errors import PlacedRefusal, Reason, Refusal
+from freightfeed.inputs import gzip_file, p7m, pdf, x12, zip_file
+from freightfeed.inputs.lookalikes import Lookalike, is_xml, lookalike
+from freightfeed.inputs.member import Budget, Member, NoInvoice
+from freightfeed.inputs.repeats import Repeats
+from freightfeed.inputs.unpacked import blocks_of
+from freightfeed.limits import Limits
+
+
+class Container(Protocol):
+    def recognises(self, head: bytes) -> bool:
+        """`head` is not empty. One that is cut short within the signature counts."""
+
+    def open_members(self, content: IO[bytes], budget: Budget) -> Iterator[Member]:
+        """Raises Refusal or NoInvoice."""
+
+
+CONTAINERS: tuple[Container, ...] = (gzip_file, zip_file, pdf, p7m, x12)
+
+_HEAD_BYTES = 1024
+_MOST_NAMED, _LONGEST_NAME = 1000, 300
+# A member with such a name was meant to be read. If it cannot be, invoices would be lost.
+_READ_SUFFIXES = (".xml", ".edi", ".x12", ".p7m", ".gz", ".zip", ".pdf")
+_READ = "XML, X12, zip, gzip, p7m and PDF with embedded XML"
+
+
+@dataclass(slots=True)
+class SkippedMembers:
+    count: int = 0
+    names: list[str] = field(default_factory=list)
+    """The first of them."""
+
+    def add(self, name: str) -> None:
+        self.count += 1
+        if len(self.names) < _MOST_NAMED:
+            self.names.append(name[-_LONGEST_NAME:])
+
+
+class XmlFiles:
+    """The XML in a stored file: the file itself, or each member, named through its containers."""
+
+    def __init__(self, stored: IO[bytes], limits: Limits, on_size: Callable[[int], None]) -> None:
+        """`stored` must be able to seek. `on_size` is the budget's."""
+        self.skipped = SkippedMembers()
+        self._stored = stored
+        self._size = stored.seek(0, io.SEEK_END)
+        self._budget = Budget(self._size, limits, on_size)
+        self._repeats = Repeats()
+
+    def share_read(self) -> float:
+        return self._stored.tell() / (self._size or 1)
+
+    def __iter__(self) -> Iterator[Member]:
+        self._stored.seek(0)
+        is_empty = True
+        for member in self._open(Member(None, self._stored), 0):
+            is_empty = False
+            yield member
+        if is_empty:
+            held = f"only {', '.join(map(ascii, self.skipped.names[:3]))}" + " and more" * (
+                self.skipped.count > 3
+            )
+            problem = f"it holds no invoice XML or X12: {held if self.skipped.count else 'nothing'}"
+            raise Refusal(Reason.UNSUPPORTED_FORMAT, problem)
+
+    def _open(self, member: Member, depth: int) -> Iterator[Member]:
+        name, content = member
+        with naming(name):
+            head = content.read(_HEAD_BYTES)
+            content.seek(0)
+            container = next((each for each in CONTAINERS if head and each.recognises(head)), None)
+            if container:
+                yield from self._members(container, member, depth + 1)
+            elif not is_xml(head) or (name and not head.strip() and not _is_meant(name)):
+                kind = lookalike(head)
+                self._skip(member, kind._replace(may_hold_invoices=kind[1] or _is_meant(name)))
+            elif name and self._repeats.is_repeat(content):
+                self.skipped.add(name)
+            else:
+                yield member
+
+    def _members(self, container: Container, outer: Member, depth: int) -> Iterator[Member]:
+        limits = self._budget.limits
+        if depth > limits.max_nesting:
+            raise limits.exceeded("max_nesting", "the nesting of containers")
+        try:
+            for own_name, content in container.open_members(outer.content, self._budget):
+                name = "/".join(filter(None, (outer.name, own_name))) or (
+                    "?" if own_name == "" else None
+                )
+                yield from self._open(Member(name, content), depth)
+        except NoInvoice as what:
+            self._skip(outer, Lookalike(str(what)))
+
+    def _skip(self, member: Member, kind: Lookalike) -> None:
+        if member.name is None or kind.may_hold_invoices:
+            problem = f"it looks like {kind.description}; freightfeed reads {_READ}"
+            raise Refusal(Reason.UNSUPPORTED_FORMAT, problem)
+        # To its end, where its checksum is checked: it may be a damaged invoice.
+        for _ in blocks_of(member.content):
+            self._budget.unpack(0)
+        self.skipped.add(member.name)
+
+
+def _is_meant(name: str | None) -> bool:
+    """macOS puts a `._NAME` beside each file."""
+    last = (name or "").replace("\\", "/").rpartition("/")[2].lower()
+    return last.endswith(_READ_SUFFIXES) and not last.startswith("._")
+
+
+@contextmanager
+def naming(member: str | None) -> Iterator[None]:
+    """Refusals within say which member is at fault, unless they do already."""
+    try:
+        yield
+    except PlacedRefusal:
+        raise
+    except Refusal as refusal:
+        raise PlacedRefusal.of(refusal, member) from None

@@ -1,0 +1,170 @@
+"""Raw X12, written as the XML that the `x12` format reads.
+
+The bytes of values are passed on as they are, for the XML parser to decode. Each segment is on a
+line of its own, so that the parser's line is the segment's number.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import IO
+
+from freightfeed.errors import Reason
+from freightfeed.inputs.member import Budget, Member
+from freightfeed.inputs.unpacked import BLOCK_BYTES, unpacked
+from freightfeed.inputs.x12_segments import BOM, Segments
+
+MISCOUNTED = "{urn:freightfeed:input}miscounted"
+"""The last child of a record whose trailer gives another count than there is. Its text says so.
+
+Its `own` is 1 for the record's own trailer, and 0 for a later one, which counts other records too.
+"""
+_MISCOUNTED = (
+    b'<miscounted xmlns="urn:freightfeed:input" own="%d">%s says %s, and there are %d</miscounted>'
+)
+
+_ID = re.compile(rb"[A-Z][A-Z0-9]{1,2}")
+_ISA = b"""AuthorizationQual Authorization SecurityQual Security - - - - Date Time StandardsId
+    Version Control AckRequest TestIndicator""".split()
+_GS = b"GroupType ApplSender ApplReceiver Date Time Control StandardCode StandardVersion".split()
+_COMPOSITES = {(b"N9", 7), (b"REF", 4), (b"MEA", 4), (b"QTY", 3), (b"CTP", 5), (b"AK4", 1)}
+_NAMES = {b"210": b"Motor Carrier Freight Details and Invoice"}
+# Each segment of the envelope: the depth that it is found at, and the depth that it leaves.
+_ENVELOPE = {b"ISA": (0, 1), b"GS": (1, 2), b"ST": (2, 3)}
+_ENVELOPE |= {b"SE": (3, 2), b"GE": (2, 1), b"IEA": (1, 0), b"TA1": (1, 1)}
+_TRAILERS = {1: b"IEA", 2: b"GE", 3: b"SE"}
+_END_TAGS = {b"IEA": b"</interchange>", b"GE": b"</group>", b"SE": b"</transaction>"}
+_COUNTED = {b"IEA": b"IEA01, the number of groups,", b"GE": b"GE01, the number of sets,"}
+_COUNTED[b"SE"] = b"SE01, the number of segments,"
+
+
+def recognises(head: bytes) -> bool:
+    start = head.removeprefix(BOM).lstrip()
+    return bool(re.match(rb"I(?:S(?:A(?:[^\w\s](?:\w\w[^\w\s]|\w{0,2}$)|$)|$)|$)", start))
+
+
+def open_members(content: IO[bytes], budget: Budget) -> Iterator[Member]:
+    furthest = 0
+
+    def blocks() -> Iterator[bytes]:
+        nonlocal furthest
+        content.seek(0)
+        block, written = bytearray(BOM * (content.read(len(BOM)) == BOM)), 0
+        for piece in _Writer(Segments(content)).pieces():
+            block += piece
+            if len(block) >= BLOCK_BYTES:
+                written += len(block)
+                budget.translate(max(written - furthest, 0))
+                furthest = max(written, furthest)
+                yield bytes(block)
+                block.clear()
+        yield bytes(block)
+
+    yield Member(None, unpacked(blocks))
+
+
+class _Writer:
+    def __init__(self, segments: Segments) -> None:
+        self._segments = segments
+        self._depth = self._records = 0
+        self._counts = dict.fromkeys(_END_TAGS, 0)
+        self._repeats = b""
+        """The repetition separator, if it is one that XML forbids."""
+        self._notes = self._end_tags = b""
+        """Held back, so that a later trailer's wrong count can still go to the last record."""
+
+    def pieces(self) -> Iterator[bytes]:
+        yield b"<ediroot>"
+        segments = self._segments
+        for segment in segments:
+            element, component, _ = segments.delimiters
+            name, *values = segment.split(element)
+            if name in _ENVELOPE:
+                yield self._envelope(name, values)
+            elif self._depth < 3 or not _ID.fullmatch(name):
+                problem = "it is outside any transaction set" if self._depth < 3 else "it has no id"
+                raise segments.fault(Reason.MALFORMED_XML, problem)
+            else:
+                self._counts[b"SE"] += 1
+                yield self._segment(name, values, component)
+        yield self._notes + self._end_tags + b"</ediroot>"
+
+    def _segment(self, name: bytes, values: list[bytes], component: bytes) -> bytes:
+        pieces = [b'<segment Id="%s">' % name]
+        for place, value in enumerate(values, 1):
+            # In any other element, a mark such as > is text.
+            if component in value and (component < b" " or (name, place) in _COMPOSITES):
+                parts = enumerate(value.split(component), 1)
+                form = b'<subelement Sequence="%d">%s</subelement>'
+                inner = b"".join(form % (n, self._escaped(part)) for n, part in parts if part)
+                pieces.append(b'%s Composite="yes">%s</element>' % (_start(name, place), inner))
+            elif value:
+                pieces.append(b"%s>%s</element>" % (_start(name, place), self._escaped(value)))
+        return b"".join(pieces) + b"</segment>\n"
+
+    def _escaped(self, text: bytes) -> bytes:
+        if text.isalnum():
+            return text
+        text = text.replace(self._repeats, b"^") if self._repeats else text
+        text = text.replace(b"&", b"&amp;").replace(b'"', b"&quot;")
+        return text.replace(b"<", b"&lt;").replace(b">", b"&gt;")
+
+    def _envelope(self, name: bytes, values: list[bytes]) -> bytes:
+        found_at, leaves = _ENVELOPE[name]
+        if self._depth > found_at:
+            record = f" of record {self._records}" * (self._depth == 3)
+            problem = f"the {_TRAILERS[self._depth].decode()}{record} is missing"
+            raise self._segments.fault(Reason.TRUNCATED, problem)
+        if self._depth < found_at:
+            problem = f"the header before this {name.decode()} is missing"
+            raise self._segments.fault(Reason.MALFORMED_XML, problem)
+        self._depth = leaves
+        if leaves >= found_at:
+            return self._header(name, values)
+        self._trailer(name, b"".join(values[:1]).strip())
+        self._end_tags += b"\n"
+        return b""
+
+    def _header(self, name: bytes, values: list[bytes]) -> bytes:
+        held, self._notes, self._end_tags = self._notes + self._end_tags, b"", b""
+        if name == b"ISA":
+            mark = values[10]
+            self._counts[b"IEA"], self._repeats = 0, mark * (b"" < mark < b" ")
+            values[10] = mark * mark.isalnum()
+            tags = b'<interchange Standard="ANSI X.12"%s>' % self._attributes(_ISA, values)
+            for role, own in ((b"sender", values[4:6]), (b"receiver", values[6:8])):
+                address = self._attributes([b"Qual", b"Id"], own)
+                tags += b"<%s><address%s/></%s>" % (role, address, role)
+        elif name == b"TA1":  # An acknowledgement that is no set. The format skips it like one.
+            self._records += 1
+            tags = b'<transaction DocType="TA1"/>'
+        elif name == b"GS":
+            self._counts |= {b"IEA": self._counts[b"IEA"] + 1, b"GE": 0}
+            tags = b"<group%s>" % self._attributes(_GS, values)
+        else:
+            self._counts |= {b"GE": self._counts[b"GE"] + 1, b"SE": 2}
+            self._records += 1
+            kind, control, *_ = *values, b"", b""
+            if not re.fullmatch(rb"\d{3}", kind):
+                raise self._segments.fault(Reason.MALFORMED_XML, "the ST names no transaction set")
+            own = [kind, _NAMES.get(kind, b""), control]
+            tags = b"<transaction%s>" % self._attributes([b"DocType", b"Name", b"Control"], own)
+        return held + tags + b"\n"
+
+    def _trailer(self, name: bytes, stated: bytes) -> None:
+        self._end_tags += _END_TAGS[name]
+        count, stated = self._counts[name], stated if stated.isdigit() and len(stated) < 11 else b""
+        if stated and int(stated) == count:
+            return
+        if not self._end_tags.startswith(_END_TAGS[b"SE"]):  # No record is there to be flagged.
+            raise self._segments.fault(Reason.TRUNCATED, f"{name.decode()} counts what is missing")
+        self._notes += _MISCOUNTED % (name == b"SE", _COUNTED[name], stated or b"nothing", count)
+
+    def _attributes(self, names: list[bytes], values: list[bytes]) -> bytes:
+        pairs = ((name, value) for name, value in zip(names, values, strict=False) if name != b"-")
+        return b"".join(b' %s="%s"' % (name, self._escaped(text)) for name, text in pairs if text)
+
+
+@lru_cache(maxsize=4096)
+def _start(name: bytes, place: int) -> bytes:
+    return b'<element Id="%s%02d"' % (name, place)

@@ -1,0 +1,101 @@
+"""Raw X12 as segments. Each interchange has delimiters of its own, which its ISA gives."""
+
+import re
+from collections.abc import Iterator
+from typing import IO, NamedTuple
+
+from freightfeed.errors import Reason, Refusal
+from freightfeed.inputs.unpacked import blocks_of
+from freightfeed.limits import MIB
+
+BOM = b"\xef\xbb\xbf"
+_PADDING = b" \t\r\n\0\x1a"
+_LINE_BREAKS = b"\r\n"
+_LONGEST_ISA, _LONGEST_SEGMENT = 1024, MIB
+_MARK = rb"(?:[\xc2-\xf4][\x80-\xbf]+|[^\r\n])"  # One character, in UTF-8 or in one byte.
+_ISA = re.compile(
+    rb"I[\r\n]*S[\r\n]*A[\r\n]*+(?P<element>[^\w\s])(?:.*?(?P=element)){15}[\r\n]*+"
+    rb"(?P<component>" + _MARK + rb")(?P<gap>[ \t\r\n]*+)(?P<next>" + _MARK + rb")",
+    re.DOTALL,
+)
+
+
+class Delimiters(NamedTuple):
+    element: bytes
+    component: bytes
+    segment: bytes
+
+
+class Segments:
+    """Gives each segment without its terminator, its padding and any line breaks within it."""
+
+    def __init__(self, content: IO[bytes]) -> None:
+        self.delimiters = Delimiters(b"", b"", b"")
+        """Those of the segment that was given last."""
+        self.count = 0
+        self._blocks = blocks_of(content)
+        self._text, self._position = b"", 0
+
+    def __iter__(self) -> Iterator[bytes]:
+        while self._skip_padding():
+            yield self._isa()
+            yield from self._interchange()
+
+    def fault(self, reason: Reason, problem: str) -> Refusal:
+        return Refusal(reason, f"X12 segment {self.count}: {problem}")
+
+    def _fill(self) -> bool:
+        block = next(self._blocks, b"")
+        self._text, self._position = self._text[self._position :] + block, 0
+        return bool(block)
+
+    def _skip_padding(self) -> bool:
+        """Whether anything follows. If so, all of an ISA is at hand."""
+        while True:
+            while len(self._text) - self._position < _LONGEST_ISA and self._fill():
+                pass
+            ahead = self._text[self._position : self._position + _LONGEST_ISA]
+            padding = len(ahead) - len(ahead.removeprefix(BOM).lstrip(_PADDING))
+            if not padding:
+                return bool(ahead)
+            self._position += padding
+
+    def _isa(self) -> bytes:
+        self.count += 1
+        ahead = self._text[self._position : self._position + _LONGEST_ISA]
+        found = _ISA.match(ahead)
+        if not found:
+            if len(ahead) < _LONGEST_ISA and b"ISA".startswith(ahead.translate(None, b"\r\n")[:3]):
+                raise self.fault(Reason.TRUNCATED, "the file ends within an ISA")
+            raise self.fault(Reason.MALFORMED_XML, "an interchange must start with a whole ISA")
+        if found["next"].isalnum():  # The next segment, so the terminator is a line break.
+            terminator, end = b"\n" if b"\n" in found["gap"] else b"\r", found.end("gap")
+        else:
+            terminator, end = found["next"], found.end()
+        self.delimiters = Delimiters(found["element"], found["component"], terminator)
+        if len(set(self.delimiters)) < 3 or (terminator in _LINE_BREAKS and not found["gap"]):
+            raise self.fault(Reason.MALFORMED_XML, "the ISA must end with its own two delimiters")
+        self._position += end
+        return ahead[: found.end("component")].translate(None, _LINE_BREAKS)
+
+    def _interchange(self) -> Iterator[bytes]:
+        element, _, terminator = self.delimiters
+        trailer = b"IEA" + element
+        while True:
+            end = self._text.find(terminator, self._position)
+            if end < 0 and len(self._text) - self._position > _LONGEST_SEGMENT:
+                raise self.fault(Reason.MALFORMED_XML, "the next segment has no terminator")
+            if end < 0 and self._fill():
+                continue
+            text = self._text[self._position : end if end >= 0 else None]
+            self._position += len(text) + len(terminator)
+            segment = text.translate(None, _LINE_BREAKS).strip(_PADDING)
+            is_trailer = segment.startswith(trailer)
+            # Only the last terminator may be missing, and only after a whole control number.
+            if end < 0 and not (is_trailer and len(segment.rpartition(element)[2]) >= 9):
+                raise self.fault(Reason.TRUNCATED, "the file ends before the interchange's IEA")
+            if segment:
+                self.count += 1
+                yield segment
+            if is_trailer:
+                return

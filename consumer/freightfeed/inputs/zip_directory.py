@@ -1,0 +1,111 @@
+"""A zip's directory, an entry at a time.
+
+`zipfile` loads all entries before it can say how many there are, at some 600 bytes each.
+"""
+
+import io
+import struct
+from collections.abc import Iterator
+from typing import IO, NamedTuple
+
+from freightfeed.errors import Reason, Refusal
+
+_END = struct.Struct("<4sHHHHLLH")
+_END_64 = struct.Struct("<4sQHHLLQQQQ")
+_LOCATOR = struct.Struct("<4sLQL")
+_ENTRY = struct.Struct("<4s4xHH4xLLLHHH8xL")
+_LOCAL_HEADER = struct.Struct("<4s22xHH")
+_EXTRA = struct.Struct("<HH")
+_LONGEST_COMMENT, _IN_ZIP64, _ZIP64_EXTRA = 0xFFFF, 0xFFFFFFFF, 1
+_ENCRYPTED, _UTF8_NAME = 0x1, 0x800
+
+
+class Entry(NamedTuple):
+    raw_name: bytes
+    flags: int
+    method: int
+    crc: int
+    size: int
+    packed_size: int
+    offset: int
+
+    @property
+    def name(self) -> str:
+        return self.raw_name.decode("utf-8" if self.flags & _UTF8_NAME else "cp437", "replace")
+
+    @property
+    def is_encrypted(self) -> bool:
+        return bool(self.flags & _ENCRYPTED)
+
+
+def corrupt() -> Refusal:
+    return Refusal(Reason.MALFORMED_XML, "the zip is corrupt")
+
+
+class Directory:
+    """Raises Refusal unless it accounts for all of the file."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        tail_start = max(0, file.seek(0, io.SEEK_END) - _END.size - _LONGEST_COMMENT)
+        file.seek(tail_start)
+        tail = file.read()
+        found = tail.rfind(b"PK\5\6", 0, max(len(tail) - _END.size + 4, 0))
+        if found < 0:
+            raise Refusal(Reason.TRUNCATED, "the zip ends before its directory does")
+        self._end = tail_start + found
+        *_, self.count, size, self._start, comment = self._read(_END, self._end, b"PK\5\6")
+        locator = self._end - _LOCATOR.size
+        if locator >= _END_64.size and self._bytes(locator, 4) == b"PK\6\7":
+            self._end = locator - _END_64.size
+            *_, self.count, size, self._start = self._read(_END_64, self._end, b"PK\6\6")
+        rest = tail[found + _END.size :]
+        if (
+            self._start + size != self._end
+            or len(rest) < comment
+            or rest[comment:].strip(b"\0\r\n")
+        ):
+            problem = "the zip is cut short, is one part of several, or is joined to another file"
+            raise Refusal(Reason.TRUNCATED, problem)
+
+    def __iter__(self) -> Iterator[Entry]:
+        position = self._start
+        for _ in range(self.count):
+            flags, method, crc, packed, size, *lengths, offset = self._read(
+                _ENTRY, position, b"PK\1\2"
+            )
+            text = self._bytes(position + _ENTRY.size, lengths[0] + lengths[1])
+            size, packed, offset = _widened([size, packed, offset], text[lengths[0] :])
+            yield Entry(text[: lengths[0]], flags, method, crc, size, packed, offset)
+            position += _ENTRY.size + sum(lengths)
+        if position != self._end:
+            raise corrupt()
+
+    def data_offset(self, entry: Entry) -> int:
+        name_length, extra_length = self._read(_LOCAL_HEADER, entry.offset, b"PK\3\4")
+        name = self._bytes(entry.offset + _LOCAL_HEADER.size, name_length)
+        if name.replace(b"\\", b"/") != entry.raw_name.replace(b"\\", b"/"):
+            raise corrupt()
+        return entry.offset + _LOCAL_HEADER.size + name_length + extra_length
+
+    def _bytes(self, position: int, size: int) -> bytes:
+        self._file.seek(min(position, self._end))
+        return self._file.read(size)
+
+    def _read(self, form: struct.Struct, position: int, signature: bytes) -> tuple[int, ...]:
+        data = self._bytes(position, form.size)
+        if len(data) < form.size or not data.startswith(signature):
+            raise corrupt()
+        return form.unpack(data)[1:]
+
+
+def _widened(numbers: list[int], extra: bytes) -> list[int]:
+    """Those that did not fit in four bytes stand in an extra field, in the same order."""
+    while _IN_ZIP64 in numbers and len(extra) >= _EXTRA.size:
+        kind, length = _EXTRA.unpack_from(extra)
+        field, extra = io.BytesIO(extra[_EXTRA.size :][:length]), extra[_EXTRA.size + length :]
+        if kind == _ZIP64_EXTRA:
+            return [
+                int.from_bytes(field.read(8), "little") if n == _IN_ZIP64 else n for n in numbers
+            ]
+    return numbers

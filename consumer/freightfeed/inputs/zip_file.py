@@ -1,0 +1,54 @@
+"""Zip."""
+
+import zipfile
+import zlib
+from collections.abc import Iterator
+from functools import partial
+from typing import IO
+
+from freightfeed.errors import Reason, Refusal
+from freightfeed.inputs.member import Budget, Member, NoInvoice
+from freightfeed.inputs.unpacked import BLOCK_BYTES, for_random_access, unpacked
+from freightfeed.inputs.zip_directory import Directory, Entry, corrupt
+
+# With the others, `zipfile` unpacks without bound what a few bytes stand for.
+_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+_OFFICE_FILES = {b"[Content_Types].xml", b"META-INF/manifest.rdf", b"manifest.rdf"}
+
+
+def recognises(head: bytes) -> bool:
+    return any(start.startswith(head[:4]) for start in (b"PK\3\4", b"PK\5\6"))
+
+
+def open_members(content: IO[bytes], budget: Budget) -> Iterator[Member]:
+    with for_random_access(content) as file:
+        directory = Directory(file)
+        budget.add_members(directory.count)
+        size = 0
+        for entry in directory:
+            size += entry.size
+            if entry.raw_name in _OFFICE_FILES:
+                raise NoInvoice("a spreadsheet or another office document")
+        budget.unpack(size)  # No member gives more than its entry says.
+        for entry in directory:
+            if entry.size or not entry.name.endswith(("/", "\\")):
+                yield Member(entry.name, unpacked(partial(_blocks, file, directory, entry)))
+
+
+def _blocks(file: IO[bytes], directory: Directory, entry: Entry) -> Iterator[bytes]:
+    if entry.is_encrypted:
+        raise Refusal(Reason.UNSUPPORTED_FORMAT, "it is encrypted")
+    if entry.method not in _METHODS:
+        method = zipfile.compressor_names.get(entry.method, f"method {entry.method}")  # type: ignore[attr-defined]
+        raise Refusal(
+            Reason.UNSUPPORTED_FORMAT, f"it is packed with {method}; only deflate is read"
+        )
+    info = zipfile.ZipInfo()
+    info.compress_type, info.CRC = entry.method, entry.crc
+    info.compress_size, info.file_size = entry.packed_size, entry.size
+    file.seek(directory.data_offset(entry))
+    try:
+        with zipfile.ZipExtFile(file, "r", info) as member:
+            yield from iter(lambda: member.read(BLOCK_BYTES), b"")
+    except (zipfile.BadZipFile, zlib.error, EOFError):
+        raise corrupt() from None

@@ -1,0 +1,40 @@
+"""Telling a file that is too large for the spool disk from a disk that is full."""
+
+import errno
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from freightfeed.errors import Outage, Reason, Refusal
+
+# The file system and the copy of the state need some of the disk, however empty it is.
+_USABLE_SHARE = 0.9
+
+
+@contextmanager
+def spool_disk(folder: Path | None, needed: Callable[[], int]) -> Iterator[None]:
+    """Surrounds writes for a file. `needed` gives the bytes that it is known to need in all.
+
+    A full disk is an outage, unless the file would not fit on an empty one either.
+    """
+    try:
+        yield
+    except OSError as error:
+        if error.errno == errno.EFBIG:
+            raise _too_large("a larger file than the spool disk allows") from None
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            check_fits(folder, needed() / _USABLE_SHARE)
+        raise Outage("spool", error.strerror or "the disk failed") from None
+
+
+def check_fits(folder: Path | None, needed: float) -> None:
+    with suppress(OSError):  # Writing will show what is wrong.
+        _, used, free = shutil.disk_usage(folder or tempfile.gettempdir())
+        if needed > used + free > 0:
+            raise _too_large(f"more than the whole spool disk, which has {used + free} bytes")
+
+
+def _too_large(what: str) -> Refusal:
+    return Refusal(Reason.LIMIT_EXCEEDED, f"the file and its records need {what}")

@@ -1,0 +1,85 @@
+"""`parse` over several files."""
+
+import fastavro
+import pytest
+
+from tests.harness.batches import batch
+from tests.harness.commands import freightfeed
+from tests.harness.containers import zipped
+from tests.harness.programs import CHECKOUT
+
+
+def parse(*arguments):
+    return freightfeed(
+        "parse", *arguments, "-m", "DEMO", "--registry", CHECKOUT / "tests/cases/registry"
+    )
+
+
+def ids(records):
+    return [record["invoice_id"] for record in records]
+
+
+@pytest.fixture
+def folder(tmp_path):
+    folder = tmp_path / "march"
+    (folder / "late").mkdir(parents=True)
+    files = {
+        "a.xml": batch("a", 600),
+        "b.xml": batch("b", 600)[:-30],
+        "late/c.zip": zipped({"c.xml": batch("c").replace(b"03/", b"13/"), "note.txt": "Hello"}),
+        ".DS_Store": b"\0",
+    }
+    for name, content in files.items():
+        (folder / name).write_bytes(content)
+    return folder
+
+
+SOUND = [*(f"a-{number}" for number in range(600)), "c-0"]
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_refused_file_gives_no_rows_and_the_others_go_on(folder, jobs):
+    result = parse(folder, "--jobs", jobs)
+    assert (result.status, ids(result.records)) == (1, SOUND)
+    flags, flag, _, member, refused, total = result.err.splitlines()
+    assert flags == "Flags in 1 of 601 record(s):"
+    assert flag.endswith(f"first in invoice c-0 (record 1 of {folder}/late/c.zip/c.xml)")
+    assert member == f"  {folder}/late/c.zip: note.txt"
+    assert refused.startswith(f"refused: {folder}/b.xml: truncated: record 600")
+    assert total == "601 invoice(s) from 2 file(s); 1 refused."
+
+
+def test_a_file_that_is_named_twice_is_read_once(folder):
+    result = parse(folder / "late", folder / "a.xml", folder / "late/../late/c.zip")
+    assert (result.status, ids(result.records)) == (0, ["c-0", *SOUND[:-1]])
+
+
+def test_the_output_in_the_folder_is_not_taken_for_an_input(folder):
+    for _ in range(2):
+        result = parse(folder, "--format", "avro", "-o", folder / "out.avro")
+    assert "1 refused" in result.err
+    with (folder / "out.avro").open("rb") as file:
+        assert ids(fastavro.reader(file)) == SOUND
+
+
+def test_uris_are_read_under_a_source_root(folder):
+    result = parse(f"{folder.as_uri()}/", "--sources", folder.parent)
+    assert ids(result.records) == SOUND
+    assert result.records[0]["record_id"] == parse(folder / "a.xml").records[0]["record_id"]
+    outside = parse((folder / "a.xml").as_uri(), "--sources", folder / "late")
+    assert (outside.status, outside.out) == (2, "")
+
+
+def test_a_file_named_by_its_path_and_by_its_uri_is_read_once(folder):
+    file = folder / "late" / "c.zip"
+    assert ids(parse(file, file.as_uri(), "--sources", folder).records) == ["c-0"]
+
+
+def test_a_uri_that_is_not_there_is_refused_like_a_bad_file(folder):
+    result = parse(f"{folder.as_uri()}/absent.xml", folder / "late", "--sources", folder)
+    assert (result.status, ids(result.records), "not_found" in result.err) == (1, ["c-0"], True)
+
+
+def test_a_name_stays_text_in_the_summary(folder):
+    (folder / "late" / "\x1b[2J\n.xml").write_text("<Batch>")
+    assert "\x1b" not in parse(folder / "late", "--jobs", 1).err

@@ -1,0 +1,77 @@
+"""Files wrapped as carriers wrap them."""
+
+import base64
+import io
+import zipfile
+import zlib
+
+from asn1crypto import cms
+from pypdf import PdfWriter
+from pypdf.generic import NameObject
+
+
+def _bytes(content):
+    return content.encode() if isinstance(content, str) else content
+
+
+def zipped(members, method=zipfile.ZIP_DEFLATED):
+    """`members` are contents by name, or pairs of both."""
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w") as archive:
+        for name, content in members.items() if isinstance(members, dict) else members:
+            archive.writestr(zipfile.ZipInfo(name), content, method)
+    return out.getvalue()
+
+
+def pdf(files, *, password=None, is_packed=True):
+    """One blank page, with these contents embedded under their names."""
+    writer, out = PdfWriter(), io.BytesIO()
+    writer.add_blank_page(100, 100)
+    for name, content in files.items():
+        stream = writer.add_attachment(name, _bytes(content)).pdf_object["/EF"]["/F"]
+        if is_packed:
+            stream.set_data(zlib.compress(stream.get_data()))
+            stream[NameObject("/Filter")] = NameObject("/FlateDecode")
+    if password is not None:
+        writer.encrypt(password, "owner", algorithm="RC4-128")
+    writer.write(out)
+    return out.getvalue()
+
+
+def signed(content):
+    """A p7m in DER, with no signer. None leaves the content out, as a detached signature does."""
+    inner = {"content_type": "data"} | ({"content": _bytes(content)} if content else {})
+    data = {"version": "v1", "digest_algorithms": [], "signer_infos": []}
+    data["encap_content_info"] = inner
+    return cms.ContentInfo({"content_type": "signed_data", "content": data}).dump()
+
+
+def in_base64(content):
+    return base64.encodebytes(content).replace(b"\n", b"\r\n")
+
+
+def freight_bill(number, cents=10_000, name="SMITH & SONS"):
+    """The segments of a 210, between its ST and its SE."""
+    return [
+        f"B3**{number}*PRO1*PP*L*20260301*{cents}****ABCD",
+        "C3*USD",
+        f"N1*SH*{name}",
+        "N4*NEWARK*NJ*07102",
+        "LX*1",
+        f"L1*1***{cents}****400",
+    ]
+
+
+ISA = (
+    "ISA*00*          *00*          *02*ABCD           *ZZ*PAYER          "
+    "*260301*1200*U*00401*000000001*0*P*>"
+)
+
+
+def raw_x12(*sets, kind="210", end="~\n"):
+    """One interchange. A set is its segments, or its type and those."""
+    lines = [ISA, "GS*IM*ABCD*PAYER*20260301*1200*1*X*004010"]
+    for place, each in enumerate(sets, 1):
+        own, body = each if isinstance(each, tuple) else (kind, each)
+        lines += [f"ST*{own}*{place:04}", *body, f"SE*{len(body) + 2}*{place:04}"]
+    return "".join(line + end for line in [*lines, f"GE*{len(sets)}*1", "IEA*1*000000001"])

@@ -1,0 +1,83 @@
+"""Whatever happens to a file's bytes, it gives all of its records or a refusal."""
+
+import gzip
+import zipfile
+from random import Random
+
+import pytest
+
+from freightfeed.errors import Refusal
+from tests.harness.containers import freight_bill, in_base64, pdf, raw_x12, signed, zipped
+from tests.harness.extraction import flags, read
+
+TRIALS = 600
+MAPPING = "record: I\nrequired: []\nfields: {invoice_id: N}"
+A, B = (f"<?xml version='1.0'?><I><N>{name}</N></I>".encode() for name in "AB")
+BOTH = b"<B><I><N>A</N></I><I><N>B</N></I></B>"
+CHECKSUMMED = {
+    "gzip": gzip.compress(BOTH, mtime=0),
+    "zip": zipped({"a.xml": A, "note.txt": "Hello", "b.xml": B}),
+    "stored zip": zipped({"a.xml": A, "b": B}, zipfile.ZIP_STORED),
+    "nested zip": zipped({"a.p7m": signed(A), "b.zip": zipped({"b.pdf": pdf({"b.xml": B})})}),
+    "pdf": pdf({"a.xml": A, "b.xml": B}),
+}
+UNCHECKED = {"p7m": signed(BOTH), "base64": in_base64(signed(BOTH))}
+X12 = raw_x12(freight_bill("A"), freight_bill("B")).encode()
+
+
+def damaged(whole, seed):
+    """Cut, or with a run of bytes flipped, lost, repeated, zeroed or put in."""
+    random = Random(seed)
+    start = random.randrange(len(whole))
+    end = start + random.choice([1, 1, 2, 8, 40, 200])
+    run = whole[start:end]
+    flipped = bytes([run[0] ^ 1 << random.randrange(8)]) + run[1:]
+    noise = random.randbytes(len(run))
+    changes = [flipped, flipped, b"", run * 2, bytes(len(run)), noise, noise + run, None]
+    change = random.choice(changes)
+    return whole[:start] if change is None else whole[:start] + change + whole[end:]
+
+
+def readings(whole, mapping):
+    """The records of each damaged copy that is not refused, by its seed."""
+    found = {}
+    for seed in range(TRIALS):
+        try:
+            found[seed] = read(damaged(whole, seed), mapping).records
+        except Refusal as refusal:
+            assert refusal.reason != "internal_error"
+    assert len(found) < TRIALS
+    return found
+
+
+@pytest.mark.parametrize("kind", CHECKSUMMED)
+def test_a_container_with_checksums_gives_the_right_records_or_none(kind):
+    ids = {
+        s: [r["invoice_id"] for r in rs] for s, rs in readings(CHECKSUMMED[kind], MAPPING).items()
+    }
+    assert {seed: found for seed, found in ids.items() if found != ["A", "B"]} == {}
+
+
+@pytest.mark.parametrize("kind", UNCHECKED)
+def test_a_signed_file_gives_what_its_content_gives_or_nothing(kind):
+    """The signature is not verified, so a changed letter in a value goes through."""
+    counts = {seed: len(records) for seed, records in readings(UNCHECKED[kind], MAPPING).items()}
+    assert {seed: count for seed, count in counts.items() if count != 2} == {}
+
+
+def test_raw_x12_gives_each_invoice_once_or_says_that_it_is_miscounted():
+    wrong = {
+        seed: records
+        for seed, records in readings(X12, "x12").items()
+        if len(records) != 2 and not any("record:miscounted" in flags(r) for r in records)
+    }
+    assert wrong == {}
+
+
+@pytest.mark.parametrize("kind", CHECKSUMMED | UNCHECKED)
+def test_a_container_that_is_cut_is_refused(kind):
+    whole = (CHECKSUMMED | UNCHECKED)[kind].rstrip(b"\r\n=")
+    for cut in range(len(whole)):
+        with pytest.raises(Refusal) as raised:
+            read(whole[:cut], MAPPING)
+        assert raised.value.reason == "truncated" or cut < 24, cut

@@ -1,0 +1,195 @@
+import gzip
+import io
+import os
+import zipfile
+
+import pytest
+
+from freightfeed.limits import MIB
+from tests.formats.sample import FORMATS, sample
+from tests.harness.containers import freight_bill, pdf, raw_x12, signed, zipped
+from tests.harness.extraction import read, refusal
+
+MAPPING = "record: I\nrequired: []\nskip_when: S\nfields: {invoice_id: N, account_number: ../H}"
+
+
+def document(*numbers, header=""):
+    return f"<B>{header}{''.join(f'<I><N>{number}</N></I>' for number in numbers)}</B>".encode()
+
+
+def places(found):
+    return [(r["record_index"], r["member"], r["invoice_id"]) for r in found.records]
+
+
+def test_records_are_numbered_across_members_and_named_through_their_containers():
+    file = zipped(
+        {
+            "folder/": "",
+            "folder/a.xml": document(1, 2),
+            "skipped.xml": "<I><S/></I>",
+            "b.xml.gz": gzip.compress(document(3)),
+            "c.pdf": pdf({"factur-x.xml": document(4)}),
+            "d.xml.p7m": signed(document(5)),
+            "e.zip": zipped({"März.xml": document(6)}, zipfile.ZIP_STORED),
+            "no ending": document(7),
+        }
+    )
+    expected = [
+        (0, "folder/a.xml", "1"),
+        (1, "folder/a.xml", "2"),
+        (3, "b.xml.gz", "3"),
+        (4, "c.pdf/factur-x.xml", "4"),
+        (5, "d.xml.p7m", "5"),
+        (6, "e.zip/März.xml", "6"),
+        (7, "no ending", "7"),
+    ]
+    found = read(file, MAPPING)
+    assert (places(found), found.profiles.skipped_members.names) == (expected, [])
+    assert places(read(gzip.compress(file), MAPPING)) == expected
+
+
+def test_one_members_header_does_not_reach_the_next():
+    file = zipped({"a.xml": document(1, header="<H>first</H>"), "b.xml": document(2)})
+    assert read(file, MAPPING).column("account_number") == ["first", None]
+
+
+def test_members_that_are_no_invoice_documents_are_skipped_and_named():
+    others = {
+        "readme.txt": "Dear customer",
+        "notes.txt": "Dear customer".encode("utf-16"),
+        "empty.txt": "",
+        "list.csv": "a,b\n1,2\n",
+        "scan.pdf": pdf({}),
+        "logo.png": b"\x89PNG\r\n",
+        "cover.html": "<!DOCTYPE html><p>Hello<br>",
+        "manifest.xml": "<Manifest><File>a.xml</File></Manifest>",
+        "summary.xlsx": zipped({"[Content_Types].xml": "<Types/>", "sheet.xml": document(9)}),
+        "a.xml.p7s": signed(None),
+        "__MACOSX/._a.xml": b"\0\5\x16\7\0\2\0\0Mac OS X",
+    }
+    found = read(zipped(others | {"a.xml": document(1)}), MAPPING)
+    assert found.column("invoice_id") == ["1"]
+    assert found.profiles.skipped_members.names == list(others)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "reason"),
+    [
+        ("b.xml", document(2, 3)[:-9], "truncated"),
+        ("b.xml", b"", "truncated"),
+        ("b.xml", b"\0" * 500, "unsupported_format"),
+        ("b.xml", b"Access denied", "unsupported_format"),
+        ("b.dat", b"junk" + b"<?xml version='1.0'?>" + document(2), "unsupported_format"),
+        ("b.txt", b"UNB+UNOC:3+A+B'", "unsupported_format"),
+        ("b.7z", b"7z\xbc\xaf\x27\x1c", "unsupported_format"),
+        ("b.gz", gzip.compress(document(2))[:-5], "truncated"),
+        ("b.pdf", pdf({"x.xml": document(2)})[:-100], "truncated"),
+        ("b.p7m", signed(document(2))[:-5], "truncated"),
+        ("b.zip", zipped({"x.xml": document(2)})[:-5], "truncated"),
+    ],
+)
+def test_a_member_that_may_hold_invoices_and_cannot_be_read_refuses_all(name, content, reason):
+    refused = refusal(zipped({"a.xml": document(1), name: content}), MAPPING)
+    assert (refused.reason, refused.detail.startswith(f"member {name!r}")) == (reason, True)
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_an_invoice_in_another_format_is_not_taken_for_a_note(name):
+    content = raw_x12(freight_bill("I1")) if name == "x12" else sample(name)
+    refused = refusal(zipped({"a.xml": document(1), "b": content}), MAPPING)
+    assert refused.reason == "no_records"
+    assert refused.detail.startswith(f"member 'b': it is in the format {name},")
+
+
+def test_a_refusal_counts_the_record_from_one_within_its_member():
+    broken = document(2, 3, "AT&T", 5)
+    refused = refusal(zipped({"a.xml": document(1), "b.xml": broken}), MAPPING)
+    assert refused.detail.startswith("member 'b.xml', record 3: line 1")
+
+
+@pytest.mark.parametrize(
+    ("members", "reason"),
+    [
+        ({}, "unsupported_format"),
+        ({"readme.txt": "Hello"}, "unsupported_format"),
+        ({"manifest.xml": "<Manifest/>"}, "no_records"),
+    ],
+)
+def test_a_zip_without_invoices_is_no_success(members, reason):
+    assert refusal(zipped(members), MAPPING).reason == reason
+
+
+@pytest.mark.parametrize("order", [list, reversed])
+def test_a_document_that_comes_as_xml_and_inside_its_pdf_is_read_once(order):
+    xml = sample("cii")
+    saved_again = xml.replace("\n", "\r\n").replace("  ", "\t").encode("utf-8-sig")
+    members = list(order([("a.xml", saved_again), ("a.pdf", pdf({"factur-x.xml": xml}))]))
+    found = read(zipped(members), "cii")
+    assert (len(found.records), found.profiles.skipped_members.count) == (1, 1)
+
+
+def test_documents_that_differ_in_one_value_are_both_read():
+    file = zipped({"a.xml": document(1), "a.pdf": pdf({"a.xml": document(2)})})
+    assert read(file, MAPPING).column("invoice_id") == ["1", "2"]
+
+
+def test_a_raw_x12_file_that_comes_twice_is_read_once():
+    edi = raw_x12(freight_bill("I1"))
+    assert len(read(zipped({"a.edi": edi, "copy of a.edi": edi}), "x12").records) == 1
+
+
+@pytest.mark.filterwarnings("ignore:Duplicate name")
+def test_members_of_one_name_are_each_read():
+    file = zipped([("a.xml", document(1)), ("a.xml", document(2))])
+    assert read(file, MAPPING).column("invoice_id") == ["1", "2"]
+
+
+def test_nothing_is_written_under_a_members_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    inner = zipped({"a.xml": document(1), "noise.bin": b"\1" + os.urandom(2 * MIB)})
+    file = zipped({f"{tmp_path}/a.zip": inner, "b.xml": document(2)})
+    assert len(read(file, MAPPING).records) == 2
+    assert not list(tmp_path.iterdir())
+
+
+def test_zip64_and_a_zip_written_to_a_pipe_are_read(monkeypatch):
+    class Pipe(io.BytesIO):
+        def seek(self, *_):
+            raise OSError
+
+    monkeypatch.setattr(zipfile, "ZIP64_LIMIT", 10)
+    out = Pipe()
+    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.comment = b"March"
+        for number in (1, 2):
+            with archive.open(f"{number}.xml", "w", force_zip64=True) as member:
+                member.write(document(number))
+    assert b"PK\6\6" in out.getvalue()
+    assert read(out.getvalue(), MAPPING).column("invoice_id") == ["1", "2"]
+
+
+def test_two_zips_joined_are_not_taken_for_the_last():
+    joined = zipped({"a.xml": document(1)}) + zipped({"b.xml": document(2)})
+    assert "joined" in refusal(joined, MAPPING).detail
+
+
+def test_an_encrypted_member_and_an_unusual_method_are_named():
+    file = bytearray(zipped({"a.xml": document(1)}))
+    file[file.index(b"PK\1\2") + 8] |= 1
+    assert refusal(bytes(file), MAPPING).detail == "member 'a.xml': it is encrypted"
+    assert "bzip2" in refusal(zipped({"a.xml": document(1)}, zipfile.ZIP_BZIP2), MAPPING).detail
+
+
+def test_the_budget_is_one_for_all_levels():
+    inner = [zipped({f"{n}{m}.xml": document(n, m) + b" " * 3000 for m in "ab"}) for n in "123"]
+    file = zipped({f"{place}.zip": each for place, each in enumerate(inner)})
+    assert "MAX_MEMBERS" in refusal(file, MAPPING, max_members=8).detail
+    assert "MAX_FILE_BYTES" in refusal(file, MAPPING, max_file_bytes=15_000).detail
+    assert len(read(file, MAPPING, max_members=9, max_file_bytes=20_000).records) == 12
+
+
+@pytest.mark.parametrize("limit", [{"max_members": 1}, {"max_file_bytes": 5000}])
+def test_a_zip_past_the_budget_is_refused_before_any_member_is_read(limit):
+    file = zipped({"a.xml": "<broken", "b.xml": document(1) + b" " * 9000})
+    assert refusal(file, MAPPING, **limit).reason == "limit_exceeded"

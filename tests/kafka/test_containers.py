@@ -1,0 +1,51 @@
+"""Containers and several formats, on real Kafka."""
+
+import json
+
+from tests.formats.sample import sample
+from tests.harness.batches import batch
+from tests.harness.containers import freight_bill, pdf, raw_x12, signed, zipped
+
+
+def test_a_zip_of_5000_files_is_published_once_and_with_one_cut_short_not_at_all(deployment):
+    replica = deployment.start()
+    members = {f"march/{n}.xml": batch(f"m{n}") for n in range(5000)} | {"readme.txt": "Hello"}
+    cut = members | {"march/4998.xml": members["march/4998.xml"][:-40]}
+    refused = deployment.deliver("cut.zip", zipped(cut))
+    assert refused["reason"] == "truncated"
+    assert refused["detail"].startswith("member 'march/4998.xml', record 1")
+
+    delivery = deployment.deliver("march.zip", zipped(members))
+    assert (delivery["records"], delivery["skipped_members"]) == (5000, ["readme.txt"])
+    assert deployment.deliver("march.zip", audit_trace_id="again")["outcome"] == "duplicate"
+    sources = sorted(
+        (r["source"]["record_index"], r["source"]["member"], r["invoice_id"])
+        for r in deployment.read("invoices")
+    )
+    assert sources == [(n, f"march/{n}.xml", f"m{n}-0") for n in range(5000)]
+    replica.assert_metric("skipped_members_total", 1, carrier="DEMO")
+    assert "readme.txt" in deployment.cli("status", delivery["delivery_id"]).out
+
+
+def test_a_carrier_that_adds_formats_keeps_its_baseline_and_gets_one_for_each(deployment):
+    deployment.add_carrier("ACME", "extends: DEMO\n")
+    replica = deployment.start()
+    assert deployment.deliver("a.xml", batch("a", 50), "ACME")["outcome"] == "published"
+    replica.stop()
+    deployment.add_carrier("ACME", "formats: [cii, fatturapa, x12, DEMO]\n")
+    deployment.start()
+    members = {
+        "a.pdf": pdf({"factur-x.xml": sample("cii")}),
+        "b.p7m": signed(sample("fatturapa")),
+        "c.edi": raw_x12(freight_bill("I1")),
+        "d.xml": batch("d", 50),
+    }
+    assert deployment.deliver("all.zip", zipped(members), "ACME")["records"] == 53
+    held = deployment.deliver("e.xml", batch("e", 50).replace(b"Total", b"Cost"), "ACME")
+    assert held["outcome"] == "held"
+    fields = "--field", "total_amount", "--field", "currency"
+    assert deployment.cli("accept", held["delivery_id"], *fields).status == 0
+
+    [carrier] = json.loads(deployment.cli("status", "--json").out)["carriers"]
+    versions = {each["format"]: each["version"] for each in carrier["baselines"]}
+    assert versions == {None: 2, "cii": 1, "fatturapa": 1, "x12": 1}
