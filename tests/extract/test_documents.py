@@ -49,6 +49,12 @@ def test_a_fault_in_a_later_one_refuses_all_and_names_it():
     assert "one that is cut" in refusal(whole[:-4] + whole, MAPPING).detail
 
 
+def test_a_transfer_that_is_appended_twice_is_refused_and_a_frame_may_repeat():
+    first, second = (f"<Frame/>{DECLARED.format('UTF-8', n)}\n" for n in (1, 2))
+    assert len(read(first + second, MAPPING).records) == 2
+    assert refusal((first + second) * 2, MAPPING).detail.startswith("document 6: it repeats")
+
+
 @pytest.mark.parametrize("name", ["a b", " http://example.org/x y ", "é|^"])
 def test_a_namespace_name_need_not_be_a_uri(name):
     xml = f"<B xmlns:unused='{name}' xmlns='{name}'><I><N>1</N></I></B>"

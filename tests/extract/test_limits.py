@@ -121,7 +121,7 @@ LARGE_FILES = {
         "records=20000",
         15,
     ),
-    "many documents": (lambda: "<I><N>1</N></I>" * 20_000, "records=20000", 15),
+    "many documents": (lambda: numbered("<I><N>{}</N></I>", 20_000), "records=20000", 15),
     "a wrapper for each record": (lambda: repeated("<B>", WRAPPED, 20, "</B>"), "records=", 10),
     "a long header that each record repeats": (
         lambda: f"<B><H><A>{'x' * MIB}</A></H>{'<I/>' * 200}</B>",

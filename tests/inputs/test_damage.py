@@ -10,7 +10,7 @@ from freightfeed.errors import Refusal
 from tests.harness.containers import freight_bill, in_base64, pdf, raw_x12, signed, zipped
 from tests.harness.extraction import flags, read
 
-TRIALS = 600
+TRIALS = 1500
 MAPPING = "record: I\nrequired: []\nfields: {invoice_id: N}"
 A, B = (f"<?xml version='1.0'?><I><N>{name}</N></I>".encode() for name in "AB")
 BOTH = b"<B><I><N>A</N></I><I><N>B</N></I></B>"

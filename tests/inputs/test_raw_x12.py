@@ -68,6 +68,10 @@ def test_each_interchange_has_its_own_delimiters():
     assert found.records[2]["parties"][0]["name"] == "A*B"
 
 
+def test_a_transfer_that_is_appended_twice_is_refused():
+    assert "repeats an earlier one" in refusal(CLEAN * 2, "x12").detail
+
+
 def test_a_composite_element_has_its_parts():
     mapping = "extends: x12\nextra: {unit: 'MEA/MEA04/subelement[1]'}"
     assert read(raw_x12([*BILLS[0], "MEA**G*5*LB>1"]), mapping).only["extra"] == {"unit": "LB"}
@@ -113,6 +117,10 @@ def test_a_set_that_is_lost_does_not_hide_behind_an_acknowledgement():
     file = raw_x12(BILLS[0], ACKNOWLEDGEMENT).replace("GE*2", "GE*3")
     refused = refusal(file, "x12")
     assert (refused.reason, "GE01" in refused.detail) == ("truncated", True)
+
+
+def test_an_invoice_under_another_sets_number_is_not_skipped():
+    assert refusal(raw_x12(BILLS[0], ("214", BILLS[1])), "x12").reason == "unsupported_format"
 
 
 @pytest.mark.parametrize("kind", ["410", "810", "859", "880"])

@@ -174,6 +174,14 @@ def test_two_zips_joined_are_not_taken_for_the_last():
     assert "joined" in refusal(joined, MAPPING).detail
 
 
+@pytest.mark.parametrize("zeroed", [8, 12])
+def test_a_member_that_damage_makes_look_empty_is_not_skipped(zeroed):
+    file = zipped({"a.xml": document(1), "b": document(2)}, zipfile.ZIP_STORED)
+    checksum = file.rindex(b"PK\1\2") + 16  # The two sizes follow it.
+    damaged = file[:checksum] + bytes(zeroed) + file[checksum + zeroed :]
+    assert refusal(damaged, MAPPING).detail == "member 'b': the zip is corrupt"
+
+
 def test_an_encrypted_member_and_an_unusual_method_are_named():
     file = bytearray(zipped({"a.xml": document(1)}))
     file[file.index(b"PK\1\2") + 8] |= 1

@@ -17,6 +17,7 @@ from freightfeed.extract.stream import XmlStream
 from freightfeed.extract.trie import Trie
 from freightfeed.inputs.containers import XmlFiles, naming
 from freightfeed.inputs.member import Member
+from freightfeed.inputs.repeats import APPENDED_TWICE, Repeats
 from freightfeed.limits import MIB, Limits
 from freightfeed.mapping.resolved import Mapping
 from freightfeed.mapping.shape_rules import ShapeRules
@@ -111,16 +112,19 @@ class _Reading:
     def read(self, member: Member) -> bool:
         """Whether it had any record."""
         self._batch.begin_member(member.name)
+        earlier = Repeats()
         with naming(member.name):
             document: XmlDocument | None = XmlDocument(member.content)
             while document:
-                document = self._read_document(document, member.name)
+                document = self._read_document(document, member.name, earlier)
                 if self._uncollected > _COLLECT_BYTES:
                     self._uncollected = 0
                     gc.collect()  # A finished parser sits in a reference cycle, with its tables.
         return self._batch.records_in_member > 0
 
-    def _read_document(self, document: XmlDocument, member: str | None) -> XmlDocument | None:
+    def _read_document(
+        self, document: XmlDocument, member: str | None, earlier: Repeats
+    ) -> XmlDocument | None:
         """Returns the one that follows it."""
         mapping = choose_format(document, self._formats, self._limits)
         if mapping.format not in self._records:
@@ -134,6 +138,8 @@ class _Reading:
             is_whole_file = not (member or following or document.number > 1)
             if self._batch.records == before and not is_whole_file:
                 self._check_skipped(document)
+            elif earlier.has_digest(stream.digest):
+                raise Refusal(Reason.MALFORMED_XML, f"it {APPENDED_TWICE}")
             elif mapping.xsd is not None:
                 stream.validate(mapping.xsd, lambda size: self._progress())
         except PlacedRefusal:

@@ -82,7 +82,7 @@ class XmlFiles:
             elif not is_xml(head) or (name and not head.strip() and not _is_meant(name)):
                 kind = lookalike(head)
                 self._skip(member, kind._replace(may_hold_invoices=kind[1] or _is_meant(name)))
-            elif name and self._repeats.is_repeat(content):
+            elif name and self._repeats.has_content(content):
                 self.skipped.add(name)
             else:
                 yield member

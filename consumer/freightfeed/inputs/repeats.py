@@ -1,4 +1,4 @@
-"""Noticing a document that a container holds twice, as XML and again inside its PDF."""
+"""Noticing a document that a file holds twice, as XML and again inside its PDF."""
 
 import hashlib
 from collections.abc import Iterable, Iterator
@@ -14,17 +14,27 @@ _LARGEST_COMPARED = 2 * MIB
 _HINTS = "{http://www.w3.org/2001/XMLSchema-instance}"
 
 
-class Repeats:
-    """Small documents are compared by what they say, and large ones by their bytes."""
+APPENDED_TWICE = "repeats an earlier one byte for byte, as when a transfer is appended twice"
 
+
+def new_digest() -> hashlib.blake2b:
+    return hashlib.blake2b(digest_size=16)
+
+
+class Repeats:
     def __init__(self) -> None:
         self._seen: set[int] = set()
 
-    def is_repeat(self, content: IO[bytes]) -> bool:
-        digest = hashlib.blake2b(digest_size=16)
+    def has_content(self, content: IO[bytes]) -> bool:
+        """Small documents are compared by what they say, and large ones by their bytes."""
+        digest = new_digest()
         for piece in _telling_bytes(content):
             digest.update(piece)
         content.seek(0)
+        return self.has_digest(digest)
+
+    def has_digest(self, digest: hashlib.blake2b) -> bool:
+        """From now on it has."""
         before = len(self._seen)
         self._seen.add(int.from_bytes(digest.digest()))
         return len(self._seen) == before

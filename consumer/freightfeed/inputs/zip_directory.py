@@ -14,7 +14,7 @@ _END = struct.Struct("<4sHHHHLLH")
 _END_64 = struct.Struct("<4sQHHLLQQQQ")
 _LOCATOR = struct.Struct("<4sLQL")
 _ENTRY = struct.Struct("<4s4xHH4xLLLHHH8xL")
-_LOCAL_HEADER = struct.Struct("<4s22xHH")
+_LOCAL_HEADER = struct.Struct("<4s10xL8xHH")
 _EXTRA = struct.Struct("<HH")
 _LONGEST_COMMENT, _IN_ZIP64, _ZIP64_EXTRA = 0xFFFF, 0xFFFFFFFF, 1
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
@@ -82,9 +82,10 @@ class Directory:
             raise corrupt()
 
     def data_offset(self, entry: Entry) -> int:
-        name_length, extra_length = self._read(_LOCAL_HEADER, entry.offset, b"PK\3\4")
+        crc, name_length, extra_length = self._read(_LOCAL_HEADER, entry.offset, b"PK\3\4")
         name = self._bytes(entry.offset + _LOCAL_HEADER.size, name_length)
-        if name.replace(b"\\", b"/") != entry.raw_name.replace(b"\\", b"/"):
+        is_same_name = name.replace(b"\\", b"/") == entry.raw_name.replace(b"\\", b"/")
+        if not is_same_name or crc not in (0, entry.crc):  # Written to a pipe, it has none here.
             raise corrupt()
         return entry.offset + _LOCAL_HEADER.size + name_length + extra_length
 

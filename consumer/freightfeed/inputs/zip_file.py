@@ -49,6 +49,11 @@ def _blocks(file: IO[bytes], directory: Directory, entry: Entry) -> Iterator[byt
     file.seek(directory.data_offset(entry))
     try:
         with zipfile.ZipExtFile(file, "r", info) as member:
-            yield from iter(lambda: member.read(BLOCK_BYTES), b"")
+            size = 0
+            while block := member.read(BLOCK_BYTES):
+                size += len(block)
+                yield block
     except (zipfile.BadZipFile, zlib.error, EOFError):
         raise corrupt() from None
+    if size != entry.size:
+        raise corrupt()
