@@ -70,7 +70,7 @@ class Clients:
             "linger.ms": linger_ms,  # A commit or a flush does not wait for it.
             "message.max.bytes": self.message_bytes,
             "queue.buffering.max.kbytes": 2 * max(self.message_bytes, 8 * MIB) // 1024,
-            "queue.buffering.max.messages": 5000,  # Each costs more memory than a small invoice.
+            "queue.buffering.max.messages": 2000,  # Each costs more memory than a small invoice.
             "retry.backoff.ms": 20,
             "message.timeout.ms": wait_ms,
         }
