@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import fsspec
 import pytest
 
-from freightfeed.errors import ConfigError, Outage
+from freightfeed.errors import ConfigError, Outage, Refusal
 from freightfeed.limits import MIB, Limits
 from freightfeed.sources import Sources, describe, s3
 from tests.harness.s3 import S3Server
@@ -163,3 +163,14 @@ def test_a_stopped_server_is_an_outage_until_it_is_back(server, sources, fetch):
         sources.probe(sources.roots[0])
     server.start()
     assert fetch(sources, **event) == b"content"
+
+
+def test_a_prefix_lists_the_files_under_it(server, sources):
+    for key in ("in/m/a b.xml", "in/m/[x]/*.xml", "in/m/.hidden", "in/m/sub/", "in/march.xml"):
+        server.put("plain", key, b"<a/>")
+    listed = ["s3://plain/in/m/[x]/*.xml", "s3://plain/in/m/a b.xml"]
+    assert sources.files_under("s3://plain/in/m/") == listed
+    assert sources.files_under("s3://plain/in/m/[x]/") == listed[:1]
+    assert sources.files_under("s3://plain/in/absent/") == []
+    with pytest.raises(Refusal, match="source_not_allowed"):
+        sources.files_under("s3://plain/")
