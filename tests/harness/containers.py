@@ -33,7 +33,7 @@ def pdf(files, *, password=None, is_packed=True):
             stream.set_data(zlib.compress(stream.get_data()))
             stream[NameObject("/Filter")] = NameObject("/FlateDecode")
     if password is not None:
-        writer.encrypt(password, "owner", algorithm="RC4-128")
+        writer.encrypt(password, "owner", algorithm="AES-256")
     writer.write(out)
     return out.getvalue()
 

@@ -35,6 +35,12 @@ def test_one_that_shows_no_invoice_is_refused_with_the_cause(file, cause):
     assert (refused.reason, cause in refused.detail) == ("unsupported_format", True)
 
 
+def test_what_a_download_leaves_after_a_pdf_is_passed_over_and_half_an_update_is_not():
+    whole = pdf({"a.xml": CII})
+    assert read(whole + b"<!-- served in 0.2 s -->", "cii").records
+    assert refusal(whole + b"12 0 obj\n<<", "cii").reason == "truncated"
+
+
 def test_a_file_that_is_attached_to_a_page_is_read():
     writer, out = PdfWriter(io.BytesIO(pdf({"a.xml": CII}))), io.BytesIO()
     spec = next(writer.attachment_list).pdf_object

@@ -60,6 +60,7 @@ def test_members_that_are_no_invoice_documents_are_skipped_and_named():
         "empty.txt": "",
         "list.csv": "a,b\n1,2\n",
         "scan.pdf": pdf({}),
+        "locked.pdf": pdf({}, password="secret"),
         "logo.png": b"\x89PNG\r\n",
         "cover.html": "<!DOCTYPE html><p>Hello<br>",
         "manifest.xml": "<Manifest><File>a.xml</File></Manifest>",

@@ -13,6 +13,7 @@ from freightfeed.inputs.member import Budget, Member, NoInvoice
 from freightfeed.inputs.unpacked import blocks_of, for_random_access
 
 _TAIL_BYTES = 4096
+_MORE_PDF = re.compile(rb"[\0\s]*(?:[\d%]|xref)")
 # These are in dictionaries that are never compressed or encrypted, so the file's bytes show each.
 _EMBEDDED = re.compile(rb"/Type\s{0,8}/EmbeddedFile\W")
 _UPDATE = re.compile(rb"/Prev\s{1,8}\d{1,12}\s{0,8}[/>]")
@@ -26,7 +27,8 @@ def open_members(content: IO[bytes], budget: Budget) -> Iterator[Member]:
     with for_random_access(content) as file:
         file.seek(max(0, file.seek(0, io.SEEK_END) - _TAIL_BYTES))
         # pypdf would make what it can of half a file, and find nothing embedded.
-        if not file.read().rstrip(b"\0 \t\r\n").endswith(b"%%EOF"):
+        _, end, rest = file.read().rpartition(b"%%EOF")
+        if not end or _MORE_PDF.match(rest):
             raise Refusal(Reason.TRUNCATED, "the PDF ends early")
         with _errors():
             embedded = _embedded_files(file)
@@ -44,7 +46,10 @@ def _embedded_files(file: IO[bytes]) -> list[tuple[str, Any]]:
 
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # Its warnings quote the file.
     reader = pypdf.PdfReader(file)
+    stored = _count(_EMBEDDED, file)
     if reader.is_encrypted and not reader.decrypt(""):
+        if not stored:
+            return []
         raise Refusal(Reason.UNSUPPORTED_FORMAT, "it is a PDF that needs a password")
     catalog: Any = reader.root_object
     names = catalog["/Names"].get_object() if "/Names" in catalog else {}
@@ -52,7 +57,6 @@ def _embedded_files(file: IO[bytes]) -> list[tuple[str, Any]]:
     if not all("/EF" in spec for spec in specs):
         raise ValueError
     files = _named_streams([*specs, *_entries(catalog, "/AF")])
-    stored = _count(_EMBEDDED, file)
     if len(files) < stored:
         notes = (note for page in reader.pages for note in _entries(page, "/Annots"))
         files |= _named_streams(note["/FS"] for note in notes if "/FS" in note)
