@@ -6,7 +6,9 @@ named_by: {segment: "@Id", element: "@Id"}
 see_through: loop
 skip_when: "@DocType != ('210', '110', '310')"
 # Other sets that bill or adjust a bill. Acknowledgements, statuses and the like are only skipped.
-unreadable_when: "B3 or @DocType = ('223', '224', '410', '412', '426', '810', '811', '812', '819', '857', '859', '880')"
+unreadable_when: >-
+  @DocType = ('223', '224', '410', '412', '426', '810', '811', '812', '819', '857', '859', '880')
+  or (B3 and @DocType != ('210', '110', '310'))
 date_formats: ["%Y%m%d", "%y%m%d"]
 thousands_separator: ""
 

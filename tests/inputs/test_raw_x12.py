@@ -133,6 +133,11 @@ def test_an_invoice_set_that_is_not_read_refuses_the_file(kind, form):
     assert refused.detail.startswith(f"record 2: it is an invoice of type '{kind}'")
 
 
+def test_a_carriers_own_skip_when_still_skips():
+    found = read(CLEAN, "extends: x12\nskip_when: B3/B302 = 'I1'")
+    assert (found.column("invoice_id"), found.profile.skipped) == (["I2"], 1)
+
+
 def test_acknowledgements_are_skipped():
     found = read(raw_x12(ACKNOWLEDGEMENT, BILLS[0]), "x12")
     assert (found.column("record_index"), found.profile.skipped) == ([1], 1)

@@ -26,6 +26,7 @@ from freightfeed.delivery.work import Command
 from freightfeed.errors import Reason, Refusal
 from freightfeed.shape.accept import NotAcceptable, accept, relearn
 from freightfeed.shape.baseline import Baseline
+from freightfeed.shape.changes import Change
 from freightfeed.shape.comparison import Arrived
 from freightfeed.shape.judge import faults_to_republish, judge
 
@@ -199,10 +200,7 @@ class _Case:
         command, entry = self.command, self.entry
         files = self._files()
         # Of several formats, only those that the operator was told of are amended.
-        told = {change.format for change in entry.changes} & {
-            f.mapping.format for f in files.values()
-        }
-        concerned = {name: f for name, f in files.items() if not told or f.mapping.format in told}
+        concerned = {name: file for name, file in files.items() if self._reported(file)} or files
         baselines = {name: self._amended(name, file) for name, file in concerned.items()}
         if self.outcome == Outcome.HELD:
             effect = self._judged_again(baselines)
@@ -225,19 +223,17 @@ class _Case:
     def _files(self) -> dict[str, Arrived]:
         return to_judge(self.delivery, self.extracted, self.ledger, seen_before=True)
 
+    def _reported(self, file: Arrived) -> list[Change]:
+        """The format is None on either side if the carrier had only one at that time."""
+        own = file.mapping.format
+        return [c for c in self.entry.changes if not (own and c.format) or c.format == own]
+
     def _amended(self, name: str, file: Arrived) -> Baseline:
         baseline, named = self.ledger.baseline(name), self.command.on_purpose
-        # A change has no format if the carrier had only one when it was reported.
-        unnamed = name == self.carrier
-        own = [
-            c
-            for c in self.entry.changes
-            if c.format == file.mapping.format or (unnamed and not c.format)
-        ]
         try:
             if self.command.relearn:
                 return relearn(file, baseline, named)
-            return accept(file, baseline, own, named)
+            return accept(file, baseline, self._reported(file), named)
         except NotAcceptable as refusal:
             raise _Declined("refused", refusal.message) from None
 

@@ -65,10 +65,9 @@ class XmlFiles:
             is_empty = False
             yield member
         if is_empty:
-            held = f"only {', '.join(map(ascii, self.skipped.names[:3]))}" + " and more" * (
-                self.skipped.count > 3
-            )
-            problem = f"it holds no invoice XML or X12: {held if self.skipped.count else 'nothing'}"
+            names = ", ".join(map(ascii, self.skipped.names[:3]))
+            held = f"only {names}{' and more' * (self.skipped.count > 3)}" if names else "nothing"
+            problem = f"it holds no invoice XML or X12: {held}"
             raise Refusal(Reason.UNSUPPORTED_FORMAT, problem)
 
     def _open(self, member: Member, depth: int) -> Iterator[Member]:
@@ -81,7 +80,7 @@ class XmlFiles:
                 yield from self._members(container, member, depth + 1)
             elif not is_xml(head) or (name and not head.strip() and not _is_meant(name)):
                 kind = lookalike(head)
-                self._skip(member, kind._replace(may_hold_invoices=kind[1] or _is_meant(name)))
+                self._skip(member, Lookalike(kind.description, True) if _is_meant(name) else kind)
             elif name and self._repeats.has_content(content):
                 self.skipped.add(name)
             else:
@@ -93,9 +92,7 @@ class XmlFiles:
             raise limits.exceeded("max_nesting", "the nesting of containers")
         try:
             for own_name, content in container.open_members(outer.content, self._budget):
-                name = "/".join(filter(None, (outer.name, own_name))) or (
-                    "?" if own_name == "" else None
-                )
+                name = _full_name(outer.name, own_name)
                 yield from self._open(Member(name, content), depth)
         except NoInvoice as what:
             self._skip(outer, Lookalike(str(what)))
@@ -108,6 +105,12 @@ class XmlFiles:
         for _ in blocks_of(member.content):
             self._budget.unpack(0)
         self.skipped.add(member.name)
+
+
+def _full_name(outer: str | None, own: str | None) -> str | None:
+    if own is None:
+        return outer
+    return f"{outer}/{own}" if outer else own or "?"
 
 
 def _is_meant(name: str | None) -> bool:

@@ -12,7 +12,7 @@ from freightfeed.logs import log
 from freightfeed.metrics import LAST_DELIVERY, NEWEST_OPEN, OLDEST_OPEN, OPEN, Metrics, Reading
 
 _LOGGED = {"reason", "detail", "uri", "size", "records", "skipped", "flags", "replay_id", "closes"}
-_LOGGED.add("skipped_member_count")
+_LOGGED |= {"skipped_member_count"}
 
 
 def report(item: WorkItem, effect: Effect, metrics: Metrics, now: datetime) -> None:

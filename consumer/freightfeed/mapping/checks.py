@@ -66,11 +66,8 @@ class _Checker(SourceChecker):
         self.unit(("default_unit",), definition.default_unit, "weight")
         self.condition(("skip_when",), definition.skip_when, whole)
         self.condition(("unreadable_when",), definition.unreadable_when, whole)
-        own_file = self.document.place(())[0]
-        is_own = (
-            definition.unreadable_when and self.document.place(("unreadable_when",))[0] == own_file
-        )
-        if is_own and not definition.skip_when:
+        is_own = self.document.place(("unreadable_when",))[0] == self.document.place(())[0]
+        if definition.unreadable_when and is_own and not definition.skip_when:
             raise self.fault(("unreadable_when",), "is tried only on what `skip_when` leaves out")
         self.condition(("negate_when",), definition.negate_when, whole)
         self.condition(("shape", "record_type"), definition.shape.record_type, whole)
