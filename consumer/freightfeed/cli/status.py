@@ -155,7 +155,7 @@ def _show_entry(entry: Entry) -> None:
         facts[decision.action] = f"by {decision.by} at {moment(decision.at)}"
     for name, value in facts.items():
         if value:
-            show(f"{name:<16} {moment(value) if isinstance(value, datetime) else plain(value)}")
+            show(f"{name:<21}{moment(value) if isinstance(value, datetime) else plain(value)}")
     show_changes(entry.changes)
     if steps := next_steps(entry):
         show("\nNext:")
