@@ -130,6 +130,18 @@ def test_small_files_pass_any_number_of_files_that_only_look_small(start, conten
     assert not any(reading.done() for reading in (first, *others))
 
 
+@pytest.mark.parametrize(("invoices", "carrier"), [(1, "A"), (100, "B")])
+def test_a_small_file_does_not_wait_until_every_slow_one_has_been_tried(start, invoices, carrier):
+    bench = start(max_cpu_seconds_per_mib=1000)
+    bench.begin(batch("first") + faulty.LASTS)
+    wait_for(lambda: bench.metric("busy"))
+    for _ in range(12):
+        bench.begin(slow_file(), SLOW_MAPPING)
+    wait_for(lambda: any(not claim.may_be_quick for claim in bench.pool._line))
+    assert bench.read(batch("small", invoices), carrier=carrier).spool.records == invoices
+    assert sum(claim.may_be_quick for claim in bench.pool._line) > 4
+
+
 def test_a_free_child_goes_to_the_carrier_that_has_none(start):
     bench, large = start(size=2), batch("a", 2000)
     bench.begin(large + faulty.LASTS)

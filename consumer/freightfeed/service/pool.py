@@ -113,14 +113,25 @@ class Pool:
         while claims := [claim for claim in self._line if self._has_room_for(claim)]:
             busy = Counter(d.claims[0].job.provenance.carrier for d in self._drivers if d.claims)
             first = min(claims, key=lambda claim: busy[claim.job.provenance.carrier])
-            self._line.remove(first)
             if self._fits_reserve(first) and not (self._free and self._free[-1].child.is_started):
-                self._is_reserve_free = False
-                self._reserve.give([first], only_if_quick=True)
+                self._give_to_reserve()
                 continue
+            self._line.remove(first)
             company = list(filter(_is_tiny, self._line))[: _MOST_TOGETHER - 1] * _is_tiny(first)
             self._line = [claim for claim in self._line if claim not in company]
             self._free.pop().give([first, *company], only_if_quick=bool(company))
+
+    def _give_to_reserve(self) -> None:
+        """Each try of a slow file keeps it busy, so the likeliest to be quick goes first."""
+        claims = [*self._line, *(claim for driver in self._drivers for claim in driver.claims)]
+        slow = {claim.job.provenance.carrier for claim in claims if not claim.may_be_quick}
+        best = min(
+            (claim for claim in self._line if claim.may_be_quick),
+            key=lambda claim: (claim.job.provenance.carrier in slow, not _is_tiny(claim)),
+        )
+        self._line.remove(best)
+        self._is_reserve_free = False
+        self._reserve.give([best], only_if_quick=True)
 
     def _has_room_for(self, claim: Claim) -> bool:
         """A few tiny files are read sooner than another child starts."""
