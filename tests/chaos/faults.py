@@ -114,15 +114,22 @@ class Faults:
     def _pass_an_outage(self, step, start_files):
         """The step's first file waits for its root, and its last is published meanwhile."""
         (first, _), *_, (last, _) = step.arrivals
-        replicas, outcomes = list(self._fleet.running), self._subscriber.outcomes
+        outcomes = self._subscriber.outcomes
+
+        def set_aside():
+            lines = (line for line in self._fleet.logs("set_aside") if "root" in line)
+            return [
+                line.get("audit_trace_id") for line in lines if line["carrier"] == first.carrier
+            ]
 
         def waits():
-            lines = (line for replica in replicas for line in replica.logs("set_aside"))
-            return sum("root" in line and line["carrier"] == first.carrier for line in lines)
+            """A carrier that still waits from the outage before is not logged again."""
+            files = set_aside()
+            return len(files) > before or set(files) - {outcome.file for outcome in outcomes}
 
-        before = waits()
+        before = len(set_aside())
         start_files().result()
-        self._fleet.wait_for("a file to be set aside", lambda: waits() > before)
+        self._fleet.wait_for("a file to be set aside", waits)
         self._fleet.wait_for("a file to pass it", lambda: last.name in {o.file for o in outcomes})
         time.sleep(1 + step.luck)  # Past the grace period, which must not apply to an outage.
 

@@ -48,6 +48,10 @@ class Fleet:
             time.sleep(0.1)
         return value
 
+    def logs(self, event):
+        """Those of replicas that have ended, too."""
+        return [line for replica in self._deployment.replicas for line in replica.logs(event)]
+
     def check_for_orphans(self):
         """Call it once every replica has ended."""
         self.wait_for("all children to end", lambda: all(map(has_ended, self._children)))
