@@ -8,7 +8,6 @@ from freightfeed.delivery.redaction import redact
 from freightfeed.errors import ConfigError, Refusal
 from freightfeed.export.parts import Input
 from freightfeed.settings import Settings
-from freightfeed.sources import Sources
 
 _URI = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://")
 
@@ -41,6 +40,8 @@ def _local(path: Path, output: Path, *, is_alone: bool) -> list[Path]:
 
 
 def _stored(name: str, settings: Settings) -> list[str]:
+    from freightfeed.sources import Sources  # Slow to import, and local files do not need it.
+
     sources = Sources(settings.sources, None, settings)
     try:
         uris = sources.files_under(name) if name.endswith("/") else [sources.resolve(name)]

@@ -10,7 +10,7 @@ from concurrent.futures.process import BrokenProcessPool
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, TYPE_CHECKING, NamedTuple
 
 from freightfeed.delivery.arrival import Arrival
 from freightfeed.delivery.local import encoder_for
@@ -25,7 +25,9 @@ from freightfeed.mapping.loader import Loader
 from freightfeed.mapping.resolved import Mapping, MappingText
 from freightfeed.record.values import Values
 from freightfeed.service.lifetime import end_with_parent
-from freightfeed.sources import Sources
+
+if TYPE_CHECKING:
+    from freightfeed.sources import Sources
 
 _AHEAD_PER_PROCESS = 4
 
@@ -116,6 +118,8 @@ class PartReader:
 
     @contextmanager
     def _fetched(self, name: str) -> Iterator[tuple[IO[bytes], str]]:
+        from freightfeed.sources import Sources  # Slow to import, and local files do not need it.
+
         sources = self._sources = self._sources or Sources(self._roots, None, self._limits)
         uri = sources.resolve(name)
         with sources.fetch(uri, Arrival(uri=uri, carrier="-"), lambda: None) as fetched:
