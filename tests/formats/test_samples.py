@@ -155,7 +155,7 @@ def test_a_type_that_does_not_give_the_sign_leaves_no_amount_to_pay(name, change
 @pytest.mark.parametrize(
     ("name", "change"),
     [
-        ("x12", ('"210"', '"214"')),
+        ("x12", ('"210"', '"214"', '"B3', '"B10')),
         ("cte", ("<mod>57", "<mod>64")),
         ("cfdi", ('Comprobante="I"', 'Comprobante="T"')),
         ("finvoice", ("INV01", "TES01")),

@@ -182,7 +182,8 @@ def test_a_child_that_has_grown_is_replaced(start):
     bench = start()
     before = bench.children()
     bench.read(batch("a", extra="<N/>x" * 1_500_000))
-    assert (len(bench.children()), len(bench.children() & before)) == (2, 1)
+    assert len(bench.children() & before) == 1
+    wait_for(lambda: len(bench.children()) == 2)
     assert 0 < bench.metric("resident_memory_bytes") < 200 * MIB
 
 
