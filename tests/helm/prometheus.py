@@ -67,8 +67,8 @@ class Prometheus:
         }
 
     def ever(self, query):
-        """All the query's values since the start."""
-        span = {"start": self._started, "end": time.time(), "step": 0.5}
+        """All the query's values since the start, in steps too short to miss a scrape."""
+        span = {"start": self._started, "end": time.time(), "step": 0.1}
         found = self.get("query_range", query=query, **span)["result"]
         return [float(value) for series in found for _, value in series["values"]]
 

@@ -61,6 +61,7 @@ def provoke_waiting(deployment, replica, prometheus):
     away = deployment.inbox.rename(deployment.folder / "away")
     deployment.announce("first")
     wait_for(lambda: replica.metric("set_aside_items", carrier="DEMO"))
+    wait_for(lambda: prometheus.now("freightfeed_storage_root_up == 0"))
     prometheus.await_scrape(replica)
     away.rename(deployment.inbox)
     (deployment.folder / "go").touch()
