@@ -17,3 +17,8 @@ def cluster(tmp_path_factory):
 def deployment(cluster, tmp_path):
     with Deployment(cluster, tmp_path) as made:
         yield made
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Bytes may hold the time, as a gzip's do, and every worker must arrive at the same ids."""
+    return argname if isinstance(val, bytes) else None
