@@ -122,7 +122,7 @@ LARGE_FILES = {
         15,
     ),
     "many documents": (lambda: numbered("<I><N>{}</N></I>", 20_000), "records=20000", 15),
-    "a wrapper for each record": (lambda: repeated("<B>", WRAPPED, 20, "</B>"), "records=", 10),
+    "a wrapper for each record": (lambda: repeated("<B>", WRAPPED, 60, "</B>"), "records=", 20),
     "a long header that each record repeats": (
         lambda: f"<B><H><A>{'x' * MIB}</A></H>{'<I/>' * 200}</B>",
         "records=200",
@@ -148,9 +148,9 @@ LARGE_FILES = {
     ),
     "many empty records": (lambda: f"<B>{'<I/>' * 50_000}</B>", "records=50000", 10),
     "a large section that is no record": (
-        lambda: repeated("<B><Log>", f"<E><F>{'x' * 500}</F></E>", 30, "</Log><I/></B>"),
+        lambda: repeated("<B><Log>", f"<E><F>{'x' * 500}</F></E>", 60, "</Log><I/></B>"),
         "records=1",
-        10,
+        20,
     ),
 }
 
