@@ -122,7 +122,7 @@ LARGE_FILES = {
         15,
     ),
     "many documents": (lambda: numbered("<I><N>{}</N></I>", 20_000), "records=20000", 15),
-    "a wrapper for each record": (lambda: repeated("<B>", WRAPPED, 60, "</B>"), "records=", 20),
+    "a wrapper for each record": (lambda: repeated("<B>", WRAPPED, 60, "</B>"), "records=", 10),
     "a long header that each record repeats": (
         lambda: f"<B><H><A>{'x' * MIB}</A></H>{'<I/>' * 200}</B>",
         "records=200",
@@ -150,7 +150,7 @@ LARGE_FILES = {
     "a large section that is no record": (
         lambda: repeated("<B><Log>", f"<E><F>{'x' * 500}</F></E>", 60, "</Log><I/></B>"),
         "records=1",
-        20,
+        10,
     ),
 }
 

@@ -1,6 +1,7 @@
 """Content that is made as it is read, and can only be made again from its start."""
 
 import shutil
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from tempfile import SpooledTemporaryFile
@@ -21,8 +22,10 @@ class _Unpacked:
         self._restart()
 
     def _restart(self) -> None:
-        self._blocks, self._kept = self._make_blocks(), bytearray()
-        self._start = self._position = 0
+        self._blocks = self._make_blocks()
+        # One buffer that slides would be copied again and again, and take several times its size.
+        self._kept: deque[bytes] = deque()
+        self._start = self._end = self._position = 0
 
     def tell(self) -> int:
         return self._position
@@ -33,17 +36,24 @@ class _Unpacked:
         self._position = position
 
     def read(self, size: int) -> bytes:
-        while self._start + len(self._kept) < self._position + size:
-            if (block := next(self._blocks, None)) is None:
+        self._make_up_to(self._position + size)
+        parts, start = [], self._end
+        for block in reversed(self._kept):
+            if start <= self._position:
                 break
-            self._kept += block
-            if (old := min(self._position - self._start, len(self._kept)) - _KEPT_BYTES) > 0:
-                del self._kept[:old]
-                self._start += old
-        offset = self._position - self._start
-        data = bytes(self._kept[offset : offset + size])
+            start -= len(block)
+            offset = self._position - start
+            parts.append(block[max(offset, 0) : max(offset + size, 0)])
+        data = b"".join(reversed(parts))
         self._position += len(data)
         return data
+
+    def _make_up_to(self, end: int) -> None:
+        while self._end < end and (block := next(self._blocks, None)) is not None:
+            self._kept.append(block)
+            self._end += len(block)
+            while self._start + len(self._kept[0]) <= min(self._position, self._end) - _KEPT_BYTES:
+                self._start += len(self._kept.popleft())
 
 
 def unpacked(blocks: Callable[[], Iterator[bytes]]) -> IO[bytes]:
