@@ -1,15 +1,19 @@
-"""`make bench`. Name parts to run only those: `make bench ARGS="compare latency"`."""
+"""`make bench`. Name parts to run only those: `make bench ARGS="commands latency"`."""
 
 import argparse
+import shutil
 import sys
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import console, core, service
+from benchmarks import commands, console, core, previous_release, service
 from freightfeed.extract.reader import collect_rarely
 from tests.harness.broker import Cluster
 
-ALONE = {part.__name__: part for part in (core.compare, core.linearity)}
-SERVED = {
+PARSE_PARTS = {
+    part.__name__: part for part in (commands.commands, previous_release.previous_release)
+}
+BROKER_PARTS = {
     part.__name__: part
     for part in (
         service.large_file,
@@ -24,24 +28,43 @@ SERVED = {
         console.console,
     )
 }
+PARTS = [*PARSE_PARTS, "linearity", *BROKER_PARTS]
+
+
+def executable(name):
+    if not (found := shutil.which(name)):
+        raise argparse.ArgumentTypeError(f"{name} is no executable")
+    return str(Path(found).absolute())
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(ALONE | SERVED))
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
     parser.add_argument("--scale", type=float, default=1, help="multiplies every size")
+    timing = parser.add_argument_group(" and ".join(PARSE_PARTS))
+    timing.add_argument("--rounds", type=int, default=3, help="how often each contender runs")
+    timing.add_argument(
+        "--also",
+        action="append",
+        default=[],
+        type=executable,
+        metavar="EXECUTABLE",
+        help="a further freightfeed to run in the same rounds, such as a compiled one; repeatable",
+    )
     arguments = parser.parse_args()
-    parts = arguments.parts or list(ALONE | SERVED)
-    if unknown := set(parts) - set(ALONE | SERVED):
+    parts = arguments.parts or PARTS
+    if unknown := set(parts) - set(PARTS):
         parser.error(f"no such part: {', '.join(unknown)}")
     sys.stdout.reconfigure(line_buffering=True)
-    collect_rarely()  # As the service does; here it holds for every contender.
-    for name in filter(ALONE.get, parts):
-        ALONE[name](arguments.scale)
-    if served := list(filter(SERVED.get, parts)):
+    collect_rarely()  # As the service does, for the parts that run the pass in this process.
+    for name in filter(PARSE_PARTS.get, parts):
+        PARSE_PARTS[name](arguments.scale, arguments.also, arguments.rounds)
+    if "linearity" in parts:
+        core.linearity(arguments.scale)
+    if with_broker := list(filter(BROKER_PARTS.get, parts)):
         with TemporaryDirectory() as folder, Cluster(folder, heap="1g") as cluster:
-            for name in served:
-                SERVED[name](cluster, arguments.scale)
+            for name in with_broker:
+                BROKER_PARTS[name](cluster, arguments.scale)
 
 
 main()

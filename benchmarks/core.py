@@ -1,19 +1,9 @@
-"""The streaming pass beside other ways to do it, in CPU time on one core."""
+"""The part `linearity`: CPU time for each item, in a file and in one ten times as large."""
 
-import io
 import time
 from statistics import median
 
-from fastavro import schemaless_reader
-
 from benchmarks import contenders, workloads
-
-CONTENDERS = {
-    "two-pass recipe": contenders.recipe,
-    "xmltodict + fastavro": contenders.with_xmltodict,
-    "freightfeed": contenders.freightfeed,
-    "parsing alone": contenders.parsing_alone,
-}
 
 
 def seconds(contender, workload, emit=len):
@@ -21,39 +11,6 @@ def seconds(contender, workload, emit=len):
     for content in workload.files:
         contender(content, workload.mapping, emit)
     return time.process_time() - started
-
-
-def check_agreement(workload):
-    def results(contender):
-        bodies = []
-        seconds(contender, workload, bodies.append)
-        for body in bodies:
-            record = schemaless_reader(io.BytesIO(body), contenders.SCHEMA)
-            lines = [(i["code"], i["description"], i["amount"]) for i in record["line_items"]]
-            yield [record[f] for f in contenders.compared_fields(workload.mapping)], lines
-
-    ours = list(results(contenders.freightfeed))
-    assert len(ours) == workload.invoices
-    for other in (contenders.recipe, contenders.with_xmltodict):
-        assert list(results(other)) == ours, f"{other.__name__} disagrees on {workload.name}"
-
-
-def compare(scale, rounds=21):
-    """Each round runs every contender in turn, so that a slow spell hits all alike."""
-    print("| Workload | Way | Invoices/s | Times the recipe (range) |\n| --- | --- | --- | --- |")
-    count = int(3000 * scale)
-    for workload in (
-        workloads.uniform(count),
-        workloads.varied(count),
-        workloads.small_ubl(count // 10),
-    ):
-        check_agreement(workload)
-        runs = [{n: seconds(c, workload) for n, c in CONTENDERS.items()} for _ in range(rounds)]
-        for name in CONTENDERS:
-            rate = workload.invoices / median(run[name] for run in runs)
-            ratios = [run["two-pass recipe"] / run[name] for run in runs]
-            spread = f"{median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
-            print(f"| {workload.name} | {name} | {rate:,.0f} | {spread} |", flush=True)
 
 
 def linearity(scale, rounds=3):

@@ -19,6 +19,13 @@ class Workload:
     files: list[bytes]
     invoices: int
 
+    def write(self, folder):
+        """Returns the files' paths."""
+        paths = [folder / f"{number:05}.xml" for number in range(len(self.files))]
+        for path, content in zip(paths, self.files, strict=True):
+            path.write_bytes(content)
+        return paths
+
 
 def uniform(count):
     """One batch whose records differ only in their values and their number of charges."""
@@ -39,7 +46,7 @@ def varied(count):
 
 
 def small_ubl(count):
-    return Workload("one-invoice UBL", "ubl", [ubl_invoice(n) for n in range(count)], count)
+    return Workload("one-invoice UBL files", "ubl", [ubl_invoice(n) for n in range(count)], count)
 
 
 def _party(role, random):
@@ -84,25 +91,47 @@ def ubl_invoice(number):
     ).encode()
 
 
+def ubl_batch(count):
+    """Many UBL invoices in one file, inside a wrapper."""
+    invoices = (ubl_invoice(number).partition(b"\n")[2] for number in range(count))
+    return Workload("UBL batch", "ubl", [b"<Invoices>%s</Invoices>" % b"".join(invoices)], count)
+
+
+def x12_batch(count):
+    """Ordinary 210 freight bills in one interchange, as XML."""
+    return Workload("X12 batch", "x12", [_x12_as_xml(map(_freight_bill, range(count)))], count)
+
+
 def consolidated(shipments):
-    """One X12 210 invoice whose shipments are flat runs of siblings."""
-
-    def segment(name, **elements):
-        inner = "".join(f'<element Id="{key}">{text}</element>' for key, text in elements.items())
-        return f'<segment Id="{name}">{inner}</segment>'
-
-    runs = "".join(
-        segment("LX", LX01=number)
-        + segment("N9", N901="CN", N902=f"1Z{number:016}")
-        + segment("L0", L001=1, L004=12, L005="B", L011="L")
-        + segment("L1", L101=1, L104=1000, L108="400")
-        + segment("L1", L101=2, L104=100, L108="FUE")
-        for number in range(shipments)
+    """One X12 210 invoice, as XML, whose shipments are flat runs of siblings."""
+    segments = [f"B3**1****20260304*{1100 * shipments}****DEMO", "C3*USD"]
+    for number in range(shipments):
+        segments += [f"LX*{number}", f"N9*CN*1Z{number:016}", "L0*1***12*G******L"]
+        segments += ["L1*1***1000****400", "L1*2***100****FUE"]
+    return Workload(
+        f"one X12 invoice of {shipments:,} shipments", "x12", [_x12_as_xml([segments])], 1
     )
-    head = segment("B3", B302="1", B306="20260304", B307=1100 * shipments, B311="DEMO")
-    record = f'<transaction DocType="210">{head}{segment("C3", C301="USD")}{runs}</transaction>'
-    content = f"<ediroot><interchange><group>{record}</group></interchange></ediroot>".encode()
-    return Workload(f"{shipments} shipments", "x12", [content], 1)
+
+
+def _x12_as_xml(invoices):
+    """Each invoice is a list of raw segments."""
+
+    def segment(text):
+        name, *values = text.split("*")
+        elements = (
+            f'<element Id="{name}{place:02}">{value}</element>'
+            for place, value in enumerate(values, 1)
+            if value
+        )
+        return f'<segment Id="{name}">{"".join(elements)}</segment>\n'
+
+    records = (
+        f'<transaction DocType="210">{"".join(map(segment, segments))}</transaction>'
+        for segments in invoices
+    )
+    return (
+        f"<ediroot><interchange><group>{''.join(records)}</group></interchange></ediroot>".encode()
+    )
 
 
 def _repeating(name, mapping, start, part, end):
