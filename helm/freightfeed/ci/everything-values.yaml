@@ -1,5 +1,5 @@
 # All that is optional, on.
-image: {repository: images.example.com/freightfeed, tag: "0.1.0", pullPolicy: Always}
+image: {repository: images.example.com/freightfeed, tag: "0.2.0", pullPolicy: Always}
 imagePullSecrets: [{name: images}]
 replicaCount: 3
 autoscaling:
