@@ -17,13 +17,15 @@ from freightfeed.console.server import address_of, listen, serving
 from freightfeed.delivery.quoting import command_line
 from freightfeed.demo import history
 from freightfeed.demo.files import FIXED_MAPPING, MAPPING, batch
-from freightfeed.demo.stage import Stage
+from freightfeed.demo.sandbox import Sandbox
 from freightfeed.json_form import as_json
 from freightfeed.logs import configure_logs
 from freightfeed.metrics import Metrics
 
-_SHOWN_FIELDS = ("invoice_id", "bill_date", "currency", "total_amount", "flags")
-_SHOWN_COUNTERS = ("deliveries", "invoices", "quarantined", "shape_changes")
+_WIDTH = 96
+# These hold the time or the temporary folder, so they differ from run to run.
+_PER_RUN_FIELDS = ("record_id", "source", "ingested_at", "audit_trace_id")
+_SHOWN_COUNTERS = ("freightfeed_deliveries_total", "freightfeed_invoices_total")
 
 
 def demo(
@@ -39,104 +41,118 @@ def demo(
     """Run the real service on an embedded broker, with generated files, and tell what happens."""
     configure_logs("error", io.StringIO())
     if console:
-        _serve_history(port)
+        _serve_history(port, Clock())
     else:
-        _tell_the_story()
+        _run_steps(Clock())
 
 
 @contextmanager
-def _new_stage() -> Iterator[Stage]:
+def _new_sandbox(clock: Clock) -> Iterator[Sandbox]:
     with tempfile.TemporaryDirectory(prefix="freightfeed-demo-") as folder:
-        yield Stage(Path(folder))
+        yield Sandbox(Path(folder), clock)
 
 
-def _serve_history(port: int) -> None:
-    clock = Clock()
-    with until_stopped(), listen(DEFAULT_HOST, port) as listener, _new_stage() as stage:
-        settings = stage.settings
-        history.add_mappings(stage)
-        with stage.service():
-            _step(f"Sending {history.DAYS} days of invented carriers' files through the service.")
-            history.play(stage, clock.now())
-            with serving(listener, stage.admin, settings.registry, clock):
+def _serve_history(port: int, clock: Clock) -> None:
+    with until_stopped(), listen(DEFAULT_HOST, port) as listener, _new_sandbox(clock) as sandbox:
+        settings = sandbox.settings
+        history.add_mappings(sandbox)
+        with sandbox.service():
+            _show_at_once(
+                f"Sending {history.DAYS} days of invented carriers' files through the service."
+            )
+            history.send(sandbox, clock.now())
+            with serving(listener, sandbox.admin, settings.registry, clock):
                 variables = {
                     "BOOTSTRAP_SERVERS": settings.bootstrap_servers,
                     "TOPIC_PREFIX": settings.topic_prefix,
                     "REGISTRY": settings.registry,
-                    "SOURCES": stage.inbox,
+                    "SOURCES": sandbox.inbox,
                 }
                 show("\nTo try the console's commands, run this in another terminal:")
                 for name, value in variables.items():
                     show(f"  {command_line(['export', f'FREIGHTFEED_{name}={value}'])}")
-                show(f"The mappings are in {stage.carriers}. Ctrl-C stops and removes it all.")
+                show(f"The mappings are in {sandbox.carriers}. Ctrl-C stops and removes it all.")
                 show(f"\nThe console is at {address_of(listener)}")
                 wait_for_ever()
 
 
-def _tell_the_story() -> None:
-    with _new_stage() as stage:
-        stage.write_mapping("DEMO", MAPPING)
-        with stage.service() as service:
-            held = _three_files(stage)
-            _step("4. Accepting the held file is refused while its total cannot be read.")
-            _accept(stage, held)
-            _step("5. The counters for Prometheus:")
-            _show_counters(service.metrics)
-            _step("6. We fix the mapping to `total_amount: [price, cost]`, and accept. No restart.")
-            stage.write_mapping("DEMO", FIXED_MAPPING)
-            _accept(stage, held)
-        _show_invoice(stage, held)
+def _run_steps(clock: Clock) -> None:
+    with _new_sandbox(clock) as sandbox:
+        sandbox.write_mapping("DEMO", MAPPING)
+        with sandbox.service() as service:
+            _show_at_once("1. A clean file arrives.")
+            clean = _deliver(sandbox, "monday.xml", batch(2, 200))
+            show("   The first, without its empty fields and provenance:")
+            _show_invoice(_invoices(sandbox, clean)[0])
+
+            _show_at_once("2. The carrier renames <price> to <cost>.")
+            held = _deliver(sandbox, "tuesday.xml", batch(3, 200, total_element="cost"))
+            _show_rename(sandbox)
+
+            _show_at_once("3. We fix that line to `[price, cost]` and accept the file. No restart.")
+            sandbox.write_mapping("DEMO", FIXED_MAPPING)
+            for result in sandbox.decide("accept", held, "demo", clock.now()):
+                show(f"   {result.message}")
+
+            _show_at_once("4. A transfer breaks off halfway.")
+            whole = batch(4, 200)
+            _deliver(sandbox, "wednesday.xml", whole[: len(whole) // 2])
+        show("5. Prometheus has counted it all.")
+        _show_counters(service.metrics)
 
 
-def _three_files(stage: Stage) -> str:
-    """Returns the held delivery's id."""
-    _step("1. A clean file arrives.")
-    _show_invoice(stage, _deliver(stage, "monday.xml", batch(2, 200)))
-    _step("2. The carrier renames <price> to <cost>.")
-    held = _deliver(stage, "tuesday.xml", batch(3, 200, total="cost"))
-    for change in stage.read("shape-changes")[-1]["changes"]:
-        if change["kind"] == "renamed":
-            show(f"   {change['path']}: {change['detail']}")
-            show(f"   Fix {', '.join(change['mapping_lines'])}")
-    _step("3. A transfer breaks off halfway.")
-    whole = batch(4, 200)
-    _deliver(stage, "wednesday.xml", whole[: len(whole) // 2])
-    return held
-
-
-def _step(text: str) -> None:
+def _show_at_once(text: str) -> None:
     show(text)
     sys.stdout.flush()
 
 
-def _deliver(stage: Stage, name: str, content: bytes) -> str:
-    stage.announce("DEMO", name, content)
-    delivery = stage.outcomes()[name]
-    identity: str = delivery["delivery_id"]
+def _deliver(sandbox: Sandbox, name: str, content: bytes) -> str:
+    """Send a file and show its outcome. Returns the delivery's id."""
+    sandbox.add_file("DEMO", name, content)
+    delivery = sandbox.outcomes()[name]
+    delivery_id: str = delivery["delivery_id"]
     reason = f" ({delivery['reason']})" if delivery["reason"] else ""
-    count = len(_invoices(stage, identity))
+    count = len(_invoices(sandbox, delivery_id))
     show(f"   {name}: {delivery['outcome']}{reason}; {count} invoices on freight.invoices")
-    return identity
+    return delivery_id
 
 
-def _invoices(stage: Stage, delivery_id: str) -> list[dict[str, Any]]:
-    return [i for i in stage.read("invoices") if i["source"]["delivery_id"] == delivery_id]
+def _invoices(sandbox: Sandbox, delivery_id: str) -> list[dict[str, Any]]:
+    """Those on the topic, in the file's order."""
+    own = (i for i in sandbox.read("invoices") if i["source"]["delivery_id"] == delivery_id)
+    return sorted(own, key=lambda invoice: invoice["source"]["record_index"])
 
 
-def _show_invoice(stage: Stage, delivery_id: str) -> None:
-    first = min(_invoices(stage, delivery_id), key=lambda i: i["source"]["record_index"])
-    show(f"   {as_json({name: first[name] for name in _SHOWN_FIELDS})}")
+def _show_invoice(invoice: dict[str, Any]) -> None:
+    """As JSON, with several fields on a line and each charge on its own."""
+    fields = {name: value for name, value in invoice.items() if name not in _PER_RUN_FIELDS}
+    charges, flags = fields.pop("line_items"), fields.pop("flags")
+    lines = ["   {"]
+    for name, value in _filled(fields).items():
+        text = f'"{name}": {as_json(value)}, '
+        if len(lines[-1] + text) > _WIDTH:
+            lines.append("    ")
+        lines[-1] += text
+    show("\n".join(line.rstrip() for line in lines))
+    start = '    "line_items": ['
+    listed = f",\n{' ' * len(start)}".join(as_json(_filled(charge)) for charge in charges)
+    show(f'{start}{listed}], "flags": {as_json(flags)}}}')
 
 
-def _accept(stage: Stage, delivery_id: str) -> None:
-    for result in stage.decide("accept", delivery_id, "demo", Clock().now()):
-        show(f"   {result.message}")
+def _filled(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value not in (None, [], {})}
+
+
+def _show_rename(sandbox: Sandbox) -> None:
+    for change in sandbox.read("shape-changes")[-1]["changes"]:
+        if change["kind"] == "renamed":
+            show(f"   {change['path']}: {change['detail']}")
+            show(f"   Fix {', '.join(change['mapping_lines'])}")
 
 
 def _show_counters(metrics: Metrics) -> None:
-    names = [f"freightfeed_{name}_total" for name in _SHOWN_COUNTERS]
     for family in metrics.registry.collect():
         for sample in family.samples:
-            if sample.name in names and sample.value:
+            if sample.name in _SHOWN_COUNTERS and sample.value:
                 labels = ",".join(f'{name}="{value}"' for name, value in sample.labels.items())
                 show(f"   {sample.name}{{{labels}}} {sample.value:g}")

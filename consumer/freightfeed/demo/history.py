@@ -6,7 +6,7 @@ from random import Random
 from typing import NamedTuple
 
 from freightfeed.demo.files import dollars
-from freightfeed.demo.stage import Stage
+from freightfeed.demo.sandbox import Sandbox
 
 DAYS = 28
 _MAPPING = """\
@@ -30,26 +30,30 @@ line_items:
 _FIXED_MAPPING = _MAPPING.replace("Shipment/Pro", "[Shipment/Pro, Shipment/Tracking]")
 
 
-class _Habits(NamedTuple):
+class _Traffic(NamedTuple):
+    """What one carrier sends."""
+
     invoices: int
     """On a working day."""
     no_weight: float = 0
+    """The share of invoices with an unreadable weight."""
     unbalanced: float = 0
-    """Shares of its invoices."""
+    """The share whose total is wrong."""
     first_day: int = DAYS
     last_day: int = 0
     """Days are counted back from today."""
     sends_extras: bool = False
+    """Once a week, a duplicate and a `.done` marker."""
 
 
 _CARRIERS = {
-    "ALPINE": _Habits(160),
-    "BAYOU": _Habits(120, no_weight=0.01),
-    "CANYON": _Habits(140, unbalanced=0.02),
-    "DUNE": _Habits(110, no_weight=0.004, sends_extras=True),
-    "ESTUARY": _Habits(90, no_weight=0.04, unbalanced=0.005),
-    "FJORD": _Habits(30, last_day=6),
-    "GLACIER": _Habits(40, first_day=2),
+    "ALPINE": _Traffic(160),
+    "BAYOU": _Traffic(120, no_weight=0.01),
+    "CANYON": _Traffic(140, unbalanced=0.02),
+    "DUNE": _Traffic(110, no_weight=0.004, sends_extras=True),
+    "ESTUARY": _Traffic(90, no_weight=0.04, unbalanced=0.005),
+    "FJORD": _Traffic(30, last_day=6),
+    "GLACIER": _Traffic(40, first_day=2),
 }
 _UNMAPPED = "GLACIER"
 
@@ -58,7 +62,7 @@ def _swap(old: str, new: str) -> Callable[[str], str]:
     return lambda text: text.replace(old, new)
 
 
-def _cut(text: str) -> str:
+def _truncated(text: str) -> str:
     return text[: len(text) // 2]
 
 
@@ -67,16 +71,16 @@ def _in_cents(text: str) -> str:
     return f"{declaration}\n{rest.replace('.', '')}"
 
 
-# What happens to a carrier's files, from one day to another.
-_MISHAPS = (
+# The carrier, the first and last day, and what is done to its files on those days.
+_FILE_CHANGES = (
     ("ALPINE", 13, 0, _swap("</Currency>", "</Currency><Terms>NET30</Terms>")),
     ("ALPINE", 2, 0, _swap("Total>", "AmountDue>")),
     ("BAYOU", 16, 0, _swap("Pro>", "Tracking>")),
     ("CANYON", 12, 0, _swap('"RES"', '"LAD"')),
     ("CANYON", 8, 8, _swap('<Charge code="FSC">', '<Charge code="FSC">1')),
     ("DUNE", 0, 0, _in_cents),
-    ("ESTUARY", 11, 11, _cut),
-    ("ESTUARY", 1, 0, _cut),
+    ("ESTUARY", 11, 11, _truncated),
+    ("ESTUARY", 1, 0, _truncated),
     ("FJORD", 9, 9, _swap("</Header>", "</Heder>")),
 )
 # By day: whose file of which day, what is decided, and by whom.
@@ -88,28 +92,30 @@ _DECISIONS = {
 _RESENT = ("ESTUARY", 11)
 
 
-def add_mappings(stage: Stage) -> None:
+def add_mappings(sandbox: Sandbox) -> None:
     for carrier in _CARRIERS.keys() - {_UNMAPPED}:
-        stage.write_mapping(carrier, _MAPPING)
+        sandbox.write_mapping(carrier, _MAPPING)
 
 
-def play(stage: Stage, now: datetime) -> None:
+def send(sandbox: Sandbox, now: datetime) -> None:
     """Send it all through the service, each file and decision dated back to its day."""
     for day in reversed(range(DAYS)):
         date = now - timedelta(days=day)
         for number, file in enumerate(_files_of(day, date)):
-            stage.announce(*file, at=date - timedelta(minutes=200 - 13 * number))
+            sandbox.add_file(*file, at=date - timedelta(minutes=200 - 13 * number))
         if day in _DECISIONS:
             carrier, its_day, action, by = _DECISIONS[day]
-            delivery = stage.outcomes()[_name(carrier, now - timedelta(days=its_day))]
+            delivery = sandbox.outcomes()[_name(carrier, now - timedelta(days=its_day))]
             if action == "accept":
-                stage.write_mapping(carrier, _FIXED_MAPPING)
-            stage.decide(action, delivery["delivery_id"], by, date)
-        if day == _RESENT[1]:  # The cut file is read before the whole one takes its place.
-            stage.outcomes()
+                sandbox.write_mapping(carrier, _FIXED_MAPPING)
+            sandbox.decide(action, delivery["delivery_id"], by, date)
+        if day == _RESENT[1]:  # The truncated file is read before the whole one takes its place.
+            sandbox.outcomes()
             carrier = _RESENT[0]
-            stage.announce(carrier, _name(carrier, date), _batch(carrier, day, date).encode(), date)
-    stage.outcomes()
+            sandbox.add_file(
+                carrier, _name(carrier, date), _batch(carrier, day, date).encode(), date
+            )
+    sandbox.outcomes()
 
 
 def _name(carrier: str, date: datetime) -> str:
@@ -117,34 +123,34 @@ def _name(carrier: str, date: datetime) -> str:
 
 
 def _files_of(day: int, date: datetime) -> Iterator[tuple[str, str, bytes]]:
-    for carrier, habits in _CARRIERS.items():
-        if habits.first_day >= day >= habits.last_day:
+    for carrier, traffic in _CARRIERS.items():
+        if traffic.first_day >= day >= traffic.last_day:
             name, content = _name(carrier, date), _batch(carrier, day, date)
-            for own, first, last, happen in _MISHAPS:
-                content = happen(content) if own == carrier and first >= day >= last else content
+            for own, first, last, change in _FILE_CHANGES:
+                content = change(content) if own == carrier and first >= day >= last else content
             yield carrier, name, content.encode()
-            if day % 7 == 3 and habits.sends_extras:
+            if day % 7 == 3 and traffic.sends_extras:
                 yield carrier, f"copy-of-{name}", content.encode()
                 yield carrier, f"{name}.done", b""
 
 
 def _batch(carrier: str, day: int, date: datetime) -> str:
-    habits, random = _CARRIERS[carrier], Random(f"{carrier}{day}")
-    count = habits.invoices * random.uniform(0.75, 1.25) * (0.5 if day % 7 in (4, 5) else 1)
-    invoices = (_invoice(f"{day}-{n}", date, habits, random) for n in range(round(count)))
+    traffic, random = _CARRIERS[carrier], Random(f"{carrier}{day}")
+    count = traffic.invoices * random.uniform(0.75, 1.25) * (0.5 if day % 7 in (4, 5) else 1)
+    invoices = (_invoice(f"{day}-{n}", date, traffic, random) for n in range(round(count)))
     start = '<?xml version="1.0" encoding="UTF-8"?>\n<Batch><Header><Account>42</Account></Header>'
     return "\n".join([start, *invoices, "</Batch>\n"])
 
 
-def _invoice(number: str, date: datetime, habits: _Habits, random: Random) -> str:
+def _invoice(number: str, date: datetime, traffic: _Traffic, random: Random) -> str:
     def sometimes(share: float, text: str) -> str:
         return text if random.random() < share else ""
 
     charges = {"LHL": random.randint(9_000, 90_000), "FSC": random.randint(1_000, 9_000)}
     charges |= {code: random.randint(2_000, 6_000) for code in random.sample(["LFT", "RES"], 1)}
-    total = sum(charges.values()) + 1500 * (random.random() < habits.unbalanced)
+    total = sum(charges.values()) + 1500 * (random.random() < traffic.unbalanced)
     lines = (f'<Charge code="{code}">{dollars(cents)}</Charge>' for code, cents in charges.items())
-    weight = sometimes(habits.no_weight, "tbd") or random.randint(100, 2000)
+    weight = sometimes(traffic.no_weight, "tbd") or random.randint(100, 2000)
     return (
         f"<Invoice><Number>{number}</Number><Date>{date:%Y-%m-%d}</Date>"
         f"<Shipment><Pro>{random.randrange(10**9):09}</Pro>"

@@ -1,4 +1,4 @@
-"""The service and its operator on librdkafka's mock cluster.
+"""The service on librdkafka's mock cluster, and the means to send it files and commands.
 
 The mock speaks Kafka's protocol on loopback, but neither fences nor hides aborted transactions. It
 shows the product; it is no evidence for the delivery guarantees.
@@ -17,6 +17,7 @@ from confluent_kafka import Producer
 from pydantic_settings import PydanticBaseSettingsSource
 
 from freightfeed.avro.decoder import TopicDecoder
+from freightfeed.clock import Clock
 from freightfeed.delivery.arrival import Arrival
 from freightfeed.delivery.entries import Result
 from freightfeed.delivery.work import Command, Decision
@@ -30,11 +31,11 @@ from freightfeed.service.service import Service
 from freightfeed.settings import Settings
 from freightfeed.sources import describe
 
-_PATIENCE_SECONDS = 60
+_TIMEOUT_SECONDS = 60
 
 
-class _OwnSettings(Settings):
-    """Deaf to the environment, which may point at a real cluster or Schema Registry."""
+class _IsolatedSettings(Settings):
+    """Ignores the environment, which may point at a real cluster or Schema Registry."""
 
     @classmethod
     def settings_customise_sources(
@@ -43,8 +44,9 @@ class _OwnSettings(Settings):
         return (init_settings,)
 
 
-class Stage:
-    def __init__(self, folder: Path) -> None:
+class Sandbox:
+    def __init__(self, folder: Path, clock: Clock) -> None:
+        self._clock = clock
         self.inbox = folder / "inbox"
         self.carriers = folder / "carriers"
         self.inbox.mkdir()
@@ -53,7 +55,7 @@ class Stage:
         self._announced = 0
         self._cluster = Producer({"test.mock.num.brokers": 1, "log_level": 0})
         broker = next(iter(self._cluster.list_topics(timeout=10).brokers.values()))
-        self.settings = _OwnSettings.model_validate(
+        self.settings = _IsolatedSettings.model_validate(
             {
                 "bootstrap_servers": f"{broker.host}:{broker.port}",
                 "registry": folder,
@@ -79,19 +81,19 @@ class Stage:
     def write_mapping(self, carrier: str, text: str) -> None:
         (self.carriers / f"{carrier}.yaml").write_text(text)
 
-    def announce(self, carrier: str, name: str, content: bytes, at: datetime | None = None) -> None:
-        """Store a file. Its event goes with the next call of `outcomes`."""
+    def add_file(self, carrier: str, name: str, content: bytes, at: datetime | None = None) -> None:
+        """Store a file. The next call of `outcomes` announces it."""
         path = self.inbox / name
         path.write_bytes(content)
         event = describe(str(path)) | {"carrier": carrier, "arrived_at": at}
         self._unsent.append(Arrival.model_validate(event))
 
     def outcomes(self) -> dict[str, dict[str, Any]]:
-        """Wait until every file has one, and return the last for each name."""
+        """Announce new files, wait for their outcomes, and return the latest by file name."""
         announce(self.admin, self._unsent)
         self._announced, self._unsent = self._announced + len(self._unsent), []
-        deadline = time.monotonic() + _PATIENCE_SECONDS
-        while time.monotonic() < deadline:
+        deadline = self._clock.monotonic() + _TIMEOUT_SECONDS
+        while self._clock.monotonic() < deadline:
             deliveries = self.read("deliveries")
             if len({delivery["origin"] for delivery in deliveries}) >= self._announced:
                 deliveries.sort(key=lambda delivery: delivery["decided_at"])
@@ -104,7 +106,7 @@ class Stage:
         decision = Decision.model_validate({"action": action, "by": by, "at": at})
         command = Command(id=uuid.uuid4().hex, decision=decision, delivery_id=delivery_id)
         try:
-            return list(send_commands(self.admin, [command], snapshot, _PATIENCE_SECONDS))
+            return list(send_commands(self.admin, [command], snapshot, _TIMEOUT_SECONDS))
         except NoAnswer:
             raise Outage("broker", "the embedded cluster gave no result") from None
 
