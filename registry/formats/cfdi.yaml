@@ -26,6 +26,7 @@ lookups:
   # Relations 01 to 04 correct an earlier invoice: by credit, debit, return or replacement.
   reference_type: {original_invoice: [01, 02, 03, 04]}
   relation_purpose: {02: supplement, 04: replacement}
+  length_unit: {cm: cm, plg: in}
 
 fields:
   invoice_id:
@@ -161,10 +162,10 @@ shipments:
     # Length, height and width, as in 30/40/50cm or 12/16/20plg.
     length_in:
       path: substring-before(@Dimensiones, '/')
-      unit: &length_unit [{value: in, when: "contains(@Dimensiones, 'plg')"}, {value: cm}]
+      unit: &length_unit {path: "translate(@Dimensiones, '0123456789./', '')", lookup: length_unit}
     height_in: {path: "substring-before(substring-after(@Dimensiones, '/'), '/')", unit: *length_unit}
     width_in:
-      path: translate(substring-after(substring-after(@Dimensiones, '/'), '/'), 'cmplg', '')
+      path: translate(substring-after(substring-after(@Dimensiones, '/'), '/'), 'cmplgCMPLG', '')
       unit: *length_unit
 
 references:

@@ -1,15 +1,20 @@
 # The Brazilian freight bill, layouts 2.00 to 4.00: CT-e, CT-e OS and simplified CT-e.
 extends: charge_words
-record: infCte
-# The tax authority's answer follows the bill, inside one of these.
-wait_for: [cteProc, cteOSProc, cteSimpProc]
+# The event that cancels a bill is a record too. It has that bill's key, and no amounts.
+record: [infCte, eventoCTe]
+# The tax authority's answer follows the bill or the event, inside one of these.
+wait_for: [cteProc, cteOSProc, cteSimpProc, procEventoCTe]
 namespaces:
   cte: http://www.portalfiscal.inf.br/cte
 thousands_separator: ""
-# Model 64, GTV-e, accompanies valuables and bills nothing.
-skip_when: ide/mod = '64'
+# Model 64, GTV-e, accompanies valuables and bills nothing. Nor does an event change what is owed,
+# unless it is a cancellation (110111) that the tax authority has not turned down.
+skip_when: >-
+  ide/mod = '64' or infEvento/tpEvento != '110111' or
+  ../retEventoCTe/infEvento/cStat != ('134', '135', '136', '155')
 
 define:
+  cancelled_key: normalize-space(infEvento/chCTe)
   status: ../../protCTe/infProt[not(chCTe) or chCTe = substring(record()/@Id, 4)]/cStat
   # Who hands over and who receives the goods, else the sender and the addressee. An address in
   # another town than the one where the service began or ended is only their head office.
@@ -84,17 +89,25 @@ lookups:
     6955: KN, 7056: VC, 7153: LC}
 
 fields:
-  invoice_id: {join: [ide/serie, ide/nCT], separator: "-"}
-  document_key: {path: "substring-after(@Id, 'CTe')", optional: true}
+  invoice_id:
+    - {join: [ide/serie, ide/nCT], separator: "-"}
+    # A key holds its bill's series and number, padded with zeros.
+    - join:
+        - string(number(substring($cancelled_key, 23, 3)))
+        - string(number(substring($cancelled_key, 26, 9)))
+      separator: "-"
+      when: string-length($cancelled_key) = 44
+  document_key: {path: ["substring-after(@Id, 'CTe')", infEvento/chCTe], optional: true}
   pro_number: ide/nCT
-  bill_date: ide/dhEmi
+  bill_date: [ide/dhEmi, infEvento/dhEvento]
   due_date: {path: (. | infCTeNorm)/cobr/dup/dVenc, pick: first, optional: true}
-  document_type: {path: ide/tpCTe, lookup: document_type}
+  document_type: [{path: ide/tpCTe, lookup: document_type}, {value: correction, when: infEvento}]
   purpose:
     optional: true
     path:
       - {path: $status, lookup: status_purpose}
-      - {value: test, when: ide/tpAmb = '2'}
+      - {value: test, when: (ide | infEvento)/tpAmb = '2'}
+      - {value: cancellation, when: infEvento}
       - lookup('document_purpose', ide/tpCTe)
   freight_terms: {path: "lookup('payment_terms', $taker)", optional: true}
   currency: {value: BRL}
@@ -151,7 +164,7 @@ line_items:
     path: ["lookup('accessorial', xNome)", *words]
 
 references:
-  - each: (infCteComp | infCteAnu | infCteSub | infCTeNorm/infCteSub)/(chave | chCTe | chCte)
+  - each: (infCteComp | infCteAnu | infCteSub | infCTeNorm/infCteSub | infEvento)/(chave | chCTe | chCte)
     type: {value: original_invoice}
     number: .
   - {each: infCTeNorm/infDoc/infNF/nPed, type: {value: purchase_order}, number: .}
@@ -175,7 +188,7 @@ parties:
       city: $address/xMun
       region: $address/UF
       zip: $address/CEP
-      country: ["lookup('country', $address/cPais)", {value: BR, when: $address/UF != 'EX'}]
+      country: [{path: $address/cPais, lookup: country}, {value: BR, when: $address/UF != 'EX'}]
   - each: >-
       rem[record()/$taker = '0'] | exped[record()/$taker = '1'] | receb[record()/$taker = '2'] |
       dest[record()/$taker = '3'] | (ide/toma4 | toma)[xNome]

@@ -19,12 +19,14 @@ define:
   package: [DeliveryDetails/PackageDetails, (. | InvoiceRow)/RowDeliveryDetails/RowPackageDetails]
   weight: $package/(PackageWeight | RowPackageWeight)
   waybills: InvoiceRow/RowDeliveryDetails/RowWaybillIdentifier
-  # A row without amounts is text, and one that only deducts a RowAmount is a prepayment. A sub-row
-  # repeats other rows.
+  # A row without amounts is text. One that only deducts a RowAmount is a prepayment if its words
+  # say so. A sub-row repeats other rows.
   is_charge: >-
     RowVatExcludedAmount or RowAmount and (RowVatAmount or RowVatRatePercent) or
     not(RowAmount) and translate(UnitPriceAmount, '0,- ', '') or
-    translate(RowAmount, '0,- ', '') and contains(RowAmount, '-') = contains($total, '-')
+    translate(RowAmount, '0,- ', '') and (
+    contains(RowAmount, '-') = contains($total, '-') or
+    not(words('prepayment_words', ArticleName | RowFreeText)))
   quantity: [InvoicedQuantity, DeliveredQuantity]
   row_words: words('charge_words', ArticleName | ArticleIdentifier)
   # A party's elements start with its role, as in BuyerTownName.
@@ -52,6 +54,10 @@ lookups:
     credit_note: [INV02]
     invoice: [INV01, INV03, INV04, INV05, INV06, INV07, INV08, INV09]
   document_purpose: {copy: [Copy], cancellation: [Cancel], pro_forma: [INV06], reminder: [INV08]}
+  prepayment_words:
+    prepayment: [
+      "ennakko*", "*ennakko", "etumaksu*", "kasiraha*", maksettu, "forskott*", handpenning, betalt,
+      prepayment, prepaid, advance payment, down payment, paid]
 
 fields:
   invoice_id: InvoiceDetails/InvoiceNumber

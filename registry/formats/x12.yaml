@@ -41,11 +41,12 @@ define:
   weight: L0[L004] | L10
   weight_kind: L005 | L1002
   billed_kinds: ('B', 'A1', 'Z')
+  actual_kinds: ('G', 'N', 'A2', 'RG', 'A', 'A3', 'E', 'L', 'FR')
   actual:
     - $weight[$weight_kind = 'G']
     - $weight[$weight_kind = 'N']
     - $weight[$weight_kind = ('A2', 'RG')]
-    - $weight[not($weight_kind != ('A', 'A3', 'E', 'L'))]
+    - $weight[not($weight_kind != $actual_kinds)]
   billed: ["$weight[$weight_kind = 'B']", "$weight[$weight_kind = $billed_kinds]"]
   distance: L0[L003 = ('DM', 'MR', 'DK')]/L002 | L1[L118 = ('DM', 'MR', 'DK')]/L117
   # These start at a charge. The L0 before it in its loop may say what it was rated as.
@@ -196,13 +197,13 @@ fields:
       optional: true
       pick: sum
       path:
-        - path: L3[not(L302 = $billed_kinds)]/L301
+        - path: L3[not(L302 != $actual_kinds)]/L301
           unit: &summary_unit {path: [L3/L312, $B3/B305, L0/L011], lookup: unit}
         - &actual_weight
           path: $actual/(L004 | L1001)
           unit: {path: [$actual/(L011 | L1003), $B3/B305], lookup: unit}
           pick: sum
-        - {path: "CD3[not(CD301 = $billed_kinds)]/CD302", unit: &bill_unit {path: $B3/B305, lookup: unit}}
+        - {path: "CD3[not(CD301 != $actual_kinds)]/CD302", unit: &bill_unit {path: $B3/B305, lookup: unit}}
     billed_weight_lbs:
       optional: true
       pick: sum

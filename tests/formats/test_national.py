@@ -6,6 +6,7 @@ from datetime import date
 import pytest
 
 from tests.formats.sample import sample
+from tests.harness.containers import zipped
 from tests.harness.extraction import flags, kilograms, read
 
 
@@ -133,7 +134,9 @@ def test_a_finvoices_payment_in_another_currency_is_flagged():
         ("<RowAmount>9,00</RowAmount>", "0,00", [9]),
         ("<UnitPriceAmount>9,00</UnitPriceAmount>", "300,00", [None]),
         ("<UnitPriceAmount>0,00</UnitPriceAmount>", "300,00", []),
-        ("<RowAmount>-9,00</RowAmount>", "300,00", []),
+        ("<ArticleName>Ennakkomaksu</ArticleName><RowAmount>-9,00</RowAmount>", "300,00", []),
+        ("<ArticleName>Alennus</ArticleName><RowAmount>-9,00</RowAmount>", "300,00", [None]),
+        ("<RowAmount>-9,00</RowAmount>", "0,00", [-9]),
     ],
 )
 def test_a_priced_finvoice_row_is_not_dropped(row, vat, amounts):
@@ -212,6 +215,48 @@ def test_a_carta_porte_has_its_stops_distance_and_goods():
     sizes = pick(record["items"], "length_in", "height_in", "width_in")[1]
     assert (record["distance_miles"], *sizes) == pytest.approx((100, 100, 50, 200))
     assert (record["document_key"], record["flags"]) == ("OWN", [])
+
+
+@pytest.mark.parametrize(
+    ("size", "inches"), [("1/2/3PLG", (1, 2, 3)), ("1/2/3", None), ("1/2/3mm", None)]
+)
+def test_a_carta_portes_dimensions_are_not_guessed_to_be_centimetres(size, inches):
+    record = changed("cfdi", 'PesoEnKg="10"/', f'PesoEnKg="10" Dimensiones="{size}"/')
+    sizes = pick(record["items"], "length_in", "height_in", "width_in")[1]
+    assert (sizes, len(record["flags"])) == ((inches, 0) if inches else ((None,) * 3, 3))
+
+
+def test_a_cte_partys_unknown_country_is_flagged():
+    record = changed("cte", "<CEP>04000000</CEP><UF>SP</UF>", "<UF>EX</UF><cPais>9999</cPais>")
+    assert flags(record) == ["parties[0].country:unknown_code"]
+
+
+CTE_KEY = "35260311222333000181570020000040041000000019"
+
+
+def cte_with_event(kind=110111, status=135, environment=1):
+    event = f"""<procEventoCTe xmlns="http://www.portalfiscal.inf.br/cte"><eventoCTe><infEvento>
+      <tpAmb>{environment}</tpAmb><chCTe>{CTE_KEY}</chCTe><dhEvento>2026-03-05T10:00:00Z</dhEvento>
+      <tpEvento>{kind}</tpEvento></infEvento></eventoCTe>
+      <retEventoCTe><infEvento><cStat>{status}</cStat></infEvento></retEventoCTe></procEventoCTe>"""
+    bill = sample("cte", "<infCte ", f'<infCte Id="CTe{CTE_KEY}" ')
+    return read(zipped({"bill.xml": bill, "event.xml": event}), "cte")
+
+
+def test_the_event_that_cancels_a_cte_is_a_cancellation_of_that_bill():
+    bill, event = cte_with_event().records
+    assert pick([bill, event], "purpose", "invoice_id", "document_key", "total_amount") == [
+        ("original", "2-4004", CTE_KEY, 1500),
+        ("cancellation", "2-4004", CTE_KEY, None),
+    ]
+    assert pick(event["references"], "type", "number") == [("original_invoice", CTE_KEY)]
+    assert cte_with_event(environment=2).column("purpose") == ["original", "test"]
+
+
+@pytest.mark.parametrize("event", [{"kind": 110110}, {"status": 220}])
+def test_another_cte_event_and_a_refused_cancellation_are_skipped(event):
+    found = cte_with_event(**event)
+    assert (found.column("purpose"), found.profile.skipped) == (["original"], 1)
 
 
 def fatturapa_with(element, total=""):

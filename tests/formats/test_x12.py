@@ -95,6 +95,13 @@ def test_only_weights_of_the_load_are_summed(kinds, weight):
     assert record["weight_lbs"] == weight
 
 
+@pytest.mark.parametrize("segment", ["L3*50*{}", "CD3*{}*50"])
+@pytest.mark.parametrize(("kind", "weight"), [("", 50), ("FR", 50), ("T", None), ("F", None)])
+def test_a_summarys_or_a_packages_tare_or_deficit_is_not_the_weight(segment, kind, weight):
+    segments = f"LX*1 L1****300 {segment.format(kind)}"
+    assert invoice(segments, mapping="extends: x12\ndefault_unit: lb")["weight_lbs"] == weight
+
+
 def test_l11_gives_the_references_of_later_releases():
     one = invoice("L11*P*CN L11*0042*11 LX*1 L1****300")
     assert (one["pro_number"], one["account_number"]) == ("P", "0042")
