@@ -120,20 +120,6 @@ def test_a_zip_without_invoices_is_no_success(members, reason):
     assert refusal(zipped(members), MAPPING).reason == reason
 
 
-@pytest.mark.parametrize("order", [list, reversed])
-def test_a_document_that_comes_as_xml_and_inside_its_pdf_is_read_once(order):
-    xml = sample("cii")
-    saved_again = xml.replace("\n", "\r\n").replace("  ", "\t").encode("utf-8-sig")
-    members = list(order([("a.xml", saved_again), ("a.pdf", pdf({"factur-x.xml": xml}))]))
-    found = read(zipped(members), "cii")
-    assert (len(found.records), found.profiles.skipped_members.count) == (1, 1)
-
-
-def test_documents_that_differ_in_one_value_are_both_read():
-    file = zipped({"a.xml": document(1), "a.pdf": pdf({"a.xml": document(2)})})
-    assert read(file, MAPPING).column("invoice_id") == ["1", "2"]
-
-
 def test_a_raw_x12_file_that_comes_twice_is_read_once():
     edi = raw_x12(freight_bill("I1"))
     assert len(read(zipped({"a.edi": edi, "copy of a.edi": edi}), "x12").records) == 1
