@@ -1,35 +1,45 @@
 """What each release stored still opens whole. The files in tests/stored never change."""
 
 import base64
+import io
 import json
+import re
 from collections import Counter
 from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import islice
-from pathlib import Path
 
+import fastavro
 import pytest
 
 from benchmarks.feed_variants import kilograms
 from benchmarks.feeds import FEEDS, Feed, cents
+from freightfeed.avro.schemas import SCHEMA_OF_TOPIC
 from freightfeed.delivery import entries
+from freightfeed.delivery.backup import Backup
 from freightfeed.delivery.duplicates import original_of
+from freightfeed.delivery.entries import Entry, Layout, Result, Waiting
 from freightfeed.delivery.identity import delivery_id
 from freightfeed.delivery.ledger import Ledger
 from freightfeed.delivery.work import WORK_ITEM
+from freightfeed.kafka.layout import IMPORT, ImportMark
 from freightfeed.kafka.router import partition_of
 from freightfeed.mapping.registry import Registry
+from freightfeed.service.watch import entries as watched
 from freightfeed.shape.baseline import Baseline
 from freightfeed.shape.comparison import Arrived
 from freightfeed.shape.judge import judge
 from freightfeed.subscriber import Decoder
 from tests.harness.extraction import mapping_of, read
+from tests.harness.programs import CHECKOUT
 
+VERSIONS = re.findall(r"^## (\d+\.\d+\.\d+)$", (CHECKOUT / "CHANGELOG.md").read_text(), re.M)
+RELEASES = [CHECKOUT / "tests" / "stored" / version for version in VERSIONS]
+FIRST = RELEASES[-1]
 PLACES = {"DEMO": 444, "SAP_IDOC": 911}
-pytestmark = pytest.mark.parametrize(
-    "release", sorted(Path(__file__).with_name("stored").iterdir()), ids=lambda path: path.name
-)
+
+each_release = pytest.mark.parametrize("release", RELEASES, ids=VERSIONS)
 
 
 def messages(release, *topics):
@@ -69,31 +79,60 @@ def assert_migrated(stored, baseline):
                 assert baseline.sizes[f"size|{name}"][f"{field}|{currency}"] == (*sums, low, high)
 
 
+def assert_state_opens_whole(key, stored, ledger):
+    value = json.dumps(stored).encode()
+    ledger.restore(key, value)
+    if key.startswith(entries.FIRST_BASELINE):
+        assert_migrated(stored, ledger.get(key, Baseline))
+    elif key.startswith(entries.WATCHED):
+        assert_keeps(stored, json.loads(watched.dump(watched.load(key, value))))
+    elif model := {entries.LAYOUT: Layout, IMPORT: ImportMark}.get(key):
+        assert_keeps(stored, json.loads(model.model_validate_json(value).dump()))
+    else:
+        models = {entries.RESULT: Result, entries.WAITING: Waiting}
+        opened = ledger.get(key, models.get(key.partition("/")[0] + "/", Entry))
+        assert_keeps(stored, json.loads(opened.model_dump_json()))
+
+
+def test_each_release_in_the_changelog_has_its_sample_and_its_schemas():
+    for folder in ("tests/stored", "schemas/released"):
+        assert {path.name for path in (CHECKOUT / folder).iterdir()} == set(VERSIONS)
+
+
+def test_the_samples_have_every_kind_of_state_key():
+    keys = [message["key"] for release in RELEASES for message in messages(release, "state")]
+    kinds = [v for name, v in vars(entries).items() if name.isupper() and isinstance(v, str)]
+    kinds += [IMPORT, "watched/file/", "watched/scanned/", "watched/forgotten/", "baseline-2/BOTH/"]
+    assert [kind for kind in kinds if not any(key.startswith(kind) for key in keys)] == []
+
+
+@each_release
 def test_work_items_open_whole(release):
     for message in messages(release, "work"):
         item = WORK_ITEM.validate_json(json.dumps(message["json"]))
         assert_keeps(message["json"], json.loads(item.dump()))
 
 
+@each_release
 def test_state_opens_whole(release):
     with closing(Ledger(None)) as ledger:
         for message in messages(release, "state"):
-            key, value = message["key"], json.dumps(message["json"]).encode()
-            ledger.restore(key, value)
-            if key == entries.LAYOUT:
-                opened = entries.Layout.model_validate_json(value)
-            else:
-                opened = ledger.get(
-                    key, entries.Result if "status" in message["json"] else entries.Entry
-                )
-            if key.startswith(entries.FIRST_BASELINE):
-                assert_migrated(message["json"], opened)
-            else:
-                assert_keeps(message["json"], json.loads(opened.model_dump_json()))
+            assert_state_opens_whole(message["key"], message["json"], ledger)
         assert list(ledger.open_entries("DEMO", "held"))
         assert list(ledger.open_entries("DEMO", "quarantined"))
 
 
+@pytest.mark.parametrize("release", RELEASES[:-1], ids=VERSIONS[:-1])  # The first had no export.
+def test_an_export_opens_whole(release):
+    header, *lines, _ = map(json.loads, (release / "export.jsonl").read_text().splitlines())
+    with (release / "export.jsonl").open("rb") as file:
+        backup = Backup(file)
+        assert_keeps(header, json.loads(backup.header.dump()))
+        assert_keeps(lines, [json.loads(message.dump()) for message in backup.messages()])
+    assert {line["topic"] for line in lines} == {"state", "work", "arrivals"}
+
+
+@each_release
 def test_stored_deliveries_are_known_under_any_name(release):
     with closing(Ledger(None)) as ledger:
         stored = {}
@@ -108,16 +147,20 @@ def test_stored_deliveries_are_known_under_any_name(release):
             assert first.delivery_id == delivery["delivery_id"]
 
 
-def test_published_messages_decode_and_their_ids_are_still_ours(release):
-    decoder = Decoder()
-    for message in messages(release, "invoices", "deliveries", "shape-changes", "quarantine"):
-        record = decoder.decode(base64.b64decode(message["base64"]), message["topic"])
-        assert record["audit_trace_id"]
-        assert record.get("parties", []) == []
+@each_release
+@pytest.mark.parametrize("topic", SCHEMA_OF_TOPIC)
+def test_published_messages_decode_whole_and_their_ids_are_still_ours(release, topic):
+    schema_file = CHECKOUT / "schemas/released" / release.name / f"{SCHEMA_OF_TOPIC[topic]}.avsc"
+    schema, decoder = fastavro.parse_schema(json.loads(schema_file.read_text())), Decoder()
+    for message in messages(release, topic):
+        value = base64.b64decode(message["base64"])
+        record = decoder.decode(value, topic)
+        assert_keeps(fastavro.schemaless_reader(io.BytesIO(value[10:]), schema), record)
         if record.get("sha256"):
             assert delivery_id(record["carrier"], record["uri"], record["sha256"]) == message["key"]
 
 
+@each_release
 @pytest.mark.parametrize("name", ["cte", "ubl", "x12"])
 def test_a_baseline_holds_no_file_like_those_that_it_was_learned_from(release, name):
     """Two of these have only billed weights, which 0.1.0 took for actual ones."""
@@ -132,10 +175,10 @@ def test_a_baseline_holds_no_file_like_those_that_it_was_learned_from(release, n
     assert judge(file, baseline).baseline == baseline
 
 
-def verdicts_after_the_upgrade(release, feed, skipped):
-    """The baseline was learned from the first 200 files of a feed of one-invoice files."""
-    mapping = Registry(release).find("DEMO")
-    baseline = Baseline.model_validate_json((release / "learned" / "DEMO.json").read_bytes())
+def verdicts_after_the_upgrade(feed, skipped):
+    """0.1.0 learned the baseline from the first 200 files of a feed of one-invoice files."""
+    mapping = Registry(FIRST).find("DEMO")
+    baseline = Baseline.model_validate_json((FIRST / "learned" / "DEMO.json").read_bytes())
     for file in islice(feed.files(1), skipped, None):
         profile = read(file.xml().encode(), mapping).profile
         verdict = judge(Arrived(profile=profile, mapping=mapping, at=file.arrived_at), baseline)
@@ -153,18 +196,21 @@ def verdicts_after_the_upgrade(release, feed, skipped):
     ],
     ids=["cents", "cents in batches", "kilograms in batches", "no totals"],
 )
-def test_a_baseline_goes_on_guarding_from_the_first_file(release, feed, most):
-    seen = Counter(verdicts_after_the_upgrade(release, replace(feed, before=0), 0))
+def test_the_first_releases_baseline_goes_on_guarding_from_the_first_file(feed, most):
+    seen = Counter(verdicts_after_the_upgrade(replace(feed, before=0), 0))
     assert seen[True, False] <= most
     assert not seen[False, True]
 
 
 @pytest.mark.parametrize("name", ["cents", "fuel moves to another element", "a run of small fees"])
-def test_a_baseline_learns_the_new_evidence_from_the_next_files(release, name):
-    seen = Counter(verdicts_after_the_upgrade(release, FEEDS[name], 188))
+def test_the_first_releases_baseline_learns_the_new_evidence_from_the_next_files(name):
+    seen = Counter(verdicts_after_the_upgrade(FEEDS[name], 188))
     assert seen[True, False] <= FEEDS[name].published
     assert not seen[False, True]
 
 
+@each_release
 def test_mappings_load_and_carriers_stay_on_their_partitions(release):
-    assert {name: partition_of(name, 1000) for name in Registry(release).carriers()} == PLACES
+    registry, names = Registry(release), {path.stem for path in (release / "carriers").iterdir()}
+    assert {registry.find(name).name for name in registry.carriers()} == names
+    assert {name: partition_of(name, 1000) for name in names & PLACES.keys()} == PLACES
