@@ -4,7 +4,7 @@ import pytest
 
 from freightfeed.limits import Limits
 from freightfeed.mapping.registry import load_mapping
-from freightfeed.onboarding.excerpt import take_excerpt
+from freightfeed.onboarding.drafting.excerpt import take_excerpt
 
 SAMPLES = Path(__file__).parent / "samples"
 IDOCS = Path(__file__).parents[2] / "registry" / "fixtures" / "SAP_IDOC"

@@ -10,7 +10,7 @@ from freightfeed.cli.terminal import plain, show, tell
 from freightfeed.errors import ConfigError
 from freightfeed.json_form import as_json
 from freightfeed.mapping.registry import Registry
-from freightfeed.onboarding.check import Report, check_registry
+from freightfeed.onboarding.check import CarrierCheck, check_registry
 from freightfeed.onboarding.editor_schema import mapping_schema
 from freightfeed.onboarding.fixtures import EXPECTED
 from freightfeed.onboarding.new_carrier import NewCarrier, add_carrier
@@ -68,17 +68,17 @@ def _load_all(registry: Registry) -> None:
         raise typer.Exit(2)
 
 
-def _show_report(report: Report) -> None:
+def _show_report(report: CarrierCheck) -> None:
     if report.error:
         tell(plain(f"error: {report.error}"))
         return
     verdict = "FAILED" if report.failures else "ok"
     show(plain(f"{report.carrier}: {verdict}, {report.fixtures} fixture(s)"))
     kinds = {"failed": report.failures, "updated": report.updates, "note": report.notes}
-    for kind, findings in kinds.items():
-        for finding in findings:
-            show(plain(f"  {kind}: {finding.summary}"))
-            for detail in finding.details:
+    for kind, messages in kinds.items():
+        for message in messages:
+            show(plain(f"  {kind}: {message.summary}"))
+            for detail in message.details:
                 show(plain(f"    {detail}"))
 
 
@@ -95,11 +95,11 @@ def init(
     """Add a carrier: recognise a built-in format or draft a mapping. Samples become fixtures."""
     settings = load_settings(registry=registry)
     added = add_carrier(Registry(settings.registry), carrier, samples, settings)
-    for line in _account(added, carrier):
+    for line in _summary(added, carrier):
         tell(plain(line))
 
 
-def _account(added: NewCarrier, carrier: str) -> list[str]:
+def _summary(added: NewCarrier, carrier: str) -> list[str]:
     known, origin = added.built_in_formats, "is a draft"
     if known:
         verb = "lists the built-in formats" if known[1:] else "extends the built-in format"

@@ -19,28 +19,28 @@ _MAX_DIFFERENCES = 20
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class CheckMessage:
     summary: str
     details: list[str] = field(default_factory=list)
 
 
 @dataclass(slots=True)
-class Report:
+class CarrierCheck:
     """What the check of one carrier found."""
 
     carrier: str
     fixtures: int = 0
     error: str | None = None
     """Why the mapping does not load."""
-    failures: list[Finding] = field(default_factory=list)
-    updates: list[Finding] = field(default_factory=list)
-    notes: list[Finding] = field(default_factory=list)
+    failures: list[CheckMessage] = field(default_factory=list)
+    updates: list[CheckMessage] = field(default_factory=list)
+    notes: list[CheckMessage] = field(default_factory=list)
     """What deserves a look, and fails nothing."""
 
 
 def check_registry(
     registry: Registry, carriers: list[str], limits: Limits, *, update: bool = False
-) -> Iterator[Report]:
+) -> Iterator[CarrierCheck]:
     """A report for each named carrier, or else for all and for fixtures that belong to none."""
     files = registry.some_carrier_files()
     if unknown := [carrier for carrier in carriers if carrier not in files]:
@@ -51,12 +51,12 @@ def check_registry(
     if not carriers:
         owners = {path.relative_to(root).parts[0] for path in fixtures.files_in(root)}
         for name in sorted(owners - set(files)):
-            stray = Finding(f"fixtures/{name} belongs to no carrier, so nothing reads it")
-            yield Report(name, failures=[stray])
+            stray = CheckMessage(f"fixtures/{name} belongs to no carrier, so nothing reads it")
+            yield CarrierCheck(name, failures=[stray])
 
 
-def _check_carrier(file: Path, folder: Path, limits: Limits, update: bool) -> Report:
-    report = Report(file.stem)
+def _check_carrier(file: Path, folder: Path, limits: Limits, update: bool) -> CarrierCheck:
+    report = CarrierCheck(file.stem)
     try:
         mapping = load_mapping(file)
     except ConfigError as error:
@@ -66,29 +66,33 @@ def _check_carrier(file: Path, folder: Path, limits: Limits, update: bool) -> Re
     samples = [path for path in present if not path.name.endswith(fixtures.EXPECTED)]
     report.fixtures = len(samples)
     for orphan in sorted(set(present) - set(samples) - set(map(fixtures.expected_file, samples))):
-        report.failures.append(Finding(f"{_name(orphan, folder)}: its fixture is gone"))
+        report.failures.append(CheckMessage(f"{_name(orphan, folder)}: its fixture is gone"))
     readable, records = [], 0
     for sample in samples:
         name = _name(sample, folder)
         try:
             result = _check_fixture(sample, name, mapping, limits, update, report)
         except OSError as error:
-            report.failures.append(Finding(f"{name}: {error.strerror}: {error.filename}"))
+            report.failures.append(CheckMessage(f"{name}: {error.strerror}: {error.filename}"))
             continue
         if "records" in result:
             readable.append(sample)
             records += len(result["records"])
     if not samples:
-        report.failures.append(Finding(f"no fixture; put a sample file in fixtures/{folder.name}/"))
+        report.failures.append(
+            CheckMessage(f"no fixture; put a sample file in fixtures/{folder.name}/")
+        )
     elif not records:
-        report.failures.append(Finding("no fixture yields a record, so the mapping is untested"))
+        report.failures.append(
+            CheckMessage("no fixture yields a record, so the mapping is untested")
+        )
     else:
         report.notes += [
-            Finding(f"{path.file}:{path.line}: no fixture exercises {path.key}: {path.xpath}")
+            CheckMessage(f"{path.file}:{path.line}: no fixture exercises {path.key}: {path.xpath}")
             for path in unexercised(mapping, readable, limits)
         ]
     report.notes += [
-        Finding(f"carriers/{file.name}:{line}: {question}")
+        CheckMessage(f"carriers/{file.name}:{line}: {question}")
         for line, question in open_questions(file.read_text("utf-8", "replace"))
     ]
     return report
@@ -99,7 +103,7 @@ def _name(path: Path, folder: Path) -> str:
 
 
 def _check_fixture(
-    fixture: Path, name: str, mapping: Mapping, limits: Limits, update: bool, report: Report
+    fixture: Path, name: str, mapping: Mapping, limits: Limits, update: bool, report: CarrierCheck
 ) -> fixtures.Result:
     text = io.StringIO()
     refusal = fixtures.write_result(fixture, mapping, limits, text)
@@ -122,5 +126,5 @@ def _check_fixture(
         details.append(f"refused: {refusal}")
     if update:
         fixtures.expected_file(fixture).write_bytes(text.getvalue().encode())
-    (report.updates if update else report.failures).append(Finding(summary, details))
+    (report.updates if update else report.failures).append(CheckMessage(summary, details))
     return actual

@@ -31,7 +31,7 @@ def _compare(place: str, expected: Any, actual: Any) -> Iterator[Difference]:
     if expected == actual:
         return
     if isinstance(expected, dict) and isinstance(actual, dict):
-        # A record's field that the expected file lacks is newer than that file.
+        # A field that the expected file lacks was added by a later release, and is no difference.
         is_record = place and not place.endswith(tuple(INVOICE.maps))
         for key in expected if is_record else actual | expected:
             inner = f"{place}.{key}" if place else key

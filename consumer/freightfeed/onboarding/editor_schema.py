@@ -46,6 +46,7 @@ def mapping_schema() -> Schema:
 
 
 def _as_written(schema: Schema) -> Schema:
+    """A model's schema, widened to what YAML makes of the same text."""
     schema = {key: value for key, value in schema.items() if key != "title"}
     if _SOURCE in schema.get("anyOf", ()):
         # Pydantic cannot say that a list of fallbacks holds sources again.

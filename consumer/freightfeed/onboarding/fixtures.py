@@ -45,7 +45,7 @@ def write_result(fixture: Path, mapping: Mapping, limits: Limits, out: IO[str]) 
             out.write('{\n  "records": [')
             for index, invoice in enumerate(invoices):
                 out.write(",\n" if index else "\n")
-                out.write(textwrap.indent(as_json(_lasting(invoice), 2), "    "))
+                out.write(textwrap.indent(as_json(_stable_fields(invoice), 2), "    "))
             skipped = f',\n  "skipped": {profiles.skipped}' if profiles.skipped else ""
             out.write(f"\n  ]{skipped}\n}}\n")
     except Refusal as refusal:
@@ -54,8 +54,8 @@ def write_result(fixture: Path, mapping: Mapping, limits: Limits, out: IO[str]) 
     return None
 
 
-def _lasting(invoice: Invoice) -> Invoice:
-    """Without what differs between runs, and without hints, whose words differ between releases."""
+def _stable_fields(invoice: Invoice) -> Invoice:
+    """Without what differs between runs, and without flags' hints, which a release may reword."""
     flags = [{key: flag[key] for key in ("field", "code", "raw")} for flag in invoice["flags"]]
     return {key: value for key, value in invoice.items() if key not in _PROVENANCE} | {
         "flags": flags

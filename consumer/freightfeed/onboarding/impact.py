@@ -1,4 +1,4 @@
-"""What new records would change for subscribers, summed up so that its size stays the same."""
+"""What a replay would change for subscribers: counts, sums and a few examples of each change."""
 
 import re
 from collections import Counter, defaultdict
@@ -25,11 +25,11 @@ class FieldChange(NamedTuple):
 
 
 class Unit(NamedTuple):
-    """What amounts may be added in."""
+    """Amounts are added up only within one of these."""
 
     currency: str | None
     carrier: str | None
-    """Set without a currency, since two carriers' amounts may then be in different ones."""
+    """Set only if the currency is unknown, since two carriers may then use different ones."""
 
 
 @dataclass(slots=True)
@@ -59,7 +59,7 @@ class Impact:
         self.totals: dict[Unit, Sum] = defaultdict(Sum)
 
     def take(self, before: Invoice | None, after: Invoice | None) -> None:
-        """One record_id: what stands under it, and what would."""
+        """Count one record_id: its record on the topic today, and after the replay."""
         if before and before["total_amount"] is not None:
             self.totals[_unit(before)].before += before["total_amount"]
         if after and after["total_amount"] is not None:

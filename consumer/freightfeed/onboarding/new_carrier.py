@@ -13,10 +13,10 @@ from freightfeed.limits import Limits
 from freightfeed.mapping.registry import Registry, built_in_formats, load_mapping
 from freightfeed.mapping.resolved import Mapping
 from freightfeed.onboarding import fixtures
-from freightfeed.onboarding.draft import Draft
-from freightfeed.onboarding.excerpt import take_excerpt
-from freightfeed.onboarding.outline import find_records
-from freightfeed.onboarding.recognition import recognise
+from freightfeed.onboarding.drafting.draft import MappingDraft
+from freightfeed.onboarding.drafting.excerpt import take_excerpt
+from freightfeed.onboarding.drafting.record_element import find_record_element
+from freightfeed.onboarding.format_detection import detect_formats
 from freightfeed.onboarding.yaml_text import comment, entry, open_questions
 from freightfeed.record.flags import FlagCode
 from freightfeed.record.values import Values
@@ -44,17 +44,17 @@ def add_carrier(
     registry: Registry, carrier: str, samples: list[Path], limits: Limits
 ) -> NewCarrier:
     """Raises ConfigError, or Refusal for a sample that cannot be read."""
-    _check_free(registry, carrier)
+    _check_id_is_free(registry, carrier)
     file = registry.folder / "carriers" / f"{carrier}.yaml"
     folder = registry.folder / "fixtures" / carrier
     try:
         with tempfile.TemporaryDirectory() as name:
             staged = Path(name, carrier)
-            copies = _copy(samples, staged)
-            built_in, text = _compose(carrier, copies, limits)
+            copies = _copy_as_fixtures(samples, staged)
+            built_in, text = _mapping_text(carrier, copies, limits)
             draft = Path(name, file.name)
             draft.write_bytes(text.encode())
-            flags, balances = _try(load_mapping(draft), copies, limits)
+            flags, balances = _write_expected_files(load_mapping(draft), copies, limits)
             file.parent.mkdir(parents=True, exist_ok=True)
             shutil.copytree(staged, folder)
         with file.open("xb") as out:
@@ -72,7 +72,7 @@ def add_carrier(
     )
 
 
-def _check_free(registry: Registry, carrier: str) -> None:
+def _check_id_is_free(registry: Registry, carrier: str) -> None:
     if not _ID.fullmatch(carrier):
         raise ConfigError(
             f"{carrier!r} is no carrier id: use up to 64 letters, digits, - and _, as in ABFS"
@@ -86,7 +86,7 @@ def _check_free(registry: Registry, carrier: str) -> None:
             raise ConfigError(f"{existing} exists, and is never overwritten")
 
 
-def _copy(samples: list[Path], folder: Path) -> list[Path]:
+def _copy_as_fixtures(samples: list[Path], folder: Path) -> list[Path]:
     folder.mkdir()
     copies: dict[str, Path] = {}
     for sample in dict.fromkeys(samples):
@@ -101,39 +101,39 @@ def _copy(samples: list[Path], folder: Path) -> list[Path]:
     return list(copies.values())
 
 
-def _compose(carrier: str, samples: list[Path], limits: Limits) -> tuple[list[str], str]:
+def _mapping_text(carrier: str, samples: list[Path], limits: Limits) -> tuple[list[str], str]:
     """The built-in formats, if the samples are in those, and the mapping's text."""
-    paths = {sample: _paths(sample, limits) for sample in samples}
+    paths = {sample: _count_paths(sample, limits) for sample in samples}
     lines = [entry("scac", carrier)] if _SCAC.fullmatch(carrier) else []
-    if built_in := recognise(paths, limits):
+    if built_in := detect_formats(paths, limits):
         lines.append(entry("formats", built_in) if built_in[1:] else entry("extends", built_in[0]))
     else:
-        outline = find_records(sum(paths.values(), Counter()), len(samples))
-        for name in outline.names:
+        element = find_record_element(sum(paths.values(), Counter()), len(samples))
+        for name in element.names:
             if not re.fullmatch(f"/?{NAME}(/{NAME})*", name):
                 raise ConfigError(f"a mapping's `record` cannot spell the element {name!a}")
         lines = [
             comment(f"{carrier}: drafted from samples, whose values stand beside each path."),
             comment("The path TODO matches nothing, so its field is flagged until you replace it."),
             *lines,
-            *Draft(outline, take_excerpt(samples, outline.names, limits)).lines(),
+            *MappingDraft(element, take_excerpt(samples, element.names, limits)).lines(),
         ]
     return built_in, "\n".join(lines) + "\n"
 
 
-def _paths(sample: Path, limits: Limits) -> Counter[str]:
+def _count_paths(sample: Path, limits: Limits) -> Counter[str]:
     try:
         with sample.open("rb") as stored:
             return Counter(profile_file(stored, None, limits).by_format[None].envelope)
     except Refusal as refusal:
-        raise _naming(sample, refusal) from None
+        raise _with_file_name(sample, refusal) from None
 
 
-def _naming(sample: Path, refusal: Refusal) -> Refusal:
+def _with_file_name(sample: Path, refusal: Refusal) -> Refusal:
     return Refusal(refusal.reason, f"{sample.name}: {refusal.detail}")
 
 
-def _try(
+def _write_expected_files(
     mapping: Mapping, samples: list[Path], limits: Limits
 ) -> tuple[Counter[str], Counter[str]]:
     """Write each sample's expected file. Returns the count of each flag, and of each balance."""
@@ -149,7 +149,7 @@ def _try(
     for sample in samples:
         with fixtures.expected_file(sample).open("w", encoding="utf-8", newline="") as out:
             if refusal := fixtures.write_result(sample, mapping, limits, out):
-                raise _naming(sample, refusal)
+                raise _with_file_name(sample, refusal)
         with sample.open("rb") as stored:
             read_file(stored, mapping, limits, count)
     return flags, balances

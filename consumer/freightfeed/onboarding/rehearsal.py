@@ -1,4 +1,4 @@
-"""A replay that is decided as the service would decide it, on a copy of the state, and not sent."""
+"""The dry run of `replay`: the service's own decisions, on a copy of the state, and not sent."""
 
 import uuid
 from collections import defaultdict
@@ -109,7 +109,7 @@ class Rehearsal:
 def before_and_after(
     old: Iterator[Invoice], new: Iterator[Invoice]
 ) -> Iterator[tuple[Invoice | None, Invoice | None]]:
-    """What stands at each index before and after `new` is published. Both come in order."""
+    """The record at each index before and after `new` is published. Both come in order."""
     tagged = ((record, False) for record in old), ((record, True) for record in new)
     for _, group in groupby(merge(*tagged, key=_index), _index):
         versions = {is_new: None if is_withdrawn(record) else record for record, is_new in group}

@@ -1,10 +1,10 @@
-"""What the names in a path say, in a small vocabulary of our own."""
+"""Normalising paths, so that `InvNo`, `INVOICE_NUMBER` and `Rechnungsnummer` all read the same."""
 
 import re
 import unicodedata
 from functools import lru_cache
 
-# Each of our words, and what carriers write for it. Those under "" add nothing to a name.
+# Each term, and what carriers write for it. Those under "" add nothing to a name.
 _SPELLINGS = {
     "": """header head hdr kopf entete summary details detail info information data general value
     val text totals summen amounts dates refs references field fields property attribute of the de
@@ -46,30 +46,30 @@ _SPELLINGS = {
     "kg": "kgs",
     "lb": "lbs pounds",
 }
-_OURS = {word: ours for ours, theirs in _SPELLINGS.items() for word in (ours, *theirs.split())}
-del _OURS[""]
+_TERMS = {word: term for term, words in _SPELLINGS.items() for word in (term, *words.split())}
+del _TERMS[""]
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _PREDICATE_KEY = re.compile(r"\[[^=\]]*=")
 _MAX_COMPOUND = 30
 
 
 @lru_cache(maxsize=4096)
-def phrase(path: str) -> str:
+def normalise(path: str) -> str:
     """`Header/Ref[@type='INV']/Nr` is "ref invoice id". A word is not repeated."""
     text = unicodedata.normalize("NFKD", _PREDICATE_KEY.sub(" ", path))
     names = re.findall("[A-Za-z0-9]+", "".join(c for c in text if not unicodedata.combining(c)))
-    written = (w for n in names for w in ([n] if n.lower() in _OURS else _WORD.findall(n)))
-    words = (ours for word in written for ours in _split(word.lower()) or [word.lower()])
+    written = (w for n in names for w in ([n] if n.lower() in _TERMS else _WORD.findall(n)))
+    words = (term for word in written for term in _split(word.lower()) or [word.lower()])
     return " ".join(dict.fromkeys(filter(None, words)))
 
 
 def _split(word: str) -> list[str] | None:
     """A word, or a compound such as INVOICENO or Rechnungsnummer, if all its parts are known."""
-    if word in _OURS:
-        return [_OURS[word]]
+    if word in _TERMS:
+        return [_TERMS[word]]
     for cut in range(min(len(word), _MAX_COMPOUND) - 2, 2, -1):
-        if word[:cut] in _OURS and len(word) <= _MAX_COMPOUND:
+        if word[:cut] in _TERMS and len(word) <= _MAX_COMPOUND:
             rest = _split(word[cut:]) or _split(word[cut:].removeprefix("s"))
             if rest:
-                return [_OURS[word[:cut]], *rest]
+                return [_TERMS[word[:cut]], *rest]
     return None

@@ -18,7 +18,7 @@ class _Enough(Exception):
     """Ends a pass once enough records are read."""
 
 
-def recognise(samples: Table[Path, Table[str, int]], limits: Limits) -> list[str]:
+def detect_formats(samples: Table[Path, Table[str, int]], limits: Limits) -> list[str]:
     """The formats that the samples are in, given each one's paths; none if they are in none.
 
     Raises ConfigError if only some are.
@@ -33,11 +33,11 @@ def recognise(samples: Table[Path, Table[str, int]], limits: Limits) -> list[str
             if names
             & {name.rpartition("/")[2].rpartition(":")[2] for name in form.definition.record}
         }
-        fits = {form.name: _fit(form, records) for form, records in tried.items() if records}
-        best = max(fits, key=fits.__getitem__, default=None)
-        if best and fits[best]:
+        scores = {form.name: _score(form, records) for form, records in tried.items() if records}
+        best = max(scores, key=scores.__getitem__, default=None)
+        if best and scores[best]:
             found.setdefault(best, sample)
-        elif [] not in tried.values():  # A file whose records a format skips speaks for none.
+        elif [] not in tried.values():  # If a format skips all its records, it is no evidence.
             found.setdefault(None, sample)
     if None in found and len(found) > 1:
         kinds = (
@@ -71,8 +71,11 @@ def _first_records(sample: Path, form: Mapping, limits: Limits) -> list[Values] 
     return records
 
 
-def _fit(form: Mapping, records: list[Values]) -> int:
-    """Zero unless the format reads a record. Its own namespace counts as one required value."""
+def _score(form: Mapping, records: list[Values]) -> int:
+    """The most required values that it reads in one record, or zero unless that is over half.
+
+    A record in the format's own namespace counts as one value more.
+    """
     definition = form.definition
     best = 0
     for record in records:

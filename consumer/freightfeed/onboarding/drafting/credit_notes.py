@@ -3,10 +3,11 @@
 import re
 from dataclasses import dataclass, field
 
-from freightfeed.onboarding.clues import DOCUMENT_TYPE, readings
-from freightfeed.onboarding.columns import Column
-from freightfeed.onboarding.excerpt import Part
-from freightfeed.onboarding.words import phrase
+from freightfeed.onboarding.drafting.columns import Column
+from freightfeed.onboarding.drafting.excerpt import SampleNode
+from freightfeed.onboarding.drafting.field_patterns import DOCUMENT_TYPE
+from freightfeed.onboarding.drafting.value_types import amounts_by_mark
+from freightfeed.onboarding.drafting.vocabulary import normalise
 from freightfeed.onboarding.yaml_text import comment, entry, examples, question
 
 # 380 and 381 are UN/EDIFACT's document codes.
@@ -22,26 +23,30 @@ class CreditNotes:
 
 def _meaning(code: str) -> str | None:
     return next(
-        (kind for kind, said in _MEANINGS.items() if re.fullmatch(said, phrase(code))), None
+        (kind for kind, said in _MEANINGS.items() if re.fullmatch(said, normalise(code))), None
     )
 
 
-def credit_notes(records: list[Part], columns: list[Column], total: Column | None) -> CreditNotes:
-    if rows := [row for row, record in enumerate(records) if "credit" in phrase(record.step)]:
+def credit_notes(
+    records: list[SampleNode], columns: list[Column], total: Column | None
+) -> CreditNotes:
+    if rows := [row for row, record in enumerate(records) if "credit" in normalise(record.step)]:
         test = " or ".join(sorted({f"self::{records[row].step}" for row in rows}))
         kinds = [{"value": "credit_note", "when": test}, {"value": "invoice"}]
         sign = _sign_lines(rows, total, entry("negate_when", test))
         return CreditNotes(sign, [entry("document_type", kinds)])
     for column in columns:
         known = any(map(_meaning, column.values))
-        if DOCUMENT_TYPE.names(column.path) or (known and DOCUMENT_TYPE.suggests(column.path)):
+        if DOCUMENT_TYPE.is_certain(column.path) or (
+            known and DOCUMENT_TYPE.is_possible(column.path)
+        ):
             return _by_code(column, total)
     ask = question("negate_when: does the carrier send credit notes with positive amounts?")
     offers = [
         comment(entry("negate_when", {"path": c.path, "is": "CREDIT", "otherwise": "INVOICE"}))
         + f"  {comment(examples(c.values))}"
         for c in columns
-        if DOCUMENT_TYPE.suggests(c.path) and c.mostly(DOCUMENT_TYPE.fits) and c.path[:2] != ".."
+        if DOCUMENT_TYPE.is_possible(c.path) and c.mostly(DOCUMENT_TYPE.fits) and c.path[:2] != ".."
     ]
     if offers:
         lead = "They would be read as charges. If this path marks them, put in its codes:"
@@ -77,7 +82,7 @@ def _by_code(column: Column, total: Column | None) -> CreditNotes:
 
 def _sign_lines(rows: list[int], total: Column | None, rule: str) -> list[str]:
     texts = [text for row in rows for text in total.cells.get(row, ())] if total else []
-    signs = {amount < 0 for text in texts for amount in readings(text).values() if amount}
+    signs = {amount < 0 for text in texts for amount in amounts_by_mark(text).values() if amount}
     if signs == {True}:
         return [comment("The samples' credit notes are negative already.")]
     if signs == {False}:

@@ -1,41 +1,46 @@
-"""Finding the element that holds one invoice, from the paths of the samples and their counts."""
+"""Finding the element that holds one invoice, from the paths of the samples and their counts.
+
+Each element is ranked by how many of an invoice's number, date and total occur once below it, and
+by whether it is named like an invoice. If no element stands out, the tree's structure decides.
+"""
 
 import re
 from collections import Counter
 from dataclasses import dataclass, field
 
-from freightfeed.onboarding.clues import INVOICE_CLUES, SHIPMENT_CLUES
-from freightfeed.onboarding.words import phrase
+from freightfeed.onboarding.drafting.field_patterns import INVOICE_PATTERNS, SHIPMENT_PATTERNS
+from freightfeed.onboarding.drafting.vocabulary import normalise
 
-_TELLING = ("invoice_id", "bill_date", "total_amount")
+_KEY_FIELDS = ("invoice_id", "bill_date", "total_amount")
 _RECORD_NAME = re.compile(r"(.* )?(invoice|credit( note| memo)?)( record)?")
-_CLUES = INVOICE_CLUES | SHIPMENT_CLUES
+_PATTERNS = INVOICE_PATTERNS | SHIPMENT_PATTERNS
 _MAX_DEPTH = 6
 
 
 @dataclass(frozen=True, slots=True)
-class Outline:
+class RecordElement:
     names: list[str]
     """The mapping's `record`."""
     sure: bool
+    """Whether it is named like an invoice, and has one of the key fields."""
     count: int
     rivals: dict[str, int] = field(default_factory=dict)
     """Other elements that could each be one invoice, with their counts."""
 
 
-def find_records(counts: Counter[str], files: int) -> Outline:
+def find_record_element(counts: Counter[str], files: int) -> RecordElement:
     below: dict[str, list[str]] = {}
     for path in counts:
         steps = path.split("/")
         for cut in range(2, min(len(steps), _MAX_DEPTH + 2)):
             below.setdefault("/".join(steps[:cut]), []).append("/".join(steps[cut:]))
     if not below:
-        return Outline([next(iter(counts))[1:]], False, files)
+        return RecordElement([next(iter(counts))[1:]], False, files)
 
     def rank(path: str) -> tuple[int, bool, int, int]:
         once = [inner for inner in below[path] if counts[f"{path}/{inner}"] <= counts[path]]
-        fields = {name for name, clue in _CLUES.items() if any(map(clue.names, once))}
-        return len(fields.intersection(_TELLING)), _is_named(path), len(fields), path.count("/")
+        fields = {name for name, pattern in _PATTERNS.items() if any(map(pattern.is_certain, once))}
+        return len(fields.intersection(_KEY_FIELDS)), _is_named(path), len(fields), path.count("/")
 
     ranks = {path: rank(path) for path in below}
     best = max(ranks, key=lambda path: (ranks[path][0] + ranks[path][1], ranks[path][1:]))
@@ -61,7 +66,7 @@ def find_records(counts: Counter[str], files: int) -> Outline:
     rivals = [path for path in below if is_rival(path)]
     outermost = (p for p in rivals if not any(_wraps(other, p, counts) for other in rivals))
     named = {_shortest_name(path, [path], counts): counts[path] for path in outermost}
-    return Outline(list(dict.fromkeys(names)), sure, count, named)
+    return RecordElement(list(dict.fromkeys(names)), sure, count, named)
 
 
 def _wraps(outer: str, inner: str, counts: Counter[str]) -> bool:
@@ -69,7 +74,7 @@ def _wraps(outer: str, inner: str, counts: Counter[str]) -> bool:
 
 
 def _is_named(path: str) -> bool:
-    return _RECORD_NAME.fullmatch(phrase(path.rpartition("/")[2])) is not None
+    return _RECORD_NAME.fullmatch(normalise(path.rpartition("/")[2])) is not None
 
 
 def _overlap(one: str, other: str) -> bool:

@@ -6,9 +6,9 @@ from typing import Any
 
 from freightfeed.extract.dates import fitting_formats
 from freightfeed.mapping.units import POUNDS_PER_UNIT
-from freightfeed.onboarding.clues import is_iso_date, readings
-from freightfeed.onboarding.columns import Column
-from freightfeed.onboarding.words import phrase
+from freightfeed.onboarding.drafting.columns import Column
+from freightfeed.onboarding.drafting.value_types import amounts_by_mark, is_iso_date
+from freightfeed.onboarding.drafting.vocabulary import normalise
 from freightfeed.onboarding.yaml_text import UNDECIDED, comment, entry, examples, question
 
 _WITH_UNIT = re.compile(r"(.*[0-9])\s([A-Za-z]+\.?)")
@@ -16,7 +16,7 @@ _WITH_UNIT = re.compile(r"(.*[0-9])\s([A-Za-z]+\.?)")
 
 def date_lines(columns: list[Column]) -> list[str]:
     texts = [text for column in columns for text in column.values if not is_iso_date(text)]
-    # Texts that share a pattern settle each other: 03/25/2026 shows what 03/04/2026 means.
+    # Dates that are written alike are judged together: 03/25/2026 shows what 03/04/2026 means.
     styles: dict[str, dict[str, list[str]]] = {}
     for text in texts:
         if fitting := fitting_formats(text):
@@ -40,7 +40,7 @@ def date_lines(columns: list[Column]) -> list[str]:
 
 
 @dataclass(frozen=True, slots=True)
-class Numbers:
+class NumberStyle:
     lines: list[str] = field(default_factory=list)
     mark: str | None = "."
     """The decimal mark, if the samples settle it."""
@@ -49,38 +49,38 @@ class Numbers:
 
 
 def _marks(column: Column) -> tuple[set[str], list[str]]:
-    """The decimal marks that its values prove, and the values that either mark would read."""
+    """The decimal marks that its values prove, and the values that depend on the mark."""
     numbers = [match[1] if (match := _WITH_UNIT.fullmatch(t)) else t for t in column.values]
-    read = {text: readings(text) for text in numbers}
+    read = {text: amounts_by_mark(text) for text in numbers}
     proven = {mark for found in read.values() if len(found) == 1 for mark in found}
     return proven, [text for text, found in read.items() if len(set(found.values())) > 1]
 
 
-def _refusing(doubtful: list[str]) -> dict[str, str]:
-    """The notation that reads 1,234, or 1.234, neither as a thousand nor as one."""
+def _refusing_notation(doubtful: list[str]) -> dict[str, str]:
+    """Separators under which an ambiguous 1,234 or 1.234 is flagged, not guessed at."""
     mark = "." if "," in doubtful[0] else ","
     return {"decimal_separator": mark, "thousands_separator": ""}
 
 
-def number_notation(columns: list[Column]) -> Numbers:
+def number_notation(columns: list[Column]) -> NumberStyle:
     found = [_marks(column) for column in columns]
     proven = {mark for marks, _ in found for mark in marks}
     doubtful = [text for _, texts in found for text in texts]
     if len(proven) == 1:
         mark = proven.pop()
-        return Numbers([entry("decimal_separator", mark)] if mark == "," else [], mark)
+        return NumberStyle([entry("decimal_separator", mark)] if mark == "," else [], mark)
     if proven or len({"," in text for text in doubtful}) > 1:
         doubt = "decimal_separator: the samples use both marks. Check each field's own."
-        return Numbers([question(doubt)], None, mixed=True)
+        return NumberStyle([question(doubt)], None, mixed=True)
     if not doubtful:
-        return Numbers()
+        return NumberStyle()
     lines = [
         question(f"decimal_separator: does {examples(doubtful[:1])} have decimals or thousands?"),
         comment("The next two lines read neither, so it is flagged. Set the carrier's real"),
         comment("decimal mark in the first, and delete the second."),
-        *(entry(key, value) for key, value in _refusing(doubtful).items()),
+        *(entry(key, value) for key, value in _refusing_notation(doubtful).items()),
     ]
-    return Numbers(lines, None)
+    return NumberStyle(lines, None)
 
 
 def contradicts_itself(column: Column) -> bool:
@@ -93,7 +93,7 @@ def own_notation(column: Column) -> dict[str, str]:
     proven, doubtful = _marks(column)
     if len(proven) == 1:
         return {"decimal_separator": proven.pop()}
-    return _refusing(doubtful) if doubtful else {}
+    return _refusing_notation(doubtful) if doubtful else {}
 
 
 def weight_source(weight: Column, columns: list[Column]) -> dict[str, Any]:
@@ -109,11 +109,14 @@ def weight_source(weight: Column, columns: list[Column]) -> dict[str, Any]:
         column
         for column in columns
         if column.path.rpartition("/")[0] == weight.path
-        or (column.path.rpartition("/")[0] == parent and "weight" in phrase(column.path))
+        or (column.path.rpartition("/")[0] == parent and "weight" in normalise(column.path))
         if column.path != weight.path
-        and ("unit" in phrase(column.path) or column.mostly(lambda t: t.lower() in POUNDS_PER_UNIT))
+        and (
+            "unit" in normalise(column.path)
+            or column.mostly(lambda t: t.lower() in POUNDS_PER_UNIT)
+        )
     ]
-    named = phrase(weight.path).rpartition(" ")[2]
+    named = normalise(weight.path).rpartition(" ")[2]
     if len(units) == 1:
         return {"path": weight.path, "unit": units[0].path}
     return {

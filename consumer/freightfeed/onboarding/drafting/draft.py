@@ -4,14 +4,14 @@ import re
 from collections import Counter
 from typing import Any
 
-from freightfeed.onboarding import conventions, groups
-from freightfeed.onboarding.choices import NEEDED, Choice, choose_all
-from freightfeed.onboarding.clues import INVOICE_CLUES, SHIPMENT_CLUES
-from freightfeed.onboarding.columns import Column, columns_of, qualifiers_of
-from freightfeed.onboarding.credit_notes import credit_notes
-from freightfeed.onboarding.excerpt import Excerpt
-from freightfeed.onboarding.outline import Outline
-from freightfeed.onboarding.words import phrase
+from freightfeed.onboarding.drafting import conventions, groups
+from freightfeed.onboarding.drafting.columns import Column, columns_of, qualifiers_of
+from freightfeed.onboarding.drafting.credit_notes import credit_notes
+from freightfeed.onboarding.drafting.excerpt import Excerpt
+from freightfeed.onboarding.drafting.field_choice import REQUIRED, Choice, choose_all
+from freightfeed.onboarding.drafting.field_patterns import INVOICE_PATTERNS, SHIPMENT_PATTERNS
+from freightfeed.onboarding.drafting.record_element import RecordElement
+from freightfeed.onboarding.drafting.vocabulary import normalise
 from freightfeed.onboarding.yaml_text import (
     UNDECIDED,
     comment,
@@ -28,25 +28,31 @@ _MAX_CANDIDATES = 8
 _MAX_UNMAPPED = 60
 
 
-class Draft:
-    def __init__(self, outline: Outline, excerpt: Excerpt) -> None:
-        self._outline = outline
+class MappingDraft:
+    def __init__(self, element: RecordElement, excerpt: Excerpt) -> None:
+        self._element = element
         self._excerpt = excerpt
         records = excerpt.records
         self._lines = groups.find_line_items(records)
         self._shipments = groups.find_shipments(records, self._lines)
         self._groups = [*self._lines, *filter(None, [self._shipments])]
         self._columns = columns_of(records, [group.each for group in self._groups])
-        clues = INVOICE_CLUES if self._shipments else INVOICE_CLUES | SHIPMENT_CLUES
-        self._choices = choose_all(clues, self._columns, len(records))
+        patterns = INVOICE_PATTERNS if self._shipments else INVOICE_PATTERNS | SHIPMENT_PATTERNS
+        self._choices = choose_all(patterns, self._columns, len(records))
         for name, choice in self._choices.items():
             # A bare Id or Date is the invoice's only if its element is an invoice.
-            if not outline.sure and choice.column and phrase(choice.column.path) in ("id", "date"):
+            if (
+                not element.sure
+                and choice.column
+                and normalise(choice.column.path) in ("id", "date")
+            ):
                 self._choices[name] = Choice(None, [choice.column])
         self._total = self._choices["total_amount"].column
         self._numbers = conventions.number_notation(
-            # A mere candidate may be no number at all, such as the version 1.0.
-            self._of_kind("amount", "weight", settled=bool(self._total or self._charged_by_name()))
+            # A candidate may be no amount at all, such as the version 1.0, so prefer chosen ones.
+            self._of_kind(
+                "amount", "weight", settled=bool(self._total or self._has_charge_amounts())
+            )
         )
 
     def lines(self) -> list[str]:
@@ -68,6 +74,7 @@ class Draft:
         return [line for section in sections if section for line in ("", *section)]
 
     def _of_kind(self, *kinds: str, settled: bool = False) -> list[Column]:
+        """The columns of all fields of these kinds; if `settled`, without mere candidates."""
         return [
             column
             for choices in (self._choices, *(group.choices for group in self._groups))
@@ -76,19 +83,19 @@ class Draft:
             for column in choice.columns
         ]
 
-    def _charged_by_name(self) -> bool:
+    def _has_charge_amounts(self) -> bool:
         return any(group.choices["amount"].column for group in self._lines)
 
     def _record(self) -> list[str]:
-        names, count = self._outline.names, self._outline.count
+        names, count = self._element.names, self._element.count
         lines = [comment(f"The element that holds one invoice. The samples have {count}.")]
-        if rivals := list(self._outline.rivals.items())[:_MAX_CANDIDATES]:
+        if rivals := list(self._element.rivals.items())[:_MAX_CANDIDATES]:
             lines.append(question("record: which of these is one invoice? List all that are."))
             lines += [
                 comment(f"{entry('record', name)}  ") + comment(f"the samples have {number}")
                 for name, number in rivals
             ]
-        elif not self._outline.sure:
+        elif not self._element.sure:
             lines.append(question("record: is this element one invoice? Its name does not say."))
         lines.append(entry("record", names if len(names) > 1 else names[0]))
         if "" not in self._excerpt.namespaces:
@@ -148,18 +155,18 @@ class Draft:
             # Beside a proven mark, 1,234 is no longer in doubt.
             if self._numbers.mixed or (len(own) == 1 and self._numbers.mark not in own.values()):
                 source |= own
-        if optional and name not in NEEDED:
+        if optional and name not in REQUIRED:
             source["optional"] = True
         return source if len(source) > 1 else column.path
 
     def _remark(self, candidate: Column) -> str:
         if not candidate.is_single:
             return "; it has several values, so narrow it or set `pick`"
-        charged = self._charged()
+        charged = self._charge_sums()
         is_sum = charged and charged == groups.amounts(candidate, self._numbers.mark or ".")
         return "; the line items add up to it" if is_sum else ""
 
-    def _charged(self) -> dict[int, int]:
+    def _charge_sums(self) -> dict[int, int]:
         """The sum of each record's line items, if all of them can be read."""
         sums: dict[int, int] = {}
         for group in self._lines:
@@ -170,7 +177,7 @@ class Draft:
                 sums[row] = sums.get(row, 0) + amount
         return sums
 
-    def _group(self, group: groups.Group) -> list[str]:
+    def _group(self, group: groups.RepeatingGroup) -> list[str]:
         return [entry("each", group.each), *self._fields(group.choices, group.columns)]
 
     def _line_items(self) -> list[str]:
@@ -188,10 +195,10 @@ class Draft:
         if len(sources) > 1:
             sources = [[f"- {each}", *indented(rest)] for each, *rest in sources]
         listed = [line for source in sources for line in source]
-        return [*self._reconciled(), "line_items:", *indented(listed)]
+        return [*self._balance_questions(), "line_items:", *indented(listed)]
 
-    def _reconciled(self) -> list[str]:
-        charged, mark = self._charged(), self._numbers.mark
+    def _balance_questions(self) -> list[str]:
+        charged, mark = self._charge_sums(), self._numbers.mark
         if not (charged and mark and self._total):
             return []
         tax = self._choices.get("tax_amount", Choice(None)).column

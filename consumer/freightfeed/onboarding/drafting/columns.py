@@ -1,11 +1,15 @@
-"""The values at each path of some like elements, with qualifier and value pairs told apart."""
+"""Sample elements as a table: a column for each path, and a row for each element.
+
+Some formats use one element for many things, and a *qualifier* says which is meant, as `type` does
+in `<Ref type="PO">`. Each of a qualifier's codes gets a column of its own: `Ref[@type='PO']`.
+"""
 
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
-from freightfeed.onboarding.clues import is_number
-from freightfeed.onboarding.excerpt import Part
+from freightfeed.onboarding.drafting.excerpt import SampleNode
+from freightfeed.onboarding.drafting.value_types import is_number
 
 _ALWAYS_QUALIFIES = re.compile(r"qual|^@?role$|^@type$", re.IGNORECASE)
 _MAY_QUALIFY = re.compile(r"(type|typ|kind|key|code|^@name)$", re.IGNORECASE)
@@ -45,64 +49,65 @@ class Column:
         return all(set(cell) == set(self.cells.get(row, ())) for row, cell in other.cells.items())
 
 
-def sibling_groups(owners: list[Part]) -> dict[str, list[list[Part]]]:
-    """By path, each run of like-named elements under one parent."""
-    groups: dict[str, list[list[Part]]] = {}
+def sibling_groups(owners: list[SampleNode]) -> dict[str, list[list[SampleNode]]]:
+    """By path, each list of same-named elements under one parent."""
+    groups: dict[str, list[list[SampleNode]]] = {}
     for owner in owners:
         for path, parent in (("", owner), *owner.walk()):
-            siblings: dict[str, list[Part]] = {}
-            for part in parent.parts:
-                if part.step[0] != "@":
-                    siblings.setdefault(part.step, []).append(part)
-            for step, parts in siblings.items():
-                groups.setdefault(f"{path}/{step}" if path else step, []).append(parts)
+            siblings: dict[str, list[SampleNode]] = {}
+            for node in parent.children:
+                if node.step[0] != "@":
+                    siblings.setdefault(node.step, []).append(node)
+            for step, nodes in siblings.items():
+                groups.setdefault(f"{path}/{step}" if path else step, []).append(nodes)
     return groups
 
 
-def qualifiers_of(owners: list[Part]) -> dict[str, str]:
+def qualifiers_of(owners: list[SampleNode]) -> dict[str, str]:
     """By path, the child or attribute that says what each such element means."""
     found = {path: _qualifier(groups) for path, groups in sibling_groups(owners).items()}
     return {path: step for path, step in found.items() if step and not path.endswith("..")}
 
 
-def _qualifier(groups: list[list[Part]]) -> str | None:
-    steps = [part.step for part in groups[0][0].parts if part.text]
+def _qualifier(groups: list[list[SampleNode]]) -> str | None:
+    """A child whose values are short codes, if its name says so or it tells siblings apart."""
+    steps = [node.step for node in groups[0][0].children if node.text]
     repeats = any(len(group) > 1 for group in groups)
     certain = [step for step in steps if _ALWAYS_QUALIFIES.search(step)]
     certain += [order[0] for order in (steps, steps[::-1]) if _PAIR.fullmatch(" ".join(order))]
-    trials = list(certain)
+    candidates = list(certain)
     if repeats:
-        trials += [step for step in steps if _MAY_QUALIFY.search(step)]
-        # Under any other name, only a short code in first place is told from data.
+        candidates += [step for step in steps if _MAY_QUALIFY.search(step)]
+        # Whatever its name, a first attribute or child may be one if its values are very short.
         attributes = [step for step in steps if step[0] == "@"]
         for step in attributes[:1] + steps[len(attributes) :][:1]:
-            if all(len(part.text_at(step)) <= _SHORT_CODE for group in groups for part in group):
-                trials.append(step)
-    for step in trials:
-        codes = [[part.text_at(step) for part in group] for group in groups]
+            if all(len(node.text_at(step)) <= _SHORT_CODE for group in groups for node in group):
+                candidates.append(step)
+    for step in candidates:
+        codes = [[node.text_at(step) for node in group] for group in groups]
         known = {code for group in codes for code in group}
         tells_apart = all(len(set(group)) == len(group) for group in codes)
-        # 1, 2, 3 numbers the elements and says nothing of them.
-        counts = all(is_number(code) for code in known) and any(
+        # A sequence number (1, 2, 3) tells siblings apart too, but has no meaning.
+        is_sequence = all(is_number(code) for code in known) and any(
             [code.lstrip("0") for code in group[:2]] == ["1", "2"] for group in codes
         )
         is_code_list = len(known) <= _MAX_CODES and all(map(_CODE.fullmatch, known))
-        if is_code_list and (step in certain or (tells_apart and not counts)):
+        if is_code_list and (step in certain or (tells_apart and not is_sequence)):
             return step
     return None
 
 
-def columns_of(owners: list[Part], apart: Collection[str] = ()) -> list[Column]:
-    """The paths in `apart`, and all below them, are left out."""
+def columns_of(owners: list[SampleNode], excluded: Collection[str] = ()) -> list[Column]:
+    """The paths in `excluded`, and all below them, are left out."""
     qualifiers = qualifiers_of(owners)
     columns: dict[str, dict[int, list[str]]] = {}
 
-    def visit(row: int, part: Part, plain: str, path: str) -> None:
-        if part.text:
-            columns.setdefault(path or ".", {}).setdefault(row, []).append(part.text)
-        for inner in part.parts:
+    def visit(row: int, node: SampleNode, plain: str, path: str) -> None:
+        if node.text:
+            columns.setdefault(path or ".", {}).setdefault(row, []).append(node.text)
+        for inner in node.children:
             inner_plain = f"{plain}/{inner.step}" if plain else inner.step
-            if inner_plain in apart or inner.step == qualifiers.get(plain):
+            if inner_plain in excluded or inner.step == qualifiers.get(plain):
                 continue
             step = inner.step
             if key := qualifiers.get(inner_plain):

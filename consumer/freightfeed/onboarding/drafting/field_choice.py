@@ -1,0 +1,102 @@
+"""Choosing a column for each field.
+
+A column is taken only if its name can mean nothing else, its values fit, it has one value in each
+row, and no other such column disagrees with it. Otherwise the candidates are left to a person.
+"""
+
+from dataclasses import dataclass, field
+
+from freightfeed.onboarding.drafting.columns import Column
+from freightfeed.onboarding.drafting.field_patterns import FieldPattern
+from freightfeed.onboarding.drafting.value_types import (
+    amounts_by_mark,
+    is_currency,
+    is_date,
+    is_iso_date,
+    is_number,
+)
+from freightfeed.onboarding.drafting.vocabulary import normalise
+
+REQUIRED = ("invoice_id", "bill_date", "total_amount", "amount")
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    column: Column | None
+    """None if the samples do not settle it."""
+    candidates: list[Column] = field(default_factory=list)
+    always: bool = True
+    """Whether every element studied has it."""
+
+    @property
+    def columns(self) -> list[Column]:
+        return [self.column] if self.column else self.candidates
+
+
+def choose_all(
+    table: dict[str, FieldPattern], columns: list[Column], rows: int
+) -> dict[str, Choice]:
+    """A choice for each field that is required or has a candidate."""
+    choices = {name: _choose(name, pattern, columns, rows) for name, pattern in table.items()}
+    return {name: choice for name, choice in choices.items() if choice.columns or name in REQUIRED}
+
+
+def _choose(name: str, pattern: FieldPattern, columns: list[Column], rows: int) -> Choice:
+    if name in REQUIRED:  # A batch's own number, date and total are not an invoice's.
+        columns = [column for column in columns if not column.path.startswith("..")]
+    sure = [c for c in columns if pattern.is_certain(c.path) and c.mostly(pattern.fits)]
+    maybe = [
+        c
+        for c in columns
+        if c not in sure and pattern.is_possible(c.path) and c.mostly(pattern.fits)
+    ]
+    if name == "currency" and not sure:
+        sure = [c for c in columns if all(map(is_currency, c.values))]
+    if name == "invoice_id":  # Beside InvoiceNo, a bare Id is the sender's own key.
+        sure = [c for c in sure if normalise(c.path) != "id"] or sure
+    if not sure:
+        likely = _by_value(name, columns)
+        candidates = sorted(maybe, key=lambda column: column not in likely)
+        return Choice(None, candidates + [column for column in likely if column not in maybe])
+    best = max(sure, key=lambda column: (len(column.cells), -column.path.count("..")))
+    rivals = [c for c in sure if not best.agrees_with(c)]
+    if name == "total_amount":
+        rivals += [c for c in maybe if _exceeds(c, best)]
+    if rivals or not best.is_single:
+        return Choice(None, [best, *rivals])
+    return Choice(best, always=len(best.cells) == rows)
+
+
+def _exceeds(column: Column, total: Column) -> bool:
+    """A larger amount may be the real total, and the one so named a subtotal."""
+    return any(
+        abs(amount) > abs(own[mark])
+        for row, cell in column.cells.items()
+        if (own := amounts_by_mark(total.cells.get(row, [""])[0]))
+        for mark, amount in amounts_by_mark(cell[0]).items()
+        if mark in own
+    )
+
+
+def is_money(column: Column) -> bool:
+    has_decimals = any(len(set(amounts_by_mark(text))) == 1 for text in column.values[:50])
+    return has_decimals and column.mostly(is_number)
+
+
+def _by_value(name: str, columns: list[Column]) -> list[Column]:
+    """Where names say nothing, the paths whose values would suit a required field."""
+    single = [column for column in columns if column.is_single]
+    if name == "bill_date":
+        dates = [column for column in single if column.mostly(is_date)]
+        return sorted(dates, key=lambda column: not column.mostly(is_iso_date))
+    if name in ("total_amount", "amount"):
+        return [column for column in single if is_money(column)]
+    if name == "invoice_id":
+        return [
+            column
+            for column in single
+            if len(column.values) == len(column.cells)
+            and column.mostly(lambda text: sum(map(str.isdigit, text)) > 2 and " " not in text)
+            and not (is_money(column) or column.mostly(is_iso_date))
+        ]
+    return []
