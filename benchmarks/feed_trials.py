@@ -1,4 +1,4 @@
-"""Running the feeds through the real reader and the gate, against their ceilings."""
+"""Running the feeds through the real reader and the gate, and counting what gets through."""
 
 import io
 from dataclasses import dataclass
@@ -56,7 +56,7 @@ def trial(name, seed):
 
 
 def table(pool, seeds):
-    print("| Feed | Seeds within the ceilings | Most published | Most held in vain |")
+    print("| Feed | Seeds within the ceilings | Most published | Most sound files held |")
     print("| --- " * 4 + "|")
     for name, feed in ALL_FEEDS.items():
         scores = list(pool.map(partial(trial, name), seeds))

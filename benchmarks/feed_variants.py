@@ -14,10 +14,10 @@ from benchmarks.feeds import (
     in_yen,
     long_ago,
     priced,
-    respelt,
     sometimes_miscounted,
     truckload,
     unchanged,
+    with_amounts,
 )
 
 
@@ -29,11 +29,11 @@ def sometimes(share, change):
     return lambda bill, rng: change(bill, rng) if rng.random() < share else bill
 
 
-def weighed(spell):
+def with_weight(spell):
     return lambda bill, rng: replace(bill, weight=spell(int(bill.weight.replace(",", ""))))
 
 
-def totalled(spell):
+def with_total(spell):
     return lambda bill, rng: replace(bill, total=spell(Decimal(bill.total)))
 
 
@@ -67,13 +67,13 @@ def whole_dollars(bill, rng):
     return priced(bill, {code: round(float(amount)) for _, code, amount in bill.charges})
 
 
-hundredfold = respelt(lambda amount: f"{amount * 100:.2f}")
-thousandths = respelt(lambda amount: f"{amount * 1000:.0f}")
-without_zeros = respelt(lambda amount: f"{amount.normalize():f}")
-four_decimals = respelt(lambda amount: f"{amount:.4f}")
-zero = totalled(lambda total: "0.00")
-with_a_point = weighed(lambda pounds: f"{pounds:,}".replace(",", "."))
-kilograms = weighed(lambda pounds: f"{round(pounds / 2.2046):,}")
+hundredfold = with_amounts(lambda amount: f"{amount * 100:.2f}")
+thousandths = with_amounts(lambda amount: f"{amount * 1000:.0f}")
+without_zeros = with_amounts(lambda amount: f"{amount.normalize():f}")
+four_decimals = with_amounts(lambda amount: f"{amount:.4f}")
+zero = with_total(lambda total: "0.00")
+with_a_point = with_weight(lambda pounds: f"{pounds:,}".replace(",", "."))
+kilograms = with_weight(lambda pounds: f"{round(pounds / 2.2046):,}")
 SMALL = {"size": 4, "before": 40, "during": 20, "after": 10}
 TWENTIES = {"size": 20, "before": 30, "during": 10, "after": 5}
 ONE_PASSES = {"published": 1, "unflagged": 1}
@@ -83,7 +83,7 @@ VARIANTS = {
     "cents in files of four": Feed(cents, True, **SMALL),
     "cents in a tenth of each batch": Feed(cents, True, share=0.1, **BATCHES),
     "cents in every third file": Feed(cents, True, share=0.3),
-    "cents in the total alone": Feed(totalled(lambda total: f"{total * 100:.0f}"), True),
+    "cents in the total alone": Feed(with_total(lambda total: f"{total * 100:.0f}"), True),
     "cents from a carrier that drops zeros": Feed(cents, True, habit=without_zeros, **ONE_PASSES),
     "cents from a carrier with flat rates": Feed(
         cents, True, habit=sometimes(0.3, whole_dollars), before=50
@@ -94,16 +94,16 @@ VARIANTS = {
     ),
     "cents with a decimal mark in files of four": Feed(hundredfold, True, **SMALL),
     "cents from a carrier with uneven files": Feed(cents, True, spread=2, before=25),
-    "divided by 1,000": Feed(respelt(lambda amount: f"{amount / 1000:.5f}"), True, before=10),
+    "divided by 1,000": Feed(with_amounts(lambda amount: f"{amount / 1000:.5f}"), True, before=10),
     "ten times as much in batches": Feed(
-        respelt(lambda amount: f"{amount * 10:.2f}"), True, **BATCHES
+        with_amounts(lambda amount: f"{amount * 10:.2f}"), True, **BATCHES
     ),
     "totals turn zero after ten files": Feed(zero, True, before=10, published=5),
     "totals turn zero in a tenth of each batch": Feed(zero, True, share=0.1, **BATCHES),
     "totals turn zero at a carrier that miscounts": Feed(
         zero, True, habit=sometimes_miscounted, published=5
     ),
-    "totals turn negative": Feed(totalled(lambda total: str(-total)), True, published=5),
+    "totals turn negative": Feed(with_total(lambda total: str(-total)), True, published=5),
     "fuel moves after ten files": Feed(fuel_moved, True, before=10, published=5),
     "fuel moves in files of four": Feed(fuel_moved, True, published=1, **SMALL),
     "fuel moves in part of each batch": Feed(fuel_moved, True, share=0.2, **BATCHES),
@@ -126,15 +126,17 @@ VARIANTS = {
         kilograms, True, size=50, before=12, during=10, after=3, published=3, unflagged=3
     ),
     "weights in grams": Feed(
-        weighed(lambda pounds: f"{pounds * 1000:,}"), True, before=25, **ONE_PASSES
+        with_weight(lambda pounds: f"{pounds * 1000:,}"), True, before=25, **ONE_PASSES
     ),
     "day and month change places in files of four": Feed(
         day_first, True, size=4, before=36, during=20, after=10, **ONE_PASSES
     ),
-    "truckloads at round weights": Feed(both(flat_truckload, weighed(lambda _: "40,000")), False),
-    "parcels": Feed(both(weighed(lambda pounds: str(pounds // 200 + 1)), small_fee), False),
-    "a run of credits": Feed(respelt(lambda amount: f"{-amount}"), False),
-    "a run of free shipments": Feed(respelt(lambda amount: "0.00"), False),
+    "truckloads at round weights": Feed(
+        both(flat_truckload, with_weight(lambda _: "40,000")), False
+    ),
+    "parcels": Feed(both(with_weight(lambda pounds: str(pounds // 200 + 1)), small_fee), False),
+    "a run of credits": Feed(with_amounts(lambda amount: f"{-amount}"), False),
+    "a run of free shipments": Feed(with_amounts(lambda amount: "0.00"), False),
     "truckloads after ten files": Feed(truckload, False, before=10),
     "truckloads at flat rates": Feed(flat_truckload, False),
     "truckloads in files of four": Feed(truckload, False, **SMALL),
@@ -149,7 +151,7 @@ VARIANTS = {
     "amounts lose their last zeros": Feed(without_zeros, False),
     "amounts gain two zeros": Feed(four_decimals, False),
     "amounts become whole dollars": Feed(both(whole_dollars, without_zeros), False),
-    "weights gain two zeros": Feed(weighed(lambda pounds: f"{pounds:,.2f}"), False),
+    "weights gain two zeros": Feed(with_weight(lambda pounds: f"{pounds:,.2f}"), False),
     "no orders in files of four": Feed(no_order, False, **SMALL),
     "no orders after ten files": Feed(no_order, False, before=10),
     "yen in part of each batch": Feed(in_yen, False, share=0.3, **BATCHES),
@@ -159,7 +161,10 @@ VARIANTS = {
     "a backlog in order of date": Feed(day_by_day, False, before=30),
     "live files after a first backlog": Feed(long_ago, False, before=0, during=100, after=300),
     "a carrier that often miscounts": Feed(
-        unchanged, False, before=600, habit=sometimes(0.15, totalled(lambda total: str(total + 15)))
+        unchanged,
+        False,
+        before=600,
+        habit=sometimes(0.15, with_total(lambda total: str(total + 15))),
     ),
     "a carrier that starts to miscount now and then": Feed(sometimes_miscounted, False, during=600),
     "a carrier that miscounts in batches": Feed(

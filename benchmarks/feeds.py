@@ -47,7 +47,7 @@ Change = Callable[[Bill, random.Random], Bill]
 
 
 @dataclass(frozen=True)
-class File:
+class FeedFile:
     arrived_at: datetime
     bills: list[Bill]
     wrong: set[str]
@@ -80,7 +80,7 @@ class Feed:
     published: int = 0
     unflagged: int = 0
 
-    def files(self, seed: int) -> Iterator[File]:
+    def files(self, seed: int) -> Iterator[FeedFile]:
         rng = random.Random(seed)
         for index in range(self.before + self.during + self.after):
             arrived_at = FIRST_DAY + timedelta(hours=index * (1 if self.size == 1 else 24))
@@ -95,7 +95,7 @@ class Feed:
                 if self.harmful and bill != usual:
                     wrong.add(number)
                 bills.append(bill)
-            yield File(arrived_at, bills, wrong)
+            yield FeedFile(arrived_at, bills, wrong)
 
 
 def _bill(number: str, today: date, scale: float, rng: random.Random) -> Bill:
@@ -115,7 +115,9 @@ def priced(bill: Bill, amounts: dict[str, float]) -> Bill:
     return replace(bill, charges=charges, total=str(sum(Decimal(c[2]) for c in charges)))
 
 
-def respelt(spell: Callable[[Decimal], str]) -> Change:
+def with_amounts(spell: Callable[[Decimal], str]) -> Change:
+    """The change that rewrites every charge and the total with `spell`."""
+
     def change(bill: Bill, rng: random.Random) -> Bill:
         charges = tuple((name, code, spell(Decimal(amount))) for name, code, amount in bill.charges)
         return replace(bill, charges=charges, total=spell(Decimal(bill.total)))
@@ -160,17 +162,25 @@ def unchanged(bill: Bill, rng: random.Random) -> Bill:
     return bill
 
 
-cents = respelt(lambda amount: f"{amount * 100:.0f}")
+cents = with_amounts(lambda amount: f"{amount * 100:.0f}")
 BATCHES = {"size": 300, "before": 12, "during": 5, "after": 3}
 
 FEEDS = {
     "cents": Feed(cents, True),
     "cents after ten files": Feed(cents, True, before=10),
     "cents with a decimal mark": Feed(
-        respelt(lambda amount: f"{amount * 100:.2f}"), True, before=25, published=1, unflagged=1
+        with_amounts(lambda amount: f"{amount * 100:.2f}"),
+        True,
+        before=25,
+        published=1,
+        unflagged=1,
     ),
     "divided by 100": Feed(
-        respelt(lambda amount: f"{amount / 100:.4f}"), True, before=25, published=1, unflagged=1
+        with_amounts(lambda amount: f"{amount / 100:.4f}"),
+        True,
+        before=25,
+        published=1,
+        unflagged=1,
     ),
     "cents in part of each batch": Feed(cents, True, share=0.3, **BATCHES),
     "totals turn zero": Feed(lambda bill, rng: replace(bill, total="0.00"), True, published=5),

@@ -1,4 +1,4 @@
-"""A carrier's random files, each as XML or, much faster, straight as its profile."""
+"""A carrier's random files, each as XML or, much faster, directly as the profile of that XML."""
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
@@ -92,7 +92,7 @@ CURRENCY_BINS = {"USD": 0, "CAD": 1, "JPY": 22}
 
 
 @dataclass(frozen=True)
-class Feed:
+class RandomFeed:
     """What a carrier sends. Sizes are log-normal; a spread is its deviation, in decades."""
 
     elements: dict[str, Element] = field(default_factory=lambda: ELEMENTS)
@@ -107,7 +107,7 @@ class Feed:
     weight: float = 3.0
     weight_spread: float = 0.45
     file_spread: float = 0
-    """By how much all the amounts of one file differ from the usual and, apart, its weights."""
+    """The spread of whole files, drawn separately for amounts and weights."""
     namespace: str = NAMESPACE
 
     def having(self, path: str, **element: float) -> Self:
@@ -121,18 +121,18 @@ class Feed:
             self, amount=self.amount + log10(amounts), weight=self.weight + log10(weights)
         )
 
-    def file(self, random: Random, invoices: int) -> "File":
+    def file(self, random: Random, invoices: int) -> "RandomFile":
         rates = {
             path: (random.random() < e.files) * (e.rate + e.wobble * random.uniform(-1, 1))
             for path, e in self.elements.items()
         }
-        credits = _some(random, invoices, self.credit_notes).bit_count()
+        credits = _random_bits(random, invoices, self.credit_notes).bit_count()
         sizes = {"Invoice": invoices - credits, "CreditNote": credits}
         feed = self
         if self.file_spread:
             amount, weight = (round(random.gauss(0, self.file_spread), 2) for _ in range(2))
             feed = replace(self, amount=self.amount + amount, weight=self.weight + weight)
-        return File(
+        return RandomFile(
             self, {name: _Records(feed, random, rates, n) for name, n in sizes.items() if n}
         )
 
@@ -141,7 +141,7 @@ class Feed:
         return (above and self.written(above)) + slash + self.names.get(path, name)
 
 
-def _some(random: Random, n: int, rate: float) -> int:
+def _random_bits(random: Random, n: int, rate: float) -> int:
     """`n` bits, each set at `rate`: one round of coin tosses for each binary digit of it."""
     if n == 1:
         return int(random.random() < rate)
@@ -169,14 +169,14 @@ def _number(size: int) -> str:
 class _Records:
     """A file's records of one type, by column. Bit `i` of a mask stands for record `i`."""
 
-    def __init__(self, feed: Feed, random: Random, rates: dict[str, float], n: int) -> None:
+    def __init__(self, feed: RandomFeed, random: Random, rates: dict[str, float], n: int) -> None:
         self.n = n
         self.present = {"": (1 << n) - 1}
         self.filled = {}
         for path, element in feed.elements.items():
-            mask = self.present[path.rpartition("/")[0]] & _some(random, n, rates[path])
+            mask = self.present[path.rpartition("/")[0]] & _random_bits(random, n, rates[path])
             self.present[path] = mask
-            self.filled[path] = mask & _some(random, n, element.filled)
+            self.filled[path] = mask & _random_bits(random, n, element.filled)
         self.currencies = random.choices([*feed.currencies], [*feed.currencies.values()], k=n)
         self.amounts = random.choices(_quantiles(feed.amount, feed.amount_spread), k=n)
         self.weights = random.choices(_quantiles(feed.weight, feed.weight_spread), k=n)
@@ -200,8 +200,8 @@ class _Records:
         return [value for i, value in enumerate(values) if mask >> i & 1]
 
 
-class File(NamedTuple):
-    feed: Feed
+class RandomFile(NamedTuple):
+    feed: RandomFeed
     records: dict[str, _Records]
 
     def xml(self) -> bytes:

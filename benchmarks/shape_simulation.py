@@ -1,4 +1,4 @@
-"""How often shape detection cries wolf, and how soon it catches a change: `make simulate`."""
+"""`make simulate`: how often shape detection raises false alarms, and how soon it finds faults."""
 
 import argparse
 import sys
@@ -15,7 +15,7 @@ from time import process_time
 from typing import NamedTuple
 
 from benchmarks import feed_trials
-from benchmarks.shape_feed import MAPPING, Feed
+from benchmarks.shape_feed import MAPPING, RandomFeed
 from freightfeed.extract.profile import Profile
 from freightfeed.shape.baseline import Baseline
 from freightfeed.shape.changes import Kind
@@ -24,7 +24,7 @@ from freightfeed.shape.judge import Verdict, judge
 from freightfeed.shape.sizes import BATCH
 
 NOW = datetime(2026, 3, 4, tzinfo=UTC)
-STABLE = Feed()
+STABLE = RandomFeed()
 DELIVERIES = 1000
 GIVE_UP = 100
 POUNDS = 2.2046
@@ -39,13 +39,13 @@ MIXED = 0
 
 
 class Fault(NamedTuple):
-    feed: Callable[[int], Feed]
+    feed: Callable[[int], RandomFeed]
     """The feed at the fault's first file, its second, and so on."""
     kinds: tuple[Kind, ...]
     action: str = "hold"
 
 
-def _lasting(feed: Feed, *kinds: Kind, action: str = "hold") -> Fault:
+def _lasting(feed: RandomFeed, *kinds: Kind, action: str = "hold") -> Fault:
     return Fault(lambda _: feed, kinds, action)
 
 
@@ -105,7 +105,7 @@ def _size(random: Random, invoices: int) -> int:
 
 
 def learned(
-    random: Random, invoices: int, feeds: Iterator[Feed] | None = None
+    random: Random, invoices: int, feeds: Iterator[RandomFeed] | None = None
 ) -> tuple[Baseline, int]:
     """A baseline at the end of its learning, and the files that were held on the way."""
     baseline, held = Baseline(), 0
@@ -121,7 +121,7 @@ def verdicts(
     random: Random,
     baseline: Baseline,
     invoices: int,
-    feeds: Iterator[Feed] | None = None,
+    feeds: Iterator[RandomFeed] | None = None,
     deliveries: int = DELIVERIES,
 ) -> Counter[str]:
     """The verdicts on a run of deliveries, with no operator stepping in."""
@@ -134,7 +134,7 @@ def verdicts(
     return actions
 
 
-def unit_jump(feeds: list[Feed], amounts: float = 1, weights: float = 1) -> Fault:
+def unit_jump(feeds: list[RandomFeed], amounts: float = 1, weights: float = 1) -> Fault:
     jumped = [feed.times(amounts, weights) for feed in feeds]
     return Fault(lambda file: jumped[(file - 1) % len(jumped)], (Kind.MAGNITUDE,))
 
@@ -187,7 +187,7 @@ def _fault_table(pool: Executor, seeds: range) -> None:
         print(f"| {name} | {fault.action} | {' | '.join(cells)} |")
 
 
-def _uneven_run(files: list[Feed], seed: int) -> tuple[int, ...]:
+def _uneven_run(files: list[RandomFeed], seed: int) -> tuple[int, ...]:
     random, feeds = Random(seed), cycle(files)
     baseline, early = learned(random, 500, feeds)
     holds = verdicts(random, baseline, 500, feeds, DELIVERIES // 2)["hold"]

@@ -33,8 +33,8 @@ def test_a_hold_in_one_format_marks_only_its_baseline_and_its_lines(tmp_path):
         follower = SimpleNamespace(backlog=None, is_current=True)
         pages = Pages(Queries(index), follower, Mappings(tmp_path), Clock())
 
-        baselines = pages.carrier({"id": "DEMO"}).facts["baselines"]
+        baselines = pages.carrier({"id": "DEMO"}).context["baselines"]
         marked = {form: bool(holding) for form, _, _, holding in baselines}
         assert marked == {"ubl": True, "cii": False}
-        lines = pages.delivery({"id": held.delivery_id}).facts["lines"]
+        lines = pages.delivery({"id": held.delivery_id}).context["lines"]
         assert [paths for line, paths in lines.items() if "bill_date" in line] == [["IssueDate"]]

@@ -9,7 +9,7 @@ import pytest
 from freightfeed.console import plots
 from freightfeed.console.index import Index
 from freightfeed.console.queries import Queries
-from freightfeed.console.rendering import sides
+from freightfeed.console.rendering import before_and_after
 from freightfeed.delivery.entries import Delivery, Entry
 from freightfeed.delivery.work import Decision
 from freightfeed.shape.baseline import Baseline, Counts
@@ -57,7 +57,7 @@ def test_a_held_file_that_another_closed_is_no_longer_counted_as_held(index):
     held = delivery("held", records=10)
     store(index, held, closed_by="def", since=NOW + timedelta(hours=1))
     index.take_delivery(held.model_dump())
-    assert [file.standing for file in Queries(index).files(ALL)] == ["replaced"]
+    assert [file.status for file in Queries(index).files(ALL)] == ["replaced"]
     assert plots.total(Queries(index).days(WEEK)["DEMO"]) == plots.Day()
     assert Queries(index).causes(ALL) == ([], 0)
 
@@ -119,5 +119,6 @@ def test_no_amount_and_no_code_is_kept(index):
 )
 def test_a_number_that_is_no_share_is_put_in_words(kind, before, after, words):
     assert (
-        sides(Change(kind=kind, path="/Note", before=before, after=after, action="hold")) == words
+        before_and_after(Change(kind=kind, path="/Note", before=before, after=after, action="hold"))
+        == words
     )

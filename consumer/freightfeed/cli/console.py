@@ -14,7 +14,7 @@ from freightfeed.cli.connection import connect
 from freightfeed.cli.options import BootstrapServers, TopicPrefix
 from freightfeed.cli.terminal import show, tell
 from freightfeed.clock import Clock
-from freightfeed.console.guard import host_name, is_loopback
+from freightfeed.console.security import host_name, is_loopback
 from freightfeed.console.server import address_of, listen, serving
 from freightfeed.errors import ConfigError
 from freightfeed.mapping.registry import Registry
@@ -49,14 +49,15 @@ def console(
 
     It has no sign-in. Put one in front of it before others can reach it.
     """
-    for name in (name for name in allow_host or () if not host_name(name)):
-        raise ConfigError(f"--allow-host: {name!r} is not a name such as console.example.org")
+    for name in allow_host or ():
+        if not host_name(name):
+            raise ConfigError(f"--allow-host: {name!r} is not a name such as console.example.org")
     admin = connect(bootstrap_servers, topic_prefix, registry)
     settings = admin.clients.settings
     # A registry that merely lies in the current folder may have nothing to do with this service.
     folder = settings.registry if "registry" in settings.model_fields_set else None
     if folder:
-        Registry(folder).some_carrier_files()
+        Registry(folder).some_carrier_files()  # Raises if it has none.
     with (
         until_stopped(),
         listen(host, port) as listener,

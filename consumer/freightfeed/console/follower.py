@@ -1,4 +1,4 @@
-"""Keeps the index up with the topics, and knows how far that can be trusted."""
+"""Threads that read the topics into the index, and report whether it is up to date."""
 
 import threading
 from collections.abc import Callable
@@ -21,24 +21,26 @@ from freightfeed.kafka.reading import key_of, read_topic
 
 _TOPICS = ("state", "deliveries", "shape-changes")
 _PAUSE_SECONDS, _FORGET_SECONDS = 2, 3600
-_TOPICS_KEEP = timedelta(days=90)
+_TOPIC_RETENTION = timedelta(days=90)
 
 
 class Follower:
     def __init__(self, admin: Admin, index: Index, clock: Clock) -> None:
         self.backlog: Backlog | None = None
         self.unreadable = 0
-        """Messages that were passed over, since freightfeed or this release did not write them."""
+        """Messages that were skipped, since another program or a later release wrote them."""
         self.failure: str | None = None
         """A bug or a full disk. Nothing is followed any more."""
         self._admin = admin
         self._index = index
         self._clock = clock
-        self._decoder = TopicDecoder(admin.clients.settings)
+        settings = admin.clients.settings
+        self._decoder = TopicDecoder(settings)
+        self._history = max(timedelta(days=settings.remember_days), _TOPIC_RETENTION)
         self._backlog_reader: BacklogReader | None = None
         self._problems: dict[str, str] = {}
-        self._next: dict[str, dict[int, int]] = {}
-        self._at_first: dict[str, dict[int, range]] = {}
+        self._next_offsets: dict[str, dict[int, int]] = {}
+        self._spans_at_start: dict[str, dict[int, range]] = {}
         self._behind = set(_TOPICS)
         self._stopping = threading.Event()
         jobs = {name: (partial(self._follow, name), _PAUSE_SECONDS) for name in _TOPICS}
@@ -46,7 +48,7 @@ class Follower:
             threading.Thread(target=self._repeat, args=(name, *job), name=f"console-{name}")
             for name, job in (
                 *jobs.items(),
-                ("backlog", (self._ask_for_backlog, _PAUSE_SECONDS)),
+                ("backlog", (self._read_backlog, _PAUSE_SECONDS)),
                 ("forget", (self._forget, _FORGET_SECONDS)),
             )
         ]
@@ -63,7 +65,7 @@ class Follower:
 
     @property
     def problem(self) -> str | None:
-        """What keeps it from Kafka just now."""
+        """Why Kafka cannot be read just now."""
         return min(self._problems.copy().values(), default=None)
 
     @property
@@ -76,10 +78,10 @@ class Follower:
 
     @property
     def progress(self) -> float:
-        """The share that is read of what the topics held at the start."""
+        """How much is read of what the topics held at the start, from 0 to 1."""
         spans = [
-            (span, self._next[name][number])
-            for name, partitions in self._at_first.copy().items()
+            (span, self._next_offsets[name][number])
+            for name, partitions in self._spans_at_start.copy().items()
             for number, span in partitions.items()
         ]
         read = sum(min(offset, span.stop) - span.start for span, offset in spans)
@@ -102,9 +104,10 @@ class Follower:
     def _follow(self, name: str) -> None:
         partitions = self._admin.partitions(name)
         starts, ends = self._admin.starts(name, partitions), self._admin.ends(name, partitions)
-        places = self._next[name] = starts | self._next.get(name, {})
-        self._at_first.setdefault(name, {n: range(starts[n], ends[n]) for n in partitions})
+        places = self._next_offsets[name] = starts | self._next_offsets.get(name, {})
+        self._spans_at_start.setdefault(name, {n: range(starts[n], ends[n]) for n in partitions})
         self._problems.pop(name, None)
+        # First catch up with the present end, and then follow without one.
         for until, patience in ((ends, 1), (None, None)):
             for message in read_topic(
                 self._admin, name, places, until, self._check_stop, patience=patience
@@ -131,7 +134,7 @@ class Follower:
         except (ForeignMessage, ValueError, OverflowError):
             self.unreadable += 1
 
-    def _ask_for_backlog(self) -> None:
+    def _read_backlog(self) -> None:
         """An idle reader never hears that the broker is gone, so this is what notices."""
         try:
             if "state" in self._behind:  # The positions are not known yet.
@@ -147,6 +150,5 @@ class Follower:
             raise
 
     def _forget(self) -> None:
-        remembered = timedelta(days=self._admin.clients.settings.remember_days)
         with self._index.lock:
-            self._index.forget(self._clock.now() - max(remembered, _TOPICS_KEEP))
+            self._index.forget(self._clock.now() - self._history)

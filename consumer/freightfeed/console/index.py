@@ -1,7 +1,7 @@
 """What the console has read of the topics, in a temporary SQLite file, so that memory stays flat.
 
-Whatever may quote an invoice is dropped here, on the way in, so that no page can show it. Messages
-may come in any order between topics, and any number of times.
+Invoices' values and arrival events' text are dropped here, on the way in, so that no page can show
+them. Messages may come in any order between topics, and any number of times.
 """
 
 import json
@@ -22,14 +22,14 @@ from freightfeed.record.flags import FlagCode
 from freightfeed.shape.baseline import Baseline
 from freightfeed.shape.changes import Change
 
-_OF_A_BASELINE = {"version", "files", "records", "rates"}
-_OF_AN_ENTRY = {"delivery", "since", "changes", "accepted", "relearned", "closed_by"}
+_BASELINE_FIELDS = {"version", "files", "records", "rates"}
+_ENTRY_FIELDS = {"delivery", "since", "changes", "accepted", "relearned", "closed_by"}
 _ADD_FILE = """
 INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
-    (arrived_at, is_own, at, standing, reason, invoices, flagged, unbalanced) = (
-        excluded.arrived_at, excluded.is_own, excluded.at, excluded.standing, excluded.reason,
+    (arrived_at, is_original, at, status, reason, invoices, flagged, unbalanced) = (
+        excluded.arrived_at, excluded.is_original, excluded.at, excluded.status, excluded.reason,
         excluded.invoices, excluded.flagged, excluded.unbalanced
-    ) WHERE (excluded.is_own, excluded.at) > (is_own, at)
+    ) WHERE (excluded.is_original, excluded.at) > (is_original, at)
 """
 _ADD_WORD = "UPDATE files SET words = words || ' ' || ?2 WHERE id = ?1 AND NOT instr(words, ?2)"
 _ADD_BASELINE = """
@@ -39,7 +39,7 @@ REPLACE INTO baselines SELECT ?1, ?2, ?3, ?4, ?5, ?6 WHERE NOT EXISTS
 
 
 def readable_uri(uri: str | None) -> str:
-    """Only a local file's has its name escaped."""
+    """Undoes the percent-encoding, which only a file: URI has."""
     return unquote(uri) if uri and uri.startswith("file:") else uri or ""
 
 
@@ -76,7 +76,7 @@ class Index:
             carrier, _, form = name.partition("/")
             baseline = Baseline.model_validate_json(value)
             facts = key.startswith(entries.BASELINE), baseline.version, baseline.learning
-            kept = baseline.model_dump_json(include=_OF_A_BASELINE)
+            kept = baseline.model_dump_json(include=_BASELINE_FIELDS)
             self.run(_ADD_BASELINE, carrier, form, *facts, kept)
             self._put("carriers", carrier)
         elif value and key.startswith(entries.LATEST):
@@ -116,7 +116,7 @@ class Index:
         delivery, changes = _without_values(entry.delivery), map(without_values, entry.changes)
         kept = entry.model_copy(update={"delivery": delivery, "changes": tuple(changes)})
         self._put(
-            "entries", identity, kept.model_dump_json(include=_OF_AN_ENTRY, exclude_none=True)
+            "entries", identity, kept.model_dump_json(include=_ENTRY_FIELDS, exclude_none=True)
         )
         if entry.is_open:
             facts = delivery.outcome, delivery.arrived_at.timestamp(), delivery.records
@@ -128,15 +128,22 @@ class Index:
         # Accepting a published file's warnings gives it no new outcome.
         self._note_decision(delivery, entry.accepted)
 
-    def _note_file(self, delivery: Delivery, standing: str, at: datetime) -> None:
+    def _note_file(self, delivery: Delivery, status: str, at: datetime) -> None:
         identity = delivery.delivery_id
         words = f"{identity} {readable_uri(delivery.uri)}".casefold()
         about = delivery.carrier, file_name(delivery.uri), delivery.arrived_at.timestamp(), words
-        # A file that is announced again stays what it was.
-        is_own = standing not in (Outcome.DUPLICATE, Outcome.IGNORED)
+        # Announcing a file again gives a `duplicate` or `ignored`, which must not hide its outcome.
+        is_original = status not in (Outcome.DUPLICATE, Outcome.IGNORED)
         counts = _counts(delivery)
         self.run(
-            _ADD_FILE, identity, *about, is_own, at.timestamp(), standing, delivery.reason, *counts
+            _ADD_FILE,
+            identity,
+            *about,
+            is_original,
+            at.timestamp(),
+            status,
+            delivery.reason,
+            *counts,
         )
         self.run(_ADD_WORD, identity, delivery.audit_trace_id.casefold())
 
@@ -158,6 +165,6 @@ def _counts(delivery: Delivery) -> tuple[int, int, int]:
 
 
 def _without_values(delivery: Delivery) -> Delivery:
-    """A hold's detail is that of its first change."""
+    """A held file's detail repeats its first change, which may quote a value."""
     is_held = delivery.outcome == Outcome.HELD
     return delivery.model_copy(update={"detail": None}) if is_held else delivery

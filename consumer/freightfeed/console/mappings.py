@@ -10,7 +10,7 @@ from freightfeed.mapping.registry import Registry, load_mapping
 from freightfeed.mapping.resolved import Mapping
 
 
-class Found(NamedTuple):
+class MappingLookup(NamedTuple):
     mapping: Mapping | None
     why_not: str = ""
 
@@ -24,21 +24,24 @@ class Mappings:
             return list(self._registry.carrier_files()) if self._registry else []
         return []
 
-    def of(self, carrier: str | None) -> Found:
+    def of(self, carrier: str | None) -> MappingLookup:
         if self._registry is None:
-            return Found(None, "The console has no registry: start it with --registry.")
+            return MappingLookup(None, "The console has no registry: start it with --registry.")
         try:
             files = self._registry.some_carrier_files()
             if carrier not in files:
-                return Found(None, "The console's registry has no mapping for this carrier.")
+                return MappingLookup(
+                    None, "The console's registry has no mapping for this carrier."
+                )
             # A mapping may extend any other, so a change to any has it read again.
             stats = (path.stat() for path in files.values())
-            signs = tuple((stat.st_ino, stat.st_size, stat.st_ctime_ns) for stat in stats)
-            return Found(_load(files[carrier], signs))
+            file_stamps = tuple((stat.st_ino, stat.st_size, stat.st_ctime_ns) for stat in stats)
+            return MappingLookup(_load(files[carrier], file_stamps))
         except (ConfigError, OSError) as error:
-            return Found(None, f"The mapping does not load: {error}")
+            return MappingLookup(None, f"The mapping does not load: {error}")
 
 
 @lru_cache(maxsize=32)
-def _load(path: Path, signs: object) -> Mapping:
+def _load(path: Path, file_stamps: object) -> Mapping:
+    """`file_stamps` is only part of the cache's key."""
     return load_mapping(path)

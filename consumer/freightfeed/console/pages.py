@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from freightfeed.clock import Clock
 from freightfeed.console import plots
 from freightfeed.console.follower import Follower
-from freightfeed.console.mappings import Found, Mappings
+from freightfeed.console.mappings import MappingLookup, Mappings
 from freightfeed.console.path_tree import trees
-from freightfeed.console.queries import Carrier, Queries
+from freightfeed.console.queries import CarrierRow, Queries
 from freightfeed.delivery.backlog import Pile
 from freightfeed.delivery.causes import cause_key
 from freightfeed.delivery.entries import Delivery, Entry
@@ -26,7 +26,7 @@ Parameters = Mapping[str, str]
 
 class Page(NamedTuple):
     template: str
-    facts: dict[str, Any]
+    context: dict[str, Any]
     status: int = 200
 
 
@@ -38,14 +38,16 @@ class Event(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Pages:
-    ask: Queries
+    queries: Queries
     follower: Follower
     mappings: Mappings
     clock: Clock
 
     def overview(self, given: Parameters) -> Page:
-        days = self.ask.days(plots.last_days(self.clock.now(), PERIODS[0]))
-        carriers = {name: Carrier(name) for name in self.mappings.carriers()} | self.ask.carriers()
+        days = self.queries.days(plots.last_days(self.clock.now(), PERIODS[0]))
+        carriers = {
+            name: CarrierRow(name) for name in self.mappings.carriers()
+        } | self.queries.carriers()
         work = self._work(None)
         waiting = dict(self.follower.backlog.undone) if self.follower.backlog else {}
         for row in work["set_aside"]:
@@ -54,12 +56,14 @@ class Pages:
             (carriers[name], waiting.get(name), plots.total(days[name]), plots.sparks(days[name]))
             for name in sorted(carriers)
         ]
-        facts = {"carriers": rows, "open": self.ask.open_counts(), "period": PERIODS[0]}
-        return Page("overview", facts | work | {"has_files": bool(self.ask.files(slice(0, 1)))})
+        context = {"carriers": rows, "open": self.queries.open_counts(), "period": PERIODS[0]}
+        return Page(
+            "overview", context | work | {"has_files": bool(self.queries.files(slice(0, 1)))}
+        )
 
     def carrier(self, given: Parameters) -> Page:
         name = given.get("id", "")
-        known, files = self.ask.carriers(name), self.ask.files(_FIRST_FEW, name)
+        known, files = self.queries.carriers(name), self.queries.files(_FIRST_FEW, name)
         found, work = self.mappings.of(name), self._work(name)
         if not (known or files or found.mapping or work["set_aside"]):
             return self.unknown("carrier", name)
@@ -67,7 +71,7 @@ class Pages:
         span = plots.last_days(self.clock.now(), period)
         formats = {m.format: m for m in found.mapping.each_format} if found.mapping else {}
         holds = [c for cause in work["causes"] for c in cause.first.changes if c.action == "hold"]
-        stored = self.ask.baselines(name)
+        stored = self.queries.baselines(name)
         baselines = [
             (
                 form,
@@ -77,33 +81,36 @@ class Pages:
             )
             for form, baseline in stored.items()
         ]
-        facts = {
-            "carrier": known.get(name) or Carrier(name),
+        context = {
+            "carrier": known.get(name) or CarrierRow(name),
             "found": found,
             "dates": plots.dates_of(span),
-            "days": self.ask.days(span, name)[name],
-            "marks": self.ask.marks(span, name),
+            "days": self.queries.days(span, name)[name],
+            "marks": self.queries.marks(span, name),
             "baselines": baselines,
             "files": files,
         }
-        return Page("carrier", facts | work)
+        return Page("carrier", context | work)
 
     def delivery(self, given: Parameters) -> Page:
         start = given.get("id", "")
-        matches = self.ask.ids_starting(start)
+        matches = self.queries.ids_starting(start)
         if start not in matches and (len(matches) != 1 or len(start) < SHORTEST_ID):
             return self.unknown("delivery", start)
-        remembered, outcomes = self.ask.entry(matches[0]), self.ask.outcomes(matches[0], _PAGE)
+        remembered, outcomes = (
+            self.queries.entry(matches[0]),
+            self.queries.outcomes(matches[0], _PAGE),
+        )
         if not (remembered or outcomes):
             return self.unknown("delivery", start)
         entry = remembered or _as_entry(outcomes)
         changes = list(entry.changes)
         if not entry.is_open:  # Judging it again has replaced the changes that it was held for.
-            first = self.ask.first_changes(matches[0])
+            first = self.queries.first_changes(matches[0])
             changes = list({(c.kind, c.record_type, c.path): c for c in first + changes}.values())
-        causes, _ = self.ask.causes(_FIRST_FEW, key=cause_key(entry))
+        causes, _ = self.queries.causes(_FIRST_FEW, key=cause_key(entry))
         found = self.mappings.of(entry.delivery.carrier)
-        facts = {
+        context = {
             "entry": entry,
             "is_remembered": remembered is not None,
             "cause": causes[0] if causes and entry.is_open else None,
@@ -113,38 +120,40 @@ class Pages:
             "found": found,
             "history": _history(entry, outcomes),
         }
-        return Page("delivery", facts)
+        return Page("delivery", context)
 
     def search(self, given: Parameters) -> Page:
         text, carrier, cause = given.get("q", "").strip(), given.get("carrier"), given.get("cause")
         number, wanted = _paging(given)
-        files = self.ask.files(slice(wanted.start, wanted.stop + 1), carrier, text or None, cause)
-        names = sorted({*self.ask.carriers(), *self.mappings.carriers()}) if text else []
-        facts = {
+        files = self.queries.files(
+            slice(wanted.start, wanted.stop + 1), carrier, text or None, cause
+        )
+        names = sorted({*self.queries.carriers(), *self.mappings.carriers()}) if text else []
+        context = {
             "text": text,
             "of_carrier": carrier,
-            "causes": self.ask.causes(_FIRST_FEW, carrier, cause)[0] if cause else [],
+            "causes": self.queries.causes(_FIRST_FEW, carrier, cause)[0] if cause else [],
             "carriers": [name for name in names if text.casefold() in name.casefold()][:_PAGE],
             "files": files[:_PAGE],
         }
-        return Page("search", facts | {"number": number, "has_more": len(files) > _PAGE})
+        return Page("search", context | {"number": number, "has_more": len(files) > _PAGE})
 
     def causes(self, given: Parameters) -> Page:
         number, wanted = _paging(given)
-        causes, count = self.ask.causes(wanted, given.get("carrier"))
-        facts = {"causes": causes, "cause_count": count, "of_carrier": given.get("carrier")}
-        return Page("causes", facts | {"number": number, "has_more": count > wanted.stop})
+        causes, count = self.queries.causes(wanted, given.get("carrier"))
+        context = {"causes": causes, "cause_count": count, "of_carrier": given.get("carrier")}
+        return Page("causes", context | {"number": number, "has_more": count > wanted.stop})
 
     def unknown(self, kind: str, name: str) -> Page:
         is_sure = self.follower.is_current or kind == "page"
-        facts = {"kind": kind, "name": name, "is_sure": is_sure}
-        return Page("unknown", facts, 404 if is_sure else 503)
+        context = {"kind": kind, "name": name, "is_sure": is_sure}
+        return Page("unknown", context, 404 if is_sure else 503)
 
     def _work(self, carrier: str | None) -> dict[str, Any]:
         """What waits for a person, and what for the service."""
         backlog = self.follower.backlog
-        set_aside = self.ask.set_aside(carrier)
-        causes, count = self.ask.causes(_FIRST_FEW, carrier)
+        set_aside = self.queries.set_aside(carrier)
+        causes, count = self.queries.causes(_FIRST_FEW, carrier)
         piles = backlog.piles(set_aside, carrier) if backlog else []
         return {
             "causes": causes,
@@ -176,7 +185,7 @@ def _history(entry: Entry, outcomes: list[Delivery]) -> list[Event]:
     return sorted(events, key=lambda event: event.at)
 
 
-def _mapping_lines(changes: list[Change], found: Found) -> dict[str, list[str]]:
+def _mapping_lines(changes: list[Change], found: MappingLookup) -> dict[str, list[str]]:
     """Each line that a change names, with the XPaths that the registry has under its key today."""
     formats = found.mapping.each_format if found.mapping else ()
     lines = {}

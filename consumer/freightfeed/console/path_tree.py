@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from freightfeed.console.feeds import feeds
+from freightfeed.console.path_fields import fields_by_path
 from freightfeed.mapping.resolved import Mapping
 from freightfeed.shape.baseline import Baseline, topic
 from freightfeed.shape.paths import ENVELOPE, branches, last_step, parent
@@ -20,26 +20,26 @@ class Branch(NamedTuple):
     fields: list[str]
 
 
-class Tree(NamedTuple):
+class PathTree(NamedTuple):
     record_type: str | None
     """None for what lies outside the records."""
     branches: list[Branch]
     fills: dict[str, float]
 
 
-def trees(baseline: Baseline, mapping: Mapping | None) -> list[Tree]:
+def trees(baseline: Baseline, mapping: Mapping | None) -> list[PathTree]:
     """Each type of record, then the envelope."""
     start, envelope = topic("path"), baseline.rates.get(ENVELOPE, {})
     found, all_fed = [], dict[str, list[str]]()
     for key, rates in baseline.rates.items():
         if key.startswith(start):
             name, records = key.removeprefix(start), frozenset(branches(rates))
-            fed = feeds(mapping, [*envelope, *rates], records) if mapping else {}
+            fed = fields_by_path(mapping, [*envelope, *rates], records) if mapping else {}
             all_fed |= fed
             fills = baseline.rates.get(topic("fill", name), {})
             shares = {field: rate.share for field, rate in fills.items()}
-            found.append(Tree(name, list(_in_order(rates, fed)), shares))
-    found.append(Tree(None, list(_in_order(envelope, all_fed)), {}))
+            found.append(PathTree(name, list(_in_order(rates, fed)), shares))
+    found.append(PathTree(None, list(_in_order(envelope, all_fed)), {}))
     return [tree for tree in found if tree.branches]
 
 

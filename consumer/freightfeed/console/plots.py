@@ -9,7 +9,7 @@ from typing import NamedTuple
 from freightfeed.extract.dates import EPOCH
 
 LEAST_SHARE = 0.05
-"""The lowest top of a plot of shares, so that one flag in a thousand does not fill it."""
+"""The lowest maximum of a plot of shares, so that one flag in a thousand does not fill it."""
 _SPARK_STEP, _SPARK_HEIGHT = 4, 20
 
 
@@ -39,6 +39,7 @@ class Mark(NamedTuple):
 
     at: datetime
     first: str
+    """The id of the first delivery that it applies to."""
     kind: str
     """`hold`, `warn` or `decision`."""
     text: str
@@ -64,7 +65,7 @@ def total(days: Sequence[Day]) -> Day:
 
 
 def round_top(highest: float) -> float:
-    """A scale's top, whose half is round too. `highest` is above zero."""
+    """A round maximum for an axis, whose half is round too. `highest` is above zero."""
     unit: float = 10.0 ** floor(log10(highest))
     steps = ceil(round(highest / unit, 9))
     return (steps + steps % 2 * (steps > 1)) * unit

@@ -1,4 +1,4 @@
-"""The pages' questions to the index."""
+"""The SQL queries that the pages make of the index."""
 
 import json
 from collections import Counter, defaultdict
@@ -14,12 +14,12 @@ from freightfeed.delivery.entries import Delivery, Entry, Waiting
 from freightfeed.shape.baseline import Baseline
 from freightfeed.shape.changes import Change
 
-_FILES = "SELECT arrived_at, id, carrier, name, standing, reason, invoices, flagged FROM files"
+_FILES = "SELECT arrived_at, id, carrier, name, status, reason, invoices, flagged FROM files"
 _CARRIERS = """
 SELECT c.carrier, f.id, f.arrived_at,
     (SELECT max(is_learning) FROM baselines b WHERE b.carrier = c.carrier)
 FROM carriers c LEFT JOIN files f ON f.rowid = (
-    SELECT rowid FROM files WHERE carrier = c.carrier AND standing = 'published'
+    SELECT rowid FROM files WHERE carrier = c.carrier AND status = 'published'
     ORDER BY arrived_at DESC LIMIT 1
 )
 """
@@ -29,19 +29,19 @@ GROUP BY CAST(at / 86400 AS INTEGER), kind, text ORDER BY 1 DESC
 """
 
 
-class File(NamedTuple):
+class FileRow(NamedTuple):
     arrived_at: datetime
     id: str
     carrier: str | None
     name: str
-    standing: str
+    status: str
     """Its outcome, or `replaced`."""
     reason: str | None
     invoices: int
     flagged: int
 
 
-class Carrier(NamedTuple):
+class CarrierRow(NamedTuple):
     id: str
     last_good: str | None = None
     last_good_at: datetime | None = None
@@ -55,9 +55,11 @@ class Queries:
 
     index: Index
 
-    def carriers(self, carrier: str | None = None) -> dict[str, Carrier]:
+    def carriers(self, carrier: str | None = None) -> dict[str, CarrierRow]:
         rows = self._rows(_CARRIERS, {"c.carrier = ?": carrier})
-        return {own: Carrier(own, last, at and _time(at), stage) for own, last, at, stage in rows}
+        return {
+            own: CarrierRow(own, last, at and _time(at), stage) for own, last, at, stage in rows
+        }
 
     def baselines(self, carrier: str) -> dict[str, Baseline]:
         """By format; "" is the one that was learned before the carrier had several."""
@@ -66,10 +68,10 @@ class Queries:
 
     def days(self, days: range, carrier: str | None = None) -> defaultdict[str, list[Day]]:
         found = defaultdict[str, list[Day]](lambda: [Day()] * len(days))
-        tests = {"day >= ?": days.start, "day < ?": days.stop, "carrier = ?": carrier}
-        for own, day, standing, *counts in self._rows("SELECT * FROM days", tests):
+        filters = {"day >= ?": days.start, "day < ?": days.stop, "carrier = ?": carrier}
+        for own, day, status, *counts in self._rows("SELECT * FROM days", filters):
             line, place = found[own], day - days.start
-            if standing == "held":
+            if status == "held":
                 line[place] = line[place]._replace(held=counts[0])
             else:
                 line[place] = Day(line[place].held, *counts)
@@ -90,8 +92,8 @@ class Queries:
     ) -> tuple[list[Cause], int]:
         """Some of them, held files first and then the oldest, and how many there are."""
         columns = "id, count(*), sum(invoices), count(DISTINCT carrier), outcome, min(arrived_at)"
-        tests, order = {"carrier = ?": carrier, "cause = ?": key}, "GROUP BY cause ORDER BY 5, 6"
-        rows = self._rows(f"SELECT {columns} FROM open", tests, order)
+        filters, order = {"carrier = ?": carrier, "cause = ?": key}, "GROUP BY cause ORDER BY 5, 6"
+        rows = self._rows(f"SELECT {columns} FROM open", filters, order)
         return [
             Cause(first=first, files=files, invoices=invoices, carriers=carriers)
             for identity, files, invoices, carriers, *_ in rows[wanted]
@@ -109,15 +111,15 @@ class Queries:
         carrier: str | None = None,
         text: str | None = None,
         cause: str | None = None,
-    ) -> list[File]:
+    ) -> list[FileRow]:
         """The latest first."""
-        tests = {
+        filters = {
             "carrier = ?": carrier,
             "instr(words, ?)": text and text.casefold(),
             "id IN (SELECT id FROM open WHERE cause = ?)": cause,
         }
         order = f"ORDER BY arrived_at DESC LIMIT {wanted.start}, {wanted.stop - wanted.start}"
-        return [File(_time(at), *rest) for at, *rest in self._rows(_FILES, tests, order)]
+        return [FileRow(_time(at), *rest) for at, *rest in self._rows(_FILES, filters, order)]
 
     def ids_starting(self, start: str) -> list[str]:
         """At most two, of which the first is `start` itself if that is an id."""
@@ -140,9 +142,9 @@ class Queries:
         rows = self.index.run(query, identity)
         return [Change.model_validate(each) for (value,) in rows for each in json.loads(value)]
 
-    def _rows(self, query: str, tests: dict[str, Any], ending: str = "") -> list[Any]:
-        """Those that pass each test whose parameter is not None."""
-        given = {test: value for test, value in tests.items() if value is not None}
+    def _rows(self, query: str, filters: dict[str, Any], ending: str = "") -> list[Any]:
+        """A filter is an SQL condition with its parameter, and is left out if that is None."""
+        given = {sql: value for sql, value in filters.items() if value is not None}
         return self.index.run(f"{query} WHERE {' AND '.join(given) or 1} {ending}", *given.values())
 
 

@@ -29,7 +29,7 @@ def with_query(path: str, **parameters: object) -> str:
     return f"{path}?{query}" if query else path
 
 
-def sides(change: Change) -> tuple[float | str, float | str]:
+def before_and_after(change: Change) -> tuple[float | str, float | str]:
     """Before and after, each as words or as a share of the records."""
     before, after = change.before, change.after
     match change.kind:
@@ -64,7 +64,8 @@ def environment() -> Environment:
         auto_reload=False,
     )
     made.globals |= {"advice": advice, "wording": wording, "plots": plots, "periods": PERIODS}
-    made.globals |= {"link": link, "with_query": with_query, "sides": sides, "zip": zip}
+    made.globals |= {"link": link, "with_query": with_query, "zip": zip}
+    made.globals |= {"before_and_after": before_and_after}
     made.filters |= {"moment": moment, "percent": percent, "thousands": "{:,}".format}
     made.filters |= {"counted": wording.counted, "duration": wording.duration}
     made.filters |= {"file_name": file_name, "readable_uri": readable_uri}

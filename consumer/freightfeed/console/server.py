@@ -14,7 +14,7 @@ from freightfeed.console.index import Index
 from freightfeed.console.mappings import Mappings
 from freightfeed.console.pages import Pages
 from freightfeed.console.queries import Queries
-from freightfeed.console.site import make_site
+from freightfeed.console.routes import make_app
 from freightfeed.errors import ConfigError
 from freightfeed.kafka.admin import Admin
 
@@ -50,7 +50,7 @@ def serving(
         follower = resources.enter_context(Follower(admin, index, clock))
         pages = Pages(Queries(index), follower, Mappings(registry), clock)
         config = uvicorn.Config(
-            make_site(pages, allowed_hosts, admin.clients.settings.topic_prefix),
+            make_app(pages, allowed_hosts, admin.clients.settings.topic_prefix),
             lifespan="off",
             ws="none",
             log_config=None,

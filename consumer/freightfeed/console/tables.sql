@@ -19,25 +19,27 @@ CREATE TABLE outcomes (id, at, origin, value, PRIMARY KEY (id, at, origin));
 CREATE TABLE changes (id, at, value, PRIMARY KEY (id, at));
 CREATE TABLE marks (carrier, at, id, kind, text, PRIMARY KEY (carrier, at, id, kind)) WITHOUT ROWID;
 
--- Each delivery as it stands now. The rows are narrow, since a search reads them all.
+-- Each delivery's latest status; `is_original` is false for a `duplicate` or `ignored` one. A search
+-- looks in `words`, and reads all the rows, so they are narrow.
 CREATE TABLE files (
     id TEXT PRIMARY KEY, carrier, name, arrived_at, words,
-    is_own, at, standing, reason, invoices, flagged, unbalanced
+    is_original, at, status, reason, invoices, flagged, unbalanced
 );
 CREATE INDEX files_by_time ON files (arrived_at);
 CREATE INDEX files_by_carrier ON files (carrier, arrived_at);
-CREATE INDEX good_files ON files (carrier, arrived_at) WHERE standing = 'published';
+CREATE INDEX good_files ON files (carrier, arrived_at) WHERE status = 'published';
 
 -- Running totals of those, so that a plot costs the same for any number of files.
 CREATE TABLE days (
-    carrier, day, standing, invoices, flagged, unbalanced, PRIMARY KEY (carrier, day, standing)
+    carrier, day, status, invoices, flagged, unbalanced, PRIMARY KEY (carrier, day, status)
 ) WITHOUT ROWID;
-CREATE VIEW counting (sign, carrier, arrived_at, standing, invoices, flagged, unbalanced) AS
+-- SQLite has no procedures. An insert into this view adds a file to `days`, or subtracts it.
+CREATE VIEW counting (sign, carrier, arrived_at, status, invoices, flagged, unbalanced) AS
     SELECT 0, 0, 0, 0, 0, 0, 0;
 CREATE TRIGGER count_file INSTEAD OF INSERT ON counting
-WHEN new.standing IN ('published', 'held') BEGIN
+WHEN new.status IN ('published', 'held') BEGIN
     INSERT INTO days VALUES (
-        new.carrier, CAST(new.arrived_at / 86400 AS INTEGER), new.standing,
+        new.carrier, CAST(new.arrived_at / 86400 AS INTEGER), new.status,
         new.sign * new.invoices, new.sign * new.flagged, new.sign * new.unbalanced
     ) ON CONFLICT DO UPDATE SET
         invoices = invoices + excluded.invoices,
@@ -46,10 +48,10 @@ WHEN new.standing IN ('published', 'held') BEGIN
 END;
 CREATE TRIGGER file_added AFTER INSERT ON files BEGIN
     INSERT INTO counting VALUES
-        (1, new.carrier, new.arrived_at, new.standing, new.invoices, new.flagged, new.unbalanced);
+        (1, new.carrier, new.arrived_at, new.status, new.invoices, new.flagged, new.unbalanced);
 END;
-CREATE TRIGGER file_changed AFTER UPDATE OF standing ON files BEGIN
+CREATE TRIGGER file_changed AFTER UPDATE OF status ON files BEGIN
     INSERT INTO counting VALUES
-        (-1, old.carrier, old.arrived_at, old.standing, old.invoices, old.flagged, old.unbalanced),
-        (1, new.carrier, new.arrived_at, new.standing, new.invoices, new.flagged, new.unbalanced);
+        (-1, old.carrier, old.arrived_at, old.status, old.invoices, old.flagged, old.unbalanced),
+        (1, new.carrier, new.arrived_at, new.status, new.invoices, new.flagged, new.unbalanced);
 END;

@@ -1,7 +1,7 @@
-"""Whom the console answers, and what a browser may do with its pages.
+"""Which host names the console answers to, and the headers that restrict what its pages may do.
 
-Any site can make a name of its own point at loopback, and have a visitor's browser read what is
-served there. The Host header gives that away.
+The check of the Host header stops DNS rebinding: any site can point a name of its own at loopback,
+and have a visitor's browser read what is served there.
 """
 
 import re
@@ -39,7 +39,7 @@ def is_loopback(name: str) -> bool:
     return name == "localhost"
 
 
-class Guard:
+class SecurityMiddleware:
     def __init__(self, app: ASGIApp, allowed_hosts: Iterable[str]) -> None:
         self._app = app
         self._allowed = set(map(host_name, allowed_hosts))
@@ -51,8 +51,8 @@ class Guard:
             await send(message)
 
         name = host_name(Headers(scope=scope).get("host", ""))
-        is_welcome = name and (is_loopback(name) or name in self._allowed)
+        is_allowed = name and (is_loopback(name) or name in self._allowed)
         # A probe names the pod's address, which nobody knows beforehand.
         is_probe = scope["path"] == HEALTH
-        app = self._app if is_welcome or is_probe else PlainTextResponse(_REFUSAL, 400)
+        app = self._app if is_allowed or is_probe else PlainTextResponse(_REFUSAL, 400)
         await app(scope, receive, send_with_headers)

@@ -28,25 +28,27 @@ from freightfeed.xpath.syntax import (
 
 _Paths = frozenset[str]
 _WRAPPER = "/"
-"""Ends the stand-in for a wrapper around some of a path's children."""
+"""Appended to a path, it stands for a run of that path's children, such as one X12 loop."""
 
 
-def feeds(mapping: Mapping, paths: Iterable[str], records: _Paths) -> dict[str, list[str]]:
+def fields_by_path(mapping: Mapping, paths: Iterable[str], records: _Paths) -> dict[str, list[str]]:
     """`records` are those of the paths at which the mapping starts."""
     walk, found = _Walk(paths, records), defaultdict[str, dict[str, None]](dict)
-    passing = cache(lambda path: set(map(id, readers(mapping, path, 1))))
+    matching_paths = cache(lambda path: set(map(id, readers(mapping, path, 1))))
     for mapped in mapping.paths:
         if mapped.is_condition or mapped.field == "record" or "currency_at" in mapped.key:
             continue
         for path in walk.follow(mapped.tree, walk.follow(mapped.scope, records)):
-            # A qualifier's value is in the path, so the predicate on it can be checked after all.
-            own = next((above for above in lineage(path) if above.endswith("]")), None)
-            if own is None or own in records or id(mapped) in passing(own):
+            # A path such as Ref[@type=PO] holds its qualifier's value, so that test is applied.
+            qualified = next((above for above in lineage(path) if above.endswith("]")), None)
+            if qualified is None or qualified in records or id(mapped) in matching_paths(qualified):
                 found[path][mapped.field] = None
     return {path: list(fields) for path, fields in found.items()}
 
 
 class _Walk:
+    """`follow` gives the paths that an XPath can reach from a set of paths."""
+
     def __init__(self, paths: Iterable[str], records: _Paths) -> None:
         self._records = records
         self._children = defaultdict[str, set[str]](set)

@@ -10,21 +10,21 @@ from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from freightfeed.console.guard import HEALTH, Guard
 from freightfeed.console.pages import Page, Pages, Parameters
 from freightfeed.console.rendering import environment
+from freightfeed.console.security import HEALTH, SecurityMiddleware
 
 
-def make_site(pages: Pages, allowed_hosts: Iterable[str], topic_prefix: str) -> Starlette:
-    templates, follower = environment(), pages.follower
+def make_app(pages: Pages, allowed_hosts: Iterable[str], topic_prefix: str) -> Starlette:
+    templates, follower, index = environment(), pages.follower, pages.queries.index
 
     def respond(request: Request, make: Callable[[Parameters], Page]) -> Response:
         given = dict(request.query_params) | {k: v for k, v in request.path_params.items() if v}
-        with pages.ask.index.lock:
+        with index.lock:
             page = make(given)
         shared = {"follower": follower, "prefix": topic_prefix, "now": pages.clock.now()}
         text = templates.get_template(f"{page.template}.html").render(
-            shared | page.facts, given=given, path=request.scope["path"]
+            shared | page.context, given=given, path=request.scope["path"]
         )
         return HTMLResponse(text, page.status)
 
@@ -38,7 +38,7 @@ def make_site(pages: Pages, allowed_hosts: Iterable[str], topic_prefix: str) -> 
         """A broker that is down is no reason to restart the console."""
         return PlainTextResponse("failed\n", 503) if follower.failure else PlainTextResponse("ok\n")
 
-    site = Starlette(
+    app = Starlette(
         routes=[
             route("/", pages.overview),
             route("/carriers/{id:path}", pages.carrier),
@@ -49,10 +49,10 @@ def make_site(pages: Pages, allowed_hosts: Iterable[str], topic_prefix: str) -> 
             Mount("/static", StaticFiles(packages=[("freightfeed.console", "static")])),
         ],
         middleware=[
-            Middleware(Guard, allowed_hosts),
+            Middleware(SecurityMiddleware, allowed_hosts),
             Middleware(GZipMiddleware, compresslevel=1),
         ],
         exception_handlers={404: not_found},
     )
-    site.router.redirect_slashes = False
-    return site
+    app.router.redirect_slashes = False
+    return app
