@@ -1,5 +1,6 @@
 """The index, given messages in orders and at times that a live service seldom shows."""
 
+from base64 import b64encode
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from itertools import permutations
@@ -10,8 +11,8 @@ from freightfeed.console import plots
 from freightfeed.console.index import Index
 from freightfeed.console.queries import Queries
 from freightfeed.console.rendering import before_and_after
-from freightfeed.delivery.entries import Delivery, Entry
-from freightfeed.delivery.work import Decision
+from freightfeed.delivery.entries import WAITING, Delivery, Entry, Position, Waiting
+from freightfeed.delivery.work import Announced, Command, Decision
 from freightfeed.shape.baseline import Baseline, Counts
 from freightfeed.shape.changes import Change, Kind
 
@@ -35,6 +36,36 @@ def delivery(outcome, minutes=0, identity="abc", **more):
 def store(index, found, **more):
     entry = Entry(**{"delivery": found, "since": found.decided_at} | more)
     index.take_state(0, f"delivery/{found.delivery_id}", entry.dump())
+
+
+def announced(name, carrier="DEMO"):
+    arrival = {"uri": f"s3://inbox/{name}", "carrier": carrier, "audit_trace_id": f"trace-{name}"}
+    return Announced(origin="t:0:0", sent_at=NOW, routed_at=NOW, arrival=arrival, event=b"PRIVATE")
+
+
+def set_aside(index, offset, item):
+    waiting = Waiting(offset=offset, carrier="DEMO", item=item, since=NOW)
+    index.take_state(0, f"{WAITING}{offset}", waiting.dump())
+
+
+def test_a_search_finds_a_waiting_file_once_until_it_is_done(index):
+    def found(text="inbox", carrier=None):
+        return sorted(file.name for file in Queries(index).waiting_files(text, carrier, 10))
+
+    command = Command(id="c", decision=Decision(action="replay", by="x", at=NOW), delivery_id="d")
+    items = [announced("a"), announced("b"), announced("c", "OTHER"), command]
+    for offset, item in enumerate(items):
+        index.take_work(0, offset, item.dump())
+    index.take_work(1, 0, announced("d").dump())
+    set_aside(index, 0, items[0])
+    set_aside(index, 3, command)
+    assert (found(), found("TRACE-B"), found(carrier="OTHER")) == ([*"abcd"], ["b"], ["c"])
+
+    index.take_state(0, "position", Position(offset=2).dump())
+    index.take_work(0, 1, items[1].dump())  # The work topic may be read later than the state.
+    assert found() == [*"acd"]
+    index.take_state(0, f"{WAITING}0", None)
+    assert found() == [*"cd"]
 
 
 def test_a_file_counts_once_as_what_it_now_is_in_whatever_order_its_outcomes_come():
@@ -100,10 +131,14 @@ def test_no_amount_and_no_code_is_kept(index):
     baseline = Baseline(counts={"codes|": {"b": Counts(1, {"PRIVATE": 1})}})
     index.take_state(0, "baseline-2/DEMO", baseline.model_dump_json().encode())
 
+    set_aside(index, 0, announced("a"))
+    index.take_work(0, 1, announced("b").dump())
+
     tables = index.run("SELECT name FROM sqlite_schema WHERE type = 'table'")
     kept = str([index.run(f"SELECT * FROM {name}") for (name,) in tables])
     assert "about 100 times larger than usual. It is too early." in kept
     assert not any(text in kept for text in ("77000", "not 770", "770.0", "USD", "PRIVATE"))
+    assert b64encode(b"PRIVATE").decode() not in kept
 
 
 @pytest.mark.parametrize(

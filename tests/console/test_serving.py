@@ -10,6 +10,10 @@ from tests.harness.console import Console
 from tests.harness.deployment import Deployment, wait_for
 
 
+def waiting(page):
+    return [row[1:] for row in page.rows("//*[@class='waiting']")]
+
+
 def test_it_waits_for_its_topics_and_says_what_to_do_while_they_are_empty(cluster, tmp_path):
     deployment = Deployment(cluster, tmp_path, partitions=1)
     env = {name: value for name, value in deployment.env.items() if "REGISTRY" not in name}
@@ -28,9 +32,11 @@ def test_it_waits_for_its_topics_and_says_what_to_do_while_they_are_empty(cluste
             assert ["Total", "100%"] in page.rows("//*[@class='tree']")
             deployment.announce("late")
             assert "1 item, for " in console.once("/", "1 item not yet done").text
+            assert waiting(console.once("/search?q=LATE", "Still waiting")) == [["DEMO", "late"]]
             deployment.announce("behind", carrier="OTHER")
             console.once("/", "1 item set aside")
             assert "late" in console.once("/carriers/DEMO", "grace period").text
+            assert waiting(console.get("/search?q=LATE")) == [["DEMO", "late"]]
         assert console.stop() == 0
 
 

@@ -48,6 +48,7 @@ class Follower:
             threading.Thread(target=self._repeat, args=(name, *job), name=f"console-{name}")
             for name, job in (
                 *jobs.items(),
+                ("work", (self._follow_work, _PAUSE_SECONDS)),
                 ("backlog", (self._read_backlog, _PAUSE_SECONDS)),
                 ("forget", (self._forget, _FORGET_SECONDS)),
             )
@@ -117,20 +118,33 @@ class Follower:
                 places[message.partition() or 0] = (message.offset() or 0) + 1
             self._behind.discard(name)
 
+    def _follow_work(self) -> None:
+        """Only from where the service has got to, which the state topic tells."""
+        if "state" in self._behind:
+            return
+        starts = self._admin.starts("work", self._admin.partitions("work"))
+        places = {n: max(start, self._index.positions.get(n, 0)) for n, start in starts.items()}
+        self._problems.pop("work", None)
+        for message in read_topic(self._admin, "work", places, None, self._check_stop):
+            self._check_stop()
+            self._take("work", message)
+
     def _check_stop(self) -> None:
         if self._stopping.is_set():
             raise Interrupted
 
     def _take(self, name: str, message: Message) -> None:
-        index, value = self._index, message.value()
+        index, partition, value = self._index, message.partition() or 0, message.value()
         try:
-            record = None if name == "state" else self._decoder.decode(name, value or b"")
+            if name == "state":
+                store = partial(index.take_state, partition, key_of(message), value)
+            elif name == "work":
+                store = partial(index.take_work, partition, message.offset() or 0, value or b"")
+            else:  # Decoding may wait for a Schema Registry, so it is done outside the lock.
+                take = index.take_delivery if name == "deliveries" else index.take_changes
+                store = partial(take, self._decoder.decode(name, value or b""))
             with index.lock:
-                if record is None:
-                    key = key_of(message)
-                    index.take_state(message.partition() or 0, key, value)
-                else:
-                    (index.take_delivery if name == "deliveries" else index.take_changes)(record)
+                store()
         except (ForeignMessage, ValueError, OverflowError):
             self.unreadable += 1
 

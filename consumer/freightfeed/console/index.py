@@ -17,7 +17,7 @@ from freightfeed.delivery.causes import cause_key
 from freightfeed.delivery.entries import Delivery, Entry, Position, Waiting
 from freightfeed.delivery.outcome import Outcome
 from freightfeed.delivery.wording import leading_change, without_values
-from freightfeed.delivery.work import Decision
+from freightfeed.delivery.work import WORK_ITEM, Announced, Decision, WorkItem
 from freightfeed.record.flags import FlagCode
 from freightfeed.shape.baseline import Baseline
 from freightfeed.shape.changes import Change
@@ -32,6 +32,7 @@ INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPD
     ) WHERE (excluded.is_original, excluded.at) > (is_original, at)
 """
 _ADD_WORD = "UPDATE files SET words = words || ' ' || ?2 WHERE id = ?1 AND NOT instr(words, ?2)"
+_DROP_WAITING_FILES = "DELETE FROM waiting_files WHERE partition = ? AND is_set_aside = ?"
 _ADD_BASELINE = """
 REPLACE INTO baselines SELECT ?1, ?2, ?3, ?4, ?5, ?6 WHERE NOT EXISTS
     (SELECT 1 FROM baselines WHERE (carrier, format) = (?1, ?2) AND is_current > ?3)
@@ -67,11 +68,8 @@ class Index:
         if key.startswith(entries.ENTRY):
             self._take_entry(name, Entry.model_validate_json(value) if value else None)
         elif key.startswith(entries.WAITING):
-            place = partition, int(name)
-            self.run("DELETE FROM set_aside WHERE (partition, offset) = (?, ?)", *place)
-            if value:
-                waiting = Waiting.model_validate_json(value)
-                self._put("set_aside", waiting.carrier, *place, value)
+            waiting = Waiting.model_validate_json(value) if value else None
+            self._take_set_aside(partition, int(name), waiting)
         elif value and key.startswith(entries.BASELINE_KEYS):
             carrier, _, form = name.partition("/")
             baseline = Baseline.model_validate_json(value)
@@ -82,7 +80,12 @@ class Index:
         elif value and key.startswith(entries.LATEST):
             self._put("carriers", name)
         elif value and key == entries.POSITION:
-            self.positions[partition] = Position.model_validate_json(value).offset
+            position = self.positions[partition] = Position.model_validate_json(value).offset
+            self.run(f"{_DROP_WAITING_FILES} AND offset < ?", partition, False, position)
+
+    def take_work(self, partition: int, offset: int, value: bytes) -> None:
+        if offset >= self.positions.get(partition, 0):
+            self._note_waiting_file(partition, offset, WORK_ITEM.validate_json(value), False)
 
     def take_delivery(self, record: dict[str, Any]) -> None:
         delivery = _without_values(Delivery.model_validate(record))
@@ -107,6 +110,24 @@ class Index:
             old = f"FROM {table} WHERE at < ? AND id NOT IN (SELECT id FROM entries)"
             self.run(f"DELETE {old}", before.timestamp())
         self.run("DELETE FROM days WHERE (day + 1) * 86400 < ?", before.timestamp())
+
+    def _take_set_aside(self, partition: int, offset: int, waiting: Waiting | None) -> None:
+        if waiting is None:
+            self.run("DELETE FROM set_aside WHERE (partition, offset) = (?, ?)", partition, offset)
+            self.run(f"{_DROP_WAITING_FILES} AND offset = ?", partition, True, offset)
+            return
+        item = waiting.item.model_copy(update={"event": b""})
+        kept = waiting.model_copy(update={"item": item})
+        self._put("set_aside", waiting.carrier, partition, offset, kept.dump())
+        self._note_waiting_file(partition, offset, item, True)
+
+    def _note_waiting_file(
+        self, partition: int, offset: int, item: WorkItem, is_set_aside: bool
+    ) -> None:
+        if isinstance(item, Announced) and (arrival := item.arrival):
+            words = f"{readable_uri(arrival.uri)} {arrival.audit_trace_id or ''}".casefold()
+            about = item.sent_at.timestamp(), arrival.carrier, file_name(arrival.uri), words
+            self._put("waiting_files", partition, offset, is_set_aside, *about)
 
     def _take_entry(self, identity: str, entry: Entry | None) -> None:
         self.run("DELETE FROM open WHERE id = ?", identity)

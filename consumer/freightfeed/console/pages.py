@@ -128,6 +128,8 @@ class Pages:
         files = self.queries.files(
             slice(wanted.start, wanted.stop + 1), carrier, text or None, cause
         )
+        shows_waiting = text and not cause and number == 1
+        waiting = self.queries.waiting_files(text, carrier, _PAGE + 1) if shows_waiting else []
         names = sorted({*self.queries.carriers(), *self.mappings.carriers()}) if text else []
         context = {
             "text": text,
@@ -135,6 +137,8 @@ class Pages:
             "causes": self.queries.causes(_FIRST_FEW, carrier, cause)[0] if cause else [],
             "carriers": [name for name in names if text.casefold() in name.casefold()][:_PAGE],
             "files": files[:_PAGE],
+            "waiting_files": waiting[:_PAGE],
+            "more_wait": len(waiting) > _PAGE,
         }
         return Page("search", context | {"number": number, "has_more": len(files) > _PAGE})
 

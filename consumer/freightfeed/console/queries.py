@@ -41,6 +41,12 @@ class FileRow(NamedTuple):
     flagged: int
 
 
+class WaitingFileRow(NamedTuple):
+    sent_at: datetime
+    carrier: str
+    name: str
+
+
 class CarrierRow(NamedTuple):
     id: str
     last_good: str | None = None
@@ -120,6 +126,14 @@ class Queries:
         }
         order = f"ORDER BY arrived_at DESC LIMIT {wanted.start}, {wanted.stop - wanted.start}"
         return [FileRow(_time(at), *rest) for at, *rest in self._rows(_FILES, filters, order)]
+
+    def waiting_files(self, text: str, carrier: str | None, most: int) -> list[WaitingFileRow]:
+        """Those that are announced and not yet decided, the latest first."""
+        filters = {"carrier = ?": carrier, "instr(words, ?)": text.casefold()}
+        # For a moment, one that is being set aside has two rows.
+        ending = f"GROUP BY partition, offset ORDER BY sent_at DESC LIMIT {most}"
+        rows = self._rows("SELECT sent_at, carrier, name FROM waiting_files", filters, ending)
+        return [WaitingFileRow(_time(at), *rest) for at, *rest in rows]
 
     def ids_starting(self, start: str) -> list[str]:
         """At most two, of which the first is `start` itself if that is an id."""

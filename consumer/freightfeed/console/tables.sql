@@ -14,6 +14,12 @@ CREATE INDEX open_by_cause ON open (cause);
 CREATE INDEX open_by_carrier ON open (carrier);
 CREATE TABLE set_aside (carrier, partition, offset, value, PRIMARY KEY (partition, offset));
 
+-- Files that are no delivery yet: on the work topic past its position, or set aside in the state.
+CREATE TABLE waiting_files (
+    partition, offset, is_set_aside, sent_at, carrier, name, words,
+    PRIMARY KEY (partition, is_set_aside, offset)
+);
+
 -- From the deliveries and shape-changes topics: each message, and what a timeline says of it.
 CREATE TABLE outcomes (id, at, origin, value, PRIMARY KEY (id, at, origin));
 CREATE TABLE changes (id, at, value, PRIMARY KEY (id, at));
