@@ -18,20 +18,29 @@ _JSON_STRING = re.compile(r'("(?:[^"\\]|\\.)*+"?)', re.DOTALL)
 _JSON_ESCAPE = re.compile(r'\\(?:u[0-9a-fA-F]{4}|["\\/bfnrt])')
 
 _CONTAINER_AT_ACCOUNT = ("abfs", "abfss", "wasb", "wasbs")
-_PORTLESS = ("s3", "s3a", "gs", "gcs", "az", *_CONTAINER_AT_ACCOUNT)
+_BUCKETS = ("s3", "s3a", "gs", "gcs", "az", *_CONTAINER_AT_ACCOUNT)
 MAX_WRAPPINGS = 4
 
-# These have no queries: a "?" in the path is a letter of the file's name.
-_LITERAL = (*_PORTLESS, "sftp", "ssh", "ftp", "smb", "memory")
-_NOT_LITERAL = re.compile(
-    "://(?:" + "".join(rf"(?<!\b{scheme}://)" for scheme in _LITERAL) + r"|[^/?]*+\?)",
-    re.IGNORECASE,
+# In these, a "?" in the path is a letter of the file's name.
+_LITERAL = (*_BUCKETS, "sftp", "ssh", "ftp", "smb", "memory")
+# Someone may still paste a signed URL's query after a name. Its parameters give that away.
+_STORAGE_CREDENTIALS = (
+    r"[?&;_.-](?:sig|pass|pwd|sas)|signature|credentials?|secret|password|passwd|passphrase"
+    r"|(?:access|security|session|sas)[_-]?token"
+    r"|(?:access|account|api|private|secret)[_-]?key(?:[_-]?id)?"
 )
-_CREDENTIAL_NAME = re.compile(
-    r"(?:[?&;_.-](?:sig|auth|pass|pwd|sas|jwt)|signature|token|credentials?|secret|password"
-    r"|passwd|passphrase|authorization|(?:access|account|api|private|secret)[_-]?key(?:[_-]?id)?)=",
-    re.IGNORECASE,
-)
+# No bucket takes a credential by these names, so there they are part of the key.
+_OTHER_CREDENTIALS = r"[?&;_.-](?:auth|jwt)|token|authorization"
+
+
+def _outside(schemes: tuple[str, ...]) -> str:
+    """A pattern for the `://` of any other scheme."""
+    return "://" + "".join(rf"(?<!\b{scheme}://)" for scheme in schemes)
+
+
+_HAS_QUERY = re.compile(rf"{_outside(_LITERAL)}|://[^/?]*+\?|(?:{_STORAGE_CREDENTIALS})=", re.I)
+_OUTSIDE_BUCKETS = re.compile(_outside(_BUCKETS), re.I)
+_OTHER_CREDENTIAL = re.compile(f"(?:{_OTHER_CREDENTIALS})=", re.I)
 
 
 def redact(text: str) -> str:
@@ -63,8 +72,9 @@ def _secrets(text: str) -> Iterator[tuple[int, int]]:
     first_uri = text.find("://")
     if first_uri < 0:
         return
-    # Someone may still paste a signed URL's query after a key, which its names give away.
-    has_queries = _NOT_LITERAL.search(text) or _CREDENTIAL_NAME.search(text, first_uri)
+    has_queries = _HAS_QUERY.search(text, first_uri) or (
+        _OUTSIDE_BUCKETS.search(text) and _OTHER_CREDENTIAL.search(text, first_uri)
+    )
     for query in _QUERY.finditer(text, first_uri) if has_queries else ():
         for value in _QUERY_VALUE.finditer(text, *query.span()):
             yield value.span(1)
@@ -72,7 +82,7 @@ def _secrets(text: str) -> Iterator[tuple[int, int]]:
     while authority := _AUTHORITY.search(text, position):
         start, end = authority.span(1)
         scheme = text[max(0, start - 8) : start - 3].lower()
-        names = authority[1] if scheme.endswith(_PORTLESS) else _PORT.sub("", authority[1])
+        names = authority[1] if scheme.endswith(_BUCKETS) else _PORT.sub("", authority[1])
         position = start
         if ":" in _IPV6.sub("", names):
             # A password may hold "/" and "@", so it runs past the authority to the last "@".
