@@ -14,6 +14,7 @@ WHOLE = {"sha256": sha256(MONDAY).hexdigest(), "size": len(MONDAY)}
 # What is stored and announced when Monday's file breaks. These tell it from any other file.
 TELLING = {
     "cut": (CUT, {}),
+    "cut in its first invoice": (MONDAY[:200], {}),
     "damaged": (MONDAY.replace(b"monday-5", b"&"), {}),
     "cut, and announced whole": (CUT, WHOLE),
     "announced while cut": (MONDAY, {"sha256": sha256(HALF).hexdigest(), "size": len(HALF)}),
@@ -40,7 +41,7 @@ def use_name_daily(desk):
     (desk.inbox / "a").unlink()
 
 
-@pytest.mark.parametrize("how", TELLING | SILENT)
+@pytest.mark.parametrize("how", TELLING)
 def test_a_whole_resend_closes_the_quarantine(desk, how):
     broken = break_file(desk, how)
     whole = desk.deliver("a", MONDAY)
@@ -76,11 +77,67 @@ def test_another_file_closes_nothing_even_on_the_names_first_use(desk, how):
 
 
 @pytest.mark.parametrize("how", SILENT)
-def test_where_nothing_tells_a_name_that_has_served_another_file_closes_nothing(desk, how):
-    use_name_daily(desk)
-    broken = break_file(desk, how)
-    assert desk.deliver("a", TUESDAY).outcome == "published"
+@pytest.mark.parametrize("trace_id", [None, "nightly"])
+def test_where_nothing_is_known_neither_a_name_nor_a_trace_id_closes_anything(desk, how, trace_id):
+    broken = break_file(desk, how, audit_trace_id=trace_id)
+    assert desk.deliver("a", TUESDAY, audit_trace_id=trace_id).outcome == "published"
     assert desk.open_ids() == {broken.delivery_id}
+
+
+def test_a_header_that_is_most_of_the_file_is_still_a_header(desk):
+    monday, tuesday = (batch(day).replace(b"0042", b"0" * 3000) for day in ("monday", "tuesday"))
+    cut = desk.deliver("a", monday[:3000])
+    desk.deliver("a", tuesday)
+    assert desk.open_ids() == {cut.delivery_id}
+
+
+def test_a_short_invoice_number_is_not_looked_for_in_the_header(desk):
+    monday, tuesday = (day.replace(b"0042", b"7") for day in (MONDAY, TUESDAY))
+    desk.deliver("a", monday[:130])
+    assert desk.deliver("a", tuesday.replace(b"tuesday-0", b"7")).closes == ()
+
+
+def test_the_first_bytes_of_an_archive_are_a_header_too(desk):
+    desk.deliver("a.gz", gzip.compress(MONDAY, mtime=0)[:10])
+    assert desk.deliver("a.gz", gzip.compress(TUESDAY, mtime=0)).closes == ()
+
+
+WRONG_HASH, SIZE, TRACE = {"sha256": "0" * 64}, {"size": len(MONDAY)}, {"audit_trace_id": "t"}
+
+
+@pytest.mark.parametrize(
+    ("stored", "claims", "closes"),
+    [
+        (MONDAY, WRONG_HASH | SIZE, True),
+        (MONDAY, WRONG_HASH | TRACE, True),
+        (MONDAY, {"size": 5} | TRACE, True),
+        (CUT, SIZE | TRACE, True),
+        (None, SIZE | TRACE, True),
+        (MONDAY, WRONG_HASH, False),
+        (CUT, SIZE, False),
+        (None, WRONG_HASH | SIZE | TRACE, False),
+    ],
+)
+def test_a_file_that_was_never_read_is_known_by_two_facts_together(desk, stored, claims, closes):
+    broken = desk.deliver("a", stored, **claims)
+    assert desk.deliver("a", MONDAY, **TRACE).closes == (broken.delivery_id,) * closes
+
+
+def test_a_file_that_overwrote_one_in_a_backlog_does_not_correct_its_announcement(desk):
+    announced = datetime.now(UTC)
+    lost = desk.deliver("a", TUESDAY, sha256=WHOLE["sha256"], **TRACE)
+    desk.deliver("a", arrived_at=announced, **TRACE)
+    assert desk.open_ids() == {lost.delivery_id}
+
+
+@pytest.mark.parametrize("is_taken_by_another", [False, True])
+def test_the_event_of_a_missing_file_closes_it_only_by_publishing(desk, is_taken_by_another):
+    event = {"arrived_at": datetime(2026, 1, 1, tzinfo=UTC)}
+    missing = desk.deliver("a", **event)
+    if is_taken_by_another:
+        desk.deliver("a", TUESDAY)
+    desk.deliver("a", TUESDAY, **event)
+    assert (missing.delivery_id in desk.open_ids()) == is_taken_by_another
 
 
 def test_files_that_overwrote_each_other_before_any_was_read_stay_open(desk):
@@ -89,23 +146,22 @@ def test_files_that_overwrote_each_other_before_any_was_read_stay_open(desk):
     assert (desk.deliver("a").outcome, desk.open_ids()) == ("published", lost)
 
 
-def test_a_trace_id_closes_a_quarantine_unless_the_invoices_differ(desk):
-    use_name_daily(desk)
-    cut = break_file(desk, "cut", audit_trace_id="nightly")
-    refused = desk.deliver("a", b"<Other/>", audit_trace_id="nightly")
-    assert desk.deliver("a", TUESDAY, audit_trace_id="nightly").closes == (refused.delivery_id,)
-    assert desk.deliver("a", audit_trace_id="nightly", size=len(TUESDAY)).closes == ()
-    assert desk.open_ids() == {cut.delivery_id}
+@pytest.mark.parametrize("how", SILENT)
+@pytest.mark.parametrize("is_published_already", [False, True])
+def test_an_operator_vouches_for_a_file_with_the_broken_ones_id(desk, how, is_published_already):
+    broken = break_file(desk, how)
+    if is_published_already:
+        desk.deliver("a", MONDAY)
+    submitted = desk.deliver("a", MONDAY, audit_trace_id=broken.delivery_id, **WHOLE)
+    assert submitted.closes == (broken.delivery_id,)
 
 
-@pytest.mark.parametrize("how", ["empty", "missing"])
-def test_a_duplicate_closes_by_the_trace_id_but_the_broken_files_own_event_does_not(desk, how):
+def test_not_for_one_with_other_invoices_or_one_that_was_published_before(desk):
     use_name_daily(desk)
-    broken = break_file(desk, how, audit_trace_id="monday")
-    desk.deliver("a", MONDAY)
-    assert desk.deliver("a", audit_trace_id="monday").closes == ()
-    submitted = desk.deliver("a", audit_trace_id="monday", **WHOLE)
-    assert (submitted.outcome, submitted.closes) == ("duplicate", (broken.delivery_id,))
+    missing, cut = break_file(desk, "missing"), break_file(desk, "cut")
+    desk.deliver("a", SUNDAY, audit_trace_id=missing.delivery_id)
+    desk.deliver("a", TUESDAY, audit_trace_id=cut.delivery_id)
+    assert desk.open_ids() == {missing.delivery_id, cut.delivery_id}
 
 
 @pytest.mark.parametrize("claims", [{}, WHOLE])
@@ -129,12 +185,6 @@ def test_a_cut_file_that_came_before_its_mapping_closes_with_its_resend(desk):
     for delivery in waiting:
         desk.command("replay", delivery, on_mapping=True)
     assert (desk.open_ids(), desk.published) == (set(), 9)
-
-
-def test_a_file_that_came_earlier_is_no_resend(desk):
-    missing = desk.deliver("a")
-    desk.deliver("a", SUNDAY, arrived_at=datetime(2026, 1, 1, tzinfo=UTC))
-    assert desk.open_ids() == {missing.delivery_id}
 
 
 def test_a_file_that_was_refused_for_its_content_is_not_closed_by_its_name(desk):
@@ -180,16 +230,12 @@ def test_a_file_with_only_the_invoices_before_the_fault_is_no_resend(desk, broke
 
 def test_a_day_without_invoices_is_no_resend_of_a_file_that_was_cut_in_its_header(desk):
     desk.deploy("allow_empty: true")
-    use_name_daily(desk)
     cut = desk.deliver("a", MONDAY[:100])
     assert desk.deliver("a", (START + END).encode()).outcome == "published"
     assert desk.open_ids() == {cut.delivery_id}
 
 
-@pytest.mark.parametrize("is_daily", [False, True])
-def test_a_cut_archive_that_is_packed_anew_closes_unless_its_name_is_used_daily(desk, is_daily):
-    if is_daily:
-        desk.deliver("a.xml.gz", gzip.compress(SUNDAY))
-    cut = desk.deliver("a.xml.gz", gzip.compress(MONDAY, mtime=1)[:-100])
-    whole = desk.deliver("a.xml.gz", gzip.compress(MONDAY, mtime=2))
-    assert whole.closes == (() if is_daily else (cut.delivery_id,))
+def test_a_cut_archive_is_not_closed_by_another_of_its_name(desk):
+    cut = desk.deliver("a.xml.gz", gzip.compress(MONDAY)[:300])
+    desk.deliver("a.xml.gz", gzip.compress(TUESDAY))
+    assert desk.open_ids() == {cut.delivery_id}

@@ -54,7 +54,7 @@ def first_thing(entry: Entry) -> str | None:
     if reason == Reason.BAD_EVENT:
         return "Fix what sends the events, and announce the file again."
     if reason in _CLOSED_BY_A_RESEND:
-        return "Have it sent again, under the same name. A resend that is known as one closes this."
+        return "Have it sent again under the same name, which closes this. If not, discard it then."
     if _needs_the_mapping_fixed(entry):
         return "If the carrier means this, deploy a fixed mapping and accept. It needs no restart."
     return None
