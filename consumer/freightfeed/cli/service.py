@@ -1,8 +1,8 @@
-"""`freightfeed run`."""
+"""`freightfeed run`, and the last log line that `watch` shares with it."""
 
 import signal
 from traceback import format_tb
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -13,10 +13,8 @@ from freightfeed.cli.options import (
     TopicPrefix,
     settings_with,
 )
-from freightfeed.errors import BadRelease, ConfigError
-from freightfeed.extract.reader import collect_rarely
+from freightfeed.errors import BadRelease, ConfigError, Outage
 from freightfeed.logs import configure_logs, log
-from freightfeed.service.service import Service
 
 
 def run(
@@ -37,6 +35,10 @@ def run(
     It follows changes to the registry by itself. SIGHUP makes it read the registry at once.
     """
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    # Only now: these take a second to import, in which a SIGHUP must not end the process.
+    from freightfeed.extract.reader import collect_rarely
+    from freightfeed.service.service import Service
+
     settings = settings_with(
         bootstrap_servers=bootstrap_servers,
         topic_prefix=topic_prefix,
@@ -52,10 +54,16 @@ def run(
     signal.signal(signal.SIGHUP, lambda *_: service.reload_mappings())
     try:
         service.run()
-    except (ConfigError, BadRelease) as error:
-        log.error("stopped", detail=str(error))
-        raise typer.Exit(2 if isinstance(error, ConfigError) else 1) from None
     except Exception as error:
-        # Not its message, which may quote a file or a setting.
-        log.error("stopped", detail=type(error).__name__, traceback=format_tb(error.__traceback__))
-        raise typer.Exit(1) from None
+        exit_with_log(error)
+
+
+def exit_with_log(error: BaseException) -> NoReturn:
+    """End a command whose standard error is a JSON log, with the error's exit status."""
+    for kind, status in ((BadRelease, 1), (ConfigError, 2), (Outage, 3)):
+        if isinstance(error, kind):
+            log.error("stopped", detail=str(error))
+            raise typer.Exit(status)
+    # Not a bug's own message, which may quote a file or a setting.
+    log.error("stopped", detail=type(error).__name__, traceback=format_tb(error.__traceback__))
+    raise typer.Exit(1)

@@ -9,35 +9,32 @@ from contextlib import ExitStack, suppress
 from dataclasses import asdict
 from datetime import timedelta
 from functools import partial
-from traceback import format_tb
 from typing import Annotated
 
 import typer
 
 from freightfeed.cli.options import AsJson, BootstrapServers, TopicPrefix, settings_with
+from freightfeed.cli.service import exit_with_log
 from freightfeed.cli.terminal import show_table, tell
 from freightfeed.clock import Clock, moment
-from freightfeed.errors import ConfigError, Interrupted, Outage
+from freightfeed.errors import ConfigError, Interrupted
 from freightfeed.health import serve
 from freightfeed.json_form import as_json
 from freightfeed.kafka.admin import Admin
 from freightfeed.kafka.clients import Clients
 from freightfeed.logs import configure_logs, log
 from freightfeed.service.watch.carriers import is_carrier_id
-from freightfeed.service.watch.scan import Finding, Rules
-from freightfeed.service.watch.watcher import Watcher
+from freightfeed.service.watch.scan import PendingFile, WatchOptions
+from freightfeed.service.watch.watcher import ADVICE, Watcher
 from freightfeed.settings import Settings
 from freightfeed.sources.folder import Folder
 
 _DAY = 86_400
 _STOP_SECONDS = 10
-_MEANINGS = {
-    "new": "`freightfeed watch` would announce them",
-    "announced": "the service has yet to get to them, or to a copy",
-    "settling": "they changed while they were read",
-    "too_old": "they may have been published longer ago than the service remembers; `freightfeed "
-    "submit` those that never were",
-    "no_carrier": "the key pattern finds none; move them, or set --key-pattern or --carrier",
+_MEANINGS = ADVICE | {
+    "new": "`freightfeed watch` would announce it",
+    "announced": "the service has yet to get to it, or to a copy",
+    "settling": "it changed while it was read",
     "unreadable": "DETAIL says why",
 }
 
@@ -100,7 +97,7 @@ def watch(
         key_pattern=key_pattern,
         http_port=http_port,
     )
-    rules = Rules(
+    options = WatchOptions(
         carrier=carrier,
         key_pattern=settings.key_pattern,
         ignore=settings.ignore,
@@ -108,7 +105,7 @@ def watch(
         remember=timedelta(days=min(settings.remember_days, 36_500)),
     )
     folder = Folder(root)
-    watcher = Watcher(folder, rules, Admin(Clients(settings)), Clock(), dry_run=dry_run)
+    watcher = Watcher(folder, options, Admin(Clients(settings)), Clock(), dry_run=dry_run)
     configure_logs(settings.log_level)
     if dry_run:
         _list(watcher.scan(), json)
@@ -117,6 +114,10 @@ def watch(
         for number in (signal.SIGTERM, signal.SIGINT):
             before = signal.signal(number, lambda *_: watcher.stopping.set())
             resources.callback(signal.signal, number, before)
+        # It reloads the service, so whoever sends it to all of freightfeed means no stop.
+        resources.callback(
+            signal.signal, signal.SIGHUP, signal.signal(signal.SIGHUP, signal.SIG_IGN)
+        )
         port = None if once else _serve(watcher, settings, resources)
         log.info("starting", root=folder.location.uri, http_port=port)
         if settings.sources and not any(map(folder.lies_under, settings.sources)):
@@ -160,28 +161,23 @@ def _until_stopped(work: Callable[[], None], stopping: threading.Event) -> None:
         error = ended.exception(_STOP_SECONDS)
     if error is None or isinstance(error, Interrupted):
         log.info("stopped")
-        return
-    if isinstance(error, ConfigError | Outage):
-        log.error("stopped", detail=str(error))
-        raise typer.Exit(2 if isinstance(error, ConfigError) else 3)
-    # Not its message, which may quote a file or a setting.
-    log.error("stopped", detail=type(error).__name__, traceback=format_tb(error.__traceback__))
-    raise typer.Exit(1)
+    else:
+        exit_with_log(error)
 
 
-def _list(findings: list[Finding], json: bool) -> None:
+def _list(pending: list[PendingFile], json: bool) -> None:
     if json:
-        for found in findings:
+        for found in pending:
             print(as_json(asdict(found)))
-    elif findings:
+    elif pending:
         columns = ["STATE", "CARRIER", "MODIFIED", "BYTES", "FILE"]
-        columns += ["DETAIL"] * any(found.detail for found in findings)
+        columns += ["DETAIL"] * any(found.detail for found in pending)
         rows = (
             (f.state, f.carrier, f.modified_at and moment(f.modified_at), f.size, f.uri, f.detail)
-            for f in findings
+            for f in pending
         )
         show_table(columns, (row[: len(columns)] for row in rows))
-    for state, count in Counter(found.state for found in findings).items():
+    for state, count in Counter(found.state for found in pending).items():
         tell(f"{count} {state}: {_MEANINGS[state]}.")
-    if not findings:
+    if not pending:
         tell("No stored file lacks an outcome.")

@@ -11,12 +11,15 @@ from freightfeed.delivery.entries import Delivery, Entry
 from freightfeed.delivery.identity import delivery_id
 from freightfeed.delivery.outcome import Outcome
 from freightfeed.errors import Outage, Reason, Refusal
+from freightfeed.limits import Limits
+from freightfeed.service.watch.contents import Hasher
 from freightfeed.service.watch.entries import dump, load
+from freightfeed.service.watch.history import History
 from freightfeed.service.watch.memory import Memory
 from freightfeed.service.watch.outcomes import Outcomes
-from freightfeed.service.watch.scan import Rules, Scan
-from freightfeed.service.watch.verdicts import Judge
+from freightfeed.service.watch.scan import Scan, WatchOptions
 from freightfeed.sources.listing import Listed
+from freightfeed.sources.location import Location
 from freightfeed.sources.store import Stored
 
 ROOT = "file:///inbox/"
@@ -26,13 +29,14 @@ REMEMBER = timedelta(days=90)
 class Site:
     """Each scan is a restart: it knows only what was stored. SFTP has no `changed_at`."""
 
-    prefix = ""
+    prefix, location = "", Location("file", "/inbox")
 
     def __init__(self, keeps_change_times):
         self.now = datetime(2026, 1, 1, tzinfo=UTC)
         self.files, self.denied, self.reads = {}, set(), 0
         self.state, self.arrivals, self.published = {}, [], []
         self.entries, self.latest, self.outcomes = {}, {}, []
+        self.first_deliveries, self.limits = {}, Limits()
         self.is_serving, self.crashes_before_storing = True, False
         self._keeps_change_times = keeps_change_times
 
@@ -61,20 +65,28 @@ class Site:
         for delivery in (*self.outcomes, *self.latest.values()):
             outcomes.note(delivery)
         outcomes.latest |= self.latest
-        rules = Rules(
+        options = WatchOptions(
             carrier=None,
             key_pattern=re.compile(pattern),
             ignore=("*.tmp",),
             settle=timedelta(seconds=settle),
             remember=REMEMBER,
         )
-        judge = Judge(memory=memory, outcomes=outcomes, root=ROOT, now=self.now, remember=REMEMBER)
-        scan = Scan(self, rules, judge, first_scan or self.now, self._write, Clock(), lambda: None)
+        outcomes.known_since |= self.first_deliveries
+        scan = Scan(
+            self,
+            options,
+            History(memory=memory, outcomes=outcomes, now=self.now, remember=REMEMBER),
+            first_scan=first_scan or self.now,
+            hasher=Hasher(self.limits, None, lambda: None),
+            write=self._write,
+            clock=Clock(),
+        )
         try:
             scan.run(self._listing())
         finally:
             self.serve()
-        return {f.uri.removeprefix(ROOT): f.state for f in scan.findings if f.state != "new"}
+        return {f.uri.removeprefix(ROOT): f.state for f in scan.pending if f.state != "new"}
 
     def submit(self, name, carrier="DEMO"):
         sha256 = hashlib.sha256(self.files[name][0]).hexdigest()
@@ -121,9 +133,9 @@ class Site:
         if self.crashes_before_storing:
             self.crashes_before_storing = False
             raise Outage("broker", "it takes no messages")
-        for value, keep in changes:
+        for value, delete in changes:
             self.state.pop(value.key, None)
-            self.state |= {value.key: dump(value)} if keep else {}
+            self.state |= {} if delete else {value.key: dump(value)}
 
     def _take_in(self, arrival):
         content = self.files.get(arrival.uri.removeprefix(ROOT), [None])[0]
@@ -145,11 +157,13 @@ class Site:
             origin="o",
             uri=arrival.uri,
             sha256=arrival.sha256 if is_read else None,
+            size=len(content) if is_read else None,
             arrived_at=self.now,
             decided_at=self.now,
             **facts,
         )
         self.outcomes.append(delivery)
+        self.first_deliveries.setdefault(arrival.carrier, self.now)
         if delivery.outcome != "duplicate":
             self.entries[delivery.delivery_id] = Entry(delivery=delivery, since=self.now)
             self.latest[arrival.carrier] = delivery

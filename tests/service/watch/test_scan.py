@@ -6,11 +6,6 @@ from freightfeed.errors import Outage
 from tests.service.watch.simulated import Site
 
 
-@pytest.fixture(params=["disk", "sftp"])
-def site(request):
-    return Site(keeps_change_times=request.param == "disk")
-
-
 @pytest.fixture
 def watched(site):
     """a.xml was announced by watch, and the service has long forgotten it."""
@@ -256,12 +251,39 @@ def test_files_long_gone_are_forgotten_but_an_old_backup_of_them_waits_for_a_per
         backup |= site.files if number < 2 else {}
         site.scan()
         site.wait(days=10)
-        sizes.append(len(site.state))
+        sizes.append(sum(not key.startswith("watched/gone/") for key in site.state))
     assert max(sizes[30:]) == max(sizes[:30]) < 20
     site.scan()
     site.files |= {name: (content, time, site.now) for name, (content, time, _) in backup.items()}
     assert site.scan() == dict.fromkeys(backup, "too_old")
     assert len(site.published) == 60
+
+
+def test_so_does_one_that_comes_back_with_a_new_time(watched):
+    del watched.files["DEMO/a.xml"]
+    for _ in range(2):
+        watched.scan()
+        watched.wait(days=100)
+    watched.put("DEMO/restored.xml", b"a")
+    watched.put("DEMO/new.xml", b"new")
+    assert (watched.scan(), watched.published) == ({"DEMO/restored.xml": "too_old"}, [b"new"])
+
+
+def test_an_inherited_inbox_that_was_copied_without_its_times_waits_for_a_person(inherited):
+    for name, (content, *_) in list(inherited.files.items()):
+        inherited.put(name, content)
+    assert inherited.scan() == {"DEMO/a.xml": "too_old"}
+    inherited.put("DEMO/new.xml", b"new")
+    inherited.scan()
+    assert inherited.published == [b"new"]
+
+
+def test_not_while_the_service_is_too_young_to_have_forgotten_anything(site):
+    site.put("DEMO/a.xml", b"a")
+    site.submit("DEMO/a.xml")
+    for name in "ab":
+        site.put(f"DEMO/{name}.xml", name.encode())
+    assert (site.scan(), site.published) == ({}, [b"a", b"b"])
 
 
 STEPS = st.tuples(
@@ -303,13 +325,6 @@ def test_whatever_happens_each_file_is_published_once_or_shown_to_a_person(has_c
     shown = {site.files[name][0] for name in site.scan()}
     assert len(site.published) == len(set(site.published))
     assert {content for content, *_ in site.files.values()} <= shown | set(site.published)
-
-
-def test_a_delivered_file_that_is_gzipped_where_it_lies_is_not_published_again(watched):
-    _, modified_at, _ = watched.files.pop("DEMO/a.xml")
-    watched.files["DEMO/a.xml.gz"] = (b"packed a", modified_at, watched.now)
-    watched.put("DEMO/z.xml.gz", b"tomorrow's z")
-    assert (watched.scan(), watched.published) == ({}, [b"tomorrow's z"])
 
 
 def test_a_discarded_file_is_not_announced_again_when_it_is_touched(site):

@@ -1,17 +1,21 @@
 """What watch keeps on the state topic, as JSON, and its keys. This is a stored format."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
 
 from freightfeed.delivery.entries import WATCHED
 from freightfeed.delivery.identity import delivery_id
 
-_FILE, _SCANNED, _FORGOTTEN = (f"{WATCHED}{kind}/" for kind in ("file", "scanned", "forgotten"))
+_FILE, _SCANNED, _FORGOTTEN, _GONE, _MEMBERS = (
+    f"{WATCHED}{kind}/" for kind in ("file", "scanned", "forgotten", "gone", "members")
+)
+_MEMBERS_PER_MESSAGE = 5000
 
 
 class Standing(StrEnum):
@@ -19,11 +23,13 @@ class Standing(StrEnum):
     """Seen and not announced: it is changing, unreadable, without a carrier, or a copy."""
     TOO_OLD = "too_old"
     """It may have been delivered and forgotten, so only a person announces it."""
+    OVERLAPS = "overlaps"
+    """It holds a published file and more, so only a person announces it."""
     ANNOUNCED = "announced"
     REFUSED = "refused"
     """It was quarantined or ignored under this name."""
     DELIVERED = "delivered"
-    """The service has published or held these bytes."""
+    """The service has published or held these bytes, or all the files in them."""
 
 
 # Not pydantic's models, which would take three times the memory.
@@ -36,7 +42,11 @@ class WatchedFile:
     uri: str
     sha256: str | None = None
     """None until it has been read."""
+    size: int | None = None
+    starts_with: tuple[str, ...] = ()
+    """The SHA-256 of each earlier content under this name that it only adds to."""
     stamp: str
+    """The storage's sign of a change, made of size, times or ETag."""
     modified_at: datetime | None = None
     standing: Standing
     since: datetime
@@ -49,6 +59,15 @@ class WatchedFile:
     @property
     def key(self) -> str:
         return _FILE + delivery_id(self.carrier, self.uri, self.sha256 or "")
+
+    @property
+    def is_folder(self) -> bool:
+        """One that could not be entered."""
+        return self.uri.endswith("/")
+
+    def is_same_delivery(self, carrier: str, uri: str) -> bool:
+        """Given equal bytes. Those of two carriers are two deliveries, unless they are one file."""
+        return carrier == self.carrier or uri == self.uri or not (carrier and self.carrier)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -77,11 +96,55 @@ class Forgotten:
         return _FORGOTTEN + _digest(self.carrier)
 
 
-Value = WatchedFile | Scanned | Forgotten
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Gone:
+    """All that is kept of a file that has long left its root and may have been published."""
+
+    carrier: str
+    sha256: str
+
+    @property
+    def key(self) -> str:
+        return _GONE + _digest(self.sha256)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Members:
+    """The SHA-256 of the files in an archive. A large one has several pages."""
+
+    carrier: str = ""
+    archive: str
+    """Its own SHA-256."""
+    page: int
+    members: tuple[str, ...]
+
+    @property
+    def key(self) -> str:
+        return f"{_MEMBERS}{_digest(self.archive)}-{self.page}"
+
+
+def member_pages(archive: str, members: Iterable[str]) -> list[Members]:
+    ordered, most = tuple(sorted(members)), _MEMBERS_PER_MESSAGE
+    return [
+        Members(archive=archive, page=page, members=ordered[start : start + most])
+        for page, start in enumerate(range(0, len(ordered), most))
+    ]
+
+
+Value = WatchedFile | Scanned | Forgotten | Gone | Members
+
+
+class StateChange(NamedTuple):
+    value: Value
+    delete: bool = False
+
+
 _FORMS: dict[str, TypeAdapter[Any]] = {
     _FILE: TypeAdapter(WatchedFile),
     _SCANNED: TypeAdapter(Scanned),
     _FORGOTTEN: TypeAdapter(Forgotten),
+    _GONE: TypeAdapter(Gone),
+    _MEMBERS: TypeAdapter(Members),
 }
 
 

@@ -12,11 +12,16 @@ Content = tuple[str, str]
 
 
 class Outcomes:
-    """A delivery may be noted more than once, and before its earlier outcomes."""
+    """Bytes are *taken* once they are published, held or a duplicate, and *refused* otherwise.
+
+    Outcomes may be noted in any order, and more than once.
+    """
 
     def __init__(self) -> None:
         self.latest: dict[str, Delivery] = {}
         """Each carrier's, which the service never forgets."""
+        self.known_since: dict[str, datetime] = {}
+        """By carrier, the earliest sign of a delivery."""
         self._taken: dict[str, tuple[tuple[str, str], ...]] = {}
         """By SHA-256, the carriers and URIs under which those bytes were taken."""
         self._refused: dict[tuple[str, str], set[str]] = {}
@@ -36,6 +41,7 @@ class Outcomes:
         # What was ignored needs announcing as soon as the patterns let it through.
         if not (carrier and uri) or delivery.outcome == Outcome.IGNORED:
             return
+        self.note_activity(carrier, delivery.decided_at)
         etag = bare_etag(delivery.arrival.etag or "") if delivery.arrival else ""
         if etag and sha256 and delivery.size is not None:
             self._hashes[uri, etag] = sha256
@@ -50,6 +56,9 @@ class Outcomes:
                 self._without_invoices.add((carrier, sha256))
         elif pin := delivery.claimed_sha256 or etag:
             self._refused.setdefault((uri, pin), set()).add(carrier)
+
+    def note_activity(self, carrier: str, time: datetime) -> None:
+        self.known_since[carrier] = min(time, self.known_since.get(carrier, time))
 
     def note_entry(self, delivery_id: str, entry: Entry | None) -> None:
         """Take in a message of the state topic."""
@@ -79,8 +88,9 @@ class Outcomes:
     def is_discarded(self, carrier: str, uri: str, sha256: str) -> bool:
         return delivery_id(carrier, uri, sha256) in self._discarded_unread
 
-    def is_harmless_again(self, content: Content, closed_after: datetime, now: datetime) -> bool:
-        """Whether it has no invoices, or is sure to be a duplicate because it closed late."""
-        if content in self._without_invoices:
-            return True
-        return content in self._closed_at and (self._closed_at[content] or now) > closed_after
+    def has_no_invoices(self, content: Content) -> bool:
+        return content in self._without_invoices
+
+    def closed_at(self, content: Content, now: datetime) -> datetime | None:
+        """When it was published, or `now` while it is held. None once the service forgets it."""
+        return (self._closed_at[content] or now) if content in self._closed_at else None

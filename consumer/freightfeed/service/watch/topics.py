@@ -1,20 +1,20 @@
 """All that watch reads from Kafka, and writes to it."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 
 from confluent_kafka import Message
 
 from freightfeed.avro.decoder import TopicDecoder
 from freightfeed.avro.schema_registry import ForeignMessage
 from freightfeed.delivery.arrival import Arrival
-from freightfeed.delivery.entries import ENTRY, LATEST, WATCHED, Delivery, Entry
+from freightfeed.delivery.entries import ENTRY, LATEST, TOTALS, WATCHED, Delivery, Entry, Totals
 from freightfeed.kafka.admin import Admin
 from freightfeed.kafka.layout import stored_layout
 from freightfeed.kafka.operator import announce, send
 from freightfeed.kafka.reading import key_of, read_topic
 from freightfeed.kafka.router import partition_of
 from freightfeed.logs import log
-from freightfeed.service.watch.entries import Value, dump, load
+from freightfeed.service.watch.entries import StateChange, dump, load
 from freightfeed.service.watch.memory import Memory
 from freightfeed.service.watch.outcomes import Outcomes
 
@@ -41,6 +41,9 @@ class Topics:
                 latest = Delivery.model_validate_json(value)
                 self.outcomes.latest[key.removeprefix(LATEST)] = latest
                 self.outcomes.note(latest)
+            elif key.startswith(TOTALS) and value:
+                since = Totals.model_validate_json(value).since
+                self.outcomes.note_activity(key.removeprefix(TOTALS), since)
         # Duplicates are only here, and may be the last trace of a file that the state has dropped.
         foreign = []
         for message in self._new_in("deliveries"):
@@ -53,15 +56,15 @@ class Topics:
         if foreign:
             log.warning("deliveries_unread", count=len(foreign), detail=foreign[0])
 
-    def write(self, arrivals: list[Arrival], changes: Iterable[tuple[Value, bool]]) -> None:
-        """Announce, and only then store each value, or with False delete it."""
+    def write(self, arrivals: list[Arrival], changes: list[StateChange]) -> None:
+        """Announce, and only then store the changes."""
         if arrivals:
             announce(self._admin, arrivals)
-        if changes := list(changes):
+        if changes:
             count = len(self._admin.partitions("state"))
             messages = (
-                (value.key, dump(value) if keep else None, partition_of(value.carrier, count))
-                for value, keep in changes
+                (value.key, None if delete else dump(value), partition_of(value.carrier, count))
+                for value, delete in changes
             )
             send(self._admin, "state", messages)
 

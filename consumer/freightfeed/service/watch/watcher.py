@@ -10,18 +10,21 @@ from freightfeed.delivery.arrival import Arrival
 from freightfeed.errors import Interrupted, Outage
 from freightfeed.kafka.admin import Admin
 from freightfeed.logs import log
-from freightfeed.service.watch.entries import Value
+from freightfeed.service.watch.contents import Hasher
+from freightfeed.service.watch.entries import StateChange
+from freightfeed.service.watch.history import History
 from freightfeed.service.watch.monitor import Monitor
-from freightfeed.service.watch.scan import Finding, NeedsPerson, Rules, Scan
+from freightfeed.service.watch.scan import NeedsPerson, PendingFile, Scan, WatchOptions
 from freightfeed.service.watch.topics import Topics
-from freightfeed.service.watch.verdicts import Judge
 from freightfeed.sources.folder import Folder
 
-_ADVICE: dict[str, str] = {
+ADVICE: dict[str, str] = {
     "no_carrier": "the key pattern finds no carrier; move the file, or set --key-pattern or "
     "--carrier",
     "too_old": "it may have been published longer ago than the service remembers; `freightfeed "
     "submit` it if it never was",
+    "overlaps": "it holds a file that is published, or may be; store only what is new, and move "
+    "this out of the root",
 }
 _RETRY_SECONDS = 5
 # Outcomes only pile up in a process, while the topics let old ones go.
@@ -30,12 +33,20 @@ _READ_AFRESH_SECONDS = 86_400
 
 class Watcher:
     def __init__(
-        self, folder: Folder, rules: Rules, admin: Admin, clock: Clock, *, dry_run: bool = False
+        self,
+        folder: Folder,
+        options: WatchOptions,
+        admin: Admin,
+        clock: Clock,
+        *,
+        dry_run: bool = False,
     ) -> None:
-        self.monitor = Monitor(admin.clients.settings.liveness_seconds, clock)
+        settings = admin.clients.settings
+        self.monitor = Monitor(settings.liveness_seconds, clock)
         self.stopping = threading.Event()
-        self._folder, self._rules, self._admin, self._clock = folder, rules, admin, clock
+        self._folder, self._options, self._admin, self._clock = folder, options, admin, clock
         self._dry_run = dry_run
+        self._hasher = Hasher(settings, settings.spool_dir, self._progress)
         self._topics: Topics | None = None
         self._read_at = clock.monotonic()
         self._first_scan: datetime | None = None
@@ -59,7 +70,7 @@ class Watcher:
             self.monitor.failure = failure
             self._wait(min(interval, _RETRY_SECONDS) if failure else interval)
 
-    def scan(self) -> list[Finding]:
+    def scan(self) -> list[PendingFile]:
         """The files that have no outcome. Raises Outage or Interrupted."""
         began = self._clock.now()
         files = self._folder.files(self._progress)
@@ -69,25 +80,31 @@ class Watcher:
         topics = self._topics
         topics.catch_up()
         self._first_scan = self._first_scan or began
-        judge = Judge(
+        history = History(
             memory=topics.memory,
             outcomes=topics.outcomes,
-            root=self._folder.location.below("").uri,
             now=began,
-            remember=self._rules.remember,
+            remember=self._options.remember,
         )
-        folder, first = self._folder, self._first_scan
-        scan = Scan(folder, self._rules, judge, first, self._write, self._clock, self._progress)
+        scan = Scan(
+            self._folder,
+            self._options,
+            history,
+            first_scan=self._first_scan,
+            hasher=self._hasher,
+            write=self._write,
+            clock=self._clock,
+        )
         try:
             scan.run(files)
         except BaseException:
             self._topics = None
             raise
         if not self._dry_run:
-            self._show(scan.findings)
-        return scan.findings
+            self._show(scan.pending)
+        return scan.pending
 
-    def _write(self, arrivals: list[Arrival], changes: list[tuple[Value, bool]]) -> None:
+    def _write(self, arrivals: list[Arrival], changes: list[StateChange]) -> None:
         if self._dry_run:
             return
         assert self._topics
@@ -96,11 +113,11 @@ class Watcher:
         for arrival in arrivals:
             log.info("announced", carrier=arrival.carrier, uri=arrival.uri, sha256=arrival.sha256)
 
-    def _show(self, findings: list[Finding]) -> None:
-        stuck = [found for found in findings if found.state in get_args(NeedsPerson)]
+    def _show(self, pending: list[PendingFile]) -> None:
+        stuck = [found for found in pending if found.state in get_args(NeedsPerson)]
         for found in stuck:
             if (found.uri, found.state) not in self._logged:
-                detail = found.detail or _ADVICE[found.state]
+                detail = found.detail or ADVICE[found.state]
                 log.warning("not_announced", reason=found.state, uri=found.uri, detail=detail)
         self._logged = {(found.uri, found.state) for found in stuck}
         counts = Counter(found.state for found in stuck)
