@@ -102,3 +102,11 @@ def test_files_of_one_cause_are_one_row_with_one_command_for_them_all(deployment
     assert follow(next(step for step in steps if " fetch " in step["command"])).status == 0
     fetched = deployment.folder / held[0]["delivery_id"]
     assert fetched.read_bytes() == (deployment.inbox / "a").read_bytes()
+
+
+def test_it_shows_a_duplicate_and_an_ignored_file_by_their_ids(deployment):
+    deployment.start()
+    first, copy, marker = (deployment.deliver(name, batch("a")) for name in ("a", "b", "a.md5"))
+    assert overview(deployment, copy["delivery_id"][:8])["duplicate_of"] == first["delivery_id"]
+    assert "no invoice file" in deployment.cli("status", marker["delivery_id"]).out
+    assert "matches no delivery" in deployment.cli("status", "no-such-id").err

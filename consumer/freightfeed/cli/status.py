@@ -11,7 +11,7 @@ from freightfeed.cli.carriers import read_for_carriers
 from freightfeed.cli.changes import show_changes
 from freightfeed.cli.connection import connect
 from freightfeed.cli.options import AsJson, BootstrapServers, TopicPrefix
-from freightfeed.cli.terminal import plain, show, show_table
+from freightfeed.cli.terminal import plain, show, show_table, tell
 from freightfeed.clock import Clock, moment
 from freightfeed.delivery.advice import NextStep, first_thing, next_steps, steps_for_all
 from freightfeed.delivery.backlog import Backlog, Pile, SetAside
@@ -21,8 +21,10 @@ from freightfeed.delivery.outcome import Outcome
 from freightfeed.delivery.wording import counted, what_happened, why
 from freightfeed.errors import ConfigError
 from freightfeed.json_form import as_json
+from freightfeed.kafka.admin import Admin
 from freightfeed.kafka.backlog import BacklogReader
-from freightfeed.kafka.operator import Snapshot, find_deliveries
+from freightfeed.kafka.history import known_entries
+from freightfeed.kafka.operator import Snapshot, read_state, sole_id
 from freightfeed.shape.baseline import Baseline
 
 _BASELINE_FACTS = ("version", "learning", "files", "records")
@@ -48,7 +50,7 @@ def status(
         raise ConfigError("give a delivery or --carrier, not both")
     admin = connect(bootstrap_servers, topic_prefix)
     if delivery is not None:
-        [entry], _ = find_deliveries(admin, [delivery])
+        entry = _entry(admin, delivery)
         return show(as_json(_full(entry), indent=2)) if json else _show_entry(entry)
     asked = [] if carrier is None else [carrier]
     snapshot, all_known = read_for_carriers(admin, lambda entry: entry.is_open, asked)
@@ -72,6 +74,19 @@ def status(
     return show(
         f"\n{listing}`freightfeed status DELIVERY` shows one in full, with what to do next."
     )
+
+
+def _entry(admin: Admin, id_start: str) -> Entry:
+    """Duplicates and ignored files are only on the deliveries topic, which is slower to search."""
+    found = read_state(admin, lambda entry: True, [id_start]).entries
+    if not found:
+        try:
+            found = known_entries(admin, [id_start])
+        except ConfigError as error:  # The service's own Kafka user may not read that topic.
+            tell(f"Duplicates and ignored files were not searched: {error}")
+        unstored = (Outcome.DUPLICATE, Outcome.IGNORED)
+        found = {name: e for name, e in found.items() if e.delivery.outcome in unstored}
+    return found[sole_id(found, id_start)]
 
 
 def _brief(entry: Entry) -> dict[str, Any]:
