@@ -1,4 +1,5 @@
 import re
+from hashlib import sha256
 
 import pytest
 
@@ -95,12 +96,14 @@ def test_replay_does_not_read_new_bytes_under_an_old_name(desk):
     assert (desk.open_ids(), desk.published) == ({cut.delivery_id}, 0)
 
 
-def test_replaying_a_missing_file_does_not_take_a_later_one_of_its_name_for_it(desk):
-    missing = desk.deliver("a")
-    desk.deliver("a", batch("a"))
-    result = desk.command("replay", missing, replay_id="r")
-    assert (result.status, "discard this" in result.message) == ("refused", True)
-    assert (desk.open_ids(), desk.published) == ({missing.delivery_id}, 1)
+def test_replaying_a_missing_file_that_was_published_since_only_closes_it(desk):
+    missing = desk.deliver("a", sha256=sha256(batch("a")).hexdigest())
+    left_open = desk.ledger.entry(missing.delivery_id)
+    desk.deliver("b", batch("a"))
+    desk.store_as_0_1_0(left_open)
+    (desk.inbox / "a").write_bytes(batch("a"))
+    assert desk.command("replay", missing, replay_id="r").outcome == "duplicate"
+    assert (desk.open_ids(), desk.published) == (set(), 1)
 
 
 def test_replaying_a_missing_file_does_not_take_the_next_days_for_it(desk):

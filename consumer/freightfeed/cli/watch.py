@@ -114,10 +114,9 @@ def watch(
         for number in (signal.SIGTERM, signal.SIGINT):
             before = signal.signal(number, lambda *_: watcher.stopping.set())
             resources.callback(signal.signal, number, before)
-        # It reloads the service, so whoever sends it to all of freightfeed means no stop.
-        resources.callback(
-            signal.signal, signal.SIGHUP, signal.signal(signal.SIGHUP, signal.SIG_IGN)
-        )
+        # SIGHUP reloads the service, so whoever sends it to all of freightfeed means no stop.
+        before = signal.signal(signal.SIGHUP, signal.SIG_IGN)
+        resources.callback(signal.signal, signal.SIGHUP, before)
         port = None if once else _serve(watcher, settings, resources)
         log.info("starting", root=folder.location.uri, http_port=port)
         if settings.sources and not any(map(folder.lies_under, settings.sources)):

@@ -45,8 +45,7 @@ def overlap_of(file: WatchedFile, history: History) -> Overlap:
     others = {other: fate for each in holders for other, fate in each.items()}
     if not all(holders):
         others = {other: fate for other, fate in others.items() if memory.parts_of(other) <= parts}
-    fates = set(others.values())
-    fates |= {_fate(earlier, file, history) for earlier in file.starts_with}
+    fates = {*others.values(), *(_fate(earlier, file, history) for earlier in file.starts_with)}
     if Overlap.PENDING in fates:
         return Overlap.PENDING
     return Overlap.SOME if fates - {Overlap.NONE} else Overlap.NONE

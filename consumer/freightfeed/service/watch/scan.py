@@ -211,10 +211,9 @@ class Scan:
             self._apply(change)
         # Not every archive without a file: another watcher may be about to store that file.
         dropped = {file.sha256 for file in absent if not self._memory.with_content(file.sha256)}
-        for page in [
-            page for page in self._memory.member_pages.values() if page.archive in dropped
-        ]:
-            self._apply(StateChange(page, delete=True))
+        for page in list(self._memory.member_pages.values()):
+            if page.archive in dropped:
+                self._apply(StateChange(page, delete=True))
 
     def _report(
         self, file: WatchedFile, listed: Listed, state: FileState, detail: str | None = None

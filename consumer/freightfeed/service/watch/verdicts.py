@@ -93,10 +93,8 @@ def _follows_broken_upload(before: WatchedFile, history: History) -> bool:
 
 def _is_sure_to_be_duplicate(file: WatchedFile, history: History) -> bool:
     """The service must still know the original when it gets to this, however far behind it is."""
-    content, margin = (
-        (file.carrier, file.sha256 or ""),
-        max(history.remember / 2, timedelta(days=1)),
-    )
+    content = (file.carrier, file.sha256 or "")
+    margin = max(history.remember / 2, timedelta(days=1))
     closed_at = history.outcomes.closed_at(content, history.now)
     is_recent = closed_at is not None and closed_at > history.horizon + margin
     return is_recent or history.outcomes.has_no_invoices(content)
