@@ -68,3 +68,11 @@ def test_of_what_0_1_0_published_all_that_may_stand_is_withdrawn(desk):
     desk.store_as_0_1_0(entry)
     skip(desk, 11)
     assert withdrawn_by_replay(desk, delivery) == [11]
+
+
+def test_so_is_what_a_replay_by_0_1_0_left_standing(desk):
+    delivery = desk.deliver("a", FILE)
+    skip(desk, 3)
+    withdrawn_by_replay(desk, delivery)
+    desk.store_as_0_1_0(desk.ledger.entry(delivery.delivery_id), records=11)
+    assert withdrawn_by_replay(desk, delivery) == [3]

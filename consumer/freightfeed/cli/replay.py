@@ -26,6 +26,9 @@ from freightfeed.cli.terminal import tell
 from freightfeed.delivery.entries import Entry
 from freightfeed.delivery.outcome import Outcome
 from freightfeed.errors import ConfigError
+from freightfeed.extract import standing
+from freightfeed.kafka.admin import Admin
+from freightfeed.kafka.invoices import by_record_id
 
 _TIME = "An ISO 8601 date or time; UTC unless it has a zone."
 
@@ -117,6 +120,9 @@ def replay(
     tell(f"Replay {replay_id}: {len(chosen)} to do.")
     marks = {"replay_id": replay_id, "republish": republish, "reopen": reopen}
     commands = make_commands(admin, chosen, snapshot, "replay", by, **marks)
+    if republish:
+        found = _standing_on_topic(admin, [entry for entry in chosen if entry.lacks_standing])
+        commands = [c.model_copy(update={"on_topic": found.get(c.delivery_id)}) for c in commands]
     tally: Counter[str] = Counter()
     succeeded = True
     with progress_bar("Replaying") as progress:
@@ -130,6 +136,23 @@ def replay(
     if not succeeded:
         raise typer.Exit(1)
     return None
+
+
+def _standing_on_topic(admin: Admin, entries: list[Entry]) -> dict[str, bytes | None]:
+    """By delivery, a packed bitmap of its records, unless some have expired from the topic."""
+    bitmaps = {entry.delivery.delivery_id: bytearray() for entry in entries}
+    try:
+        for record_id, _ in by_record_id(admin) if entries else ():
+            delivery_id, _dash, index = record_id.rpartition("-")
+            if delivery_id in bitmaps:
+                standing.add(bitmaps[delivery_id], int(index))
+    except ConfigError as error:  # The service's own Kafka user may not read that topic.
+        tell(f"Records that 0.1.0 skipped will be withdrawn too, though they never stood: {error}")
+    return {
+        identity: standing.packed(bytes(bitmap))
+        for entry, (identity, bitmap) in zip(entries, bitmaps.items(), strict=True)
+        if int.from_bytes(bitmap).bit_count() >= entry.delivery.records
+    }
 
 
 def _time(option: str, text: str | None) -> datetime | None:

@@ -120,11 +120,16 @@ class Case:
         return self.prepared.extracted
 
     def standing_records(self) -> bytes:
-        delivery, stored = self.entry.delivery, self.entry.standing
-        is_same = delivery.mapping_version == self.state.carriers.mappings[self.carrier].version
-        if stored is None and delivery.skipped and is_same:
-            return b""  # It is not known which were skipped, but the same will be again.
-        return unpacked(stored, delivery.records + delivery.skipped)
+        """A bitmap of those that a republish must withdraw if the mapping no longer gives them.
+
+        Where that is unknown it has all: a needless withdrawal pays nothing, a missing one does.
+        """
+        delivery, packed = self.entry.delivery, self.entry.standing
+        if self.entry.lacks_standing:
+            if delivery.mapping_version == self.state.carriers.mappings[self.carrier].version:
+                return b""  # The same records will be skipped again.
+            packed = self.command.on_topic
+        return unpacked(packed, delivery.records + delivery.skipped)
 
     def _ignoring_pattern(self) -> str | None:
         return ignoring_pattern(self.entry.delivery.uri or "", self.state.ignore)

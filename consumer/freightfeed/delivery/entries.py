@@ -112,6 +112,13 @@ class Entry(Stored):
         waits = self.delivery.outcome in (Outcome.HELD, Outcome.QUARANTINED)
         return waits and self.closed_by is None
 
+    @property
+    def lacks_standing(self) -> bool:
+        """It was published once and without some records, and 0.1.0 did not note which."""
+        delivery = self.delivery
+        is_first_reading = delivery.outcome == Outcome.PUBLISHED and not delivery.replay_id
+        return is_first_reading and delivery.skipped > 0 and self.standing is None
+
     def replaced_by(self, successor: Delivery) -> Self:
         """Closed by that delivery, or by the one that it repeats."""
         by = successor.duplicate_of or successor.delivery_id

@@ -53,6 +53,8 @@ class Command(Stored):
     """Set on the commands that an accept sends for the carrier's other held files."""
     replay_id: str | None = None
     republish: bool = False
+    on_topic: bytes | None = None
+    """For a republish where state lacks `Entry.standing`: the same, from the invoices topic."""
     reopen: bool = False
     """Set on a replay that undoes a discard."""
     on_mapping: bool = False
