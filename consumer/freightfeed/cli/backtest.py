@@ -27,7 +27,7 @@ from freightfeed.shape.judge import Action, action_for, judge_together
 
 
 @dataclass(frozen=True, slots=True)
-class _Tried:
+class _JudgedFile:
     file: str
     verdict: Action | Literal["refused"]
     records: int = 0
@@ -80,7 +80,7 @@ def _files(path: Path) -> list[Path]:
     return sorted(files_in(path), key=lambda file: (file.stat().st_mtime // 60, file))
 
 
-def _judged(files: list[Path], mapping: Mapping, limits: Limits) -> Iterator[_Tried]:
+def _judged(files: list[Path], mapping: Mapping, limits: Limits) -> Iterator[_JudgedFile]:
     baselines: dict[str | None, Baseline] = {}
     for file in files:
         try:
@@ -88,7 +88,7 @@ def _judged(files: list[Path], mapping: Mapping, limits: Limits) -> Iterator[_Tr
                 profiles = profile_file(stream, mapping, limits)
             at = datetime.fromtimestamp(file.stat().st_mtime, UTC)
         except (Refusal, OSError) as error:
-            yield _Tried(str(file), "refused", refusal=str(error))
+            yield _JudgedFile(str(file), "refused", refusal=str(error))
             continue
         arrivals = {
             name: Arrived(profile=profile, mapping=mapping.of_format(name), at=at, name=str(file))
@@ -97,18 +97,18 @@ def _judged(files: list[Path], mapping: Mapping, limits: Limits) -> Iterator[_Tr
         before = {name: baselines.get(name) or Baseline() for name in arrivals}
         changes, after = judge_together(arrivals, before)
         baselines |= after
-        yield _Tried(str(file), action_for(changes), profiles.records, changes)
+        yield _JudgedFile(str(file), action_for(changes), profiles.records, changes)
 
 
-def _as_data(result: _Tried) -> dict[str, object]:
+def _as_data(result: _JudgedFile) -> dict[str, object]:
     changes = [change.model_dump(mode="json") for change in result.changes]
     facts = {"file": result.file, "verdict": result.verdict, "records": result.records}
     return facts | {"changes": changes, "refusal": result.refusal}
 
 
-def _show(results: list[_Tried]) -> None:
+def _show(results: list[_JudgedFile]) -> None:
     """Files that are held for the same causes are shown once."""
-    groups: dict[object, list[_Tried]] = {}
+    groups: dict[object, list[_JudgedFile]] = {}
     for result in (result for result in results if result.verdict != "unchanged"):
         causes = frozenset((c.kind, c.path) for c in result.changes if c.action == "hold")
         groups.setdefault(causes or result.file, []).append(result)

@@ -1,4 +1,9 @@
-"""`freightfeed fetch`."""
+"""`freightfeed fetch`, and the rule for which delivered files an operator's process may open.
+
+A URI comes from an event that anybody may have sent, and a command runs with the operator's
+credentials, in the operator's network. So the service must have read the file, and the operator
+must have named a root that holds it.
+"""
 
 import shutil
 from collections.abc import Iterator
@@ -8,16 +13,17 @@ from typing import Annotated
 import typer
 
 from freightfeed.cli.connection import connect
-from freightfeed.cli.decisions import DeliveryId
 from freightfeed.cli.options import STANDARD_STREAM, BootstrapServers, SourceRoots, TopicPrefix
-from freightfeed.cli.originals import never_read, sources_for
 from freightfeed.cli.output import private_output
+from freightfeed.cli.sending import DeliveryId
 from freightfeed.cli.terminal import plain, tell
 from freightfeed.delivery.arrival import Arrival
 from freightfeed.delivery.entries import Delivery, Entry
-from freightfeed.errors import Reason, Refusal
+from freightfeed.delivery.quoting import command_line
+from freightfeed.errors import ConfigError, Reason, Refusal
 from freightfeed.kafka.admin import Admin
 from freightfeed.kafka.history import known_entry, with_same_bytes
+from freightfeed.settings import Settings
 from freightfeed.sources import Fetched, Sources
 
 Place = tuple[str, str | None]
@@ -76,3 +82,22 @@ def _places(admin: Admin, entry: Entry) -> Iterator[Place]:
 
 def _place(delivery: Delivery) -> Place:
     return delivery.uri or "", delivery.arrival.version if delivery.arrival else None
+
+
+def never_read(delivery: Delivery) -> str | None:
+    """Why the delivery has no bytes to look for."""
+    if delivery.sha256 and delivery.uri and delivery.reason != Reason.SOURCE_NOT_ALLOWED:
+        return None
+    cause = ": ".join(filter(None, (delivery.reason or delivery.outcome, delivery.detail)))
+    return f"the service never read this file ({cause}), so it is not opened"
+
+
+def sources_for(settings: Settings, delivery: Delivery) -> Sources:
+    """`delivery` is one that is about to be read."""
+    if not settings.sources:
+        option = command_line(["--sources", (delivery.uri or "").rpartition("/")[0]])
+        raise ConfigError(
+            "files are opened only under the roots in FREIGHTFEED_SOURCES or --sources; "
+            f"to allow the folder of {delivery.delivery_id}, add {option}"
+        )
+    return Sources(settings.sources, settings.spool_dir, settings)

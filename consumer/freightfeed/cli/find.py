@@ -7,9 +7,9 @@ import typer
 from confluent_kafka import Message
 
 from freightfeed.avro.decoder import TopicDecoder
-from freightfeed.cli.carriers import read_for_carriers
 from freightfeed.cli.connection import connect
 from freightfeed.cli.options import AsJson, BootstrapServers, TopicPrefix
+from freightfeed.cli.selection import read_for_carriers
 from freightfeed.cli.terminal import plain, show, show_table, tell
 from freightfeed.clock import moment
 from freightfeed.delivery.entries import Delivery

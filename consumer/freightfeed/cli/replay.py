@@ -10,7 +10,10 @@ from typing import Annotated
 import typer
 
 from freightfeed.cli.connection import connect
-from freightfeed.cli.decisions import (
+from freightfeed.cli.options import AsJson, BootstrapServers, Carriers, SourceRoots, TopicPrefix
+from freightfeed.cli.progress import progress_bar
+from freightfeed.cli.selection import DryRun, Reasons, Selection, choose, list_files
+from freightfeed.cli.sending import (
     WAIT_SECONDS,
     By,
     OwnRegistry,
@@ -19,9 +22,6 @@ from freightfeed.cli.decisions import (
     print_result,
     results_of,
 )
-from freightfeed.cli.options import AsJson, BootstrapServers, Carriers, SourceRoots, TopicPrefix
-from freightfeed.cli.progress import progress_bar
-from freightfeed.cli.selection import DryRun, Reasons, Selection, choose, list_files
 from freightfeed.cli.terminal import tell
 from freightfeed.delivery.entries import Entry
 from freightfeed.delivery.outcome import Outcome

@@ -6,11 +6,10 @@ from datetime import timedelta
 
 import typer
 
-from freightfeed.cli.carriers import read_for_carriers
 from freightfeed.cli.diff_report import as_data, show_report
-from freightfeed.cli.originals import never_read, sources_for
+from freightfeed.cli.fetch import never_read, sources_for
 from freightfeed.cli.progress import progress_bar
-from freightfeed.cli.selection import Selection, WhyNot, named, tell_left_out
+from freightfeed.cli.selection import Selection, WhyNot, named, read_for_carriers, tell_left_out
 from freightfeed.cli.terminal import show, tell
 from freightfeed.clock import Clock
 from freightfeed.delivery.entries import Delivery, Entry

@@ -1,4 +1,4 @@
-"""Choosing deliveries by their ids and by filters, for `replay` and `discard`."""
+"""Choosing deliveries by their ids, their carriers and other filters."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -8,14 +8,13 @@ from typing import Annotated
 
 import typer
 
-from freightfeed.cli.carriers import read_for_carriers
-from freightfeed.cli.terminal import show, show_table, tell
+from freightfeed.cli.terminal import plain, show, show_table, tell
 from freightfeed.clock import moment
 from freightfeed.delivery.entries import Entry
 from freightfeed.errors import Reason
 from freightfeed.json_form import as_json
 from freightfeed.kafka.admin import Admin
-from freightfeed.kafka.operator import Snapshot, find_deliveries
+from freightfeed.kafka.operator import Snapshot, find_deliveries, read_state
 
 Reasons = Annotated[
     list[Reason] | None,
@@ -84,3 +83,26 @@ def list_files(chosen: list[Entry], json: bool) -> None:
             for d in deliveries
         ),
     )
+
+
+def read_for_carriers(
+    admin: Admin, wanted: Callable[[Entry], bool], carriers: list[str]
+) -> tuple[Snapshot, bool]:
+    """The state, and whether all these carriers have delivered.
+
+    Tells of each that has not, since a mistyped `--carrier` would pass for one with no trouble.
+    """
+    seen: set[str | None] = set()
+
+    def note(entry: Entry) -> bool:
+        seen.add(entry.delivery.carrier)
+        return wanted(entry)
+
+    snapshot = read_state(admin, note)
+    known = snapshot.carriers()
+    seen.update(waiting.carrier for waiting in snapshot.waiting)
+    unknown = [carrier for carrier in carriers if carrier not in seen and carrier not in known]
+    others = f" These have delivered: {', '.join(known)}." if known else ""
+    for carrier in unknown:
+        tell(plain(f"No delivery from the carrier {carrier!r} is known.{others}"))
+    return snapshot, not unknown

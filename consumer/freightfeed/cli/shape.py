@@ -1,5 +1,6 @@
 """`freightfeed shape show`, `diff` and `backtest`."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,10 +9,9 @@ import typer
 from freightfeed.cli.backtest import backtest
 from freightfeed.cli.changes import show_changes
 from freightfeed.cli.options import MAPPING_HELP, AsJson, InputFile, RegistryFolder, open_input
-from freightfeed.cli.profile_summary import summarize
 from freightfeed.cli.terminal import plain, show, show_table
 from freightfeed.errors import ConfigError, Refusal
-from freightfeed.extract.profile import Profile
+from freightfeed.extract.profile import Profile, RecordProfile
 from freightfeed.extract.reader import profile_file
 from freightfeed.json_form import as_json
 from freightfeed.mapping.registry import Registry
@@ -19,6 +19,7 @@ from freightfeed.mapping.resolved import Mapping
 from freightfeed.settings import Settings, load_settings
 from freightfeed.shape.changes import percent
 from freightfeed.shape.diff import diff
+from freightfeed.shape.sizes import Size, rounded_size
 
 app = typer.Typer(help="Profile and compare files, without Kafka.", no_args_is_help=True)
 
@@ -38,7 +39,7 @@ def show_profile(
     """List a file's paths; with a mapping, also its fill rates, magnitudes and code lists."""
     settings = load_settings(registry=registry)
     found = Registry(settings.registry).find(mapping) if mapping else None
-    summary = summarize(_profile(file, found, settings)[0])
+    summary = _as_data(_profile(file, found, settings)[0])
     if json:
         show(as_json(summary, indent=2))
         return
@@ -123,3 +124,45 @@ def _show_codes(lists: dict[str, dict[str, int]]) -> None:
     if lists:
         show()
         show_table(("Code list", "Values"), ((name, commonest(v)) for name, v in lists.items()))
+
+
+def _as_data(profile: Profile) -> dict[str, Any]:
+    return {
+        "records": profile.records,
+        "skipped": profile.skipped,
+        "namespaces": sorted(profile.namespaces),
+        "paths": [{"path": path, "count": count} for path, count in profile.envelope.items()],
+        "codes": _codes_as_data(profile.envelope_codes),
+        "types": {name: _type_as_data(seen) for name, seen in profile.types.items()},
+    }
+
+
+def _type_as_data(seen: RecordProfile) -> dict[str, Any]:
+    paths = [
+        {"path": path, "count": n.count, "records": n.records, "rate": n.records / seen.records}
+        for path, n in seen.paths.items()
+    ]
+    fields = [
+        {
+            "field": field,
+            "records": fill.records,
+            "filled": fill.filled,
+            "rate": fill.filled / fill.records if fill.records else None,
+            "out_of_range": fill.out_of_range,
+            "typical": {
+                currency: rounded_size(Size.of_file(bins, seen.records).mean)
+                for currency, bins in seen.magnitudes.get(field, {}).items()
+            },
+        }
+        for field, fill in seen.fills.items()
+    ]
+    return {
+        "records": seen.records,
+        "paths": paths,
+        "fields": fields,
+        "codes": _codes_as_data(seen.codes),
+    }
+
+
+def _codes_as_data(lists: dict[str, Counter[str]]) -> dict[str, dict[str, int]]:
+    return {name: dict(values.most_common()) for name, values in lists.items()}

@@ -7,10 +7,10 @@ from typing import Annotated, Any
 
 import typer
 
-from freightfeed.cli.carriers import read_for_carriers
 from freightfeed.cli.changes import show_changes
 from freightfeed.cli.connection import connect
 from freightfeed.cli.options import AsJson, BootstrapServers, TopicPrefix
+from freightfeed.cli.selection import read_for_carriers
 from freightfeed.cli.terminal import plain, show, show_table, tell
 from freightfeed.clock import Clock, moment
 from freightfeed.delivery.advice import NextStep, first_thing, next_steps, steps_for_all

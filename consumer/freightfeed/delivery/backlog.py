@@ -28,7 +28,7 @@ class Pile:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class SetAside:
-    """A carrier's items that are set aside. The rest is of the first, which the others wait for."""
+    """A carrier's items that are set aside. `since` and the fields below describe the first."""
 
     carrier: str
     items: int
@@ -52,7 +52,7 @@ class SetAside:
 class Backlog:
     replicas: int | None
     unrouted: Pile | None
-    """Arrival events. Both are None where Kafka does not tell about consumer groups."""
+    """Arrival events. This and `replicas` are None if Kafka does not describe the groups."""
     undone: dict[str, Pile] = field(default_factory=dict)
     """Files and commands on the work topic, by carrier."""
 

@@ -72,7 +72,7 @@ def write_backup(file: IO[bytes], header: Header, messages: Iterable[Kept]) -> C
 
 
 class Backup:
-    """Trust nothing of it until `messages` has come to its end."""
+    """An export that is being read. Its checksum is verified only when `messages` ends."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file

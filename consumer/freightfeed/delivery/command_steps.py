@@ -24,7 +24,7 @@ from freightfeed.delivery.outcomes import (
     to_judge,
 )
 from freightfeed.delivery.prepare import Extracted, Prepared
-from freightfeed.delivery.transitions import READS_THE_FILE, Step, event_of, step_for
+from freightfeed.delivery.transitions import READS_THE_FILE, Transition, event_of, step_for
 from freightfeed.delivery.work import Command
 from freightfeed.errors import Reason, Refusal
 from freightfeed.extract.standing import unpacked
@@ -44,8 +44,8 @@ class Declined(Refusal):
 
 
 @dataclass(frozen=True, slots=True)
-class Case:
-    """One command on one delivery."""
+class CommandOnDelivery:
+    """`step` says what to do, even before the file is prepared. `decide` gives the effect."""
 
     command: Command
     entry: Entry
@@ -70,47 +70,47 @@ class Case:
         marks = {"decision": self.command.decision, "replay_id": self.command.replay_id}
         return self.entry.delivery.model_copy(update=marks)
 
-    def step(self) -> Step:
+    def step(self) -> Transition:
         """What the table says, unless the command is declined before any file is read."""
         step = step_for(event_of(self.command, self.entry), self.entry)
         has_moved_on = self.entry.delivery.reason != Reason.UNKNOWN_CARRIER
-        if step is Step.UNCHANGED or (self.command.on_mapping and has_moved_on):
+        if step is Transition.UNCHANGED or (self.command.on_mapping and has_moved_on):
             raise Declined("unchanged", self._as_it_is())
-        if step is Step.REFUSED:
+        if step is Transition.REFUSED:
             accepts = self.command.decision.action == "accept"
             raise Declined("refused", self._as_it_is() + ", so it has no shape to accept" * accepts)
         seen, now = self.command.seen_as, self.entry.delivery.cause
         if seen not in (None, now):
             raise Declined("refused", f"it is now {now}, not {seen}; look again")
-        if step is Step.ACCEPT and self.outcome == Outcome.PUBLISHED:
+        if step is Transition.ACCEPT and self.outcome == Outcome.PUBLISHED:
             self._check_anything_is_left_to_accept()
-        if step is Step.JUDGE and self.entry.delivery.arrival is None:
+        if step is Transition.JUDGE and self.entry.delivery.arrival is None:
             raise Declined("refused", "its event is unreadable; send a new one, and discard this")
-        if step is Step.JUDGE and self._ignoring_pattern():
-            return Step.IGNORE
-        if step in READS_THE_FILE and self._twin():
-            return Step.DUPLICATE
+        if step is Transition.JUDGE and self._ignoring_pattern():
+            return Transition.IGNORE
+        if step in READS_THE_FILE and self._published_copy():
+            return Transition.DUPLICATE
         if step in READS_THE_FILE:
             self._check_versions()
         return step
 
     def decide(self) -> Effect:
         prepared = self.prepared
-        # A quarantined file that is refused again, once it is fetched, gets a new outcome.
-        # So does an unknown carrier's, which would keep a reason that is no longer true.
+        # A refused file refuses the command, and its entry stays as it is. But a quarantined file
+        # takes the new reason if it could be fetched, or if its old one was `unknown_carrier`.
         if prepared and prepared.refusal:
             is_news = prepared.sha256 or self.command.on_mapping
-            if not (is_news and self.step() is Step.JUDGE):
+            if not (is_news and self.step() is Transition.JUDGE):
                 raise prepared.refusal
         steps = {
-            Step.JUDGE: self._out_of_quarantine,
-            Step.REJUDGE: lambda: self._judged_again({}),
-            Step.ACCEPT: self._accept,
-            Step.PUBLISH: self._publish,
-            Step.REPUBLISH: self._republish,
-            Step.DISCARD: self._discard,
-            Step.DUPLICATE: self._close_as_duplicate,
-            Step.IGNORE: self._ignore,
+            Transition.JUDGE: self._out_of_quarantine,
+            Transition.REJUDGE: lambda: self._judged_again({}),
+            Transition.ACCEPT: self._accept,
+            Transition.PUBLISH: self._publish,
+            Transition.REPUBLISH: self._republish,
+            Transition.DISCARD: self._discard,
+            Transition.DUPLICATE: self._close_as_duplicate,
+            Transition.IGNORE: self._ignore,
         }
         return steps[self.step()]()
 
@@ -134,7 +134,7 @@ class Case:
     def _ignoring_pattern(self) -> str | None:
         return ignoring_pattern(self.entry.delivery.uri or "", self.state.ignore)
 
-    def _twin(self) -> Delivery | None:
+    def _published_copy(self) -> Delivery | None:
         is_published = self.outcome == Outcome.PUBLISHED
         return None if is_published else published_twin(self.entry.delivery, self.ledger)
 
@@ -145,7 +145,7 @@ class Case:
         return effect
 
     def _close_as_duplicate(self) -> Effect:
-        twin = self._twin()
+        twin = self._published_copy()
         assert twin
         effect = duplicate(self.delivery, twin, None, self.state)
         effect.close(self.entry)
@@ -191,7 +191,7 @@ class Case:
         key = entries.ENTRY + command.delivery_id
         now = effect.writes[key] or entry
         assert isinstance(now, Entry)
-        # The files that were published before it still need their replay.
+        # Keep the changes that name earlier files, so that `status` still offers their replay.
         changes = tuple(dict.fromkeys([*now.changes, *(c for c in entry.changes if c.earlier)]))
         marks = {"accepted": command.decision, "relearned": command.relearn, "changes": changes}
         effect.writes[key] = now.model_copy(update=marks)
@@ -202,7 +202,7 @@ class Case:
         return to_judge(self.delivery, self.extracted, self.ledger, seen_before=True)
 
     def _reported(self, file: Arrived) -> list[Change]:
-        """The format is None on either side if the carrier had only one at that time."""
+        """The entry's changes in this file's format. A carrier with one format names none."""
         own = file.mapping.format
         return [c for c in self.entry.changes if not (own and c.format) or c.format == own]
 

@@ -3,24 +3,22 @@
 from typing import Literal
 
 from freightfeed.delivery import entries
-from freightfeed.delivery.command_steps import Case, Declined
+from freightfeed.delivery.command_steps import CommandOnDelivery, Declined
 from freightfeed.delivery.duplicates import copies_of, pinned
 from freightfeed.delivery.effect import Effect
 from freightfeed.delivery.entries import Delivery, Entry, Result
 from freightfeed.delivery.ledger import Ledger
 from freightfeed.delivery.outcome import Outcome
-from freightfeed.delivery.outcomes import (
-    State,
-)
+from freightfeed.delivery.outcomes import State
 from freightfeed.delivery.prepare import Order, Prepared
-from freightfeed.delivery.transitions import READS_THE_FILE, Step
+from freightfeed.delivery.transitions import READS_THE_FILE, Transition
 from freightfeed.delivery.work import Command
 from freightfeed.errors import Reason, Refusal
 
 
 def order_for(command: Command, state: State) -> Order | None:
     try:
-        case = Case(command, _entry(command, state), None, state)
+        case = CommandOnDelivery(command, _entry(command, state), None, state)
         step = case.step()
     except Refusal:
         return None
@@ -35,7 +33,7 @@ def order_for(command: Command, state: State) -> Order | None:
         keeps_uri=bool(first.sha256),
         even_if_known=first.outcome != Outcome.QUARANTINED,
         replay_id=command.replay_id,
-        standing=case.standing_records() if step is Step.REPUBLISH else b"",
+        standing=case.standing_records() if step is Transition.REPUBLISH else b"",
     )
 
 
@@ -54,7 +52,7 @@ def carry_out(command: Command, prepared: Prepared | None, state: State) -> Effe
     try:
         entry = _entry(command, state)
         outcome = entry.delivery.outcome
-        effect = Case(command, entry, prepared, state).decide()
+        effect = CommandOnDelivery(command, entry, prepared, state).decide()
         outcome = effect.delivery.outcome if effect.delivery else outcome
         message = _summary(effect.delivery)
         _update_latest(effect, entry.delivery, ledger)

@@ -15,7 +15,7 @@ def order_for(item: WorkItem, state: State) -> Order | None:
 
 
 def decide(item: WorkItem, prepared: Prepared | None, state: State) -> Effect:
-    """An item that needs no file has no `prepared`, unless that brings a refusal of the item."""
+    """`prepared` is None for an item that needs no file, unless it carries a refusal."""
     if isinstance(item, Announced):
         return intake.take_in(item, prepared, state)
     return commands.carry_out(item, prepared, state)

@@ -30,7 +30,7 @@ def published_twin(delivery: Delivery, ledger: Ledger) -> Delivery | None:
 
 
 def pinned(delivery: Delivery) -> Arrival:
-    """Its arrival, such that only the bytes that were read then will do."""
+    """Its arrival, with the SHA-256 of the bytes that were read, so that no others are accepted."""
     assert delivery.arrival
     known = {"sha256": delivery.sha256, "etag": None}
     return delivery.arrival.model_copy(update=known)

@@ -14,7 +14,7 @@ from freightfeed.shape.changes import Change
 # A key is one of these and a carrier id or a baseline's name, a delivery id or a command id.
 BASELINE = "baseline-2/"
 FIRST_BASELINE = "baseline/"
-"""Where 0.1.0 keeps one. It would take today's form for no history, so that has its own key."""
+"""0.1.0's key. It would misread today's form as an empty baseline, hence the other key."""
 BASELINE_KEYS = (BASELINE, FIRST_BASELINE)
 EVIDENCE = "evidence/"
 LATEST = "latest/"
@@ -101,7 +101,7 @@ class Entry(Stored):
     event: bytes | None = None
     """Kept while it is quarantined, for the dead letter of a replay that fails too."""
     invoice_marks: tuple[str, ...] = ()
-    """Of a cut file, hashes for the first and last invoice that it had, to know its resend by."""
+    """Hashes of the first and last invoice that a cut file had, by which its resend is known."""
     copies: tuple[Arrival, ...] = ()
     """The latest duplicates under other names, newest first. After a rename, one has the bytes."""
     standing: bytes | None = None
@@ -171,10 +171,10 @@ class Position(Stored):
 
     offset: int
     internal_errors: tuple[str, ...] = ()
-    """The deliveries that raised a bug since one last did not."""
+    """The latest unbroken run of deliveries that raised a bug."""
 
 
 class Attempts(Stored):
-    """By work offset, how many crashes it will have seen if the replica dies now."""
+    """The crash marker: by work offset, how many crashes the item has if the replica dies now."""
 
     crashes: dict[int, int] = Field(default_factory=dict)

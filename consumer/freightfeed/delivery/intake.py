@@ -45,11 +45,11 @@ def take_in(item: Announced, prepared: Prepared | None, state: State) -> Effect:
         effect = judged(delivery, prepared, state)
     else:
         assert prepared.refusal
-        # An unregistered carrier comes before whatever else is wrong with its file.
+        # `unknown_carrier` takes precedence over any other fault of the file.
         refusal = prepared.refusal if is_registered else state.unknown_carrier(arrival.carrier)
         effect = _refuse(delivery, refusal, item, state)
     assert effect.delivery
-    # A carrier that has nothing to bill may say so in the same bytes every day.
+    # A carrier with nothing to bill may send the same empty file every day. It is not silent.
     says_nothing_again = first and first.was_whole and not first.records and first.uri != uri
     if is_registered and (effect.delivery.outcome != Outcome.DUPLICATE or says_nothing_again):
         effect.writes[entries.LATEST + arrival.carrier] = effect.delivery
@@ -90,7 +90,7 @@ def original(delivery: Delivery, prepared: Prepared, state: State) -> Delivery |
 
 
 def _refuse(delivery: Delivery, refusal: Refusal, item: Announced, state: State) -> Effect:
-    """An event that was dealt with opens nothing when it comes again."""
+    """Quarantine it, unless this very event has been dealt with before."""
     entry = state.ledger.entry(delivery.delivery_id)
     # Closing one missing file must not silence the next that goes missing under its name.
     if entry and entry.delivery.arrival == delivery.arrival and not delivery.sha256:

@@ -15,12 +15,12 @@ def summed(first: Totals, second: Totals) -> Totals:
 
 
 def is_spent(entry: Entry) -> bool:
-    """An unreadable event's id is an offset, which a new topic will give to another event."""
+    """Whether to drop it. A closed `bad_event` has an offset as its id, which new topics reuse."""
     return entry.delivery.arrival is None and not entry.is_open
 
 
 def caught_up(outcome: Delivery, entry_of: Callable[[str], Entry | None]) -> Iterator[Entry]:
-    """The entries that an outcome changes, unless they have seen it already."""
+    """The entries as they are after an outcome that came later than the export."""
 
     def is_news_to(entry: Entry) -> bool:
         return max(entry.delivery.decided_at, entry.since) < outcome.decided_at

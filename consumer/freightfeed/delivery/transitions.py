@@ -1,4 +1,4 @@
-"""What each event does to a delivery, in one table.
+"""What each event does to a delivery, in one table: a row per event, a column per standing.
 
 A file that is judged ends as `published` or `held`, and one that is refused as `quarantined`. An
 open delivery is `replaced` when another is published in its place, or it proves to be `ignored`.
@@ -11,7 +11,7 @@ from freightfeed.delivery.outcome import Outcome
 from freightfeed.delivery.work import Command
 
 
-class Step(Enum):
+class Transition(Enum):
     JUDGE = auto()
     """Read the file, and judge it as new."""
     REJUDGE = auto()
@@ -31,7 +31,9 @@ class Step(Enum):
     REFUSED = auto()
 
 
-JUDGE, REJUDGE, ACCEPT, PUBLISH, REPUBLISH, DISCARD, DUPLICATE, IGNORE, UNCHANGED, REFUSED = Step
+JUDGE, REJUDGE, ACCEPT, PUBLISH, REPUBLISH, DISCARD, DUPLICATE, IGNORE, UNCHANGED, REFUSED = (
+    Transition
+)
 READS_THE_FILE = {JUDGE, REJUDGE, ACCEPT, PUBLISH, REPUBLISH}
 
 # fmt: off
@@ -52,7 +54,7 @@ TRANSITIONS = {
 # fmt: on
 
 
-def step_for(event: str, entry: Entry | None) -> Step:
+def step_for(event: str, entry: Entry | None) -> Transition:
     standing = entry.delivery.outcome.value if entry else "unknown"
     if entry and (entry.closed_by or standing == Outcome.IGNORED):
         standing = "replaced"
