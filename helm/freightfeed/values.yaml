@@ -183,6 +183,7 @@ podDisruptionBudget:
   maxUnavailable: 1
 
 networkPolicy:
+  # The console gets its policy, with `consoleFrom`, even without this.
   enabled: false
   # Peers that may reach the metrics. Default: the pods of the release's namespace.
   from: []

@@ -184,9 +184,15 @@ def test_the_console_has_no_ingress_or_storage_and_admits_only_whom_it_is_told_t
     assert "envFrom" not in pod_of(everything, name="freightfeed-console")["spec"]["containers"][0]
     [rule] = find(everything, "NetworkPolicy", "freightfeed-console")["spec"]["ingress"]
     assert rule["from"] == example("everything")["networkPolicy"]["consoleFrom"]
-    unasked = render({"console": {"enabled": True}, "networkPolicy": {"enabled": True}})
-    closed = find(unasked, "NetworkPolicy", "freightfeed-console")["spec"]
+
+
+@pytest.mark.parametrize("policy", [{}, {"enabled": True}, {"egress": [{"ports": [{"port": 1}]}]}])
+def test_no_pod_reaches_the_console_by_default(policy):
+    manifests = render({"console": {"enabled": True}, "networkPolicy": policy})
+    closed = find(manifests, "NetworkPolicy", "freightfeed-console")["spec"]
     assert (closed["policyTypes"], closed.get("ingress")) == (["Ingress"], None)
+    policies = [manifest for manifest in manifests if manifest["kind"] == "NetworkPolicy"]
+    assert len(policies) == 1 + ("enabled" in policy)
 
 
 def test_a_watchs_options_stay_text_and_only_one_runs():

@@ -1,6 +1,7 @@
-{{- if .Values.networkPolicy.enabled }}
 {{- $config := .Values.networkPolicy }}
-{{- $names := include "freightfeed.scraped" . | fromYaml }}
+{{- $names := ternary (include "freightfeed.scraped" . | fromYaml) dict $config.enabled }}
+{{- $egress := ternary $config.egress list $config.enabled }}
+{{- /* The console has no sign-in, so it always gets its policy. */}}
 {{- if .Values.console.enabled }}
   {{- $_ := set $names "console" (include "freightfeed.nameOf" (list . "console")) }}
 {{- end }}
@@ -15,7 +16,7 @@ spec:
   podSelector:
     matchLabels:
       {{- include "freightfeed.selectorOf" (list $ $component) | nindent 6 }}
-  policyTypes: [Ingress{{ if $config.egress }}, Egress{{ end }}]
+  policyTypes: [Ingress{{ if $egress }}, Egress{{ end }}]
   {{- /* No rule admits nobody, where a rule with an empty `from` would admit all. */}}
   {{- with ternary $config.consoleFrom $scrapers (eq $component "console") }}
   ingress:
@@ -23,10 +24,9 @@ spec:
       from:
         {{- toYaml . | nindent 8 }}
   {{- end }}
-  {{- with $config.egress }}
+  {{- with $egress }}
   egress:
     - ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]
     {{- toYaml . | nindent 4 }}
   {{- end }}
-{{- end }}
 {{- end }}
