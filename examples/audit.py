@@ -1,10 +1,7 @@
-"""A subscriber that checks each invoice's arithmetic from its record alone.
+"""A subscriber that checks each invoice's arithmetic from its record alone."""
 
-python examples/audit.py BOOTSTRAP_SERVERS [TOPIC]
-"""
-
+import argparse
 import json
-import sys
 from decimal import Decimal
 
 from confluent_kafka import Consumer, KafkaException
@@ -42,7 +39,7 @@ def findings(invoice):
                 yield f"{charge['category']} of {billed:.2f} {verdict} the rated {nearest:.2f}"
 
 
-def main(bootstrap_servers, topic="freight.invoices"):
+def main(bootstrap_servers, topic):
     decoder = Decoder()
     consumer = Consumer(
         {
@@ -67,4 +64,7 @@ def main(bootstrap_servers, topic="freight.invoices"):
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("bootstrap_servers")
+    parser.add_argument("topic", nargs="?", default="freight.invoices")
+    main(**vars(parser.parse_args()))

@@ -1,11 +1,14 @@
 import base64
+import json
+import socket
 import ssl
 import traceback
 
 import pytest
 
+from freightfeed.avro import schema_registry
 from freightfeed.avro.decoder import TopicDecoder
-from freightfeed.avro.schema_registry import ForeignMessage, framing_for
+from freightfeed.avro.schema_registry import ForeignMessage, SchemaRegistry, framing_for
 from freightfeed.errors import ConfigError, Outage
 from freightfeed.settings import Settings
 from tests.harness import programs
@@ -75,7 +78,7 @@ def test_confluent_clouds_cluster_and_identity_pool_go_with_the_token(registry):
         ("http://{host}/a b", {}, "character"),
         ("http://{host}", {"token": f"{SECRET}\nx"}, "one line"),
         ("http://{host}", {"token": SECRET, "username": "ann"}, "not both"),
-        ("http://{host}", {"password": SECRET}, "USERNAME"),
+        ("http://{host}", {"password": SECRET}, "password needs"),
         ("http://{host}", {"ca_file": "/no/such.pem"}, "CA_FILE"),
     ],
 )
@@ -99,11 +102,42 @@ def test_an_overloaded_registry_is_an_outage(status, registry):
     registry.canned = (status, {}, b"<html>")
     with pytest.raises(Outage, match=f"schema_registry .* {status}"):
         connect(registry.url)
+    assert len(registry.requests) == 1
 
 
-@pytest.mark.parametrize("canned", [(200, {}, b"<html>"), (200, {}, b"[1]"), (404, {}, b"")])
-def test_a_server_that_is_no_registry_is_a_wrong_setting(canned, registry):
-    registry.canned = canned
+def test_a_silent_registry_is_an_outage(monkeypatch):
+    monkeypatch.setattr(schema_registry, "_TIMEOUT_SECONDS", 0.1)
+    with socket.create_server(("127.0.0.1", 0)) as silent, pytest.raises(Outage):
+        connect(f"http://127.0.0.1:{silent.getsockname()[1]}")
+
+
+@pytest.mark.parametrize("url", ["ftp://127.0.0.1", "http://127.0.0.1:0", "http:///path"])
+def test_a_url_that_cannot_work_is_refused_before_any_call(url):
+    with pytest.raises(ConfigError, match="must read http"):
+        SchemaRegistry(Settings(schema_registry_url=url))
+
+
+def test_a_registrys_own_words_are_quoted_and_cut_short(registry):
+    answer = {"error_code": 409, "message": "\x1b[2J" + "x" * 5000}
+    registry.canned = (409, {}, json.dumps(answer).encode())
+    with pytest.raises(ConfigError, match="incompatible") as caught:
+        connect(registry.url)
+    assert str(caught.value).isprintable() and len(str(caught.value)) < 1200
+
+
+@pytest.mark.parametrize(
+    ("status", "body"),
+    [
+        (200, b"<html>"),
+        (200, b"[1]"),
+        (200, b'{"id": "1"}'),
+        (200, b'{"id": -1}'),
+        (200, b'{"id": 2147483648}'),
+        (404, b""),
+    ],
+)
+def test_a_server_that_is_no_registry_is_a_wrong_setting(status, body, registry):
+    registry.canned = (status, {}, body)
     with pytest.raises(ConfigError, match="does not answer as a Schema Registry"):
         connect(registry.url)
 
@@ -127,7 +161,16 @@ def test_the_decoder_asks_once_for_each_id_and_names_an_unknown_one(registry, in
         decoder.decode("invoices", b"\x00\x00\x00\x00\x07" + message[5:])
 
 
-def test_a_private_certificate_is_trusted_only_with_the_ca_file(tmp_path):
+def test_a_schema_that_is_not_avro_and_half_an_id_are_foreign(registry):
+    decoder = TopicDecoder(Settings(schema_registry_url=registry.url))
+    schema_id = registry.add("other-value", {"type": "object"})
+    with pytest.raises(ForeignMessage, match="is not Avro"):
+        decoder.decode("invoices", b"\x00" + schema_id.to_bytes(4, "big"))
+    with pytest.raises(ForeignMessage, match="neither"):
+        decoder.decode("invoices", b"\x00\x00\x01")
+
+
+def test_a_certificate_is_trusted_only_by_the_ca_file_or_the_system(tmp_path, monkeypatch):
     programs.require("openssl")
     key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
     request = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test"]
@@ -140,3 +183,6 @@ def test_a_private_certificate_is_trusted_only_with_the_ca_file(tmp_path):
             connect(registry.url)
         connect(registry.url, ca_file=certificate)
         assert len(registry.subjects) == 4
+        system = ssl.get_default_verify_paths()._replace(cafile=str(certificate))
+        monkeypatch.setattr(ssl, "get_default_verify_paths", lambda: system)
+        assert connect(registry.url, register=False).prefix("invoices")

@@ -2,8 +2,7 @@ import copy
 
 import pytest
 
-from freightfeed.avro.decoder import released_schemas
-from freightfeed.avro.schemas import SCHEMA_OF_TOPIC, load_schema
+from freightfeed.avro.schemas import SCHEMA_OF_TOPIC, load_schema, released_schemas
 from tests.harness.schema_registry import misreadings
 
 CURRENT = {schema["name"]: schema for schema in map(load_schema, SCHEMA_OF_TOPIC.values())}

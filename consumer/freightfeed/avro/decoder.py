@@ -1,8 +1,6 @@
 """Reading messages of any release and either framing."""
 
-import json
 from functools import cache
-from importlib.resources import files
 from io import BytesIO
 from typing import Any, cast
 
@@ -11,7 +9,7 @@ from fastavro.types import Schema
 
 from freightfeed.avro.framing import CONFLUENT_MARKER, SINGLE_OBJECT_MARKER, single_object_prefix
 from freightfeed.avro.schema_registry import URL_SETTING, ForeignMessage, SchemaRegistry
-from freightfeed.avro.schemas import SCHEMA_OF_TOPIC, load_schema
+from freightfeed.avro.schemas import SCHEMA_OF_TOPIC, load_schema, released_schemas
 from freightfeed.settings import Settings
 
 
@@ -57,15 +55,3 @@ class TopicDecoder:
                 raise ForeignMessage(f"the message is in Confluent framing; set {URL_SETTING}")
             return self._schema_by_id(int.from_bytes(head[1:], "big"))
         raise ForeignMessage("the message is in neither single-object nor Confluent framing")
-
-
-def released_schemas() -> list[dict[str, Any]]:
-    """Every schema of every release, since topics outlive releases."""
-    releases = files("freightfeed") / "data" / "schemas" / "released"
-    return [
-        json.loads(file.read_bytes())
-        for release in releases.iterdir()
-        if release.is_dir()
-        for file in release.iterdir()
-        if file.name.endswith(".avsc")
-    ]

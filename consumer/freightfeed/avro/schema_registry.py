@@ -42,17 +42,17 @@ class SchemaRegistry:
     """Confluent's client, with our settings and our errors."""
 
     def __init__(self, settings: Settings) -> None:
-        # Only here, since the client's own imports take longer than all the rest of a command.
+        # Imported late, since that takes longer than all the rest of a command's start-up.
         from confluent_kafka import schema_registry
 
         url = _split_url(settings)
-        system = ssl.get_default_verify_paths()  # Left alone, the client would trust certifi's.
+        system = ssl.get_default_verify_paths()  # The client's default is certifi's certificates.
         trusted = settings.schema_registry_ca_file or system.cafile or system.capath
         properties = {
             "url": f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}",
             "ssl.ca.location": trusted and str(trusted),
             "timeout": _TIMEOUT_SECONDS,
-            "max.retries": 0,  # The service counts its own, and can be stopped between them.
+            "max.retries": 0,  # The service retries, and can be stopped between attempts.
             **_authorization(settings, url),
         }
         self._library = schema_registry
@@ -134,7 +134,7 @@ def _split_url(settings: Settings) -> SplitResult:
     secret = settings.schema_registry_url
     try:
         url = urlsplit(secret.get_secret_value().strip() if secret else "")
-        # A password with a bare "/", "?" or "#" spills out of its place and into the host's.
+        # An unescaped "/", "?" or "#" in the password would make part of it the host name.
         spilled = "@" in url.path or url.query or url.fragment
         if any(
             letter in " ," or not letter.isprintable() for letter in url.geturl().rpartition("@")[2]
