@@ -132,6 +132,13 @@ def test_the_check_comes_before_an_install_or_upgrade_changes_anything():
     assert hooks(render({"registry": {"check": False}})) == []
 
 
+def test_an_empty_registry_is_refused(chart, registry):
+    for mapping in (registry / "carriers").iterdir():
+        mapping.unlink()
+    done = helm("template", chart, values={})
+    assert (done.returncode, "no mappings" in done.stderr) == (1, True)
+
+
 def test_a_registry_too_large_for_a_config_map_is_checked_on_its_volume(chart, registry, tmp_path):
     (registry / "large.xsd").write_bytes(b" " * 2**20)
     assert "set registry.volume" in helm("template", chart, values={}).stderr
