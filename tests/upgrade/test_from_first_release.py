@@ -221,7 +221,7 @@ def test_the_steps_leave_every_invoice_standing_once(site):
 
 def test_a_rolling_upgrade_and_a_rollback_do_what_the_changelog_says(site):
     def send(number):
-        for carrier in ("DEMO", "UBL"):  # One for each partition.
+        for carrier in ("DEMO", "SECOND"):  # One for each partition.
             names.append(f"{carrier}{number}")
             site.announce(names[-1], file_of(names[-1]), carrier)
 
@@ -229,9 +229,9 @@ def test_a_rolling_upgrade_and_a_rollback_do_what_the_changelog_says(site):
         send(len(names))
         return new.metric("invoices_total") and old.metric("invoices_total")
 
-    site.add_carrier("UBL")
+    site.add_carrier("SECOND")
     names, old = [], site.start_old().ready()
-    new = site.start()
+    new = site.start().ready()
     wait_for(both_have_published)
     old.stop()
     wait_until_idle(site)
