@@ -1,7 +1,10 @@
-"""From a stored file to the XML in it.
+"""From a stored file to the XML documents in it.
 
-A file is recognised by its first bytes, never by its name. A container, such as a zip, a PDF or a
-raw X12 interchange, is opened, and what it holds is recognised in turn. `containers` has the table
-and the walk, and each container has a module with a `recognises` and an `open_members`. One budget
-covers all levels.
+A file is recognised by its first bytes, never by its name. `containers` has the table of containers
+and opens them recursively. Each has a module with a `recognises` and an `open_members`:
+`gzip_file`, `zip_file`, `pdf`, `p7m`, and `x12`, which translates raw X12 to XML. One size budget,
+in `member`, covers all levels.
+
+A member that is not XML is skipped or refuses the file, depending on what `lookalikes` takes it
+for. One that `repeats` has seen before is skipped. The others go to `extract`, one at a time.
 """

@@ -1,4 +1,4 @@
-"""gzip."""
+"""The content of a gzip file."""
 
 import gzip
 import zlib

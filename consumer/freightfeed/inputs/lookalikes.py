@@ -1,4 +1,4 @@
-"""What a file looks like when it is nothing that we read."""
+"""Telling XML from other files by their first bytes, and naming the type of those others."""
 
 import re
 from typing import NamedTuple
@@ -7,17 +7,18 @@ from typing import NamedTuple
 class Lookalike(NamedTuple):
     description: str
     may_hold_invoices: bool = False
-    """Then it refuses the zip that it is in, where any other is skipped."""
+    """Such a member refuses the whole file. Any other is skipped."""
 
 
 _HTML = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?<(?i:!DOCTYPE\s+html|html[\s>])")
 _XML = re.compile(
-    # UTF-32, UTF-16, EBCDIC, and whatever has ASCII's bytes. The parser has the last word.
+    # UTF-32, UTF-16, EBCDIC, and encodings based on ASCII. The parser checks the rest.
     rb"\xff\xfe|\xfe\xff|\0\0\xfe\xff|\0+<|Lo\xa7\x94|(?:\xef\xbb\xbf)?\s*(?:<|$)"
     # Cut short within the first character.
     rb"|(?:\xef\xbb?|\xff|\xfe|\0)$"
 )
 _BINARY = rb".*?[\0-\x08\x0e-\x19\x1b-\x1f]"
+# The first pattern that matches counts.
 _LOOKALIKES = {
     rb"(?:\xef\xbb\xbf)?\s*UN[AB]\W": Lookalike("EDIFACT", True),
     rb"(?:\xef\xbb\xbf)?\s*(?:GS|ST)\*": Lookalike("X12 without its ISA", True),
@@ -42,16 +43,16 @@ _LOOKALIKES = {
 
 
 def is_xml(head: bytes) -> bool:
-    return bool(_XML.match(head)) and not (_HTML.match(head) or _is_wide_text(head))
+    return bool(_XML.match(head)) and not (_HTML.match(head) or _is_utf16_text(head))
 
 
-def _is_wide_text(head: bytes) -> bool:
+def _is_utf16_text(head: bytes) -> bool:
     """Windows saves notes and tables in UTF-16 too."""
     return bool(re.match(rb"\xff\xfe(?:\s\0)*[^<\s\0]\0|\xfe\xff(?:\0\s)*\0[^<\s\0]", head))
 
 
 def lookalike(head: bytes) -> Lookalike:
-    if _is_wide_text(head):
+    if _is_utf16_text(head):
         return Lookalike("text in UTF-16", head[2:].strip(b"\0").startswith(b"I\0S\0A"))
-    fitting = (kind for sign, kind in _LOOKALIKES.items() if re.match(sign, head, re.DOTALL))
+    fitting = (kind for start, kind in _LOOKALIKES.items() if re.match(start, head, re.DOTALL))
     return next(fitting, Lookalike("plain text"))

@@ -9,20 +9,20 @@ from typing import IO
 from freightfeed.errors import Reason, Refusal
 from freightfeed.inputs.member import Budget, Member, NoInvoice
 
-# A sequence of any length that starts with the identifier of signed data.
+# An ASN.1 sequence of any length that starts with the object identifier of signed data.
 _SIGNED_DATA = re.compile(rb"\x30.{1,5}\x06\x09\x2a\x86\x48\x86\xf7\x0d\x01\x07\x02", re.S)
 _START_BYTES = 17
-_ARMOUR = re.compile(rb"^\xef\xbb\xbf|-----[A-Z0-9 ]+-----|\s+")
+_NOT_BASE64 = re.compile(rb"^\xef\xbb\xbf|-----[A-Z0-9 ]+-----|\s+")
 
 
 def recognises(head: bytes) -> bool:
     is_cut_short = len(head) < _START_BYTES and re.match(rb"\x30[\x80-\x84]", head)
-    return bool(is_cut_short or _SIGNED_DATA.match(head) or _SIGNED_DATA.match(_unarmoured(head)))
+    return bool(is_cut_short or _SIGNED_DATA.match(head) or _SIGNED_DATA.match(_from_base64(head)))
 
 
-def _unarmoured(text: bytes) -> bytes:
-    """As much as is whole, or nothing if it is not base64."""
-    letters = _ARMOUR.sub(b"", text)
+def _from_base64(text: bytes) -> bytes:
+    """Decode up to the last whole group of four, without PEM lines. Empty if it is not base64."""
+    letters = _NOT_BASE64.sub(b"", text)
     try:
         return base64.b64decode(letters[: len(letters) // 4 * 4], validate=True)
     except ValueError:
@@ -32,11 +32,11 @@ def _unarmoured(text: bytes) -> bytes:
 def open_members(content: IO[bytes], budget: Budget) -> Iterator[Member]:
     from asn1crypto import cms  # Only here, since most processes never meet a signature.
 
-    most = budget.limits.max_record_bytes
-    data = content.read(most + 1)
-    if len(data) > most:
+    limit = budget.limits.max_record_bytes
+    data = content.read(limit + 1)
+    if len(data) > limit:
         raise budget.limits.exceeded("max_record_bytes", "a signed file")
-    data = data if data.startswith(b"\x30") else _unarmoured(data)
+    data = data if data.startswith(b"\x30") else _from_base64(data)
     try:
         signed = cms.ContentInfo.load(data)
     except ValueError:
@@ -47,7 +47,7 @@ def open_members(content: IO[bytes], budget: Budget) -> Iterator[Member]:
         rest = data[data.index(signed.contents) + len(signed.contents) :]
         if rest.strip(b"\0\r\n") or not isinstance(inner, bytes | None):
             raise ValueError
-    except (Refusal, MemoryError):
+    except (Refusal, MemoryError):  # The limits on CPU time and memory.
         raise
     except Exception:  # Damage can fail anywhere in asn1crypto, with any error.
         raise Refusal(Reason.MALFORMED_XML, "the signed file is corrupt") from None

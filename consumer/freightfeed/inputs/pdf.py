@@ -1,4 +1,9 @@
-"""The files that are embedded in a PDF, as Factur-X and ZUGFeRD embed their invoice."""
+"""The files that are embedded in a PDF, as Factur-X and ZUGFeRD embed their invoice.
+
+pypdf is lenient: it skips what it cannot read, which here would lose an invoice without an error.
+So this module checks the end of the file itself, walks the list of files itself, and compares that
+list with a count of the embedded files in the raw bytes.
+"""
 
 import io
 import logging
@@ -30,13 +35,13 @@ def open_members(content: IO[bytes], budget: Budget) -> Iterator[Member]:
         _, end, rest = file.read().rpartition(b"%%EOF")
         if not end or _MORE_PDF.match(rest):
             raise Refusal(Reason.TRUNCATED, "the PDF ends early")
-        with _errors():
+        with _refusing_damage():
             embedded = _embedded_files(file)
         budget.add_members(len(embedded))
         if not embedded:
             raise NoInvoice("a PDF with no embedded invoice XML")
         for name, stream in embedded:
-            with _errors():
+            with _refusing_damage():
                 data = _decoded(stream, budget)
             yield Member(name, io.BytesIO(data))
 
@@ -53,24 +58,24 @@ def _embedded_files(file: IO[bytes]) -> list[tuple[str, Any]]:
         raise Refusal(Reason.UNSUPPORTED_FORMAT, "it is a PDF that needs a password")
     catalog: Any = reader.root_object
     names = catalog["/Names"].get_object() if "/Names" in catalog else {}
-    specs = list(_listed(names["/EmbeddedFiles"])) if "/EmbeddedFiles" in names else []
+    specs = list(_specs_in_name_tree(names["/EmbeddedFiles"])) if "/EmbeddedFiles" in names else []
     if not all("/EF" in spec for spec in specs):
         raise ValueError
     files = _named_streams([*specs, *_entries(catalog, "/AF")])
     if len(files) < stored:
         notes = (note for page in reader.pages for note in _entries(page, "/Annots"))
         files |= _named_streams(note["/FS"] for note in notes if "/FS" in note)
-    # pypdf passes over damage, which must not lose an invoice. An update may drop a file, though.
+    # An unlisted file means damage, unless an incremental update has replaced it.
     if len(files) < stored and not (files and _count(_UPDATE, file)):
         raise Refusal(Reason.MALFORMED_XML, "the PDF has an embedded file that it does not list")
     return list(files.values())
 
 
-def _listed(tree: Any) -> Iterator[Any]:
-    """Not pypdf's own list, which leaves out what it cannot read."""
+def _specs_in_name_tree(tree: Any) -> Iterator[Any]:
+    """pypdf's own list leaves out what it cannot read."""
     yield from _entries(tree, "/Names")[1::2]
     for branch in _entries(tree, "/Kids"):
-        yield from _listed(branch)
+        yield from _specs_in_name_tree(branch)
 
 
 def _entries(owner: Any, key: str) -> list[Any]:
@@ -78,7 +83,7 @@ def _entries(owner: Any, key: str) -> list[Any]:
 
 
 def _named_streams(specs: Iterable[Any]) -> dict[int, tuple[str, Any]]:
-    """Each once, since PDF/A-3 lists them twice."""
+    """Each file's name and stream, keyed by the stream, since PDF/A-3 lists each file twice."""
     files: dict[int, tuple[str, Any]] = {}
     for spec in (spec for spec in specs if "/EF" in spec):
         stream = spec["/EF"]["/F" if "/F" in spec["/EF"] else "/UF"]
@@ -99,26 +104,26 @@ def _count(pattern: re.Pattern[bytes], file: IO[bytes]) -> int:
 def _decoded(stream: Any, budget: Budget) -> bytes:
     from pypdf.generic import StreamObject
 
-    most = budget.limits.max_record_bytes
+    limit = budget.limits.max_record_bytes
     if stream.get("/Filter") in ("/FlateDecode", ["/FlateDecode"]) and "/DecodeParms" not in stream:
-        # Not pypdf's own, which skips the checksum and gives what it can of damaged data.
+        # pypdf's own decoder skips the checksum, and returns what it can of damaged data.
         inflater = zlib.decompressobj()
-        data = inflater.decompress(StreamObject.get_data(stream), most + 1)
-        if len(data) <= most and not inflater.eof:
+        data = inflater.decompress(StreamObject.get_data(stream), limit + 1)
+        if len(data) <= limit and not inflater.eof:
             raise ValueError
     else:
         data = stream.get_data()
-    if len(data) > most:
+    if len(data) > limit:
         raise budget.limits.exceeded("max_record_bytes", "a file in the PDF")
     budget.unpack(len(data))
     return data
 
 
 @contextmanager
-def _errors() -> Iterator[None]:
+def _refusing_damage() -> Iterator[None]:
     try:
         yield
-    except (Refusal, MemoryError):
+    except (Refusal, MemoryError):  # Limits, and the faults that are named above.
         raise
     except Exception:  # Damage can fail anywhere in pypdf, with any error.
         raise Refusal(Reason.MALFORMED_XML, "the PDF is corrupt") from None

@@ -1,6 +1,8 @@
-"""A zip's directory, an entry at a time.
+"""Reads a zip's central directory one entry at a time.
 
-`zipfile` loads all entries before it can say how many there are, at some 600 bytes each.
+`zipfile` loads all entries before it can say how many there are, at some 600 bytes each, so
+it could not enforce the limit on members. It also reads the last of two joined zips as if it were
+the whole file.
 """
 
 import io
@@ -20,7 +22,7 @@ _LONGEST_COMMENT, _IN_ZIP64, _ZIP64_EXTRA = 0xFFFF, 0xFFFFFFFF, 1
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
 
 
-class Entry(NamedTuple):
+class ZipEntry(NamedTuple):
     raw_name: bytes
     flags: int
     method: int
@@ -42,8 +44,8 @@ def corrupt() -> Refusal:
     return Refusal(Reason.MALFORMED_XML, "the zip is corrupt")
 
 
-class Directory:
-    """Raises Refusal unless it accounts for all of the file."""
+class ZipDirectory:
+    """Raises Refusal if the file is cut short, or has other data before or after the zip."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
@@ -68,24 +70,25 @@ class Directory:
             problem = "the zip is cut short, is one part of several, or is joined to another file"
             raise Refusal(Reason.TRUNCATED, problem)
 
-    def __iter__(self) -> Iterator[Entry]:
+    def __iter__(self) -> Iterator[ZipEntry]:
         position = self._start
         for _ in range(self.count):
             flags, method, crc, packed, size, *lengths, offset = self._read(
                 _ENTRY, position, b"PK\1\2"
             )
             text = self._bytes(position + _ENTRY.size, lengths[0] + lengths[1])
-            size, packed, offset = _widened([size, packed, offset], text[lengths[0] :])
-            yield Entry(text[: lengths[0]], flags, method, crc, size, packed, offset)
+            size, packed, offset = _with_zip64_values([size, packed, offset], text[lengths[0] :])
+            yield ZipEntry(text[: lengths[0]], flags, method, crc, size, packed, offset)
             position += _ENTRY.size + sum(lengths)
         if position != self._end:
             raise corrupt()
 
-    def data_offset(self, entry: Entry) -> int:
+    def data_offset(self, entry: ZipEntry) -> int:
         crc, name_length, extra_length = self._read(_LOCAL_HEADER, entry.offset, b"PK\3\4")
         name = self._bytes(entry.offset + _LOCAL_HEADER.size, name_length)
         is_same_name = name.replace(b"\\", b"/") == entry.raw_name.replace(b"\\", b"/")
-        if not is_same_name or crc not in (0, entry.crc):  # Written to a pipe, it has none here.
+        # A zip that was written to a pipe has no checksum in its local headers.
+        if not is_same_name or crc not in (0, entry.crc):
             raise corrupt()
         return entry.offset + _LOCAL_HEADER.size + name_length + extra_length
 
@@ -100,8 +103,8 @@ class Directory:
         return form.unpack(data)[1:]
 
 
-def _widened(numbers: list[int], extra: bytes) -> list[int]:
-    """Those that did not fit in four bytes stand in an extra field, in the same order."""
+def _with_zip64_values(numbers: list[int], extra: bytes) -> list[int]:
+    """Replace the numbers that did not fit in four bytes with those of the Zip64 extra field."""
     while _IN_ZIP64 in numbers and len(extra) >= _EXTRA.size:
         kind, length = _EXTRA.unpack_from(extra)
         field, extra = io.BytesIO(extra[_EXTRA.size :][:length]), extra[_EXTRA.size + length :]

@@ -1,4 +1,4 @@
-"""Zip."""
+"""The members of a zip file, each unpacked as it is read."""
 
 import zipfile
 import zlib
@@ -9,10 +9,11 @@ from typing import IO
 from freightfeed.errors import Reason, Refusal
 from freightfeed.inputs.member import Budget, Member, NoInvoice
 from freightfeed.inputs.unpacked import BLOCK_BYTES, for_random_access, unpacked
-from freightfeed.inputs.zip_directory import Directory, Entry, corrupt
+from freightfeed.inputs.zip_directory import ZipDirectory, ZipEntry, corrupt
 
-# With the others, `zipfile` unpacks without bound what a few bytes stand for.
+# For bzip2 and LZMA, `zipfile` does not limit how much one read unpacks.
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+# Office documents are zips too, and have one of these members.
 _OFFICE_FILES = {b"[Content_Types].xml", b"META-INF/manifest.rdf", b"manifest.rdf"}
 
 
@@ -22,7 +23,7 @@ def recognises(head: bytes) -> bool:
 
 def open_members(content: IO[bytes], budget: Budget) -> Iterator[Member]:
     with for_random_access(content) as file:
-        directory = Directory(file)
+        directory = ZipDirectory(file)
         budget.add_members(directory.count)
         size = 0
         for entry in directory:
@@ -35,7 +36,7 @@ def open_members(content: IO[bytes], budget: Budget) -> Iterator[Member]:
                 yield Member(entry.name, unpacked(partial(_blocks, file, directory, entry)))
 
 
-def _blocks(file: IO[bytes], directory: Directory, entry: Entry) -> Iterator[bytes]:
+def _blocks(file: IO[bytes], directory: ZipDirectory, entry: ZipEntry) -> Iterator[bytes]:
     if entry.is_encrypted:
         raise Refusal(Reason.UNSUPPORTED_FORMAT, "it is encrypted")
     if entry.method not in _METHODS:
