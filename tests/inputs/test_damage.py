@@ -8,7 +8,7 @@ import pytest
 
 from freightfeed.errors import Refusal
 from tests.harness.containers import freight_bill, in_base64, pdf, raw_x12, signed, zipped
-from tests.harness.extraction import flags, read
+from tests.harness.extraction import flags, read, refusal
 
 TRIALS = 1500
 MAPPING = "record: I\nrequired: []\nfields: {invoice_id: N}"
@@ -44,8 +44,8 @@ def readings(whole, mapping):
     for seed in range(TRIALS):
         try:
             found[seed] = read(damaged(whole, seed), mapping).records
-        except Refusal as refusal:
-            assert refusal.reason != "internal_error"
+        except Refusal as refused:
+            assert refused.reason != "internal_error"
     assert len(found) < TRIALS
     return found
 
@@ -81,3 +81,7 @@ def test_a_container_that_is_cut_is_refused(kind):
         with pytest.raises(Refusal) as raised:
             read(whole[:cut], MAPPING)
         assert raised.value.reason == "truncated" or cut < 24, cut
+
+
+def test_a_gzip_file_that_is_cut_within_its_signature_is_truncated():
+    assert refusal(b"\x1f", MAPPING).reason == "truncated"

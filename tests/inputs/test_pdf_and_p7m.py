@@ -1,7 +1,10 @@
 import gzip
 import io
+import logging
+import zlib
 
 import pytest
+from asn1crypto import core
 from pypdf import PdfWriter
 from pypdf.generic import DictionaryObject, NameObject
 
@@ -103,3 +106,53 @@ def test_two_pdfs_joined_are_not_taken_for_one():
 )
 def test_what_is_held_in_memory_has_a_limit(file):
     assert "MAX_RECORD_BYTES" in refusal(file, "cii", max_record_bytes=500_000).detail
+
+
+@pytest.mark.parametrize("wrap", [lambda xml: pdf({"a.xml": xml}), signed], ids=["pdf", "p7m"])
+def test_what_they_hold_counts_against_the_files_budget(wrap):
+    wrapped = wrap(CII + b" " * 10_000)
+    limit = len(wrapped) + 5000
+    assert "MAX_FILE_BYTES" in refusal(gzip.compress(wrapped), "cii", max_file_bytes=limit).detail
+
+
+def test_a_pdfs_files_count_as_members():
+    assert "MAX_MEMBERS" in refusal(pdf({"a.xml": CII, "b.txt": "x"}), "cii", max_members=1).detail
+
+
+def test_a_pdf_that_is_cut_within_a_long_stream_is_truncated():
+    whole = pdf({"a.xml": CII, "b.txt": "x" * 20_000}, is_packed=False)
+    assert refusal(whole[:15_000], "cii").reason == "truncated"
+
+
+def test_a_listed_file_whose_content_is_missing_refuses_the_pdf():
+    whole = pdf({"a.xml": CII, "b.xml": CII.replace(b"EUR", b"USD")})
+    damaged = whole.replace(b"/EF", b"/XX", 1).replace(
+        b"/Type /EmbeddedFile", b"/Kind /EmbeddedFile"
+    )
+    assert refusal(damaged, "cii").detail == "the PDF is corrupt"
+
+
+def test_an_embedded_file_without_its_checksum_is_corrupt(monkeypatch):
+    compress = zlib.compress
+    monkeypatch.setattr(zlib, "compress", lambda data: compress(data)[:-4])
+    assert refusal(pdf({"a.xml": CII}), "cii").detail == "the PDF is corrupt"
+
+
+def test_pypdfs_warnings_about_a_file_stay_out_of_the_log(caplog):
+    caplog.set_level(logging.WARNING, "pypdf")
+    assert read(b"\n" + pdf({"a.xml": CII}), "cii").records
+    assert caplog.records == []
+
+
+def test_signed_content_that_is_not_bytes_is_corrupt():
+    file = _in_pieces(b"x").replace(b"\7\1\xa0\x80\x24\x80\4", b"\7\x63\xa0\x80\x30\x80\2")
+    assert refusal(file, "fatturapa").detail == "the signed file is corrupt"
+
+
+def test_a_lack_of_memory_is_not_taken_for_a_corrupt_signed_file(monkeypatch):
+    def run_out(_):
+        raise MemoryError
+
+    monkeypatch.setattr(core.OctetString, "native", property(run_out))
+    monkeypatch.setattr(core.ParsableOctetString, "native", property(run_out))
+    assert refusal(SIGNED["DER"], "fatturapa").reason == "limit_exceeded"

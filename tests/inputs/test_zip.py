@@ -188,3 +188,52 @@ def test_the_budget_is_one_for_all_levels():
 def test_a_zip_past_the_budget_is_refused_before_any_member_is_read(limit):
     file = zipped({"a.xml": "<broken", "b.xml": document(1) + b" " * 9000})
     assert refusal(file, MAPPING, **limit).reason == "limit_exceeded"
+
+
+SOUND = zipped({"a.xml": document(1), "b": document(2)}, zipfile.ZIP_STORED)
+LAST_HEADER, LAST_ENTRY, END = (SOUND.rindex(mark) for mark in (b"PK\3\4", b"PK\1\2", b"PK\5\6"))
+
+
+def overwritten(position, data, file=SOUND):
+    return file[:position] + data + file[position + len(data) :]
+
+
+def pointing_into_its_directory():
+    """The member's header seems to start four bytes before the directory ends."""
+    file = zipped({"PK\3\4": document(1)})
+    offset = (file.rindex(b"PK\5\6") - 4).to_bytes(4, "little")
+    return overwritten(file.rindex(b"PK\1\2") + 42, offset, file)
+
+
+def pointing_past_any_file():
+    """Its Zip64 field gives an offset that `seek` cannot take."""
+    info, out = zipfile.ZipInfo("a.xml"), io.BytesIO()
+    info.extra = b"ZZ\x08\0" + b"\xff" * 8
+    with zipfile.ZipFile(out, "w") as archive:
+        archive.writestr(info, document(1))
+    file = out.getvalue().replace(b"ZZ\x08\0", b"\1\0\x08\0")
+    return overwritten(file.rindex(b"PK\1\2") + 42, b"\xff" * 4, file)
+
+
+DAMAGED = {
+    "a member shorter than stated": (overwritten(LAST_ENTRY + 24, b"\xf0"), "malformed_xml"),
+    "too low a count of members": (overwritten(END + 10, b"\1"), "malformed_xml"),
+    "another name in the header": (overwritten(LAST_HEADER + 30, b"c"), "malformed_xml"),
+    "a header without its signature": (overwritten(LAST_HEADER, b"XX"), "malformed_xml"),
+    "half a header": (pointing_into_its_directory(), "malformed_xml"),
+    "a huge offset": (pointing_past_any_file(), "malformed_xml"),
+    "half a comment": (overwritten(END + 20, b"\5") + b"Ma", "truncated"),
+    "an invoice after its end": (SOUND + document(3), "truncated"),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGED)
+def test_a_zip_whose_directory_does_not_fit_its_bytes_is_refused(damage):
+    file, reason = DAMAGED[damage]
+    assert refusal(file, MAPPING).reason == reason
+
+
+def test_a_member_with_content_is_read_although_it_is_named_like_a_folder():
+    assert read(zipped({"a.xml": document(1), "b\\": document(2)}), MAPPING).column(
+        "invoice_id"
+    ) == ["1", "2"]
