@@ -63,7 +63,7 @@ def settings_tables():
     header = ("Variable", "Default", "Meaning")
     others = [name for name in Settings.model_fields if name not in Limits.model_fields]
     limits = _table("Limits", header, map(_setting, Limits.model_fields))
-    refused = "\nA file that passes a limit is refused as `limit_exceeded`.\n"
+    refused = "\nA file that exceeds a limit is refused as `limit_exceeded`.\n"
     return limits + refused + _table("Service", header, map(_setting, others))
 
 
