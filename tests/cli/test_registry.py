@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from freightfeed.mapping.registry import Registry
+from tests.harness.batches import batch
 from tests.harness.commands import freightfeed
 
 ROOT = Path(__file__).parents[2]
@@ -144,6 +145,43 @@ def test_a_fixtures_text_cannot_act_on_the_terminal(registry):
     result = check(registry)
     assert result.status == 1
     assert all(line.isprintable() for line in result.out.split("\n"))
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "flags"),
+    [
+        ("fixtures/DEMO/a\nforged.xml", "<Batch/>", ()),
+        ("carriers/A.yaml", 'extends: "a\\nforged"', ()),
+        ("carriers/A.yaml", 'extends: "a\\nforged"', ("--mappings-only",)),
+    ],
+)
+def test_a_name_cannot_add_a_line_to_the_terminal(registry, file, content, flags):
+    (registry / file).write_text(content)
+    result = check(registry, *flags)
+    assert "a\\nforged" in result.out + result.err
+    assert "\nforged" not in result.out + result.err
+
+
+def test_inits_summary_cannot_add_a_line_to_the_terminal(tmp_path):
+    sample = ROOT / "registry/fixtures/DEMO/clean.xml"
+    result = freightfeed("registry", "init", "A", sample, "--registry", tmp_path / "a\nforged")
+    assert (result.status, "\nforged" in result.err) == (0, False)
+
+
+def test_many_differences_are_cut_short(registry):
+    (registry / "fixtures/DEMO/clean.xml").write_bytes(batch("more", 30))
+    lines = check(registry).out.splitlines()
+    details = [line for line in lines if line.startswith("    ")]
+    assert len(details) == 21 and details[-1].endswith(" more")
+    assert max(map(len, details)) < 250
+
+
+def test_a_fixture_that_cannot_be_opened_fails_and_the_others_still_run(registry):
+    (registry / "fixtures/DEMO/link.xml").symlink_to("absent")
+    result = check(registry)
+    assert result.status == 1
+    assert "fixtures/DEMO/link.xml: No such file" in result.out
+    assert "SAP_IDOC: ok" in result.out
 
 
 def test_init_says_what_is_left_and_its_carrier_passes_the_check(tmp_path):

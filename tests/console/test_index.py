@@ -61,6 +61,8 @@ def test_a_search_finds_a_waiting_file_once_until_it_is_done(index):
     set_aside(index, 3, command)
     assert (found(), found("TRACE-B"), found(carrier="OTHER")) == ([*"abcd"], ["b"], ["c"])
 
+    assert len(Queries(index).waiting_files("inbox", None, 2)) == 2
+
     index.take_state(0, "position", Position(offset=2).dump())
     index.take_work(0, 1, items[1].dump())  # The work topic may be read later than the state.
     assert found() == [*"acd"]

@@ -41,7 +41,22 @@ class Answer(NamedTuple):
         return [[" ".join(cell.text_content().split()) for cell in row] for row in rows]
 
 
-class Console:
+class Client:
+    def __init__(self, url):
+        self.url = url
+
+    def get(self, path, method="GET", **headers):
+        with closing(http.client.HTTPConnection(urlsplit(self.url).netloc, timeout=60)) as client:
+            client.request(method, path, headers=headers)
+            answer = client.getresponse()
+            return Answer(answer.status, answer.headers, answer.read().decode())
+
+    def once(self, path, text):
+        """The page, when it has come to say this."""
+        return wait_for(lambda: text in (page := self.get(path)).text and page)
+
+
+class Console(Client):
     """Runs a command that serves the console, on a port that it picks."""
 
     def __init__(self, env, *arguments):
@@ -71,13 +86,3 @@ class Console:
     def stop(self):
         self.process.send_signal(signal.SIGTERM)
         return self.process.wait(60)
-
-    def get(self, path, method="GET", **headers):
-        with closing(http.client.HTTPConnection(urlsplit(self.url).netloc, timeout=60)) as client:
-            client.request(method, path, headers=headers)
-            answer = client.getresponse()
-            return Answer(answer.status, answer.headers, answer.read().decode())
-
-    def once(self, path, text):
-        """The page, when it has come to say this."""
-        return wait_for(lambda: text in (page := self.get(path)).text and page)

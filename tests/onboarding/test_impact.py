@@ -1,6 +1,8 @@
 from decimal import Decimal
+from types import SimpleNamespace
 
-from freightfeed.onboarding.impact import MOST_EXAMPLES, Impact
+from freightfeed.onboarding.impact import Impact
+from freightfeed.onboarding.rehearsal import Fate, Report
 from freightfeed.record.invoice import INVOICE, LINE_ITEMS
 
 
@@ -39,7 +41,7 @@ def test_a_field_counts_records_and_keeps_few_examples():
         "line_items (count)": 1,
     }
     examples = impact.fields["line_items.amount"].examples
-    assert [e["place"] for e in examples] == ["line_items[1].amount"] * MOST_EXAMPLES
+    assert [e["place"] for e in examples] == ["line_items[1].amount"] * 3
 
 
 def test_a_new_flag_is_a_change_and_a_new_reading_is_none():
@@ -48,3 +50,10 @@ def test_a_new_flag_is_a_change_and_a_new_reading_is_none():
     impact.take(invoice(), invoice(flags=[{"field": "line_items[4].code", "code": "missing"}]))
     assert (impact.unchanged, impact.changed) == (1, 1)
     assert impact.flags_gained == {"line_items.code:missing": 1}
+
+
+def test_a_report_counts_all_files_and_names_only_the_first():
+    report = Report()
+    for number in range(150):
+        report.note(Fate.HELD, SimpleNamespace(delivery_id=str(number), uri="a.xml"))
+    assert (report.files[Fate.HELD].count, len(report.files[Fate.HELD].examples)) == (150, 100)

@@ -101,3 +101,26 @@ def test_samples_of_one_name_and_gzipped_ones_all_become_fixtures(onboard, tmp_p
         path.parent.mkdir()
         path.write_bytes(gzip.compress(OWN.replace("H1", f"H{index}").encode()))
     assert sorted(record["invoice_id"] for record in onboard(*paths).records) == ["H0", "H1", "H2"]
+
+
+def test_a_mapping_that_appears_meanwhile_is_not_overwritten(onboard, tmp_path, monkeypatch):
+    file = tmp_path / "registry" / "carriers" / "ACME.yaml"
+    monkeypatch.setattr("shutil.copytree", lambda *_: file.write_text("mine"))
+    with pytest.raises(ConfigError, match="File exists"):
+        onboard(OWN)
+    assert file.read_text() == "mine"
+
+
+def test_a_fixture_gets_a_short_and_plain_name(onboard, tmp_path):
+    sample = tmp_path / f"{'x' * 240} $a\n.xml"
+    sample.write_text(OWN)
+    [fixture] = onboard(sample).added.fixture_folder.glob("*.xml")
+    assert fixture.name == f"{'x' * 52}__a_.xml"
+
+
+def test_a_sample_that_its_mapping_refuses_is_named_and_nothing_is_written(onboard, tmp_path):
+    bills = [freight_bill(f"I{number}") for number in range(400)]  # More than detection reads.
+    (tmp_path / "a.edi").write_text(raw_x12(*bills, ("810", ["BIG*20260301*1"])))
+    with pytest.raises(Refusal, match=r"a\.edi"):
+        onboard(tmp_path / "a.edi")
+    assert not (tmp_path / "registry").exists()

@@ -11,7 +11,7 @@ from freightfeed.delivery.local import Invoice
 from freightfeed.record.fields import Group
 from freightfeed.record.invoice import INVOICE
 
-MOST_EXAMPLES = 3
+_MOST_EXAMPLES = 3
 _INDEX = re.compile(r"\[\d+\]")
 
 
@@ -37,7 +37,7 @@ class Tally:
     count: int = 0
     examples: list[dict[str, Any]] = field(default_factory=list)
 
-    def add(self, example: dict[str, Any], most: int = MOST_EXAMPLES) -> None:
+    def add(self, example: dict[str, Any], most: int = _MOST_EXAMPLES) -> None:
         self.count += 1
         if len(self.examples) < most:
             self.examples.append(example)
