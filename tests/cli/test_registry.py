@@ -141,9 +141,10 @@ def test_an_unknown_carrier_or_an_empty_registry_is_wrong_usage(registry):
 
 
 def test_a_fixtures_text_cannot_act_on_the_terminal(registry):
+    edit(registry / "fixtures/DEMO/clean.xml.expected.json", "D-1001", "\\u009b2J\\nforged")
     edit(registry / "fixtures/DEMO/clean.xml", "D-1001", "&#x9b;2J&#10;x")
     result = check(registry)
-    assert result.status == 1
+    assert (result.status, "\nforged" in result.out) == (1, False)
     assert all(line.isprintable() for line in result.out.split("\n"))
 
 

@@ -5,6 +5,7 @@ import pytest
 
 from freightfeed.errors import ConfigError, Refusal
 from freightfeed.mapping.registry import built_in_formats
+from freightfeed.onboarding.fixtures import files_in
 from tests.harness.containers import freight_bill, raw_x12, zipped
 
 ROOT = Path(__file__).parents[2]
@@ -100,7 +101,9 @@ def test_samples_of_one_name_and_gzipped_ones_all_become_fixtures(onboard, tmp_p
     for index, path in enumerate(paths):
         path.parent.mkdir()
         path.write_bytes(gzip.compress(OWN.replace("H1", f"H{index}").encode()))
-    assert sorted(record["invoice_id"] for record in onboard(*paths).records) == ["H0", "H1", "H2"]
+    done = onboard(*paths)
+    assert sorted(record["invoice_id"] for record in done.records) == ["H0", "H1", "H2"]
+    assert len(files_in(done.added.fixture_folder)) == 6  # Each with its expected file.
 
 
 def test_a_mapping_that_appears_meanwhile_is_not_overwritten(onboard, tmp_path, monkeypatch):
