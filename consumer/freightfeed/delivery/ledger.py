@@ -47,6 +47,8 @@ _IN_MEMORY: dict[str, type[BaseModel]] = {
     entries.POSITION: Position,
     entries.ATTEMPTS: Attempts,
 }
+_ON_DISK_KEYS, _IN_MEMORY_KEYS = tuple(_ON_DISK), tuple(_IN_MEMORY)
+_FILTER_BYTES = 512 * 1024
 _TABLE = """
 PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF; PRAGMA cache_size = -512;
 PRAGMA recursive_triggers = ON;  -- So that a REPLACE counts as a deletion too.
@@ -76,6 +78,21 @@ FROM counts t WHERE count
 Model = TypeVar("Model", bound=BaseModel)
 
 
+class _BloomFilter:
+    """Knows for sure what was never added, in a fixed space. The fuller, the less it rules out."""
+
+    def __init__(self) -> None:
+        self._bits = bytearray(_FILTER_BYTES)
+
+    def add(self, *item: str | None) -> None:
+        byte, bit = divmod(hash(item) % (8 * len(self._bits)), 8)
+        self._bits[byte] |= 1 << bit
+
+    def may_have(self, *item: str) -> bool:
+        byte, bit = divmod(hash(item) % (8 * len(self._bits)), 8)
+        return bool(self._bits[byte] & 1 << bit)
+
+
 class Ledger:
     """Writes are staged: later reads see them, and `roll_back` forgets them.
 
@@ -92,9 +109,11 @@ class Ledger:
             raise _disk_failed(error) from None
         self._values: dict[str, Any] = {}
         self._staged: Writes = {}
+        self._dumped: dict[str, bytes | None] = {}
+        """The JSON of the staged values that are on disk."""
         self._lock = threading.Lock()
-        self._ever_quarantined: set[int] = set()
-        """Hashes of URIs and checksums. They spare nearly every file its looks for quarantines."""
+        self._ever_stored = _BloomFilter()
+        """Nearly every look-up for a new file finds nothing, and this spares it the query."""
 
     def close(self) -> None:
         with self._lock:
@@ -111,8 +130,9 @@ class Ledger:
     def stage(self, writes: Writes) -> None:
         self._staged |= writes
         for key, value in writes.items():
-            if key.startswith(tuple(_ON_DISK)):
-                self._put(key, value, _dump(value))
+            if key.startswith(_ON_DISK_KEYS):
+                self._dumped[key] = _dump(value)
+                self._put(key, value, self._dumped[key])
 
     @property
     def has_staged(self) -> bool:
@@ -120,22 +140,24 @@ class Ledger:
 
     def staged(self) -> Iterator[tuple[str, bytes | None]]:
         """The messages that carry the staged writes."""
-        return ((key, _dump(value)) for key, value in self._staged.items())
+        return ((key, self._dumped.get(key) or _dump(value)) for key, value in self._staged.items())
 
     def commit(self) -> None:
         self._run("COMMIT" if self._database.in_transaction else "")
-        self._values |= {k: v for k, v in self._staged.items() if k.startswith(tuple(_IN_MEMORY))}
-        self._staged = {}
+        self._values |= {k: v for k, v in self._staged.items() if k.startswith(_IN_MEMORY_KEYS)}
+        self._staged, self._dumped = {}, {}
 
     def roll_back(self) -> None:
         with self._lock, suppress(sqlite3.Error):
             self._database.rollback()
-        self._staged = {}
+        self._staged, self._dumped = {}, {}
 
     def get(self, key: str, model: type[Model]) -> Model | None:
-        if not key.startswith(tuple(_ON_DISK)):
+        if not key.startswith(_ON_DISK_KEYS):
             value: Model | None = self._staged.get(key) or self._values.get(key)  # type: ignore[assignment]
             return value
+        if not self._ever_stored.may_have("key", key):
+            return None
         rows = self._run("SELECT value FROM state WHERE key = ?", key)
         return model.model_validate_json(rows[0][0]) if rows else None
 
@@ -172,6 +194,8 @@ class Ledger:
 
     def whole_with(self, carrier: str, sha256: str) -> list[Entry]:
         """The deliveries with these bytes that were ever published or held."""
+        if not self._ever_stored.may_have("whole", sha256):
+            return []
         return self._entries("sha256 = ? AND carrier = ? AND was_whole = 1", sha256, carrier)
 
     def whole_named(self, carrier: str, uri: str, most: int) -> list[Entry]:
@@ -192,7 +216,7 @@ class Ledger:
 
     def _quarantined(self, column: str, value: str, carrier: str) -> list[Entry]:
         """The latest few, so that a pile of them slows no further file."""
-        if hash(value) not in self._ever_quarantined:
+        if not self._ever_stored.may_have("quarantined", value):
             return []
         # The plus keeps SQLite from choosing the index of all open files.
         condition = f"{column} = ? AND carrier = ? AND was_whole = 0 AND +is_open"
@@ -226,8 +250,11 @@ class Ledger:
             row = (model.since.timestamp(), model.is_open, delivery.carrier or "")
             row += (delivery.outcome, delivery.reason or "", delivery.uri)
             row += (delivery.claimed_sha256, delivery.was_whole)
-            if model.is_open and not delivery.was_whole:
-                self._ever_quarantined |= {hash(delivery.uri), hash(delivery.claimed_sha256)}
+            if delivery.was_whole:
+                self._ever_stored.add("whole", delivery.claimed_sha256)
+            elif model.is_open:
+                self._ever_stored.add("quarantined", delivery.uri)
+                self._ever_stored.add("quarantined", delivery.claimed_sha256)
         elif isinstance(model, Result):
             row = (model.at.timestamp(), False, None, None, None, None, None, None)
         elif isinstance(model, Waiting):  # Neither open nor closed, so it never expires.
@@ -235,6 +262,7 @@ class Ledger:
         else:
             self._run("DELETE FROM state WHERE key = ?", key)
             return
+        self._ever_stored.add("key", key)
         self._run("REPLACE INTO state VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", key, value, *row)
 
     def _run(self, statement: str, *parameters: Any) -> list[Any]:
