@@ -165,7 +165,11 @@ class Ledger:
         return self.get(entries.ENTRY + delivery_id, Entry)
 
     def has_baseline(self, name: str) -> bool:
-        return any(self.get(key + name, Baseline) for key in entries.BASELINE_KEYS)
+        return self._stored_baseline(name) is not None
+
+    def _stored_baseline(self, name: str) -> Baseline | None:
+        current = self.get(entries.BASELINE + name, Baseline)
+        return current or self.get(entries.FIRST_BASELINE + name, Baseline)
 
     def baseline_names(self, carrier: str) -> set[str]:
         keys = (
@@ -175,10 +179,11 @@ class Ledger:
         return {name for name in names if name.partition("/")[0] == carrier}
 
     def baseline(self, name: str) -> Baseline:
-        stored = (self.get(key + name, Baseline) for key in entries.BASELINE_KEYS)
-        baseline = next(filter(None, stored), None) or Baseline()
+        baseline = self._stored_baseline(name) or Baseline()
         evidence = self.get(entries.EVIDENCE + name, Evidence)
-        return baseline.model_copy(update={"evidence": evidence}) if evidence else baseline
+        if evidence is None or evidence is baseline.evidence:
+            return baseline
+        return baseline.model_copy(update={"evidence": evidence})
 
     def latest(self) -> list[Delivery]:
         """Each carrier's latest committed delivery."""

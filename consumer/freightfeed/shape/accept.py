@@ -4,10 +4,10 @@ from collections.abc import Collection, Sequence
 
 from freightfeed.mapping.path_readers import field_readers
 from freightfeed.shape.baseline import Baseline, Evidence, mark
+from freightfeed.shape.builder import BaselineBuilder
 from freightfeed.shape.changes import Change, Kind
 from freightfeed.shape.comparison import Arrived, Comparison
 from freightfeed.shape.detectors import DETECTORS, fills
-from freightfeed.shape.draft import Draft
 from freightfeed.shape.judge import compare
 
 _FAULTS = {
@@ -55,31 +55,31 @@ def relearn(file: Arrived, baseline: Baseline, on_purpose: Collection[str] = ())
     _refuse_unless_named(now, current, current, on_purpose)
     amended = _amended(now, current)
     held = amended.evidence.held
-    draft = Draft(amended, files=0, records=0, evidence=Evidence(held=held))
+    builder = BaselineBuilder(amended, files=0, records=0, evidence=Evidence(held=held))
     if not held:
         return Baseline(version=amended.version, waived=amended.waived)
     # A fault in values shows against several of their tallies, so those all stay.
     for topic, rates in amended.rates.items():
-        draft.forget("rates", topic, (name for name in rates if mark(topic, name) not in held))
+        builder.forget("rates", topic, (name for name in rates if mark(topic, name) not in held))
     for topic, counts in amended.counts.items():
-        draft.forget("counts", topic, counts if topic.startswith(("codes", "namespace")) else ())
-    return draft.result()
+        builder.forget("counts", topic, counts if topic.startswith(("codes", "namespace")) else ())
+    return builder.result()
 
 
 def _amended(now: Comparison, changes: Sequence[Change]) -> Baseline:
-    draft = Draft(now.baseline, version=now.baseline.version + 1)
+    builder = BaselineBuilder(now.baseline, version=now.baseline.version + 1)
     known = set[str]()  # Warnings that need not be sent any more. The others may be news again.
     for change in {(c.kind, c.record_type, c.path, c.after): c for c in changes}.values():
         stays = change.action == "warn" and change.kind in _LASTING
-        (known if stays else draft.closed).add(
+        (known if stays else builder.closed).add(
             mark(change.kind, change.record_type or "", change.path)
         )
         for accept_change in filter(None, (detector.accept for detector in DETECTORS)):
-            accept_change(change, now, draft)
-    before, closed = now.baseline.evidence, draft.closed
+            accept_change(change, now, builder)
+    before, closed = now.baseline.evidence, builder.closed
     runs = {signal: run for signal, run in before.runs.items() if signal not in closed}
     evidence = Evidence(runs=runs, held=before.held - closed, warned=before.warned - closed | known)
-    return draft.result().model_copy(update={"evidence": evidence})
+    return builder.result().model_copy(update={"evidence": evidence})
 
 
 def _refuse_unless_named(

@@ -13,7 +13,7 @@ from freightfeed.mapping.resolved import MappedPath, Mapping
 from freightfeed.mapping.shape_rules import Action
 from freightfeed.shape.baseline import LEARNING_FILES, Baseline, Evidence, Run, mark
 from freightfeed.shape.changes import Change, Kind
-from freightfeed.shape.paths import Scope, scopes
+from freightfeed.shape.paths import PathScope, scopes
 from freightfeed.shape.sizes import BATCH
 
 BEYOND_CHANCE = 14.0
@@ -54,7 +54,7 @@ class Comparison:
         self._suspected: set[str] = set()
 
     @cached_property
-    def scopes(self) -> list[Scope]:
+    def scopes(self) -> list[PathScope]:
         return scopes(self.profile, self.baseline)
 
     def was_held(self, signal: str) -> bool:
@@ -137,6 +137,8 @@ class Comparison:
     def evidence(self, is_published: bool) -> Evidence:
         """What the next file is judged with."""
         before, runs = self.baseline.evidence, self.runs
+        if not (runs or before.runs or self.held or self.changes):
+            return before
         if is_published and self.file.name and not self.file.seen_before:
             for signal in self._suspected & runs.keys():
                 published = (*runs[signal].published, self.file.name)[-_MAX_PUBLISHED:]

@@ -6,10 +6,10 @@ from typing import Literal, TypeVar
 
 from freightfeed.mapping.resolved import Mapping
 from freightfeed.shape.baseline import LEARNING_FILES, Baseline
+from freightfeed.shape.builder import BaselineBuilder
 from freightfeed.shape.changes import WRONG_VALUES, Change, Kind
 from freightfeed.shape.comparison import Arrived, Comparison
 from freightfeed.shape.detectors import DETECTORS, required, unread
-from freightfeed.shape.draft import Draft
 from freightfeed.shape.loops import without_wrappers
 from freightfeed.shape.migration import READ_DIFFERENTLY
 
@@ -37,7 +37,8 @@ def judge(file: Arrived, baseline: Baseline, enough_files: int = LEARNING_FILES)
     if action != "hold" and file.profile.records and not comparison.in_doubt:
         baseline = learned(comparison)
     evidence = comparison.evidence(is_published=action != "hold")
-    baseline = baseline.model_copy(update={"evidence": evidence})
+    if evidence is not baseline.evidence:
+        baseline = baseline.model_copy(update={"evidence": evidence})
     return Verdict(action=action, changes=changes, baseline=baseline)
 
 
@@ -63,10 +64,10 @@ def learned(comparison: Comparison) -> Baseline:
     """The baseline, having taken in the file wherever it is still learning."""
     baseline = comparison.baseline
     grown = {"files": baseline.files + 1, "records": baseline.records + comparison.profile.records}
-    draft = Draft(baseline, **grown) if baseline.learning else Draft(baseline)
+    builder = BaselineBuilder(baseline, **grown) if baseline.learning else BaselineBuilder(baseline)
     for learn in filter(None, (detector.learn for detector in DETECTORS)):
-        learn(comparison, draft)
-    return draft.result()
+        learn(comparison, builder)
+    return builder.result()
 
 
 def faults_to_republish(file: Arrived, baseline: Baseline) -> tuple[Change, ...]:
@@ -99,11 +100,11 @@ def _up_to_date(baseline: Baseline, mapping: Mapping) -> Baseline:
     if not baseline.outdated:
         return baseline
     stale = READ_DIFFERENTLY & {p.field for p in mapping.paths if p.file.startswith("formats/")}
-    draft = Draft(baseline, outdated=False)
+    builder = BaselineBuilder(baseline, outdated=False)
     for table in ("rates", "sizes", "counts"):
         for topic, tallies in getattr(baseline, table).items():
-            draft.forget(table, topic, (n for n in tallies if n.partition("|")[0] in stale))
-    return draft.result()
+            builder.forget(table, topic, (n for n in tallies if n.partition("|")[0] in stale))
+    return builder.result()
 
 
 def _most_important(changes: Iterable[Change]) -> list[Change]:

@@ -41,7 +41,7 @@ def branches(paths: Collection[str]) -> dict[str, list[str]]:
     return grouped
 
 
-class Scope(NamedTuple):
+class PathScope(NamedTuple):
     """One file's paths, beside the baseline's."""
 
     topic: str
@@ -54,7 +54,13 @@ class Scope(NamedTuple):
     def trials(self, path: str) -> int:
         """The records that could have had the path: those with its parent."""
         above = parent(path)
-        return self.counts.get(above, 0 if above in self.rates else self.records)
+        if above in self.counts:
+            return self.counts[above]
+        return 0 if above in self.rates else self.records
+
+    def seen(self, paths: Iterable[str]) -> list[tuple[str, int, int]]:
+        """Those that some record could have had, each with its hits and trials."""
+        return [(path, self.counts.get(path, 0), n) for path in paths if (n := self.trials(path))]
 
     def usual_share(self, path: str) -> float:
         """The share of all records that had it in the baseline."""
@@ -69,7 +75,7 @@ class Scope(NamedTuple):
         return not self.counts.keys() <= self.rates.keys()
 
 
-def scopes(profile: Profile, baseline: Baseline) -> list[Scope]:
+def scopes(profile: Profile, baseline: Baseline) -> list[PathScope]:
     """The envelope, the record elements, then each of the file's types."""
     records = profile.records
     elements: Counter[str] = Counter()
@@ -80,10 +86,10 @@ def scopes(profile: Profile, baseline: Baseline) -> list[Scope]:
         first = min(counts, key=len, default="")
         for path in [first] if counts.get(first) == seen.records else branches(counts):
             elements[path] += counts[path]
-        types.append(Scope(own, name, seen.records, counts, baseline.rates.get(own, {})))
+        types.append(PathScope(own, name, seen.records, counts, baseline.rates.get(own, {})))
     envelope = dict.fromkeys(profile.envelope, records)
     return [
-        Scope(ENVELOPE, None, records, envelope, baseline.rates.get(ENVELOPE, {})),
-        Scope(RECORDS, None, records, elements, baseline.rates.get(RECORDS, {})),
+        PathScope(ENVELOPE, None, records, envelope, baseline.rates.get(ENVELOPE, {})),
+        PathScope(RECORDS, None, records, elements, baseline.rates.get(RECORDS, {})),
         *types,
     ]

@@ -2,7 +2,6 @@
 
 from functools import lru_cache
 from math import log, sqrt
-from operator import add
 from typing import NamedTuple
 
 Z = 3.0
@@ -32,7 +31,19 @@ class Rate(NamedTuple):
         return self.hits / self.trials if self.trials else 0.0
 
     def plus(self, k: int, n: int) -> "Rate":
-        return tuple.__new__(Rate, map(add, self, _of_file(k, n)))
+        """With one more file."""
+        hits, trials, files, gap_files, gap_trials, shares, squares, trial_squares, telling = self
+        return Rate(
+            hits + k,
+            trials + n,
+            files + 1,
+            gap_files + (k == 0),
+            gap_trials + (0 if k else n),
+            shares + k / n,
+            squares + k * k / n,
+            trial_squares + n * n,
+            telling + (k >= _TELLING_HITS),
+        )
 
     def without_child(self) -> "Rate":
         """The history of something that was absent wherever this was there."""
@@ -54,9 +65,8 @@ class Rate(NamedTuple):
         return expected < self.gap_files / 20
 
 
-@lru_cache(maxsize=1024)
-def _of_file(k: int, n: int) -> tuple[float, ...]:
-    return k, n, 1, k == 0, 0 if k else n, k / n, k * k / n, n * n, k >= _TELLING_HITS
+with_file = lru_cache(maxsize=256)(Rate.plus)
+"""Most of a baseline's rates are equal, so a file needs only a few sums."""
 
 
 class Expectation(NamedTuple):

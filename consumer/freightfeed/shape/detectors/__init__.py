@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from freightfeed.shape.builder import BaselineBuilder
 from freightfeed.shape.changes import Change
 from freightfeed.shape.comparison import Comparison
 from freightfeed.shape.detectors import (
@@ -18,15 +19,14 @@ from freightfeed.shape.detectors import (
     sizes,
     unread,
 )
-from freightfeed.shape.draft import Draft
 
 
 class Detector(NamedTuple):
     check: Callable[[Comparison], None]
     """Weighs the file against the detector's tallies, and reports what has changed."""
-    accept: Callable[[Change, Comparison, Draft], None] | None = None
+    accept: Callable[[Change, Comparison, BaselineBuilder], None] | None = None
     """Makes a change of its kind the usual thing, given the file as today's mapping reads it."""
-    learn: Callable[[Comparison, Draft], None] | None = None
+    learn: Callable[[Comparison, BaselineBuilder], None] | None = None
     """Adds a published file to its tallies."""
 
 

@@ -8,9 +8,9 @@ from math import sqrt
 
 from freightfeed.mapping.path_readers import field_readers
 from freightfeed.shape.baseline import Run, mark, topic
+from freightfeed.shape.builder import BaselineBuilder
 from freightfeed.shape.changes import Change, Kind, percent
 from freightfeed.shape.comparison import Comparison
-from freightfeed.shape.draft import Draft
 from freightfeed.shape.rates import Rate, expectation, likelihood_ratio
 
 _FAULTS = {"zero": "have charges but a total of zero", "gap": "do not add up to their total"}
@@ -27,6 +27,8 @@ def check(comparison: Comparison) -> None:
             if not n or rate.trials < comparison.enough_files:
                 continue
             k, signal = seen.balances[fault], mark(own, fault)
+            if not k and signal not in comparison.runs:
+                continue
             step = _evidence(rate, k, n, comparison.is_batch)
             if step > 0:
                 comparison.suspect(signal)
@@ -48,20 +50,21 @@ def _evidence(rate: Rate, k: int, n: int, is_batch: bool) -> float:
     return trials * likelihood_ratio(k / n, usual, faulty) if faulty > usual else 0
 
 
-def learn(comparison: Comparison, draft: Draft) -> None:
+def learn(comparison: Comparison, builder: BaselineBuilder) -> None:
     """Unbalanced files wait in their run, and are learned once that has ended without a hold."""
     for name, seen in comparison.profile.types.items():
         own = topic("balance", name)
         for fault in _FAULTS if seen.balances else ():
             signal, k, n = mark(own, fault), seen.balances[fault], seen.balances.total()
             if signal not in comparison.runs and not comparison.was_held(signal):
-                for _ in range(round(comparison.baseline.evidence.runs.get(signal, Run()).total)):
-                    draft.add_rate(own, fault, 1, 1)
-            draft.add_rate(own, fault, k, n)
+                ended = comparison.baseline.evidence.runs.get(signal)
+                for _ in range(round(ended.total) if ended else 0):
+                    builder.add_rates(own, [(fault, 1, 1)])
+            builder.add_rates(own, [(fault, k, n)])
 
 
-def accept(change: Change, now: Comparison, draft: Draft) -> None:
+def accept(change: Change, now: Comparison, builder: BaselineBuilder) -> None:
     if change.kind == Kind.BALANCE and change.record_type in now.profile.types:
         own, seen = topic("balance", change.record_type), now.profile.types[change.record_type]
-        draft.closed |= {mark(own, fault) for fault in _FAULTS}
-        draft.forget("rates", own, (fault for fault in _FAULTS if seen.balances[fault]))
+        builder.closed |= {mark(own, fault) for fault in _FAULTS}
+        builder.forget("rates", own, (fault for fault in _FAULTS if seen.balances[fault]))

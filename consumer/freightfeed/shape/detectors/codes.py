@@ -4,9 +4,9 @@ from collections import Counter
 
 from freightfeed.extract.profile import Profile
 from freightfeed.shape.baseline import LEARNING_RECORDS, Counts, Run, mark, topic
+from freightfeed.shape.builder import BaselineBuilder
 from freightfeed.shape.changes import Change, Kind
 from freightfeed.shape.comparison import Comparison
-from freightfeed.shape.draft import Draft
 
 NO_NAMESPACE = "(none)"
 _CODES, _NAMESPACES = topic("codes"), topic("namespace")
@@ -21,7 +21,8 @@ def _lists(profile: Profile) -> dict[str, Counter[str]]:
     """Types share their lists: a rare type's own would look closed for want of records."""
     lists = dict(profile.envelope_codes)
     for seen in profile.types.values():
-        lists |= {name: lists[name] + v if name in lists else v for name, v in seen.codes.items()}
+        for name, values in seen.codes.items():
+            lists[name] = lists[name] + values if name in lists else values
     return lists
 
 
@@ -50,6 +51,8 @@ def _news(comparison: Comparison, name: str, values: Counter[str], usual: Counts
         step = 0 if comparison.is_batch else _PER_FILE * (bool(new) - 10 * _COMMON_SHARE - common)
         if not comparison.weigh(mark(_CODES, name), Run(step)):
             least = max(least, _COMMON_COUNT, common)
+    if not new:
+        return []
     fills = (rates for key, rates in baseline.rates.items() if key.startswith("fill|"))
     records = sum(rates[name].trials for rates in fills if name in rates)
     # A field that was mapped later than the others is still showing what its values are.
@@ -57,19 +60,19 @@ def _news(comparison: Comparison, name: str, values: Counter[str], usual: Counts
     return [v for v, n in new.items() if n >= least and is_known and not comparison.ignored(name)]
 
 
-def learn(comparison: Comparison, draft: Draft) -> None:
+def learn(comparison: Comparison, builder: BaselineBuilder) -> None:
     """A value that was reported joins its list, even a learned one."""
-    if not draft.get("counts", _NAMESPACES, ""):
-        draft.add_counts(_NAMESPACES, "", dict.fromkeys(comparison.profile.namespaces, 1))
+    if not builder.get("counts", _NAMESPACES, ""):
+        builder.add_counts(_NAMESPACES, "", dict.fromkeys(comparison.profile.namespaces, 1))
     for name, values in _lists(comparison.profile).items():
-        draft.add_counts(_CODES, name, values)
+        builder.add_counts(_CODES, name, values)
     for change in comparison.changes.values():
-        accept(change, comparison, draft)
+        accept(change, comparison, builder)
 
 
-def accept(change: Change, now: Comparison, draft: Draft) -> None:
+def accept(change: Change, now: Comparison, builder: BaselineBuilder) -> None:
     if change.kind == Kind.NAMESPACE:
         uri = "" if change.after == NO_NAMESPACE else str(change.after)
-        draft.add_counts(_NAMESPACES, "", {uri: 1}, always=True)
+        builder.add_counts(_NAMESPACES, "", {uri: 1}, even_if_learned=True)
     elif change.kind == Kind.NEW_CODE:
-        draft.add_counts(_CODES, change.path, {str(change.after): 1}, always=True)
+        builder.add_counts(_CODES, change.path, {str(change.after): 1}, even_if_learned=True)

@@ -1,14 +1,14 @@
 """Dates that lie far from their file's arrival, and near it with day and month exchanged."""
 
-from collections import Counter
+from collections import defaultdict
 from datetime import date, timedelta
 from math import log
 
 from freightfeed.extract.dates import EPOCH
 from freightfeed.shape.baseline import Counts, Run, mark, topic
+from freightfeed.shape.builder import BaselineBuilder
 from freightfeed.shape.changes import Change, Kind
 from freightfeed.shape.comparison import BEYOND_CHANCE, Comparison
-from freightfeed.shape.draft import Draft
 
 _LAGS = topic("lag")
 _MOST_WEEKS = 60
@@ -18,11 +18,13 @@ _CLEAR, _MOST_PER_RECORD = 2.5, 5.0
 """Log odds. It takes three dates, since any one old invoice may have such a date."""
 
 
-def _dates(comparison: Comparison, field: str) -> Counter[date]:
-    days: Counter[int] = Counter()
+def _dates(comparison: Comparison, field: str) -> dict[date, int]:
+    """How many records of any type have each."""
+    dates: dict[date, int] = defaultdict(int)
     for seen in comparison.profile.types.values():
-        days.update(seen.days.get(field))
-    return Counter({EPOCH + timedelta(number): count for number, count in days.items()})
+        for number, count in seen.days.get(field, {}).items():
+            dates[EPOCH + timedelta(number)] += count
+    return dates
 
 
 def _lag(arrival: date, day: date) -> int:
@@ -66,7 +68,7 @@ def _check(comparison: Comparison, field: str, known: Counts, arrival: date) -> 
         comparison.suspect(signal, of_wrong_values=swapped > 0)
     else:
         step = -_MOST_PER_RECORD * (old + sound)
-    run = comparison.weigh(signal, Run(step, swapped, dates.total()), repeats=is_suspect)
+    run = comparison.weigh(signal, Run(step, swapped, sum(dates.values())), repeats=is_suspect)
     if run and (run.total or comparison.was_held(signal)):
         detail = "Recent dates would lie far nearer to their arrival with day and month exchanged."
         comparison.report((Kind.DATE_ORDER, None, field), detail, signal=signal)
@@ -80,17 +82,17 @@ def _has_new_gaps(comparison: Comparison, field: str) -> bool:
     return False
 
 
-def learn(comparison: Comparison, draft: Draft) -> None:
+def learn(comparison: Comparison, builder: BaselineBuilder) -> None:
     fields = {field for seen in comparison.profile.types.values() for field in seen.days}
     if arrived := comparison.file.at:
         for field in sorted(fields):
-            lags: Counter[str] = Counter()
+            lags: dict[str, int] = defaultdict(int)
             for day, count in _dates(comparison, field).items():
                 lags[str(_lag(arrived.date(), day))] += count
-            draft.add_counts(_LAGS, field, lags)
+            builder.add_counts(_LAGS, field, lags)
 
 
-def accept(change: Change, now: Comparison, draft: Draft) -> None:
-    draft.closed |= {mark(_LAGS, field) for field in change.fields}
+def accept(change: Change, now: Comparison, builder: BaselineBuilder) -> None:
+    builder.closed |= {mark(_LAGS, field) for field in change.fields}
     if change.kind == Kind.DATE_ORDER and now.found(change.kind, None, change.path):
-        draft.forget("counts", _LAGS, [change.path])
+        builder.forget("counts", _LAGS, [change.path])

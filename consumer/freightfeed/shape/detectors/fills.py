@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from freightfeed.extract.profile import Fill
 from freightfeed.record.invoice import PROFILED
 from freightfeed.shape.baseline import Run, mark, topic
+from freightfeed.shape.builder import BaselineBuilder
 from freightfeed.shape.changes import Change, Kind, percent
 from freightfeed.shape.comparison import BEYOND_CHANCE, Comparison
 from freightfeed.shape.detectors import required
-from freightfeed.shape.draft import Draft
 from freightfeed.shape.rates import Rate, expectation
 
 _AS_GOOD_AS_GONE = 0.1
@@ -20,8 +20,11 @@ def check(comparison: Comparison) -> None:
     for name, seen in comparison.profile.types.items():
         own = topic("fill", name)
         for field, rate in comparison.baseline.rates.get(own, {}).items():
-            fill, signal = seen.fills.get(field), mark(own, field)
-            if fill and fill.records and (fill.filled < fill.records or signal in comparison.runs):
+            fill = seen.fills.get(field)
+            if not (fill and fill.records):
+                continue
+            may_have_fallen = fill.filled < fill.records and rate.hits
+            if may_have_fallen or (comparison.runs and mark(own, field) in comparison.runs):
                 _check(comparison, name, field, fill, rate)
 
 
@@ -49,21 +52,21 @@ def _check(comparison: Comparison, name: str, field: str, fill: Fill, rate: Rate
         comparison.report(what, detail, usual, recent, signal, action=None if holds else "warn")
 
 
-def learn(comparison: Comparison, draft: Draft) -> None:
+def learn(comparison: Comparison, builder: BaselineBuilder) -> None:
     for name, seen in comparison.profile.types.items():
         own = topic("fill", name)
         known = comparison.baseline.rates.get(own, {})
-        for field, fill in seen.fills.items():
-            waiver, rate = required.signal(name, field), known.get(field, Rate())
+        for field in [f for f, fill in seen.fills.items() if 2 * fill.filled > fill.records]:
             # A field that was accepted as gone, or was never there, starts afresh when it comes.
-            was_gone = waiver in draft.waived or (
-                not rate.hits and comparison.baseline.has_learned(rate)
-            )
-            if was_gone and 2 * fill.filled > fill.records:
-                draft.waived.discard(waiver)
-                draft.forget("rates", own, [field])
-            if fill.records:
-                draft.add_rate(own, field, fill.filled, fill.records)
+            rate = known.get(field)
+            was_never_there = rate and not rate.hits and comparison.baseline.has_learned(rate)
+            if was_never_there or (
+                builder.waived and required.signal(name, field) in builder.waived
+            ):
+                builder.waived.discard(required.signal(name, field))
+                builder.forget("rates", own, [field])
+        fills = seen.fills.items()
+        builder.add_rates(own, [(field, f.filled, f.records) for field, f in fills if f.records])
 
 
 def losses(change: Change, now: Comparison) -> Iterator[tuple[str, str, bool]]:
@@ -78,11 +81,11 @@ def losses(change: Change, now: Comparison) -> Iterator[tuple[str, str, bool]]:
             yield name, field, seen.fills[field].filled < least and not is_waived
 
 
-def accept(change: Change, now: Comparison, draft: Draft) -> None:
+def accept(change: Change, now: Comparison, builder: BaselineBuilder) -> None:
     for name, field, is_gone in losses(change, now):
-        draft.closed.add(mark(topic("fill", name), field))
+        builder.closed.add(mark(topic("fill", name), field))
         if is_gone or now.found(Kind.FILL_RATE, name, field):
-            draft.forget("rates", topic("fill", name), [field])
+            builder.forget("rates", topic("fill", name), [field])
         is_flagged = now.profile.types[name].fills[field].flagged
         if is_gone and (is_flagged or field in now.mapping.definition.required):
-            draft.waived.add(required.signal(name, field))
+            builder.waived.add(required.signal(name, field))

@@ -6,15 +6,16 @@ or the size alone is common in sound files; both together are not.
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 from math import exp, inf, log
 from typing import NamedTuple
 
 from freightfeed.extract.profile import RecordProfile, Spelling
 from freightfeed.record.invoice import PROFILED
 from freightfeed.shape.baseline import Counts, Run, mark, topic
+from freightfeed.shape.builder import BaselineBuilder
 from freightfeed.shape.changes import Change, Kind
 from freightfeed.shape.comparison import BEYOND_CHANCE, Comparison
-from freightfeed.shape.draft import Draft
 from freightfeed.shape.sizes import Size, decades, least_factor, size_name
 
 _LEAST_PLACES = 2
@@ -114,6 +115,7 @@ def _digits(form: str) -> list[int]:
     return [int(number) for number in form.split("/")]
 
 
+@lru_cache(maxsize=1024)
 def _places(usual: str, form: str) -> int:
     """How far the point seems to have moved, by the significant decimals or else those written."""
     moves = [a - b for a, b in zip(_digits(usual), _digits(form), strict=True)]
@@ -160,20 +162,20 @@ def _describe(odd: list[_Odd], n: int, places: int) -> str:
     )
 
 
-def learn(comparison: Comparison, draft: Draft) -> None:
+def learn(comparison: Comparison, builder: BaselineBuilder) -> None:
     for name, seen in comparison.profile.types.items():
         for field in seen.spellings:
             tallies: dict[str, dict[str, int]] = defaultdict(dict)
             for (tally, form), spellings in _by_form(seen, field).items():
                 tallies[tally][form] = sum(spellings.values())
             for tally, forms in tallies.items():
-                draft.add_counts(topic("notation", name), tally, forms)
+                builder.add_counts(topic("notation", name), tally, forms)
 
 
-def accept(change: Change, now: Comparison, draft: Draft) -> None:
+def accept(change: Change, now: Comparison, builder: BaselineBuilder) -> None:
     if change.kind in (Kind.NOTATION, Kind.MAGNITUDE) and change.action == "hold":
         name, field = change.record_type or "", change.path
-        draft.closed.add(_signal(name, field))
+        builder.closed.add(_signal(name, field))
         if now.found(change.kind, name, field) and field in now.profile.types[name].spellings:
             tallies = {tally for tally, _ in _by_form(now.profile.types[name], field)}
-            draft.forget("counts", topic("notation", name), tallies)
+            builder.forget("counts", topic("notation", name), tallies)

@@ -6,10 +6,10 @@ A path is judged only among the records that have its parent, so a subtree goes 
 from freightfeed.mapping.path_readers import readers
 from freightfeed.mapping.shape_rules import Action
 from freightfeed.shape.baseline import Run, mark
+from freightfeed.shape.builder import BaselineBuilder
 from freightfeed.shape.changes import Change, Kind, percent
 from freightfeed.shape.comparison import Comparison
-from freightfeed.shape.draft import Draft
-from freightfeed.shape.paths import ENVELOPE, RECORDS, Scope, branches, lineage, parent, subtree
+from freightfeed.shape.paths import ENVELOPE, RECORDS, PathScope, branches, lineage, parent, subtree
 from freightfeed.shape.rates import Rate, expectation
 from freightfeed.shape.sizes import BATCH
 
@@ -21,7 +21,7 @@ def check(comparison: Comparison) -> None:
     for scope in comparison.scopes if comparison.baseline.files else ():
         for path, rate in scope.rates.items():
             k = scope.counts.get(path, 0)
-            if k and not comparison.file.seen_before:
+            if k and comparison.runs and not comparison.file.seen_before:
                 comparison.runs.pop(mark(scope.topic, path), None)
             is_steady = k == scope.records and rate.hits == rate.trials
             if not is_steady and (n := scope.trials(path)) and not comparison.ignored(path):
@@ -35,7 +35,7 @@ def check(comparison: Comparison) -> None:
             _check_new(comparison, scope)
 
 
-def _check_gone(comparison: Comparison, scope: Scope, path: str, n: int) -> None:
+def _check_gone(comparison: Comparison, scope: PathScope, path: str, n: int) -> None:
     rate, limit = scope.rates[path], comparison.rules.removed.threshold
     # A file of credit notes alone has lost no invoices, unless it has something unread instead.
     all_read = scope.topic == RECORDS and not comparison.scopes[0].has_new_paths()
@@ -51,14 +51,16 @@ def _check_gone(comparison: Comparison, scope: Scope, path: str, n: int) -> None
         report_removed(comparison, scope, path, "warn")
 
 
-def report_removed(comparison: Comparison, scope: Scope, path: str, action: Action | None) -> None:
+def report_removed(
+    comparison: Comparison, scope: PathScope, path: str, action: Action | None
+) -> None:
     what, before = (Kind.REMOVED, scope.record_type, path), scope.usual_share(path)
     detail = f"Gone{_with_below(subtree(path, scope.rates))}; {percent(before)} of records had it."
     mapped, signal = readers(comparison.mapping, path, scope.depth(path)), mark(scope.topic, path)
     comparison.report(what, detail, before, 0, signal, action=action, readers=mapped)
 
 
-def _check_moved(comparison: Comparison, scope: Scope, path: str, k: int, n: int) -> None:
+def _check_moved(comparison: Comparison, scope: PathScope, path: str, k: int, n: int) -> None:
     least, expected = comparison.rules.path_rate.threshold, expectation(scope.rates[path])
     for sign, step in (-1, expected.fall(k, n, least)), (1, expected.rise(k, n, least)):
         signal = mark(scope.topic, path, str(sign))
@@ -73,7 +75,7 @@ def _check_moved(comparison: Comparison, scope: Scope, path: str, k: int, n: int
                 comparison.report(what, detail, before, after, signal)
 
 
-def _check_new(comparison: Comparison, scope: Scope) -> None:
+def _check_new(comparison: Comparison, scope: PathScope) -> None:
     """Report the top of each new subtree."""
     least = comparison.rules.added.threshold * scope.records
     new = (path for path, k in scope.counts.items() if path not in scope.rates and k > least)
@@ -90,36 +92,36 @@ def _with_below(paths: list[str]) -> str:
     return f", with {count} path{'s' * (count != 1)} below it" if count else ""
 
 
-def learn(comparison: Comparison, draft: Draft) -> None:
+def learn(comparison: Comparison, builder: BaselineBuilder) -> None:
     baseline = comparison.baseline
     all_files = Rate(baseline.records, baseline.records, baseline.files)
     for scope in comparison.scopes:
-        for path, rate in scope.rates.items():
-            if not baseline.has_learned(rate) and (n := scope.trials(path)):
-                draft.add_rate(scope.topic, path, scope.counts.get(path, 0), n)
+        learning = [path for path, rate in scope.rates.items() if not baseline.has_learned(rate)]
+        builder.add_rates(scope.topic, scope.seen(learning))
         for path in scope.counts if scope.has_new_paths() else ():
             if path not in scope.rates and not comparison.ignored(path):
                 # A path that comes late is new. An early one was absent from the first files.
                 is_top = parent(path) not in scope.counts and not scope.record_type
                 above = scope.rates.get(parent(path), all_files if is_top else Rate())
                 past = Rate() if baseline.has_learned(above) else above.without_child()
-                draft.add_rate(scope.topic, path, scope.counts[path], scope.trials(path), past)
+                first = past.plus(scope.counts[path], scope.trials(path))
+                builder.put("rates", scope.topic, path, first)
 
 
-def accept(change: Change, now: Comparison, draft: Draft) -> None:
+def accept(change: Change, now: Comparison, builder: BaselineBuilder) -> None:
     for scope in (scope for scope in now.scopes if scope.record_type == change.record_type):
         if change.kind in (Kind.REMOVED, Kind.RENAMED):
             below = subtree(change.path, scope.rates)
-            draft.closed |= {mark(scope.topic, path) for path in below}
-            draft.closed.add(mark(Kind.ADDED, change.record_type or "", change.path))
+            builder.closed |= {mark(scope.topic, path) for path in below}
+            builder.closed.add(mark(Kind.ADDED, change.record_type or "", change.path))
             # Today's mapping may profile the file differently, and find the path after all.
-            draft.forget("rates", scope.topic, () if change.path in scope.counts else below)
+            builder.forget("rates", scope.topic, () if change.path in scope.counts else below)
         elif change.kind == Kind.PATH_RATE:
-            draft.closed |= {mark(scope.topic, change.path, sign) for sign in ("-1", "1")}
+            builder.closed |= {mark(scope.topic, change.path, sign) for sign in ("-1", "1")}
             if change.path in scope.rates and (n := scope.trials(change.path)):
                 afresh = Rate().plus(scope.counts.get(change.path, 0), n)
-                draft.put("rates", scope.topic, change.path, afresh)
+                builder.put("rates", scope.topic, change.path, afresh)
         elif change.kind == Kind.ADDED and change.action == "hold":
             paths = {*lineage(change.path), *subtree(change.path, scope.counts)}
-            for path in (paths & scope.counts.keys()) - scope.rates.keys():
-                draft.add_rate(scope.topic, path, scope.counts[path], scope.trials(path))
+            new = (paths & scope.counts.keys()) - scope.rates.keys()
+            builder.add_rates(scope.topic, scope.seen(new))

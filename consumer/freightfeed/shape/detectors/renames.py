@@ -6,7 +6,7 @@ from freightfeed.shape.changes import Kind
 from freightfeed.shape.comparison import BEYOND_CHANCE, Comparison
 from freightfeed.shape.detectors import required
 from freightfeed.shape.detectors.paths import report_removed
-from freightfeed.shape.paths import RECORDS, Scope, branches
+from freightfeed.shape.paths import RECORDS, PathScope, branches
 from freightfeed.shape.rates import expectation
 from freightfeed.shape.rename_scoring import MAX_RENAMES, Likeness, Turnover, likely_pairs
 
@@ -24,11 +24,11 @@ def check(comparison: Comparison) -> None:
                 _name_lost_paths(comparison, scope, needed)
 
 
-def _fields(comparison: Comparison, scope: Scope, path: str) -> set[str]:
+def _fields(comparison: Comparison, scope: PathScope, path: str) -> set[str]:
     return {mapped.field for mapped in readers(comparison.mapping, path, scope.depth(path))}
 
 
-def _vanished_fields(comparison: Comparison, scope: Scope) -> dict[str, bool]:
+def _vanished_fields(comparison: Comparison, scope: PathScope) -> dict[str, bool]:
     """The fields that no record has now, though they always did or chance cannot explain it.
 
     Each says whether it is sure to be needed, so that any new path beside it is its new name.
@@ -47,7 +47,7 @@ def _vanished_fields(comparison: Comparison, scope: Scope) -> dict[str, bool]:
     return vanished
 
 
-def _check_renames(comparison: Comparison, scope: Scope, vanished: dict[str, bool]) -> None:
+def _check_renames(comparison: Comparison, scope: PathScope, vanished: dict[str, bool]) -> None:
     """Hold a rename that empties a mapped field, and suggest one beside any other removal."""
     steady = {path for path, rate in scope.rates.items() if rate.hits == rate.trials}
     anchors = {path for path in steady if scope.counts.get(path) == scope.trials(path)}
@@ -83,7 +83,7 @@ def _check_renames(comparison: Comparison, scope: Scope, vanished: dict[str, boo
             comparison.held |= {required.signal(scope.record_type, field) for field in lost}
 
 
-def _name_lost_paths(comparison: Comparison, scope: Scope, fields: set[str]) -> None:
+def _name_lost_paths(comparison: Comparison, scope: PathScope, fields: set[str]) -> None:
     """Too short a run of gaps holds nothing, but a required field's lost path warns at once."""
     for path in branches(scope.rates.keys() - scope.counts.keys()) if scope.record_type else ():
         usual = scope.usual_share(path)

@@ -3,9 +3,9 @@
 from freightfeed.extract.profile import Fill
 from freightfeed.record.invoice import PROFILED
 from freightfeed.shape.baseline import Run, mark, topic
+from freightfeed.shape.builder import BaselineBuilder
 from freightfeed.shape.changes import Change, Kind
 from freightfeed.shape.comparison import Comparison
-from freightfeed.shape.draft import Draft
 
 _AMOUNTS = [name for name, field in PROFILED.items() if field.kind == "amount"]
 
@@ -19,6 +19,8 @@ def check(comparison: Comparison) -> None:
     needed, rates = comparison.mapping.definition.required, comparison.baseline.rates
     for field in needed:
         fills = _fills(comparison, field)
+        if not comparison.runs and all(f.filled and not f.trailing_empty for f in fills.values()):
+            continue
         # A run across types catches what none of them would show alone.
         overall = _empty_run(comparison, signal(None, field), list(fills.values()))
         for name, fill in fills.items():
@@ -45,10 +47,12 @@ def check_alone(comparison: Comparison) -> None:
 
 
 def _fills(comparison: Comparison, field: str) -> dict[str, Fill]:
-    fills = ((name, seen.fills.get(field)) for name, seen in comparison.profile.types.items())
+    """By type of record, where the field could have been filled and is not waived."""
     waived = comparison.baseline.waived
     return {
-        t: fill for t, fill in fills if fill and fill.records and signal(t, field) not in waived
+        name: fill
+        for name, seen in comparison.profile.types.items()
+        if (fill := seen.fills.get(field)) and fill.records and signal(name, field) not in waived
     }
 
 
@@ -71,7 +75,9 @@ def _report(comparison: Comparison, name: str, field: str, detail: str) -> None:
     comparison.report((Kind.EMPTIED, name, field), detail, before, 0, signal(name, field))
 
 
-def accept(change: Change, now: Comparison, draft: Draft) -> None:
+def accept(change: Change, now: Comparison, builder: BaselineBuilder) -> None:
     if change.kind in (Kind.EMPTIED, Kind.REMOVED, Kind.RENAMED):
         names = [change.record_type] if change.record_type else now.profile.types
-        draft.closed |= {signal(name, field) for name in (None, *names) for field in change.fields}
+        builder.closed |= {
+            signal(name, field) for name in (None, *names) for field in change.fields
+        }

@@ -11,9 +11,9 @@ from typing import NamedTuple
 from freightfeed.extract.profile import RecordProfile
 from freightfeed.record.invoice import PROFILED
 from freightfeed.shape.baseline import Counts, Run, mark, topic
+from freightfeed.shape.builder import BaselineBuilder
 from freightfeed.shape.changes import Change, Kind
 from freightfeed.shape.comparison import Comparison
-from freightfeed.shape.draft import Draft
 from freightfeed.shape.rates import Z
 from freightfeed.shape.sizes import BATCH, Size, least_factor, rounded_size, size_name
 
@@ -79,6 +79,8 @@ def _check(comparison: Comparison, move: _Move, beside: float, shared: float) ->
     record_type, field, name, file, usual = move
     signal, currency = mark(topic("size", record_type), name), name.partition("|")[2]
     unit, shift, n = log10(least_factor(comparison.rules, field)), move.shift, file.weight
+    if 2 * abs(shift) <= unit and signal not in comparison.runs:
+        return  # It is nearer to the usual size than to another unit's, so it starts no run.
     sign = 1 if shift > 0 else -1
     # A rare type or currency may vary as much as the main one.
     tallies = (pair for known in comparison.baseline.sizes.values() for pair in known.items())
@@ -159,27 +161,26 @@ def _other_freight(comparison: Comparison, record_type: str, field: str, run: Ru
     return ""
 
 
-def learn(comparison: Comparison, draft: Draft) -> None:
+def learn(comparison: Comparison, builder: BaselineBuilder) -> None:
     for record_type, seen in comparison.profile.types.items():
         own = topic("size", record_type)
         for _, name, file in _sizes(seen):
-            if not comparison.baseline.has_learned(
-                known := draft.get("sizes", own, name) or Size()
-            ):
-                draft.put("sizes", own, name, known.plus(file))
+            known = builder.get("sizes", own, name) or Size()
+            if not comparison.baseline.has_learned(known):
+                builder.put("sizes", own, name, known.plus(file))
 
 
-def accept(change: Change, now: Comparison, draft: Draft) -> None:
+def accept(change: Change, now: Comparison, builder: BaselineBuilder) -> None:
     """A held jump replaces the learned sizes. Any other widens them, as does a second jump."""
     record_type = change.record_type or ""
     if change.kind not in (Kind.MAGNITUDE, Kind.NOTATION) or record_type not in now.profile.types:
         return
     own, current = topic("size", record_type), now.found(change.kind, record_type, change.path)
     known, is_held = now.baseline.sizes.get(own, {}), current and current.action == "hold"
-    draft.closed |= {mark(own, name) for name in known if name.startswith(f"{change.path}|")}
+    builder.closed |= {mark(own, name) for name in known if name.startswith(f"{change.path}|")}
     for field, name, file in _sizes(now.profile.types[record_type]):
         if field == change.path and name in known:
             if is_held and (change.kind == Kind.NOTATION or known[name].files >= now.enough_files):
-                draft.forget("sizes", own, [name])
+                builder.forget("sizes", own, [name])
             elif change.kind == Kind.MAGNITUDE and (is_held or change.action == "warn"):
-                draft.put("sizes", own, name, known[name].reaching(file))
+                builder.put("sizes", own, name, known[name].reaching(file))

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from freightfeed.shape.baseline import topic
+from freightfeed.shape.builder import BaselineBuilder
 from freightfeed.shape.changes import Change, Kind
 from freightfeed.shape.comparison import Comparison
-from freightfeed.shape.draft import Draft
 from freightfeed.shape.paths import ENVELOPE, branches, last_step, parent, subtree
 
 _BESIDE = topic("beside")
@@ -46,7 +46,7 @@ def check(comparison: Comparison) -> None:
         comparison.report(what, detail, alike[path], counts[path], readers=readers)
 
 
-def accept(change: Change, now: Comparison, draft: Draft) -> None:
+def accept(change: Change, now: Comparison, builder: BaselineBuilder) -> None:
     for own, paths in ((ENVELOPE, now.profile.envelope), (_BESIDE, now.profile.beside)):
-        for path in subtree(change.path, paths) if change.kind == Kind.UNREAD else ():
-            draft.add_rate(own, path, 1, 1)
+        if change.kind == Kind.UNREAD:
+            builder.add_rates(own, ((path, 1, 1) for path in subtree(change.path, paths)))
