@@ -100,13 +100,16 @@ class _AtLeastOnce:
     """Sends plainly, and commits the offset once all is stored: the usual way to do without."""
 
     def __init__(self, plain, for_offsets):
-        self._for_offsets = for_offsets
+        self._plain, self._for_offsets = plain, for_offsets
         self.produce, self.poll, self.flush = plain.produce, plain.poll, plain.flush
         self.list_topics = plain.list_topics
 
     def commit_transaction(self, seconds):
         self.flush()
         self._for_offsets.commit_transaction(seconds)
+
+    def __len__(self):
+        return len(self._plain)
 
     def __getattr__(self, name):
         return getattr(self._for_offsets, name)

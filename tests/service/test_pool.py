@@ -8,11 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from datetime import UTC, datetime
 from functools import partial
-from types import SimpleNamespace
 
 import psutil
 import pytest
 
+from freightfeed.clock import Clock
 from freightfeed.delivery.prepare import Job, ReaderDied
 from freightfeed.errors import Interrupted, Outage, Refusal
 from freightfeed.limits import MIB, Limits
@@ -56,7 +56,8 @@ class Bench:
         self._others = set(psutil.Process().children())
         self.metrics = Metrics([])
         self.threads = stack.enter_context(ThreadPoolExecutor(16))
-        self.pool = Pool(size, Setup(Limits(**limits), memory, b""), silence, self.metrics)
+        setup = Setup(Limits(**limits), memory, b"")
+        self.pool = Pool(size, setup, silence, self.metrics, Clock())
         stack.enter_context(closing(self.pool))
         wait_for(lambda: len(self.children()) == 2 and self.pool._is_reserve_free)
         self.unwanted = threading.Event()
@@ -137,9 +138,9 @@ def test_a_small_file_does_not_wait_until_every_slow_one_has_been_tried(start, i
     wait_for(lambda: bench.metric("busy"))
     for _ in range(12):
         bench.begin(slow_file(), SLOW_MAPPING)
-    wait_for(lambda: any(not claim.may_be_quick for claim in bench.pool._line))
+    wait_for(lambda: any(not claim.may_be_quick for claim in bench.pool._queue))
     assert bench.read(batch("small", invoices), carrier=carrier).spool.records == invoices
-    assert sum(claim.may_be_quick for claim in bench.pool._line) > 4
+    assert sum(claim.may_be_quick for claim in bench.pool._queue) > 4
 
 
 def test_a_free_child_goes_to_the_carrier_that_has_none(start):
@@ -209,7 +210,7 @@ def test_tiny_files_that_go_together_each_get_their_own_result(
 ):
     bench = start(max_cpu_seconds_per_mib=2)
     for count in (1, 2):  # These hold up the only child and the reserve.
-        wait_for(lambda: bench.pool._fits_reserve(SimpleNamespace(may_be_quick=True)))
+        wait_for(lambda: bench.pool._is_reserve_open())
         bench.begin(batch("long") + faulty.HANGS)
         wait_for(lambda count=count: sum(bool(d.claims) for d in bench.pool._drivers) == count)
     files = [(batch("a", count), DEMO) for count in range(1, 9)]

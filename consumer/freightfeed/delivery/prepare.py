@@ -117,7 +117,7 @@ class Storage(Protocol):
     def resolve(self, uri: str) -> str: ...
     def modified_at(self, uri: str) -> datetime | None: ...
     def fetch(
-        self, uri: str, arrival: Arrival, progress: Callable[[], None]
+        self, uri: str, arrival: Arrival, progress: Callable[[], None], *, is_resolved: bool = False
     ) -> AbstractContextManager[StoredFile]: ...
 
 
@@ -167,8 +167,11 @@ class Preparer:
                 raise attempt.refusal
             with self._fetch(uri, order, attempt) as stored:
                 attempt.on_fetched(stored.size)
-                begins = beginnings(stored.file, lengths_to_compare(stored.size, quarantined))
-                found = replace(found, sha256=stored.sha256, size=stored.size, beginnings=begins)
+                lengths = lengths_to_compare(stored.size, quarantined)
+                begins = beginnings(stored.file, lengths) if lengths else {}
+                found = Prepared(
+                    uri=found.uri, sha256=stored.sha256, size=stored.size, beginnings=begins
+                )
                 if not quarantined and _repeated(order, found.uri, stored.sha256, ledger):
                     return replace(found, is_known=True)
                 return replace(found, extracted=self._extract(order, found.uri, stored, attempt))
@@ -184,7 +187,7 @@ class Preparer:
         self, uri: str, order: Order, attempt: Attempt
     ) -> AbstractContextManager[StoredFile]:
         try:
-            return self.storage.fetch(uri, order.arrival, attempt.progress)
+            return self.storage.fetch(uri, order.arrival, attempt.progress, is_resolved=True)
         except Refusal as refusal:
             for copy in order.copies if refusal.reason in _EARLY else ():
                 with suppress(Refusal):

@@ -239,11 +239,13 @@ class Agenda:
         for place, task in enumerate(islice(self._of(line), self._ahead)):
             if len(self._in_hand) >= self._ahead or self._is_spool_short:
                 return
+            if task.preparation:
+                continue
             is_plain = not (
                 self._marker.is_suspect(task.offset) or self._marker.refusal(task.offset)
             )
             is_in_line = line is not _TOPIC or task.carrier not in self._aside
-            if is_plain and is_in_line and not task.preparation:
+            if is_plain and is_in_line:
                 task.is_ready(self._order_of(task))
                 if task.is_due and not (task.outage or task.unfinished):
                     self._start(task, only_if_small=place >= self._least_ahead)

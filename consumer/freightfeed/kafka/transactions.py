@@ -12,6 +12,8 @@ from freightfeed.kafka.clients import Clients
 from freightfeed.record.encoding import Message
 
 _CALL_SECONDS = 3
+_MOST_UNPOLLED = 200
+"""Delivered messages stay in the producer's queue until it is polled, or the commit does that."""
 _TOO_LARGE = (KafkaError.MSG_SIZE_TOO_LARGE, KafkaError.RECORD_LIST_TOO_LARGE)
 
 
@@ -89,7 +91,8 @@ class Transactions:
                     break
                 except BufferError:
                     self._make_room()
-        self._producer.poll(0)
+        if len(self._producer) > _MOST_UNPOLLED:
+            self._producer.poll(0)
         self._check_deadline()
         self._on_progress()
 

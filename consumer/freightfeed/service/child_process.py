@@ -59,6 +59,8 @@ class ChildProcess:
                     ours.setsockopt(socket.SOL_SOCKET, option, patience)
                 self._process = _spawn(theirs.fileno())
                 self._connection = Connection(ours.detach())
+            self._poller = select.poll()
+            self._poller.register(self._connection, select.POLLIN)
             self._connection.send(self._setup)
         except OSError as error:
             raise Outage("pool", f"a child cannot be started: {error.strerror}") from None
@@ -111,11 +113,9 @@ class ChildProcess:
             self._is_ready = True
 
     def _receive(self, is_wanted: Callable[[], bool]) -> Any:
-        poller = select.poll()
-        poller.register(self._connection, select.POLLIN)
         # Counting polls leaves out any time for which the whole replica was frozen.
         for _ in range(int(self._silence_seconds / _POLL_SECONDS) + 1):
-            if poller.poll(_POLL_SECONDS * 1000):
+            if self._poller.poll(_POLL_SECONDS * 1000):
                 return self._connection.recv()
             if not is_wanted():
                 raise Interrupted

@@ -4,15 +4,19 @@ There is a child for each CPU, and one in reserve. The reserve takes a small fil
 are held up, and gives it up if it proves large or slow. So whatever is being read, room for a small
 file comes within half a second. A free child goes to the carrier that has the fewest.
 
-Tiny files that are waiting go to a child together, since it takes twice as long over a file that it
-is woken for. Each must be quick, and one that is not waits again, for a child of its own.
+Tiny files that are waiting go to a child in one request, since waking it costs about as much as
+reading one. Each must be quick, and one that is not waits again, for a child of its own.
+
+The thread that wants a file read puts a `Claim` in the queue and waits. Claims are handed out when
+one comes, when a child comes free, and at each poll of a waiting thread. One lock guards all this.
 """
 
 import threading
-import time
 from collections import Counter
 from collections.abc import Callable
+from itertools import islice
 
+from freightfeed.clock import Clock
 from freightfeed.delivery.prepare import Extracted, Job, ReaderDied
 from freightfeed.extract.profile import Profiles
 from freightfeed.extract.spool import Spool
@@ -36,11 +40,13 @@ class Pool:
         setup: Setup,
         silence_seconds: float,
         metrics: Metrics,
+        clock: Clock,
     ) -> None:
         """A child that is silent for `silence_seconds` counts as dead."""
         self._spool_dir = setup.spool_dir
         self._metrics = metrics
-        self._line: list[Claim] = []
+        self._clock = clock
+        self._queue: list[Claim] = []
         self._freed_at = 0.0
         self._is_closed = False
         self._lock = threading.Lock()
@@ -76,7 +82,7 @@ class Pool:
 
     def _await(self, claim: Claim, progress: Callable[[], None]) -> None:
         with self._lock:
-            self._line.append(claim)
+            self._queue.append(claim)
             self._hand_out()
         try:
             while not claim.done.wait(_POLL_SECONDS):
@@ -92,58 +98,69 @@ class Pool:
 
     def _withdraw(self, claim: Claim) -> bool:
         with self._lock:
-            if claim in self._line:
-                self._line.remove(claim)
+            if claim in self._queue:
+                self._queue.remove(claim)
                 return True
         return claim.done.is_set()
 
     def _on_free(self, driver: Driver, unread: list[Claim]) -> None:
         with self._lock:
-            driver.claims, self._line[:0] = [], unread
+            driver.claims, self._queue[:0] = [], unread
             if driver is self._reserve:
                 self._is_reserve_free = True
             else:
                 self._free.append(driver)
-                self._freed_at = time.monotonic()
+                self._freed_at = self._clock.monotonic()
             self._hand_out()
 
     def _hand_out(self) -> None:
-        if self._is_closed:
-            return
-        while claims := [claim for claim in self._line if self._has_room_for(claim)]:
+        while not self._is_closed and (claims := self._with_room()):
             busy = Counter(d.claims[0].job.provenance.carrier for d in self._drivers if d.claims)
             first = min(claims, key=lambda claim: busy[claim.job.provenance.carrier])
-            if self._fits_reserve(first) and not (self._free and self._free[-1].child.is_started):
+            if first.may_be_quick and self._is_reserve_open() and not self._has_started_child():
                 self._give_to_reserve()
-                continue
-            self._line.remove(first)
-            company = list(filter(_is_tiny, self._line))[: _MOST_TOGETHER - 1] * _is_tiny(first)
-            self._line = [claim for claim in self._line if claim not in company]
-            self._free.pop().give([first, *company], only_if_quick=bool(company))
+            else:
+                self._give_to_free_child(first)
+
+    def _give_to_free_child(self, first: Claim) -> None:
+        self._queue.remove(first)
+        tiny = filter(_is_tiny, self._queue if _is_tiny(first) else ())
+        others = list(islice(tiny, _MOST_TOGETHER - 1))
+        for claim in others:
+            self._queue.remove(claim)
+        self._free.pop().give([first, *others], only_if_quick=bool(others))
 
     def _give_to_reserve(self) -> None:
         """Each try of a slow file keeps it busy, so the likeliest to be quick goes first."""
-        claims = [*self._line, *(claim for driver in self._drivers for claim in driver.claims)]
+        claims = [*self._queue, *(claim for driver in self._drivers for claim in driver.claims)]
         slow = {claim.job.provenance.carrier for claim in claims if not claim.may_be_quick}
         best = min(
-            (claim for claim in self._line if claim.may_be_quick),
+            (claim for claim in self._queue if claim.may_be_quick),
             key=lambda claim: (claim.job.provenance.carrier in slow, not _is_tiny(claim)),
         )
-        self._line.remove(best)
+        self._queue.remove(best)
         self._is_reserve_free = False
         self._reserve.give([best], only_if_quick=True)
 
-    def _has_room_for(self, claim: Claim) -> bool:
-        """A few tiny files are read sooner than another child starts."""
-        if self._free and not self._free[-1].child.is_started and _is_tiny(claim):
-            return len(self._line) > _MOST_TOGETHER or self._is_held_up()
-        return bool(self._free) or self._fits_reserve(claim)
+    def _with_room(self) -> list[Claim]:
+        """The waiting claims that a child could take now."""
+        if not self._free:
+            return [c for c in self._queue if c.may_be_quick] if self._is_reserve_open() else []
+        is_busy = len(self._queue) > _MOST_TOGETHER or self._is_held_up()
+        if self._has_started_child() or is_busy:
+            return self._queue
+        # A few tiny files are read sooner than another child starts.
+        return [claim for claim in self._queue if not _is_tiny(claim)]
+
+    def _has_started_child(self) -> bool:
+        """Whether the next free child is running already."""
+        return bool(self._free) and self._free[-1].child.is_started
 
     def _is_held_up(self) -> bool:
-        return time.monotonic() - self._freed_at > _HELD_UP_SECONDS
+        return self._clock.monotonic() - self._freed_at > _HELD_UP_SECONDS
 
-    def _fits_reserve(self, claim: Claim) -> bool:
-        return self._is_reserve_free and claim.may_be_quick and self._is_held_up()
+    def _is_reserve_open(self) -> bool:
+        return self._is_reserve_free and self._is_held_up()
 
     def _note_death(self, job: Job, death: ReaderDied) -> None:
         self._metrics.child_deaths.inc()
@@ -155,7 +172,7 @@ class Pool:
         return [
             (POOL_SIZE, (), len(self._drivers) - 1),
             (POOL_BUSY, (), sum(bool(driver.claims) for driver in self._drivers[1:])),
-            (POOL_WAITING, (), len(self._line)),
+            (POOL_WAITING, (), len(self._queue)),
             (POOL_MEMORY, (), sum(driver.child.resident_bytes() for driver in self._drivers)),
         ]
 

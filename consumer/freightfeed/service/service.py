@@ -118,7 +118,7 @@ class Service:
             limits, settings.pool_memory_bytes, framing.prefix("invoices"), settings.spool_dir
         )
         size, silence = self._pool_size, settings.liveness_seconds
-        pool = Pool(size, setup, silence, self.metrics)
+        pool = Pool(size, setup, silence, self.metrics, self._clock)
         resources.enter_context(closing(pool))
         preparer = Preparer(
             storage=self._sources,

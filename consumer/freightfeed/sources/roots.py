@@ -59,11 +59,16 @@ class Sources:
             return self._root_of(file) or next(spelt, None)
         return None
 
-    def fetch(self, uri: str, arrival: Arrival, progress: Callable[[], None]) -> Fetched:
-        """A copy of the file, verified against the arrival. Raises Refusal or Outage."""
+    def fetch(
+        self, uri: str, arrival: Arrival, progress: Callable[[], None], *, is_resolved: bool = False
+    ) -> Fetched:
+        """A copy of the file, verified against the arrival. Raises Refusal or Outage.
+
+        `is_resolved` says that `resolve` has just given the URI, so that it holds no link.
+        """
         attempts = 0
         while True:
-            root, file = self._find(uri)
+            root, file = self._find(uri, follow_links=attempts > 0 or not is_resolved)
             try:
                 with _named(root), self._stores[root].open(file, arrival.version) as stored:
                     return copy_verified(stored, arrival, self._spool_dir, self._limits, progress)
@@ -112,8 +117,8 @@ class Sources:
         with _named(root):
             self._stores[root].probe()
 
-    def _find(self, uri: str) -> tuple[str, Location]:
-        file = locate(uri)
+    def _find(self, uri: str, *, follow_links: bool = True) -> tuple[str, Location]:
+        file = locate(uri, follow_links=follow_links)
         root = self._root_of(file)
         if root is None:
             for each in self.roots:
