@@ -11,7 +11,7 @@ from confluent_kafka import TopicPartition
 
 from freightfeed.delivery.work import WORK_ITEM
 from freightfeed.health import Health
-from freightfeed.kafka.lane import Shared
+from freightfeed.kafka.lane import LaneContext
 from freightfeed.kafka.loop import Loop
 from freightfeed.kafka.router import RouterLane
 from freightfeed.metrics import Metrics
@@ -60,7 +60,7 @@ def router():
     broker, clock, consumer, failures = MemoryBroker(), StoppedClock(), ScriptedConsumer(), []
     broker.consumer = lambda group: consumer
     metrics, stopping = Metrics([]), threading.Event()
-    shared = Shared(
+    shared = LaneContext(
         broker=broker,
         settings=Settings(),
         clock=clock,

@@ -12,8 +12,8 @@ from freightfeed.delivery.entries import Waiting
 from freightfeed.delivery.prepare import Preparer
 from freightfeed.delivery.work import Announced, Command, Decision
 from freightfeed.health import Health
-from freightfeed.kafka.lane import Incoming, Shared
-from freightfeed.kafka.worker import WorkerLane, Workshop
+from freightfeed.kafka.lane import Incoming, LaneContext
+from freightfeed.kafka.worker import WorkerContext, WorkerLane
 from freightfeed.mapping.registry import Carriers
 from freightfeed.metrics import Metrics
 from freightfeed.settings import Settings
@@ -62,7 +62,7 @@ class WorkerBench:
         self.metrics = Metrics(self.registry.carriers.mappings)
         self.health = Health(self.metrics, 300, self.sources.roots, self.clock)
         self.health.awaited.clear()
-        shared = Shared(
+        shared = LaneContext(
             broker=self.broker,
             settings=Settings(),
             clock=self.clock,
@@ -78,7 +78,7 @@ class WorkerBench:
             grace=timedelta(seconds=GRACE),
         )
         self.turn = threading.Lock()
-        shop = Workshop(
+        shop = WorkerContext(
             preparer=preparer,
             registry=self.registry,
             outage_at=self.watch.outage_at,

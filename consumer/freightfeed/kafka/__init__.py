@@ -1,1 +1,16 @@
-"""The router and the worker, which carry decisions out in Kafka transactions."""
+"""Everything that talks to Kafka. What to do with a file is decided in `delivery`.
+
+The service runs two consumer groups. In each, a `loop` polls, and gives every partition's messages
+to a `lane`, a thread that commits its work through `transactions`:
+
+- The `router` lane turns arrival events into work items, on the partition of their carrier.
+- The `worker` lane restores its partition's state, and then decides and commits work items. The
+  `scheduler` chooses the next one. A `task` tracks one item's tries, each a `preparation` in a
+  thread. `blame` and `crash_marker` find an item that breaks a commit or kills the process, and
+  `reporting` gives the logs and metrics.
+
+Lanes reach Kafka only through `broker`. Commands use the rest: `clients` and `admin` connect,
+`reading` reads a topic outside any group, `topics` and `layout` create and verify topics,
+`operator` sends commands, `history`, `invoices` and `backlog` look things up, and `exporting` and
+`importing` move the state.
+"""

@@ -30,21 +30,29 @@ _COORDINATOR_SECONDS = 15
 T = TypeVar("T")
 
 
-def ask_coordinator(ask: Callable[[], Future[T]]) -> T:
-    deadline = time.monotonic() + _COORDINATOR_SECONDS
-    while True:
-        try:
-            return ask().result(2 * TIMEOUT)
-        except KafkaException as failure:
-            if failure.args[0].code() not in _COORDINATOR_NOT_READY or time.monotonic() > deadline:
-                raise
-        time.sleep(0.1)
-
-
 class Admin:
+    """Topics and groups are named without their prefix."""
+
     def __init__(self, clients: Clients) -> None:
         self.clients = clients
         self.client = clients.admin()
+        self.settings = clients.settings
+        self.clock = clients.clock
+
+    def topic(self, name: str) -> str:
+        return self.clients.topic(name)
+
+    def ask_coordinator(self, ask: Callable[[], Future[T]]) -> T:
+        """Ask again for as long as a group's coordinator is loading or moving."""
+        deadline = self.clock.monotonic() + _COORDINATOR_SECONDS
+        while True:
+            try:
+                return ask().result(2 * TIMEOUT)
+            except KafkaException as failure:
+                is_transient = failure.args[0].code() in _COORDINATOR_NOT_READY
+                if not is_transient or self.clock.monotonic() > deadline:
+                    raise
+            time.sleep(0.1)
 
     @contextmanager
     def errors(self) -> Iterator[None]:
@@ -68,7 +76,7 @@ class Admin:
             return self.client.list_topics(timeout=TIMEOUT)
 
     def partitions(self, name: str) -> list[int]:
-        topic = self.clients.topic(name)
+        topic = self.topic(name)
         found = self.metadata().topics.get(topic)
         if found is None:
             raise ConfigError(f"the topic {topic} is missing; run `freightfeed topics create`")
@@ -85,23 +93,23 @@ class Admin:
 
     def quiet_end(self, name: str, partition: int) -> int:
         """An end at which no transaction was open, so that none is cut in two by it."""
-        deadline, latest = time.monotonic() + _QUIET_WAIT_SECONDS, OffsetSpec.latest()
+        deadline, latest = self.clock.monotonic() + _QUIET_WAIT_SECONDS, OffsetSpec.latest()
         while True:
             # In this order, the two can be equal only if they were equal at the first call.
             stable = self._offsets(name, [partition], latest, IsolationLevel.READ_COMMITTED)
             if stable == self.ends(name, [partition]):
                 return stable[partition]
-            if time.monotonic() > deadline:
+            if self.clock.monotonic() > deadline:
                 raise Outage(
                     "broker",
-                    f"a transaction stays open on {self.clients.topic(name)}; if its process was "
+                    f"a transaction stays open on {self.topic(name)}; if its process was "
                     "killed, it ends at that one's next start or at its time-out",
                 )
             time.sleep(0.05)
 
     def topic_id(self, name: str) -> str | None:
         """It differs once a topic is deleted and created again. Old brokers have none."""
-        topic = self.clients.topic(name)
+        topic = self.topic(name)
         with self.errors():
             answers = self.client.describe_topics(TopicCollection([topic]), request_timeout=TIMEOUT)
             found = answers[topic].result(2 * TIMEOUT).topic_id
@@ -109,11 +117,13 @@ class Admin:
 
     def members(self, group: str, unless: Container[int] = ()) -> int | None:
         """How many the group has. None if the broker answers with an error code in `unless`."""
-        name = self.clients.topic(group)
+        name = self.topic(group)
         with self.errors():
             describe = self.client.describe_consumer_groups
             try:
-                found = ask_coordinator(lambda: describe([name], request_timeout=TIMEOUT)[name])
+                found = self.ask_coordinator(
+                    lambda: describe([name], request_timeout=TIMEOUT)[name]
+                )
                 return len(found.members)
             except KafkaException as failure:
                 if failure.args[0].code() == KafkaError.GROUP_ID_NOT_FOUND:
@@ -128,7 +138,7 @@ class Admin:
 
     def all_committed(self, group: str, name: str, partitions: list[int]) -> dict[int, int]:
         """Of those partitions that have one."""
-        places = [TopicPartition(self.clients.topic(name), number) for number in partitions]
+        places = [TopicPartition(self.topic(name), number) for number in partitions]
         # A read_committed consumer waits for pending offsets. This one never joins the group.
         with self.errors(), closing(self.clients.consumer(group)) as consumer:
             found = consumer.committed(places, timeout=TIMEOUT)
@@ -162,7 +172,7 @@ class Admin:
         spec: OffsetSpec,
         level: IsolationLevel,
     ) -> dict[int, int]:
-        request = {TopicPartition(self.clients.topic(name), number): spec for number in partitions}
+        request = {TopicPartition(self.topic(name), number): spec for number in partitions}
         with self.errors():
             answers = client.list_offsets(request, isolation_level=level, request_timeout=TIMEOUT)
             offsets = {
@@ -172,5 +182,5 @@ class Admin:
         # When a leader cannot be reached, the client gives a negative offset and no error.
         # Taken for an end, it would make a partition that holds state look empty.
         if min(offsets.values()) < 0:
-            raise Outage("broker", f"a leader of {self.clients.topic(name)} does not answer")
+            raise Outage("broker", f"a leader of {self.topic(name)} does not answer")
         return offsets

@@ -18,7 +18,7 @@ from freightfeed.clock import Clock
 from freightfeed.delivery import entries
 from freightfeed.delivery.backlog import Backlog, Pile
 from freightfeed.delivery.entries import Position
-from freightfeed.kafka.admin import TIMEOUT, Admin, ask_coordinator
+from freightfeed.kafka.admin import TIMEOUT, Admin
 from freightfeed.kafka.reading import key_of, read_topic
 
 _MOST_READ = 2000
@@ -31,7 +31,7 @@ class BacklogReader:
     def __init__(
         self, admin: Admin, clock: Clock, position_of: Callable[[int], int] | None = None
     ) -> None:
-        """`position_of` a work partition is for one who has the state at hand."""
+        """`position_of` gives a work partition's position. Without it, that is read from state."""
         self._admin = admin
         self._clock = clock
         self._position_of = position_of or self._stored_position
@@ -48,12 +48,14 @@ class BacklogReader:
         return Backlog(replicas=replicas, unrouted=sum(unrouted.values(), Pile()), undone=undone)
 
     def _committed(self, group: str, name: str) -> dict[int, int]:
-        topic = self._admin.clients.topic
+        topic = self._admin.topic
         places = [TopicPartition(topic(name), number) for number in self._admin.partitions(name)]
         request = [ConsumerGroupTopicPartitions(topic(group), places)]
         with self._admin.errors():
             ask = self._admin.client.list_consumer_group_offsets
-            answer = ask_coordinator(lambda: ask(request, request_timeout=TIMEOUT)[topic(group)])
+            answer = self._admin.ask_coordinator(
+                lambda: ask(request, request_timeout=TIMEOUT)[topic(group)]
+            )
         return {place.partition: place.offset for place in answer.topic_partitions}
 
     def _count(

@@ -1,13 +1,13 @@
 """Kafka clients with the right properties, and their errors in our terms."""
 
 import logging
-import time
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, Producer
 from confluent_kafka.admin import AdminClient
 
+from freightfeed.clock import Clock
 from freightfeed.delivery.redaction import redact
 from freightfeed.errors import ConfigError, Outage
 from freightfeed.kafka.msk import MskSignIn
@@ -33,15 +33,16 @@ _DENIED = {
     KafkaError.INVALID_TRANSACTION_TIMEOUT,
 }
 # librdkafka gives any failed sign-in one code. Only the text shows that the broker answered it.
-_ANSWERS = ("SASL authentication error", "Unsupported SASL mechanism")
-_PASSING = ("Local:", "Disconnected", "Too many connects", "Internal error")
+_BROKERS_ANSWERS = ("SASL authentication error", "Unsupported SASL mechanism")
+_TRANSIENT = ("Local:", "Disconnected", "Too many connects", "Internal error")
 _ERROR_LASTS_SECONDS = 60  # librdkafka repeats an error that goes on every 30.
 _SILENT = logging.Logger("librdkafka", logging.CRITICAL + 1)
 
 
 class Clients:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, clock: Clock | None = None) -> None:
         self.settings = settings
+        self.clock = clock or Clock()
         self.message_bytes = max(settings.max_message_bytes + MESSAGE_OVERHEAD, MIB)
         """What topics must take. Events and state need the MiB, however small invoices are."""
         self._own = {
@@ -50,7 +51,8 @@ class Clients:
         }
         for name in sorted(_FIXED & set(self._own)):
             raise ConfigError(f"freightfeed sets the Kafka property {name} itself; remove it")
-        self._msk = MskSignIn(settings.msk_iam_region) if settings.msk_iam_region else None
+        region = settings.msk_iam_region
+        self._msk = MskSignIn(region, self.clock) if region else None
         self._last_error: tuple[KafkaError, float] | None = None
 
     def topic(self, name: str) -> str:
@@ -120,7 +122,7 @@ class Clients:
     def take_last_error(self) -> KafkaError | None:
         """Recent trouble with a connection, which a time-out alone does not explain."""
         last, self._last_error = self._last_error, None
-        return last[0] if last and time.monotonic() - last[1] < _ERROR_LASTS_SECONDS else None
+        return last[0] if last and self.clock.monotonic() - last[1] < _ERROR_LASTS_SECONDS else None
 
     def _number(self, name: str, default: int) -> int:
         value = self._own.get(name, "")
@@ -128,7 +130,7 @@ class Clients:
 
     def _note(self, error: KafkaError) -> None:
         if error.code() != KafkaError._ALL_BROKERS_DOWN:
-            self._last_error = error, time.monotonic()
+            self._last_error = error, self.clock.monotonic()
 
     def _make(self, kind: Callable[[dict[str, Any]], Client], properties: dict[str, Any]) -> Client:
         shared = {
@@ -154,4 +156,6 @@ def _is_denial(error: KafkaError) -> bool:
     if error.code() != KafkaError._AUTHENTICATION:
         return error.code() in _DENIED
     text = error.str()
-    return any(sign in text for sign in _ANSWERS) and not any(sign in text for sign in _PASSING)
+    return any(sign in text for sign in _BROKERS_ANSWERS) and not any(
+        sign in text for sign in _TRANSIENT
+    )

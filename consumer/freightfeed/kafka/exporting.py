@@ -8,7 +8,6 @@ is thus caught twice, which gives a `duplicate`, and is never missed.
 import json
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import UTC, datetime
 
 from freightfeed.delivery import entries
 from freightfeed.delivery.backup import Header, Kept, Progress
@@ -29,16 +28,16 @@ _OF_THEIR_WORK = (entries.WAITING, entries.RESULT)
 
 def export_state(admin: Admin, scratch: Scratch) -> tuple[Header, Iterator[Kept]]:
     stored_layout(admin)
-    taken_at, was_running = datetime.now(UTC), bool(admin.members("worker"))
+    taken_at, was_running = admin.clock.now(), bool(admin.members("worker"))
     decided = _quiet_ends(admin, "deliveries")
     ends = _quiet_ends(admin, "state")
     for message in read_topic(admin, "state", dict.fromkeys(ends, 0), ends):
         scratch.put(f"{message.partition()}/{key_of(message)}", message.value())
     if not any(scratch.items()):  # As an export, it might take the place of a good one.
-        raise ConfigError(f"{admin.clients.topic('state')} has no state to export")
+        raise ConfigError(f"{admin.topic('state')} has no state to export")
     routed = _routed(admin)
     header = Header(
-        prefix=admin.clients.settings.topic_prefix,
+        prefix=admin.settings.topic_prefix,
         taken_at=taken_at,
         was_running=was_running,
         arrivals=Progress(topic_id=admin.topic_id("arrivals"), offsets=routed),
@@ -112,7 +111,7 @@ def _queued(admin: Admin, scratch: Scratch) -> Iterator[Kept]:
         positions[number] = Position.model_validate_json(stored).offset if stored else 0
         if positions[number] > ends[number] > starts[number]:
             raise ConfigError(
-                f"{admin.clients.topic('work')} is shorter than its state says, so it is not known "
+                f"{admin.topic('work')} is shorter than its state says, so it is not known "
                 "which of its items are done; empty it, and announce their files again"
             )
     for message in read_topic(admin, "work", positions, ends):

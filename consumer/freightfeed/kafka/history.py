@@ -15,7 +15,7 @@ def outcomes(
     admin: Admin, wanted: Callable[[Message], bool], starts: dict[int, int] | None = None
 ) -> Iterator[Delivery]:
     """Those on the deliveries topic. Only the wanted messages are decoded."""
-    decoder = TopicDecoder(admin.clients.settings)
+    decoder = TopicDecoder(admin.settings)
     for message in filter(wanted, read_settled(admin, "deliveries", starts)):
         yield Delivery.model_validate(decoder.decode("deliveries", message.value() or b""))
 

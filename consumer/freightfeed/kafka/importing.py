@@ -58,7 +58,7 @@ class Import:
     def run(self) -> Imported | None:
         """None if this very export is in already."""
         admin, imported = self._admin, Imported()
-        producer = admin.clients.producer(admin.clients.topic(_TRANSACTIONAL_ID))
+        producer = admin.clients.producer(admin.topic(_TRANSACTIONAL_ID))
         with admin.errors():
             producer.init_transactions(_CALL_SECONDS)  # Aborts what a killed import left open.
         mark = self._check_empty()
@@ -114,7 +114,7 @@ class Import:
             mark = ImportMark.model_validate_json(message.value() or b"")
         if mark and mark.finished == self._backup.sha256:
             return mark
-        work, state = admin.clients.topic("work"), admin.clients.topic("state")
+        work, state = admin.topic("work"), admin.topic("state")
         if admin.members("worker") or admin.members("router"):
             raise ConfigError(
                 f"a service is running on {state}, or was killed within its session's time-out; "
@@ -157,7 +157,7 @@ class Import:
         return {number: known.get(number, start) for number, start in starts.items()}
 
     def _send_all(self, producer: Producer, contents: Counter[str]) -> None:
-        topic = self._admin.clients.topic
+        topic = self._admin.topic
         # A group's offsets may outlive the topic that they were committed for.
         groups = {
             "router": ("arrivals", self._starts("arrivals", self._backup.header.arrivals)),

@@ -33,7 +33,7 @@ class PublishedRecords:
 
     def __init__(self, admin: Admin, delivery_ids: Container[str], scratch: Scratch) -> None:
         self._scratch = scratch
-        self._decoder = TopicDecoder(admin.clients.settings)
+        self._decoder = TopicDecoder(admin.settings)
         for number, (identity, message) in enumerate(by_record_id(admin) if delivery_ids else ()):
             delivery_id, _, index = identity.rpartition("-")
             if delivery_id in delivery_ids:

@@ -1,4 +1,11 @@
-"""A lane works through one partition in a thread of its own, so its waits hold up no other."""
+"""A lane works through one partition in a thread of its own, so its waits hold up no other.
+
+The consumer's thread appends messages to the lane's queue. The lane takes them in batches, and a
+message leaves the queue only once a committed offset has passed it.
+
+Every failure is handled the same way: the lane drops its producer, backs off, and makes a new one.
+That aborts whatever was open. It then asks Kafka what was committed, and goes on from there.
+"""
 
 import itertools
 import threading
@@ -34,7 +41,7 @@ class Incoming(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Shared:
+class LaneContext:
     """What all lanes of a process use."""
 
     broker: Broker
@@ -48,14 +55,18 @@ class Shared:
 
 
 class Lane(ABC):
-    """Messages stay queued until their transaction commits, so a failure never needs a seek."""
-
     loop: ClassVar[str]
     reads: ClassVar[str]
     writes: ClassVar[tuple[str, ...]]
 
-    def __init__(self, shared: Shared, partition: int) -> None:
-        self.shared = shared
+    def __init__(self, context: LaneContext, partition: int) -> None:
+        self._broker = context.broker
+        self._settings = context.settings
+        self._clock = context.clock
+        self._metrics = context.metrics
+        self._health = context.health
+        self._work_partitions = context.work_partitions
+        self._fail = context.fail
         self.partition = partition
         self.name = f"{self.loop}-{partition}#{next(_serials)}"
         self.end_offset = 0
@@ -63,11 +74,11 @@ class Lane(ABC):
         """The consumer's group metadata. The loop sets it: only its thread may use the consumer."""
         self.wake = threading.Event()
         """Set when there may be something new to do."""
-        self.progressed = shared.clock.monotonic()
+        self.progressed = context.clock.monotonic()
         self.count_aside = 0
         self.oldest_aside: float | None = None
         """Of the messages that have left the queue, and are not done: how many, and since when."""
-        self._topic = shared.broker.topic(self.reads)
+        self._topic = context.broker.topic(self.reads)
         self._queue: deque[Incoming] = deque()
         self._bytes_in = self._bytes_out = 0
         self._stopping = threading.Event()
@@ -102,13 +113,14 @@ class Lane(ABC):
 
     def offer(self, message: Incoming) -> None:
         if not (self._queue or self.count_aside):
-            self.progressed = self.shared.clock.monotonic()
+            self.progressed = self._clock.monotonic()
         self._queue.append(message)
         self._bytes_in += len(message.value or b"")
         self.wake.set()
 
     @property
     def fullness(self) -> float:
+        """At 1, the consumer should pause the partition."""
         waiting = self._bytes_in - self._bytes_out
         return max(len(self._queue) / _FULL_MESSAGES, waiting / _FULL_BYTES)
 
@@ -130,26 +142,28 @@ class Lane(ABC):
             lag += max(self.end_offset, queue[-1].offset + 1) - queue[0].offset
             times.append(queue[0].timestamp)
         if times:
-            waiting = max(self.shared.clock.now().timestamp() - min(times), 0)
-            stalled = self.shared.clock.monotonic() - self.progressed
+            waiting = max(self._clock.now().timestamp() - min(times), 0)
+            stalled = self._clock.monotonic() - self.progressed
         for gauge, value in ((LAG, lag), (WAITING, waiting), (STALLED, stalled)):
             yield gauge, (self.loop, str(self.partition)), value
 
     # The lane's own thread calls the rest.
 
     def progress(self) -> None:
-        self.progressed = self.shared.clock.monotonic()
+        """Like `alive`, and the work has moved forward."""
+        self.progressed = self._clock.monotonic()
         self.alive()
 
     def alive(self) -> None:
+        """Feed the liveness probe. Raises Interrupted if the lane must stop."""
         if self._stopping.is_set() and not (self._may_finish and self._in_transaction):
             raise Interrupted
-        self.shared.health.beat(self.name)
+        self._health.beat(self.name)
 
     def outage(self, outage: Outage) -> None:
         if self._stopping.is_set():
             raise Interrupted
-        self.shared.health.outage(self.name, outage)
+        self._health.outage(self.name, outage)
         self.alive()
 
     def first_waiting(self, start: int) -> int:
@@ -169,7 +183,7 @@ class Lane(ABC):
         finally:
             self._in_transaction = False
         self._done_offset = next_offset
-        self.progressed = self.shared.clock.monotonic()
+        self.progressed = self._clock.monotonic()
 
     def _run(self) -> None:
         crashed = False
@@ -182,11 +196,11 @@ class Lane(ABC):
             pass
         except BaseException as error:
             crashed = not isinstance(error, ConfigError | BadRelease)
-            self.shared.fail(error)
+            self._fail(error)
         finally:
             self._transactions = None
             self.close(crashed=crashed)
-            self.shared.health.leave(self.name)
+            self._health.leave(self.name)
 
     def step(self) -> float:
         """Do what can be done now. Returns the seconds to wait before the next step."""
@@ -195,11 +209,11 @@ class Lane(ABC):
         except Outage as outage:
             self.outage(outage)
         except Aborted as aborted:
-            self.shared.metrics.aborted.inc()
+            self._metrics.aborted.inc()
             log.warning("transaction_aborted", seen_by=self.name, detail=str(aborted))
         else:
             self._failures = 0
-            self.shared.health.recovered(self.name)
+            self._health.recovered(self.name)
             return min(seconds, _LONGEST_WAIT)
         self._transactions, self._failures = None, self._failures + 1
         return float(min(0.05 * 2 ** min(self._failures, 10), _LONGEST_BACK_OFF))
@@ -207,12 +221,12 @@ class Lane(ABC):
     def _step(self) -> float:
         self.alive()
         if self._transactions is None:
-            self._transactions = self.shared.broker.transactions(
+            self._transactions = self._broker.transactions(
                 f"{self.loop}.{self.partition}", self.writes, self.progress, self.outage
             )
             self._done_offset = self.open()
         self.wake.clear()
-        # Only what is here now: a message that comes later has not been compared yet.
+        # A copy, lest a message that is appended meanwhile be handled without this check.
         waiting = self._queue.copy()
         while waiting and waiting[0].offset < self._done_offset:
             if waiting[0].offset <= self._dropped_offset:

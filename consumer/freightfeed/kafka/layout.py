@@ -30,7 +30,7 @@ def pin_layout(admin: Admin, partitions: int) -> None:
         send(admin, "state", [(entries.LAYOUT, Layout(partitions=partitions).dump(), 0)])
     if theirs.partitions != partitions:
         raise ConfigError(
-            f"{admin.clients.topic('state')} had {theirs.partitions} partitions; with another "
+            f"{admin.topic('state')} had {theirs.partitions} partitions; with another "
             "number, carriers would lose their state and files could be published twice. Move the "
             "state to new topics with `freightfeed state export` and `freightfeed state import`"
         )
@@ -44,7 +44,7 @@ def stored_layout(admin: Admin) -> Layout | None:
 
 
 def _read_layout(admin: Admin, patience: float | None) -> Layout | None:
-    topic, is_importing = admin.clients.topic("state"), False
+    topic, is_importing = admin.topic("state"), False
     # It is written before all else and never again, so it stays at the partition's start.
     for message in read_topic(admin, "state", {0: 0}, admin.ends("state", [0]), patience=patience):
         key, value = key_of(message), message.value()

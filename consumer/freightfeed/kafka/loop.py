@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from confluent_kafka import Consumer, KafkaError, KafkaException, Message, TopicPartition
 
 from freightfeed.errors import ConfigError
-from freightfeed.kafka.lane import Incoming, Lane, Shared
+from freightfeed.kafka.lane import Incoming, Lane, LaneContext
 from freightfeed.logs import log
 from freightfeed.metrics import Reading
 
@@ -19,19 +19,22 @@ class Loop:
         self,
         kind: type[Lane],
         make_lane: Callable[[int], Lane],
-        shared: Shared,
+        context: LaneContext,
         stopping: threading.Event,
     ) -> None:
         self.kind = kind
         self.lanes: dict[int, Lane] = {}
         self._make_lane = make_lane
-        self._shared = shared
+        self._broker = context.broker
+        self._clock = context.clock
+        self._health = context.health
+        self._fail = context.fail
         self._stopping = stopping
-        self._topic = shared.broker.topic(kind.reads)
-        self._consumer = shared.broker.consumer(kind.loop)
+        self._topic = context.broker.topic(kind.reads)
+        self._consumer = context.broker.consumer(kind.loop)
         self._paused: set[int] = set()
         self.thread = threading.Thread(target=self._run, name=kind.loop, daemon=True)
-        shared.metrics.gauge_sources.append(self._readings)
+        context.metrics.gauge_sources.append(self._readings)
 
     def _readings(self) -> Iterator[Reading]:
         for lane in list(self.lanes.values()):
@@ -49,16 +52,16 @@ class Loop:
             while any(map(self._is_finishing, self.lanes.values())):
                 self._poll()
         except BaseException as error:
-            self._shared.fail(error)
+            self._fail(error)
         finally:
             self._revoke(self._consumer, [TopicPartition(self._topic, n) for n in self.lanes])
             self._consumer.close()
 
     def _is_finishing(self, lane: Lane) -> bool:
-        return not lane.wait(0) and self._shared.health.silence(lane.name) < _HANDOVER_SECONDS
+        return not lane.wait(0) and self._health.silence(lane.name) < _HANDOVER_SECONDS
 
     def _poll(self) -> None:
-        self._shared.health.beat(self.kind.loop)
+        self._health.beat(self.kind.loop)
         # Each message is handed on before the next poll, which may bring a rebalance.
         wait = 0.1
         for _ in range(500):
@@ -86,13 +89,13 @@ class Loop:
             self._report(error)
         elif lane := self.lanes.get(message.partition() or 0):
             # Producers choose timestamps, and some choose none, or a year that no date holds.
-            sent, now = message.timestamp()[1] / 1000, self._shared.clock.now().timestamp()
+            sent, now = message.timestamp()[1] / 1000, self._clock.now().timestamp()
             lane.offer(
                 Incoming(message.offset() or 0, sent if 0 < sent < now else now, message.value())
             )
 
     def _report(self, error: KafkaError) -> None:
-        problem = self._shared.broker.translate(error)
+        problem = self._broker.translate(error)
         if isinstance(problem, ConfigError):
             raise problem
         if error.fatal():
@@ -102,7 +105,7 @@ class Loop:
     def _assign(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
         consumer.incremental_assign(partitions)
         consumer.resume(partitions)  # One that was revoked while paused comes back paused.
-        self._shared.health.awaited.discard(self.kind.loop)
+        self._health.awaited.discard(self.kind.loop)
         if partitions and not self._stopping.is_set():
             for place in partitions:
                 self.lanes[place.partition] = self._make_lane(place.partition)
@@ -117,8 +120,8 @@ class Loop:
         self._paused.difference_update(numbers)
         for lane in leaving:
             lane.stop(may_finish=False)
-        deadline = self._shared.clock.monotonic() + _HANDOVER_SECONDS
+        deadline = self._clock.monotonic() + _HANDOVER_SECONDS
         for lane in leaving:
-            lane.wait(max(deadline - self._shared.clock.monotonic(), 0))
+            lane.wait(max(deadline - self._clock.monotonic(), 0))
         if numbers:
             log.info("revoked", loop=self.kind.loop, partitions=numbers)

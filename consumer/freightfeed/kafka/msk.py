@@ -1,9 +1,9 @@
 """Signing in to Amazon MSK with the process's AWS identity."""
 
 import threading
-import time
 from functools import partial
 
+from freightfeed.clock import Clock
 from freightfeed.errors import ConfigError, Outage
 
 _RETRY_SECONDS = 10
@@ -12,12 +12,13 @@ _RETRY_SECONDS = 10
 class MskSignIn:
     """Keeps one token for all of a process's clients."""
 
-    def __init__(self, region: str) -> None:
+    def __init__(self, region: str, clock: Clock) -> None:
         try:
             from aws_msk_iam_sasl_signer import MSKAuthTokenProvider
         except ImportError:
             raise ConfigError("FREIGHTFEED_MSK_IAM_REGION needs freightfeed[msk]") from None
         self._sign = partial(MSKAuthTokenProvider.generate_auth_token, region)
+        self._clock = clock
         self._lock = threading.Lock()
         self._token, self._expires_at, self._renew_at = "", 0.0, 0.0
         self.outage: Outage | None = None
@@ -36,7 +37,7 @@ class MskSignIn:
     def _current(self, config: str) -> tuple[str, float]:
         """A token and when it expires. librdkafka's thread calls it, so it must not raise."""
         with self._lock:
-            now = time.time()
+            now = self._clock.now().timestamp()
             if now >= self._renew_at:
                 try:
                     self._token, expires_ms = self._sign()

@@ -1,6 +1,5 @@
 """The operator's side: announcing files, reading state, and sending commands."""
 
-import time
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
@@ -111,10 +110,10 @@ def send_commands(
     )
     send(admin, "work", items)
     awaited = {entries.RESULT + command.id for command in commands}
-    deadline = time.monotonic() + timeout
+    deadline = admin.clock.monotonic() + timeout
 
     def check_time() -> None:
-        if time.monotonic() > deadline:
+        if admin.clock.monotonic() > deadline:
             raise NoAnswer(len(awaited))
 
     for message in read_topic(admin, "state", starts, None, check_time):
@@ -124,7 +123,7 @@ def send_commands(
             awaited.remove(key)
             awaited.update(entries.RESULT + follow_up for follow_up in result.follow_ups)
             yield result
-            deadline = time.monotonic() + timeout
+            deadline = admin.clock.monotonic() + timeout
         if not awaited:
             return
         check_time()
@@ -135,7 +134,7 @@ class NoAnswer(Exception):
 
 
 def send(admin: Admin, name: str, messages: Iterable[tuple[str, bytes | None, int]]) -> None:
-    producer, topic = admin.clients.producer(wait_ms=_SEND_MS), admin.clients.topic(name)
+    producer, topic = admin.clients.producer(wait_ms=_SEND_MS), admin.topic(name)
     errors: list[KafkaError] = []
 
     def note(error: KafkaError | None, message: Message) -> None:

@@ -42,9 +42,10 @@ class Preparation:
         *,
         only_if_small: bool,
     ) -> None:
-        self.has_given_up = False
+        self.proved_large = False
+        """It had to be small and is not, so it ends without a result."""
         self._only_if_small = only_if_small
-        self._blocks = 0
+        self._blocks_fetched = 0
         self.result: Prepared | Outage | None = None
         self.size: int | None = None
         """That of the stored file, once it is fetched."""
@@ -66,8 +67,9 @@ class Preparation:
         if not self._is_wanted:
             raise Interrupted
         self.progressed = self._clock.monotonic()
-        self._blocks += self.size is None
-        self._give_up_if(self._blocks > 1)
+        if self.size is None:
+            self._blocks_fetched += 1
+            self._give_up_if(self._blocks_fetched > 1)  # A small file comes in one.
 
     def _note_fetched(self, size: int) -> None:
         self._give_up_if(size > SMALL_BYTES)
@@ -75,7 +77,7 @@ class Preparation:
 
     def _give_up_if(self, is_large: bool) -> None:
         if is_large and self._only_if_small:
-            self.has_given_up = True
+            self.proved_large = True
             raise Interrupted
 
     def _run(

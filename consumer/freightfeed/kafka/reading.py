@@ -1,6 +1,10 @@
-"""Reading a topic's committed messages, outside any consumer group."""
+"""Reading a topic's committed messages, outside any consumer group.
 
-import time
+A read_committed consumer stops at the first open transaction, although committed messages may lie
+behind it. So the end to read to comes from the admin client, which counts open transactions too.
+A reader that meets one can wait for it (`read_settled`) or stop there (`read_whole`).
+"""
+
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 
@@ -23,30 +27,34 @@ def read_topic(
 ) -> Iterator[Message]:
     """Read each partition from its start to its end, or for ever.
 
-    An open transaction holds a reader back. With `patience`, reading ends there after that many
-    seconds; without, it waits for the transaction, and raises Outage if that takes too long.
+    With `patience`, reading ends once every unfinished partition has stood at an open transaction
+    for that many seconds. Without, it waits, and raises Outage if that takes too long.
     """
-    left = {number for number, start in starts.items() if ends is None or ends[number] > start}
-    if not left:
+    unfinished = {
+        number for number, start in starts.items() if ends is None or ends[number] > start
+    }
+    if not unfinished:
         return
-    topic = admin.clients.topic(name)
+    topic = admin.topic(name)
     with closing(admin.clients.consumer("reader", report_end=True)) as consumer:
         with suppress(KafkaException):  # Else finding a partition's start takes half a second.
             consumer.list_topics(topic, timeout=1)
-        consumer.assign([TopicPartition(topic, n, starts[n] or OFFSET_BEGINNING) for n in left])
-        blocked: set[int] = set()
-        heard = time.monotonic()
-        while left:
+        consumer.assign(
+            [TopicPartition(topic, n, starts[n] or OFFSET_BEGINNING) for n in unfinished]
+        )
+        blocked: set[int] = set()  # Those that have given all that can be read now.
+        last_heard = admin.clock.monotonic()
+        while unfinished:
             message = consumer.poll(0.1)
             if message is None:
                 on_idle()
-                silence = time.monotonic() - heard
-                if patience is not None and left <= blocked and silence > patience:
+                silence = admin.clock.monotonic() - last_heard
+                if patience is not None and unfinished <= blocked and silence > patience:
                     return
                 if ends is not None and silence > _SILENCE_SECONDS:
                     raise Outage("broker", f"{topic} cannot be read to its end")
                 continue
-            heard = time.monotonic()
+            last_heard = admin.clock.monotonic()
             error, number, offset = message.error(), message.partition() or 0, message.offset() or 0
             if error is None:
                 blocked.discard(number)
@@ -54,16 +62,16 @@ def read_topic(
                     yield message
                 offset += 1
             elif error.code() == KafkaError._PARTITION_EOF:
-                # The last offset may be a transaction's marker, which is never delivered.
+                # Its offset shows the end even if the last one is a marker, which is never given.
                 blocked.add(number)
             else:
                 raise admin.clients.translate(error)
             if ends is not None and offset >= ends[number]:
-                left.discard(number)
+                unfinished.discard(number)
 
 
 def read_whole(admin: Admin, name: str, *, follow: bool = False) -> Iterator[Message]:
-    """All that is committed now, or with `follow` all that ever is."""
+    """All up to the end, or to a transaction that stays open. With `follow`, it never ends."""
     partitions = admin.partitions(name)
     ends = None if follow else admin.ends(name, partitions)
     starts = dict.fromkeys(partitions, 0)

@@ -1,7 +1,7 @@
 """Metrics and log lines for what a worker commits."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 from freightfeed.delivery import entries
@@ -10,7 +10,7 @@ from freightfeed.delivery.entries import Delivery, Result, Totals, Waiting
 from freightfeed.delivery.ledger import Ledger
 from freightfeed.delivery.outcome import Outcome
 from freightfeed.delivery.totals import Count, added, counts_of
-from freightfeed.delivery.work import Announced, WorkItem
+from freightfeed.delivery.work import Announced, Command, WorkItem
 from freightfeed.kafka.router import partition_of
 from freightfeed.logs import log
 from freightfeed.metrics import (
@@ -20,6 +20,7 @@ from freightfeed.metrics import (
     OLDEST_OPEN,
     OPEN,
     RUNNING_SINCE,
+    SET_ASIDE,
     UNREGISTERED,
     Metrics,
     Reading,
@@ -29,27 +30,22 @@ _LOGGED = {"reason", "detail", "uri", "size", "records", "skipped", "flags", "re
 _LOGGED |= {"skipped_member_count", "duplicate_of"}
 
 
-def report(item: WorkItem, effect: Effect, metrics: Metrics, now: datetime) -> None:
-    if delivery := effect.delivery:
-        metrics.count(metrics.label(delivery.carrier), counts_of(effect))
-        _log(delivery, effect)
-    if isinstance(item, Announced):
-        carrier = metrics.label(item.arrival.carrier if item.arrival else None)
-        metrics.delay.labels(carrier).observe(max((now - item.sent_at).total_seconds(), 0))
-    elif isinstance(result := effect.writes.get(entries.RESULT + item.id), Result):
-        log.info(
-            "command",
-            action=item.decision.action,
-            by=item.decision.by,
-            delivery_id=item.delivery_id,
-            status=result.status,
-            detail=result.message,
-        )
+def report(decided: list[tuple[WorkItem, Effect]], metrics: Metrics, now: datetime) -> None:
+    for carrier, counts in _counts_by_label((effect for _, effect in decided), metrics).items():
+        metrics.count(carrier, counts)
+    for item, effect in decided:
+        if effect.delivery:
+            _log_outcome(effect.delivery, effect)
+        if isinstance(item, Announced):
+            carrier = metrics.label(item.arrival.carrier if item.arrival else None)
+            metrics.delay.labels(carrier).observe(max((now - item.sent_at).total_seconds(), 0))
+        elif isinstance(result := effect.writes.get(entries.RESULT + item.id), Result):
+            _log_command(item, result)
 
 
-def report_waiting(firsts: list[Waiting]) -> None:
+def report_waiting(heads: list[Waiting]) -> None:
     """Each is the first of its carrier's items that are set aside."""
-    for waiting in firsts:
+    for waiting in heads:
         facts = {"carrier": waiting.carrier, "detail": waiting.cause, "root": waiting.root}
         if isinstance(waiting.item, Announced) and (arrival := waiting.item.arrival):
             facts |= {"uri": arrival.uri, "audit_trace_id": arrival.audit_trace_id}
@@ -58,30 +54,34 @@ def report_waiting(firsts: list[Waiting]) -> None:
 
 
 def stage_totals(effects: list[Effect], ledger: Ledger, metrics: Metrics, now: datetime) -> None:
-    """They are committed with what they count, so no crash or move can part the two."""
-    counts: dict[str, list[Count]] = defaultdict(list)
+    """The running totals go in the same transaction as the outcomes that they count."""
+    for carrier, counts in _counts_by_label(effects, metrics).items():
+        key = entries.TOTALS + carrier
+        ledger.stage({key: added(ledger.get(key, Totals), counts, now)})
+
+
+def _counts_by_label(effects: Iterable[Effect], metrics: Metrics) -> dict[str, list[Count]]:
+    sums: dict[str, dict[tuple[str, str], int]] = defaultdict(lambda: defaultdict(int))
     for effect in effects:
         if effect.delivery:
-            counts[entries.TOTALS + metrics.label(effect.delivery.carrier)] += counts_of(effect)
-    ledger.stage({key: added(ledger.get(key, Totals), more, now) for key, more in counts.items()})
+            own = sums[metrics.label(effect.delivery.carrier)]
+            for name, value, count in counts_of(effect):
+                own[name, value] += count
+    return {carrier: [(*what, n) for what, n in own.items()] for carrier, own in sums.items()}
 
 
-def running_readings(
-    totals: dict[str, Totals], partition: int, partitions: int, metrics: Metrics
-) -> Iterator[Reading]:
-    """For each carrier of this partition, from zero. Unregistered ones may be on any."""
-    own = [(c, "") for c in metrics.carriers if partition_of(c, partitions) == partition]
-    for labels in (*own, (UNREGISTERED, str(partition))):
-        stored = totals.get(labels[0])
-        if stored:
-            yield RUNNING_SINCE, labels, stored.since.timestamp()
-        for counted in COUNTED:
-            counts = stored.counts.get(counted.name, {}) if stored else {}
-            for value, count in (dict.fromkeys(counted.values_for(labels[0]), 0) | counts).items():
-                yield counted.running, (*labels, value) if value else labels, count
+def _log_command(command: Command, result: Result) -> None:
+    log.info(
+        "command",
+        action=command.decision.action,
+        by=command.decision.by,
+        delivery_id=command.delivery_id,
+        status=result.status,
+        detail=result.message,
+    )
 
 
-def _log(delivery: Delivery, effect: Effect) -> None:
+def _log_outcome(delivery: Delivery, effect: Effect) -> None:
     about = log.bind(
         audit_trace_id=delivery.audit_trace_id,
         delivery_id=delivery.delivery_id,
@@ -100,14 +100,44 @@ def _log(delivery: Delivery, effect: Effect) -> None:
     (about.warning if waits else about.info)(delivery.outcome.value, **facts)
 
 
-def state_readings(ledger: Ledger, metrics: Metrics) -> list[Reading]:
-    readings: list[Reading] = [
-        (LAST_DELIVERY, (delivery.carrier,), delivery.decided_at.timestamp())
-        for delivery in ledger.latest()
-        if delivery.carrier == metrics.label(delivery.carrier) and delivery.carrier
-    ]
-    for carrier, outcome, reason, count, oldest, newest in ledger.open_counts():
-        labels = (metrics.label(carrier), outcome, reason or "shape")
-        readings += [(OPEN, labels, count), (OLDEST_OPEN, labels, oldest)]
-        readings.append((NEWEST_OPEN, labels, newest))
-    return readings
+class StateGauges:
+    """A copy of what one partition's state shows, for the thread that serves a scrape."""
+
+    def __init__(self, partition: int, partitions: int, metrics: Metrics) -> None:
+        self._partition, self._partitions = partition, partitions
+        self._metrics = metrics
+        self._readings: list[Reading] = []
+        self._totals: dict[str, Totals] | None = None
+
+    def update(self, ledger: Ledger, set_aside: dict[str, int]) -> None:
+        label = self._metrics.label
+        readings: list[Reading] = [(SET_ASIDE, (label(c),), n) for c, n in set_aside.items()]
+        for delivery in ledger.latest():
+            if delivery.carrier in self._metrics.carriers:
+                at = delivery.decided_at.timestamp()
+                readings.append((LAST_DELIVERY, (delivery.carrier,), at))
+        for carrier, outcome, reason, count, oldest, newest in ledger.open_counts():
+            labels = (label(carrier), outcome, reason or "shape")
+            readings += [(OPEN, labels, count), (OLDEST_OPEN, labels, oldest)]
+            readings.append((NEWEST_OPEN, labels, newest))
+        self._readings, self._totals = readings, ledger.totals()
+
+    def readings(self) -> Iterator[Reading]:
+        yield from self._readings
+        if (totals := self._totals) is not None:
+            for carrier in self._metrics.carriers:
+                if partition_of(carrier, self._partitions) == self._partition:
+                    yield from _running(totals.get(carrier), carrier, "")
+            # Unregistered carriers may be on any partition, so each has its own series.
+            yield from _running(totals.get(UNREGISTERED), UNREGISTERED, str(self._partition))
+
+
+def _running(totals: Totals | None, carrier: str, partition: str) -> Iterator[Reading]:
+    """Every series is there from the start, at zero."""
+    labels = carrier, partition
+    if totals:
+        yield RUNNING_SINCE, labels, totals.since.timestamp()
+    for counted in COUNTED:
+        counts = totals.counts.get(counted.name, {}) if totals else {}
+        for value, count in (dict.fromkeys(counted.values_for(carrier), 0) | counts).items():
+            yield counted.running, (*labels, value) if value else labels, count

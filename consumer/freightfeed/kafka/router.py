@@ -22,8 +22,8 @@ class RouterLane(Lane):
     _expected: int | None = None
 
     def open(self) -> int:
-        offset = self.shared.broker.committed(self.loop, self.reads, self.partition)
-        if offset is not None and offset > self.shared.broker.end(self.reads, self.partition):
+        offset = self._broker.committed(self.loop, self.reads, self.partition)
+        if offset is not None and offset > self._broker.end(self.reads, self.partition):
             offset = None  # The log was cut short, and the consumer starts from its beginning.
         self._expected = offset
         self._count_expired()
@@ -34,7 +34,7 @@ class RouterLane(Lane):
             return float("inf")
         if batch[0].offset != self._expected:
             self._count_expired()
-        topic, settings = self.shared.broker.topic(self.reads), self.shared.settings
+        topic, settings = self._broker.topic(self.reads), self._settings
         ignored = 0
         with self.transaction(batch[-1].offset + 1) as transaction:
             for message in batch:
@@ -45,26 +45,26 @@ class RouterLane(Lane):
                     item = Announced(
                         origin=f"{origin}:{index}" if len(announcements) > 1 else origin,
                         sent_at=datetime.fromtimestamp(message.timestamp, UTC),
-                        routed_at=self.shared.clock.now(),
+                        routed_at=self._clock.now(),
                         arrival=found.arrival,
                         problem=found.problem,
                         event=found.event,
                     )
                     carrier = found.arrival.carrier if found.arrival else ""
-                    partition = partition_of(carrier, self.shared.work_partitions)
+                    partition = partition_of(carrier, self._work_partitions)
                     transaction.send("work", carrier, item.dump(), partition)
         self._expected = batch[-1].offset + 1
-        self.shared.metrics.ignored.inc(ignored)
+        self._metrics.ignored.inc(ignored)
         return 0
 
     def _count_expired(self) -> None:
         """Offsets between the last one routed and the partition's start were never read."""
         if self._expected is None:
             return
-        start = self.shared.broker.start(self.reads, self.partition)
+        start = self._broker.start(self.reads, self.partition)
         if (lost := self.first_waiting(start) - self._expected) > 0:
             with self.transaction(self._expected + lost):
                 pass
-            self.shared.metrics.expired.inc(lost)
+            self._metrics.expired.inc(lost)
             log.error("offsets_expired", partition=self.partition, first=self._expected, count=lost)
             self._expected += lost

@@ -1,4 +1,9 @@
-"""One work item on its way to a decision: its preparation, and its tries."""
+"""One work item on its way to a decision.
+
+Its file is prepared in tries, one at a time. A try that meets an outage is repeated with a growing
+pause, for as long as it takes. One that is refused while the file may still be arriving is repeated
+until the grace period ends. If the item comes to need another file or mapping, it starts afresh.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,7 +13,7 @@ from functools import partial
 from freightfeed.clock import Clock
 from freightfeed.delivery.ledger import Ledger
 from freightfeed.delivery.prepare import Attempt, Order, Prepared, Preparer, is_outdated
-from freightfeed.delivery.work import WorkItem
+from freightfeed.delivery.work import Announced, WorkItem
 from freightfeed.errors import Outage, Refusal
 from freightfeed.kafka.preparation import Preparation
 
@@ -19,7 +24,7 @@ _MOST_GRACE_PERIODS = 30
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Tools:
+class TaskContext:
     """What a lane's tasks use."""
 
     preparer: Preparer
@@ -32,8 +37,15 @@ class Tools:
     on_outage: Callable[[Outage], None]
 
 
+def unreadable_item(origin: str, problem: str | None, event: bytes, now: datetime) -> Announced:
+    """One that names no file, and so is quarantined."""
+    return Announced(origin=origin, sent_at=now, routed_at=now, problem=problem, event=event)
+
+
 class Task:
-    def __init__(self, offset: int, carrier: str, item: WorkItem, since: datetime, tools: Tools):
+    def __init__(
+        self, offset: int, carrier: str, item: WorkItem, since: datetime, context: TaskContext
+    ):
         self.offset = offset
         self.carrier = carrier
         self.item = item
@@ -47,8 +59,8 @@ class Task:
         self.refusal: Refusal | None = None
         """Set by the lane: the item is refused, whatever its file holds."""
         self.overruns = self.bugs = 0
-        self._first_since: float | None = None
-        self._tools = tools
+        self._at_head_since: float | None = None
+        self._context = context
         self._tries = 0
         self._retry_at = self._grace_ends = 0.0
 
@@ -59,11 +71,11 @@ class Task:
             self.order, self.outage, self.unfinished = order, None, None
         if order is None:
             return True
-        if self.preparation and self.preparation.has_given_up:
+        if self.preparation and self.preparation.proved_large:
             self.drop()
         result = self.preparation.result if self.preparation else None
         if isinstance(result, Prepared):
-            return self._take(result)
+            return self._is_final(result)
         if isinstance(result, Outage):
             self._fail(result)
         elif self.preparation is None or self.preparation.size is None:
@@ -75,22 +87,22 @@ class Task:
     @property
     def is_due(self) -> bool:
         """Whether it is time for a try."""
-        now = self._tools.clock.monotonic()
+        now = self._context.clock.monotonic()
         return self.order is not None and self.preparation is None and now >= self._retry_at
 
-    def seconds_as_first(self) -> float:
-        """Since this was first asked, which the agenda does once the task leads its line."""
-        now = self._tools.clock.monotonic()
-        self._first_since = now if self._first_since is None else self._first_since
-        return now - self._first_since
+    def seconds_at_head(self) -> float:
+        """Since this was first asked, which the scheduler does once the task heads its queue."""
+        now = self._context.clock.monotonic()
+        self._at_head_since = now if self._at_head_since is None else self._at_head_since
+        return now - self._at_head_since
 
     def start(self, *, only_if_small: bool = False) -> None:
         assert self.order
-        tools = self._tools
-        attempt = Attempt(ledger=tools.ledger, earlier=self.unfinished, refusal=self.refusal)
-        prepare = partial(tools.preparer.prepare, self.order)
+        context = self._context
+        attempt = Attempt(ledger=context.ledger, earlier=self.unfinished, refusal=self.refusal)
+        prepare = partial(context.preparer.prepare, self.order)
         self.preparation = Preparation(
-            prepare, attempt, tools.clock, tools.on_prepared, only_if_small=only_if_small
+            prepare, attempt, context.clock, context.on_prepared, only_if_small=only_if_small
         )
 
     def drop(self) -> None:
@@ -107,12 +119,13 @@ class Task:
             return (result or Prepared(uri="")).refused(self.refusal)
         return result
 
-    def _take(self, prepared: Prepared) -> bool:
-        self.outage, now = None, self._tools.clock.monotonic()
-        if self.order and is_outdated(self.order, prepared, self._tools.ledger):
+    def _is_final(self, prepared: Prepared) -> bool:
+        """Whether the item can be decided on this. If not, another try will follow."""
+        self.outage, now = None, self._context.clock.monotonic()
+        if self.order and is_outdated(self.order, prepared, self._context.ledger):
             self.drop()
             return False
-        grace = self._tools.preparer.grace.total_seconds()
+        grace = self._context.preparer.grace.total_seconds()
         if prepared.may_change and self.unfinished is None:
             self._grace_ends = now + grace * _MOST_GRACE_PERIODS
         if prepared.may_change and now < self._grace_ends:
@@ -122,19 +135,19 @@ class Task:
         return True
 
     def _check_storage(self, order: Order) -> None:
-        now, tools = self._tools.clock.monotonic(), self._tools
-        if outage := tools.outage_at(order.uri):
+        now, context = self._context.clock.monotonic(), self._context
+        if outage := context.outage_at(order.uri):
             self.drop()
             self.outage, self._tries, self._retry_at = outage, 0, now + _FIRST_RETRY_SECONDS
-        elif self.preparation and now - self.preparation.progressed > tools.hanging_seconds:
+        elif self.preparation and now - self.preparation.progressed > context.hanging_seconds:
             self._fail(Outage("storage", "fetching a file makes no progress"))
 
     def _fail(self, outage: Outage) -> None:
         self.outage = outage
-        self._tools.on_outage(outage)
+        self._context.on_outage(outage)
         self._back_off(_LAST_RETRY_SECONDS)
 
     def _back_off(self, longest: float) -> None:
         self.drop()
         pause = min(_FIRST_RETRY_SECONDS * 2 ** min(self._tries, 10), longest)
-        self._tries, self._retry_at = self._tries + 1, self._tools.clock.monotonic() + pause
+        self._tries, self._retry_at = self._tries + 1, self._context.clock.monotonic() + pause

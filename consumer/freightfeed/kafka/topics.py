@@ -47,7 +47,7 @@ def create_topics(admin: Admin, partitions: int, replication: int | None) -> dic
         "min.insync.replicas": "2" if copies >= 3 else "1",
         "unclean.leader.election.enable": "false",
     }
-    wanted = {admin.clients.topic(name): config | shared for name, config in TOPICS.items()}
+    wanted = {admin.topic(name): config | shared for name, config in TOPICS.items()}
     missing = {topic: config for topic, config in wanted.items() if topic not in metadata.topics}
 
     def ask(configs: dict[str, dict[str, str]], *, only_try: bool = False) -> dict[str, KafkaError]:
@@ -89,14 +89,14 @@ def _refusals(admin: Admin, topics: list[NewTopic], only_try: bool) -> dict[str,
 
 def _await_leaders(admin: Admin) -> None:
     """Brokers take up new topics a moment after they are created."""
-    deadline = time.monotonic() + 30
+    deadline = admin.clock.monotonic() + 30
     while True:
         try:
             for name in TOPICS:
                 admin.ends(name, admin.partitions(name))
             return
         except (ConfigError, Outage):
-            if time.monotonic() > deadline:
+            if admin.clock.monotonic() > deadline:
                 raise
             time.sleep(0.1)
 
@@ -107,10 +107,10 @@ def verify_topics(admin: Admin) -> int:
     metadata = admin.metadata()
     problems = []
     if counts["work"] != counts["state"]:
-        work, state = admin.clients.topic("work"), admin.clients.topic("state")
+        work, state = admin.topic("work"), admin.topic("state")
         problems.append(f"{work} and {state} need the same number of partitions")
     for name in TOPICS:
-        topic = admin.clients.topic(name)
+        topic = admin.topic(name)
         resource = ConfigResource(ResourceType.TOPIC, topic)
         with admin.errors():
             answer = admin.client.describe_configs([resource], request_timeout=TIMEOUT)[resource]

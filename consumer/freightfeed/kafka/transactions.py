@@ -1,6 +1,5 @@
 """One partition's transactional producer, and the one place that knows its errors."""
 
-import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -39,6 +38,8 @@ class Transactions:
     ) -> None:
         """Both callbacks may raise Interrupted."""
         self._clients = clients
+        self._clock = clients.clock
+        self._timeout_seconds = clients.settings.transaction_timeout_seconds
         self._on_progress = on_progress
         self._on_outage = on_outage
         self._producer = clients.producer(transactional_id)
@@ -55,7 +56,7 @@ class Transactions:
     def transaction(self, position: TopicPartition, group: Any) -> Iterator[None]:
         """Commit what is sent within, together with the consumer's next offset."""
         producer = self._producer
-        self._deadline = time.monotonic() + self._clients.settings.transaction_timeout_seconds
+        self._deadline = self._clock.monotonic() + self._timeout_seconds
         self._healthy = True
         try:
             producer.begin_transaction()
@@ -118,7 +119,7 @@ class Transactions:
         self._on_outage(Outage("broker", detail))
 
     def _overdue(self) -> bool:
-        return time.monotonic() > self._deadline
+        return self._clock.monotonic() > self._deadline
 
     def _check_deadline(self) -> None:
         if self._overdue():

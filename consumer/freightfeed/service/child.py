@@ -28,7 +28,7 @@ from freightfeed.mapping.resolved import Mapping
 from freightfeed.record.encoding import InvoiceEncoder
 from freightfeed.record.values import Values
 from freightfeed.service.lifetime import end_with_parent
-from freightfeed.service.messages import ALIVE, Answer, File, Request, Setup
+from freightfeed.service.messages import ALIVE, Answer, FileToRead, Request, Setup
 
 QUICK_BYTES, QUICK_SECONDS = MIB, 0.5
 """A file that unpacks to more, or takes more CPU time, is not quick."""
@@ -70,7 +70,7 @@ class Child:
                 if not goes_on:
                     break
 
-    def _answer(self, file: File, only_if_quick: bool, ends_at: float) -> bool:
+    def _answer(self, file: FileToRead, only_if_quick: bool, ends_at: float) -> bool:
         with self._open(file.content) as stored:
             result = self._result(file, stored, only_if_quick)
         kept = _data_bytes() - self._first_size
@@ -84,7 +84,7 @@ class Child:
         return os.fdopen(recv_handle(self._parent), "rb") if content is None else BytesIO(content)
 
     def _result(
-        self, file: File, stored: IO[bytes], only_if_quick: bool
+        self, file: FileToRead, stored: IO[bytes], only_if_quick: bool
     ) -> Profiles | Refusal | Outage | None:
         try:
             return self._read(file, stored, only_if_quick)
@@ -100,7 +100,7 @@ class Child:
         except Exception as error:
             return refusal_for_bug(error)
 
-    def _read(self, file: File, stored: IO[bytes], only_if_quick: bool) -> Profiles:
+    def _read(self, file: FileToRead, stored: IO[bytes], only_if_quick: bool) -> Profiles:
         limits, mapping = self._setup.limits, self._mappings[file.provenance.mapping_version]
         for each in mapping.each_format:
             reader_for(each)  # Compiling is not the file's time.

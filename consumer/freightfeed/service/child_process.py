@@ -20,7 +20,7 @@ from freightfeed.extract.cpu_budget import cpu_exceeded
 from freightfeed.extract.profile import Profiles
 from freightfeed.extract.spool import Block, Spool
 from freightfeed.limits import MIB
-from freightfeed.service.messages import Answer, File, Request, Setup
+from freightfeed.service.messages import Answer, FileToRead, Request, Setup
 
 PROGRAM = "freightfeed.service.child"
 _POLL_SECONDS = 0.1
@@ -78,7 +78,7 @@ class ChildProcess:
         assert self._process
         new = {job.mapping for job in jobs if job.mapping.version not in self._versions}
         self._versions.update(mapping.version for mapping in new)
-        files = [File(job.provenance, _content_if_small(job), job.standing) for job in jobs]
+        files = [FileToRead(job.provenance, _content_if_small(job), job.standing) for job in jobs]
         texts = {mapping.version: [each.text for each in mapping.each_format] for mapping in new}
         try:
             self._connection.send(Request(files, texts, only_if_quick))

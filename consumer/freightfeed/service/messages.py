@@ -24,7 +24,7 @@ class Setup(NamedTuple):
     spool_dir: Path | None = None
 
 
-class File(NamedTuple):
+class FileToRead(NamedTuple):
     provenance: Provenance
     content: bytes | None
     """None if its descriptor follows."""
@@ -32,7 +32,7 @@ class File(NamedTuple):
 
 
 class Request(NamedTuple):
-    files: list[File]
+    files: list[FileToRead]
     mappings: dict[str, list[MappingText]]
     """By version, those that this child has not had yet, with a text for each format."""
     only_if_quick: bool

@@ -1,4 +1,8 @@
-"""The registry as the service runs it: followed as it changes, and never worse than before."""
+"""Reloading the registry while the service runs.
+
+A thread compares the files' sizes and times every second. When they have changed and then stayed
+the same for a moment, it loads the folder again. A mapping that fails keeps its last good version.
+"""
 
 import os
 import threading
@@ -15,11 +19,11 @@ from freightfeed.metrics import MAPPING_BROKEN, MAPPING_INFO, UNREGISTERED, Metr
 _LOOK_SECONDS = 1
 # Half a YAML file may well load, so a change must have rested this long before it is read.
 _REST_SECONDS = 0.5
-# What a broken mapping lacks may be a file that no mapping has led us to yet.
+# A broken mapping may lack an XSD, and only those of mappings that load are watched.
 _RETRY_SECONDS = 60
 _LONGEST_WAIT_SECONDS = 15
 
-_Signs = dict[str, tuple[int, ...]]
+_Stats = dict[str, tuple[int, ...]]
 """What tells that a file has changed, by its path."""
 
 
@@ -36,7 +40,7 @@ class LiveRegistry:
         self._wake = threading.Event()
         self._looked = threading.Condition()
         self._looks_begun = self._looks_ended = 0
-        self._signs, self._loaded_at = self._signs_now(), clock.monotonic()
+        self._stats, self._loaded_at = self._stat_files(), clock.monotonic()
         self._take(self._registry.each_carrier())
         metrics.gauge_sources.append(self._readings)
 
@@ -66,11 +70,11 @@ class LiveRegistry:
 
     def _look(self, stopping: threading.Event) -> bool:
         """False if the folder changed meanwhile, and must be looked at again."""
-        signs, now = self._signs_now(), self._clock.monotonic()
+        stats, now = self._stat_files(), self._clock.monotonic()
         is_retry_due = self.carriers.broken and now - self._loaded_at > _RETRY_SECONDS
-        if signs == self._signs and not (self._is_reload_asked or is_retry_due):
+        if stats == self._stats and not (self._is_reload_asked or is_retry_due):
             return True
-        if stopping.wait(_REST_SECONDS) or self._signs_now() != signs:
+        if stopping.wait(_REST_SECONDS) or self._stat_files() != stats:
             return False
         is_asked, self._is_reload_asked = self._is_reload_asked, False
         try:
@@ -78,13 +82,13 @@ class LiveRegistry:
         except (ConfigError, OSError) as error:  # A lost mount must not unregister every carrier.
             if str(error) != self._folder_fault:
                 log.error("mapping_broken", detail=str(error), kept="all")
-            self._folder_fault, self._signs, self._loaded_at = str(error), signs, now
+            self._folder_fault, self._stats, self._loaded_at = str(error), stats, now
             return True
-        if self._signs_now() != signs:
+        if self._stat_files() != stats:
             self._is_reload_asked |= is_asked
             return False
-        has_changed = signs != self._signs
-        self._folder_fault, self._signs, self._loaded_at = None, signs, now
+        has_changed = stats != self._stats
+        self._folder_fault, self._stats, self._loaded_at = None, stats, now
         if has_changed or is_asked or found.broken != self.carriers.broken:
             self._take(found)
         return True
@@ -105,18 +109,18 @@ class LiveRegistry:
             last_good = versions.get(name)
             log.error("mapping_broken", carrier=name, detail=fault, kept=last_good)
 
-    def _signs_now(self) -> _Signs:
-        """Of the files in carriers/, and of the XSDs that they use. Links are followed."""
+    def _stat_files(self) -> _Stats:
+        """The files in carriers/, and the XSDs that they use. Links are followed."""
         mappings = (each for own in self.carriers.mappings.values() for each in own.each_format)
         paths = {location for mapping in mappings for location in mapping.text.xsd_files}
         with suppress(OSError), os.scandir(self._registry.folder / "carriers") as listing:
             paths.update(entry.path for entry in listing if not entry.name.startswith("."))
-        signs: _Signs = {}
+        stats: _Stats = {}
         for path in paths:
             with suppress(OSError):
                 found = Path(path).stat()
-                signs[path] = (found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns)
-        return signs
+                stats[path] = (found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns)
+        return stats
 
     def _readings(self) -> Iterator[Reading]:
         carriers = self.carriers

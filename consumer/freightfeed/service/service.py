@@ -17,12 +17,12 @@ from freightfeed.health import Health, serve
 from freightfeed.kafka.admin import Admin
 from freightfeed.kafka.broker import Broker
 from freightfeed.kafka.clients import Clients
-from freightfeed.kafka.lane import Shared
+from freightfeed.kafka.lane import LaneContext
 from freightfeed.kafka.layout import pin_layout
 from freightfeed.kafka.loop import Loop
 from freightfeed.kafka.router import RouterLane
 from freightfeed.kafka.topics import verify_topics
-from freightfeed.kafka.worker import WorkerLane, Workshop
+from freightfeed.kafka.worker import WorkerContext, WorkerLane
 from freightfeed.logs import log
 from freightfeed.metrics import Metrics
 from freightfeed.service.cpus import usable_cpus
@@ -40,8 +40,8 @@ _BROKER_PROBE_SECONDS, _STORAGE_PROBE_SECONDS = 2, 10
 def _wake_without_preempting() -> None:
     """For this thread, and the threads and children that it starts. Their share of CPU stays.
 
-    Threads trade the interpreter at every system call. If each that is woken also took the CPU
-    from the one that woke it, small files would cost a quarter more.
+    A thread releases the GIL at every system call, which wakes another. If that one also took the
+    CPU from it, small files would cost a quarter more.
     """
     if sys.platform == "linux":
         with suppress(OSError):
@@ -61,7 +61,7 @@ class Service:
         self._sources = Sources(settings.sources, settings.spool_dir, settings)
         if settings.spool_dir and not settings.spool_dir.is_dir():
             raise ConfigError(f"FREIGHTFEED_SPOOL_DIR: {settings.spool_dir} is not a folder")
-        self._admin = Admin(Clients(settings))
+        self._admin = Admin(Clients(settings, self._clock))
         self._roots = RootWatch(self._sources, self._clock)
         self._pool_size = settings.pool_size or usable_cpus()
         liveness = settings.liveness_seconds
@@ -101,10 +101,10 @@ class Service:
     def _start(self, resources: ExitStack) -> list[Loop]:
         settings = self._settings
         register = settings.schema_registry_register
-        partitions = self._patiently(lambda: self._check_topics(self._admin))
-        self._patiently(lambda: pin_layout(self._admin, partitions))
-        framing = self._patiently(lambda: framing_for(settings, register=register))
-        shared = Shared(
+        partitions = self._retrying(lambda: self._check_topics(self._admin))
+        self._retrying(lambda: pin_layout(self._admin, partitions))
+        framing = self._retrying(lambda: framing_for(settings, register=register))
+        context = LaneContext(
             broker=Broker(self._admin),
             settings=settings,
             clock=self._clock,
@@ -126,7 +126,7 @@ class Service:
             clock=self._clock,
             grace=timedelta(seconds=settings.grace_seconds),
         )
-        shop = Workshop(
+        worker = WorkerContext(
             preparer=preparer,
             registry=self._registry,
             outage_at=self._roots.outage_at,
@@ -135,14 +135,15 @@ class Service:
             suspects_turn=threading.Lock(),
         )
         loops = [
-            Loop(RouterLane, partial(RouterLane, shared), shared, self._stopping),
-            Loop(WorkerLane, partial(WorkerLane, shop, shared), shared, self._stopping),
+            Loop(RouterLane, partial(RouterLane, context), context, self._stopping),
+            Loop(WorkerLane, partial(WorkerLane, worker, context), context, self._stopping),
         ]
         for loop in loops:
             loop.thread.start()
         return loops
 
-    def _patiently(self, step: Callable[[], T]) -> T:
+    def _retrying(self, step: Callable[[], T]) -> T:
+        """Try until no outage is in the way, or the service stops."""
         while True:
             try:
                 result = step()

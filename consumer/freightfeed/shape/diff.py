@@ -10,7 +10,7 @@ from freightfeed.shape.changes import Change, Kind
 from freightfeed.shape.comparison import Arrived, Comparison
 from freightfeed.shape.detectors.codes import NO_NAMESPACE
 from freightfeed.shape.judge import Action, action_for, in_order, judge, learned
-from freightfeed.shape.rename_scoring import MAX_RENAMES, Turnover, likely_pairs
+from freightfeed.shape.rename_scoring import MAX_RENAMES, PathDifference, likely_pairs
 
 
 class Difference(NamedTuple):
@@ -41,8 +41,10 @@ def _differences(old: Profile, new: Profile) -> Iterator[Change]:
     was, now = old.envelope, new.envelope
     yield from (change(Kind.REMOVED, p, "Gone.", n, 0) for p, n in was.items() if p not in now)
     yield from (change(Kind.ADDED, p, "New.", 0, n) for p, n in now.items() if p not in was)
-    turnover = Turnover(was, now, was.keys() & now.keys())
-    pairs = (pair for top in list(turnover.gone)[:MAX_RENAMES] for pair in turnover.candidates(top))
+    difference = PathDifference(was, now, was.keys() & now.keys())
+    pairs = (
+        pair for top in list(difference.gone)[:MAX_RENAMES] for pair in difference.candidates(top)
+    )
     for pair in likely_pairs(pair for pair in pairs if pair.is_plausible):
         yield change(Kind.RENAMED, pair.old, f"Probably renamed to {pair.new}.", pair.old, pair.new)
     lost = sorted(uri or NO_NAMESPACE for uri in old.namespaces - new.namespaces)

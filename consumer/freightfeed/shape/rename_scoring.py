@@ -10,11 +10,13 @@ MAX_RENAMES, _MAX_CANDIDATES, _MAX_NAME = 100, 50, 80
 """They bound the work on a file with very many new names."""
 
 
-class Likeness(NamedTuple):
+class Rename(NamedTuple):
+    """A possible one, with its scores."""
+
     old: str
     new: str
     name: float
-    """From 0 to 1."""
+    """How alike the names are, from 0 to 1."""
     content: float
     """The share of the paths below them that both have; 1 for two leaves."""
     same_place: bool
@@ -26,7 +28,7 @@ class Likeness(NamedTuple):
         return self.name >= 0.8 or (self.content >= 0.5 and self.same_place)
 
 
-class Turnover:
+class PathDifference:
     """The paths that only one of two files has. Both collections are in document order."""
 
     def __init__(self, old: Collection[str], new: Collection[str], anchors: Collection[str]):
@@ -46,12 +48,12 @@ class Turnover:
         gained = sorted(map(len, self.added.values()))
         return 3 * (sum(lost[:-1]) + sum(gained[:-1])) <= self._shared
 
-    def candidates(self, old: str) -> list[Likeness]:
+    def candidates(self, old: str) -> list[Rename]:
         """New paths beside `old`, or of its name elsewhere."""
         near = [*self._near.get(parent(old), []), *self._near.get(last_step(old), [])]
-        return [self._likeness(old, new) for new in dict.fromkeys(near[:_MAX_CANDIDATES])]
+        return [self._scored(old, new) for new in dict.fromkeys(near[:_MAX_CANDIDATES])]
 
-    def _likeness(self, old: str, new: str) -> Likeness:
+    def _scored(self, old: str, new: str) -> Rename:
         was = {path[len(old) :] for path in self.gone[old]} - {""}
         now = {path[len(new) :] for path in self.added[new]} - {""}
         first, second = (last_step(path).lstrip("@").lower()[-_MAX_NAME:] for path in (old, new))
@@ -65,7 +67,7 @@ class Turnover:
         else:
             others = was | now
             content = 0.5 * (not others) + 0.5 * all(path.startswith("/@") for path in others)
-        return Likeness(old, new, name, content, self._places[old] == self._places[new])
+        return Rename(old, new, name, content, self._places[old] == self._places[new])
 
 
 def _places(paths: Iterable[str], anchors: Collection[str]) -> dict[str, tuple[str, bool, int]]:
@@ -81,13 +83,13 @@ def _places(paths: Iterable[str], anchors: Collection[str]) -> dict[str, tuple[s
     return places
 
 
-def likely_pairs(candidates: Iterable[Likeness]) -> list[Likeness]:
+def likely_pairs(candidates: Iterable[Rename]) -> list[Rename]:
     """The best matches that use each path once."""
     pairs, used = [], set[str]()
-    for likeness in sorted(
+    for rename in sorted(
         candidates, key=lambda pair: -pair.name - pair.content - pair.same_place / 2
     ):
-        if used.isdisjoint((likeness.old, likeness.new)):
-            used.update((likeness.old, likeness.new))
-            pairs.append(likeness)
+        if used.isdisjoint((rename.old, rename.new)):
+            used.update((rename.old, rename.new))
+            pairs.append(rename)
     return pairs

@@ -1,4 +1,4 @@
-"""A folder or a bucket's prefix, as those see it who announce its files."""
+"""Listing and opening the files in a folder or under a bucket's prefix, to announce them."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -42,7 +42,7 @@ class Folder:
         if (now := self._locate()) != self.location:  # A link that has appeared or moved.
             self._store = store_at(now)
         found = []
-        with self._named():
+        with self._naming_root():
             self._store.probe()
             try:
                 for file in self._store.files_in(self.location):
@@ -62,7 +62,7 @@ class Folder:
             with self._store.open(self.location.below(file.name), None) as stored:
                 yield stored
         except (Refusal, Outage) as error:
-            with self._named():
+            with self._naming_root():
                 self._store.probe()
             reason = error.reason if isinstance(error, Refusal) else Reason.UNREADABLE
             raise Refusal(reason, error.detail) from None
@@ -83,7 +83,7 @@ class Folder:
         return file
 
     @contextmanager
-    def _named(self) -> Iterator[None]:
+    def _naming_root(self) -> Iterator[None]:
         try:
             yield
         except Outage as outage:

@@ -70,7 +70,7 @@ class Sources:
         while True:
             root, file = self._find(uri, follow_links=attempts > 0 or not is_resolved)
             try:
-                with _named(root), self._stores[root].open(file, arrival.version) as stored:
+                with _naming_root(root), self._stores[root].open(file, arrival.version) as stored:
                     return copy_verified(stored, arrival, self._spool_dir, self._limits, progress)
             except Outage as outage:
                 if outage.root:
@@ -91,7 +91,7 @@ class Sources:
         """The URIs of the files in a folder that are not hidden. Raises Refusal or Outage."""
         root, any_file = self._find(f"{uri}_")
         folder = replace(any_file, path=any_file.path.removesuffix("_"))
-        with _named(root):
+        with _naming_root(root):
             try:
                 files = list(self._stores[root].files_in(folder))
             except Refusal as refusal:
@@ -114,7 +114,7 @@ class Sources:
     def probe(self, root: str) -> None:
         """Raise Outage if the root does not answer."""
         self._follow_link(root)
-        with _named(root):
+        with _naming_root(root):
             self._stores[root].probe()
 
     def _find(self, uri: str, *, follow_links: bool = True) -> tuple[str, Location]:
@@ -145,7 +145,7 @@ class Sources:
 
 
 @contextmanager
-def _named(root: str) -> Iterator[None]:
+def _naming_root(root: str) -> Iterator[None]:
     try:
         yield
     except Outage as outage:

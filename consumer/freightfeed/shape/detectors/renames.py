@@ -8,10 +8,10 @@ from freightfeed.shape.detectors import required
 from freightfeed.shape.detectors.paths import report_removed
 from freightfeed.shape.paths import RECORDS, PathScope, branches
 from freightfeed.shape.rates import expectation
-from freightfeed.shape.rename_scoring import MAX_RENAMES, Likeness, Turnover, likely_pairs
+from freightfeed.shape.rename_scoring import MAX_RENAMES, PathDifference, Rename, likely_pairs
 
 _PROVEN_FILES = 20
-"""With fewer files, "always filled" may be luck, and the new path must look the part."""
+"""With fewer files, "always filled" may be luck, and the new path must resemble the old."""
 
 
 def check(comparison: Comparison) -> None:
@@ -51,19 +51,19 @@ def _check_renames(comparison: Comparison, scope: PathScope, vanished: dict[str,
     """Hold a rename that empties a mapped field, and suggest one beside any other removal."""
     steady = {path for path, rate in scope.rates.items() if rate.hits == rate.trials}
     anchors = {path for path in steady if scope.counts.get(path) == scope.trials(path)}
-    turnover = Turnover(scope.rates, scope.counts, anchors)
-    same_layout = turnover.keeps_layout(steady)
-    harmful, harmless = list[Likeness](), list[Likeness]()
-    for old in [path for path in turnover.gone if not comparison.ignored(path)][:MAX_RENAMES]:
+    difference = PathDifference(scope.rates, scope.counts, anchors)
+    same_layout = difference.keeps_layout(steady)
+    harmful, harmless = list[Rename](), list[Rename]()
+    for old in [path for path in difference.gone if not comparison.ignored(path)][:MAX_RENAMES]:
         lost = _fields(comparison, scope, old) & vanished.keys() if vanished else set()
         is_removed = comparison.found(Kind.REMOVED, scope.record_type, old)
-        for pair in turnover.candidates(old) if lost or is_removed else ():
+        for pair in difference.candidates(old) if lost or is_removed else ():
             least = scope.rates[old].share * scope.trials(pair.new) / 2
             if comparison.ignored(pair.new) or scope.counts[pair.new] < least:
                 continue
             others = _fields(comparison, scope, pair.new)
-            looks_the_part = same_layout and pair.is_plausible and (not others or others & lost)
-            if any(vanished[field] or looks_the_part for field in lost):
+            is_plausible = same_layout and pair.is_plausible and (not others or others & lost)
+            if any(vanished[field] or is_plausible for field in lost):
                 harmful.append(pair)
             elif is_removed and pair.is_plausible:
                 harmless.append(pair)

@@ -1,12 +1,14 @@
-"""Which of a partition's work items is decided next.
+"""Which of a partition's work items is decided next, and which are prepared ahead.
 
-Each carrier's items keep their order, but no carrier waits for another. The work topic is taken in
-order for as long as its first item is soon ready. One that meets an outage, or keeps other carriers
-waiting, is set aside in the state, and its carrier's later items follow it there. The topic and
-each carrier with items aside are then lines that take turns.
+Each carrier's items keep their order, but no carrier waits for another. At first there is one
+queue, the work topic. If its head meets an outage, or keeps other carriers waiting, it is *set
+aside*: stored in the state, so that the topic's position can pass it. It then heads a queue of its
+carrier's own, which that carrier's later items join. The queues take turns.
 
-The first items of each line are prepared ahead, within a limit that bounds the use of the spool.
-A run of small files goes further ahead, since handing each over takes as long as reading it.
+The items at the front of each queue are prepared ahead, up to a limit that bounds the use of the
+spool disk. The limit is higher during a run of small files, which stay in memory.
+
+The worker calls `begin_round` for each transaction, and then `next_ready` and `take` for each item.
 """
 
 from collections import deque
@@ -17,28 +19,30 @@ from freightfeed.delivery import entries
 from freightfeed.delivery.entries import Waiting
 from freightfeed.delivery.ledger import Ledger
 from freightfeed.delivery.prepare import Order
+from freightfeed.errors import Outage
 from freightfeed.kafka.crash_marker import CrashMarker
 from freightfeed.kafka.lane import BATCH, Incoming
 from freightfeed.kafka.preparation import SMALL_BYTES
-from freightfeed.kafka.task import Task, Tools
+from freightfeed.kafka.task import Task, TaskContext
 
 PATIENCE_SECONDS = 0.5
-"""How long the topic's first item may keep other carriers waiting."""
-MORE_FIRSTS = 8
-"""How many lines' first items may be in hand, beside those that are prepared ahead."""
+"""How long the topic's head may keep other carriers waiting."""
+EXTRA_HEADS = 8
+"""How many queues' heads may be in preparation beyond the limit."""
 _FURTHER_AHEAD = 8
+"""Added to the limit for as long as files are small, and ready within `_SMALL_SECONDS`."""
 _SMALL_SECONDS = 0.25
 _TOPIC = None
-_Line = str | None
+_Queue = str | None
 """A carrier with items aside, or the topic."""
 
 
-class Agenda:
+class Scheduler:
     def __init__(
         self,
         ledger: Ledger,
         marker: CrashMarker,
-        tools: Tools,
+        context: TaskContext,
         ahead: int,
         to_task: Callable[[Incoming], Task],
         order_of: Callable[[Task], Order | None],
@@ -46,23 +50,27 @@ class Agenda:
         """`ahead` is how many files keep the pool busy."""
         self._ledger = ledger
         self._marker = marker
-        self._tools = tools
+        self._context = context
         self._least_ahead = self._ahead = ahead
         self._to_task = to_task
         self._order_of = order_of
         self._tasks: dict[int, Task] = {}
-        self._in_hand: set[Task] = set()
+        """By offset. They outlive a failed commit, so that no file is read twice."""
+        self._started: set[Task] = set()
+        """Those that are being prepared, or are prepared and not yet decided."""
         self._aside: dict[str, deque[int]] = {}
         self._causes: dict[int, tuple[str | None, str | None]] = {}
+        """By offset, the stored cause and storage root of an item that is set aside."""
         self._topic: deque[Incoming] = deque()
         self._is_more_on_topic = False
-        self._lines: deque[_Line] = deque()
-        self._unready: list[_Line] = []
+        self._turns: deque[_Queue] = deque()
+        """The queues that may have an item ready, in the order of their turns."""
+        self._unready: list[_Queue] = []
         self._is_spool_short = False
         self.position = 0
         """The first offset that is neither decided nor set aside."""
         self.newly_waiting: list[Waiting] = []
-        """The first items of lines, whose cause of waiting this round has changed."""
+        """The heads of carriers' queues whose cause of waiting has changed in this round."""
 
     def restore(self, position: int) -> None:
         """Follow the ledger, which has been rolled back to what is committed."""
@@ -76,55 +84,59 @@ class Agenda:
         return offset < self.position and self._stored(offset) is None
 
     def first_aside(self) -> list[int]:
-        return [offset for line in self._aside.values() for offset in islice(line, self._ahead)]
+        """The offsets of the items set aside that will be prepared first."""
+        return [offset for queue in self._aside.values() for offset in islice(queue, self._ahead)]
 
     def count_aside(self) -> dict[str, int]:
-        return {carrier: len(line) for carrier, line in self._aside.items()}
+        return {carrier: len(queue) for carrier, queue in self._aside.items()}
 
-    def firsts(self) -> list[Task]:
-        """The first item of each line."""
-        return [task for line in (*self._aside, _TOPIC) for task in islice(self._of(line), 1)]
+    def heads(self) -> list[Task]:
+        """The first item of each queue."""
+        return [
+            task for queue in (*self._aside, _TOPIC) for task in islice(self._tasks_in(queue), 1)
+        ]
 
     def begin_round(self, messages: list[Incoming]) -> None:
         self._topic, self._is_more_on_topic = deque(messages), len(messages) >= BATCH
-        self._lines, self._unready, self.newly_waiting = deque([_TOPIC, *self._aside]), [], []
+        self._turns, self._unready, self.newly_waiting = deque([_TOPIC, *self._aside]), [], []
 
     def next_ready(self) -> Task | None:
-        """It leaves its line only with `take`. A line that is not ready sits out until `retry`."""
-        while self._lines:
-            line = self._lines[0]
-            if task := self._ready_on_topic() if line is _TOPIC else self._ready_aside(line):
+        """It stays in its queue until `take`. A queue that is not ready waits for `retry`."""
+        while self._turns:
+            queue = self._turns[0]
+            if task := self._ready_on_topic() if queue is _TOPIC else self._ready_aside(queue):
                 return task
-            self._unready.append(self._lines.popleft())
+            self._unready.append(self._turns.popleft())
         return None
 
     def take(self, task: Task) -> None:
         """The task that `next_ready` gave is decided."""
-        self._in_hand.discard(task)
-        if _is_small(task) and task.seconds_as_first() < _SMALL_SECONDS:
+        self._started.discard(task)
+        if _is_small(task) and task.seconds_at_head() < _SMALL_SECONDS:
             self._ahead = self._least_ahead + _FURTHER_AHEAD
-        line = self._lines[0]
-        self._lines.rotate(-1)
-        if line is _TOPIC:
+        queue = self._turns[0]
+        self._turns.rotate(-1)
+        if queue is _TOPIC:
             self.position = self._topic.popleft().offset + 1
         else:
-            self._ledger.stage({entries.WAITING + str(self._aside[line].popleft()): None})
+            self._ledger.stage({entries.WAITING + str(self._aside[queue].popleft()): None})
             # To the end, so that the next round starts with others.
-            if rest := self._aside.pop(line):
-                self._aside[line] = rest
-        self._prepare_ahead(line)
+            if rest := self._aside.pop(queue):
+                self._aside[queue] = rest
+        self._prepare_ahead(queue)
 
     def retry(self) -> None:
-        self._lines += self._unready
+        self._turns += self._unready
         self._unready = []
 
     def is_preparing_since(self, moment: float) -> bool:
-        """Whether some file that is still in hand was begun after this moment."""
-        return any(t.preparation and t.preparation.began > moment for t in self._in_hand)
+        """Whether some file that is not yet decided was begun after this moment."""
+        return any(t.preparation and t.preparation.began > moment for t in self._started)
 
     def forget(self, task: Task) -> None:
+        """Its decision is committed."""
         task.drop()
-        self._in_hand.discard(task)
+        self._started.discard(task)
         self._causes.pop(task.offset, None)
         self._marker.end_turn(task.offset, is_done=True)
         del self._tasks[task.offset]
@@ -132,13 +144,13 @@ class Agenda:
     def drop_files(self) -> None:
         for task in self._tasks.values():
             task.drop()
-        self._in_hand.clear()
+        self._started.clear()
         self._marker.release_turn()
 
-    def _of(self, line: _Line) -> Iterator[Task]:
-        if line is _TOPIC:
+    def _tasks_in(self, queue: _Queue) -> Iterator[Task]:
+        if queue is _TOPIC:
             return map(self._task_on_topic, self._topic)
-        return map(self._task_aside, self._aside.get(line, ()))
+        return map(self._task_aside, self._aside.get(queue, ()))
 
     def _task_on_topic(self, message: Incoming) -> Task:
         if message.offset not in self._tasks:
@@ -150,7 +162,7 @@ class Agenda:
             stored = self._stored(offset)
             assert stored
             self._tasks[offset] = Task(
-                offset, stored.carrier, stored.item, stored.since, self._tools
+                offset, stored.carrier, stored.item, stored.since, self._context
             )
             self._causes[offset] = stored.cause, stored.root
         return self._tasks[offset]
@@ -171,7 +183,7 @@ class Agenda:
         return None
 
     def _ready_aside(self, carrier: str) -> Task | None:
-        for task in islice(self._of(carrier), 1):
+        for task in islice(self._tasks_in(carrier), 1):
             if self._is_ready(task, carrier):
                 return task
             if self._causes.get(task.offset, (None, None)) != (cause := _cause(task)) and cause[0]:
@@ -179,17 +191,19 @@ class Agenda:
         return None
 
     def _holds_up_others(self, task: Task) -> bool:
-        if task.seconds_as_first() < PATIENCE_SECONDS:
+        if task.seconds_at_head() < PATIENCE_SECONDS:
             return False
-        return self._is_more_on_topic or any(t.carrier != task.carrier for t in self._of(_TOPIC))
+        return self._is_more_on_topic or any(
+            t.carrier != task.carrier for t in self._tasks_in(_TOPIC)
+        )
 
     def _set_aside(self, task: Task) -> None:
-        line = self._aside.setdefault(task.carrier, deque())
-        line.append(task.offset)
+        queue = self._aside.setdefault(task.carrier, deque())
+        queue.append(task.offset)
         self._store(task)
         self.position = self._topic.popleft().offset + 1
-        if len(line) > self._ahead and not task.preparation:
-            del self._tasks[task.offset], self._causes[task.offset]  # Any number may wait.
+        if len(queue) > self._ahead and not task.preparation:
+            del self._tasks[task.offset], self._causes[task.offset]  # Keeps memory flat.
 
     def _store(self, task: Task) -> None:
         cause, root = self._causes[task.offset] = _cause(task)
@@ -205,59 +219,63 @@ class Agenda:
         if self._aside[task.carrier][0] == task.offset:
             self.newly_waiting.append(waiting)
 
-    def _is_ready(self, first: Task, line: _Line) -> bool:
-        first.refusal = first.refusal or self._marker.refusal(first.offset)
-        if first.is_ready(self._order_of(first)):
-            self._is_spool_short &= not first.preparation
-            return self._marker.take_turn(first.offset)
-        if first.seconds_as_first() > _SMALL_SECONDS:
+    def _is_ready(self, head: Task, queue: _Queue) -> bool:
+        """If it is not, this starts whatever preparations are due."""
+        head.refusal = head.refusal or self._marker.refusal(head.offset)
+        if head.is_ready(self._order_of(head)):
+            self._is_spool_short &= not head.preparation
+            return self._marker.take_turn(head.offset)
+        if head.seconds_at_head() > _SMALL_SECONDS:
             self._ahead = self._least_ahead
-        if first.preparation is None:
-            self._in_hand.discard(first)
-            self._marker.end_turn(first.offset, is_done=False)
-        if first.outage and first.outage.dependency == "spool":
-            self._is_spool_short = True
-            self._drop_ahead(self._in_hand - set(self.firsts()))
-        elif first.outage:
-            self._drop_ahead(
-                {task for task in self._in_hand if task.carrier == first.carrier} - {first}
-            )
-        if first.is_due and self._has_room() and self._marker.take_turn(first.offset):
-            self._start(first)
-        if not first.outage:
-            self._prepare_ahead(line)
+        if head.preparation is None:
+            self._started.discard(head)
+            self._marker.end_turn(head.offset, is_done=False)
+        if head.outage:
+            self._free_room_behind(head, head.outage)
+        if head.is_due and self._has_room() and self._marker.take_turn(head.offset):
+            self._start(head)
+        if not head.outage:
+            self._prepare_ahead(queue)
         return False
+
+    def _free_room_behind(self, head: Task, outage: Outage) -> None:
+        """Files that cannot be decided before the outage ends must not keep their room."""
+        if outage.dependency == "spool":
+            self._is_spool_short = True
+            self._cancel(self._started - set(self.heads()))
+        else:
+            self._cancel({task for task in self._started if task.carrier == head.carrier} - {head})
 
     def _has_room(self) -> bool:
         """Small files stay in memory, and take no room on the spool disk."""
-        return sum(not _is_small(task) for task in self._in_hand) < self._ahead + MORE_FIRSTS
+        return sum(not _is_small(task) for task in self._started) < self._ahead + EXTRA_HEADS
 
-    def _prepare_ahead(self, line: _Line) -> None:
-        if large := {t for t in self._in_hand if t.preparation and t.preparation.has_given_up}:
+    def _prepare_ahead(self, queue: _Queue) -> None:
+        if large := {t for t in self._started if t.preparation and t.preparation.proved_large}:
             self._ahead = self._least_ahead
-            self._drop_ahead(large)
-        for place, task in enumerate(islice(self._of(line), self._ahead)):
-            if len(self._in_hand) >= self._ahead or self._is_spool_short:
+            self._cancel(large)
+        for place, task in enumerate(islice(self._tasks_in(queue), self._ahead)):
+            if len(self._started) >= self._ahead or self._is_spool_short:
                 return
-            if task.preparation:
-                continue
-            is_plain = not (
-                self._marker.is_suspect(task.offset) or self._marker.refusal(task.offset)
-            )
-            is_in_line = line is not _TOPIC or task.carrier not in self._aside
-            if is_plain and is_in_line:
+            if not task.preparation and self._may_start_early(task, queue):
                 task.is_ready(self._order_of(task))
                 if task.is_due and not (task.outage or task.unfinished):
                     self._start(task, only_if_small=place >= self._least_ahead)
 
+    def _may_start_early(self, task: Task, queue: _Queue) -> bool:
+        if self._marker.is_suspect(task.offset) or self._marker.refusal(task.offset):
+            return False
+        will_be_set_aside = queue is _TOPIC and task.carrier in self._aside
+        return not will_be_set_aside
+
     def _start(self, task: Task, *, only_if_small: bool = False) -> None:
         task.start(only_if_small=only_if_small)
-        self._in_hand.add(task)
+        self._started.add(task)
 
-    def _drop_ahead(self, tasks: set[Task]) -> None:
+    def _cancel(self, tasks: set[Task]) -> None:
         for task in tasks:
             task.drop()
-        self._in_hand -= tasks
+        self._started -= tasks
 
 
 def _is_small(task: Task) -> bool:

@@ -6,7 +6,7 @@ from random import Random
 import pytest
 
 from freightfeed.errors import Outage
-from freightfeed.kafka.agenda import MORE_FIRSTS
+from freightfeed.kafka.scheduler import EXTRA_HEADS
 from freightfeed.kafka.transactions import Aborted
 from tests.harness.deployment import wait_for
 from tests.kafka.worker_bench import AHEAD
@@ -118,8 +118,8 @@ def test_the_files_in_hand_are_bounded(bench):
     names = [f"{carrier}1" for carrier in "ABCDEFGHIJKLMNOPQRST"]
     bench.deliver(*names, slow=True, invoices=100)
     bench.run_until(lambda: len(bench.aside()) >= 19, tick=1)
-    wait_for(lambda: len(bench.reads) >= AHEAD + MORE_FIRSTS)
-    assert len(bench.reads) == AHEAD + MORE_FIRSTS
+    wait_for(lambda: len(bench.reads) >= AHEAD + EXTRA_HEADS)
+    assert len(bench.reads) == AHEAD + EXTRA_HEADS
     for gate in bench.gates.values():
         gate.set()
     assert sorted(bench.finish(20)) == names

@@ -1,0 +1,76 @@
+"""Finding the work item that raises a bug or makes a commit fail, so that only it is refused.
+
+A bug in deciding belongs to the item at hand. A failed transaction may hold many items, so those
+are committed again one at a time, and one that fails alone is at fault.
+
+Refusing is right for a bug that few files meet. If file after file meets one, the release is at
+fault, and the process stops before the backlog drains into quarantine.
+"""
+
+from freightfeed.clock import Clock
+from freightfeed.delivery import entries
+from freightfeed.delivery.effect import Effect
+from freightfeed.delivery.entries import Position
+from freightfeed.delivery.outcome import Outcome
+from freightfeed.delivery.work import Announced
+from freightfeed.errors import BadRelease, Reason, Refusal, refusal_for_bug
+from freightfeed.kafka.task import Task, unreadable_item
+from freightfeed.kafka.transactions import Aborted
+
+_MOST_OVERRUNS = 2
+
+
+class Blame:
+    def __init__(self, max_internal_errors: int, clock: Clock) -> None:
+        self._max_internal_errors = max_internal_errors
+        self._clock = clock
+        self._left_to_isolate = 0
+
+    @property
+    def is_isolating(self) -> bool:
+        """Whether the next item must have a transaction to itself."""
+        return self._left_to_isolate > 0
+
+    def decided(self, effect: Effect, position: Position) -> None:
+        """Keep the count of bugs in a row, which is stored with the position. Raises BadRelease."""
+        errors, delivery = position.internal_errors, effect.delivery
+        if delivery and delivery.reason == Reason.INTERNAL_ERROR:
+            errors = tuple(dict.fromkeys((*errors, delivery.delivery_id)))
+            if len(errors) >= self._max_internal_errors:
+                raise BadRelease(f"{len(errors)} files in a row raised a bug: {delivery.detail}")
+        elif delivery and delivery.outcome in (Outcome.PUBLISHED, Outcome.HELD):
+            errors = ()
+        if errors != position.internal_errors:
+            counted = Position(offset=position.offset, internal_errors=errors)
+            effect.writes[entries.POSITION] = counted
+
+    def raised(self, task: Task, error: Exception) -> None:
+        """Refuse the item. If even that raises, refuse it without the contents of its event."""
+        task.refusal, task.bugs = refusal_for_bug(error), task.bugs + 1
+        if task.bugs == 2 and isinstance(task.item, Announced):
+            task.item = unreadable_item(task.item.origin, None, task.item.event, self._clock.now())
+        elif task.bugs >= 2:
+            raise BadRelease(f"a bug keeps an item from being refused: {task.refusal.detail}")
+
+    def committed(self, count: int) -> None:
+        self._left_to_isolate = max(self._left_to_isolate - count, 0)
+
+    def commit_failed(self, tasks: list[Task], error: Exception) -> None:
+        """Raises the error again if it is a bug, and the transaction held no item."""
+        if isinstance(error, Aborted) and not error.too_big:
+            return  # An outage or a rebalance, which is no item's fault.
+        if len(tasks) > 1:
+            self._left_to_isolate = len(tasks)
+        elif tasks and isinstance(error, Aborted):
+            _count_overrun(tasks[0])
+        elif tasks:
+            self.raised(tasks[0], error)
+        elif not isinstance(error, Aborted):
+            raise error
+
+
+def _count_overrun(task: Task) -> None:
+    task.overruns += 1
+    if task.overruns >= _MOST_OVERRUNS:
+        detail = "its transaction twice passed FREIGHTFEED_TRANSACTION_TIMEOUT_SECONDS"
+        task.refusal = Refusal(Reason.LIMIT_EXCEEDED, f"{detail} or the broker's message size")
