@@ -6,8 +6,7 @@ import pytest
 from lxml import etree
 
 from freightfeed.xpath.compiler import Compiler
-from freightfeed.xpath.needed_names import needed_names
-from freightfeed.xpath.nodes import Attribute, Document, Naming, Text, Tree
+from freightfeed.xpath.nodes import Attribute, DocumentNode, Naming, Text, Tree
 from freightfeed.xpath.parser import parse
 from freightfeed.xpath.types import type_of
 
@@ -70,7 +69,7 @@ def value(rng, depth):
 def ours(result):
     if isinstance(result, float | str | bool):
         return result
-    nodes = (node for node in result if type(node) is not Document)
+    nodes = (node for node in result if type(node) is not DocumentNode)
     return [node.text() if type(node) in (Attribute, Text) else node.element for node in nodes]
 
 
@@ -82,7 +81,7 @@ def all_below(node):
 def test_random_paths_give_what_libxml2_gives(seed):
     rng = random.Random(seed)
     root = element(rng, 3)
-    nodes = all_below(Document([root], None, 0, Tree(Naming())))[1:]
+    nodes = all_below(DocumentNode([root], None, (), Tree(Naming())))[1:]
     compiler = Compiler({}, None)
     for _ in range(150):
         expression = value(rng, 2)
@@ -91,15 +90,3 @@ def test_random_paths_give_what_libxml2_gives(seed):
         for node in rng.sample(nodes, min(4, len(nodes))):
             expected, actual = node.element.xpath(expression), ours(evaluate(node))
             assert actual == expected or (actual != actual and expected != expected), expression
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_a_path_finds_nothing_in_a_file_that_lacks_a_name_that_it_needs(seed):
-    rng, hopeless = random.Random(seed), 0
-    for _ in range(1500):
-        root, expression = element(rng, rng.randint(0, 1)), value(rng, 2)
-        names = {inner.tag for inner in root.iter()}
-        if any(map(names.isdisjoint, needed_names(parse(expression)))):
-            hopeless += 1
-            assert not root.xpath(expression), expression
-    assert hopeless > 100

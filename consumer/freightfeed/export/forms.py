@@ -16,7 +16,7 @@ from freightfeed.avro.schemas import load_schema
 from freightfeed.delivery.local import decoded
 from freightfeed.export.tables import Row, Table, columns, rows
 from freightfeed.json_form import as_json, spelt
-from freightfeed.record.columns import encode_value
+from freightfeed.record.avro_writer import encode_value
 
 # What spreadsheets take for the start of a formula, in their wide forms too.
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")

@@ -12,12 +12,14 @@ from freightfeed.mapping.sources import Conventions, Source
 from freightfeed.mapping.tables import OTHERWISE, by_code, code_key
 from freightfeed.record.fields import NUMERIC, SCALES, Field
 from freightfeed.record.flags import FlagCode, Flagged
+from freightfeed.text_cache import cached
 
 Convert = Callable[[str], Any]
 """Gives the value in its stored form; None for no value. Raises Flagged."""
 
 TEXT = Field("", "text", "")
 UNIT = Field("", "text", "A measure's unit.")
+_RECURRING = ("code", "word", "currency", "country", "date", "boolean", "count")
 _BOOLEANS = dict.fromkeys(("true", "yes", "y", "1"), True)
 _BOOLEANS |= dict.fromkeys(("false", "no", "n", "0"), False)
 
@@ -61,15 +63,30 @@ class Style:
 _OPTIONS = {option.name for option in fields(Style)}
 
 
-def converter(style: Style, lookups: dict[str, dict[str, str]]) -> Convert | None:
-    """None where the text is the value."""
-    convert = _by_kind(style)
-    if style.lookup is not None:
-        unknown = FlagCode.UNKNOWN_UNIT if style.field is UNIT else FlagCode.UNKNOWN_CODE
-        convert = _looked_up(style.lookup, lookups[style.lookup], convert or str, unknown)
-    if style.null_values:
-        return _unless_null({code_key(text) for text in style.null_values}, convert or str)
-    return convert
+class Converters:
+    """One mapping's. Sources that convert alike share a function, and what it has remembered."""
+
+    def __init__(self, lookups: dict[str, dict[str, str]]) -> None:
+        self._lookups = lookups
+        self._known: dict[Any, Convert | None] = {}
+
+    def of(self, style: Style) -> Convert | None:
+        """None where the text is the value."""
+        field, lists = style.field, (style.date_formats, style.null_values)
+        key = field.kind, field.choices, field is UNIT, style.notation, style.lookup, repr(lists)
+        if key not in self._known:
+            self._known[key] = self._new(style)
+        return self._known[key]
+
+    def _new(self, style: Style) -> Convert | None:
+        convert = _by_kind(style)
+        if style.lookup is not None:
+            unknown = FlagCode.UNKNOWN_UNIT if style.field is UNIT else FlagCode.UNKNOWN_CODE
+            convert = _looked_up(style.lookup, self._lookups[style.lookup], convert or str, unknown)
+        if style.null_values:
+            convert = _unless_null({code_key(text) for text in style.null_values}, convert or str)
+        recurs = style.lookup or style.field.statistic == "codes" or style.field.kind in _RECURRING
+        return cached(convert) if convert and recurs else convert
 
 
 def constant(text: str, style: Style) -> Any:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache
 
 from freightfeed.extract.conversions import Style
 from freightfeed.extract.matches import ReadNode
@@ -11,6 +10,8 @@ from freightfeed.mapping.sources import Source
 from freightfeed.mapping.tables import by_code, code_key
 from freightfeed.record.currencies import SIGNS
 from freightfeed.record.money import Written, as_written
+from freightfeed.text_cache import cached
+from freightfeed.xpath.analysis import end_depth
 from freightfeed.xpath.nodes import Node, Nodes
 from freightfeed.xpath.syntax import Path, Step
 from freightfeed.xpath.types import NODES, TEXT, type_of
@@ -18,7 +19,6 @@ from freightfeed.xpath.types import NODES, TEXT, type_of
 _USUAL_NAME = re.compile(r"(?:cur|curr|curcy|ccy|currency)[-_]?(?:code|cd|id|iso)?", re.IGNORECASE)
 _SAYS_CURRENCY = re.compile(r"cur|ccy|w(?:ae|ä|a)hr|moneda|moeda|devise|divisa|valu[ut]", re.I)
 
-_SHORT = 32
 Marks = frozenset[str]
 
 
@@ -30,7 +30,8 @@ class CurrencyMarks:
         definition = language.definition
         self._is_default = definition.currency_at is None
         self._codes: dict[str, str] = {}
-        self._recent_mark = lru_cache(maxsize=256)(self._mark)
+        self._recent_mark = cached(self._mark)
+        self._named_by_paths: set[str] = set()
         self._names: set[str] = set()
         totals = {path.steps for path in self._paths(definition.fields.get("total_amount"))}
         for path in self._paths(definition.fields.get("currency")):
@@ -49,10 +50,33 @@ class CurrencyMarks:
     def is_name(self, name: str) -> bool:
         return self._is_default and (name in self._names or bool(_USUAL_NAME.fullmatch(name)))
 
+    def may_be_name(self, name: str) -> bool:
+        """Whether the walk should collect the texts of elements and attributes of this name."""
+        return name in self._named_by_paths or self.is_name(name)
+
+    def have_walk_collect(self, style: Style, depth: float) -> bool:
+        """Have the walk collect every mark of an amount at this depth in the record, if it can.
+
+        A record in which it meets no second currency then needs no look beside each amount.
+        """
+        definition = self._language.definition
+        if style.currency_at is None:
+            return depth > 0 and not definition.named_by
+        for tree in map(self._language.parse, style.currency_at):
+            last = tree.steps[-1] if isinstance(tree, Path) else None
+            if not isinstance(last, Step) or last.name[-1] in "*)" or end_depth(tree, depth) <= 0:
+                return False
+            # The walk knows an alias only as a qualifier, and passes over what paths see through.
+            is_met = last.axis == "child" and last.name not in definition.see_through
+            is_met &= definition.named_by.items() <= definition.shape.qualifiers.items()
+            if definition.named_by and not is_met:
+                return False
+            self._named_by_paths.add(last.name)
+        return True
+
     def marks(self, texts: Iterable[str]) -> Marks:
         """Those of the texts that are a currency's code or sign, in capitals."""
-        marks = [self._recent_mark(t) if len(t) < _SHORT else self._mark(t) for t in texts]
-        return frozenset(filter(None, marks))
+        return frozenset(filter(None, map(self._recent_mark, texts)))
 
     def _mark(self, text: str) -> str | None:
         mark = (self._codes.get(code_key(text)) or text.strip()).upper()

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterable
 from datetime import date, datetime
-from functools import lru_cache
 
 from freightfeed.record.flags import FlagCode, Flagged
 
@@ -54,7 +53,6 @@ def date_reader(formats: Iterable[str]) -> Callable[[str], int]:
     """Reads a date as days since 1970."""
     patterns = tuple(formats)
 
-    @lru_cache(maxsize=2048)  # Only texts that are dates stay in it, and those are short.
     def read(text: str) -> int:
         if len(text) > _MAX_LENGTH:
             raise Flagged(FlagCode.BAD_DATE, text, "not a date")

@@ -22,7 +22,7 @@ class Layout:
     def of(cls, group: Group, readers: list[MemberReader]) -> Self:
         mapped = {name for reader in readers for name in reader.if_absent}
         inner: list[Layout] = [
-            cls.of(each, [source.reader for own in owners for source in own.sources])
+            cls.of(each, [source.reader for own in owners for source in own])
             for name, each in group.groups.items()
             if (owners := [reader.groups[name] for reader in readers if name in reader.groups])
         ]

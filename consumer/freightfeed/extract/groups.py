@@ -1,19 +1,20 @@
 """Reading an invoice, its groups, and theirs in turn: one reader for every level of the record."""
 
 from collections.abc import Callable, Container
-from copy import copy
 from dataclasses import replace
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
-from freightfeed.extract.conversions import TEXT, Convert, Style
-from freightfeed.extract.reads import Read
-from freightfeed.extract.trie import ASK, UNWALKED, Found, Wanted
-from freightfeed.extract.values import Scope
+from freightfeed.codegen import Code
+from freightfeed.extract.conversions import TEXT, Style
+from freightfeed.extract.sources import SourceWriter, new_code
+from freightfeed.extract.trie import ASK, UNWALKED, Wanted
 from freightfeed.mapping.model import GroupSource, Owner, field_sources, group_sources, map_sources
 from freightfeed.mapping.sources import Source
-from freightfeed.record.fields import SCALES, Field, Group
+from freightfeed.record.fields import MONEY, SCALES, Field, Group
 from freightfeed.record.flags import FlagCode, Flagged
+from freightfeed.record.money import Written
 from freightfeed.record.values import DOUBTS, Values, blank, doubt
 from freightfeed.xpath.analysis import end_depth, plain_steps, uses_record
 from freightfeed.xpath.nodes import Node
@@ -25,26 +26,30 @@ RANGES = "_ranges"
 NODE = "_node"
 """Where a member was read, in groups that are asked to say so."""
 RangeCheck = Callable[[Any], Flagged | None]
-_MEMBER_BYTES, _BYTES_PER_FIELD = 12, 3  # About what a small member takes when it is encoded.
+# About what a small member takes when it is encoded. A field that is mapped counts twice.
+_MEMBER_BYTES, _BYTES_PER_FIELD = 14, 3
 
 
 class MemberReader:
-    """Reads one invoice, charge, party or other member, as one source maps it."""
+    """Writes the code that reads one invoice, charge or other member, as one source maps it."""
 
-    def __init__(self, group: Group, scope: Scope, style: Style, optional: bool = False) -> None:
+    def __init__(
+        self, group: Group, writer: SourceWriter, style: Style, optional: bool = False
+    ) -> None:
         self.if_absent: dict[str, Flagged | None] = {}
         """Each mapped field, with its flag unless it is optional."""
-        self.groups: dict[str, GroupReader] = {}
-        self._group, self._scope, self._style, self._optional = group, scope, style, optional
+        self.groups: dict[str, list[MemberSource]] = {}
+        self._group, self._writer, self._style, self._optional = group, writer, style, optional
         self._blank: Values = blank(group) | {RANGES: {}}
-        self._fields: list[tuple[str, str | None, Convert | None, Read]] = []
+        self._fields: list[tuple[str, Source, Field]] = []
         self._map_keys: dict[str, list[str]] = {}
 
     def add_all(self, owner: Owner, leave_out: Container[Group] = ()) -> "MemberReader":
         # The first to want an element gets it from the walk, so the largest group goes first.
         for inner in sorted(self._group.groups.values(), key=lambda group: not group.expected):
             if inner not in leave_out and (sources := group_sources(owner, inner)):
-                self.groups[inner.name] = GroupReader(inner, sources, self._scope, self._style)
+                make = partial(MemberSource, inner, outer=self._writer, style=self._style)
+                self.groups[inner.name] = list(map(make, sources))
         for name, source in field_sources(owner, self._group).items():
             self.add(name, source, self._group.fields[name])
         for name in self._group.maps:
@@ -54,130 +59,150 @@ class MemberReader:
         return self
 
     def add(self, name: str, source: Source, field: Field) -> None:
-        style = self._style.of(field)
-        read = self._scope.source(source, style)
-        self._fields.append((name, *self._scope.first_slot(source, style), read))
+        self._fields.append((name, source, field))
         where = source.path if isinstance(source.path, str) else "any of its sources"
         missing = Flagged(FlagCode.MISSING, None, f"no value at {where}")
         self.if_absent[name] = None if source.optional or self._optional else missing
         if source.min is not None or source.max is not None:
             self._blank[RANGES][name] = _range_check(source, field)
 
-    def without(self, names: Container[str]) -> "MemberReader":
-        """The same, but leaving these fields null and unflagged."""
-        fewer = copy(self)
-        fewer._fields = [field for field in self._fields if field[0] not in names]
-        return fewer
+    def code(self, leave_out: Container[str] = (), with_nodes: bool = False) -> Code:
+        """A function that gives the member. The fields in `leave_out` stay null and unflagged."""
+        code = new_code()
+        code.add(f"values = {code.constant(self._blank)}.copy()")
+        for name, source, field in self._fields:
+            if name not in leave_out:
+                self._write_field(code, name, source, field)
+        for name, keys in self._map_keys.items():
+            code.add(code.call(partial(_gather_map, name, keys), "values"))
+        for name, sources in self.groups.items():
+            _write_group(code, self._group.groups[name], sources, with_nodes)
+        code.add("return values")
+        return code
 
-    def read(self, node: Node, found: Found) -> Values:
-        values = self._blank.copy()
-        for name, slot, convert, read in self._fields:
-            try:
-                # Nearly every value is one text that the walk found; that case is spared a call.
-                text = found.get(slot)
-                if type(text) is str and (text := text.strip()):
-                    value = values[name] = text if convert is None else convert(text)
-                    if value is not None:
-                        continue
-                value = values[name] = read(node, found)
-            except Flagged as flag:
-                # Its traceback would keep the record's elements alive.
-                doubt(values, name, flag.with_traceback(None))
-            else:
-                # What the walk found is in the file once, but a path can give one text to all.
-                if type(value) is str:
-                    node.tree.on_built(len(value if value.isascii() else value.encode()))
-                elif value is None and (missing := self.if_absent[name]):
-                    doubt(values, name, missing)
-        if self._map_keys:
-            for name, keys in self._map_keys.items():
-                entries = ((key, values.pop(f"{name}.{key}", None)) for key in keys)
-                values[name] = {key: text for key, text in entries if text is not None}
-        if self.groups:
-            for group in self.groups.values():
-                group.read_into(values, node, found)
-        return values
+    def _write_field(self, code: Code, name: str, source: Source, field: Field) -> None:
+        key, add_doubt = code.constant(name), code.constant(doubt)
+        with code.block("try:"):
+            self._writer.source(code, "value", source, self._style.of(field))
+            with code.block("if value is not None:"):
+                code.add(f"values[{key}] = value")
+                if field.kind in MONEY:
+                    is_written = f"type(value) is {code.constant(Written)}"
+                    code.add(f"if {is_written}: node.tree.notes.has_written = True")
+            if missing := self.if_absent[name]:
+                code.add(f"else: {add_doubt}(values, {key}, {code.constant(missing)})")
+        with code.block(f"except {code.constant(Flagged)} as flag:"):
+            # Its traceback would keep the record's elements alive.
+            code.add(f"{add_doubt}(values, {key}, flag.with_traceback(None))")
 
 
 class MemberSource:
-    """Finds and reads the members that one source of a group gives."""
+    """Writes the code that finds and reads the members that one source of a group gives."""
 
-    def __init__(self, group: Group, source: GroupSource, outer: Scope, style: Style) -> None:
-        tree = outer.language.members(source)
-        self._when = outer.condition(source.when) if source.when else None
-        self._select = outer.evaluator(tree, NODES) if tree else None
-        self.check_namespace = outer.namespace_check(tree) if tree else None
-        self._keeps_empty = group.keeps_empty and tree is not None
-        self._telling = [n for n, f in group.fields.items() if not f.label] + list(group.groups)
-        self._member_bytes = _MEMBER_BYTES + _BYTES_PER_FIELD * len(group.fields)
+    def __init__(
+        self, group: Group, source: GroupSource, outer: SourceWriter, style: Style
+    ) -> None:
+        self.source, self._outer = source, outer
+        self._tree = tree = outer.language.members(source)
         place = _open(tree, outer.wanted) if tree else None
         self._slot = place.opens if place else None
-        scope = replace(outer, wanted=place, trees=[]) if tree else outer
-        scope = replace(scope, is_record=False)
+        writer = replace(outer, is_record=False)
+        if tree:
+            writer = replace(writer, wanted=place, trees=[], depth=end_depth(tree, outer.depth))
         optional = source.optional and not group.expected
-        self.reader = MemberReader(group, scope, style, optional).add_all(source)
-        leaves = any(end_depth(t, 0) < 0 or uses_record(t) for t in scope.trees) if tree else False
+        self.reader = MemberReader(group, writer, style, optional).add_all(source)
+        self._read = self.reader.code()
+        fields = len(group.fields) + len(self.reader.if_absent)
+        self._member_bytes = _MEMBER_BYTES + _BYTES_PER_FIELD * fields
+        telling = [n for n, f in group.fields.items() if not f.label] + list(group.groups)
+        self._telling = None if group.keeps_empty and tree else telling
+        leaves = tree and any(end_depth(t, 0) < 0 or uses_record(t) for t in writer.trees)
         self._walk_suffices = bool(tree and plain_steps(tree) and not leaves)
         if tree:
             outer.trees.extend([tree, Path((Step("parent"),))] if leaves else [tree])
 
-    def read(self, node: Node, found: Found, with_nodes: bool = False) -> list[Values]:
-        """Raises Flagged if `when` cannot be answered."""
-        if self._when and not self._when(node, found):
-            return []
-        places, read = self._find(node, found), self.reader.read
-        members = [read(inner, own) for inner, own in places]
-        if with_nodes:
-            for member, (inner, _) in zip(members, places, strict=True):
-                member[NODE] = inner
-        kept = members if self._keeps_empty else list(filter(self._says_something, members))
-        node.tree.on_built(len(kept) * self._member_bytes)
-        return kept
+    def write(self, code: Code, with_nodes: bool) -> None:
+        """Append them to the list `members`. The code raises Flagged if it cannot tell them."""
+        check = self._outer.check(code, self._tree) if self._tree else None
+        before = code.variable("len(members)") if check else None
+        when = self._outer.condition(code, self.source.when) if self.source.when else "True"
+        with code.block(f"if {when}:"):
+            places = self._write_places(code)
+            with code.block(f"if {places}:"):
+                code.add(f"node.tree.notes.on_built(len({places}) * {self._member_bytes})")
+                self._write_loop(code, places, with_nodes)
+        if check:
+            code.add(f"if len(members) == {before}: {check}")
 
-    def _find(self, node: Node, found: Found) -> list[tuple[Node, Found]]:
-        if self._select is None:
-            return [(node, found)]
-        walked = found.get(self._slot)
-        if walked is None:
-            return []
-        if walked is ASK:
-            return [(inner, UNWALKED) for inner in self._select(node) if inner.is_element]
+    def _write_places(self, code: Code) -> str:
+        if self._tree is None:
+            return code.variable("[(node, found)]")
+        if self._slot is None:
+            return self._outer.language.compiler.write(code, self._tree, NODES)
+        code.add(f"walked = found.get({code.constant(self._slot)})")
+        choose = f"{code.lazy(self._chooser)}(node, walked)"
         if self._walk_suffices:
-            return [(Node(element, None, 0, node.tree), own) for element, own in walked]
-        by_element = dict(walked)  # The walk knows no predicates, so the path chooses.
-        return [(inner, by_element[inner.element]) for inner in self._select(node)]
+            choose = f"({choose} if walked is {code.constant(ASK)} else walked)"
+        return code.variable(f"walked and {choose}")
 
-    def _says_something(self, member: Values) -> bool:
-        return any(member[name] not in (None, (), [], {}) for name in self._telling) or any(
-            flag.code != FlagCode.MISSING and name in self._telling for name, flag in member[DOUBTS]
-        )
+    def _write_loop(self, code: Code, places: str, with_nodes: bool) -> None:
+        is_walked = self._tree is None or self._slot is not None
+        with code.block(f"for {'inner, own' if is_walked else 'inner'} in {places}:"):
+            if self._walk_suffices and self._slot:
+                node = code.call(Node, "inner", "None", "()", "node.tree")
+                code.add(f"if {places} is walked: inner = {node}")
+            elif not is_walked:
+                code.add("if not inner.is_element: continue")
+            own = "own" if is_walked else code.constant(UNWALKED)
+            code.add(f"member = {code.lazy(self._read.build)}(inner, {own})")
+            if with_nodes:
+                code.add(f"member[{code.constant(NODE)}] = inner")
+            keep = "members.append(member)"
+            if self._telling is not None:
+                keep = f"if {code.call(partial(_says_something, self._telling), 'member')}: {keep}"
+            code.add(keep)
+
+    def _chooser(self) -> Callable[[Node, Any], list[tuple[Node, Any]]]:
+        """The walk knows no predicates, and gives its elements no parents, so the path chooses."""
+        assert self._tree is not None
+        select = self._outer.language.compiler.compile(self._tree, NODES)
+
+        def choose(node: Node, walked: Any) -> list[tuple[Node, Any]]:
+            if walked is ASK:
+                return [(inner, UNWALKED) for inner in select(node) if inner.is_element]
+            by_element = dict(walked)
+            return [(inner, by_element[inner.element]) for inner in select(node)]
+
+        return choose
 
 
-class GroupReader:
-    """Reads a group's members from each of its sources in turn."""
+def _write_group(code: Code, group: Group, sources: list[MemberSource], with_nodes: bool) -> None:
+    name, doubts = code.constant(group.name), code.constant(DOUBTS)
+    code.add("members = []")
+    is_expected = group.expected and not all(each.source.optional for each in sources)
+    before = code.variable(f"values[{doubts}]") if is_expected else None
+    for source in sources:
+        with code.block("try:"):
+            source.write(code, with_nodes)
+        with code.block(f"except {code.constant(Flagged)} as flag:"):
+            code.add(code.call(doubt, "values", name, "flag.without_text()"))
+    code.add(f"if members: values[{name}] = members")
+    if is_expected:
+        where = " or ".join(s.source.each or s.source.starts_at or "its source" for s in sources)
+        missing = code.constant(Flagged(FlagCode.MISSING, None, f"no element at {where}"))
+        code.add(f"elif values[{doubts}] is {before}: {code.call(doubt, 'values', name, missing)}")
 
-    def __init__(self, group: Group, sources: list[GroupSource], scope: Scope, style: Style):
-        self.sources = [MemberSource(group, source, scope, style) for source in sources]
-        self.with_nodes = False
-        self._group = group
-        self._if_none = None
-        if group.expected and not all(source.optional for source in sources):
-            where = " or ".join(s.each or s.starts_at or "its source" for s in sources)
-            self._if_none = Flagged(FlagCode.MISSING, None, f"no element at {where}")
 
-    def read_into(self, owner: Values, node: Node, found: Found) -> None:
-        name, members, doubts = self._group.name, [], owner[DOUBTS]
-        for source in self.sources:
-            try:
-                own = source.read(node, found, self.with_nodes)
-                if not own and source.check_namespace:
-                    source.check_namespace(node)
-                members += own
-            except Flagged as flag:
-                doubt(owner, name, Flagged(flag.code, None, flag.hint))
-        if not members and self._if_none and owner[DOUBTS] is doubts:
-            doubt(owner, name, self._if_none)
-        owner[name] = members
+def _says_something(telling: list[str], member: Values) -> bool:
+    for name in telling:
+        if member[name] or member[name] not in (None, (), {}):
+            return True
+    return any(flag.code != FlagCode.MISSING and name in telling for name, flag in member[DOUBTS])
+
+
+def _gather_map(name: str, keys: list[str], values: Values) -> None:
+    entries = ((key, values.pop(f"{name}.{key}", None)) for key in keys)
+    values[name] = {key: text for key, text in entries if text is not None}
 
 
 def _open(members: Expression, wanted: Wanted | None) -> Wanted | None:

@@ -1,18 +1,19 @@
 """Reading one record element as one canonical invoice."""
 
-from collections.abc import Iterable
+from collections.abc import Callable
+from typing import Any
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
-from freightfeed.extract.conversions import Style
+from freightfeed.extract.conversions import Converters, Style
 from freightfeed.extract.currency_marks import CurrencyMarks
 from freightfeed.extract.finishing import Layout
 from freightfeed.extract.groups import MemberReader
-from freightfeed.extract.reads import Read
+from freightfeed.extract.notes import Notes
 from freightfeed.extract.shipments import ShipmentsReader
+from freightfeed.extract.sources import SourceWriter, new_code
 from freightfeed.extract.statistics import SPELLINGS
 from freightfeed.extract.surroundings import HeaderNeeds
-from freightfeed.extract.trie import UNWALKED, Found, Wanted
-from freightfeed.extract.values import Scope
+from freightfeed.extract.trie import UNWALKED, Found, Read, Wanted
 from freightfeed.mapping.model import BalanceRules, Definition, group_sources
 from freightfeed.mapping.resolved import Mapping
 from freightfeed.record.balance import ADJUSTMENT, INCLUDES, MAY_INCLUDE, Balance
@@ -22,7 +23,7 @@ from freightfeed.record.invoice import INVOICE, SHIPMENTS
 from freightfeed.record.money import Place, Written, settle
 from freightfeed.record.values import Values, doubt, is_unstated
 from freightfeed.xpath.nodes import Node
-from freightfeed.xpath.types import TEXT
+from freightfeed.xpath.types import BOOLEAN, TEXT
 
 
 class InvoiceReader:
@@ -35,54 +36,70 @@ class InvoiceReader:
         self.wanted = Wanted()
         # The walk knows elements by their own names only.
         wanted = None if definition.named_by else self.wanted
-        scope = Scope(
-            language=language, currency_marks=self.currency_marks, wanted=wanted, is_record=True
+        writer = SourceWriter(
+            language=language,
+            converters=Converters(definition.lookups),
+            currency_marks=self.currency_marks,
+            wanted=wanted,
+            is_record=True,
         )
         style = Style().under(definition)
-        whole = MemberReader(INVOICE, scope, style).add_all(definition, leave_out=[SHIPMENTS])
-        self._read: Read = whole.read
-        self._layout = Layout.of(INVOICE, [whole])
+        whole = MemberReader(INVOICE, writer, style).add_all(definition, leave_out=[SHIPMENTS])
+        self._read: Read
         if sources := group_sources(definition, SHIPMENTS):
-            shipments = ShipmentsReader(whole, sources, scope, style)
+            shipments = ShipmentsReader(whole, sources, writer, style)
             self._read = shipments.read
             self._layout = Layout.with_shipments(whole, [s.reader for s in shipments.sources])
+        else:
+            self._read = whole.code().build()
+            self._layout = Layout.of(INVOICE, [whole])
         rules = definition.balance if isinstance(definition.balance, BalanceRules) else None
         self._balance = Balance(bool(rules and rules.tax_usually_included))
         self._checks_balance = bool(definition.balance)
-        self._adjustments = _adjustments(rules, scope, style) if rules else {}
-        self._negate = scope.condition(definition.negate_when) if definition.negate_when else None
-        skip_when, record_type = definition.skip_when, definition.shape.record_type
-        self.skips = language.compiler.test(language.parse(skip_when)) if skip_when else None
-        self.is_unreadable = self.record_type = None
-        if definition.unreadable_when:
-            self.is_unreadable = language.compiler.test(language.parse(definition.unreadable_when))
-        if record_type:
-            self.record_type = language.compiler.compile(language.parse(record_type), TEXT)
+        self._adjustments = _adjustments(rules, writer, style) if rules else {}
+        self._negate: Read | None = None
+        if definition.negate_when:
+            code = new_code()
+            code.add(f"return {writer.condition(code, definition.negate_when)}")
+            self._negate = code.build()
+
+        def compiled(path: str | None, wanted: str) -> Callable[[Node], Any] | None:
+            return language.compiler.compile(language.parse(path), wanted) if path else None
+
+        self.skips = compiled(definition.skip_when, BOOLEAN)
+        self.is_unreadable = compiled(definition.unreadable_when, BOOLEAN)
+        self.record_type = compiled(definition.shape.record_type, TEXT)
 
     def read(self, record: Node, found: Found, currencies: set[str], scac: str | None) -> Values:
         """The invoice in its stored form. `currencies` are the texts that may name one."""
-        spellings = record.tree.notes = {}
+        notes: Notes = record.tree.notes
+        notes.spellings = {}
+        notes.reads_marks = notes.has_written = False
         invoice: Values = self._read(record, found)
         own = {invoice["currency"]}
-        # The walk's texts come without their currencies, which matters only if there is a second.
+        # Amounts were read without their currencies, which matters only if there is a second.
         if not currencies <= own and not self.currency_marks.marks(currencies) <= own:
-            found = UNWALKED
+            found, notes.reads_marks = UNWALKED, True
             invoice = self._read(record, found)
-        money = self._layout.money(invoice)
-        for name, readers in self._adjustments.items():
-            invoice[name] = [reader.read(record, found) for reader in readers]
-            money += [(member, ADJUSTMENT.fields["amount"]) for member in invoice[name]]
-        negated = self._negate is not None and self._sign(invoice, money, record, found)
-        if written := [place for place in money if type(place[0][place[1].name]) is Written]:
-            settle(invoice, written)
+        for name, reads in self._adjustments.items():
+            invoice[name] = [read(record, found) for read in reads]
+        negated = self._negate is not None and self._sign(invoice, record, found)
+        if notes.has_written:
+            money = self._money(invoice)
+            if written := [place for place in money if type(place[0][place[1].name]) is Written]:
+                settle(invoice, written)
         fill_defaults(invoice, scac, negated)
         if self._checks_balance:
             self._balance.check(invoice)
         invoice["flags"] = self._layout.finish(invoice)
-        invoice[SPELLINGS] = spellings
+        invoice[SPELLINGS] = notes.spellings
         return invoice
 
-    def _sign(self, invoice: Values, money: Iterable[Place], record: Node, found: Found) -> bool:
+    def _money(self, invoice: Values) -> list[Place]:
+        adjustments = (member for name in self._adjustments for member in invoice[name])
+        return self._layout.money(invoice) + [(m, ADJUSTMENT.fields["amount"]) for m in adjustments]
+
+    def _sign(self, invoice: Values, record: Node, found: Found) -> bool:
         """Negate a credit note's amounts. Where the sign is unknown, so is every amount."""
         assert self._negate is not None
         unknown = None
@@ -91,7 +108,7 @@ class InvoiceReader:
                 return False
         except Flagged as flag:
             unknown = flag.with_traceback(None)
-        for values, field in money:
+        for values, field in self._money(invoice):
             if field.kind == "amount" and values[field.name]:
                 values[field.name] = None if unknown else -values[field.name]
                 if unknown:
@@ -112,15 +129,15 @@ def _with_optional_scac(definition: Definition) -> Definition:
     return definition.model_copy(update={"fields": fields})
 
 
-def _adjustments(rules: BalanceRules, scope: Scope, style: Style) -> dict[str, list[MemberReader]]:
-    readers: dict[str, list[MemberReader]] = {}
+def _adjustments(rules: BalanceRules, writer: SourceWriter, style: Style) -> dict[str, list[Read]]:
+    reads: dict[str, list[Read]] = {}
     for name, sources in ((INCLUDES, rules.includes), (MAY_INCLUDE, rules.may_include)):
         for source in sources:
-            reader = MemberReader(ADJUSTMENT, scope, style)
+            reader = MemberReader(ADJUSTMENT, writer, style)
             absent_is_zero = source.model_copy(update={"default": source.default or "0"})
             reader.add("amount", absent_is_zero, ADJUSTMENT.fields["amount"])
-            readers.setdefault(name, []).append(reader)
-    return readers
+            reads.setdefault(name, []).append(reader.code().build())
+    return reads
 
 
 _readers: WeakKeyDictionary[Mapping, InvoiceReader] = WeakKeyDictionary()

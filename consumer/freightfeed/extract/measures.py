@@ -1,14 +1,14 @@
 """Converting weights, lengths and distances from the units that their file states."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import takewhile
 from operator import eq
 from typing import Any
 
 from freightfeed.extract.conversions import UNIT, Style
 from freightfeed.extract.matches import ReadNode, picker
-from freightfeed.extract.reads import Read
-from freightfeed.extract.trie import ASK, UNWALKED, Found
+from freightfeed.extract.trie import UNWALKED, Found, Read
 from freightfeed.mapping.sources import Source
 from freightfeed.mapping.units import UNITS
 from freightfeed.record.flags import FlagCode, Flagged
@@ -58,37 +58,25 @@ def _is_one_level_down(step: Step | Nested) -> bool:
 
 
 def with_own_units(
-    whole: Read,
-    slot: str | None,
-    select: Callable[[Node], Nodes],
-    check_namespace: Callable[[Node], None] | None,
-    read_number: ReadNode,
-    units: list[tuple[Read, int | None]],
-    style: Style,
-) -> Read:
-    """Converts each match from its own unit. `whole` takes one unit for the whole scope."""
-    # A unit within the measure's element cannot be another's, so one match needs no pairing.
-    within = not any(levels for _, levels in units)
+    read_number: ReadNode, units: list[tuple[Read, int | None]], style: Style
+) -> Callable[[Nodes, Node, Found], Any]:
+    """Gives the value of some matches, each converted from its own unit."""
+    of_scope = [unit for unit, levels in units if levels is None]
 
-    def read(node: Node, found: Found) -> Any:
-        if within and found.get(slot) is not ASK:
-            return whole(node, found)
-        nodes = select(node)
-        if not nodes:
-            return check_namespace(node) if check_namespace else None
-        general = tuple(_outcome(unit, node, found) for unit, levels in units if levels is None)
-        if type(nodes) is not Shared:
-            return picker(converter(general), style)(nodes)
-        if (read, general) not in nodes.memo:
-            nodes.memo[read, general] = picker(converter(general), style)
-        return nodes.memo[read, general](nodes)
+    def read(matches: Nodes, node: Node, found: Found) -> Any:
+        if type(matches) is list and len(matches) == 1:
+            general = (_outcome(unit, node, found) for unit in of_scope)
+            return convert(general, matches[0])
+        outcomes = tuple(_outcome(unit, node, found) for unit in of_scope)
+        if type(matches) is not Shared:
+            return picker(partial(convert, outcomes), style)(matches)
+        if (read, outcomes) not in matches.memo:
+            matches.memo[read, outcomes] = picker(partial(convert, outcomes), style)
+        return matches.memo[read, outcomes](matches)
 
-    def converter(general: tuple[Any, ...]) -> ReadNode:
-        def convert(match: Node) -> Any:
-            value = read_number(match)
-            return value and in_unit(value, _unit_of(match, units, general), style)
-
-        return convert
+    def convert(general: Iterable[Any], match: Node) -> Any:
+        value = read_number(match)
+        return value and in_unit(value, _unit_of(match, units, general), style)
 
     return read
 
@@ -101,10 +89,10 @@ def _outcome(unit: Read, node: Node, found: Found) -> Any:
         return flag.code, flag.raw, flag.hint
 
 
-def _unit_of(match: Node, units: list[tuple[Read, int | None]], general: tuple[Any, ...]) -> Any:
-    outcomes, lineage = iter(general), list(match.lineage())
+def _unit_of(match: Node, units: list[tuple[Read, int | None]], general: Iterable[Any]) -> Any:
+    outcomes = iter(general)
     for unit, levels in units:
-        stated = next(outcomes) if levels is None else unit(lineage[levels], UNWALKED)
+        stated = next(outcomes) if levels is None else unit(match.above(levels), UNWALKED)
         if isinstance(stated, tuple):
             raise Flagged(*stated)
         if stated:

@@ -22,6 +22,7 @@ _SIGNS = {"#": 1, "+#": 1, "#+": 1, "#DR": 1, "-#": -1, "#-": -1, "(#)": -1, "#C
 _GROUPED = re.compile(r"[1-9]\d{0,2}(\D)\d{3}(?:\1\d{3})*|[1-9]\d?(,)(?:\d\d,)+\d{3}")
 _NO_DIGIT = re.compile("[^0-9]")
 _MAX_LENGTH = 100
+_LONGEST_PLAIN = 12  # So short a number fits every kind.
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,14 +77,19 @@ def _read(text: str, notation: Notation, money: bool) -> _Exact:
 def decimal_reader(notation: Notation, kind: Kind = "amount") -> Callable[[str], int | Written]:
     """Reads an exact number in its kind's stored form, or as Written if that cannot say it all."""
     separator, scale, money = notation.decimal_separator, SCALES[kind], kind != "decimal"
-    longest_plain = 0 if notation.implied_decimals else 12
-    factors: list[int] = [10 ** (scale - decimals) for decimals in range(scale + 1)]
+    implied = notation.implied_decimals or 0
+    # By the decimals that are written, for numbers of digits and at most one decimal mark.
+    factors = {places: 10 ** (scale - places) for places in range(scale + 1)} if not implied else {}
+    implied_factor = 10 ** (scale - implied) if 0 < implied <= scale else 0
 
     def read(text: str) -> int | Written:
-        whole, _, fraction = text.partition(separator)
-        digits, decimals = whole + fraction, len(fraction)
-        if digits.isdigit() and len(text) <= longest_plain and decimals <= scale and text.isascii():
-            return int(digits) * factors[decimals]
+        if len(text) <= _LONGEST_PLAIN and text.isascii():
+            whole, _, fraction = text.partition(separator)
+            if (digits := whole + fraction).isdigit():
+                if factor := factors.get(len(fraction)):
+                    return int(digits) * factor
+                if implied_factor and digits == text:
+                    return int(digits) * implied_factor
         number, decimals, marks = _read(text, notation, money)
         fine, rest = divmod(number * 10**FINE_SCALE, 10**decimals)
         if rest or abs(fine) >= FINE_BOUND:

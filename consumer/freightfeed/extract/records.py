@@ -11,6 +11,7 @@ from freightfeed.extract.batch import Batch
 from freightfeed.extract.envelope import Envelope
 from freightfeed.extract.headers import Kept
 from freightfeed.extract.invoice import reader_for
+from freightfeed.extract.notes import Notes
 from freightfeed.extract.profile import MAX_CODE_LENGTH, PathCount, Profile, RecordProfile
 from freightfeed.extract.statistics import Statistics
 from freightfeed.extract.surroundings import Surroundings
@@ -44,13 +45,12 @@ class Records:
         self._trie = Trie(
             definition.shape,
             limits,
-            reader.currency_marks.is_name,
+            reader.currency_marks.may_be_name,
             prefixes=definition.namespaces,
             see_through=mapping.unprofiled,
         )
-        self._around = Surroundings(
-            reader.header_needs, mapping.language.naming, self._trie.names, limits, self._note_built
-        )
+        notes = Notes(self._note_built)
+        self._around = Surroundings(reader.header_needs, mapping.language.naming, limits, notes)
         self.envelope = Envelope(
             self._trie, mapping.record_steps, self._around.headers, self._read, definition.wait_for
         )
@@ -78,6 +78,7 @@ class Records:
             invoice = self._invoice(self._around.enter(record, parent), place, miscounts)
         except RecursionError:  # `skip_when` sees a record before the walk has measured it.
             raise self._limits.exceeded("max_depth", "the nesting of elements") from None
+        self._trie.walked.clear()
         self._around.leave(record)
         self.is_in_record = False
         if invoice:

@@ -1,14 +1,15 @@
 """Sharing an invoice out among its shipments. A lone shipment is the invoice's top level."""
 
 from collections.abc import Sequence
-from itertools import chain
+from functools import cache, partial
 from typing import Any
 
+from freightfeed.codegen import Code
 from freightfeed.extract.conversions import Style
 from freightfeed.extract.groups import NODE, RANGES, MemberReader, MemberSource
 from freightfeed.extract.matches import comparable
+from freightfeed.extract.sources import SourceWriter
 from freightfeed.extract.trie import Found
-from freightfeed.extract.values import Scope
 from freightfeed.mapping.model import GroupSource
 from freightfeed.record.flags import FlagCode, Flagged
 from freightfeed.record.invoice import SHIPMENTS
@@ -31,21 +32,22 @@ class ShipmentsReader:
     """Reads a whole invoice whose mapping has shipments."""
 
     def __init__(
-        self, invoice: MemberReader, sources: list[GroupSource], scope: Scope, style: Style
+        self, invoice: MemberReader, sources: list[GroupSource], writer: SourceWriter, style: Style
     ) -> None:
-        self.sources = [MemberSource(SHIPMENTS, source, scope, style) for source in sources]
-        self._merge_by = [getattr(source, "merge_by", None) for source in sources]
-        self._whole = invoice
-        self._consolidated = invoice.without(SHIPMENTS.values)
-        for group in invoice.groups.values():
-            group.with_nodes = True
+        # The invoice's own fields are the first to be given the walk's texts.
+        self._whole = invoice.code(with_nodes=True)
+        self._consolidated = cache(lambda: invoice.code(SHIPMENTS.values, with_nodes=True))
+        self._groups = list(invoice.groups)
+        self.sources = [MemberSource(SHIPMENTS, source, writer, style) for source in sources]
+        self._find = self._code()
         flags = (pair for source in self.sources for pair in source.reader.if_absent.items())
         self._if_none = {name: f for name, f in flags if f and name not in invoice.if_absent}
 
     def read(self, record: Node, found: Found) -> Values:
         problems: list[Flagged] = []
-        shipments = self._shipments(record, found, problems)
-        invoice = (self._consolidated if len(shipments) > 1 else self._whole).read(record, found)
+        shipments: list[Values] = self._find.build()(record, found, problems)
+        code = self._consolidated() if len(shipments) > 1 else self._whole
+        invoice: Values = code.build()(record, found)
         for flag in problems if not shipments else ():
             doubt(invoice, SHIPMENTS.name, flag)
         if len(shipments) > 1:
@@ -54,34 +56,32 @@ class ShipmentsReader:
             _lift(shipments[0], invoice)
         else:
             invoice[DOUBTS] += tuple(self._if_none.items())
-        for name in self._whole.groups:
+        for name in self._groups:
             for member in invoice[name]:
                 member.pop(NODE, None)
         for shipment in shipments:
             del shipment[_ELEMENTS]
         return invoice
 
-    def _shipments(self, record: Node, found: Found, problems: list[Flagged]) -> list[Values]:
-        for source, merge_by in zip(self.sources, self._merge_by, strict=True):
-            try:
-                shipments = source.read(record, found, with_nodes=True)
-                if not shipments and source.check_namespace:
-                    source.check_namespace(record)
-            except Flagged as flag:
-                problems.append(Flagged(flag.code, None, flag.hint))
-                continue
-            for shipment in shipments:
-                node = shipment.pop(NODE)
-                shipment[_ELEMENTS] = node.elements() if type(node) is Wrapper else [node.element]
-            if shipments:
-                return _merged_by(merge_by, shipments) if merge_by else shipments
-        return []
+    def _code(self) -> Code:
+        """A function that gives the shipments of the first source that has any."""
+        code = Code("node", "found", "problems")
+        code.add("members = []")
+        for source in self.sources:
+            with code.block("try:"):
+                source.write(code, with_nodes=True)
+            with code.block(f"except {code.constant(Flagged)} as flag:"):
+                code.add("problems.append(flag.without_text())")
+            finish = partial(_finished, getattr(source.source, "merge_by", None))
+            code.add(f"if members: return {code.constant(finish)}(members)")
+        code.add("return members")
+        return code
 
     def _share_out(self, invoice: Values, shipments: list[Values]) -> None:
         """A member that lies within a shipment moves there, or else is given its index."""
         invoice[SHIPMENTS.name] = shipments
         indexes = {e: index for index, each in enumerate(shipments) for e in each[_ELEMENTS]}
-        for name in self._whole.groups:
+        for name in self._groups:
             if name not in SHIPMENTS.groups:
                 for member in invoice[name]:
                     member["shipment_index"] = _shipment_of(member[NODE], indexes)
@@ -94,9 +94,18 @@ class ShipmentsReader:
                 shipments[index or 0][name] = [*members, *shipments[index or 0][name]]
 
 
+def _finished(merge_by: str | None, shipments: list[Values]) -> list[Values]:
+    for shipment in shipments:
+        node = shipment.pop(NODE)
+        shipment[_ELEMENTS] = node.elements() if type(node) is Wrapper else [node.element]
+    return _merged_by(merge_by, shipments) if merge_by else shipments
+
+
 def _shipment_of(node: Node, indexes: dict[Any, int]) -> int | None:
-    lineage = chain([node.element], node.element.iterancestors())
-    return next((indexes[element] for element in lineage if element in indexes), None)
+    element = node.element
+    while element is not None and element not in indexes:
+        element = element.getparent()
+    return indexes.get(element)
 
 
 def _lift(shipment: Values, invoice: Values) -> None:

@@ -1,16 +1,16 @@
 """Placing each record among its headers, for paths that leave the record."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Self
 
 from lxml import etree
 
 from freightfeed.extract.headers import Headers, Kept
+from freightfeed.extract.notes import Notes
 from freightfeed.limits import Limits
 from freightfeed.mapping.resolved import Mapping
 from freightfeed.xpath.analysis import choosing_texts, element_names, uses_record
-from freightfeed.xpath.nodes import Document, Naming, Node, Nodes, Tree
+from freightfeed.xpath.nodes import DocumentNode, Naming, Node, Nodes, Tree
 
 
 @dataclass(slots=True)
@@ -43,25 +43,20 @@ class Surroundings:
     """The headers' nodes, and all that was worked out from them, last until the headers change."""
 
     def __init__(
-        self,
-        needs: HeaderNeeds | None,
-        naming: Naming,
-        names: set[str],
-        limits: Limits,
-        on_built: Callable[[int], None],
+        self, needs: HeaderNeeds | None, naming: Naming, limits: Limits, notes: Notes
     ) -> None:
         self.headers = Headers(needs.names, needs.choosing_texts, limits) if needs else None
         self._needs = needs or HeaderNeeds()
-        self._own = Tree(naming, None if naming.named_by else names, on_built)
-        self._outer = Tree(naming, None, on_built)
+        self._own = Tree(naming, notes)
+        self._outer = Tree(naming, notes)
         self._parent: Node | None = None
         self._placed_in: etree._Element | None = None
 
     def enter(self, record: etree._Element, parent: Kept | None) -> Node:
         if self.headers is None:
-            node = Node(record, None, 0, self._own)
+            node = Node(record, None, (), self._own)
         elif parent is None:
-            (node,) = Document([record], None, 0, self._own).children()
+            (node,) = DocumentNode([record], None, (), self._own).children()
         else:
             node = self._among_headers(record, parent, self.headers)
         self._own.record = self._outer.record = node
@@ -90,7 +85,7 @@ class Surroundings:
 
     def _node_of(self, kept: Kept) -> Node:
         if kept.parent is None:
-            return Document([kept.copy], None, 0, self._outer).children()[0]
+            return DocumentNode([kept.copy], None, (), self._outer).children()[0]
         return _child(self._node_of(kept.parent), kept.copy, self._outer)
 
     def _forget_headers(self) -> None:
@@ -101,7 +96,7 @@ class Surroundings:
 def _child(parent: Node, element: etree._Element, tree: Tree) -> Node:
     """The element's node. If the parent does not hold it, it stands after the parent's children."""
     children = parent.alone().derive(_by_element)
-    return children.get(element) or Node(element, parent, len(children), tree)
+    return children.get(element) or Node(element, parent, (*parent.order, len(children)), tree)
 
 
 def _by_element(alone: Nodes) -> dict[etree._Element, Node]:

@@ -11,24 +11,29 @@ from freightfeed.extract.profile import MAX_CODE_LENGTH, MAX_CODE_VALUES
 from freightfeed.limits import Limits
 from freightfeed.mapping.patterns import path_pattern
 from freightfeed.mapping.shape_rules import ShapeRules
+from freightfeed.xpath.nodes import Node
 from freightfeed.xpath.tags import UNDECLARED, local_name, namespace_of
 
-Found = dict[str | None, Any]
-"""What a walk found, by slot. A value's slot has its one text, or else ASK, as the slot None
-always has. A slot that opens a group's members has (element, Found) pairs."""
+Found = dict[str, Any]
+"""What a walk found, by slot. A value's slot has its one text, or else ASK. A slot
+that opens a group's members has (element, Found) pairs."""
+
+Read = Callable[[Node, Found], Any]
+"""Gives a value or a member, from the node where its paths start and what the walk found there."""
 
 ASK = object()
 """The walk cannot tell, so the path must be evaluated."""
 
 
-class _Unwalked(dict[str | None, Any]):
-    def get(self, slot: str | None, default: Any = None, /) -> Any:
+class _Unwalked(dict[str, Any]):
+    def get(self, slot: str, default: Any = None, /) -> Any:
         return ASK
 
 
 UNWALKED: Found = _Unwalked()
 
 _MAX_PATH_LENGTH = 8192
+_MOST_HELD = 1000
 # Hints for validators, which come and go with the sender's tools.
 _UNPROFILED = {
     "{http://www.w3.org/2001/XMLSchema-instance}schemaLocation",
@@ -122,10 +127,10 @@ class Trie:
         """By the `root_name` of the documents that they were met in."""
         self._prefixes = prefixes
         self._see_through = see_through
-        self.names: set[str] = set()
-        """The local name of every element met so far."""
         self.currencies: set[str] = set()
         """The texts, in the last record, of elements and attributes named like a currency."""
+        self.walked: list[list[Any]] = []
+        """The record's elements. While they are held, lxml need not make their objects again."""
         self._names_currency = names_currency
         self.uses_undeclared = False
         self._qualifiers = rules.qualifiers
@@ -143,7 +148,6 @@ class Trie:
     def child(self, node: PathNode, tag: str) -> PathNode:
         name = local_name(tag)
         self.namespaces.setdefault(self.root_name, set()).add(self._namespace(tag))
-        self.names.add(name)
         child = self._named(node, node.children, tag, name, name)
         if child.depth > self._limits.max_depth:
             raise self._limits.exceeded("max_depth", "the nesting of elements")
@@ -174,6 +178,8 @@ class Trie:
         """The node for an element whose qualifier's value is part of its path."""
         on_attribute = qualifier[0] == "@"
         text = element.get(qualifier[1:]) if on_attribute else _child_text(element, qualifier)
+        if known := node.variants.get(text):
+            return known
         value = text.strip()[:MAX_CODE_LENGTH].upper() if text else None
         if not value:
             return node
@@ -181,7 +187,8 @@ class Trie:
             # These marks would make the path's steps ambiguous.
             shown = value.translate(str.maketrans("/[]", "_()"))
             path = f"{node.path}[{qualifier}={shown}]"
-            node.variants[value] = self._new_node(node.parent, node.name, path, node.wanted)
+            node.variants[value] = new = self._new_node(node.parent, node.name, path, node.wanted)
+            new.names_currency |= self._names_currency(value)
         return node.variants[value]
 
     def _new_node(
@@ -222,14 +229,16 @@ class Trie:
         self._serial += 1
         node.records += 1
         self.currencies = set()
-        found: Found = {None: ASK}
-        if attributes := record.items():
-            self._walk_attributes(attributes, node, found, self._serial)
+        found: Found = {}
+        for key, text in record.items():
+            self._meet_attribute(node.attributes.get(key) or self.attribute(node, key), text, found)
         self._walk(record[:], node, found, self._serial)
         return found
 
     # The hot loop: it runs for every element of every record, so it calls as little as it can.
     def _walk(self, elements: list[Any], above: PathNode, outer: Found, serial: int) -> None:
+        if len(self.walked) < _MOST_HELD:
+            self.walked.append(elements)
         children = above.children
         for element in elements:
             try:
@@ -244,19 +253,22 @@ class Trie:
                 if node.qualifier is not None:
                     node = self.variant(node, element, node.qualifier)
                 if node.opens is not None:
-                    found = {None: ASK}
+                    found = {}
                     outer.setdefault(node.opens, []).append((element, found))
                 if node.codes is not None and not len(element):
                     node.note_code(element.text)
                 if node.names_currency:
-                    self.currencies.add(element.text or "")
+                    self.currencies.add("".join(element.itertext()))
             if node.seen == serial:
                 node.others += 1
             else:
                 node.seen = serial
                 node.records += 1
             if attributes := element.items():
-                self._walk_attributes(attributes, node, found, serial)
+                for key, text in attributes:
+                    self._meet_attribute(
+                        node.attributes.get(key) or self.attribute(node, key), text, found
+                    )
             slot = node.slot
             if len(element):
                 self._walk(element[:], node, found, serial)  # A slice is quicker than iterating.
@@ -265,22 +277,18 @@ class Trie:
             elif slot is not None:
                 found[slot] = ASK if slot in found else element.text or ""
 
-    def _walk_attributes(
-        self, items: list[Any], owner: PathNode, found: Found, serial: int
-    ) -> None:
-        for key, text in items:
-            node = owner.attributes.get(key) or self.attribute(owner, key)
-            if node.seen == serial:
-                node.others += 1
-            else:
-                node.seen = serial
-                node.records += 1
-            if node.slot is not None:
-                found[node.slot] = ASK if node.slot in found else text
-            if node.special:
-                node.note_code(text)
-                if node.names_currency:
-                    self.currencies.add(text)
+    def _meet_attribute(self, node: PathNode, text: str, found: Found) -> None:
+        if node.seen == self._serial:
+            node.others += 1
+        else:
+            node.seen = self._serial
+            node.records += 1
+        if node.slot is not None:
+            found[node.slot] = ASK if node.slot in found else text
+        if node.names_currency:
+            self.currencies.add(text)
+        if node.codes is not None:
+            node.note_code(text)
 
 
 def _child_text(element: etree._Element, name: str) -> str | None:

@@ -3,14 +3,15 @@
 import re
 import unicodedata
 from collections.abc import Callable
-from functools import lru_cache
 
+from freightfeed.text_cache import cached
 from freightfeed.xpath.values import tidied
 
 OTHERWISE = "*"
 _LONGEST_TEXT = 500
 
 
+@cached
 def code_key(text: str) -> str:
     """The same for any letter case, any spacing and either way to encode an accent."""
     return tidied(text).casefold()
@@ -24,7 +25,7 @@ def code_reader(entries: dict[str, str]) -> Callable[[str], str]:
     """Gives the value of a listed code, and "" for any other."""
     table = by_code(entries)
     table.pop(OTHERWISE, None)
-    return lambda text: table.get(code_key(text), "")
+    return cached(lambda text: table.get(code_key(text), ""))
 
 
 def _words(text: str, pattern: str = r"[^\W_]+") -> tuple[str, ...]:
@@ -48,14 +49,14 @@ def word_reader(entries: dict[str, str]) -> Callable[[str], str]:
         if len(words) == 1 and "*" in words[0]
     ]
 
-    @lru_cache(maxsize=4096)
+    @cached
     def rank_of(word: str) -> int | None:
         fitting = (rank for pattern, rank in compounds if pattern.fullmatch(word))
         return phrases[word,] if (word,) in phrases else next(fitting, None)
 
-    @lru_cache(maxsize=1024)
+    @cached
     def read(text: str) -> str:
-        words, ranks = ("^", *_words(text)), []
+        words, ranks = ("^", *_words(text[:_LONGEST_TEXT])), []
         while words:
             size = next((n for n in range(longest, 1, -1) if words[:n] in phrases), 1)
             size = min(size, len(words))
@@ -66,4 +67,4 @@ def word_reader(entries: dict[str, str]) -> Callable[[str], str]:
             words = words[size:]
         return values[min(ranks)] if ranks else ""
 
-    return lambda text: read(text[:_LONGEST_TEXT])
+    return read

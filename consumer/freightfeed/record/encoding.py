@@ -7,7 +7,7 @@ from typing import Any
 
 from fastavro import parse_schema
 
-from freightfeed.record.columns import Column, encode_value, record_column
+from freightfeed.record.avro_writer import Encode, encode_value, record_encoder
 from freightfeed.record.schema import invoice_schema
 from freightfeed.record.values import Values
 
@@ -30,14 +30,14 @@ class Provenance:
 
 
 @cache
-def _halves() -> tuple[Column, Any]:
+def _halves() -> tuple[Encode, Any]:
     """The schema cut in two: each record's own fields, and the provenance that ends it."""
     fields: list[Any] = []
     for field in invoice_schema()["fields"]:
         fields += field["type"]["fields"] if field["name"] == "source" else [field]
     cut = [field["name"] for field in fields].index("delivery_id")
     shared = {"type": "record", "name": "Provenance", "fields": fields[cut:]}
-    return record_column(fields[:cut]), parse_schema(shared)
+    return record_encoder(fields[:cut]), parse_schema(shared)
 
 
 class InvoiceEncoder:
@@ -50,14 +50,10 @@ class InvoiceEncoder:
         self._shared = encode_value(shared, vars(provenance))
 
     def encode(self, invoices: list[Values]) -> list[Message]:
+        messages = []
         for invoice in invoices:
-            invoice["record_id"] = f"{self._id_start}{invoice['record_index']}"
-        key_start, prefix, shared = self._key_start, self._prefix, self._shared
-        return [
-            (
-                (key_start + i["invoice_id"] if i["invoice_id"] else i["record_id"]).encode(),
-                prefix + body + shared,
-                i["record_id"],
-            )
-            for i, body in zip(invoices, self._own(invoices), strict=True)
-        ]
+            invoice["record_id"] = record_id = f"{self._id_start}{invoice['record_index']}"
+            key = self._key_start + invoice["invoice_id"] if invoice["invoice_id"] else record_id
+            value = b"".join((self._prefix, self._own(invoice), self._shared))
+            messages.append((key.encode(), value, record_id))
+        return messages

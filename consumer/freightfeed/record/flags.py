@@ -30,5 +30,8 @@ class Flagged(Exception):
         self.raw = raw and raw[:RAW_LENGTH]
         self.hint = hint
 
+    def without_text(self) -> "Flagged":
+        return Flagged(self.code, None, self.hint)
+
     def on(self, field: str) -> dict[str, str | None]:
         return {"field": field, "code": self.code.value, "raw": self.raw, "hint": self.hint}

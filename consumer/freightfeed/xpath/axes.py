@@ -14,7 +14,8 @@ Filter = Callable[[Nodes], Nodes]
 
 SIDEWAYS = ("preceding-sibling", "following-sibling", "preceding", "following")
 REVERSED = ("ancestor", "ancestor-or-self", "preceding-sibling", "preceding")
-NONE: Nodes = []
+_ONE_KIND = ("child", "attribute", "descendant", *SIDEWAYS)
+NONE: Nodes = ()
 XML = "http://www.w3.org/XML/1998/namespace"
 
 
@@ -24,7 +25,7 @@ def on_axis(step: Step, namespaces: dict[str, str], keep: Filter | None) -> Sele
     inside = Node.contents if step.name.endswith(")") else Node.children
 
     def chosen(nodes: Iterator[Node] | Nodes) -> Nodes:
-        fitting = list(filter(fits, nodes))
+        fitting = list(filter(fits, nodes) if fits else nodes)
         return keep(fitting) if keep and fitting else fitting
 
     def below(node: Node) -> Iterator[Node]:
@@ -35,10 +36,8 @@ def on_axis(step: Step, namespaces: dict[str, str], keep: Filter | None) -> Sele
     if step.axis in SIDEWAYS:
         among = inside if step.axis.endswith("-sibling") else below
         return _sideways(step.axis, lambda alone: Shared(chosen(among(alone[0]))))
-    if step.axis == "child" and step.name[-1] not in "*)":
-        return _children_named(step.name, chosen if step.prefix else keep)
-    if step.axis == "attribute" and step.name[-1] not in "*)" and not (step.prefix or keep):
-        return _attributes_named(step.name)
+    if step.axis in ("parent", "record") and not (fits or keep):
+        return _parent if step.axis == "parent" else _record
     from_here: dict[str, Select] = {
         "child": lambda node: chosen(inside(node)),
         "attribute": lambda node: chosen(node.attributes()),
@@ -49,12 +48,14 @@ def on_axis(step: Step, namespaces: dict[str, str], keep: Filter | None) -> Sele
     return from_here.get(step.axis) or _upward(step, chosen)
 
 
-def _test(step: Step, namespaces: dict[str, str]) -> Callable[[Node], bool]:
-    name = step.name
+def _test(step: Step, namespaces: dict[str, str]) -> Callable[[Node], bool] | None:
+    """None if every node on the axis passes."""
+    name, on_attribute = step.name, step.axis == "attribute"
+    if name == ANY_NODE or (name == "*" and not step.prefix and step.axis in _ONE_KIND):
+        return None
     if name.endswith(")"):
-        return lambda node: name == ANY_NODE or (name == TEXT_NODE and type(node) is Text)
+        return lambda node: name == TEXT_NODE and type(node) is Text
     uris = {(namespaces | {"xml": XML}).get(step.prefix), UNDECLARED + step.prefix}
-    on_attribute = step.axis == "attribute"
     return lambda node: (
         (on_attribute or node.is_element)
         and (name == "*" or name == node.name or name == node.alias)
@@ -62,17 +63,12 @@ def _test(step: Step, namespaces: dict[str, str]) -> Callable[[Node], bool]:
     )
 
 
-def _children_named(name: str, keep: Filter | None) -> Select:
-    def select(node: Node) -> Nodes:
-        found = (node.named or node.index()).get(name, NONE)
-        return keep(found) if keep and found else found
-
-    return select
+def _parent(node: Node) -> Nodes:
+    return node.parent.alone() if node.parent else NONE
 
 
-def _attributes_named(name: str) -> Select:
-    qualified = ("}" + name, ":" + name)
-    return lambda node: [a for a in node.attributes() if a.tag == name or a.tag.endswith(qualified)]
+def _record(node: Node) -> Nodes:
+    return node.tree.record.alone() if node.tree.record else NONE
 
 
 def _upward(step: Step, chosen: Filter) -> Select:
@@ -112,8 +108,8 @@ def _sideways(axis: str, candidates: Callable[[Nodes], Shared]) -> Select:
         whole = holder.alone().derive(candidates)
         orders = whole.derive(orders_of)
         if axis.startswith("following"):
-            return Window(whole, bisect_left(orders, (*node.order(), inf)), len(whole))
-        before = Window(whole, 0, bisect_left(orders, node.order()))
+            return Window(whole, bisect_left(orders, (*node.order, inf)), len(whole))
+        before = Window(whole, 0, bisect_left(orders, node.order))
         ancestors = set(node.parent.lineage())
         if among_siblings or whole.derive(frozenset).isdisjoint(ancestors):
             return before

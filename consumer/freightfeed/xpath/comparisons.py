@@ -74,6 +74,8 @@ def extreme(convert: Callable[[str], float], pick: Any) -> Callable[[Nodes], flo
         return running(nodes[::-1])
 
     def find(nodes: Nodes) -> float:
+        if type(nodes) is list and len(nodes) == 1:
+            return convert(nodes[0].text())
         if type(nodes) is Window:
             return nodes.whole.derive(remaining if nodes.start else running)[len(nodes)]
         return derived(nodes, running)[-1]

@@ -1,16 +1,21 @@
-"""Turning a syntax tree into a function of a node."""
+"""Writing a syntax tree as Python code.
 
-from collections.abc import Callable
+Each method adds statements to a function and returns the Python expression that then has the
+tree's value. `at` is the variable that holds the node from which the tree is evaluated.
+"""
+
+from collections.abc import Callable, Iterable
 from functools import partial, reduce
 from itertools import product
 from typing import Any
 
+from freightfeed.codegen import Code
 from freightfeed.xpath import wrappers
-from freightfeed.xpath.analysis import table_of
+from freightfeed.xpath.analysis import goes_down, table_of
 from freightfeed.xpath.comparisons import ORDERINGS, any_differ, any_equal, extreme, values_of
 from freightfeed.xpath.functions import FUNCTIONS, OF_THE_NODE
-from freightfeed.xpath.nodes import Node, Nodes, Shared, derived
-from freightfeed.xpath.paths import Evaluate, PathCompiler, first_of, union_of
+from freightfeed.xpath.nodes import Node, Nodes, Shared, derived, in_order
+from freightfeed.xpath.paths import NODE, Evaluate, PathWriter, union
 from freightfeed.xpath.syntax import (
     Alike,
     Call,
@@ -38,72 +43,95 @@ class Compiler:
     """Equal trees and steps become one function, and so share what is remembered of them."""
 
     def __init__(self, namespaces: dict[str, str], tables: Tables) -> None:
-        self._paths = PathCompiler(namespaces, self.compile, self.test)
+        self._paths = PathWriter(namespaces, self)
         self._tables = tables
-        self._compiled: dict[Expression, Evaluate] = {}
+        self._compiled: dict[tuple[Expression, str], Evaluate] = {}
+        self._wrappers: dict[Expression, Evaluate] = {}
 
     def compile(self, tree: Expression, wanted: str) -> Evaluate:
-        """A function that gives the tree's value as the type `wanted`."""
-        if tree not in self._compiled:
-            self._compiled[tree] = self._build(tree)
-        evaluate = self._compiled[tree]
+        """A function of a node that gives the tree's value as the type `wanted`."""
+        if (tree, wanted) not in self._compiled:
+            code = Code(NODE)
+            code.add(f"return {self.write(code, tree, wanted)}")
+            self._compiled[tree, wanted] = code.build()
+        return self._compiled[tree, wanted]
+
+    def write(self, code: Code, tree: Expression, wanted: str, at: str = NODE) -> str:
+        if code.is_deep:
+            return code.variable(f"{code.lazy(partial(self.compile, tree, wanted))}({at})")
+        write = partial(self._write, code, tree, at)
+        is_constant = isinstance(tree, Literal | Number)
+        value = code.once(tree, write) if at == NODE and not is_constant else write()
         convert = CONVERSIONS.get((type_of(tree), wanted))
-        return evaluate if convert is None else lambda node: convert(evaluate(node))
+        return value if convert is None else code.call(convert, value)
 
-    def test(self, tree: Expression) -> Evaluate:
-        """A function whose result is true or false to Python as the tree's is to XPath."""
-        return self.compile(tree, BOOLEAN if type_of(tree) == NUMBER else type_of(tree))
+    def write_test(self, code: Code, tree: Expression, at: str = NODE) -> str:
+        """The result is true or false to Python as the tree is to XPath."""
+        return self.write(code, tree, BOOLEAN if type_of(tree) == NUMBER else type_of(tree), at)
 
-    def _build(self, tree: Expression) -> Evaluate:
+    def _write(self, code: Code, tree: Expression, at: str) -> str:
         match tree:
             case Literal(text):
-                return lambda node: text
+                return code.constant(text)
             case Number(value):
-                return lambda node: float(value)
+                return code.constant(float(value))
             case Path(steps):
-                return self._paths.path(steps)
-            case Union(options):
-                return union_of([self.compile(option, NODES) for option in options])
+                return self._paths.write(code, steps, at)
+            case Union():
+                return self._union(code, tree, at)
             case FirstOf(options):
-                return first_of([self.compile(option, NODES) for option in options])
+                return self._in_turn(code, options, "if not {}:", at)
             case Runs() | Alike():
-                return self._wrappers(tree)
+                return code.variable(f"{code.lazy(partial(self._wrapping, tree))}({at})")
             case Call():
-                return self._call(tree)
+                return self._function(code, tree, at)
             case Operation("or" | "and" as operator, left, right):
-                one, other = self.test(left), self.test(right)
-                if operator == "or":
-                    return lambda node: bool(one(node) or other(node))
-                return lambda node: bool(one(node) and other(node))
-            case Operation(operator, left, right) if operator not in ARITHMETIC and (
-                either := _split(tree)
-            ):
-                return self.compile(either, BOOLEAN)
-            case Operation("=" | "!="):
-                return self._equality(tree)
-            case Operation(operator, left, right) if operator in ORDERINGS:
-                return self._ordering(tree)
-            case Operation(operator, left, right):
-                sides = [self.compile(side, NUMBER) for side in (left, right)]
-                return _applied(FUNCTIONS[operator], sides)
+                go_on = "if not {}:" if operator == "or" else "if {}:"
+                return f"(not not {self._in_turn(code, (left, right), go_on, at)})"
+            case Operation(operator, left, right) if operator in ARITHMETIC:
+                sides = [self.write(code, side, NUMBER, at) for side in (left, right)]
+                return code.call(FUNCTIONS[operator], *sides)
+            case Operation(operator):
+                if either := _split(tree):
+                    return self.write(code, either, BOOLEAN, at)
+                return (self._ordering if operator in ORDERINGS else self._equality)(code, tree, at)
         raise AssertionError("the parser lets a list of texts stand only in a comparison")
 
-    def _call(self, call: Call) -> Evaluate:
-        if call.name in ("position", "last"):
-            index = call.name == "last"
-            return lambda node: float(node.tree.place[index])
-        if name := table_of(call):
-            return self._from_table(self._tables(call.name, name), call.arguments[1])
-        types = SIGNATURES[call.name].parameters
-        arguments = list(map(self.compile, call.arguments, types))
-        if function := OF_THE_NODE.get(call.name):
-            return lambda node: function(node, arguments[0](node))
-        return _applied(FUNCTIONS[call.name], arguments)
+    def _in_turn(self, code: Code, options: tuple[Expression, ...], go_on: str, at: str) -> str:
+        result = code.variable(self.write_test(code, options[0], at) if options else "()")
+        for option in options[1:]:
+            with code.block(go_on.format(result)):
+                code.add(f"{result} = {self.write_test(code, option, at)}")
+        return result
 
-    def _from_table(self, answer: Callable[[str], str], key: Expression) -> Evaluate:
+    def _union(self, code: Code, tree: Union, at: str) -> str:
+        options = [self.write(code, option, NODES, at) for option in tree.options]
+        if not goes_down(tree):
+            return code.variable(code.call(union(), *options))
+        result, merge = code.variable(options[0]), code.constant(in_order)
+        for option in options[1:]:
+            with code.block(f"if {option}:"):
+                code.add(f"{result} = {merge}([*{result}, *{option}]) if {result} else {option}")
+        return result
+
+    def _function(self, code: Code, call: Call, at: str) -> str:
+        if call.name in ("position", "last"):
+            return f"float({at}.tree.place[{int(call.name == 'last')}])"
+        if name := table_of(call):
+            return self._from_table(code, self._tables(call.name, name), call.arguments[1], at)
+        if call.name == "not":
+            return f"(not {self.write_test(code, call.arguments[0], at)})"
+        pairs = zip(call.arguments, SIGNATURES[call.name].parameters, strict=False)
+        arguments = [self.write(code, argument, wanted, at) for argument, wanted in pairs]
+        if function := OF_THE_NODE.get(call.name):
+            return code.call(function, at, *arguments)
+        return code.call(FUNCTIONS[call.name], *arguments)
+
+    def _from_table(
+        self, code: Code, answer: Callable[[str], str], key: Expression, at: str
+    ) -> str:
         if type_of(key) != NODES:
-            return _applied(answer, [self.compile(key, TEXT)])
-        select = self.compile(key, NODES)
+            return code.call(answer, self.write(code, key, TEXT, at))
 
         def first_answer(nodes: Nodes) -> str:
             for node in nodes:
@@ -111,72 +139,96 @@ class Compiler:
                     return found
             return ""
 
-        return lambda node: derived(select(node), first_answer)
+        nodes = self.write(code, key, NODES, at)
+        of_several = code.call(derived, nodes, code.constant(first_answer))
+        of_one = code.call(answer, f"{nodes}[0].text()")
+        return _by_count(code, key, nodes, "''", of_one, of_several)
 
-    def _equality(self, comparison: Operation) -> Evaluate:
+    def _equality(self, code: Code, comparison: Operation, at: str) -> str:
         left, right = comparison.left, comparison.right
         if isinstance(left, Literal) and type_of(right) == NODES:
             left, right = right, left
         equal = comparison.operator == "="
-        if isinstance(right, Texts) or (isinstance(right, Literal) and type_of(left) == NODES):
-            return self._among(
-                left, right.texts if isinstance(right, Texts) else [right.text], equal
-            )
+        if isinstance(right, Texts):
+            return self._among(code, left, right.texts, equal, at)
+        if isinstance(right, Literal) and type_of(left) == NODES:
+            return self._among(code, left, [right.text], equal, at)
         types = {type_of(left), type_of(right)}
         common = next(kind for kind in (BOOLEAN, NUMBER, TEXT, NODES) if kind in types)
         if common == BOOLEAN or NODES not in types:
-            one, other = self.compile(left, common), self.compile(right, common)
-            return lambda node: (one(node) == other(node)) == equal
-        sides = [self._values(side, common) for side in (left, right)]
-        return _applied(any_equal if equal else any_differ, sides)
+            one, other = (self.write(code, side, common, at) for side in (left, right))
+            return f"({one} {'==' if equal else '!='} {other})"
 
-    def _values(self, side: Expression, common: str) -> Evaluate:
-        if type_of(side) != NODES:
-            return _applied(lambda value: (value,), [self.compile(side, common)])
-        convert = number if common == NUMBER else str if common == TEXT else folded
-        return _applied(_VALUES[convert], [self.compile(side, NODES)])
+        def values(side: Expression) -> str:
+            if type_of(side) != NODES:
+                return f"({self.write(code, side, common, at)},)"
+            convert = number if common == NUMBER else str if common == TEXT else folded
+            nodes = self.write(code, side, NODES, at)
+            return f"({nodes} and {code.call(_VALUES[convert], nodes)})"
 
-    def _among(self, side: Expression, texts: Any, equal: bool) -> Evaluate:
+        return code.call(any_equal if equal else any_differ, values(left), values(right))
+
+    def _among(
+        self, code: Code, side: Expression, texts: Iterable[str], equal: bool, at: str
+    ) -> str:
         listed = frozenset(map(folded, texts))
-        if type_of(side) != NODES:
-            text = self.compile(side, TEXT)
-            return lambda node: (folded(text(node)) in listed) == equal
-        select, values = self.compile(side, NODES), _VALUES[folded]
 
-        def holds(node: Node) -> bool:
-            nodes = select(node)
-            if len(nodes) < 2:
-                return bool(nodes) and (folded(nodes[0].text()) in listed) == equal
-            found = values(nodes)
+        def is_listed(text: str) -> str:
+            test = "in" if equal else "not in"
+            return f"({code.call(folded, text)} {test} {code.constant(listed)})"
+
+        def holds(nodes: Nodes) -> bool:
+            found = _VALUES[folded](nodes)
             return any_equal(found, listed) if equal else not all(map(listed.__contains__, found))
 
-        return holds
+        if type_of(side) != NODES:
+            return is_listed(self.write(code, side, TEXT, at))
+        nodes = self.write(code, side, NODES, at)
+        of_one = is_listed(f"{nodes}[0].text()")
+        return _by_count(code, side, nodes, "False", of_one, code.call(holds, nodes))
 
-    def _ordering(self, comparison: Operation) -> Evaluate:
+    def _ordering(self, code: Code, comparison: Operation, at: str) -> str:
         sides = (comparison.left, comparison.right)
         picks = (min, max) if comparison.operator.startswith("<") else (max, min)
         as_booleans = {type_of(side) for side in sides} == {NODES, BOOLEAN}
 
-        def bound(side: Expression, pick: Any) -> Evaluate:
+        def bound(side: Expression, pick: Any) -> str:
             if type_of(side) != NODES or as_booleans:
-                return self.compile(side, BOOLEAN if as_booleans else NUMBER)
-            return _applied(_EXTREMES[pick], [self.compile(side, NODES)])
+                return self.write(code, side, BOOLEAN if as_booleans else NUMBER, at)
+            return code.call(_EXTREMES[pick], self.write(code, side, NODES, at))
 
-        return _applied(ORDERINGS[comparison.operator], list(map(bound, sides, picks)))
+        return code.call(ORDERINGS[comparison.operator], *map(bound, sides, picks))
 
-    def _wrappers(self, tree: Runs | Alike) -> Evaluate:
-        members = self.compile(tree.members, NODES)
-        if isinstance(tree, Runs):
-            ends = self.compile(tree.ends or Union(()), NODES)
-            wrap = _applied(wrappers.runs, [members, ends])
-        else:
-            key = _applied(folded, [self.compile(tree.key, TEXT)])
-            wrap = _applied(lambda nodes: wrappers.alike(nodes, key), [members])
+    def _wrapping(self, tree: Runs | Alike) -> Evaluate:
+        """A node's wrappers are made once, so that every path meets the same ones."""
+        if tree not in self._wrappers:
+            code = Code(NODE)
+            members = self.write(code, tree.members, NODES)
+            if isinstance(tree, Runs):
+                ends = self.write(code, tree.ends, NODES) if tree.ends else "()"
+                wrapped = code.call(wrappers.runs, members, ends)
+            else:
+                key = code.constant(self.compile(tree.key, TEXT))
+                wrapped = code.call(wrappers.alike, members, key)
+            code.add(f"return {members} and {code.call(Shared, wrapped)}")
+            wrap = code.build()
 
-        def once(alone: Nodes) -> Nodes:
-            return Shared(wrap(alone[0]))
+            def remembered(node: Node) -> Any:
+                memo = node.alone().memo
+                if wrap not in memo:
+                    memo[wrap] = wrap(node)
+                return memo[wrap]
 
-        return lambda node: node.alone().derive(once)
+            self._wrappers[tree] = remembered
+        return self._wrappers[tree]
+
+
+def _by_count(
+    code: Code, tree: Expression, nodes: str, of_none: str, of_one: str, of_several: str
+) -> str:
+    """Nodes that a path has reached by going up are shared, and remember what they gave."""
+    some = f"{of_one} if len({nodes}) == 1 else {of_several}" if goes_down(tree) else of_several
+    return code.variable(f"({some}) if {nodes} else {of_none}")
 
 
 def _split(comparison: Operation) -> Expression | None:
@@ -187,13 +239,3 @@ def _split(comparison: Operation) -> Expression | None:
     options = (side.options if isinstance(side, Union) else (side,) for side in sides)
     each = [Operation(comparison.operator, left, right) for left, right in product(*options)]
     return reduce(partial(Operation, "or"), each) if len(each) > 1 else None
-
-
-def _applied(function: Callable[..., Any], arguments: list[Evaluate]) -> Evaluate:
-    if len(arguments) == 1:
-        (only,) = arguments
-        return lambda node: function(only(node))
-    if len(arguments) == 2:
-        one, other = arguments
-        return lambda node: function(one(node), other(node))
-    return lambda node: function(*[argument(node) for argument in arguments])

@@ -2,15 +2,20 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from operator import attrgetter
+from typing import Any, ClassVar, TypeVar
 
 from lxml import etree
 
+from freightfeed.text_cache import cached
 from freightfeed.xpath.tags import local_name, namespace_of
 
 T = TypeVar("T")
 Nodes = Sequence["Node"]
 """Distinct nodes in document order. Nobody changes such a list."""
+Order = tuple[float, ...]
+"""A node's position among its siblings, after those of its ancestors. It sorts in document order."""
+ORDER = attrgetter("order")
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,22 +31,14 @@ class Naming:
 class Tree:
     """Nodes that are let go of together."""
 
-    __slots__ = ("names", "naming", "notes", "on_built", "place", "record", "remembering")
+    __slots__ = ("named_by", "notes", "place", "record", "remembering", "see_through")
 
-    def __init__(
-        self,
-        naming: Naming,
-        names: set[str] | None = None,
-        on_built: Callable[[int], None] = lambda size: None,
-    ) -> None:
-        self.naming = naming
-        self.names = names
-        """If it is known, a set that holds the local name of each of the record's elements."""
-        self.on_built = on_built
-        """The reader tells it the bytes that it makes of these nodes. It may raise."""
+    def __init__(self, naming: Naming, notes: Any = None) -> None:
+        self.named_by = naming.named_by
+        self.see_through = naming.see_through
+        self.notes = notes
+        """For whoever reads values from these nodes."""
         self.record: Node | None = None
-        self.notes: dict[str, Any] = {}
-        """What the reader of the current record wants to keep of it."""
         self.place = (1, 1)
         """What `position()` and `last()` give in the predicate that is being tried."""
         self.remembering: list[Node] = []
@@ -49,7 +46,9 @@ class Tree:
     def release(self) -> None:
         """Break the cycles between the nodes, so that their elements are freed at once."""
         for node in self.remembering:
-            node.forget()
+            if node._alone is not None:
+                node._alone.memo.clear()
+            node._children = node._alone = node.named = None
         self.remembering, self.record = [], None
 
 
@@ -59,13 +58,14 @@ class Shared(list["Node"]):
     __slots__ = ("memo",)
 
     def __init__(self, nodes: Iterable["Node"]) -> None:
-        super().__init__(nodes)
+        self.extend(nodes)
         self.memo: dict[Any, Any] = {}
 
     def derive(self, function: Callable[[Any], T]) -> T:
-        if function not in self.memo:
-            self.memo[function] = function(self)
-        return self.memo[function]  # type: ignore[no-any-return]
+        memo = self.memo
+        if function not in memo:
+            memo[function] = function(self)
+        return memo[function]  # type: ignore[no-any-return]
 
 
 def derived(nodes: Nodes, function: Callable[[Nodes], T]) -> T:
@@ -79,42 +79,28 @@ def shared(nodes: Nodes) -> Shared:
 class Node:
     """An element. The other kinds of node are its subclasses."""
 
-    is_element = True
-    _children: list["Node"] | None = None
-    _attributes: list["Node"] | None = None
-    _alone: Shared | None = None
-    _order: tuple[float, ...] | None = None
-    _text: str | None = None
-    named: dict[str, list["Node"]] | None = None
-    """What `index` gave, for those who would spare the call."""
+    __slots__ = (
+        *("_alone", "_children", "_text", "alias", "element", "name", "named", "order", "parent"),
+        "tree",
+    )
+    is_element: ClassVar[bool] = True
 
-    def __init__(self, element: Any, parent: "Node | None", position: float, tree: Tree) -> None:
+    def __init__(self, element: Any, parent: "Node | None", order: Order, tree: Tree) -> None:
         self.element = element
         self.parent = parent
-        self.position = position
+        self.order = order
         self.tree = tree
-
-    def forget(self) -> None:
-        if self._alone:
-            self._alone.memo.clear()
-        self._children = self._attributes = self._alone = self.named = None
-
-    @property
-    def tag(self) -> str:
-        return self.element.tag  # type: ignore[no-any-return]
-
-    @property
-    def name(self) -> str:
-        return local_name(self.tag)
+        self.name = name = local_name(element.tag)
+        self.alias = _alias(element.get(tree.named_by[name], "")) if name in tree.named_by else None
+        self.named: dict[str, list[Node]] | None = None
+        """What `index` gave, for those who would spare the call."""
+        self._children: list[Node] | None = None
+        self._alone: Shared | None = None
+        self._text: str | None = None
 
     @property
     def namespace(self) -> str:
-        return namespace_of(self.tag)
-
-    @property
-    def alias(self) -> str | None:
-        attribute = self.tree.naming.named_by.get(self.name)
-        return attribute and self.element.get(attribute, "").strip().upper()
+        return namespace_of(self.element.tag)
 
     def elements(self) -> Any:
         """The lxml elements directly inside it."""
@@ -129,43 +115,64 @@ class Node:
             self._text = "".join(element.itertext()) if len(element) else element.text or ""
         return self._text
 
+    def value(self) -> str | None:
+        """Its text without padding; None if it holds elements."""
+        return None if len(self.element) else (self.element.text or "").strip()
+
     def children(self) -> list["Node"]:
         if self._children is None:
-            tree = self.tree
-            tree.remembering.append(self)
-            self._children = [Node(e, self, at, tree) for at, e in enumerate(self.elements())]
-        return self._children
+            self.index()
+        return self._children or []
 
     def index(self) -> dict[str, list["Node"]]:
         """The children by local name, and by alias."""
-        if self.named is None:
-            self.named = {}
-            self._add_children(self.named, by_name=True)
-        return self.named
+        if self.named is not None:
+            return self.named
+        tree, order = self.tree, self.order
+        tree.remembering.append(self)
+        named: dict[str, list[Node]] = {}
+        children: list[Node] = []
+        for element in self.elements():
+            child = Node(element, self, order + (len(children),), tree)  # noqa: RUF005
+            children.append(child)
+            name, alias = child.name, child.alias
+            if name in named:
+                named[name].append(child)
+            else:
+                named[name] = [child]
+            if alias is None:
+                if name in tree.see_through:
+                    child._add_aliases(named)
+            elif alias not in named:
+                named[alias] = [child]
+            elif alias != name:
+                named[alias].append(child)
+        self._children, self.named = children, named
+        return named
 
-    def _add_children(self, named: dict[str, list["Node"]], by_name: bool) -> None:
-        naming = self.tree.naming
+    def _add_aliases(self, named: dict[str, list["Node"]]) -> None:
         for child in self.children():
-            name = child.element.tag.rpartition("}")[2]
-            if ":" in name:  # Sparing the call for all others counts in this loop.
-                name = local_name(name)
-            if by_name:
-                named.setdefault(name, []).append(child)
-            if name in naming.named_by:
-                alias = child.element.get(naming.named_by[name], "").strip().upper()
-                if alias != name:
-                    named.setdefault(alias, []).append(child)
-            elif name in naming.see_through:
-                child._add_children(named, by_name=False)
+            if child.alias is None:
+                if child.name in self.tree.see_through:
+                    child._add_aliases(named)
+            elif child.alias != child.name:
+                named.setdefault(child.alias, []).append(child)
 
     def attributes(self) -> list["Node"]:
-        if self._attributes is None:
-            self.tree.remembering.append(self)
-            items = self.element.items()
-            self._attributes = [
-                Attribute(self, at, key, text) for at, (key, text) in enumerate(items, -len(items))
-            ]
-        return self._attributes
+        return self.alone().derive(_attributes)
+
+    def attributes_named(self, name: str) -> Nodes:
+        items = self.items()
+        found: list[Node] = []
+        at = -len(items) - 1
+        for key, text in items:
+            at += 1
+            if key == name or local_name(key) == name:
+                found.append(Attribute(self, at, key, text))
+        return found
+
+    def items(self) -> list[tuple[str, str]]:
+        return self.element.items()  # type: ignore[no-any-return]
 
     def contents(self) -> list["Node"]:
         """The children, with the texts between them."""
@@ -181,10 +188,8 @@ class Node:
             self._alone = Shared([self])
         return self._alone
 
-    def order(self) -> tuple[float, ...]:
-        if self._order is None:
-            self._order = (*self.parent.order(), self.position) if self.parent else ()
-        return self._order
+    def above(self, levels: int) -> "Node":
+        return self.parent.above(levels - 1) if levels and self.parent else self
 
     def lineage(self) -> Iterator["Node"]:
         """Itself and its ancestors, upward."""
@@ -194,21 +199,35 @@ class Node:
             node = node.parent
 
 
+@cached
+def _alias(text: str) -> str:
+    return text.strip().upper()
+
+
+def _attributes(alone: Nodes) -> list[Node]:
+    items = alone[0].items()
+    return [Attribute(alone[0], at, *item) for at, item in enumerate(items, -len(items))]
+
+
 def _contents(alone: Nodes) -> list[Node]:
     (node,) = alone
     texts = [Text(node, at - 0.25, "", text) for at, text in enumerate(node.texts()) if text]
-    return sorted([*node.children(), *texts], key=Node.order)
+    return sorted([*node.children(), *texts], key=ORDER)
 
 
 class Wrapper(Node):
     """An element that the file does not have, around some that it has: a run, or the root."""
 
-    tag = ""
-    alias = None
+    __slots__ = ("_members",)
 
-    def __init__(self, members: list[Any], parent: Node | None, position: float, tree: Tree):
-        super().__init__(members[0], parent, position, tree)
-        self._members = members
+    def __init__(self, members: list[Any], parent: Node | None, order: Order, tree: Tree) -> None:
+        self.element, self.parent, self.tree, self._members = members[0], parent, tree, members
+        self.order, self.name = order, ""
+        self.alias = self.named = self._children = self._alone = self._text = None
+
+    @property
+    def namespace(self) -> str:
+        return ""
 
     def elements(self) -> list[etree._Element]:
         return self._members
@@ -219,29 +238,42 @@ class Wrapper(Node):
     def text(self) -> str:
         return "".join(child.text() for child in self.children())
 
+    def value(self) -> str | None:
+        return None
+
     def texts(self) -> list[str | None]:
         return []
 
-    def attributes(self) -> list[Node]:
+    def items(self) -> list[tuple[str, str]]:
         return []
 
 
-class Document(Wrapper):
-    is_element = False
+class DocumentNode(Wrapper):
+    __slots__ = ()
+    is_element: ClassVar[bool] = False
 
 
 class _Leaf(Node):
-    is_element = False
-    tag = ""
-    alias = None
+    """These are made anew by each path that finds them, so equal ones are the same node."""
+
+    __slots__ = ("_tag",)
+    is_element: ClassVar[bool] = False
 
     def __init__(self, owner: Node, position: float, tag: str, text: str) -> None:
-        self.element = owner.element
-        self.parent = owner
-        self.position = position
-        self.tree = owner.tree
-        self.tag = tag
-        self._text = text
+        self.element, self.parent, self.tree = owner.element, owner, owner.tree
+        self.order = (*owner.order, position)
+        self._tag, self._text, self.name = tag, text, local_name(tag)
+        self.alias = self.named = self._children = self._alone = None
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Leaf) and (other.parent, other.order) == (self.parent, self.order)
+
+    def __hash__(self) -> int:
+        return hash(self.order)
+
+    @property
+    def namespace(self) -> str:
+        return namespace_of(self._tag)
 
     def elements(self) -> list[etree._Element]:
         return []
@@ -249,22 +281,25 @@ class _Leaf(Node):
     def holds_elements(self) -> bool:
         return False
 
+    def value(self) -> str | None:
+        return self.text().strip()
+
     def texts(self) -> list[str | None]:
         return []
 
-    def attributes(self) -> list[Node]:
+    def items(self) -> list[tuple[str, str]]:
         return []
 
 
 class Attribute(_Leaf):
-    pass
+    __slots__ = ()
 
 
 class Text(_Leaf):
-    pass
+    __slots__ = ()
 
 
 def in_order(nodes: Iterable[Node]) -> Nodes:
     """Distinct, and in document order."""
-    ordered = sorted(set(nodes), key=Node.order)
+    ordered = sorted(set(nodes), key=ORDER)
     return ordered[0].alone() if len(ordered) == 1 else ordered

@@ -1,68 +1,114 @@
-"""Turning steps, predicates and unions into functions that select nodes."""
+"""Writing steps and predicates as Python code, and the functions that such code calls.
+
+A path that only goes down becomes plain loops. Once it has gone up or sideways, its nodes may be
+`Shared`, so each further step is a function whose result those nodes remember.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from itertools import takewhile
 from operator import is_
-from typing import Any
+from typing import Any, Protocol
 
+from freightfeed.codegen import Code
 from freightfeed.xpath.analysis import depends_on_position, goes_down
 from freightfeed.xpath.axes import NONE, REVERSED, Filter, Select, on_axis
 from freightfeed.xpath.nodes import Node, Nodes, Shared, in_order, shared
 from freightfeed.xpath.syntax import Call, Expression, Nested, Number, Operation, Path, Runs, Step
-from freightfeed.xpath.types import NODES, NUMBER, type_of
+from freightfeed.xpath.types import BOOLEAN, NODES, NUMBER, type_of
 from freightfeed.xpath.windows import Joined, Window, across
 
 Evaluate = Callable[[Node], Any]
+Steps = tuple[Step | Nested, ...]
 
+NODE = "node"
+"""The parameter that holds the node from which a function's paths start."""
 _FEW = 3
 _ANYWHERE = ("preceding", "following")
 
 
-class PathCompiler:
-    """It is given the functions that compile the expressions within a path."""
+class Expressions(Protocol):
+    """What writes the expressions within a path."""
 
-    def __init__(
-        self,
-        namespaces: dict[str, str],
-        compile_as: Callable[[Expression, str], Evaluate],
-        test: Callable[[Expression], Evaluate],
-    ) -> None:
-        self._namespaces, self._compile, self._test = namespaces, compile_as, test
-        self._compiled: dict[tuple[Step | Nested, bool], Filter] = {}
+    def compile(self, tree: Expression, wanted: str) -> Evaluate: ...
+    def write(self, code: Code, tree: Expression, wanted: str, at: str) -> str: ...
+    def write_test(self, code: Code, tree: Expression, at: str) -> str: ...
 
-    def path(self, steps: tuple[Step | Nested, ...]) -> Select:
-        first, *rest = _shortened(steps)
-        start, apart = self._step(first), _keeps_apart(first)
-        later = []
-        for step in rest:
-            down = goes_down(Path((step,)))
-            later.append(self._from_each(step, stays_ordered=apart and down))
-            apart = apart and down and _keeps_apart(step)
-        if not later:
-            return start
 
-        def select(node: Node) -> Nodes:
-            nodes = start(node)
-            for follow in later:
-                if not nodes:
-                    break
-                nodes = follow(nodes)
-            return nodes
+class PathWriter:
+    def __init__(self, namespaces: dict[str, str], expressions: Expressions) -> None:
+        self._namespaces, self._expressions = namespaces, expressions
+        self._selects: dict[Step | Nested, Select] = {}
+        self._follows: dict[tuple[Step | Nested, bool], Filter] = {}
 
-        return select
+    def write(self, code: Code, steps: Steps, at: str) -> str:
+        """The variable with the path's nodes. Paths that start alike share those steps' code."""
+        *before, last = _shortened(steps)
+        is_local = goes_down(Path((*before, last)))
+        if is_local and last.predicates and not depends_on_position(last.predicates[-1]):
+            fewer = replace(last, predicates=last.predicates[:-1])
+            nodes = self._expressions.write(code, Path((*before, fewer)), NODES, at)
+            return self._filtered(code, nodes, last.predicates[-1])
+        if not before:
+            return self._first_step(code, last, at)
+        nodes = self._expressions.write(code, Path(tuple(before)), NODES, at)
+        stays_ordered = goes_down(Path((*before[1:], last))) and all(map(_keeps_apart, before))
+        from_each = f"{code.lazy(partial(self._follow, last, stays_ordered))}({nodes})"
+        if not is_local:
+            return code.variable(f"{nodes} and {from_each}")
+        from_one = self._step(code, last, f"{nodes}[0]")
+        return code.variable(f"{nodes} and ({from_one} if len({nodes}) == 1 else {from_each})")
 
-    def _from_each(self, step: Step | Nested, stays_ordered: bool) -> Filter:
-        if (step, stays_ordered) not in self._compiled:
-            self._compiled[step, stays_ordered] = _from_each(self._step(step), stays_ordered)
-        return self._compiled[step, stays_ordered]
+    def _first_step(self, code: Code, step: Step | Nested, at: str) -> str:
+        if isinstance(step, Nested) and not step.predicates:
+            return self._expressions.write(code, step.expression, NODES, at)
+        if at == NODE and isinstance(step, Step) and step.axis == "child" and _is_by_name(step):
+            index = code.once("index", lambda: f"{NODE}.named or {NODE}.index()")
+            return code.variable(f"{index}.get({code.constant(step.name)}, ())")
+        return code.variable(self._step(code, step, at))
 
-    def _step(self, step: Step | Nested) -> Select:
+    def _step(self, code: Code, step: Step | Nested, at: str) -> str:
+        if step == Step("self"):
+            return f"[{at}]"
+        if isinstance(step, Step) and _is_by_name(step):
+            name = code.constant(step.name)
+            if step.axis == "child":
+                return f"({at}.named or {at}.index()).get({name}, ())"
+            if step.axis == "attribute":
+                return f"{at}.attributes_named({name})"
+            return f"([{at}] if {at}.is_element and {name} in ({at}.name, {at}.alias) else ())"
+        return f"{code.lazy(partial(self._select, step))}({at})"
+
+    def _filtered(self, code: Code, nodes: str, predicate: Expression) -> str:
+        kept, each = code.variable(nodes), code.variable()
+        with code.block(f"if {nodes}:"):
+            code.add(f"{kept} = []")
+            with code.block(f"for {each} in {nodes}:"):
+                holds = self._expressions.write_test(code, predicate, each)
+                code.add(f"if {holds}: {kept}.append({each})")
+        return kept
+
+    def _follow(self, step: Step | Nested, stays_ordered: bool) -> Filter:
+        if (step, stays_ordered) not in self._follows:
+            self._follows[step, stays_ordered] = _from_each(self._select(step), stays_ordered)
+        return self._follows[step, stays_ordered]
+
+    def _select(self, step: Step | Nested) -> Select:
+        if step not in self._selects:
+            self._selects[step] = self._new_select(step)
+        return self._selects[step]
+
+    def _new_select(self, step: Step | Nested) -> Select:
+        early = tuple(takewhile(lambda p: not depends_on_position(p), step.predicates))
         if isinstance(step, Nested):
-            select, keep = self._compile(step.expression, NODES), self._filter(step.predicates)
+            select = self._expressions.compile(step.expression, NODES)
+            keep = self._filter(step.predicates)
         else:
-            early = tuple(takewhile(lambda p: not depends_on_position(p), step.predicates))
-            select = on_axis(step, self._namespaces, self._filter(early))
+            if _is_by_name(replace(step, predicates=())):
+                select = self._expressions.compile(Path((replace(step, predicates=early),)), NODES)
+            else:
+                select = on_axis(step, self._namespaces, self._filter(early))
             keep = self._filter(step.predicates[len(early) :], step.axis in REVERSED)
         if keep is None:
             return select
@@ -72,7 +118,7 @@ class PathCompiler:
 
         def filtered(node: Node) -> Nodes:
             nodes = select(node)
-            return nodes.derive(remembered) if type(nodes) is Shared else keep(nodes)
+            return nodes.derive(remembered) if type(nodes) is Shared else nodes and keep(nodes)
 
         return filtered
 
@@ -90,8 +136,9 @@ class PathCompiler:
 
     def _predicate(self, predicate: Expression, reverse: bool) -> Filter:
         if not depends_on_position(predicate):
-            holds = self._test(predicate)
-            return lambda nodes: list(filter(holds, nodes))
+            code = Code("nodes")
+            code.add(f"return {self._filtered(code, 'nodes', predicate)}")
+            return code.build()
         if predicate == Call("last"):
             return lambda nodes: nodes[:1] if reverse else nodes[-1:]
         if isinstance(predicate, Number) and predicate.value >= 1 and not predicate.value % 1:
@@ -99,7 +146,12 @@ class PathCompiler:
             return lambda nodes: [nodes[-at if reverse else at - 1]] if len(nodes) >= at else NONE
         if type_of(predicate) == NUMBER:
             predicate = Operation("=", Call("position"), predicate)
-        return _by_position(self._test(predicate), reverse)
+        return _by_position(self._expressions.compile(predicate, BOOLEAN), reverse)
+
+
+def _is_by_name(step: Step) -> bool:
+    is_plain = not (step.prefix or step.predicates) and step.name[-1] not in "*)"
+    return is_plain and step.axis in ("child", "attribute", "self")
 
 
 def _by_position(holds: Evaluate, reverse: bool) -> Filter:
@@ -115,7 +167,7 @@ def _by_position(holds: Evaluate, reverse: bool) -> Filter:
     return keep
 
 
-def _shortened(steps: tuple[Step | Nested, ...]) -> list[Step | Nested]:
+def _shortened(steps: Steps) -> list[Step | Nested]:
     """Without `.`, and with `//A` as one step where no position depends on A's parent."""
     short: list[Step | Nested] = []
     for step in steps:
@@ -144,8 +196,10 @@ def _from_each(select: Select, stays_ordered: bool) -> Filter:
     def take(nodes: Nodes) -> Nodes:
         if len(nodes) == 1:
             return select(nodes[0])
-        found = [inner for node in nodes for inner in select(node)]
-        return found if stays_ordered else in_order(found)
+        found: list[Node] = []
+        for node in nodes:
+            found += select(node)
+        return found if stays_ordered or not found else in_order(found)
 
     def remembered(nodes: Nodes) -> Nodes:
         return shared(take(nodes))
@@ -158,19 +212,11 @@ def _from_each(select: Select, stays_ordered: bool) -> Filter:
     return follow
 
 
-def first_of(options: list[Select]) -> Select:
-    def select(node: Node) -> Nodes:
-        for option in options:
-            if nodes := option(node):
-                return nodes
-        return NONE
+def union() -> Callable[..., Nodes]:
+    """A function that merges lists of nodes, some of which may be shared."""
 
-    return select
-
-
-def union_of(options: list[Select]) -> Select:
-    def select(node: Node) -> Nodes:
-        found = [nodes for option in options if (nodes := option(node))]
+    def merge(*options: Nodes) -> Nodes:
+        found = list(filter(None, options))
         if len(found) < 2:
             return found[0] if found else NONE
         if any(type(nodes) is not Shared for nodes in found):
@@ -180,10 +226,10 @@ def union_of(options: list[Select]) -> Select:
             return in_order(node for nodes in found for node in nodes)
         first = shared(found[0])
         # Only the latest is kept, since a header's list outlives those of many records.
-        parts, merged = first.memo.get(select, ((), NONE))
+        parts, merged = first.memo.get(merge, ((), NONE))
         if len(parts) != len(found) or not all(map(is_, parts, found)):
             merged = shared(in_order(node for nodes in found for node in nodes))
-            first.memo[select] = (found, merged)
+            first.memo[merge] = (found, merged)
         return merged  # type: ignore[no-any-return]
 
-    return select
+    return merge

@@ -8,6 +8,7 @@ from itertools import accumulate
 from math import isinf, isnan, nan
 from typing import Any
 
+from freightfeed.text_cache import cached
 from freightfeed.xpath.nodes import Nodes, derived
 from freightfeed.xpath.types import BOOLEAN, NODES, NUMBER, TEXT
 from freightfeed.xpath.windows import Window
@@ -24,6 +25,7 @@ def tidied(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
+@cached
 def folded(text: str) -> str:
     """Without padding and letter case, so that `e` cannot make an invoice of a credit note."""
     return tidied(text).upper()

@@ -34,7 +34,7 @@ class Joined(Sequence[Node]):
         self._many = many
         own = [node for node in few if node not in many.derive(frozenset)]
         orders = many.derive(orders_of)
-        self._places = [bisect_left(orders, node.order()) + at for at, node in enumerate(own)]
+        self._places = [bisect_left(orders, node.order) + at for at, node in enumerate(own)]
         self._own = dict(zip(self._places, own, strict=True))
 
     def __len__(self) -> int:
@@ -48,7 +48,7 @@ class Joined(Sequence[Node]):
 
 
 def orders_of(nodes: Nodes) -> list[tuple[float, ...]]:
-    return [node.order() for node in nodes]
+    return [node.order for node in nodes]
 
 
 def across(step: Callable[[Node], Nodes]) -> Callable[[Window], Window]:

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator
 
-from freightfeed.xpath.nodes import Node, Nodes, Wrapper
+from freightfeed.xpath.nodes import ORDER, Node, Nodes, Wrapper
+from freightfeed.xpath.values import folded
 
 
 def runs(starts: Nodes, ends: Nodes) -> list[Node]:
@@ -16,8 +17,8 @@ def runs(starts: Nodes, ends: Nodes) -> list[Node]:
     for bound, is_start in (*((n, False) for n in ends), *((n, True) for n in starts)):
         node, is_head = bound, True
         marks[node] = is_start
-        while node.parent and node.parent.name in node.tree.naming.see_through:
-            is_head, node = is_head and node.position == 0, node.parent
+        while node.parent and node.parent.name in node.tree.see_through:
+            is_head, node = is_head and node.order[-1] == 0, node.parent
             if is_head:
                 marks[node] = is_start or marks.get(node, False)
             else:
@@ -37,7 +38,7 @@ def runs(starts: Nodes, ends: Nodes) -> list[Node]:
                 run = []
                 found += [run] * marks[member]
             run.append(member)
-    return sorted(map(_wrapped, found), key=Node.order)
+    return sorted(map(_wrapped, found), key=ORDER)
 
 
 def alike(members: Nodes, key: Callable[[Node], str]) -> list[Node]:
@@ -45,7 +46,7 @@ def alike(members: Nodes, key: Callable[[Node], str]) -> list[Node]:
     groups: dict[str, list[Node]] = {}
     current = ""
     for member in members:
-        current = key(member) or current
+        current = folded(key(member)) or current
         groups.setdefault(current, []).append(member)
     return list(map(_wrapped, groups.values()))
 
@@ -53,8 +54,6 @@ def alike(members: Nodes, key: Callable[[Node], str]) -> list[Node]:
 def _wrapped(members: list[Node]) -> Node:
     first = members[0]
     parent = first.parent
-    while parent and parent.name in first.tree.naming.see_through:
+    while parent and parent.name in first.tree.see_through:
         parent = parent.parent
-    wrapper = Wrapper([member.element for member in members], parent, first.position, first.tree)
-    wrapper._order = first.order()
-    return wrapper
+    return Wrapper([member.element for member in members], parent, first.order, first.tree)

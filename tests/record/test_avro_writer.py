@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from freightfeed.avro.schemas import load_schema
-from freightfeed.record.columns import record_column
+from freightfeed.record.avro_writer import record_encoder
 
 FIELDS = [
     field
@@ -25,7 +25,8 @@ VALUES = {
 
 
 NAMED = {}
-LIST_OR_NULL = ["null", {"type": "array", "items": ["null", "string"]}]
+NOTE = {"type": "record", "name": "Note", "fields": [{"name": "text", "type": ["null", "string"]}]}
+LIST_OR_NULL = ["null", {"type": "array", "items": NOTE}]
 SCHEMA = {
     "type": "record",
     "name": "Invoice",
@@ -61,10 +62,9 @@ def values_of(schema):
 
 
 @settings(derandomize=True, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck))
-@given(st.lists(values_of(SCHEMA), min_size=1, max_size=3))
-def test_columns_give_the_bytes_that_fastavro_gives_record_by_record(pairs):
-    ours, theirs = zip(*pairs * 2, strict=True)  # Twice, so that a lone record is constant.
-    for record, encoded in zip(theirs, record_column(SCHEMA["fields"])(ours), strict=True):
-        whole = BytesIO()
-        schemaless_writer(whole, parse_schema(SCHEMA), record)
-        assert encoded == whole.getvalue()
+@given(values_of(SCHEMA))
+def test_the_written_encoder_gives_the_bytes_that_fastavro_gives(pair):
+    ours, theirs = pair
+    whole = BytesIO()
+    schemaless_writer(whole, parse_schema(SCHEMA), theirs)
+    assert record_encoder(SCHEMA["fields"])(ours) == whole.getvalue()

@@ -1,0 +1,120 @@
+"""Writing a Python function as text, for the loops that run for every value of every invoice.
+
+A mapping, or the record's schema, is fixed long before a file is read. A function that is written
+for it has no calls from rule to rule and no branches for options that it does not use, which makes
+it several times as fast as a tree of closures.
+
+Only this package's own words go into the text. All else, and so everything from a mapping or a
+file, is handed over as an object, through `constant`.
+"""
+
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from itertools import count
+from typing import Any
+
+Function = Callable[..., Any]
+_Lines = list[Any]
+"""Each is a statement, a block's first line with its body, or more lines of the same block."""
+
+_MOST_BLOCKS = 12  # Python takes 20 loops and `try`s within each other.
+
+
+class Code:
+    """One function, while it is being written."""
+
+    def __init__(self, *parameters: str) -> None:
+        self.parameters = parameters
+        self._globals: dict[str, Any] = {}
+        self._numbers = count()
+        self._open: list[_Lines] = [[]]
+        self._computed: dict[Hashable, tuple[str, _Lines]] = {}
+        self._at_start: dict[Hashable, _Lines] = {}
+        self._blocks = 0
+        self._function: Function | None = None
+
+    @property
+    def is_deep(self) -> bool:
+        """Whether more blocks must go into a function of their own."""
+        return self._blocks >= _MOST_BLOCKS
+
+    def constant(self, value: object) -> str:
+        """The name under which the function sees this object."""
+        name = f"k{next(self._numbers)}"
+        self._globals[name] = value
+        return name
+
+    def call(self, function: Function, *arguments: str) -> str:
+        return f"{self.constant(function)}({', '.join(arguments)})"
+
+    def lazy(self, make: Callable[[], Function]) -> str:
+        """The name of a function that is made when it is first called. Most never are."""
+
+        def first_call(*arguments: Any) -> Any:
+            function = self._globals[name] = make()
+            return function(*arguments)
+
+        name = self.constant(first_call)
+        return name
+
+    def variable(self, value: str | None = None) -> str:
+        name = f"v{next(self._numbers)}"
+        if value is not None:
+            self.add(f"{name} = {value}")
+        return name
+
+    def add(self, statement: str) -> None:
+        self._open[-1].append(statement)
+
+    @contextmanager
+    def block(self, first_line: str) -> Iterator[None]:
+        body: _Lines = []
+        self._open[-1].append((first_line, body))
+        self._open.append(body)
+        self._blocks += 1
+        yield
+        self._blocks -= 1
+        self._open.pop()
+
+    def once(self, key: Hashable, write: Callable[[], str]) -> str:
+        """The result of `write`, which may depend on the parameters alone and must not raise.
+
+        A value that is wanted a second time is computed at the function's start, for both places.
+        """
+        if key not in self._computed:
+            lines: _Lines = []
+            self._open[-1].append(lines)
+            self._open.append(lines)
+            result = write()
+            self._computed[key] = result if result.isidentifier() else self.variable(result), lines
+            self._open.pop()
+            return self._computed[key][0]
+        name, lines = self._computed[key]
+        if key not in self._at_start:
+            self._at_start[key] = lines[:]
+            lines.clear()
+        return name
+
+    def text(self) -> str:
+        # A value is finished after those that it is made of, so this is the order to compute in.
+        start = [self._at_start[key] for key in self._computed if key in self._at_start]
+        first_line = f"def generated({', '.join(self.parameters)}):"
+        return "\n".join(_indented([(first_line, [start, self._open[0]])], ""))
+
+    def build(self) -> Function:
+        if self._function is None:
+            exec(compile(self.text(), "<generated>", "exec"), self._globals)
+            self._function = self._globals["generated"]
+        return self._function
+
+
+def _indented(lines: _Lines, indent: str) -> list[str]:
+    found = []
+    for line in lines:
+        if isinstance(line, str):
+            found.append(indent + line)
+        elif isinstance(line, tuple):
+            found += [indent + line[0], *_indented(line[1], indent + " ")]
+        else:
+            found += _indented(line, indent)
+    return found

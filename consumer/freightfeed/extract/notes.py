@@ -1,0 +1,19 @@
+"""What the code that reads one record keeps beside its values."""
+
+from collections.abc import Callable
+
+
+class Notes:
+    """A file's nodes all have the same one, as `tree.notes`."""
+
+    __slots__ = ("has_written", "on_built", "reads_marks", "spellings")
+
+    def __init__(self, on_built: Callable[[int], None]) -> None:
+        self.on_built = on_built
+        """Is told about how many bytes the record's values will take. It may raise."""
+        self.spellings: dict[str, tuple[int, int]] = {}
+        """The decimals, written and significant, of the invoice's own amounts and weights."""
+        self.reads_marks = False
+        """Whether to look for a currency beside every amount."""
+        self.has_written = False
+        """Whether any amount is `Written`, and so waits to be settled."""

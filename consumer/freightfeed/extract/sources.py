@@ -1,0 +1,320 @@
+"""Writing a mapping's sources as Python code that reads one value.
+
+The code is part of a function of `node`, where its paths start, and of `found`, which is what the
+walk collected there. It sets a variable to the value, or to None if that is absent. It raises
+Flagged if the value is there but unreadable.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+from freightfeed.codegen import Code
+from freightfeed.extract.conversions import UNIT, Converters, Style, constant
+from freightfeed.extract.currency_marks import CurrencyMarks
+from freightfeed.extract.matches import ReadNode, node_reader, picker, total_of
+from freightfeed.extract.measures import in_unit, unit_beside, unit_sources, with_own_units
+from freightfeed.extract.numbers import spelling_reader
+from freightfeed.extract.trie import ASK, Wanted
+from freightfeed.mapping.language import Language
+from freightfeed.mapping.sources import CodeCondition, Source
+from freightfeed.record.fields import MEASURES, MONEY, Field
+from freightfeed.record.flags import FlagCode, Flagged
+from freightfeed.xpath.analysis import end_depth, goes_down, plain_steps, steps_in
+from freightfeed.xpath.nodes import Node
+from freightfeed.xpath.syntax import Expression, without_prefixes
+from freightfeed.xpath.types import BOOLEAN, NODES, TEXT, type_of
+
+_CODE = Field("", "code", "")
+_SHORT_TEXT = 64
+
+
+def new_code() -> Code:
+    return Code("node", "found")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class SourceWriter:
+    """For the sources whose paths start at one node: a record, or a member of a group."""
+
+    language: Language
+    converters: Converters
+    currency_marks: CurrencyMarks
+    wanted: Wanted | None
+    """Where the walk collects these plain paths; None if it cannot. Write before the first walk."""
+    depth: float = 0
+    """The node's least depth below the record."""
+    trees: list[Expression] = field(default_factory=list)
+    """Every path that was written here."""
+    is_record: bool = False
+
+    def parse(self, path: str) -> Expression:
+        self.trees.append(self.language.parse(path))
+        return self.trees[-1]
+
+    def source(
+        self, code: Code, into: str, source: Source, style: Style, checks_namespace: bool = True
+    ) -> None:
+        if source.when:
+            with code.block(f"if {self.condition(code, source.when)}:"):
+                self._unconditional(code, into, source, style.under(source), checks_namespace)
+            code.add(f"else: {into} = None")
+        else:
+            self._unconditional(code, into, source, style.under(source), checks_namespace)
+
+    def _unconditional(
+        self, code: Code, into: str, source: Source, style: Style, checks_namespace: bool
+    ) -> None:
+        if source.value is not None:
+            code.add(f"{into} = {code.constant(constant(source.value, style))}")
+        elif isinstance(source.path, str):
+            self._path(code, into, self.parse(source.path), style, checks_namespace)
+        elif source.path:
+            self._fallbacks(code, into, source.path, style)
+        elif source.add:
+            self._combined(code, into, source.add, style, partial(total_of, field=style.field))
+        else:
+            convert, join = self.converters.of(style) or str, source.separator.join
+            self._combined(
+                code, into, source.join or [], style.for_text(), lambda texts: convert(join(texts))
+            )
+            self._in_stated_unit(code, into, style)
+        if source.negate_when:
+            with code.block(f"if {into}:"):
+                code.add(f"if {self.condition(code, source.negate_when)}: {into} = -{into}")
+        self._default(code, into, source.default, style)
+
+    def _default(self, code: Code, into: str, default: str | None, style: Style) -> None:
+        if default is not None:
+            code.add(f"if {into} is None: {into} = {code.constant(constant(default, style))}")
+
+    def condition(self, code: Code, condition: str | CodeCondition) -> str:
+        """The expression that then tells whether it holds."""
+        if isinstance(condition, str):
+            tree = self.parse(condition)
+            holds = self.language.compiler.write_test(code, tree)
+            return f"({holds} or {check})" if (check := self.check(code, tree)) else holds
+        answer = code.variable("False")
+        exempt = self.condition(code, condition.unless) if condition.unless else "False"
+        with code.block(f"if not {exempt}:"):
+            style = Style(field=_CODE, lookup=condition.lookup)
+            self._path(code, answer, self.parse(condition.path), style)
+            code.add(f"{answer} = {code.call(_answers(condition), answer)}")
+            if condition.ambiguous_when:
+                with code.block(f"if {answer}:"):
+                    in_doubt = self.condition(code, condition.ambiguous_when)
+                    code.add(f"if {in_doubt}: raise {code.call(_unsettled_sign)}")
+        return answer
+
+    def check(self, code: Code, tree: Expression) -> str | None:
+        """For a path with prefixes: raises Flagged if it would match in another namespace."""
+        if not any(step.prefix for step in steps_in(tree)):
+            return None
+        return f"{code.lazy(partial(_namespace_check, self.language, tree))}(node)"
+
+    def _fallbacks(self, code: Code, into: str, sources: list[Source], style: Style) -> None:
+        # In [v1:Total, v2:Total], a value in v2 is no namespace miss for the first.
+        names = [
+            without_prefixes(self.language.parse(s.path)) if isinstance(s.path, str) else None
+            for s in sources
+        ]
+        for index, source in enumerate(sources):
+            with code.block(f"if {into} is None:" if index else "if True:"):
+                self.source(code, into, source, style, names[index] not in names[index + 1 :])
+
+    def _combined(
+        self,
+        code: Code,
+        into: str,
+        parts: list[Source],
+        style: Style,
+        combine: Callable[[list[Any]], Any],
+    ) -> None:
+        """It is absent if a part that is not optional is, or if all are."""
+        values = code.variable("[]")
+        for part in parts:
+            with code.block(f"if {values} is not None:"):
+                self.source(code, into, part, style)
+                code.add(f"if {into} is not None: {values}.append({into})")
+                if not part.optional:
+                    code.add(f"else: {values} = None")
+        code.add(f"{into} = {code.call(combine, values)} if {values} else None")
+
+    def _path(
+        self, code: Code, into: str, tree: Expression, style: Style, checks_namespace: bool = True
+    ) -> None:
+        if style.field.kind in MONEY:
+            self.trees.extend(map(self.language.parse, style.currency_at or ()))
+        is_measure = style.field.kind in MEASURES
+        units = [self._unit(tree, *unit) for unit in unit_sources(style)] if is_measure else []
+        evaluate = partial(self._evaluate, tree, style, units, checks_namespace)
+        # A unit within the measure's element cannot be another's, so one match needs no pairing.
+        slot = None if any(levels for _, levels in units) else self._slot(tree, style)
+        if slot is None:
+            evaluate(code, into)
+        else:
+            code.add(f"text = found.get({code.constant(slot)})")
+            with code.block(f"if text is {code.constant(ASK)}:"):
+                code.add(f"{into} = {code.lazy(partial(_function, evaluate))}(node, found)")
+            with code.block("else:"):
+                code.add("text = text and text.strip()")
+                self._from_text(code, into, style, is_in_file_once=True)
+                if _has_own_units(units):
+                    self._in_stated_unit(code, into, style)
+        if not _has_own_units(units):
+            self._in_stated_unit(code, into, style)
+
+    def _evaluate(
+        self,
+        tree: Expression,
+        style: Style,
+        units: list[tuple[Code, int | None]],
+        checks_namespace: bool,
+        code: Code,
+        into: str,
+    ) -> None:
+        """Read the value by evaluating its path, since the walk has not found its one text."""
+        is_text = type_of(tree) != NODES
+        result = self.language.compiler.write(code, tree, TEXT if is_text else NODES)
+        result = result if result.isidentifier() else code.variable(result)
+        check = self.check(code, tree) if checks_namespace else None
+        code.add(f"if not {result}: {into} = {check}")
+        read_node = partial(self._node_reader, style)
+        if is_text:
+            with code.block("else:"):
+                code.add(f"text = {result}.strip()")
+                self._from_text(code, into, style)
+        elif _has_own_units(units):
+            pick = code.lazy(
+                lambda: with_own_units(read_node(), [(u.build(), up) for u, up in units], style)
+            )
+            code.add(f"else: {into} = {pick}({result}, node, found)")
+        else:
+            if goes_down(tree) and self._can_do_without_marks(tree, style):
+                quick = " and not node.tree.notes.reads_marks" * (style.field.kind in MONEY)
+                one = f"len({result}) == 1 and (text := {result}[0].value()) is not None{quick}"
+                with code.block(f"elif {one}:"):
+                    self._from_text(code, into, style)
+            with code.block("else:"):
+                code.add(f"{into} = {code.lazy(lambda: picker(read_node(), style))}({result})")
+                _count_text(code, into)
+
+    def _from_text(
+        self, code: Code, into: str, style: Style, is_in_file_once: bool = False
+    ) -> None:
+        convert = self.converters.of(style)
+        value = code.call(convert, "text") if convert else "text"
+        code.add(f"{into} = {value} if text else None")
+        if self._notes_spelling(style):
+            code.add(f"if {into}: {self._note_spelling(code, style)}")
+        if style.field.kind in ("text", "prose", "code", "word") and not is_in_file_once:
+            _count_text(code, into)
+
+    def _node_reader(self, style: Style) -> ReadNode:
+        read = node_reader(self.converters.of(style), style.field)
+        if style.field.kind in MONEY:
+            read = self.currency_marks.reader(read, style)
+        if not self._notes_spelling(style):
+            return read
+        name, spelling = style.field.name, spelling_reader(style.notation)
+
+        def read_and_note(node: Node) -> Any:
+            value = read(node)
+            if value:
+                node.tree.notes.spellings[name] = spelling(node.text().strip())
+            return value
+
+        return read_and_note
+
+    def _notes_spelling(self, style: Style) -> bool:
+        return self.is_record and style.field.statistic == "sizes"
+
+    def _note_spelling(self, code: Code, style: Style) -> str:
+        name, spelling = map(code.constant, (style.field.name, spelling_reader(style.notation)))
+        return f"node.tree.notes.spellings[{name}] = {spelling}(text)"
+
+    def _can_do_without_marks(self, tree: Expression, style: Style) -> bool:
+        if style.field.kind not in MONEY:
+            return True
+        return self.currency_marks.have_walk_collect(style, end_depth(tree, self.depth))
+
+    def _slot(self, tree: Expression, style: Style) -> str | None:
+        """Have the walk collect the path, if it can."""
+        steps = plain_steps(tree)
+        if self.wanted is None or steps is None or not (steps or self.wanted.opens):
+            return None
+        place = self.wanted.reach(steps) if self._can_do_without_marks(tree, style) else None
+        if place is None:
+            return None
+        place.slot = "/".join(steps) or "."
+        return place.slot
+
+    def _in_stated_unit(self, code: Code, into: str, style: Style) -> None:
+        if style.field.kind in MEASURES and (style.unit or style.default_unit):
+            with code.block(f"if {into}:"):
+                unit, source = code.variable(), style.unit or Source(value=style.default_unit)
+                self.source(code, unit, source, style.for_text(UNIT))
+                code.add(f"{into} = {code.call(in_unit, into, unit, code.constant(style))}")
+
+    def _unit(self, measure: Expression, unit: Source, style: Style) -> tuple[Code, int | None]:
+        """A unit's reader, and how far above each measure it starts; None for the whole scope."""
+        code, levels = new_code(), None
+        if isinstance(unit.path, str) and not unit.when:
+            levels, rest = unit_beside(measure, self.parse(unit.path))
+        if levels is None:
+            self.source(code, "unit", unit, style)
+        else:
+            replace(self, wanted=None, trees=[])._path(code, "unit", rest, style.under(unit))
+            self._default(code, "unit", unit.default or None, style)
+        code.add("return unit")
+        return code, levels
+
+
+def _has_own_units(units: list[tuple[Code, int | None]]) -> bool:
+    return any(levels is not None for _, levels in units)
+
+
+def _function(write: Callable[[Code, str], None]) -> Callable[..., Any]:
+    code = new_code()
+    write(code, "value")
+    code.add("return value")
+    return code.build()
+
+
+def _count_text(code: Code, value: str) -> None:
+    """A path can give one long text to every member."""
+    is_long = f"type({value}) is str and len({value}) > {_SHORT_TEXT}"
+    code.add(f"if {is_long}: node.tree.notes.on_built(len({value}.encode()))")
+
+
+def _answers(condition: CodeCondition) -> Callable[[str | None], bool]:
+    answers = dict.fromkeys(map(str.upper, condition.otherwise), False)
+    answers |= dict.fromkeys(map(str.upper, condition.is_), True)
+
+    def look_up(text: str | None) -> bool:
+        answer = answers.get(text or "")
+        if answer is None:
+            hint = f"the sign depends on {condition.path}, which is not a listed code"
+            raise Flagged(FlagCode.UNKNOWN_CODE if text else FlagCode.MISSING, text, hint)
+        return answer
+
+    return look_up
+
+
+def _unsettled_sign() -> Flagged:
+    hint = "the file does not settle the sign; see `negate_when.ambiguous_when`"
+    return Flagged(FlagCode.AMBIGUOUS, None, hint)
+
+
+def _namespace_check(language: Language, tree: Expression) -> Callable[[Node], None]:
+    compiler, loose = language.compiler, without_prefixes(tree)
+    strictly, anywhere = compiler.compile(tree, BOOLEAN), compiler.compile(loose, BOOLEAN)
+    text = compiler.compile(loose, TEXT)
+
+    def check(node: Node) -> None:
+        if anywhere(node) and not strictly(node):
+            hint = "found only in a namespace other than the one under `namespaces`"
+            raise Flagged(FlagCode.NAMESPACE_MISS, " ".join(text(node).split()) or None, hint)
+
+    return check
