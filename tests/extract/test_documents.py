@@ -4,6 +4,7 @@ import pytest
 
 from freightfeed.extract import stream
 from tests.formats.sample import sample
+from tests.harness.containers import zipped
 from tests.harness.extraction import flags, read, refusal
 
 MAPPING = "record: I\nrequired: []\nfields: {invoice_id: N, account_number: ../H}"
@@ -60,3 +61,10 @@ def test_a_namespace_name_need_not_be_a_uri(name):
     xml = f"<B xmlns:unused='{name}' xmlns='{name}'><I><N>1</N></I></B>"
     record = read(xml, MAPPING).only
     assert (record["invoice_id"], flags(record)) == ("1", ["account_number:missing"])
+
+
+def test_a_document_that_another_member_holds_inside_a_frame_refuses_the_file():
+    file = zipped(
+        {"framed.xml": "<Envelope/>" + sample("finvoice"), "bare.xml": sample("finvoice")}
+    )
+    assert "repeats an earlier one" in refusal(file, "finvoice").detail

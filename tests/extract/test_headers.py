@@ -1,7 +1,7 @@
 import pytest
 
 from freightfeed.extract import stream
-from tests.harness.extraction import read, refusal
+from tests.harness.extraction import flags, read, refusal
 
 
 @pytest.fixture(autouse=True, params=[7, 65536], ids=["small reads", "one read"])
@@ -90,3 +90,36 @@ def test_what_is_kept_does_not_grow_with_the_groups():
 def test_headers_without_end_are_refused():
     refused = refusal(f"<B>{header(1) * 200}<I/></B>", mapping("../H/A"), max_record_bytes=2000)
     assert (refused.reason, "headers" in refused.detail) == ("limit_exceeded", True)
+
+
+FLAT = "record: I\nrequired: []\nfields: {currency: {path: ../C, optional: true}}"
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        # After a new A, the C of the last A may or may not hold.
+        ("<A/><C>CAD</C><I/><A/><I/><I/><A/><C>USD</C><I/>", ["CAD", "?", "?", "USD"]),
+        ("<C>CAD</C><A/><I/><A/><I/><C>USD</C><A/><I/><A/><I/>", ["CAD", "CAD", "USD", "USD"]),
+        ("<A/><C>CAD</C><I/><Sum/><I/><Sum/><I/>", ["CAD", "CAD", "CAD"]),
+        # A C that first comes after a record may be that record's.
+        ("<I/><C>CAD</C><I/><C>USD</C><I/><C>EUR</C>", [None, "?", "?"]),
+        ("<A/><I/><C>CAD</C><A/><I/><C>USD</C>", [None, "?"]),
+        ("<A/><I/><Sum/><A/><C>CAD</C><I/>", [None, "CAD"]),
+    ],
+)
+def test_a_flat_header_that_may_be_another_records_is_flagged_and_not_read(body, expected):
+    records = read(f"<B>{body}</B>", FLAT).records
+    assert [(r["currency"], flags(r)) for r in records] == [
+        (None, ["record:ambiguous"]) if value == "?" else (value, []) for value in expected
+    ]
+
+
+def test_waiting_for_the_parent_settles_a_flat_header():
+    found = read("<B><A/><C>CAD</C><I/><A/><I/></B>", FLAT + "\nwait_for: B")
+    assert [(r["currency"], r["flags"]) for r in found.records] == [("CAD", [])] * 2
+
+
+def test_a_trailer_that_no_path_names_raises_no_doubt():
+    found = read(f"<B>{header(1)}<I/><Sum>1</Sum><I/></B>", mapping("../*/A"))
+    assert [(r["account_number"], r["flags"]) for r in found.records] == [("1", [])] * 2

@@ -4,7 +4,6 @@ Calls are counted, since they do not depend on the machine as time does.
 """
 
 import cProfile
-import pstats
 
 import pytest
 
@@ -19,9 +18,9 @@ def growth(make, mapping):
     def calls(parts):
         profile = cProfile.Profile()
         assert profile.runcall(read, make(parts), mapping).records
-        return pstats.Stats(profile).total_calls
+        return sum(function.callcount for function in profile.getstats())
 
-    calls(1)  # The first reading compiles the mapping.
+    calls(3)  # The first reading compiles the mapping.
     return calls(450) / calls(150)
 
 

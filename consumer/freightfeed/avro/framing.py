@@ -7,7 +7,7 @@ from fastavro import parse_schema
 from fastavro.schema import fingerprint, to_parsing_canonical_form
 
 from freightfeed.avro.schemas import SCHEMA_OF_TOPIC, load_schema
-from freightfeed.record.columns import encode_value
+from freightfeed.record.avro_writer import encode_value
 
 SINGLE_OBJECT_MARKER = b"\xc3\x01"
 CONFLUENT_MARKER = b"\x00"

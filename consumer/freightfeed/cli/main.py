@@ -1,5 +1,6 @@
 """The `freightfeed` command, and its exit statuses."""
 
+import gc
 import io
 import sys
 from contextlib import suppress
@@ -39,6 +40,7 @@ def freightfeed(
 
 
 def main() -> None:
+    gc.set_threshold(20_000)  # Imports and records make many containers, and hardly any cycles.
     if sys.stdout is None:
         _fail("error: standard output is closed", 2)
     if isinstance(sys.stdout, io.TextIOWrapper):

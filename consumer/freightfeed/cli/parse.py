@@ -28,7 +28,7 @@ from freightfeed.export.flag_summary import FlagSummary
 from freightfeed.export.forms import Avro, Csv, Form, JsonLines
 from freightfeed.export.parts import Input, Part, PartReader
 from freightfeed.export.tables import Table
-from freightfeed.extract.reader import Progress
+from freightfeed.extract.reader import Progress, collect_rarely
 from freightfeed.mapping.registry import Registry
 from freightfeed.service.cpus import usable_cpus
 
@@ -82,6 +82,7 @@ def parse(
         raise ConfigError(f"{format_name} is binary; give --output, or redirect standard output")
     inputs = find_inputs(files, output, settings)
     summary = _Summary(len(inputs))
+    collect_rarely()
     with (
         tempfile.TemporaryDirectory(prefix="freightfeed-", dir=settings.spool_dir) as folder,
         progress_bar("Reading") as progress,

@@ -107,7 +107,9 @@ class PartReader:
 
         with tempfile.NamedTemporaryFile(dir=self._folder, delete=False) as out:
             try:
-                profiles = read_file(stored, self._mapping, self._limits, keep, progress)
+                profiles = read_file(
+                    stored, self._mapping, self._limits, keep, progress, statistics=False
+                )
             except Refusal as refusal:
                 Path(out.name).unlink()
                 return Part(name, refusal)

@@ -18,8 +18,9 @@ _ID = itemgetter("invoice_id")
 
 
 class Batch:
-    def __init__(self, sink: Sink, stood: bytes) -> None:
+    def __init__(self, sink: Sink, stood: bytes, keeps_statistics: bool) -> None:
         """`stood` is the records that an earlier reading of the file has published."""
+        self.keeps_statistics = keeps_statistics
         self._stood = stood
         self._skipped = bytearray()
         self.before_flush: list[Callable[[], None]] = []

@@ -32,6 +32,7 @@ class CurrencyMarks:
         self._codes: dict[str, str] = {}
         self._recent_mark = cached(self._mark)
         self._named_by_paths: set[str] = set()
+        self.is_name = cached(self._is_name)
         self._names: set[str] = set()
         totals = {path.steps for path in self._paths(definition.fields.get("total_amount"))}
         for path in self._paths(definition.fields.get("currency")):
@@ -47,7 +48,7 @@ class CurrencyMarks:
         trees = (self._language.parse(s.path) for s in _within(source) if isinstance(s.path, str))
         return (tree for tree in trees if isinstance(tree, Path))
 
-    def is_name(self, name: str) -> bool:
+    def _is_name(self, name: str) -> bool:
         return self._is_default and (name in self._names or bool(_USUAL_NAME.fullmatch(name)))
 
     def may_be_name(self, name: str) -> bool:

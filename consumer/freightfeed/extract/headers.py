@@ -3,6 +3,12 @@
 The parser's own tree holds whatever the last feed happened to bring, later records included. Paths
 see this copy in its place: the record's ancestors, and the earlier elements that the mapping names.
 An element that the mapping waits for is finished before its records are read, and needs no copy.
+
+Where headers and records are siblings, only their order says what belongs together. Two orders can
+be read two ways, so the header is then hidden from paths, and the records are flagged:
+
+- `Account Currency record Account record`: the Currency may be the first Account's alone.
+- `record Account record`: the Account may be a trailer of the record before it.
 """
 
 from dataclasses import dataclass, field
@@ -11,9 +17,15 @@ from typing import Any
 from lxml import etree
 
 from freightfeed.limits import Limits
-from freightfeed.xpath.tags import writable
+from freightfeed.record.flags import FlagCode, Flagged
+from freightfeed.xpath.tags import local_name, writable
 
 _NODE_BYTES = 250  # About what libxml2 spends on an element and its text.
+_Run = dict[str, dict[frozenset[str], list[etree._Element]]]
+"""Elements by name, in their order, and then by role. Those that no path names have no copies."""
+_REMEDY = "it is not read; with `wait_for`, a path can choose among all"
+_OUTDATED = "{} may belong only to an earlier {}, so " + _REMEDY
+_TRAILING = "{} first came after a record and may be a trailer, so " + _REMEDY
 
 
 @dataclass(slots=True)
@@ -26,8 +38,13 @@ class Kept:
     """It is, or lies within, an element that was waited for, and `copy` is the element itself."""
     holds_records: bool = False
     has_children: bool = False
-    before_last_record: dict[Any, list[etree._Element]] = field(default_factory=dict)
-    since_last_record: dict[Any, list[etree._Element]] = field(default_factory=dict)
+    in_force: _Run = field(default_factory=dict)
+    """The children that came before the last record, and have not been replaced."""
+    since_last_record: _Run = field(default_factory=dict)
+    leading: set[str] = field(default_factory=set)
+    """The names of children that are known to come before their records."""
+    doubts: dict[str, Flagged] = field(default_factory=dict)
+    """By the name of a header that is hidden."""
 
 
 class Headers:
@@ -35,6 +52,8 @@ class Headers:
         """`names` are those to keep. `choosing_texts` tell headers of one name apart."""
         self.changed = True
         """Whether anything but records has come since `meet_record`."""
+        self.doubts: list[Flagged] = []
+        """The flags for the record that was met last."""
         self.size = 0
         """About how many bytes are kept."""
         self._limits = limits
@@ -59,6 +78,8 @@ class Headers:
         if parent is None or kept.is_whole:
             return
         wanted = name in self._names or "*" in self._names
+        if not kept.holds_records:
+            parent.since_last_record.setdefault(name, {})
         if kept.holds_records or not wanted:
             for header in copy:
                 self.size -= _size(header)
@@ -71,30 +92,63 @@ class Headers:
         self.size += _own_size(copy)
         if self.size > self._limits.max_record_bytes:
             raise self._limits.exceeded("max_record_bytes", "what the mapping keeps of the headers")
-        parent.since_last_record.setdefault(self._role(copy, name), []).append(copy)
+        parent.since_last_record[name].setdefault(self._role(copy, name), []).append(copy)
 
     def meet_record(self, parent: Kept) -> None:
-        """A header that comes after a record replaces its like from before that record."""
-        self.changed = False
+        self.changed, self.doubts = False, []
         kept: Kept | None = parent
         while kept is not None:
+            run, kept.since_last_record = kept.since_last_record, {}
+            self._hide_trailers(kept, run)
+            self._replace(kept, run)
             kept.holds_records = True
-            if kept.since_last_record:
-                for role in kept.since_last_record:
-                    for outdated in kept.before_last_record.get(role, ()):
-                        self.size -= _size(outdated)
-                        kept.copy.remove(outdated)
-                kept.before_last_record |= kept.since_last_record
-                kept.since_last_record = {}
+            self.doubts += kept.doubts.values()
             kept = kept.parent
 
-    def _role(self, header: etree._Element, name: str) -> Any:
+    def _hide_trailers(self, kept: Kept, run: _Run) -> None:
+        """All that comes before the first record leads, and so does what follows such a name."""
+        leads = not kept.holds_records
+        for name in list(run):
+            leads = leads or name in kept.leading
+            if leads:
+                kept.leading.add(name)
+            else:
+                self._hide(kept, name, run, _TRAILING.format(name))
+
+    def _replace(self, kept: Kept, run: _Run) -> None:
+        """A header replaces its like from before the last record, and ends those that followed."""
+        replaced = None
+        for name in list(kept.in_force) if run else ():
+            if name in run:
+                replaced = replaced or name
+            elif replaced:
+                self._hide(kept, name, kept.in_force, _OUTDATED.format(name, replaced))
+        for name, by_role in run.items():
+            earlier = kept.in_force.pop(name, {})
+            for role in by_role.keys() & earlier.keys():
+                self._remove(kept, earlier[role])
+            kept.in_force[name] = earlier | by_role
+            kept.doubts.pop(name, None)
+
+    def _hide(self, kept: Kept, name: str, run: _Run, hint: str) -> None:
+        headers = [header for alike in run.pop(name).values() for header in alike]
+        inside = (local_name(str(each.tag)) for header in headers for each in header.iter())
+        if not self._names.isdisjoint(inside):  # `*` keeps much that no path reads.
+            kept.doubts[name] = Flagged(FlagCode.AMBIGUOUS, None, hint[:300])
+        self._remove(kept, headers)
+
+    def _remove(self, kept: Kept, headers: list[etree._Element]) -> None:
+        for header in headers:
+            self.size -= _size(header)
+            kept.copy.remove(header)
+
+    def _role(self, header: etree._Element, name: str) -> frozenset[str]:
         """Headers are alike unless the mapping tells them apart, as in `Party[@role='payer']`."""
         choosing = self._choosing_texts.get(name) or self._choosing_texts.get("*")
         if not choosing:
-            return name
+            return frozenset()
         texts = (text for node in header.iter() for text in (node.text or "", *node.values()))
-        return name, frozenset(choosing & {text.strip().upper() for text in texts})
+        return frozenset(choosing & {text.strip().upper() for text in texts})
 
 
 def _own_size(element: etree._Element) -> int:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from typing import Any
-from weakref import WeakKeyDictionary, WeakValueDictionary
+from weakref import WeakKeyDictionary
 
 from freightfeed.extract.conversions import Converters, Style
 from freightfeed.extract.currency_marks import CurrencyMarks
@@ -11,7 +11,7 @@ from freightfeed.extract.groups import MemberReader
 from freightfeed.extract.notes import Notes
 from freightfeed.extract.shipments import ShipmentsReader
 from freightfeed.extract.sources import SourceWriter, new_code
-from freightfeed.extract.statistics import SPELLINGS
+from freightfeed.extract.statistics import SPELLINGS, Statistics
 from freightfeed.extract.surroundings import HeaderNeeds
 from freightfeed.extract.trie import UNWALKED, Found, Read, Wanted
 from freightfeed.mapping.model import BalanceRules, Definition, group_sources
@@ -33,6 +33,7 @@ class InvoiceReader:
         definition, language = _with_optional_scac(mapping.definition), mapping.language
         self.header_needs = HeaderNeeds.of(mapping)
         self.currency_marks = CurrencyMarks(language)
+        self.statistics = Statistics(definition)
         self.wanted = Wanted()
         # The walk knows elements by their own names only.
         wanted = None if definition.named_by else self.wanted
@@ -141,11 +142,10 @@ def _adjustments(rules: BalanceRules, writer: SourceWriter, style: Style) -> dic
 
 
 _readers: WeakKeyDictionary[Mapping, InvoiceReader] = WeakKeyDictionary()
-_plans: WeakValueDictionary[str, InvoiceReader] = WeakValueDictionary()
 
 
 def reader_for(mapping: Mapping) -> InvoiceReader:
     if mapping not in _readers:
-        reader = _plans.get(mapping.plan) or InvoiceReader(mapping)
-        _readers[mapping] = _plans[mapping.plan] = reader
+        alike = [reader for other, reader in _readers.items() if other.plan == mapping.plan]
+        _readers[mapping] = alike[0] if alike else InvoiceReader(mapping)
     return _readers[mapping]

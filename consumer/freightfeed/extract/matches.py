@@ -8,7 +8,8 @@ from freightfeed.extract.numbers import checked_count
 from freightfeed.record.fields import MEASURES, NUMERIC, SCALES, Field
 from freightfeed.record.flags import FlagCode, Flagged
 from freightfeed.record.money import FINE_BOUND, Written, as_written, too_precise
-from freightfeed.xpath.nodes import Node, Nodes, Shared
+from freightfeed.xpath.nodes import Node, Nodes
+from freightfeed.xpath.shared import Shared
 from freightfeed.xpath.windows import Window
 
 ReadNode = Callable[[Node], Any]

@@ -12,7 +12,8 @@ from freightfeed.extract.trie import UNWALKED, Found, Read
 from freightfeed.mapping.sources import Source
 from freightfeed.mapping.units import UNITS
 from freightfeed.record.flags import FlagCode, Flagged
-from freightfeed.xpath.nodes import Node, Nodes, Shared
+from freightfeed.xpath.nodes import Node, Nodes
+from freightfeed.xpath.shared import Shared
 from freightfeed.xpath.syntax import HERE, Expression, FirstOf, Nested, Path, Step, Union, then
 
 

@@ -3,16 +3,13 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache
 
-from freightfeed.record.currencies import CODES
+from freightfeed.record.currencies import places_by_code
 from freightfeed.record.fields import AMOUNT_SCALE, FINE_SCALE, SCALES, Kind
 from freightfeed.record.flags import FlagCode, Flagged
 from freightfeed.record.money import FINE_BOUND, Written, as_amount, too_precise
 
-_CURRENCY = re.compile(
-    r"(?:US|CA|AU|NZ|MX|HK|[ACRS])?\$|[£¥\u20a0-\u20c0]"
-    rf"|\b(?:{'|'.join(CODES)}|KR\b\.?|ZŁ|KČ)(?!\w)"
-)
 _PARTS = re.compile(
     r"([^0-9]*?)((?:(?<![^\W\d])[.,])?[0-9](?:[0-9.,' ]*[0-9])?(?:[.,]$)?)([^0-9]*)"
 )
@@ -36,14 +33,22 @@ _Exact = tuple[int, int, frozenset[str]]
 """A number's digits, how many of them are decimals, and the currency marks beside it."""
 
 
+@cache
+def _currency_mark() -> re.Pattern[str]:
+    return re.compile(
+        r"(?:US|CA|AU|NZ|MX|HK|[ACRS])?\$|[£¥\u20a0-\u20c0]"
+        rf"|\b(?:{'|'.join(sorted(places_by_code()))}|KR\b\.?|ZŁ|KČ)(?!\w)"
+    )
+
+
 def _exact(text: str, notation: Notation, money: bool) -> _Exact | None:
     parts = _PARTS.fullmatch(text.translate(_PLAIN_MARKS)) if len(text) <= _MAX_LENGTH else None
     if not parts or "#" in text:
         return None
     around = f"{parts[1]}#{parts[3]}".upper()
-    marks = frozenset(_CURRENCY.findall(around) if money else ())
+    marks = frozenset(_currency_mark().findall(around) if money and around not in _SIGNS else ())
     if marks:
-        around = _CURRENCY.sub("", around)
+        around = _currency_mark().sub("", around)
     sign = _SIGNS.get("".join(around.split()))
     whole, mark, fraction = parts[2].partition(notation.decimal_separator)
     if sign is None or (fraction and not fraction.isdigit()):
@@ -79,8 +84,8 @@ def decimal_reader(notation: Notation, kind: Kind = "amount") -> Callable[[str],
     separator, scale, money = notation.decimal_separator, SCALES[kind], kind != "decimal"
     implied = notation.implied_decimals or 0
     # By the decimals that are written, for numbers of digits and at most one decimal mark.
-    factors = {places: 10 ** (scale - places) for places in range(scale + 1)} if not implied else {}
-    implied_factor = 10 ** (scale - implied) if 0 < implied <= scale else 0
+    factors: dict[int, int] = {n: 10 ** (scale - n) for n in range(0 if implied else scale + 1)}
+    implied_factor: int = 10 ** (scale - implied) if 0 < implied <= scale else 0
 
     def read(text: str) -> int | Written:
         if len(text) <= _LONGEST_PLAIN and text.isascii():

@@ -43,14 +43,15 @@ def read_file(
     observer: Observer | None = None,
     on_size: Callable[[int], None] = lambda size: None,
     stood: bytes = b"",
+    statistics: bool = True,
 ) -> Profiles:
     """Give every invoice to `sink`, and return the profiles. Raises Refusal.
 
     `on_size` hears of the unpacked size as that becomes known. Each record in `stood` that is no
-    longer an invoice is withdrawn.
+    longer an invoice is withdrawn. Without `statistics`, the profiles count only paths and records.
     """
     with _opened(stored, limits, progress, on_size) as files:
-        batch = Batch(sink, stood)
+        batch = Batch(sink, stood, statistics)
         reading = _Reading(mapping, limits, batch, observer, lambda: progress(files.share_read()))
         try:
             for member in files:
@@ -115,24 +116,22 @@ class _Reading:
         self._observer = observer
         self._progress = progress
         self._records: dict[str | None, Records] = {}
+        self._earlier = Repeats()
         self._uncollected = 0
 
     def read(self, member: Member) -> bool:
         """Whether it had any record."""
         self._batch.begin_member(member.name)
-        earlier = Repeats()
         with naming(member.name):
             document: XmlDocument | None = XmlDocument(member.content)
             while document:
-                document = self._read_document(document, member.name, earlier)
+                document = self._read_document(document, member.name)
                 if self._uncollected > _COLLECT_BYTES:
                     self._uncollected = 0
                     gc.collect()  # A finished parser sits in a reference cycle, with its tables.
         return self._batch.records_in_member > 0
 
-    def _read_document(
-        self, document: XmlDocument, member: str | None, earlier: Repeats
-    ) -> XmlDocument | None:
+    def _read_document(self, document: XmlDocument, member: str | None) -> XmlDocument | None:
         """Returns the one that follows it."""
         mapping = choose_format(document, self._formats, self._limits)
         if mapping.format not in self._records:
@@ -146,7 +145,7 @@ class _Reading:
             is_whole_file = not (member or following or document.number > 1)
             if self._batch.records == before and not is_whole_file:
                 self._check_skipped(document)
-            elif earlier.has_digest(stream.digest):
+            elif self._earlier.has_digest(stream.digest):
                 raise Refusal(Reason.MALFORMED_XML, f"it {APPENDED_TWICE}")
             elif mapping.xsd is not None:
                 stream.validate(mapping.xsd, lambda size: self._progress())

@@ -13,7 +13,6 @@ from freightfeed.extract.headers import Kept
 from freightfeed.extract.invoice import reader_for
 from freightfeed.extract.notes import Notes
 from freightfeed.extract.profile import MAX_CODE_LENGTH, PathCount, Profile, RecordProfile
-from freightfeed.extract.statistics import Statistics
 from freightfeed.extract.surroundings import Surroundings
 from freightfeed.extract.trie import UNWALKED, PathNode, Trie
 from freightfeed.inputs.x12 import MISCOUNTED
@@ -57,7 +56,7 @@ class Records:
         self._limits = limits
         self._batch = batch
         self._observer = observer
-        self._statistics = Statistics(definition)
+        self._statistics = reader.statistics if batch.keeps_statistics else None
         self._scac = definition.scac and definition.scac.upper()
         self._namespaces = definition.namespaces
         self._profile = Profile()
@@ -112,6 +111,8 @@ class Records:
         found = self._trie.walk(record, root)
         invoice = reader.read(node, found, self._trie.currencies, self._scac)
         flags = [Flagged(FlagCode.MISCOUNTED, None, (note.text or "")[:200]) for note in miscounts]
+        if self._around.headers:
+            flags += self._around.headers.doubts
         if self._namespaces and (flag := self._namespace_flag(record)):
             flags.append(flag)
         if flags:
@@ -141,7 +142,10 @@ class Records:
 
     def _count(self) -> None:
         for kind, invoices in self._uncounted.items():
-            self._statistics.add(invoices, self._profile.types.setdefault(kind, RecordProfile()))
+            profile = self._profile.types.setdefault(kind, RecordProfile())
+            profile.records += len(invoices)
+            if self._statistics:
+                self._statistics.add(invoices, profile)
         self._uncounted = {}
 
     def finish(self) -> Profile:

@@ -47,7 +47,6 @@ class Statistics:
         self._line_fields = [field for name, field in LINE_ITEMS.values.items() if name in in_lines]
 
     def add(self, invoices: list[Values], profile: RecordProfile) -> None:
-        profile.records += len(invoices)
         consolidated = any(map(itemgetter(SHIPMENTS.name), invoices))
         for field in self._fields:
             values = presence = list(map(itemgetter(field.name), invoices))
@@ -150,7 +149,7 @@ def _fill(profile: RecordProfile, name: str, values: list[Any]) -> None:
     if values and values[-1] is not None:
         fill.trailing_empty = 0
     elif filled:
-        fill.trailing_empty = next(i for i, v in enumerate(reversed(values)) if v is not None)
+        fill.trailing_empty = [value is None for value in values[::-1]].index(False)
     else:
         fill.trailing_empty += len(values)
 

@@ -56,6 +56,7 @@ class Surroundings:
         if self.headers is None:
             node = Node(record, None, (), self._own)
         elif parent is None:
+            self.headers.doubts = []
             (node,) = DocumentNode([record], None, (), self._own).children()
         else:
             node = self._among_headers(record, parent, self.headers)

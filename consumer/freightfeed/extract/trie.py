@@ -1,6 +1,6 @@
 """The tree of a file's distinct paths. One walk over it profiles a record and finds its values."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Container
 from typing import Any
 
@@ -123,7 +123,7 @@ class Trie:
     ) -> None:
         """The file need not declare `prefixes`. Elements in `see_through` count as no step."""
         self.root_name = ""
-        self.namespaces: dict[str, set[str]] = {}
+        self.namespaces: defaultdict[str, set[str]] = defaultdict(set)
         """By the `root_name` of the documents that they were met in."""
         self._prefixes = prefixes
         self._see_through = see_through
@@ -134,8 +134,9 @@ class Trie:
         self._names_currency = names_currency
         self.uses_undeclared = False
         self._qualifiers = rules.qualifiers
-        self._watched = path_pattern(rules.watch) if rules.watch else None
+        self._watched = path_pattern(tuple(rules.watch)) if rules.watch else None
         self._limits = limits
+        self._max_depth, self._max_paths = limits.max_depth, limits.max_paths
         self._names = 0
         self._serial = 0
 
@@ -147,9 +148,9 @@ class Trie:
 
     def child(self, node: PathNode, tag: str) -> PathNode:
         name = local_name(tag)
-        self.namespaces.setdefault(self.root_name, set()).add(self._namespace(tag))
-        child = self._named(node, node.children, tag, name, name)
-        if child.depth > self._limits.max_depth:
+        self.namespaces[self.root_name].add(self._namespace(tag))
+        child = self._named(node, node.children, tag, name)
+        if child.depth > self._max_depth:
             raise self._limits.exceeded("max_depth", "the nesting of elements")
         if self._qualifiers:
             child.qualifier = self._qualifiers.get(name) or self._qualifiers.get("*")
@@ -171,8 +172,7 @@ class Trie:
         if key in _UNPROFILED:
             return PathNode(None, key, "", None)
         self._namespace(key)
-        name = local_name(key)
-        return self._named(node, node.attributes, key, name, f"@{name}")
+        return self._named(node, node.attributes, key, f"@{local_name(key)}")
 
     def variant(self, node: PathNode, element: etree._Element, qualifier: str) -> PathNode:
         """The node for an element whose qualifier's value is part of its path."""
@@ -203,14 +203,12 @@ class Trie:
             node.names_currency = node.special = True
         return node
 
-    def _named(
-        self, parent: PathNode, known: dict[str, PathNode], key: str, local: str, step: str
-    ) -> PathNode:
+    def _named(self, parent: PathNode, known: dict[str, PathNode], key: str, step: str) -> PathNode:
         # Keyed apart from tags, since a tag without a namespace must still come here once.
-        node = known.get(by_local := f" {local}")
+        node = known.get(by_step := f" {step}")
         if node is None and len(key) <= _MAX_PATH_LENGTH:
             wanted = parent.wanted and parent.wanted.below.get(step)
-            node = known[by_local] = self._new_node(parent, step, f"{parent.path}/{step}", wanted)
+            node = known[by_step] = self._new_node(parent, step, f"{parent.path}/{step}", wanted)
         else:
             self._count_name(len(key))
         assert node is not None
@@ -219,7 +217,7 @@ class Trie:
 
     def _count_name(self, length: int) -> None:
         self._names += 1
-        if self._names > self._limits.max_paths:
+        if self._names > self._max_paths:
             raise self._limits.exceeded("max_paths", "the number of distinct paths")
         if length > _MAX_PATH_LENGTH:
             raise Refusal(Reason.LIMIT_EXCEEDED, f"a path passes {_MAX_PATH_LENGTH} characters")

@@ -13,12 +13,12 @@ from pydantic import (
     model_validator,
 )
 
+from freightfeed.mapping.base_model import Model
 from freightfeed.mapping.shape_rules import ShapeRules
 from freightfeed.mapping.sources import (
     CodeCondition,
     Codes,
     Conventions,
-    Model,
     Source,
     SourceForm,
     XPath,

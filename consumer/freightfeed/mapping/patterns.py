@@ -1,11 +1,12 @@
 """Wildcard patterns over profile paths, as `shape.ignore` and `shape.watch` use them."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import lru_cache
 
 
-def path_pattern(patterns: Iterable[str]) -> re.Pattern[str]:
+@lru_cache(maxsize=1024)
+def path_pattern(patterns: tuple[str, ...]) -> re.Pattern[str]:
     """One expression for all patterns: `*` is any text, and a relative one fits at any depth.
 
     A name without a qualifier also stands for the name with any.

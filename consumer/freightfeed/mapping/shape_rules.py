@@ -2,23 +2,19 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
+
+from freightfeed.mapping.base_model import Model
 
 Action = Literal["hold", "warn", "ignore"]
 
 
-class _Model(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, use_attribute_docstrings=True, allow_inf_nan=False
-    )
-
-
-class _Holds(_Model):
+class _Holds(Model):
     action: Action = "hold"
     """Hold the file, warn once and publish it, or ignore the change."""
 
 
-class _Warns(_Model):
+class _Warns(Model):
     action: Action = "warn"
     """Hold the file, warn once and publish it, or ignore the change."""
 
@@ -111,7 +107,7 @@ class NewCode(_Warns):
     """The occurrences in one file that it takes."""
 
 
-class ChangeRules(_Model):
+class ChangeRules(Model):
     """The threshold and the action for each kind of change."""
 
     removed: Removed = Removed()
@@ -135,7 +131,7 @@ class ChangeRules(_Model):
         return action
 
 
-class ShapeRules(_Model):
+class ShapeRules(Model):
     """What a profile records, and how its changes are judged."""
 
     ignore: list[str] = []

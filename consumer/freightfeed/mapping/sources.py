@@ -7,17 +7,13 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     StringConstraints,
     model_validator,
 )
 
-
-class Model(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+from freightfeed.mapping.base_model import Model
 
 
 def listed(value: Any) -> Any:
@@ -125,4 +121,3 @@ def _as_source(value: Any) -> Any:
 SourceForm = Annotated[
     Source, BeforeValidator(_as_source, json_schema_input_type=str | list[Any] | Source)
 ]
-Source.model_rebuild()

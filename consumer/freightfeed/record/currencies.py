@@ -1,11 +1,6 @@
 """Currencies: their ISO 4217 codes, their signs and their minor units."""
 
-from iso4217 import Currency
-
-# Withdrawn, but still on invoices that may be audited.
-_PLACES = dict.fromkeys(("ANG", "BGN", "HRK"), 2)
-_PLACES |= {each.code: each.exponent for each in Currency if each.exponent is not None}
-CODES = sorted(_PLACES)
+from functools import cache
 
 _SIGNS = {
     "$": """ARS AUD BBD BMD BND BRL BSD BZD CAD CLP COP CUP CVE DOP FJD GYD HKD JMD KYD LRD MOP MXN
@@ -26,5 +21,13 @@ def meanings(mark: str) -> frozenset[str]:
     return SIGNS.get(mark) or frozenset([mark])
 
 
+@cache
+def places_by_code() -> dict[str, int]:
+    from iso4217 import Currency  # It parses its table at import, and most files never need that.
+
+    withdrawn = dict.fromkeys(("ANG", "BGN", "HRK"), 2)  # Still on invoices that may be audited.
+    return withdrawn | {each.code: each.exponent for each in Currency if each.exponent is not None}
+
+
 def minor_places(currency: str | None) -> int:
-    return _PLACES.get(currency or "", 2)
+    return places_by_code().get(currency or "", 2)

@@ -1,9 +1,8 @@
 """Invoices as Kafka messages."""
 
-from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from fastavro import parse_schema
 
@@ -15,17 +14,16 @@ Message = tuple[bytes, bytes, str]
 """A key, a value and a record id."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Provenance:
+class Provenance(NamedTuple):
     """What all the records of one reading of a file have in common."""
 
     delivery_id: str
     uri: str
     mapping_version: str
-    replay_id: str | None = None
     ingested_at: datetime
     carrier: str
     audit_trace_id: str
+    replay_id: str | None = None
     contract_version_id: str | None = None
 
 
@@ -47,7 +45,7 @@ class InvoiceEncoder:
         self._prefix = prefix
         self._id_start = f"{provenance.delivery_id}-"
         self._key_start = f"{provenance.carrier}:"
-        self._shared = encode_value(shared, vars(provenance))
+        self._shared = encode_value(shared, provenance._asdict())
 
     def encode(self, invoices: list[Values]) -> list[Message]:
         messages = []

@@ -4,7 +4,8 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from math import inf
 
-from freightfeed.xpath.nodes import Attribute, Node, Nodes, Shared, Text
+from freightfeed.xpath.nodes import Attribute, Node, Nodes, Text
+from freightfeed.xpath.shared import Shared
 from freightfeed.xpath.syntax import ANY_NODE, TEXT_NODE, Step
 from freightfeed.xpath.tags import UNDECLARED
 from freightfeed.xpath.windows import Window, orders_of

@@ -7,7 +7,8 @@ import operator
 from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
-from freightfeed.xpath.nodes import Nodes, derived
+from freightfeed.xpath.nodes import Nodes
+from freightfeed.xpath.shared import derived
 from freightfeed.xpath.windows import Window
 
 ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}

@@ -14,8 +14,9 @@ from freightfeed.xpath import wrappers
 from freightfeed.xpath.analysis import goes_down, table_of
 from freightfeed.xpath.comparisons import ORDERINGS, any_differ, any_equal, extreme, values_of
 from freightfeed.xpath.functions import FUNCTIONS, OF_THE_NODE
-from freightfeed.xpath.nodes import Node, Nodes, Shared, derived, in_order
+from freightfeed.xpath.nodes import Node, Nodes, in_order
 from freightfeed.xpath.paths import NODE, Evaluate, PathWriter, union
+from freightfeed.xpath.shared import Shared, derived
 from freightfeed.xpath.syntax import (
     Alike,
     Call,

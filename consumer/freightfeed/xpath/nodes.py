@@ -1,20 +1,20 @@
 """A record's elements as XPath sees them. Each node is made when a path first needs it."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 from lxml import etree
 
 from freightfeed.text_cache import cached
+from freightfeed.xpath.shared import Shared
 from freightfeed.xpath.tags import local_name, namespace_of
 
-T = TypeVar("T")
 Nodes = Sequence["Node"]
 """Distinct nodes in document order. Nobody changes such a list."""
 Order = tuple[float, ...]
-"""A node's position among its siblings, after those of its ancestors. It sorts in document order."""
+"""A node's position among its siblings, after its ancestors'. It sorts in document order."""
 ORDER = attrgetter("order")
 
 
@@ -50,30 +50,6 @@ class Tree:
                 node._alone.memo.clear()
             node._children = node._alone = node.named = None
         self.remembering, self.record = [], None
-
-
-class Shared(list["Node"]):
-    """Nodes that many charges may reach. Whatever is worked out from them is remembered."""
-
-    __slots__ = ("memo",)
-
-    def __init__(self, nodes: Iterable["Node"]) -> None:
-        self.extend(nodes)
-        self.memo: dict[Any, Any] = {}
-
-    def derive(self, function: Callable[[Any], T]) -> T:
-        memo = self.memo
-        if function not in memo:
-            memo[function] = function(self)
-        return memo[function]  # type: ignore[no-any-return]
-
-
-def derived(nodes: Nodes, function: Callable[[Nodes], T]) -> T:
-    return nodes.derive(function) if type(nodes) is Shared else function(nodes)
-
-
-def shared(nodes: Nodes) -> Shared:
-    return nodes if type(nodes) is Shared else Shared(nodes)
 
 
 class Node:

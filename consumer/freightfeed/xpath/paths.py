@@ -14,7 +14,8 @@ from typing import Any, Protocol
 from freightfeed.codegen import Code
 from freightfeed.xpath.analysis import depends_on_position, goes_down
 from freightfeed.xpath.axes import NONE, REVERSED, Filter, Select, on_axis
-from freightfeed.xpath.nodes import Node, Nodes, Shared, in_order, shared
+from freightfeed.xpath.nodes import Node, Nodes, in_order
+from freightfeed.xpath.shared import Shared, shared
 from freightfeed.xpath.syntax import Call, Expression, Nested, Number, Operation, Path, Runs, Step
 from freightfeed.xpath.types import BOOLEAN, NODES, NUMBER, type_of
 from freightfeed.xpath.windows import Joined, Window, across

@@ -19,6 +19,7 @@ def local_name(tag: str) -> str:
     return tag[max(tag.rfind("}"), tag.rfind(":")) + 1 :]
 
 
+@cached
 def namespace_of(tag: str) -> str:
     if tag[:1] == "{":
         uri = tag.rpartition("}")[0][1:]

@@ -9,7 +9,8 @@ from math import isinf, isnan, nan
 from typing import Any
 
 from freightfeed.text_cache import cached
-from freightfeed.xpath.nodes import Nodes, derived
+from freightfeed.xpath.nodes import Nodes
+from freightfeed.xpath.shared import derived
 from freightfeed.xpath.types import BOOLEAN, NODES, NUMBER, TEXT
 from freightfeed.xpath.windows import Window
 

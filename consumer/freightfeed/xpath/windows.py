@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate, chain
 from typing import Any
 
-from freightfeed.xpath.nodes import Node, Nodes, Shared
+from freightfeed.xpath.nodes import Node, Nodes
+from freightfeed.xpath.shared import Shared
 
 
 class Window(Sequence[Node]):
