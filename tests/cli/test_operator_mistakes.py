@@ -56,3 +56,28 @@ def test_ctrl_c_says_that_it_takes_no_command_back(service, cut, monkeypatch):
 def test_a_number_of_partitions_that_cannot_apply_is_pointed_out(service):
     result = service.cli("topics", "create", "--partitions", 5)
     assert (result.status, "keeps its 2 partitions, not 5" in result.err) == (0, True)
+
+
+@pytest.mark.parametrize(
+    ("words", "says"),
+    [
+        ("discard", "name deliveries"),
+        ("replay", "choose files by"),
+        ("replay --since 2026-03-04 --until 2026-03-04", "must be earlier"),
+        ("replay --since yesterday", "is not a time"),
+        ("replay --carrier NONE --diff", "goes with --dry-run"),
+        ("status abcdef --carrier DEMO", "not both"),
+        ("watch {} --once --carrier DEMO --key-pattern (?P<carrier>.)", "not both"),
+        ("watch {} --once --json", "goes with --dry-run"),
+        ("submit {}/cut.xml --carrier=", "--carrier: "),
+    ],
+)
+def test_options_that_make_no_sense_are_refused(service, cut, words, says):
+    result = service.cli(*(word.format(service.inbox) for word in words.split()))
+    assert (result.status, says in result.err) == (2, True), result.err
+
+
+def test_a_user_without_a_name_must_give_one(service, cut, monkeypatch):
+    monkeypatch.setattr("getpass.getuser", lambda: {}["uid"])
+    result = service.cli("release", cut)
+    assert (result.status, "with --by" in result.err) == (2, True)

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from freightfeed.avro.schemas import load_schema
 from freightfeed.delivery.arrival import Arrival
-from freightfeed.delivery.events import MAX_EVENT_BYTES, arrival_json_schema, read_event
+from freightfeed.delivery.events import MAX_EVENT_BYTES, read_event
 
 PATTERN = re.compile(r"^(?P<carrier>[^/]+)/")
 PLAIN = {"uri": "s3://inbox/DEMO/a.xml", "carrier": "DEMO"}
@@ -275,6 +275,16 @@ def test_any_bytes_give_announcements_that_can_be_encoded(event):
         fastavro.schemaless_writer(body, ARRIVAL_AVRO, arrival.model_dump())
         body.seek(0)
         assert fastavro.schemaless_reader(body, ARRIVAL_AVRO) == arrival.model_dump()
+
+
+def arrival_json_schema():
+    """The content of schemas/arrival.schema.json."""
+    schema = Arrival.model_json_schema()
+    scac = {"title": "SCAC", "description": "The carrier id, when `carrier` is absent."}
+    schema["properties"]["scac"] = schema["properties"]["carrier"] | scac
+    schema["required"].remove("carrier")
+    schema["anyOf"] = [{"required": ["carrier"]}, {"required": ["scac"]}]
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
 
 
 def test_the_published_json_schema_is_the_models():

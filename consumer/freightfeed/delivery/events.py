@@ -68,16 +68,6 @@ def read_event(
         return [_announce(event, problem="the event is nested too deeply")]
 
 
-def arrival_json_schema() -> dict[str, Any]:
-    """The content of schemas/arrival.schema.json."""
-    schema = Arrival.model_json_schema()
-    scac = {"title": "SCAC", "description": "The carrier id, when `carrier` is absent."}
-    schema["properties"]["scac"] = schema["properties"]["carrier"] | scac
-    schema["required"].remove("carrier")
-    schema["anyOf"] = [{"required": ["carrier"]}, {"required": ["scac"]}]
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
-
-
 def _announce(
     event: bytes, *, arrival: Arrival | None = None, problem: str | None = None
 ) -> Announcement:
