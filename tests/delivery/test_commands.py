@@ -3,6 +3,7 @@ from hashlib import sha256
 
 import pytest
 
+from freightfeed.errors import Reason
 from tests.harness.batches import batch
 
 
@@ -121,3 +122,21 @@ def test_a_discard_spares_a_file_that_has_become_held_since_it_was_chosen(desk, 
     assert (refused.status, desk.open_ids()) == ("refused", {held.delivery_id})
     assert desk.command("discard", held, seen_as="held").outcome == "discarded"
     assert desk.command("discard", held, seen_as="held").status == "unchanged"
+
+
+def test_an_unreadable_event_cannot_be_replayed(desk):
+    entry = desk.ledger.entry(desk.deliver("a").delivery_id)
+    event = desk.store_as_0_1_0(entry, arrival=None, uri=None, reason=Reason.BAD_EVENT)
+    assert "its event is unreadable" in desk.command("replay", event).message
+
+
+def test_a_file_is_not_read_once_its_mapping_is_gone(desk, held):
+    del desk.carriers.mappings["DEMO"]
+    result = desk.command("release", held)
+    assert (result.status, "unknown_carrier" in result.message) == ("refused", True)
+
+
+def test_only_the_latest_copies_of_a_file_are_kept(desk):
+    first, *_, last = (desk.deliver(str(number), batch("a")) for number in range(13))
+    copies = desk.ledger.entry(first.delivery_id).copies
+    assert (len(copies), copies[0].uri) == (10, last.uri)

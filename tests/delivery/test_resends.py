@@ -239,3 +239,14 @@ def test_a_cut_archive_is_not_closed_by_another_of_its_name(desk):
     cut = desk.deliver("a.xml.gz", gzip.compress(MONDAY)[:300])
     desk.deliver("a.xml.gz", gzip.compress(TUESDAY))
     assert desk.open_ids() == {cut.delivery_id}
+
+
+def test_a_missing_object_is_known_by_its_etag(desk):
+    missing = desk.deliver("a", etag="e")
+    whole = desk.deliver("a", MONDAY, etag="e", **WHOLE)
+    assert whole.closes == (missing.delivery_id,)
+
+
+def test_a_file_that_was_read_is_not_known_by_its_size_and_trace_id(desk):
+    desk.deliver("a", b"<Other/>".ljust(len(MONDAY)), **SIZE | TRACE)
+    assert desk.deliver("a", MONDAY, **TRACE).closes == ()

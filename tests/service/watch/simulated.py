@@ -37,6 +37,7 @@ class Site:
         self.state, self.arrivals, self.published = {}, [], []
         self.entries, self.latest, self.outcomes = {}, {}, []
         self.first_deliveries, self.limits = {}, Limits()
+        self.changes_when_opened = False
         self.is_serving, self.crashes_before_storing = True, False
         self._keeps_change_times = keeps_change_times
 
@@ -115,7 +116,8 @@ class Site:
         if file.problem or file.name in self.denied:
             raise Refusal(Reason.UNREADABLE, "Permission denied")
         self.reads += 1
-        yield Stored(blocks=iter([self.files[file.name][0]]), size=file.size, stamp=file.stamp)
+        stamp = file.stamp + "+" * self.changes_when_opened
+        yield Stored(blocks=iter([self.files[file.name][0]]), size=file.size, stamp=stamp)
 
     def _listing(self):
         closed = tuple(name for name in self.denied if name.endswith("/"))

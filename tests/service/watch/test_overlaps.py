@@ -129,3 +129,19 @@ def test_an_archive_is_unpacked_only_within_the_limits():
 def test_an_archive_that_cannot_be_spooled_is_unreadable(tmp_path):
     with pytest.raises(Refusal, match="FREIGHTFEED_SPOOL_DIR"):
         read(gzip.compress(bytes(2 * MIB), 0), spool=tmp_path / "absent")
+
+
+def test_a_grown_file_still_waits_under_another_name(site):
+    deliver(site, "a", b"a")
+    deliver(site, "a", b"a and more")
+    site.move("DEMO/a", "DEMO/b")
+    assert (site.scan(), site.published) == ({"DEMO/b": "overlaps"}, [b"a"])
+
+
+def test_an_archive_of_a_file_that_is_long_gone_waits_for_a_person(site):
+    deliver(site, "a", b"a")
+    site.files.clear()
+    deliver(site, "b", b"b")
+    site.wait(days=200)
+    site.scan()
+    assert deliver(site, "a.zip", zipped({"a": b"a"})) == {"DEMO/a.zip": "overlaps"}

@@ -353,3 +353,49 @@ def test_a_file_that_was_ignored_is_announced_once_the_patterns_let_it_through(s
     site.entries, site.latest, site.is_serving = {}, {}, False
     site.scan()
     assert len(site.arrivals) == 1
+
+
+def test_a_file_that_changes_between_the_listing_and_the_read_is_left_for_later(site):
+    site.put("DEMO/a.xml", b"a")
+    site.changes_when_opened = True
+    assert (site.scan(), site.published) == ({"DEMO/a.xml": "settling"}, [])
+
+
+def test_an_unknown_file_from_among_the_forgotten_ones_waits_for_a_person(watched):
+    _, time, _ = watched.files.pop("DEMO/a.xml")
+    for _ in range(2):
+        watched.scan()
+        watched.wait(days=100)
+    watched.files["DEMO/b.xml"] = (b"b", time, watched.now)
+    assert watched.scan() == {"DEMO/b.xml": "too_old"}
+
+
+@pytest.mark.parametrize("is_denied", [False, True])
+def test_files_out_of_sight_are_not_forgotten(watched, is_denied):
+    watched.move("DEMO/a.xml", "DEMO/sub/a.xml")
+    watched.scan()
+    files = watched.files
+    watched.files, watched.denied = (files, {"DEMO/sub/"}) if is_denied else ({}, set())
+    for _ in range(3):
+        watched.scan()
+        watched.wait(days=100)
+    watched.files, watched.denied, reads = files, set(), watched.reads
+    assert (watched.scan(), watched.reads) == ({}, reads)
+
+
+def test_what_someone_else_had_quarantined_is_not_announced_again(site):
+    site.put("DEMO/a.xml", b"bad")
+    site.submit("DEMO/a.xml")
+    assert (site.scan(), len(site.outcomes)) == ({}, 1)
+
+
+def test_a_touched_file_whose_quarantine_the_service_has_forgotten_stays_refused(site):
+    site.put("DEMO/a.xml", b"bad")
+    site.scan()
+    site.scan()
+    site.discard_all()
+    site.put("DEMO/b.xml", b"b")
+    site.scan()
+    site.wait(days=200)
+    site.put("DEMO/a.xml", b"bad")
+    assert (site.scan(), site.outcomes) == ({}, [])
