@@ -3,6 +3,8 @@ import json
 import pytest
 
 from tests.harness.commands import freightfeed
+from tests.harness.containers import zipped
+from tests.harness.programs import CHECKOUT
 from tests.shape.carrier import INVOICE, TERMS, YAML, batch, invoice
 
 
@@ -103,3 +105,12 @@ def test_a_files_text_cannot_drive_the_terminal_and_only_codes_are_shown(shape):
     for result in shape("show", xml, mapped=True), shape("diff", INVOICE, xml, mapped=True):
         assert "[red]\\x9b2J" in result.out
         assert "\u009b" not in result.out and "secret" not in result.out
+
+
+def test_files_in_different_formats_are_not_compared(tmp_path):
+    samples = [CHECKOUT / f"tests/formats/samples/{name}.xml" for name in ("ubl", "cii")]
+    mapping, both = tmp_path / "ACME.yaml", tmp_path / "both.zip"
+    mapping.write_text("formats: [ubl, cii]")
+    both.write_bytes(zipped({sample.name: sample.read_bytes() for sample in samples}))
+    assert "different formats" in freightfeed("shape", "diff", *samples, "-m", mapping).err
+    assert "several formats" in freightfeed("shape", "show", both, "-m", mapping).err
