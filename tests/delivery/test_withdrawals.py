@@ -45,6 +45,7 @@ def test_every_record_of_a_file_can_be_withdrawn(desk):
     delivery = desk.deliver("a", FILE)
     desk.deploy("skip_when: InvoiceID")
     assert withdrawn_by_replay(desk, delivery) == list(range(12))
+    assert [record["key"] for record in desk.last_records()] == [f"DEMO:a-{n}" for n in range(12)]
 
 
 def test_records_that_the_file_no_longer_has_are_withdrawn_under_their_ids(desk):
