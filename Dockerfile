@@ -1,4 +1,5 @@
-FROM python:3.11-slim AS build
+# Only this stage needs the full image, for its C compiler.
+FROM python:3.11 AS build
 WORKDIR /src
 RUN python -m venv --without-pip /opt/freightfeed
 
@@ -8,12 +9,12 @@ COPY requirements.txt requirements-dev.txt ./
 RUN pip --python /opt/freightfeed install --no-cache-dir --requirement requirements.txt --constraint requirements-dev.txt \
     s3fs paramiko aws-msk-iam-sasl-signer-python
 
-COPY pyproject.toml README.md ./
+COPY pyproject.toml hatch_build.py README.md ./
 COPY consumer consumer
 # consumer/freightfeed/data links to these two.
 COPY schemas schemas
 COPY registry/formats registry/formats
-RUN pip --python /opt/freightfeed install --no-cache-dir --no-deps .
+RUN HATCH_BUILD_HOOKS_ENABLE=true pip --python /opt/freightfeed install --no-cache-dir --no-deps .
 
 FROM python:3.11-slim
 RUN useradd --uid 10001 --user-group --no-create-home freightfeed \

@@ -1,13 +1,23 @@
 PYTHON ?= python3
 BIN := .venv/bin
+COMPILED := $(CURDIR)/.cache/compiled
 
-.PHONY: demo test lint broker chaos bench simulate
+.PHONY: demo test test-compiled lint broker chaos bench simulate
 
 demo: .venv/installed
 	@$(BIN)/freightfeed demo
 
 test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses 2 $(ARGS)
+
+# The tests of what mypyc compiles, on a wheel that is built with it.
+test-compiled: .venv/installed-dev
+	rm -rf $(COMPILED)
+	HATCH_BUILD_HOOKS_ENABLE=true $(BIN)/pip install --quiet --no-deps --target $(COMPILED) .
+	PYTHONPATH=$(COMPILED) $(BIN)/python -c \
+		"from freightfeed.extract import trie; assert trie.__file__.endswith('.so')"
+	PYTHONPATH=$(COMPILED) $(BIN)/pytest --numprocesses 2 tests/cases tests/extract tests/formats \
+		tests/record tests/xpath tests/cli/test_parse.py tests/service/test_pool.py $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

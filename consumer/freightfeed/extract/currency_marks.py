@@ -62,15 +62,13 @@ class CurrencyMarks:
         """
         definition = self._language.definition
         if style.currency_at is None:
-            return depth > 0 and not definition.named_by
+            return depth > 0
+        # The walk knows an alias only as a qualifier.
+        if not definition.named_by.items() <= definition.shape.qualifiers.items():
+            return False
         for tree in map(self._language.parse, style.currency_at):
             last = tree.steps[-1] if isinstance(tree, Path) else None
             if not isinstance(last, Step) or last.name[-1] in "*)" or end_depth(tree, depth) <= 0:
-                return False
-            # The walk knows an alias only as a qualifier, and passes over what paths see through.
-            is_met = last.axis == "child" and last.name not in definition.see_through
-            is_met &= definition.named_by.items() <= definition.shape.qualifiers.items()
-            if definition.named_by and not is_met:
                 return False
             self._named_by_paths.add(last.name)
         return True

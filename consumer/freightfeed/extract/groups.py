@@ -3,7 +3,7 @@
 from collections.abc import Callable, Container
 from dataclasses import replace
 from decimal import Decimal
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from freightfeed.codegen import Code
@@ -214,6 +214,7 @@ def _open(members: Expression, wanted: Wanted | None) -> Wanted | None:
 
 
 def _range_check(source: Source, field: Field) -> RangeCheck:
+    @lru_cache(maxsize=256)
     def check(value: Any) -> Flagged | None:
         number = Decimal(repr(value)).scaleb(-SCALES.get(field.kind, 0))
         raw = f"{number.normalize():f}"

@@ -246,6 +246,7 @@ class Trie:
             found = outer
             if node.special:
                 if node.is_transparent:
+                    self._note_currencies(node, element)
                     self._walk(element[:], above, outer, serial)
                     continue
                 if node.qualifier is not None:
@@ -256,7 +257,7 @@ class Trie:
                 if node.codes is not None and not len(element):
                     node.note_code(element.text)
                 if node.names_currency:
-                    self.currencies.add("".join(element.itertext()))
+                    self.currencies.add(_whole_text(element))
             if node.seen == serial:
                 node.others += 1
             else:
@@ -275,6 +276,14 @@ class Trie:
             elif slot is not None:
                 found[slot] = ASK if slot in found else element.text or ""
 
+    def _note_currencies(self, node: PathNode, element: Any) -> None:
+        """Of an element that the profile leaves out."""
+        if node.names_currency:
+            self.currencies.add(_whole_text(element))
+        for key, text in element.items():
+            if self._names_currency(local_name(key)):
+                self.currencies.add(text)
+
     def _meet_attribute(self, node: PathNode, text: str, found: Found) -> None:
         if node.seen == self._serial:
             node.others += 1
@@ -287,6 +296,10 @@ class Trie:
             self.currencies.add(text)
         if node.codes is not None:
             node.note_code(text)
+
+
+def _whole_text(element: Any) -> str:
+    return "".join(element.itertext()) if len(element) else element.text or ""
 
 
 def _child_text(element: etree._Element, name: str) -> str | None:

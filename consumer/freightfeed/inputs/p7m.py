@@ -16,6 +16,8 @@ _NOT_BASE64 = re.compile(rb"^\xef\xbb\xbf|-----[A-Z0-9 ]+-----|\s+")
 
 
 def recognises(head: bytes) -> bool:
+    if head.startswith(b"<"):  # Spares most files the try at base64.
+        return False
     is_cut_short = len(head) < _START_BYTES and re.match(rb"\x30[\x80-\x84]", head)
     return bool(is_cut_short or _SIGNED_DATA.match(head) or _SIGNED_DATA.match(_from_base64(head)))
 

@@ -10,7 +10,7 @@ other bytes, invoices may be in both, and the file is refused.
 import hashlib
 import re
 from collections.abc import Mapping
-from typing import IO, Any
+from typing import IO, Any, TypeAlias
 
 from lxml import etree
 
@@ -20,14 +20,16 @@ from freightfeed.inputs.unpacked import blocks_of
 
 APPENDED_TWICE = "repeats an earlier one byte for byte, as when a transfer is appended twice"
 
+Digest: TypeAlias = "hashlib._Hash"
+
 _COMPARED_ELEMENTS = 50_000
 _SCHEMA_HINT = "{http://www.w3.org/2001/XMLSchema-instance}"
 _WHITE_SPACE = b" \t\r\n"
 _PROLOG = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml\s[^>]*>)?")
 
 
-def new_digest() -> hashlib.blake2b:
-    return hashlib.blake2b(digest_size=16)
+def new_digest() -> Digest:
+    return hashlib.sha256()
 
 
 class Repeats:
@@ -54,9 +56,9 @@ class Repeats:
         content.seek(0)
         return is_repeat
 
-    def has_digest(self, digest: hashlib.blake2b) -> bool:
+    def has_digest(self, digest: Digest) -> bool:
         before = len(self._seen)
-        self._seen.add(int.from_bytes(digest.digest()))
+        self._seen.add(int.from_bytes(digest.digest()[:16]))
         return len(self._seen) == before
 
 
@@ -111,7 +113,7 @@ class _ValueDigest:
         pass
 
 
-def _byte_digest(content: IO[bytes]) -> hashlib.blake2b:
+def _byte_digest(content: IO[bytes]) -> Digest:
     """Without the byte order mark, the XML declaration and white space."""
     digest = new_digest()
     for number, block in enumerate(blocks_of(content)):
