@@ -6,7 +6,7 @@ import pytest
 from lxml import etree
 
 from freightfeed.xpath.compiler import Compiler
-from freightfeed.xpath.nodes import Attribute, DocumentNode, Naming, Text, Tree
+from freightfeed.xpath.nodes import Attribute, DocumentNode, Naming, Text, Tree, root_node
 from freightfeed.xpath.parser import parse
 from freightfeed.xpath.types import type_of
 
@@ -81,7 +81,7 @@ def all_below(node):
 def test_random_paths_give_what_libxml2_gives(seed):
     rng = random.Random(seed)
     root = element(rng, 3)
-    nodes = all_below(DocumentNode([root], None, (), Tree(Naming())))[1:]
+    nodes = all_below(root_node(root, Tree(Naming())))
     compiler = Compiler({}, None)
     for _ in range(150):
         expression = value(rng, 2)

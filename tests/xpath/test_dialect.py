@@ -5,7 +5,7 @@ from lxml import etree
 
 from freightfeed.xpath.analysis import end_depth
 from freightfeed.xpath.compiler import Compiler
-from freightfeed.xpath.nodes import DocumentNode, Naming, Tree
+from freightfeed.xpath.nodes import Naming, Tree, root_node
 from freightfeed.xpath.parser import parse
 from freightfeed.xpath.types import TEXT
 
@@ -56,7 +56,7 @@ RECORD = etree.fromstring(
 )
 def test_the_dialect_ignores_namespaces_padding_and_letter_case(expression, value):
     tree = Tree(Naming())
-    (tree.record,) = DocumentNode([RECORD], None, (), tree).children()
+    tree.record = root_node(RECORD, tree)
     assert Compiler({"b": "urn:b"}, None).compile(parse(expression), TEXT)(tree.record) == value
 
 

@@ -1,6 +1,7 @@
 """Going through a finished invoice's members: for its amounts, and last for its flags."""
 
 from dataclasses import dataclass, replace
+from operator import itemgetter
 from typing import Any, Self
 
 from freightfeed.extract.groups import RANGES, MemberReader
@@ -51,20 +52,27 @@ class Layout:
         for name, check in member[RANGES].items():
             if member[name] is not None and (flag := check(member[name])):
                 doubt(member, name, flag)
-        flags = [flag.on(prefix + name) for name, flag in member[DOUBTS]]
+        flags = [flag.on(prefix + name) for name, flag in member[DOUBTS]] if member[DOUBTS] else []
         for layout in self.inner:
             name = layout.group.name
-            if layout.group.distinct and len(member[name]) > 1:
-                member[name] = _distinct(member[name], layout.group)
-            for index, each in enumerate(member[name]):
-                if each[DOUBTS] or each[RANGES] or layout.inner:
+            members = member[name]
+            if len(members) > 1 and layout.group.distinct:
+                members = member[name] = layout._distinct(members)
+            for index, each in enumerate(members):
+                if each[DOUBTS] or each[RANGES] or (layout.inner and layout._has_members(each)):
                     flags += layout.finish(each, f"{prefix}{name}[{index}].")
         return flags
 
+    def _has_members(self, member: Values) -> bool:
+        for layout in self.inner:  # noqa: SIM110 (a generator would cost more than the rest)
+            if member[layout.group.name]:
+                return True
+        return False
 
-def _distinct(members: list[Values], group: Group) -> list[Values]:
-    seen: dict[Any, Values] = {}
-    for member in members:
-        doubts = tuple((name, flag.code, flag.raw) for name, flag in member[DOUBTS])
-        seen.setdefault((doubts, *map(member.get, group.fields)), member)
-    return list(seen.values())
+    def _distinct(self, members: list[Values]) -> list[Values]:
+        seen: dict[Any, Values] = {}
+        fields = itemgetter(*self.group.fields)
+        for member in members:
+            doubts = member[DOUBTS] and tuple((n, f.code, f.raw) for n, f in member[DOUBTS])
+            seen.setdefault((doubts, fields(member)), member)
+        return list(seen.values())

@@ -1,6 +1,7 @@
 """What the code that reads one record keeps beside its values."""
 
 from collections.abc import Callable
+from typing import Any
 
 
 class Notes:
@@ -11,8 +12,8 @@ class Notes:
     def __init__(self, on_built: Callable[[int], None]) -> None:
         self.on_built = on_built
         """Is told about how many bytes the record's values will take. It may raise."""
-        self.spellings: dict[str, tuple[int, int]] = {}
-        """The decimals, written and significant, of the invoice's own amounts and weights."""
+        self.spellings: dict[str, Any] = {}
+        """For each of the invoice's own amounts and weights, its `spelling_reader` and text."""
         self.reads_marks = False
         """Whether to look for a currency beside every amount."""
         self.has_written = False

@@ -31,7 +31,7 @@ _COLLECT_BYTES = 4 * MIB
 def collect_rarely() -> None:
     """Tune the whole process for reading: records make many containers and hardly any cycles."""
     gc.freeze()
-    gc.set_threshold(20_000)
+    gc.set_threshold(100_000)
 
 
 def read_file(

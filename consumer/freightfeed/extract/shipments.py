@@ -97,7 +97,8 @@ class ShipmentsReader:
 def _finished(merge_by: str | None, shipments: list[Values]) -> list[Values]:
     for shipment in shipments:
         node = shipment.pop(NODE)
-        shipment[_ELEMENTS] = node.elements() if type(node) is Wrapper else [node.element]
+        spanned = node.members if type(node) is Wrapper else [node]
+        shipment[_ELEMENTS] = [each.element for each in spanned]
     return _merged_by(merge_by, shipments) if merge_by else shipments
 
 

@@ -222,7 +222,7 @@ class SourceWriter:
         def read_and_note(node: Node) -> Any:
             value = read(node)
             if value:
-                node.tree.notes.spellings[name] = spelling(node.text().strip())
+                node.tree.notes.spellings[name] = spelling, node.text().strip()
             return value
 
         return read_and_note
@@ -232,7 +232,7 @@ class SourceWriter:
 
     def _note_spelling(self, code: Code, style: Style) -> str:
         name, spelling = map(code.constant, (style.field.name, spelling_reader(style.notation)))
-        return f"node.tree.notes.spellings[{name}] = {spelling}(text)"
+        return f"node.tree.notes.spellings[{name}] = {spelling}, text"
 
     def _can_do_without_marks(self, tree: Expression, style: Style) -> bool:
         if style.field.kind not in MONEY:

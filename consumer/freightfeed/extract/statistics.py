@@ -26,7 +26,7 @@ from freightfeed.record.invoice import INVOICE, LINE_ITEMS, SHIPMENTS
 from freightfeed.record.values import Values
 
 SPELLINGS = "_spellings"
-"""In an invoice: the decimals, written and significant, of its own amounts and weights."""
+"""In an invoice: the `Notes.spellings` of its reading."""
 _MAX_SPELLINGS = 100_000
 _AMOUNT = itemgetter("amount")
 _LINES = itemgetter(LINE_ITEMS.name)
@@ -107,7 +107,7 @@ def _spellings(profile: RecordProfile, field: Field, invoices: list[Values]) -> 
     for invoice in invoices:
         value, beside, spelt = invoice[name], invoice[other], invoice[SPELLINGS].get(name)
         if value and spelt:
-            decimals, significant = spelt
+            decimals, significant = spelt[0](spelt[1])
             if is_amount and significant < decimals:
                 digits = str(gcd(value, *filter(None, map(_AMOUNT, _LINES(invoice)))))
                 significant = AMOUNT_SCALE - len(digits) + len(digits.rstrip("0"))

@@ -10,7 +10,7 @@ from freightfeed.extract.notes import Notes
 from freightfeed.limits import Limits
 from freightfeed.mapping.resolved import Mapping
 from freightfeed.xpath.analysis import choosing_texts, element_names, uses_record
-from freightfeed.xpath.nodes import DocumentNode, Naming, Node, Nodes, Tree
+from freightfeed.xpath.nodes import Naming, Node, Nodes, Tree, node_of, root_node
 
 
 @dataclass(slots=True)
@@ -54,10 +54,10 @@ class Surroundings:
 
     def enter(self, record: etree._Element, parent: Kept | None) -> Node:
         if self.headers is None:
-            node = Node(record, None, (), self._own)
+            node = node_of(record, None, (), self._own)
         elif parent is None:
             self.headers.doubts = []
-            (node,) = DocumentNode([record], None, (), self._own).children()
+            node = root_node(record, self._own)
         else:
             node = self._among_headers(record, parent, self.headers)
         self._own.record = self._outer.record = node
@@ -86,7 +86,7 @@ class Surroundings:
 
     def _node_of(self, kept: Kept) -> Node:
         if kept.parent is None:
-            return DocumentNode([kept.copy], None, (), self._outer).children()[0]
+            return root_node(kept.copy, self._outer)
         return _child(self._node_of(kept.parent), kept.copy, self._outer)
 
     def _forget_headers(self) -> None:
@@ -97,7 +97,7 @@ class Surroundings:
 def _child(parent: Node, element: etree._Element, tree: Tree) -> Node:
     """The element's node. If the parent does not hold it, it stands after the parent's children."""
     children = parent.alone().derive(_by_element)
-    return children.get(element) or Node(element, parent, (*parent.order, len(children)), tree)
+    return children.get(element) or node_of(element, parent, (*parent.order, len(children)), tree)
 
 
 def _by_element(alone: Nodes) -> dict[etree._Element, Node]:

@@ -72,7 +72,7 @@ class PathNode:
     __slots__ = (
         *("attributes", "children", "codes", "depth", "name", "opens", "others", "parent", "path"),
         *("group", "qualifier", "records", "seen", "slot", "special", "variants", "wanted"),
-        *("is_transparent", "names_currency"),
+        *("by_attribute", "is_transparent", "names_currency"),
     )
 
     def __init__(
@@ -94,7 +94,9 @@ class PathNode:
         self.children: dict[str, PathNode] = {}
         self.attributes: dict[str, PathNode] = {}
         self.qualifier: str | None = None
-        self.variants: dict[str | None, PathNode] = {}
+        self.variants: dict[str, PathNode] = {}
+        self.by_attribute: dict[tuple[str, str], PathNode] = {}
+        """A short cut to the variants, for an element whose first attribute is its qualifier."""
         self.codes: Counter[str] | None = None
         self.records = self.seen = 0
         self.others = 0
@@ -178,8 +180,6 @@ class Trie:
         """The node for an element whose qualifier's value is part of its path."""
         on_attribute = qualifier[0] == "@"
         text = element.get(qualifier[1:]) if on_attribute else _child_text(element, qualifier)
-        if known := node.variants.get(text):
-            return known
         value = text.strip()[:MAX_CODE_LENGTH].upper() if text else None
         if not value:
             return node
@@ -189,6 +189,8 @@ class Trie:
             path = f"{node.path}[{qualifier}={shown}]"
             node.variants[value] = new = self._new_node(node.parent, node.name, path, node.wanted)
             new.names_currency |= self._names_currency(value)
+            if on_attribute and text and len(text) <= MAX_CODE_LENGTH:
+                node.by_attribute[qualifier[1:], text] = new
         return node.variants[value]
 
     def _new_node(
@@ -229,7 +231,11 @@ class Trie:
         self.currencies = set()
         found: Found = {}
         for key, text in record.items():
-            self._meet_attribute(node.attributes.get(key) or self.attribute(node, key), text, found)
+            own = node.attributes.get(key) or self.attribute(node, key)
+            own.others += own.seen == self._serial
+            own.records += own.seen != self._serial
+            own.seen = self._serial
+            self._collect_attribute(own, text, found)
         self._walk(record[:], node, found, self._serial)
         return found
 
@@ -244,13 +250,15 @@ class Trie:
             except KeyError:
                 node = self.child(above, element.tag)
             found = outer
+            attributes = element.items()
             if node.special:
                 if node.is_transparent:
                     self._note_currencies(node, element)
                     self._walk(element[:], above, outer, serial)
                     continue
                 if node.qualifier is not None:
-                    node = self.variant(node, element, node.qualifier)
+                    known = node.by_attribute.get(attributes[0]) if attributes else None
+                    node = known or self.variant(node, element, node.qualifier)
                 if node.opens is not None:
                     found = {}
                     outer.setdefault(node.opens, []).append((element, found))
@@ -263,11 +271,16 @@ class Trie:
             else:
                 node.seen = serial
                 node.records += 1
-            if attributes := element.items():
+            if attributes:
                 for key, text in attributes:
-                    self._meet_attribute(
-                        node.attributes.get(key) or self.attribute(node, key), text, found
-                    )
+                    own = node.attributes.get(key) or self.attribute(node, key)
+                    if own.seen == serial:
+                        own.others += 1
+                    else:
+                        own.seen = serial
+                        own.records += 1
+                    if own.special or own.slot is not None:
+                        self._collect_attribute(own, text, found)
             slot = node.slot
             if len(element):
                 self._walk(element[:], node, found, serial)  # A slice is quicker than iterating.
@@ -284,12 +297,7 @@ class Trie:
             if self._names_currency(local_name(key)):
                 self.currencies.add(text)
 
-    def _meet_attribute(self, node: PathNode, text: str, found: Found) -> None:
-        if node.seen == self._serial:
-            node.others += 1
-        else:
-            node.seen = self._serial
-            node.records += 1
+    def _collect_attribute(self, node: PathNode, text: str, found: Found) -> None:
         if node.slot is not None:
             found[node.slot] = ASK if node.slot in found else text
         if node.names_currency:

@@ -6,7 +6,6 @@ Where the file leaves something open, such as a discount's sign, each way to rea
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from operator import itemgetter
 from typing import NamedTuple
 
 from freightfeed.record.currencies import minor_places
@@ -19,7 +18,6 @@ INCLUDES, MAY_INCLUDE = "_includes", "_may_include"
 """Groups of the invoice that are not published: the other amounts that its total holds."""
 ADJUSTMENT = Group("", "", "Adjustment", "A member of those.", (Field("amount", "amount", ""),))
 
-_AMOUNT = itemgetter("amount")
 _UNBALANCED = Flagged(
     FlagCode.UNBALANCED,
     None,
@@ -75,11 +73,14 @@ class Balance:
 
 def _sum(members: Sequence[Values]) -> int | None:
     """At FINE_SCALE. None if an amount is unknown."""
-    amounts = list(map(_AMOUNT, members))
-    if None not in amounts:
-        return int(sum(amounts) * FINER)
-    fine = list(map(_fine, members))
-    return None if None in fine else sum(filter(None, fine))
+    total = 0
+    for member in members:
+        amount = member["amount"]
+        fine = _fine(member) if amount is None else amount * FINER
+        if fine is None:
+            return None
+        total += fine
+    return total
 
 
 def _fine(member: Values) -> int | None:

@@ -5,17 +5,16 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Any, ClassVar
 
-from lxml import etree
-
-from freightfeed.text_cache import cached
+from freightfeed.text_cache import TextCache
 from freightfeed.xpath.shared import Shared
-from freightfeed.xpath.tags import local_name, namespace_of
+from freightfeed.xpath.tags import LOCAL_NAMES, local_name, namespace_of
 
 Nodes = Sequence["Node"]
 """Distinct nodes in document order. Nobody changes such a list."""
 Order = tuple[float, ...]
 """A node's position among its siblings, after its ancestors'. It sorts in document order."""
 ORDER = attrgetter("order")
+_ALIASES = TextCache(lambda text: text.strip().upper())
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,13 +60,21 @@ class Node:
     )
     is_element: ClassVar[bool] = True
 
-    def __init__(self, element: Any, parent: "Node | None", order: Order, tree: Tree) -> None:
+    def __init__(
+        self,
+        element: Any,
+        parent: "Node | None",
+        order: Order,
+        tree: Tree,
+        name: str,
+        alias: str | None,
+    ) -> None:
         self.element = element
         self.parent = parent
         self.order = order
         self.tree = tree
-        self.name = name = local_name(element.tag)
-        self.alias = _alias(element.get(tree.named_by[name], "")) if name in tree.named_by else None
+        self.name = name
+        self.alias = alias
         self.named: dict[str, list[Node]] | None = None
         """What `index` gave, for those who would spare the call."""
         self._children: list[Node] | None = None
@@ -77,10 +84,6 @@ class Node:
     @property
     def namespace(self) -> str:
         return namespace_of(self.element.tag)
-
-    def elements(self) -> Any:
-        """The lxml elements directly inside it."""
-        return self.element[:]
 
     def holds_elements(self) -> bool:
         return len(self.element) > 0
@@ -104,18 +107,17 @@ class Node:
         """The children by local name, and by alias."""
         if self.named is not None:
             return self.named
-        tree, order = self.tree, self.order
+        tree = self.tree
         tree.remembering.append(self)
         named: dict[str, list[Node]] = {}
-        children: list[Node] = []
-        for element in self.elements():
-            child = Node(element, self, order + (len(children),), tree)  # noqa: RUF005
-            children.append(child)
-            name, alias = child.name, child.alias
+        self._children = children = self._new_children()
+        for child in children:
+            name = child.name
             if name in named:
                 named[name].append(child)
             else:
                 named[name] = [child]
+            alias = child.alias
             if alias is None:
                 if name in tree.see_through:
                     child._add_aliases(named)
@@ -123,8 +125,20 @@ class Node:
                 named[alias] = [child]
             elif alias != name:
                 named[alias].append(child)
-        self._children, self.named = children, named
+        self.named = named
         return named
+
+    def _new_children(self) -> list["Node"]:
+        """As `node_of` makes each, but without the calls: this runs for most elements."""
+        tree, order, named_by = self.tree, self.order, self.tree.named_by
+        children: list[Node] = []
+        position = 0
+        for element in self.element[:]:
+            name = LOCAL_NAMES[element.tag]
+            alias = _ALIASES[element.get(named_by[name], "")] if name in named_by else None
+            children.append(Node(element, self, order + (position,), tree, name, alias))  # noqa: RUF005
+            position += 1  # noqa: SIM113
+        return children
 
     def _add_aliases(self, named: dict[str, list["Node"]]) -> None:
         for child in self.children():
@@ -175,9 +189,10 @@ class Node:
             node = node.parent
 
 
-@cached
-def _alias(text: str) -> str:
-    return text.strip().upper()
+def node_of(element: Any, parent: Node | None, order: Order, tree: Tree) -> Node:
+    name = LOCAL_NAMES[element.tag]
+    alias = _ALIASES[element.get(tree.named_by[name], "")] if name in tree.named_by else None
+    return Node(element, parent, order, tree, name, alias)
 
 
 def _attributes(alone: Nodes) -> list[Node]:
@@ -194,19 +209,23 @@ def _contents(alone: Nodes) -> list[Node]:
 class Wrapper(Node):
     """An element that the file does not have, around some that it has: a run, or the root."""
 
-    __slots__ = ("_members",)
+    __slots__ = ("members",)
 
-    def __init__(self, members: list[Any], parent: Node | None, order: Order, tree: Tree) -> None:
-        self.element, self.parent, self.tree, self._members = members[0], parent, tree, members
-        self.order, self.name = order, ""
+    def __init__(self, members: list[Node], parent: Node | None, order: Order) -> None:
+        self.element, self.tree, self.members = members[0].element, members[0].tree, members
+        self.parent, self.order, self.name = parent, order, ""
         self.alias = self.named = self._children = self._alone = self._text = None
 
     @property
     def namespace(self) -> str:
         return ""
 
-    def elements(self) -> list[etree._Element]:
-        return self._members
+    def _new_children(self) -> list[Node]:
+        """The members again, since a path that comes up from these must meet the wrapper."""
+        return [
+            Node(member.element, self, (*self.order, at), self.tree, member.name, member.alias)
+            for at, member in enumerate(self.members)
+        ]
 
     def holds_elements(self) -> bool:
         return True
@@ -227,6 +246,11 @@ class Wrapper(Node):
 class DocumentNode(Wrapper):
     __slots__ = ()
     is_element: ClassVar[bool] = False
+
+
+def root_node(element: Any, tree: Tree) -> Node:
+    """The element's node, with a document around it."""
+    return DocumentNode([node_of(element, None, (), tree)], None, ()).children()[0]
 
 
 class _Leaf(Node):
@@ -251,7 +275,7 @@ class _Leaf(Node):
     def namespace(self) -> str:
         return namespace_of(self._tag)
 
-    def elements(self) -> list[etree._Element]:
+    def _new_children(self) -> list[Node]:
         return []
 
     def holds_elements(self) -> bool:

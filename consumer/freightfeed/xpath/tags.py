@@ -7,16 +7,15 @@ from urllib.parse import quote, unquote
 
 from lxml import etree
 
-from freightfeed.text_cache import cached
+from freightfeed.text_cache import TextCache, cached
 
 UNDECLARED = "urn:freightfeed:undeclared:"
 """With a prefix appended, the namespace of elements whose file did not declare that prefix."""
 _QUOTED = "urn:freightfeed:quoted:"
 
 
-@cached
-def local_name(tag: str) -> str:
-    return tag[max(tag.rfind("}"), tag.rfind(":")) + 1 :]
+LOCAL_NAMES = TextCache(lambda tag: tag[max(tag.rfind("}"), tag.rfind(":")) + 1 :])
+local_name = LOCAL_NAMES.__getitem__
 
 
 @cached

@@ -56,4 +56,4 @@ def _wrapped(members: list[Node]) -> Node:
     parent = first.parent
     while parent and parent.name in first.tree.see_through:
         parent = parent.parent
-    return Wrapper([member.element for member in members], parent, first.order, first.tree)
+    return Wrapper(members, parent, first.order)
