@@ -114,3 +114,13 @@ def test_files_in_different_formats_are_not_compared(tmp_path):
     both.write_bytes(zipped({sample.name: sample.read_bytes() for sample in samples}))
     assert "different formats" in freightfeed("shape", "diff", *samples, "-m", mapping).err
     assert "several formats" in freightfeed("shape", "show", both, "-m", mapping).err
+
+
+def test_without_a_mapping_an_x12_element_is_known_by_its_id(shape):
+    def bill(*ids):
+        elements = "".join(f'<element Id="{name}">1</element>' for name in ids)
+        return f'<transaction><segment Id="B3">{elements}</segment></transaction>'
+
+    status, _, changes = diff(shape, bill("B302", "B307"), bill("B302"))
+    gone = ("removed", "/Batch/transaction/segment[@Id=B3]/element[@Id=B307]")
+    assert (status, gone in changes) == (1, True)

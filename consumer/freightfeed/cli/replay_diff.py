@@ -14,7 +14,6 @@ from freightfeed.cli.terminal import show, tell
 from freightfeed.clock import Clock
 from freightfeed.delivery.entries import Delivery, Entry
 from freightfeed.delivery.ledger import Ledger
-from freightfeed.delivery.local import read_job
 from freightfeed.delivery.outcome import Outcome
 from freightfeed.delivery.outcomes import State
 from freightfeed.delivery.prepare import Preparer
@@ -25,7 +24,7 @@ from freightfeed.kafka.admin import Admin
 from freightfeed.kafka.invoices import PublishedRecords
 from freightfeed.kafka.reading import key_of, read_settled
 from freightfeed.mapping.registry import Carriers, Registry
-from freightfeed.onboarding.rehearsal import Fate, Rehearsal, Report
+from freightfeed.onboarding.rehearsal import Fate, Rehearsal, Report, read_job
 
 _SUCCESSES = {Fate.REPUBLISHED, Fate.PUBLISHED, Fate.CLOSED}
 

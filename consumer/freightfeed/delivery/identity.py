@@ -2,8 +2,10 @@
 
 import hashlib
 import json
+from typing import TYPE_CHECKING
 
-from freightfeed.delivery.arrival import Arrival
+if TYPE_CHECKING:  # Its model is slow to build, and `parse` does not need it.
+    from freightfeed.delivery.arrival import Arrival
 
 SHORTEST_ID = 6
 """How much of its start may stand for an id."""
@@ -14,7 +16,7 @@ def delivery_id(carrier: str, uri: str, content: str) -> str:
     return hashlib.sha256(json.dumps([carrier, uri, content]).encode()).hexdigest()[:24]
 
 
-def unread_delivery_id(arrival: Arrival, uri: str) -> str:
+def unread_delivery_id(arrival: "Arrival", uri: str) -> str:
     """The id of a file that could not be read as announced.
 
     It follows the announcement and not the bytes that are there now: a file that was overwritten

@@ -12,7 +12,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, NamedTuple
 
-from freightfeed.delivery.arrival import Arrival
 from freightfeed.delivery.local import encoder_for
 from freightfeed.errors import ConfigError, Reason, Refusal
 from freightfeed.export.flag_summary import FlagSummary
@@ -120,7 +119,9 @@ class PartReader:
 
     @contextmanager
     def _fetched(self, name: str) -> Iterator[tuple[IO[bytes], str]]:
-        from freightfeed.sources import Sources  # Slow to import, and local files do not need it.
+        # Slow to import, and local files do not need them.
+        from freightfeed.delivery.arrival import Arrival
+        from freightfeed.sources import Sources
 
         sources = self._sources = self._sources or Sources(self._roots, None, self._limits)
         uri = sources.resolve(name)

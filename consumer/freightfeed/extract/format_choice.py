@@ -33,10 +33,10 @@ def choose_format(document: XmlDocument, formats: Sequence[Mapping], limits: Lim
     return formats[_best_fit(document, formats, limits)[1] if len(formats) > 1 else 0]
 
 
-def built_in_format_of(document: XmlDocument, limits: Limits) -> str | None:
+def built_in_format_of(document: XmlDocument, limits: Limits) -> Mapping | None:
     formats = _built_in_formats()
     own, place = _best_fit(document, formats, limits)
-    return formats[place].name if own == 0 else None
+    return formats[place] if own == 0 else None
 
 
 @cache

@@ -68,10 +68,18 @@ def profile_file(stored: IO[bytes], mapping: Mapping | None, limits: Limits) -> 
     """The profiles alone. Without a mapping there are no records, and all is envelope."""
     if mapping is not None:
         return read_file(stored, mapping, limits, lambda invoices: None)
-    envelope, profile = Envelope(Trie(ShapeRules(), limits), [], None, lambda *_: None), Profile()
+    rules = ShapeRules(qualifiers=_usual_qualifiers(stored, limits))
+    envelope, profile = Envelope(Trie(rules, limits), [], None, lambda *_: None), Profile()
     read_envelope(stored, envelope, limits)
     envelope.add_to(profile)
     return Profiles({None: profile})
+
+
+def _usual_qualifiers(stored: IO[bytes], limits: Limits) -> dict[str, str]:
+    """Those of the file's built-in format. Without them, all of X12's elements have one path."""
+    with _opened(stored, limits, lambda share: None, lambda size: None) as files:
+        found = built_in_format_of(XmlDocument(next(iter(files)).content), limits)
+    return found.definition.shape.qualifiers if found else {}
 
 
 def read_envelope(stored: IO[bytes], envelope: Envelope, limits: Limits) -> None:
@@ -160,9 +168,9 @@ class _Reading:
 
     def _check_skipped(self, document: XmlDocument) -> None:
         """An invoice in another format is no mere note beside the others."""
-        if name := built_in_format_of(document, self._limits):
-            problem = f"it is in the format {name}, which the mapping does not read (see `formats`)"
-            raise Refusal(Reason.NO_RECORDS, problem)
+        if found := built_in_format_of(document, self._limits):
+            problem = f"it is in the format {found.name}, which the mapping does not read"
+            raise Refusal(Reason.NO_RECORDS, f"{problem} (see `formats`)")
 
     def _note_read(self, size: int) -> None:
         self._uncollected += size

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from freightfeed.errors import PlacedRefusal
-from freightfeed.extract.batch import NUMBER
+from freightfeed.extract.batch import NUMBER, Sink
 from freightfeed.limits import MIB, Limits
 from freightfeed.record.encoding import InvoiceEncoder, Message
 from freightfeed.record.values import Values
@@ -67,6 +67,9 @@ class Spool:
         self.records += block.records
         self.flags += block.flags
         self.flagged += block.flagged
+
+    def sink(self, encoder: InvoiceEncoder, limits: Limits) -> Sink:
+        return lambda invoices: self.add(encode_block(invoices, encoder, limits))
 
     def blocks(self) -> Iterator[list[Message]]:
         with spool_disk(self._folder, lambda: 0):

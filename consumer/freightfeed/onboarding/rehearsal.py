@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from heapq import merge
 from itertools import groupby
+from pathlib import Path
 
 from freightfeed.delivery import entries
 from freightfeed.delivery.decide import decide, order_for
@@ -15,12 +16,28 @@ from freightfeed.delivery.entries import Delivery, Result
 from freightfeed.delivery.local import Invoice, invoices_in
 from freightfeed.delivery.outcome import Outcome
 from freightfeed.delivery.outcomes import State
-from freightfeed.delivery.prepare import Attempt, Prepared, Preparer
+from freightfeed.delivery.prepare import Attempt, Extracted, Job, Prepared, Preparer
 from freightfeed.delivery.versions import is_withdrawn
 from freightfeed.delivery.work import Command, Decision
+from freightfeed.extract.reader import read_file
+from freightfeed.extract.spool import Spool
+from freightfeed.limits import Limits
 from freightfeed.onboarding.impact import Impact, Tally
+from freightfeed.record.encoding import InvoiceEncoder
 
 _MOST_FILES_NAMED = 100
+
+
+def read_job(job: Job, limits: Limits, folder: Path | None) -> Extracted:
+    """What a child of the service's pool does, in this process and without framing."""
+    spool = Spool(folder, job.stored.size)
+    sink = spool.sink(InvoiceEncoder(job.provenance, b""), limits)
+    try:
+        profiles = read_file(job.stored.file, job.mapping, limits, sink, stood=job.standing)
+    except BaseException:
+        spool.close()
+        raise
+    return Extracted(profiles=profiles, spool=spool, mapping=job.mapping)
 
 
 class Fate(StrEnum):
