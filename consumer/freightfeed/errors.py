@@ -38,10 +38,10 @@ class Refusal(Exception):
         self.reason = reason
         self.detail = detail
         self.invoice_ids = invoice_ids
-        """The first and the last that were read before the fault. They are not for any message."""
+        """The first and last read before the fault. They are the file's text: never log them."""
 
     def bare(self) -> "Refusal":
-        """A copy without the frames that this one holds."""
+        """A copy without the traceback, whose frames would keep the file's data in memory."""
         return Refusal(self.reason, self.detail, self.invoice_ids)
 
     def __reduce__(self) -> tuple[type["Refusal"], tuple[Reason, str, tuple[str, ...]]]:
@@ -49,7 +49,7 @@ class Refusal(Exception):
 
 
 class PlacedRefusal(Refusal):
-    """One that says where in the stored file the fault is."""
+    """A refusal that already names the member, document or record at fault."""
 
     @classmethod
     def of(cls, refusal: Refusal, member: str | None, *places: str | None) -> "PlacedRefusal":
@@ -59,8 +59,8 @@ class PlacedRefusal(Refusal):
 
 
 def refusal_for_bug(error: Exception) -> Refusal:
-    """A bug that one file meets must not stop the files behind it."""
-    # The error's own message may quote the file.
+    """Quarantine the file that met a bug, so that it does not block the files behind it."""
+    # Only the type and the frames are given, since the error's message may quote the file.
     frames = extract_tb(error.__traceback__)[-5:]
     trail = " > ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames)
     return Refusal(Reason.INTERNAL_ERROR, f"{type(error).__name__} at {trail}")

@@ -12,9 +12,8 @@ from freightfeed.limits import MIB, Limits
 
 _CHECKSUMS = ("*.md5", "*.md5sum", "*.sha1", "*.sha256", "*.sha256sum", "*.sha512", "*.crc")
 _MARKERS = ("*.done", "*.ok", "*.ready", "*.trg", "*.lock", "_SUCCESS", "*_$folder$")
-_UNFINISHED: tuple[str, ...]
-_UNFINISHED = ("*.tmp", "*.temp", "*.part", "*.partial", "*.filepart", "*.crdownload")
-_UNFINISHED += ("*.uploading", "*._COPYING_")
+_TEMPORARY = ("*.tmp", "*.temp")
+_UNFINISHED = ("*.part", "*.partial", "*.filepart", "*.crdownload", "*.uploading", "*._COPYING_")
 _DESKTOP = (".*", "*~", "~$*", "Thumbs.db", "desktop.ini")
 
 
@@ -53,7 +52,7 @@ class Settings(BaseSettings, Limits):
         "key and in the paths that `watch` finds.",
     )
     ignore: Annotated[tuple[str, ...], NoDecode] = Field(
-        default=(*_CHECKSUMS, *_MARKERS, *_UNFINISHED, *_DESKTOP),
+        default=(*_CHECKSUMS, *_MARKERS, *_TEMPORARY, *_UNFINISHED, *_DESKTOP),
         description="Comma-separated patterns for the names of files that are `ignored`, in any "
         "letter case. One with a slash, such as `tmp/*`, fits the end of the path. They replace "
         "the defaults.",
@@ -133,7 +132,7 @@ class Settings(BaseSettings, Limits):
     )
 
     def only_limits(self) -> Limits:
-        """For another process, which needs no secret."""
+        """The limits alone, so that a child process gets no secret."""
         return Limits.model_validate(self.model_dump(include=set(Limits.model_fields)))
 
     @field_validator("sources", "ignore", mode="before")

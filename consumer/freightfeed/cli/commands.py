@@ -1,4 +1,4 @@
-"""The list of commands. Each is imported when it is called, so it pays for no other's libraries."""
+"""The list of commands. Only the one that is called is imported, to keep start-up short."""
 
 import sys
 from collections import UserDict
@@ -32,7 +32,7 @@ COMMANDS = {
 _BROKEN_PIPE = 141  # As the shell reports SIGPIPE. Typer's 1 would mean a refusal or a hold.
 
 
-class _OnDemand(UserDict[str, Any]):
+class _LazyCommands(UserDict[str, Any]):
     def __getitem__(self, name: str) -> Any:
         module, attribute, _ = self.data[name]
         found = getattr(import_module(f"freightfeed.cli.{module}"), attribute)
@@ -47,7 +47,7 @@ class _OnDemand(UserDict[str, Any]):
 class Commands(TyperGroup):
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
-        self.commands = _OnDemand(COMMANDS)
+        self.commands = _LazyCommands(COMMANDS)
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         with formatter.section("Commands"):

@@ -65,7 +65,7 @@ def _fail(message: str, status: int) -> NoReturn:
 
 
 def _drop_unwritable_output() -> None:
-    """Or Python would try again as it exits, and complain with a status of its own."""
+    """Otherwise Python flushes again at exit, prints the error and changes the exit status."""
     try:
         sys.stdout.flush()
     except OSError:

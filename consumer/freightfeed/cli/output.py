@@ -14,7 +14,7 @@ from freightfeed.errors import ConfigError
 
 @contextmanager
 def whole_output(path: Path, mode: int = 0o666) -> Iterator[IO[bytes]]:
-    """A regular file takes its name only once it is whole and on disk."""
+    """A regular file is written under a temporary name, and renamed once it is whole on disk."""
     if path == STANDARD_STREAM:
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
@@ -24,7 +24,7 @@ def whole_output(path: Path, mode: int = 0o666) -> Iterator[IO[bytes]]:
             with path.open("wb") as device:
                 yield device
         else:
-            yield from _replacing(path.resolve(), mode)
+            yield from _write_and_rename(path.resolve(), mode)
     except BrokenPipeError:
         raise
     except OSError as error:
@@ -40,7 +40,7 @@ def private_output(path: Path) -> Iterator[IO[bytes]]:
         yield stream
 
 
-def _replacing(target: Path, mode: int) -> Iterator[IO[bytes]]:
+def _write_and_rename(target: Path, mode: int) -> Iterator[IO[bytes]]:
     partial = target.with_name(f".freightfeed.{secrets.token_hex(8)}.partial")
     descriptor = os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
     try:
@@ -51,7 +51,7 @@ def _replacing(target: Path, mode: int) -> Iterator[IO[bytes]]:
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
-    # An operator deletes the topics once their export is there, so its name must last too.
+    # An operator deletes the topics once their export is there, so sync the rename too.
     if os.access(target.parent, os.R_OK):
         folder = os.open(target.parent, os.O_RDONLY)
         try:

@@ -17,15 +17,15 @@ def find_inputs(names: list[str], output: Path, settings: Settings) -> list[Inpu
     found: dict[str, Input] = {}
     for name in names:
         if _URI.match(name):
-            for uri in _stored(name, settings):
+            for uri in _uris_in_storage(name, settings):
                 found.setdefault(uri, Input(uri, None))
             continue
-        for path in _local(Path(name), output, is_alone=len(names) == 1):
+        for path in _local_files(Path(name), output, is_alone=len(names) == 1):
             found.setdefault(path.resolve().as_uri(), Input(str(path), path))
     return list(found.values())
 
 
-def _local(path: Path, output: Path, *, is_alone: bool) -> list[Path]:
+def _local_files(path: Path, output: Path, *, is_alone: bool) -> list[Path]:
     def is_output(file: Path) -> bool:
         return output != STANDARD_STREAM and output.exists() and output.samefile(file)
 
@@ -39,7 +39,7 @@ def _local(path: Path, output: Path, *, is_alone: bool) -> list[Path]:
     return sorted(file for file in files if not is_output(file))
 
 
-def _stored(name: str, settings: Settings) -> list[str]:
+def _uris_in_storage(name: str, settings: Settings) -> list[str]:
     from freightfeed.sources import Sources  # Slow to import, and local files do not need it.
 
     sources = Sources(settings.sources, None, settings)

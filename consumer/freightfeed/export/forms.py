@@ -1,4 +1,4 @@
-"""The forms of output. Each turns encoded records into pieces, and joins pieces into a file."""
+"""The output formats. Each turns Avro records into pieces, and joins the pieces into a file."""
 
 import csv
 import io
@@ -75,7 +75,7 @@ class Csv:
 
 
 def _csv(lines: Iterable[Iterable[str]]) -> bytes:
-    """All is quoted, so that a spreadsheet that splits at semicolons starts no cell in a text."""
+    """Every cell is quoted, or a spreadsheet that splits at `;` could find a formula within it."""
     text = io.StringIO()
     csv.writer(text, quoting=csv.QUOTE_ALL).writerows(lines)
     return text.getvalue().encode()

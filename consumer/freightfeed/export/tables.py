@@ -28,14 +28,14 @@ _SOURCE = {"uri": "string", "member": "string", "record_index": "long"}
 
 
 def _nested(group: Group) -> list[str]:
-    """Those that have no table of their own. They are kept as JSON."""
+    """Its groups and maps that have no table of their own. Each becomes a column of JSON."""
     inner = (name for name, each in group.groups.items() if each not in _GROUPS.values())
     return [*inner, *group.maps]
 
 
 @cache
 def columns(table: Table) -> dict[str, Any]:
-    """Each with its Avro type."""
+    """The table's column names, each with its Avro type."""
     group, types = _GROUPS[table], {"record_id": "string", "carrier": "string"}
     if group is not INVOICE:
         types |= {name: avro_type(INVOICE.fields[name]) for name in _OF_THE_INVOICE}
@@ -54,17 +54,17 @@ def rows(table: Table, invoice: Invoice) -> Iterator[Row]:
 
 
 def _members(table: Table, invoice: Invoice) -> list[tuple[Invoice, list[Any]]]:
-    """Each with its own flags and the invoice's, so that no row has a silent null."""
+    """What each row is made from, with its flags and the invoice's, so that no null is silent."""
     group = _GROUPS[table]
     if group is INVOICE:
         return [(invoice, invoice["flags"])]
     by_member: dict[str, list[Any]] = {}
     for flag in invoice["flags"]:
         start, bracket, _ = flag["field"].partition("]")
-        is_members = bracket and start.startswith((LINE_ITEMS.name, SHIPMENTS.name))
-        by_member.setdefault(start if is_members else "", []).append(flag)
+        is_of_a_member = bracket and start.startswith((LINE_ITEMS.name, SHIPMENTS.name))
+        by_member.setdefault(start if is_of_a_member else "", []).append(flag)
     shared = by_member.get("", [])
-    if group is SHIPMENTS and not invoice[group.name]:  # A lone one is the invoice's top level.
+    if group is SHIPMENTS and not invoice[group.name]:  # A lone shipment is at the top level.
         return [(invoice, shared)]
     return [
         (member, shared + by_member.get(f"{group.name}[{index}", []))

@@ -17,7 +17,7 @@ from freightfeed.limits import Limits
 
 class Container(Protocol):
     def recognises(self, head: bytes) -> bool:
-        """`head` is not empty. One that is cut short within the signature counts."""
+        """`head` is the file's first bytes, at least one. A cut-off signature matches too."""
 
     def open_members(self, content: IO[bytes], budget: Budget) -> Iterator[Member]:
         """Raises Refusal or NoInvoice."""
@@ -28,15 +28,15 @@ CONTAINERS: tuple[Container, ...] = (gzip_file, zip_file, pdf, p7m, x12)
 _HEAD_BYTES = 1024
 _MOST_NAMED, _LONGEST_NAME = 1000, 300
 # A member with such a name was meant to be read. If it cannot be, invoices would be lost.
-_READ_SUFFIXES = (".xml", ".edi", ".x12", ".p7m", ".gz", ".zip", ".pdf")
-_READ = "XML, X12, zip, gzip, p7m and PDF with embedded XML"
+_INVOICE_SUFFIXES = (".xml", ".edi", ".x12", ".p7m", ".gz", ".zip", ".pdf")
+_SUPPORTED = "XML, X12, zip, gzip, p7m and PDF with embedded XML"
 
 
 @dataclass(slots=True)
 class SkippedMembers:
     count: int = 0
     names: list[str] = field(default_factory=list)
-    """The first of them."""
+    """The names of the first ones."""
 
     def add(self, name: str) -> None:
         self.count += 1
@@ -48,7 +48,7 @@ class XmlFiles:
     """The XML in a stored file: the file itself, or each member, named through its containers."""
 
     def __init__(self, stored: IO[bytes], limits: Limits, on_size: Callable[[int], None]) -> None:
-        """`stored` must be able to seek. `on_size` is the budget's."""
+        """`stored` must be able to seek. `on_size` is passed to `Budget`."""
         self.skipped = SkippedMembers()
         self._stored = stored
         self._size = stored.seek(0, io.SEEK_END)
@@ -78,9 +78,11 @@ class XmlFiles:
             container = next((each for each in CONTAINERS if head and each.recognises(head)), None)
             if container:
                 yield from self._members(container, member, depth + 1)
-            elif not is_xml(head) or (name and not head.strip() and not _is_meant(name)):
+            elif not is_xml(head) or (name and not head.strip() and not _has_invoice_suffix(name)):
                 kind = lookalike(head)
-                self._skip(member, Lookalike(kind.description, True) if _is_meant(name) else kind)
+                if _has_invoice_suffix(name):
+                    kind = Lookalike(kind.description, may_hold_invoices=True)
+                self._skip(member, kind)
             elif name and self._repeats.has_content(content):
                 self.skipped.add(name)
             else:
@@ -98,10 +100,11 @@ class XmlFiles:
             self._skip(outer, Lookalike(str(what)))
 
     def _skip(self, member: Member, kind: Lookalike) -> None:
+        """Skip a member that is no invoice, or refuse the file if invoices could be lost."""
         if member.name is None or kind.may_hold_invoices:
-            problem = f"it looks like {kind.description}; freightfeed reads {_READ}"
+            problem = f"it looks like {kind.description}; freightfeed reads {_SUPPORTED}"
             raise Refusal(Reason.UNSUPPORTED_FORMAT, problem)
-        # To its end, where its checksum is checked: it may be a damaged invoice.
+        # Read it to its end, so that its checksum is verified: it may be a damaged invoice.
         for _ in blocks_of(member.content):
             self._budget.unpack(0)
         self.skipped.add(member.name)
@@ -113,15 +116,15 @@ def _full_name(outer: str | None, own: str | None) -> str | None:
     return f"{outer}/{own}" if outer else own or "?"
 
 
-def _is_meant(name: str | None) -> bool:
-    """macOS puts a `._NAME` beside each file."""
+def _has_invoice_suffix(name: str | None) -> bool:
+    """Not counting the `._NAME` file of metadata that macOS puts beside each file."""
     last = (name or "").replace("\\", "/").rpartition("/")[2].lower()
-    return last.endswith(_READ_SUFFIXES) and not last.startswith("._")
+    return last.endswith(_INVOICE_SUFFIXES) and not last.startswith("._")
 
 
 @contextmanager
 def naming(member: str | None) -> Iterator[None]:
-    """Refusals within say which member is at fault, unless they do already."""
+    """Add the member's name to any refusal that does not yet say where the fault is."""
     try:
         yield
     except PlacedRefusal:

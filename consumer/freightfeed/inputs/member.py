@@ -1,4 +1,4 @@
-"""What a container gives, and what it may spend on that."""
+"""The members that containers give, and the size budget that they share."""
 
 from collections.abc import Callable
 from typing import IO, NamedTuple
@@ -10,7 +10,7 @@ class Member(NamedTuple):
     name: str | None
     """None where the container only wraps one file, as gzip does."""
     content: IO[bytes]
-    """At its start. It can seek, and is of use only until the next member is asked for."""
+    """Seekable, and positioned at its start. It is valid only until the next member is taken."""
 
 
 class NoInvoice(Exception):
@@ -18,10 +18,10 @@ class NoInvoice(Exception):
 
 
 class Budget:
-    """One stored file's, through all its containers."""
+    """Counts one stored file's bytes and members, at every level, against the limits."""
 
     def __init__(self, stored_size: int, limits: Limits, on_size: Callable[[int], None]) -> None:
-        """`on_size` hears how many bytes there are to read, as that grows."""
+        """`on_size` is called with the number of bytes to read, each time that grows."""
         self.limits = limits
         self._on_size = on_size
         self._stored = stored_size
@@ -35,7 +35,7 @@ class Budget:
         self.translate(0)
 
     def translate(self, size: int) -> None:
-        """XML that we write of another syntax takes time to read, and is not the file's size."""
+        """Count XML that is generated from X12. It earns CPU time, but is not limited in size."""
         self._translated += size
         self._on_size(max(self._stored, self._unpacked) + self._translated)
 

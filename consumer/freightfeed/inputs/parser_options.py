@@ -1,4 +1,4 @@
-"""The options under which libxml2 opens nothing, and drops nothing silently."""
+"""lxml's parser options: it must open no other file or URL, and never skip over an error."""
 
 from typing import Any
 
@@ -9,5 +9,5 @@ PARSER_OPTIONS: dict[str, Any] = {
     "remove_comments": True,
     "remove_pis": True,
     "recover": False,
-    "huge_tree": True,  # Attachments pass libxml2's 10 MB; Limits takes its place.
+    "huge_tree": True,  # Attachments exceed libxml2's 10 MB limit. `Limits` applies instead.
 }

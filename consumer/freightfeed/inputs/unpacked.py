@@ -1,4 +1,8 @@
-"""Content that is made as it is read, and can only be made again from its start."""
+"""A seekable file over a generator of blocks, such as a decompressor's output.
+
+Nothing goes to disk. The last 2 MiB stay in memory, and a seek further back runs the generator
+again from its start.
+"""
 
 import shutil
 from collections import deque
@@ -15,15 +19,13 @@ _KEPT_BYTES = 2 * MIB
 
 
 class _Unpacked:
-    """Keeps what it read last, so that a short step back does not start it all again."""
-
     def __init__(self, blocks: Callable[[], Iterator[bytes]]) -> None:
         self._make_blocks = blocks
         self._restart()
 
     def _restart(self) -> None:
         self._blocks = self._make_blocks()
-        # One buffer that slides would be copied again and again, and take several times its size.
+        # Blocks, since one sliding buffer would be copied often and take several times its size.
         self._kept: deque[bytes] = deque()
         self._start = self._end = self._position = 0
 

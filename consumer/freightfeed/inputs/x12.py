@@ -24,11 +24,12 @@ _MISCOUNTED = (
 )
 
 _ID = re.compile(rb"[A-Z][A-Z0-9]{1,2}")
+# The attribute that each element of the ISA and the GS becomes; "-" for none.
 _ISA = b"""AuthorizationQual Authorization SecurityQual Security - - - - Date Time StandardsId
     Version Control AckRequest TestIndicator""".split()
 _GS = b"GroupType ApplSender ApplReceiver Date Time Control StandardCode StandardVersion".split()
 _COMPOSITES = {(b"N9", 7), (b"REF", 4), (b"MEA", 4), (b"QTY", 3), (b"CTP", 5), (b"AK4", 1)}
-_NAMES = {b"210": b"Motor Carrier Freight Details and Invoice"}
+_SET_NAMES = {b"210": b"Motor Carrier Freight Details and Invoice"}
 # Each segment of the envelope: the depth that it is found at, and the depth that it leaves.
 _ENVELOPE = {b"ISA": (0, 1), b"GS": (1, 2), b"ST": (2, 3)}
 _ENVELOPE |= {b"SE": (3, 2), b"GE": (2, 1), b"IEA": (1, 0), b"TA1": (1, 1)}
@@ -44,13 +45,13 @@ def recognises(head: bytes) -> bool:
 
 
 def open_members(content: IO[bytes], budget: Budget) -> Iterator[Member]:
-    furthest = 0
+    furthest = 0  # A seek back starts `blocks` again, and no byte may be counted twice.
 
     def blocks() -> Iterator[bytes]:
         nonlocal furthest
         content.seek(0)
         block, written = bytearray(BOM * (content.read(len(BOM)) == BOM)), 0
-        for piece in _Writer(Segments(content)).pieces():
+        for piece in _XmlWriter(Segments(content)).pieces():
             block += piece
             if len(block) >= BLOCK_BYTES:
                 written += len(block)
@@ -63,15 +64,16 @@ def open_members(content: IO[bytes], budget: Budget) -> Iterator[Member]:
     yield Member(None, unpacked(blocks))
 
 
-class _Writer:
+class _XmlWriter:
     def __init__(self, segments: Segments) -> None:
         self._segments = segments
         self._depth = self._records = 0
         self._counts = dict.fromkeys(_END_TAGS, 0)
-        self._repeats = b""
-        """The repetition separator, if it is one that XML forbids."""
+        self._repetition = b""
+        """The repetition separator, if it is a control character, which XML forbids."""
         self._notes = self._end_tags = b""
-        """Held back, so that a later trailer's wrong count can still go to the last record."""
+        """Written only at the next header, so that the last record can still get a `miscounted`
+        child for a wrong count in the GE or IEA after it."""
 
     def pieces(self) -> Iterator[bytes]:
         yield b"<ediroot>"
@@ -92,20 +94,20 @@ class _Writer:
     def _segment(self, name: bytes, values: list[bytes], component: bytes) -> bytes:
         pieces = [b'<segment Id="%s">' % name]
         for place, value in enumerate(values, 1):
-            # In any other element, a mark such as > is text.
+            # A printable separator, such as >, is plain text except in the known composites.
             if component in value and (component < b" " or (name, place) in _COMPOSITES):
                 parts = enumerate(value.split(component), 1)
                 form = b'<subelement Sequence="%d">%s</subelement>'
                 inner = b"".join(form % (n, self._escaped(part)) for n, part in parts if part)
-                pieces.append(b'%s Composite="yes">%s</element>' % (_start(name, place), inner))
+                pieces.append(b'%s Composite="yes">%s</element>' % (_open_tag(name, place), inner))
             elif value:
-                pieces.append(b"%s>%s</element>" % (_start(name, place), self._escaped(value)))
+                pieces.append(b"%s>%s</element>" % (_open_tag(name, place), self._escaped(value)))
         return b"".join(pieces) + b"</segment>\n"
 
     def _escaped(self, text: bytes) -> bytes:
         if text.isalnum():
             return text
-        text = text.replace(self._repeats, b"^") if self._repeats else text
+        text = text.replace(self._repetition, b"^") if self._repetition else text
         text = text.replace(b"&", b"&amp;").replace(b'"', b"&quot;")
         return text.replace(b"<", b"&lt;").replace(b">", b"&gt;")
 
@@ -129,7 +131,7 @@ class _Writer:
         held, self._notes, self._end_tags = self._notes + self._end_tags, b"", b""
         if name == b"ISA":
             mark = values[10]
-            self._counts[b"IEA"], self._repeats = 0, mark * (b"" < mark < b" ")
+            self._counts[b"IEA"], self._repetition = 0, mark * (b"" < mark < b" ")
             values[10] = mark * mark.isalnum()
             tags = b'<interchange Standard="ANSI X.12"%s>' % self._attributes(_ISA, values)
             for role, own in ((b"sender", values[4:6]), (b"receiver", values[6:8])):
@@ -147,7 +149,7 @@ class _Writer:
             kind, control, *_ = *values, b"", b""
             if not re.fullmatch(rb"\d{3}", kind):
                 raise self._segments.fault(Reason.MALFORMED_XML, "the ST names no transaction set")
-            own = [kind, _NAMES.get(kind, b""), control]
+            own = [kind, _SET_NAMES.get(kind, b""), control]
             tags = b"<transaction%s>" % self._attributes([b"DocType", b"Name", b"Control"], own)
         return held + tags + b"\n"
 
@@ -166,5 +168,5 @@ class _Writer:
 
 
 @lru_cache(maxsize=4096)
-def _start(name: bytes, place: int) -> bytes:
+def _open_tag(name: bytes, place: int) -> bytes:
     return b'<element Id="%s%02d"' % (name, place)

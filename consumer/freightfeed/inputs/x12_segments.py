@@ -51,15 +51,15 @@ class Segments:
     def fault(self, reason: Reason, problem: str) -> Refusal:
         return Refusal(reason, f"X12 segment {self.count}: {problem}")
 
-    def _fill(self) -> bool:
+    def _read_block(self) -> bool:
         block = next(self._blocks, b"")
         self._text, self._position = self._text[self._position :] + block, 0
         return bool(block)
 
     def _skip_padding(self) -> bool:
-        """Whether anything follows. If so, all of an ISA is at hand."""
+        """Returns whether anything follows. If so, the buffer holds enough for a whole ISA."""
         while True:
-            while len(self._text) - self._position < _LONGEST_ISA and self._fill():
+            while len(self._text) - self._position < _LONGEST_ISA and self._read_block():
                 pass
             ahead = self._text[self._position : self._position + _LONGEST_ISA]
             padding = len(ahead) - len(ahead.removeprefix(BOM).lstrip(_PADDING))
@@ -92,7 +92,7 @@ class Segments:
             end = self._text.find(terminator, self._position)
             if end < 0 and len(self._text) - self._position > _LONGEST_SEGMENT:
                 raise self.fault(Reason.MALFORMED_XML, "the next segment has no terminator")
-            if end < 0 and self._fill():
+            if end < 0 and self._read_block():
                 continue
             text = self._text[self._position : end if end >= 0 else None]
             self._position += len(text) + len(terminator)

@@ -1,4 +1,4 @@
-"""What all the models of a mapping have in common."""
+"""The base class of a mapping's Pydantic models: frozen, and without unknown keys."""
 
 import ast
 import inspect

@@ -16,7 +16,7 @@ from freightfeed.mapping.model import (
     map_sources,
 )
 from freightfeed.mapping.resolved import MappedPath
-from freightfeed.mapping.source_checks import Place, SourceChecker, TableUse
+from freightfeed.mapping.source_checks import PathContext, SourceChecker, TableUse
 from freightfeed.mapping.tables import code_key
 from freightfeed.record.fields import Field, Group
 from freightfeed.record.invoice import INVOICE
@@ -26,11 +26,13 @@ from freightfeed.xpath.syntax import HERE, Path, Step, then
 
 _RECORD = re.compile(rf"/?(({NAME}:)?{NAME}/)*({NAME}:)?{NAME}")
 
-Checked = dict[Any, tuple[object, list[MappedPath], list[TableUse]]]
-"""Sections that have passed, each with what was found in it."""
+CheckedSections = dict[Any, tuple[object, list[MappedPath], list[TableUse]]]
+"""The sections that have passed, each with its paths and the lookup tables that it uses."""
 
 
-def check(language: Language, document: Document, checked: Checked) -> tuple[MappedPath, ...]:
+def check(
+    language: Language, document: Document, checked: CheckedSections
+) -> tuple[MappedPath, ...]:
     """Raise ConfigError for the first fault, else return every XPath of the mapping."""
     checker = _Checker(language, document, checked)
     checker.check_all()
@@ -38,14 +40,18 @@ def check(language: Language, document: Document, checked: Checked) -> tuple[Map
 
 
 class _Checker(SourceChecker):
-    def __init__(self, language: Language, document: Document, checked: Checked) -> None:
+    def __init__(self, language: Language, document: Document, checked: CheckedSections) -> None:
         super().__init__(language, document)
         self._checked = checked
         definition = self.definition
         self._context = repr((definition.namespaces, definition.define, definition.currency_at))
 
-    def once(self, key: Key, section: object, check: Callable[[], None]) -> None:
-        """Check a section, unless it has passed in a mapping that is alike in all that it uses."""
+    def check_once(self, key: Key, section: object, check: Callable[[], None]) -> None:
+        """Check a section, or reuse its result from an earlier mapping.
+
+        That takes the same model object, from the same line, under the same `namespaces`, `define`
+        and `currency_at`. Lookup tables are checked again for each mapping.
+        """
         identity = (key, id(section), self.document.place(key), self._context)
         if identity in self._checked:
             _, paths, table_uses = self._checked[identity]
@@ -54,27 +60,27 @@ class _Checker(SourceChecker):
             return
         paths_before, uses_before = len(self.paths), len(self.table_uses)
         check()
-        # The section is kept, so that no other takes its id.
+        # Holding the section keeps Python from reusing its `id`.
         self._checked[identity] = section, self.paths[paths_before:], self.table_uses[uses_before:]
 
     def check_all(self) -> None:
         definition = self.definition
         self.check_names()
         for name in definition.define:
-            self.once(("define", name), None, partial(self.check_defined, name))
-        whole = Place("record", HERE)
+            self.check_once(("define", name), None, partial(self.check_defined, name))
+        whole = PathContext("record", HERE)
         self.unit(("default_unit",), definition.default_unit, "weight")
         self.condition(("skip_when",), definition.skip_when, whole)
         self.condition(("unreadable_when",), definition.unreadable_when, whole)
-        is_own = self.document.place(("unreadable_when",))[0] == self.document.place(())[0]
-        if definition.unreadable_when and is_own and not definition.skip_when:
+        has_own = definition.unreadable_when and self.document.is_own(("unreadable_when",))
+        if has_own and not definition.skip_when:
             raise self.fault(("unreadable_when",), "is tried only on what `skip_when` leaves out")
         self.condition(("negate_when",), definition.negate_when, whole)
         self.condition(("shape", "record_type"), definition.shape.record_type, whole)
         self.member((), definition, INVOICE, "", HERE)
         if isinstance(definition.balance, BalanceRules):
             rules = definition.balance
-            self.once(("balance",), rules, partial(self.check_balance, rules))
+            self.check_once(("balance",), rules, partial(self.check_balance, rules))
         mapped = {path.field for path in self.paths} | set(definition.fields)
         for name in definition.required:
             if name not in mapped and not (name == "scac" and definition.scac):
@@ -86,10 +92,10 @@ class _Checker(SourceChecker):
             self.check_tree(("define", name), self.language.defined(name))
 
     def check_balance(self, rules: BalanceRules) -> None:
-        place, amount = Place("unexplained_amount", HERE), Field("", "amount", "")
+        context, amount = PathContext("unexplained_amount", HERE), Field("", "amount", "")
         for option in ("includes", "may_include"):
             for index, source in enumerate(getattr(rules, option)):
-                self.source(("balance", option, index), source, amount, place)
+                self.source(("balance", option, index), source, amount, context)
 
     def check_names(self) -> None:
         definition = self.definition
@@ -113,7 +119,7 @@ class _Checker(SourceChecker):
             if not re.fullmatch(f"@?{NAME}", qualifier):
                 raise self.fault(("shape", "qualifiers", name), "must be @attribute or a child")
         for name, table in definition.lookups.items():
-            self.once(("lookups", name), None, partial(self.check_codes, name, table))
+            self.check_once(("lookups", name), None, partial(self.check_codes, name, table))
 
     def check_codes(self, name: str, table: dict[str, str]) -> None:
         meanings = {(code_key(key), value) for key, value in table.items()}
@@ -122,51 +128,55 @@ class _Checker(SourceChecker):
             raise self.fault(("lookups", name), problem)
 
     def check_tables(self) -> None:
-        lookups, own_file = self.definition.lookups, self.document.place(())[0]
+        lookups = self.definition.lookups
         for key, name, _ in self.table_uses:
             if name not in lookups:
                 raise self.fault(key, f"no table {name} under lookups")
         for name, field in dict.fromkeys(use[1:] for use in self.table_uses):
-            for code, value in lookups[name].items() if field and field.choices else ():
-                if field and value and value not in field.choices:
+            if not (field and field.choices):
+                continue
+            for code, value in lookups[name].items():
+                if value and value not in field.choices:
                     self.constant(("lookups", name, code), value, field)
         # Codes in a table that nothing reads would silently have no effect.
         tables = sorted({use.table for use in self.table_uses})
         for name in lookups:
-            if name not in tables and self.document.place(("lookups", name))[0] == own_file:
+            if name not in tables and self.document.is_own(("lookups", name)):
                 used = f" The tables in use are {', '.join(tables)}." * bool(tables)
                 problem = f"nothing uses it; name it in a source's `lookup`, or delete it.{used}"
                 raise self.fault(("lookups", name), problem)
 
     def member(self, key: Key, owner: Owner, group: Group, prefix: str, scope: Path) -> None:
-        """`prefix` starts the names under which its fields are known."""
+        """Check an invoice or a member of a group. Profiles put `prefix` before its fields."""
         fields_key = key or ("fields",)
         for name, source in field_sources(owner, group).items():
-            own, place = (*fields_key, name), Place(prefix + name, scope)
-            check = partial(self.source, own, source, group.fields[name], place, outermost=True)
-            self.once(own, source, check)
+            own, context = (*fields_key, name), PathContext(prefix + name, scope)
+            check = partial(self.source, own, source, group.fields[name], context, outermost=True)
+            self.check_once(own, source, check)
         for name in group.maps:
             for entry, source in map_sources(owner, name).items():
-                place = Place(f"{prefix}{name}.{entry}", scope)
-                self.source((*key, name, entry), source, Field("", "text", ""), place)
+                context = PathContext(f"{prefix}{name}.{entry}", scope)
+                self.source((*key, name, entry), source, Field("", "text", ""), context)
         for name, inner in group.groups.items():
             for index, members in enumerate(group_sources(owner, inner)):
                 own = (*key, name, index)
-                self.once(own, members, partial(self.group, own, members, inner, prefix, scope))
+                self.check_once(
+                    own, members, partial(self.group, own, members, inner, prefix, scope)
+                )
 
     def group(self, key: Key, source: GroupSource, group: Group, prefix: str, scope: Path) -> None:
         inner_prefix = f"{prefix}{group.name}." if group.profiled_as is None else group.profiled_as
-        members = self.members(key, source, Place(prefix + group.name, scope))
+        members = self.members(key, source, PathContext(prefix + group.name, scope))
         self.member(key, source, group, inner_prefix, members)
 
-    def members(self, key: Key, source: GroupSource, place: Place) -> Path:
-        """Returns the way from the record to the source's members."""
-        self.condition((*key, "when"), source.when, place)
+    def members(self, key: Key, source: GroupSource, context: PathContext) -> Path:
+        """Returns the path from the record to the source's members."""
+        self.condition((*key, "when"), source.when, context)
         for option in ("each", "starts_at", "ends_before"):
             path = getattr(source, option)
-            if path and not selects_elements(self.path((*key, option), path, place)):
+            if path and not selects_elements(self.path((*key, option), path, context)):
                 raise self.fault((*key, option), "must select elements")
-        steps = [place.scope, self.language.members(source) or HERE]
+        steps = [context.scope, self.language.members(source) or HERE]
         if source.when:
             steps.insert(1, Path((Step("self", predicates=(self.language.parse(source.when),)),)))
         return then(*steps)

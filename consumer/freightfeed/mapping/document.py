@@ -10,8 +10,10 @@ import yaml
 from freightfeed.errors import ConfigError
 
 Key = tuple[str | int, ...]
+"""The keys and list indexes that lead to a value, such as `("fields", "total_amount", 0)`."""
 
 _MAX_NESTING = 40
+_TOO_DEEP = f"it is nested more than {_MAX_NESTING} levels deep, or an alias holds itself"
 # The usual cause of each of the parser's complaints, by a part of its text.
 _CAUSES = {
     "'\\t'": "indent with spaces, not tabs",
@@ -30,12 +32,17 @@ class Document:
     """The file and line that set each key."""
 
     def place(self, key: Key) -> tuple[str, int]:
+        """The file and line of the key, or of its nearest parent that is written."""
         while key not in self.places:
             key = key[:-1]
         return self.places[key]
 
-    def written(self, key: Key) -> Key:
-        """A model's location, less the levels that the YAML's short forms leave out."""
+    def is_own(self, key: Key) -> bool:
+        """Whether the mapping's own file sets the key, and not a base."""
+        return self.place(key)[0] == self.place(())[0]
+
+    def written_key(self, key: Key) -> Key:
+        """The key as the YAML has it: in `total: T`, the models' `total.path` is just `total`."""
         found: Key = ()
         data: Any = self.data
         for step in key:
@@ -65,7 +72,7 @@ def without_nulls(data: Any) -> Any:
     return [without_nulls(item) for item in data] if isinstance(data, list) else data
 
 
-@lru_cache(maxsize=32)  # Many carriers extend one format. Nobody changes a document.
+@lru_cache(maxsize=32)  # Many carriers extend one format. Callers must not change the result.
 def read_document(text: bytes, file: str) -> Document:
     """Scalars stay text, so that the country NO and the code 010 mean what they say."""
     places: dict[Key, tuple[str, int]] = {(): (file, 1)}
@@ -73,7 +80,7 @@ def read_document(text: bytes, file: str) -> Document:
     def convert(node: yaml.Node, key: Key, depth: int) -> Any:
         where = f"{file}:{node.start_mark.line + 1}"
         if depth > _MAX_NESTING:
-            raise ConfigError(f"{where}: an alias holds itself")
+            raise ConfigError(f"{where}: {_TOO_DEEP}")
         if isinstance(node, yaml.ScalarNode):
             is_null = node.style is None and node.value in ("null", "~")
             return None if is_null and isinstance(key[-1], str) else node.value
@@ -104,12 +111,14 @@ def read_document(text: bytes, file: str) -> Document:
         raise _not_yaml(error, file) from None
     except yaml.YAMLError:
         raise ConfigError(f"{file}: not YAML text in UTF-8") from None
+    except RecursionError:
+        raise ConfigError(f"{file}: {_TOO_DEEP}") from None
     if not isinstance(root, yaml.MappingNode):
         raise ConfigError(f"{file}:1: a mapping is a set of keys, such as `record` and `fields`")
-    return _with_plain_lookups(Document(convert(root, (), 0), places))
+    return _expand_code_lists(Document(convert(root, (), 0), places))
 
 
-def _with_plain_lookups(document: Document) -> Document:
+def _expand_code_lists(document: Document) -> Document:
     """Turn each `ours: [codes]` of a lookup into `code: ours` entries, in their order."""
     tables = document.data.get("lookups")
     if not isinstance(tables, dict):

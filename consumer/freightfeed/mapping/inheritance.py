@@ -1,4 +1,4 @@
-"""What a mapping makes of the one that it extends."""
+"""Merging a mapping with the base that it extends. Each key keeps its file and line."""
 
 from typing import Any
 
@@ -19,9 +19,9 @@ def extending(own: Document, base: Document) -> Document:
     for name, value in own.data.items():
         inherited = base.data.get(name)
         if name in INVOICE.groups:
-            value = _group(name, own, base, merged.places)
+            value = _merge_group(name, own, base, merged.places)
         elif name == "lookups":
-            value = _lookups(inherited, value)
+            value = _merge_lookups(inherited, value)
         else:
             value = _merge(inherited, value, _MERGED_DEPTH.get(name, 0))
         merged.data[name] = value
@@ -34,8 +34,11 @@ def _merge(base: Any, value: Any, depth: int) -> Any:
     return value
 
 
-def _lookups(base: Any, own: Any) -> Any:
-    """A code replaces the base's in any letter case. New codes come first, to win among words."""
+def _merge_lookups(base: Any, own: Any) -> Any:
+    """A code replaces the base's in any letter case.
+
+    The mapping's own codes go first, since `words()` takes the earliest entry that matches.
+    """
     if not (isinstance(base, dict) and isinstance(own, dict)):
         return own
     tables = base | own
@@ -47,19 +50,22 @@ def _lookups(base: Any, own: Any) -> Any:
     return tables
 
 
-def _group(name: str, own: Document, base: Document, places: dict[Key, tuple[str, int]]) -> Any:
+def _merge_group(
+    name: str, own: Document, base: Document, places: dict[Key, tuple[str, int]]
+) -> Any:
+    """The group's merged sources. `places` is updated for those that change their index."""
     sources, inherited = own.data[name], base.data.get(name)
 
-    def move(document: Document, old: Key, new: Key) -> None:
+    def copy_places(document: Document, old: Key, new: Key) -> None:
         for key, place in document.places.items():
             if key[: len(old)] == old:
                 places[*new, *key[len(old) :]] = place
 
     if isinstance(sources, dict) and isinstance(inherited, dict):
-        return _source(inherited, sources)
+        return _merge_source(inherited, sources)
     if isinstance(sources, dict) and inherited and _is_partial(sources, name):
-        move(own, (name,), (name, 0))
-        return [_source(inherited[0], sources), *inherited[1:]]
+        copy_places(own, (name,), (name, 0))
+        return [_merge_source(inherited[0], sources), *inherited[1:]]
     if not isinstance(sources, list) or INHERITED not in sources:
         return sources
     from_base: list[tuple[Key, Any]] = [((name,), inherited)] if isinstance(inherited, dict) else []
@@ -69,7 +75,7 @@ def _group(name: str, own: Document, base: Document, places: dict[Key, tuple[str
     spliced: list[Any] = []
     for index, source in enumerate(sources):
         for key, entry in from_base if source == INHERITED else [((name, index), source)]:
-            move(base if source == INHERITED else own, key, (name, len(spliced)))
+            copy_places(base if source == INHERITED else own, key, (name, len(spliced)))
             spliced.append(entry)
     return spliced
 
@@ -79,6 +85,6 @@ def _is_partial(source: dict[str, Any], name: str) -> bool:
     return INVOICE.groups[name].expected and not {"each", "starts_at"} & source.keys()
 
 
-def _source(base: Any, own: dict[str, Any]) -> Any:
+def _merge_source(base: Any, own: dict[str, Any]) -> Any:
     maps = {name: _merge(base.get(name), own[name], 1) for name in INVOICE.maps if name in own}
     return _merge(base, own | maps, 1) if isinstance(base, dict) else own

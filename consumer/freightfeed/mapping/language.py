@@ -12,12 +12,14 @@ from freightfeed.xpath.syntax import Alike, Expression, FirstOf, Runs
 
 
 @lru_cache(maxsize=64)
-def _parsed(define: str) -> tuple[dict[str, Expression], dict[str, Expression]]:
-    """Mappings with the same `define` share the trees of their names, and of their paths."""
+def _tree_caches(define: str) -> tuple[dict[str, Expression], dict[str, Expression]]:
+    """The caches of trees by `$name` and by path. Mappings with the same `define` share them."""
     return {}, {}
 
 
 class Language:
+    """The XPath dialect as one mapping sets it up: its prefixes, `$names` and lookup tables."""
+
     def __init__(self, definition: Definition) -> None:
         self.definition = definition
         self.compiler = Compiler(definition.namespaces, self._table)
@@ -25,12 +27,12 @@ class Language:
             {name: attribute[1:] for name, attribute in definition.named_by.items()},
             frozenset(definition.see_through),
         )
-        self._defined, self._trees = _parsed(repr(definition.define))
+        self._defined, self._trees = _tree_caches(repr(definition.define))
         self._being_defined: set[str] = set()
         self._tables: dict[tuple[str, str], Callable[[str], str]] = {}
 
     def parse(self, path: str) -> Expression:
-        """Raises ValueError for a path that the mapping's checks have not yet passed."""
+        """Raises ValueError for bad XPath, which a loaded mapping does not have."""
         if path not in self._trees:
             self._trees[path] = value_only(parse(path, self.defined))
         return self._trees[path]
@@ -48,10 +50,10 @@ class Language:
             if name in self._being_defined:
                 raise ValueError(f"${name} is defined by itself")
             self._being_defined.add(name)
-            self._defined[name] = self._meaning(self.definition.define[name])
+            self._defined[name] = self._parse_definition(self.definition.define[name])
         return self._defined[name]
 
-    def _meaning(self, written: str | list[str] | Wrapping) -> Expression:
+    def _parse_definition(self, written: str | list[str] | Wrapping) -> Expression:
         if isinstance(written, str):
             return parse(written, self.defined)
         if isinstance(written, list):

@@ -11,15 +11,15 @@ from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
-from freightfeed.mapping.checks import Checked, check
+from freightfeed.mapping.checks import CheckedSections, check
 from freightfeed.mapping.document import Document, without_nulls
-from freightfeed.mapping.faults import explain
 from freightfeed.mapping.language import Language
 from freightfeed.mapping.model import Definition
 from freightfeed.mapping.resolved import MappedPath, Mapping, MappingText
+from freightfeed.mapping.validation_errors import explain
 from freightfeed.mapping.xsd import ReadFile, load_xsd
 
-_Place = tuple[str, ...]
+_SectionName = tuple[str, ...]
 """A top-level key, or `fields` and the name of one."""
 
 
@@ -30,11 +30,11 @@ class _Section(NamedTuple):
 
 
 class Loader:
-    """For one reading of a registry, in which a file's name stands for one text."""
+    """Use a new one each time the registry is read: its caches assume that no file changes."""
 
     def __init__(self) -> None:
-        self._sections: dict[tuple[_Place, str], _Section] = {}
-        self._checked: Checked = {}
+        self._sections: dict[tuple[_SectionName, str], _Section] = {}
+        self._checked: CheckedSections = {}
 
     def load(
         self,
@@ -69,34 +69,36 @@ class Loader:
         )
 
     def load_texts(self, texts: list[MappingText]) -> Mapping:
-        """The mapping that another process loaded, whatever has become of its files since."""
+        """Rebuild a mapping that another process loaded, without reading its files again."""
         return of_formats(list(map(self._load_text, texts)))
 
     def _load_text(self, text: MappingText) -> Mapping:
-        # The lookups pass for inherited ones, which may be unused, and so does `unreadable_when`.
+        # The text no longer says what was inherited. Two checks apply only to a mapping's own keys,
+        # and have already passed, so mark those keys as inherited.
         own, base = ("own", 1), ("inherited", 1)
         document = Document(text.data, {(): own, ("lookups",): base, ("unreadable_when",): base})
         mapping = self.load(text.name, document, text.folder, text.xsd_files.get, text.format)
-        # Each text that was sent is a copy of its own, and too large to keep for every carrier.
+        # Drop the text: each is a full copy of its format, too large to keep for every carrier.
         return replace(mapping, text=MappingText(text.name, {}, text.folder, {}))
 
     def _validate(self, document: Document) -> tuple[Definition, dict[str, Any]]:
+        """The model, and its normal form for hashing. Known sections go in as ready models."""
         written = _split(document.data)
-        keys = {place: (place, json.dumps(data)) for place, data in written.items()}
-        new = [place for place, key in keys.items() if key not in self._sections]
-        given = {place: without_nulls(written[place]) for place in new}
-        given |= {p: self._sections[key].model for p, key in keys.items() if p not in given}
+        keys = {section: (section, json.dumps(data)) for section, data in written.items()}
+        new = [section for section, key in keys.items() if key not in self._sections]
+        given = {section: without_nulls(written[section]) for section in new}
+        given |= {s: self._sections[key].model for s, key in keys.items() if s not in given}
         try:
-            definition = Definition.model_validate(_join({p: given[p] for p in written}))
+            definition = Definition.model_validate(_join({s: given[s] for s in written}))
         except ValidationError as error:
             raise explain(error, document) from None
         models = _split(dict(definition))
-        include = _join({place: True for place in new if place != ("extends",)})
+        include = _join({section: True for section in new if section != ("extends",)})
         plain = _split(definition.model_dump(mode="json", include=include, exclude_defaults=True))
-        for place in new:
-            self._sections[keys[place]] = _Section(models[place], plain.get(place))
-        whole = {place: self._sections[key].plain for place, key in keys.items()}
-        return definition, _join({p: data for p, data in whole.items() if data is not None})
+        for section in new:
+            self._sections[keys[section]] = _Section(models[section], plain.get(section))
+        whole = {section: self._sections[key].plain for section, key in keys.items()}
+        return definition, _join({s: data for s, data in whole.items() if data is not None})
 
 
 def of_formats(each: list[Mapping]) -> Mapping:
@@ -107,17 +109,17 @@ def of_formats(each: list[Mapping]) -> Mapping:
     return replace(each[0], version=version, format=None, formats=tuple(each))
 
 
-def _split(data: dict[str, Any]) -> dict[_Place, Any]:
-    sections: dict[_Place, Any] = {}
+def _split(data: dict[str, Any]) -> dict[_SectionName, Any]:
+    sections: dict[_SectionName, Any] = {}
     for name, value in data.items():
         inner = value if name == "fields" and isinstance(value, dict) else {}
-        entries: dict[_Place, Any] = {(name, k): v for k, v in inner.items() if v is not None}
+        entries: dict[_SectionName, Any] = {(name, k): v for k, v in inner.items() if v is not None}
         if value is not None:
             sections |= entries or {(name,): value}
     return sections
 
 
-def _join(sections: dict[_Place, Any]) -> dict[str, Any]:
+def _join(sections: dict[_SectionName, Any]) -> dict[str, Any]:
     data: dict[str, Any] = {}
     for (*outer, name), value in sections.items():
         (data.setdefault(outer[0], {}) if outer else data)[name] = value

@@ -129,9 +129,9 @@ else:
     FieldName = Literal[tuple(INVOICE.values)]
     _InvoiceGroups = create_model("InvoiceGroups", __base__=Model, **_inner_keys(INVOICE))
 
-# A list of codes is turned around before the models see it, but an editor sees the list.
+# `document` expands `ours: [codes]` before validation, but the JSON Schema must allow the list.
 _TEXT = {"type": "string"}
-Entry = Annotated[str, WithJsonSchema({"anyOf": [_TEXT, {"type": "array", "items": _TEXT}]})]
+_LookupValue = Annotated[str, WithJsonSchema({"anyOf": [_TEXT, {"type": "array", "items": _TEXT}]})]
 
 
 def _known_encoding(name: str) -> str:
@@ -179,7 +179,7 @@ class Definition(Conventions, _InvoiceGroups):
     """Change the sign of all the record's amounts where this holds, as for a credit note."""
     required: list[FieldName] = ["invoice_id", "bill_date", "total_amount"]
     """A file in which one of these stays empty is held."""
-    lookups: dict[str, dict[str, Entry]] = {}
+    lookups: dict[str, dict[str, _LookupValue]] = {}
     """Named tables: `code: ours`, or `ours: [codes]`. The code `*` catches all others."""
     fields: dict[FieldName, SourceForm]
     """Where each canonical field comes from."""
@@ -190,6 +190,7 @@ class Definition(Conventions, _InvoiceGroups):
 
 
 Owner = Definition | GroupSource
+"""What maps fields and groups: the whole mapping, or one source of a group."""
 
 
 def field_sources(owner: Owner, group: Group) -> dict[str, Source]:

@@ -15,17 +15,21 @@ _WORD = re.compile(r"[\w.-]+")
 
 
 class _Mention(NamedTuple):
+    """The names and texts that one XPath of the mapping mentions."""
+
     mapped: MappedPath
     names: frozenset[str]
     """Those of its steps, as a profile writes them."""
     texts: frozenset[str]
     """The words of its quoted texts, in upper case as a profile has qualifiers' values."""
     aliased: frozenset[str]
-    """The elements that its names may stand for, by their qualifiers."""
+    """The elements under `named_by`, which a path may call by their qualifier's value."""
     leaves_record: bool
     skips_steps: bool
+    """Whether it can pass through elements without naming them."""
 
     def names_step(self, step: str) -> bool:
+        """Whether it can match this step of a profile's path, such as `segment[@Id=B3]`."""
         name, _, qualifier = step.partition("[")
         key, _, value = qualifier.removesuffix("]").partition("=")
         if name in self.aliased and value in self.names:

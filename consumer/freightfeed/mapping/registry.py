@@ -49,7 +49,7 @@ class Registry:
         return _mapping_files(self.folder / "carriers")
 
     def some_carrier_files(self) -> dict[str, Path]:
-        """For work that a wrong folder would leave undone: none at all is a ConfigError."""
+        """As `carrier_files`, but none at all is a ConfigError, since the folder must be wrong."""
         paths = self.carrier_files()
         if not paths:
             raise ConfigError(
@@ -60,15 +60,15 @@ class Registry:
 
     def carriers(self) -> dict[str, Mapping]:
         """Every carrier's mapping. One that is wrong, or none at all, is a ConfigError."""
-        reading = _Reading()
-        return {carrier: reading.load(path) for carrier, path in self.some_carrier_files().items()}
+        resolver = _Resolver()
+        return {carrier: resolver.load(path) for carrier, path in self.some_carrier_files().items()}
 
     def each_carrier(self) -> Carriers:
-        """A wrong mapping spoils only those that extend it. None at all is a ConfigError."""
-        reading, found = _Reading(), Carriers({})
+        """The mappings that load, and why the others do not. None at all is a ConfigError."""
+        resolver, found = _Resolver(), Carriers({})
         for carrier, path in self.some_carrier_files().items():
             try:
-                found.mappings[carrier] = reading.load(path)
+                found.mappings[carrier] = resolver.load(path)
             except ConfigError as error:
                 found.broken[carrier] = str(error)
             except Exception as error:
@@ -89,10 +89,10 @@ class Registry:
 
 
 def load_mapping(path: Path) -> Mapping:
-    return _Reading().load(path)
+    return _Resolver().load(path)
 
 
-class _Reading:
+class _Resolver:
     """Loads mappings, and looks at each folder and each base only once."""
 
     def __init__(self) -> None:
@@ -120,8 +120,9 @@ class _Reading:
         if "record" in data:
             raise document.error(key, "takes the place of `extends` and of `record`")
         each = {name: self._base(path, name, document, key, ()) for name in names}
-        for name in (name for name, base in each.items() if base.data.get("formats") is not None):
-            raise document.error(key, f"{name} has `formats` itself; list those")
+        for name, base in each.items():
+            if base.data.get("formats") is not None:
+                raise document.error(key, f"{name} has `formats` itself; list those")
         own = Document(data, document.places)
         return {name: extending(own, base) for name, base in each.items()}
 

@@ -40,7 +40,7 @@ class MappedPath:
 
 
 class MappingText(NamedTuple):
-    """All that a mapping was made of, as plain data for another process."""
+    """A merged mapping and its XSD files as plain data, for another process to load."""
 
     name: str
     data: dict[str, Any]
@@ -66,7 +66,7 @@ class Mapping:
     format: str | None = None
     """Its name under the carrier's `formats`."""
     formats: tuple["Mapping", ...] = ()
-    """For a carrier with `formats`, a mapping for each. Its other parts are then the first's."""
+    """For a carrier with `formats`, a mapping for each. The other fields are the first's."""
 
     @property
     def definition(self) -> Definition:
@@ -85,7 +85,7 @@ class Mapping:
 
     @cached_property
     def unprofiled(self) -> frozenset[str]:
-        """The wrappers that paths see through. Senders differ in them, so profiles do the same."""
+        """The `see_through` wrappers. Profiles leave them out, since not every sender has them."""
         return frozenset(self.definition.see_through if self.definition.named_by else ())
 
 

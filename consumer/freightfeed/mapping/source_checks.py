@@ -35,21 +35,27 @@ _CONSTANTS: dict[Kind, tuple[str, str]] = {
 _TEXT = Field("", "text", "")
 
 
-class Place(NamedTuple):
-    """What a path feeds, and where it starts."""
+class PathContext(NamedTuple):
+    """Where in the mapping a path is used."""
 
     field: str
+    """The field that it feeds."""
     scope: Path
+    """From the record to the nodes that it starts at."""
 
 
 class TableUse(NamedTuple):
+    """A key of the mapping that names a lookup table."""
+
     key: Key
     table: str
     field: Field | None = None
-    """The field that takes its values as they are."""
+    """The field that gets the table's values unchanged, so that they must fit it."""
 
 
 class SourceChecker:
+    """Each method checks the part that it is named for, and raises ConfigError at its key."""
+
     def __init__(self, language: Language, document: Document) -> None:
         self.language = language
         self.definition = language.definition
@@ -58,14 +64,14 @@ class SourceChecker:
         self.table_uses: list[TableUse] = []
 
     def fault(self, key: Key, problem: str) -> ConfigError:
-        return self.document.error(self.document.written(key), problem)
+        return self.document.error(self.document.written_key(key), problem)
 
     def source(
         self,
         key: Key,
         source: Source,
         field: Field,
-        place: Place,
+        context: PathContext,
         *,
         outermost: bool = False,
         above: tuple[tuple[Key, Source], ...] = (),
@@ -75,27 +81,27 @@ class SourceChecker:
         chain = ((key, source), *above)
         if source.lookup is not None:
             self.table_uses.append(TableUse((*key, "lookup"), source.lookup, field))
-        self.condition((*key, "when"), source.when, place)
-        self.condition((*key, "negate_when"), source.negate_when, place)
+        self.condition((*key, "when"), source.when, context)
+        self.condition((*key, "negate_when"), source.negate_when, context)
         if source.unit:
-            self.source((*key, "unit"), source.unit, _TEXT, place)
+            self.source((*key, "unit"), source.unit, _TEXT, context)
             self.unit_source((*key, "unit"), source.unit, field.kind)
         if isinstance(source.path, str):
-            tree = self.path((*key, "path"), source.path, place)
+            tree = self.path((*key, "path"), source.path, context)
             if field.kind in NUMERIC and computes_in_floats(tree):
                 problem = "XPath computes in floats; use `pick: sum`, `add` or `negate_when`"
                 raise self.fault((*key, "path"), problem)
             if (table := table_of(tree)) and not any(each.lookup for _, each in chain):
                 self.table_uses.append(TableUse((*key, "path"), table, field))
             if field.kind in MONEY and type_of(tree) == NODES:
-                self.currency_paths(chain, Place(place.field, then(place.scope, tree)))
+                self.currency_paths(chain, PathContext(context.field, then(context.scope, tree)))
         else:
             for index, fallback in enumerate(source.path or ()):
-                self.source((*key, "path", index), fallback, field, place, above=chain)
+                self.source((*key, "path", index), fallback, field, context, above=chain)
         for index, term in enumerate(source.add or ()):
-            self.source((*key, "add", index), term, field, place, above=chain)
+            self.source((*key, "add", index), term, field, context, above=chain)
         for index, piece in enumerate(source.join or ()):
-            self.source((*key, "join", index), piece, _TEXT, place)
+            self.source((*key, "join", index), piece, _TEXT, context)
 
     def options(self, key: Key, source: Source, field: Field, outermost: bool) -> None:
         kind = field.kind
@@ -115,11 +121,11 @@ class SourceChecker:
             if (constant := getattr(source, option)) is not None:
                 self.constant((*key, option), constant, field)
 
-    def currency_paths(self, chain: tuple[tuple[Key, Source], ...], place: Place) -> None:
+    def currency_paths(self, chain: tuple[tuple[Key, Source], ...], context: PathContext) -> None:
         for key, owner in (*chain, ((), self.definition)):
             if owner.currency_at is not None:
                 for index, path in enumerate(owner.currency_at):
-                    self.path((*key, "currency_at", index), path, place)
+                    self.path((*key, "currency_at", index), path, context)
                 return
 
     def unit(self, key: Key, unit: str | None, kind: Kind) -> None:
@@ -127,7 +133,7 @@ class SourceChecker:
             raise self.fault(key, f"must be a unit of {kind}, such as {next(iter(UNITS[kind]))}")
 
     def unit_source(self, key: Key, unit: Source, kind: Kind) -> None:
-        """A unit taken for a path is absent from every file, so `default_unit` would replace it."""
+        """`unit: kg` is a path, which no file has. `default_unit` would silently replace it."""
         if isinstance(unit.path, str) and unit.path.lower() in UNITS[kind]:
             problem = f"write {{value: {unit.path}}} for the unit, or ./{unit.path} for an element"
             raise self.fault(key, problem)
@@ -153,18 +159,20 @@ class SourceChecker:
             except ValueError:
                 raise self.fault(key, "must be a date such as 2026-03-04") from None
 
-    def condition(self, key: Key, condition: str | CodeCondition | None, place: Place) -> None:
+    def condition(
+        self, key: Key, condition: str | CodeCondition | None, context: PathContext
+    ) -> None:
         if isinstance(condition, CodeCondition):
-            self.path((*key, "path"), condition.path, place)
-            self.condition((*key, "unless"), condition.unless, place)
-            self.condition((*key, "ambiguous_when"), condition.ambiguous_when, place)
+            self.path((*key, "path"), condition.path, context)
+            self.condition((*key, "unless"), condition.unless, context)
+            self.condition((*key, "ambiguous_when"), condition.ambiguous_when, context)
             if condition.lookup is not None:
                 self.table_uses.append(TableUse((*key, "lookup"), condition.lookup))
         elif condition:
             if condition.lower() in ("true", "false") or condition in ("yes", "no"):
                 problem = f"XPath takes {condition} for an element's name; write true() or false()"
                 raise self.fault(key, problem)
-            self.path(key, condition, place, is_condition=key != ("shape", "record_type"))
+            self.path(key, condition, context, is_condition=key != ("shape", "record_type"))
 
     @contextmanager
     def parsing(self, key: Key) -> Iterator[None]:
@@ -172,6 +180,8 @@ class SourceChecker:
             yield
         except ValueError as error:
             raise self.fault(key, f"bad XPath: {error}") from None
+        except RecursionError:
+            raise self.fault(key, "bad XPath: it is too long or nested too deeply") from None
 
     def prefix(self, key: Key, prefix: str) -> None:
         if prefix not in ("", "xml", *self.definition.namespaces):
@@ -184,19 +194,21 @@ class SourceChecker:
             elif table := table_of(part):
                 self.table_uses.append(TableUse(key, table))
 
-    def path(self, key: Key, text: str, place: Place, is_condition: bool = False) -> Expression:
+    def path(
+        self, key: Key, text: str, context: PathContext, is_condition: bool = False
+    ) -> Expression:
         with self.parsing(key):
             tree = self.language.parse(text)
-        self.check_tree(key, tree)
-        written = self.document.written(key)
+            self.check_tree(key, tree)
+        written = self.document.written_key(key)
         file, line = self.document.place(written)
         self.paths.append(
             MappedPath(
-                field=place.field,
+                field=context.field,
                 key=dotted(written),
                 xpath=text,
                 tree=tree,
-                scope=place.scope,
+                scope=context.scope,
                 is_condition=is_condition,
                 file=file,
                 line=line,

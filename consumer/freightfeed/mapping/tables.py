@@ -8,7 +8,7 @@ from freightfeed.text_cache import cached
 from freightfeed.xpath.values import tidied
 
 OTHERWISE = "*"
-_LONGEST_TEXT = 500
+_LONGEST_TEXT = 500  # `words` reads no further.
 
 
 @cached

@@ -10,7 +10,7 @@ def _table(sizes: dict[str, float], unit: float = 1) -> dict[str, float]:
     return {name: size / unit for names, size in sizes.items() for name in names.split()}
 
 
-# Left to lookups: "ton" and "t" (short, long or metric) and "l" (pounds in X12, else litres).
+# Ambiguous codes need a lookup: "ton" and "t" (short, long or metric), "l" (pounds or litres).
 POUNDS_PER_UNIT = _table(
     {
         "lb lbs lbr pound pounds": 1.0,
@@ -34,7 +34,7 @@ _SHORT: dict[str, float] = {
     "yd yrd yard yards": 36 * _INCH,
     "mm mmt": 10,
     "cm cmt centimeter centimeters centimetre centimetres": 100,
-    "m": 10_000,  # As a distance, it is as often miles.
+    "m": 10_000,  # Only for lengths: in a distance, it means miles as often as metres.
 }
 UNITS: dict[Kind, dict[str, float]] = {
     "weight": POUNDS_PER_UNIT,

@@ -17,7 +17,9 @@ def read_inside(root: Path, location: str) -> bytes | None:
     return path.read_bytes() if is_inside and path.is_file() else None
 
 
-class _Confined(etree.Resolver):
+class _ConfinedResolver(etree.Resolver):
+    """Gives libxml2 only what `read` allows, and notes each file and the last refusal."""
+
     def __init__(self, read: ReadFile) -> None:
         super().__init__()
         self._read = read
@@ -43,7 +45,7 @@ def load_xsd(
     folder: str, name: str, read: ReadFile
 ) -> tuple[etree.XMLSchema, list[tuple[str, bytes]]]:
     """The schema, and the location and text of each of its files. Raises ValueError."""
-    path, resolver = Path(folder, name), _Confined(read)
+    path, resolver = Path(folder, name), _ConfinedResolver(read)
     parser = etree.XMLParser(resolve_entities="internal", load_dtd=False, no_network=True)
     parser.resolvers.add(resolver)
     try:

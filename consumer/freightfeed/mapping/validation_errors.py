@@ -1,4 +1,4 @@
-"""What the models find wrong with a mapping, in the words of someone who writes YAML."""
+"""Pydantic's validation errors, reworded for someone who writes YAML."""
 
 import difflib
 from typing import Any
@@ -12,6 +12,7 @@ from freightfeed.mapping.shape_rules import ShapeRules
 from freightfeed.mapping.sources import CodeCondition, Source
 from freightfeed.record.invoice import INVOICE
 
+_UNKNOWN_KEY = 2
 _WORDING = {
     "missing": "this key is needed",
     "dict_type": "must be a set of `key: value` entries",
@@ -28,17 +29,22 @@ _WORDING = {
 
 
 def explain(error: ValidationError, document: Document) -> ConfigError:
-    def weight(problem: Any) -> tuple[int, int]:
-        # A misspelt key also makes others missing, and a union reports each of its branches.
-        depth = len(document.written(problem["loc"]))
+    """Report only the likeliest cause.
+
+    One mistake gives many errors: a misspelt key also makes another missing, and a union reports
+    each of its branches. So an unknown key comes first, and a union's wrong type comes last.
+    """
+
+    def priority(problem: Any) -> tuple[int, int]:
+        depth = len(document.written_key(problem["loc"]))
         is_field = problem["loc"][:1] + problem["loc"][-1:] == ("fields", "[key]")
         if problem["type"] == "extra_forbidden" or is_field:
-            return 2, -depth
+            return _UNKNOWN_KEY, -depth
         return problem["type"] not in ("string_type", "list_type", "bool_type"), depth
 
-    problem = max(error.errors(), key=weight)
-    key = document.written(problem["loc"])
-    if weight(problem)[0] == 2:
+    problem = max(error.errors(), key=priority)
+    key = document.written_key(problem["loc"])
+    if priority(problem)[0] == _UNKNOWN_KEY:
         return document.error(key, f"unknown key; {_advice(key)}")
     if problem["type"] == "missing":
         key = (*key, problem["loc"][-1])
@@ -48,14 +54,14 @@ def explain(error: ValidationError, document: Document) -> ConfigError:
 
 def _advice(key: Key) -> str:
     name, allowed = str(key[-1]), _keys_under(key[:-1])
-    homes = {
+    sections = {
         "at the top level": _keys_of(Definition),
         "under `fields`": list(INVOICE.values),
         "on a source, beside `path`": _keys_of(Source),
     }
-    for home, keys in homes.items():
+    for section, keys in sections.items():
         if name in keys:
-            return f"it belongs {home}"
+            return f"it belongs {section}"
     longer = [known for known in allowed if name.lower() in known.split("_")]
     if close := longer or difflib.get_close_matches(name.lower(), allowed, n=1):
         return f"did you mean {' or '.join(close)}?"
