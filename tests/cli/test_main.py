@@ -1,14 +1,21 @@
 """The command as a process: its streams, its statuses and what it imports."""
 
+import errno
 import json
 import os
+import pickle
+import pty
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from freightfeed.cli.commands import COMMANDS
+from freightfeed.cli.output import private_output, whole_output
+from freightfeed.errors import ConfigError
+from freightfeed.settings import load_settings
 from tests.harness.commands import freightfeed
 from tests.harness.programs import CHECKOUT
 
@@ -110,3 +117,53 @@ def test_the_carriers_folder_is_not_taken_for_the_registry(tmp_path):
     result = freightfeed("registry", "init", "B", SAMPLE, "--registry", carriers)
     assert (result.status, f"{tmp_path}, not {carriers}" in result.err) == (2, True)
     assert [path.name for path in carriers.iterdir()] == ["A.yaml"]
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "message"),
+    [("KEY_PATTERN", "SECRET", "needs a group"), ("KAFKA", "SECRET", "kafka")],
+)
+def test_a_wrong_setting_is_named_without_its_value(monkeypatch, name, value, message):
+    monkeypatch.setenv(f"FREIGHTFEED_{name}", value)
+    with pytest.raises(ConfigError, match=message) as raised:
+        load_settings()
+    assert value not in str(raised.value)
+
+
+def test_a_child_process_gets_no_secret_with_its_limits():
+    limits = load_settings(schema_registry_password="SECRET", max_depth=7).only_limits()
+    assert (limits.max_depth, b"SECRET" in pickle.dumps(limits)) == (7, False)
+
+
+def test_an_input_that_cannot_be_opened_is_named(tmp_path):
+    result = freightfeed("shape", "show", tmp_path / "gone.xml")
+    assert (result.status, "cannot read" in result.err) == (2, True)
+
+
+def test_raw_data_is_not_written_to_a_terminal():
+    ends = pty.openpty()
+    try:
+        with (
+            pytest.raises(ConfigError, match="is a terminal"),
+            private_output(Path(os.ttyname(ends[1]))),
+        ):
+            pass
+    finally:
+        for end in ends:
+            os.close(end)
+
+
+def test_raw_data_is_private_and_is_synced_with_its_folder(tmp_path, monkeypatch):
+    synced, file = [], tmp_path / "raw"
+    monkeypatch.setattr(os, "fsync", lambda fd: synced.append((os.fstat(fd).st_ino, file.exists())))
+    with private_output(file) as out:
+        out.write(b"data")
+    assert file.stat().st_mode & 0o777 == 0o600
+    assert synced == [(file.stat().st_ino, False), (tmp_path.stat().st_ino, True)]
+
+
+def test_an_output_that_fails_halfway_leaves_nothing(tmp_path):
+    with pytest.raises(ConfigError, match="cannot write"), whole_output(tmp_path / "out") as out:
+        out.write(b"half")
+        raise OSError(errno.EIO, "failed")
+    assert list(tmp_path.iterdir()) == []

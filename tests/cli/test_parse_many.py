@@ -83,3 +83,14 @@ def test_a_uri_that_is_not_there_is_refused_like_a_bad_file(folder):
 def test_a_name_stays_text_in_the_summary(folder):
     (folder / "late" / "\x1b[2J\n.xml").write_text("<Batch>")
     assert "\x1b" not in parse(folder / "late", "--jobs", 1).err
+
+
+def test_an_argument_that_stands_for_nothing_is_a_mistake(folder, tmp_path):
+    (empty := tmp_path / "empty").mkdir()
+    for arguments, problem in [
+        ([folder, empty], "holds no files"),
+        ([f"{empty.as_uri()}/", "--sources", tmp_path], "holds no files"),
+        ([folder, "-"], "can only be read by itself"),
+    ]:
+        result = parse(*arguments)
+        assert (result.status, result.out, problem in result.err) == (2, "", True), result.err

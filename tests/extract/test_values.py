@@ -180,3 +180,16 @@ PREFIXED = "namespaces: {a: 'urn:a', b: 'urn:b'}\nrecord: I\nrequired: []\nfield
 def test_a_prefixed_name_matches_only_its_namespace(source, body, expected, raised):
     record = read(f"<I xmlns='urn:a'>{body}</I>", PREFIXED + source).only
     assert (record["pro_number"], flags(record)) == (expected, raised)
+
+
+@pytest.mark.xfail(strict=True, reason="a step with a prefix does not see through wrappers")
+def test_a_prefixed_generic_name_reaches_through_a_wrapper():
+    mapping = """
+    record: I
+    required: []
+    namespaces: {p: "urn:p"}
+    named_by: {S: "@Id"}
+    see_through: L
+    fields: {invoice_id: "p:A"}
+    """
+    assert read('<I xmlns="urn:p"><L><S Id="A">1</S></L></I>', mapping).only["invoice_id"] == "1"

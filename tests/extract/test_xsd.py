@@ -68,3 +68,9 @@ def test_an_invalid_schema_is_an_error_at_load(load):
 
 def test_an_included_file_is_part_of_the_mappings_version(load):
     assert load().version != load(part=PART.replace("integer", "string")).version
+
+
+def test_an_import_that_the_schema_could_do_without_comes_only_from_the_registry(load):
+    part = '<import namespace="urn:other" schemaLocation="../../outside.xsd"/>' + PART
+    with pytest.raises(ConfigError, match="not a file inside the registry"):
+        load(part=part)

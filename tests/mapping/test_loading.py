@@ -107,6 +107,16 @@ def load(tmp_path):
         ("line_items: {amount: A, parts: {amount: A, rate: R}}",
          "line_items.parts.rate", "unknown key"),
         ("extra: {driver: 'D['}", "extra.driver", "bad XPath"),
+        ("unreadable_when: A", "unreadable_when", "what `skip_when` leaves out"),
+        ("namespaces: {xml: 'urn:a'}", "namespaces.xml", "needs a prefix"),
+        ("wait_for: a:B", "wait_for", "without prefixes"),
+        ("shape: {qualifiers: {A: B/C}}", "shape.qualifiers.A", "@attribute or a child"),
+        ("line_items: {each: L, ends_before: E, amount: A}", "line_items", "goes with starts_at"),
+        ("  weight_lbs: {value: 1, unit: U}", "fields.weight_lbs.unit", "a constant is in"),
+        ("skip_when: A = ('a', B)", "skip_when", "a list holds quoted texts"),
+        ("formats: []", "formats", "a list of mappings' names"),
+        ("formats: [ubl, ubl]", "formats", "twice"),
+        ("formats: [ubl]", "formats", "takes the place of"),
         ("extends: nobody", "extends", "not in this folder"),
         ("extends: ACME", "extends", "not in this folder"),
     ],
@@ -149,6 +159,41 @@ def test_the_advised_spellings_of_a_unit_and_of_a_constant_condition_work(load):
 def test_a_required_field_must_be_mapped(load):
     with pytest.raises(ConfigError, match="bill_date is required but not mapped"):
         load("record: I\nfields: {invoice_id: N}")
+
+
+def test_a_record_is_a_name_and_no_xpath(load):
+    with pytest.raises(ConfigError, match="record: must be element names"):
+        load(START.replace("record: I", "record: I[1]"))
+
+
+def test_a_format_cannot_have_formats(load):
+    with pytest.raises(ConfigError, match="BOTH has `formats` itself"):
+        load("formats: [BOTH]", BOTH="formats: [ubl, x12]")
+
+
+def test_two_files_for_one_carrier_are_refused(load, tmp_path):
+    load(START)
+    (tmp_path / "carriers" / "ACME.yml").write_text(START)
+    with pytest.raises(ConfigError, match="two mappings named ACME"):
+        load(START)
+
+
+def test_the_carriers_folder_is_no_registry(load, tmp_path):
+    load(START)
+    with pytest.raises(ConfigError, match="the folder that holds carriers/"):
+        Registry(tmp_path / "carriers").carrier_files()
+
+
+@pytest.mark.parametrize("levels", [50, 1000])
+def test_yaml_that_is_nested_too_deeply_says_so(load, levels):
+    with pytest.raises(ConfigError, match=r"ACME\.yaml.*nested more than 40 levels"):
+        load(f"{START}  scac: {'[' * levels}S{']' * levels}")
+
+
+def test_words_are_looked_for_only_at_the_start_of_a_long_text(load):
+    mapping = load(START + "  service: words('t', D)\nlookups: {t: {fuel: found}}")
+    texts = (f"<I><D>{'and ' * count}fuel</D></I>" for count in (100, 200))
+    assert read(f"<B>{''.join(texts)}</B>", mapping).column("service") == ["found", None]
 
 
 def test_a_fault_in_a_base_names_the_base(load):

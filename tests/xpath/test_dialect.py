@@ -87,3 +87,11 @@ def test_a_path_that_can_leave_the_record_is_known(path):
 )
 def test_a_path_that_stays_in_the_record_needs_no_headers(path):
     assert end_depth(parse(path), 0) >= 0
+
+
+@pytest.mark.parametrize(
+    ("text", "problem"), [("$name", "not under `define`"), ("(" * 500, "nested too deeply")]
+)
+def test_the_parser_names_what_it_cannot_read(text, problem):
+    with pytest.raises(ValueError, match=problem):
+        parse(text)

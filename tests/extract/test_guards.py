@@ -1,0 +1,173 @@
+"""The fixed limits and refusals of the pass, which no setting moves."""
+
+import random
+import threading
+from io import BytesIO
+from types import SimpleNamespace
+
+import pytest
+
+from freightfeed.errors import Refusal
+from freightfeed.extract import standing, statistics, xml_errors
+from freightfeed.extract.profile import MAX_CODE_LENGTH, MAX_CODE_VALUES
+from freightfeed.extract.reader import read_file
+from freightfeed.limits import MIB, Limits
+from freightfeed.record.flags import RAW_LENGTH
+from tests.harness.containers import freight_bill, raw_x12, zipped
+from tests.harness.extraction import flags, mapping_of, read, refusal
+
+START = "record: I\nrequired: []\n"
+PLAIN = START + "fields: {invoice_id: N}\n"
+NINES = "9" * 18
+
+
+def batch(form, count):
+    return f"<B>{''.join(map(form.format, range(count)))}</B>"
+
+
+@pytest.mark.parametrize(
+    ("field", "source", "texts", "code"),
+    [
+        ("pieces", "V", [2**31], "excess_precision"),
+        ("pieces", "{path: V, pick: sum}", [2**30, 2**30], "excess_precision"),
+        ("total_amount", "V", ["0.00000000001"], "excess_precision"),
+        ("total_amount", "V", ["9" * 5000], "bad_number"),
+        ("weight_lbs", "V", ["9" * 400], "bad_number"),
+        ("bill_date", "V", ["2026-03-04T10:00:00." + "0" * 100], "bad_date"),
+        ("bill_date", "V", ["0001-01-01"], "bad_date"),
+        ("bill_date", "{path: V, date_formats: ['%d.%m.%Y']}", ["31.12.9999"], "bad_date"),
+    ],
+)
+def test_a_value_beyond_its_field_is_null_and_flagged(field, source, texts, code):
+    xml = f"<I>{''.join(map('<V>{}</V>'.format, texts))}</I>"
+    record = read(xml, START + f"fields: {{{field}: {source}}}").only
+    assert (record[field], flags(record)) == (None, [f"{field}:{code}"])
+    assert len(record["flags"][0]["raw"] or "") <= RAW_LENGTH
+
+
+@pytest.mark.parametrize("quantities", [f"<Q>{NINES}9</Q>", f"<Q>{NINES}</Q>" * 2])
+def test_a_quantity_with_too_many_digits_is_flagged(quantities):
+    mapping = PLAIN + "line_items: {amount: N, quantity: {path: Q, pick: sum}}"
+    record = read(f"<I><N>1</N>{quantities}</I>", mapping).only
+    assert flags(record) == ["line_items[0].quantity:excess_precision"]
+
+
+def test_an_unreadable_general_unit_flags_only_a_measure_that_needs_it():
+    mapping = START + "fields: {weight_lbs: {path: P/W, unit: [P/W/@u, U], pick: sum}}"
+    invoice = "<I><U>kg</U><U>lb</U><P><W u='lb'>1</W><W {}>2</W></P></I>"
+    own, general = (read(invoice.format(unit), mapping).only for unit in ("u='lb'", ""))
+    assert (own["weight_lbs"], flags(own)) == (3, [])
+    assert (general["weight_lbs"], flags(general)) == (None, ["weight_lbs:ambiguous"])
+
+
+@pytest.mark.parametrize("xml", [f"<I><{'n' * 9000}/></I>", f"<I><n xmlns='{'u' * 9000}'/></I>"])
+def test_a_very_long_name_is_refused(xml):
+    assert "a path passes 8192 characters" in refusal(xml, PLAIN).detail
+
+
+def test_too_many_attributes_are_refused_before_they_are_listed():
+    attributes = "".join(f" a{number}=''" for number in range(20_000))
+    assert "one element's attributes" in refusal(f"<I{attributes}/>", PLAIN).detail
+
+
+def test_an_unknown_entity_is_not_lost_behind_many_undeclared_prefixes():
+    xml = f"<!DOCTYPE I SYSTEM 'absent.dtd'><I>{'<p:X/>' * 200}<N>1&unknown;2</N></I>"
+    assert refusal(xml, PLAIN + "namespaces: {p: 'urn:p'}").reason == "malformed_xml"
+
+
+def test_a_parser_out_of_memory_is_not_taken_for_a_malformed_file():
+    with pytest.raises(MemoryError):
+        xml_errors.refusal_for([SimpleNamespace(type_name="ERR_NO_MEMORY")], 0, None)
+
+
+def test_a_lack_of_memory_refuses_the_file():
+    def sink(invoices):
+        raise MemoryError
+
+    with pytest.raises(Refusal, match="limit_exceeded: the file needs more memory"):
+        read_file(BytesIO(b"<I/>"), mapping_of(PLAIN), Limits(), sink)
+
+
+def test_a_file_is_read_outside_the_main_thread_where_no_signal_can_time_it():
+    found = []
+    thread = threading.Thread(target=lambda: found.extend(read("<I/>", PLAIN).records))
+    thread.start()
+    thread.join()
+    assert len(found) == 1
+
+
+@pytest.mark.parametrize(
+    ("xml", "keys"),
+    [
+        (f"<I><T>{'x' * 10_000}</T>{'<C/>' * 200}</I>", "parties: {each: C, name: ../T}"),
+        (f"<I>{'<S/>' * 200}{'<R/>' * 400}</I>", "shipments: {each: S, items: {each: ../R}}"),
+    ],
+    ids=["a long text", "members"],
+)
+def test_a_record_that_multiplies_is_refused_while_it_is_built(xml, keys):
+    mapping, limits = mapping_of(PLAIN + keys), Limits(max_message_bytes=10_000)
+    with pytest.raises(Refusal, match="MAX_MESSAGE_BYTES"):
+        read_file(BytesIO(xml.encode()), mapping, limits, lambda invoices: None)
+
+
+@pytest.mark.parametrize(
+    ("xml", "most"),
+    [
+        (batch("<I/>", 1000), 256),
+        (batch(f"<I><X>{'x' * 20_000}</X></I>", 50), 20),
+        (f"<B><H>{'x' * (MIB // 2)}</H>{'<I/>' * 50}</B>", 5),
+    ],
+    ids=["records", "their XML", "their values"],
+)
+def test_a_batch_is_bounded_by(xml, most):
+    sizes, mapping = [], mapping_of(START + "fields: {invoice_id: ../H}")
+    read_file(
+        BytesIO(xml.encode()), mapping, Limits(), lambda invoices: sizes.append(len(invoices))
+    )
+    assert max(sizes) <= most < sum(sizes)
+
+
+def test_a_profile_keeps_a_bounded_number_of_short_codes():
+    mapping = PLAIN + "line_items: {amount: N, code: C}\nshape: {watch: [C]}"
+    xml = batch(f"<I><N>1</N><C>{{}}{'x' * 100}</C></I>", MAX_CODE_VALUES + 50)
+    codes = read(xml, mapping).profile.types["I"].codes
+    for values in (codes["line_items.code"], codes["/B/I/C"]):
+        assert (len(values), max(map(len, values))) == (MAX_CODE_VALUES, MAX_CODE_LENGTH)
+
+
+def test_a_profile_keeps_only_the_start_of_a_record_type_and_of_a_qualifier():
+    mapping = PLAIN + "shape: {record_type: N, qualifiers: {N: '@q'}}"
+    types = read(f"<I><N q='{'Q' * 100}'>{'T' * 100}</N></I>", mapping).profile.types
+    assert f"/I/N[@q={'Q' * MAX_CODE_LENGTH}]" in types["T" * MAX_CODE_LENGTH].paths
+
+
+def test_a_profile_stops_collecting_spellings(monkeypatch):
+    monkeypatch.setattr(statistics, "_MAX_SPELLINGS", 1)
+    profile = read(batch("<I>1{}</I>", 600), START + "fields: {total_amount: .}").profile
+    assert 0 < profile.types["I"].spellings["total_amount"].total() < 600
+
+
+def test_a_set_of_records_that_fits_no_message_is_not_stored():
+    assert standing.packed(random.Random(0).randbytes(MIB)) is None
+
+
+def test_a_comment_after_the_root_is_searched_only_so_far():
+    assert read(f"<I></I><!--{'x' * 100_000}-->", PLAIN).records
+    assert refusal(f"<I></I><!--{'x' * 20 * MIB}-->", PLAIN).reason == "malformed_xml"
+
+
+def test_an_x12_segment_without_end_is_refused():
+    start = raw_x12(freight_bill("I1")).partition("B3")[0]
+    assert "has no terminator" in refusal(start + "B3*" + "x" * 2 * MIB, "x12").detail
+
+
+def test_an_x12_group_that_has_lost_all_its_sets_is_refused():
+    lines = raw_x12(freight_bill("I1")).splitlines()
+    refused = refusal("\n".join(lines[:2] + lines[-2:]), "x12")
+    assert (refused.reason, "GE counts what is missing" in refused.detail) == ("truncated", True)
+
+
+def test_only_so_many_skipped_members_are_named_and_only_by_the_end_of_their_names():
+    notes = {f"{'n' * 400}{number}.txt": "Hello" for number in range(1100)}
+    skipped = read(zipped(notes | {"a.xml": "<I/>"}), PLAIN).profiles.skipped_members
+    assert (skipped.count, len(skipped.names), len(skipped.names[0])) == (1100, 1000, 300)
