@@ -153,7 +153,7 @@ def test_a_set_of_records_that_fits_no_message_is_not_stored():
 
 def test_a_comment_after_the_root_is_searched_only_so_far():
     assert read(f"<I></I><!--{'x' * 100_000}-->", PLAIN).records
-    assert refusal(f"<I></I><!--{'x' * 20 * MIB}-->", PLAIN).reason == "malformed_xml"
+    assert "document 2" in refusal(f"<I></I><!--{'x' * 20 * MIB}-->", PLAIN).detail
 
 
 def test_an_x12_segment_without_end_is_refused():

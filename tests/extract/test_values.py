@@ -193,3 +193,12 @@ def test_a_prefixed_generic_name_reaches_through_a_wrapper():
     fields: {invoice_id: "p:A"}
     """
     assert read('<I xmlns="urn:p"><L><S Id="A">1</S></L></I>', mapping).only["invoice_id"] == "1"
+
+
+@pytest.mark.xfail(strict=True, reason="a mark that agrees with the invoice is not collected")
+@pytest.mark.parametrize("convention", ["", "currency_at: '@currency'"])
+def test_a_charge_whose_two_currencies_disagree_is_in_neither(convention):
+    mapping = "record: I\nrequired: []\nfields: {currency: {value: EUR}}\n"
+    mapping += f"line_items: {{each: L, amount: .}}\n{convention}"
+    [charge] = read('<I><L currency="EUR">9 GBP</L></I>', mapping).only["line_items"]
+    assert charge["amount"] is charge["original_amount"] is charge["original_currency"] is None
