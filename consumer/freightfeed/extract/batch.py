@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from operator import itemgetter
+from typing import Final
 
 from freightfeed.extract import standing
 from freightfeed.limits import MIB
@@ -9,7 +10,7 @@ from freightfeed.record.values import Values
 
 Sink = Callable[[list[Values]], None]
 """Gets invoices in file order. They count for nothing unless the whole pass succeeds."""
-NUMBER = "_number"
+NUMBER: Final = "_number"
 """In an invoice: its place in its member, from 1, as a refusal names it."""
 # A batch ends at this many records, this much XML, or this much in values, which can be far more
 # where they repeat a header or a note.

@@ -4,7 +4,7 @@ from collections.abc import Callable, Container
 from dataclasses import replace
 from decimal import Decimal
 from functools import lru_cache, partial
-from typing import Any
+from typing import Any, Final
 
 from freightfeed.codegen import Code
 from freightfeed.extract.conversions import TEXT, Style
@@ -21,9 +21,9 @@ from freightfeed.xpath.nodes import Node, node_of
 from freightfeed.xpath.syntax import Expression, Path, Step
 from freightfeed.xpath.types import NODES
 
-RANGES = "_ranges"
+RANGES: Final = "_ranges"
 """The member's checks of `min` and `max`, which wait until its signs are settled."""
-NODE = "_node"
+NODE: Final = "_node"
 """Where a member was read, in groups that are asked to say so."""
 RangeCheck = Callable[[Any], Flagged | None]
 # About what a small member takes when it is encoded. A field that is mapped counts twice.

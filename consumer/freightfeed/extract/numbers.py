@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
+from typing import Final
 
 from freightfeed.record.currencies import places_by_code
 from freightfeed.record.fields import AMOUNT_SCALE, FINE_SCALE, SCALES, Kind
@@ -18,8 +19,8 @@ _PLAIN_MARKS = str.maketrans("\u00a0\u202f\u2009\u2019\u2212\u2013", "   '--")
 _SIGNS = {"#": 1, "+#": 1, "#+": 1, "#DR": 1, "-#": -1, "#-": -1, "(#)": -1, "#CR": -1}
 _GROUPED = re.compile(r"[1-9]\d{0,2}(\D)\d{3}(?:\1\d{3})*|[1-9]\d?(,)(?:\d\d,)+\d{3}")
 _NO_DIGIT = re.compile("[^0-9]")
-_MAX_LENGTH = 100
-_LONGEST_PLAIN = 12  # So short a number fits every kind.
+_MAX_LENGTH: Final = 100
+_LONGEST_PLAIN: Final = 12  # So short a number fits every kind.
 
 
 @dataclass(frozen=True, slots=True)

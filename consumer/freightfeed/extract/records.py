@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import lru_cache
 from operator import attrgetter
+from typing import Final
 
 from lxml import etree
 
@@ -26,7 +27,7 @@ from freightfeed.xpath.tags import UNDECLARED, namespace_of
 Observer = Callable[[Mapping, Node, bool], None]
 """Gets each record's format, its node while paths can be tried on it, and whether it is skipped."""
 # What is built is only an estimate of what is encoded, since repeated members are dropped last.
-_BUILT_PER_ENCODED = 2
+_BUILT_PER_ENCODED: Final = 2
 _MET = attrgetter("count")
 _path_count = lru_cache(maxsize=256)(PathCount)  # Equal ones then go between processes as one.
 
@@ -54,6 +55,7 @@ class Records:
             self._trie, mapping.record_steps, self._around.headers, self._read, definition.wait_for
         )
         self._limits = limits
+        self._most_built = _BUILT_PER_ENCODED * limits.max_message_bytes + MIB
         self._batch = batch
         self._observer = observer
         self._statistics = reader.statistics if batch.keeps_statistics else None
@@ -85,7 +87,7 @@ class Records:
 
     def _note_built(self, size: int) -> None:
         self._built += size
-        if self._built > _BUILT_PER_ENCODED * self._limits.max_message_bytes + MIB:
+        if self._built > self._most_built:
             raise self._limits.exceeded("max_message_bytes", "the encoded record")
 
     def _invoice(

@@ -198,18 +198,18 @@ class SourceWriter:
                     self._from_text(code, into, style)
             with code.block("else:"):
                 code.add(f"{into} = {code.lazy(lambda: picker(read_node(), style))}({result})")
-                _count_text(code, into)
+                _count_text(code, into, style.field)
 
     def _from_text(
         self, code: Code, into: str, style: Style, is_in_file_once: bool = False
     ) -> None:
         convert = self.converters.of(style)
-        value = code.call(convert, "text") if convert else "text"
-        code.add(f"{into} = {value} if text else None")
+        value = f"{code.call(convert, 'text')} if text else None" if convert else "text or None"
+        code.add(f"{into} = {value}")
         if self._notes_spelling(style):
             code.add(f"if {into}: {self._note_spelling(code, style)}")
-        if style.field.kind in ("text", "prose", "code", "word") and not is_in_file_once:
-            _count_text(code, into)
+        if not is_in_file_once:
+            _count_text(code, into, style.field)
 
     def _node_reader(self, style: Style) -> ReadNode:
         read = node_reader(self.converters.of(style), style.field)
@@ -282,10 +282,11 @@ def _function(write: Callable[[Code, str], None]) -> Callable[..., Any]:
     return code.build()
 
 
-def _count_text(code: Code, value: str) -> None:
+def _count_text(code: Code, value: str, field: Field) -> None:
     """A path can give one long text to every member."""
-    is_long = f"type({value}) is str and len({value}) > {_SHORT_TEXT}"
-    code.add(f"if {is_long}: node.tree.notes.on_built(len({value}.encode()))")
+    if field.kind in ("text", "prose", "code", "word") and not field.choices:
+        count = f"node.tree.notes.on_built(len({value}.encode()))"
+        code.add(f"if {value} and len({value}) > {_SHORT_TEXT}: {count}")
 
 
 def _answers(condition: CodeCondition) -> Callable[[str | None], bool]:

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from itertools import chain, repeat
 from math import floor, gcd, log10
 from operator import itemgetter, mul, sub
-from typing import Any
+from typing import Any, Final
 
 from freightfeed.extract.profile import (
     BINS_PER_DECADE,
@@ -25,7 +25,7 @@ from freightfeed.record.flags import FlagCode
 from freightfeed.record.invoice import INVOICE, LINE_ITEMS, SHIPMENTS
 from freightfeed.record.values import Values
 
-SPELLINGS = "_spellings"
+SPELLINGS: Final = "_spellings"
 """In an invoice: the `Notes.spellings` of its reading."""
 _MAX_SPELLINGS = 100_000
 _AMOUNT = itemgetter("amount")

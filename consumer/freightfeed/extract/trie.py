@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Container
-from typing import Any
+from typing import Any, Final
 
 from lxml import etree
 
@@ -21,7 +21,7 @@ that opens a group's members has (element, Found) pairs."""
 Read = Callable[[Node, Found], Any]
 """Gives a value or a member, from the node where its paths start and what the walk found there."""
 
-ASK = object()
+ASK: Final = object()
 """The walk cannot tell, so the path must be evaluated."""
 
 
@@ -32,8 +32,8 @@ class _Unwalked(dict[str, Any]):
 
 UNWALKED: Found = _Unwalked()
 
-_MAX_PATH_LENGTH = 8192
-_MOST_HELD = 1000
+_MAX_PATH_LENGTH: Final = 8192
+_MOST_HELD: Final = 1000
 # Hints for validators, which come and go with the sender's tools.
 _UNPROFILED = {
     "{http://www.w3.org/2001/XMLSchema-instance}schemaLocation",

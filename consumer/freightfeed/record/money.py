@@ -5,14 +5,14 @@ until the invoice's own currency is known.
 """
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Final, Self
 
 from freightfeed.record.currencies import meanings
 from freightfeed.record.fields import AMOUNT_DIGITS, AMOUNT_SCALE, FINE_DIGITS, FINE_SCALE, Field
 from freightfeed.record.flags import FlagCode, Flagged
 from freightfeed.record.values import Values, doubt
 
-FINER = 10 ** (FINE_SCALE - AMOUNT_SCALE)
+FINER: Final[int] = 10 ** (FINE_SCALE - AMOUNT_SCALE)
 AMOUNT_BOUND, FINE_BOUND = 10**AMOUNT_DIGITS, 10**FINE_DIGITS
 Place = tuple[Values, Field]
 

@@ -1,6 +1,6 @@
 """An invoice, a charge or any other member while it is being read."""
 
-from typing import Any
+from typing import Any, Final
 
 from freightfeed.record.fields import Group
 from freightfeed.record.flags import FlagCode, Flagged
@@ -8,7 +8,7 @@ from freightfeed.record.flags import FlagCode, Flagged
 Values = dict[str, Any]
 """Each field in its stored form, each group as a sequence of Values, and DOUBTS."""
 
-DOUBTS = "_doubts"
+DOUBTS: Final = "_doubts"
 """A tuple of (field, Flagged). They move with their member, and get their full names last."""
 
 

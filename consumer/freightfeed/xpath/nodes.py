@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Final
 
 from freightfeed.text_cache import TextCache
 from freightfeed.xpath.shared import Shared
@@ -13,8 +13,8 @@ Nodes = Sequence["Node"]
 """Distinct nodes in document order. Nobody changes such a list."""
 Order = tuple[float, ...]
 """A node's position among its siblings, after its ancestors'. It sorts in document order."""
-ORDER = attrgetter("order")
-_ALIASES = TextCache(lambda text: text.strip().upper())
+ORDER: Final = attrgetter("order")
+_ALIASES: Final = TextCache(lambda text: text.strip().upper())
 
 
 @dataclass(frozen=True, slots=True)

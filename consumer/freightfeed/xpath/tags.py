@@ -3,6 +3,7 @@
 That is `{uri}name`, or `name`, or `prefix:name` where the file has not declared the prefix.
 """
 
+from typing import Final
 from urllib.parse import quote, unquote
 
 from lxml import etree
@@ -14,7 +15,7 @@ UNDECLARED = "urn:freightfeed:undeclared:"
 _QUOTED = "urn:freightfeed:quoted:"
 
 
-LOCAL_NAMES = TextCache(lambda tag: tag[max(tag.rfind("}"), tag.rfind(":")) + 1 :])
+LOCAL_NAMES: Final = TextCache(lambda tag: tag[max(tag.rfind("}"), tag.rfind(":")) + 1 :])
 local_name = LOCAL_NAMES.__getitem__
 
 
