@@ -12,17 +12,17 @@ from freightfeed.record.values import DOUBTS, Values, doubt
 
 
 @dataclass(frozen=True, slots=True)
-class Layout:
+class MappedGroup:
     """The part of the record that one mapping can fill, so that no time goes into the rest."""
 
     group: Group
     money_fields: list[Field]
-    inner: list["Layout"]
+    inner: list["MappedGroup"]
 
     @classmethod
     def of(cls, group: Group, readers: list[MemberReader]) -> Self:
         mapped = {name for reader in readers for name in reader.if_absent}
-        inner: list[Layout] = [
+        inner: list[MappedGroup] = [
             cls.of(each, [source.reader for own in owners for source in own])
             for name, each in group.groups.items()
             if (owners := [reader.groups[name] for reader in readers if name in reader.groups])
@@ -39,12 +39,12 @@ class Layout:
     def money(self, member: Values) -> list[Place]:
         """The places of all amounts and prices, each charge's amount before its price."""
         places = [(member, field) for field in self.money_fields]
-        for layout in self.inner:
-            if layout.inner:
-                for each in member[layout.group.name]:
-                    places += layout.money(each)
-            elif fields := layout.money_fields:
-                places += [(each, field) for each in member[layout.group.name] for field in fields]
+        for inner in self.inner:
+            if inner.inner:
+                for each in member[inner.group.name]:
+                    places += inner.money(each)
+            elif fields := inner.money_fields:
+                places += [(each, field) for each in member[inner.group.name] for field in fields]
         return places
 
     def finish(self, member: Values, prefix: str = "") -> list[dict[str, Any]]:
@@ -53,19 +53,19 @@ class Layout:
             if member[name] is not None and (flag := check(member[name])):
                 doubt(member, name, flag)
         flags = [flag.on(prefix + name) for name, flag in member[DOUBTS]] if member[DOUBTS] else []
-        for layout in self.inner:
-            name = layout.group.name
+        for inner in self.inner:
+            name = inner.group.name
             members = member[name]
-            if len(members) > 1 and layout.group.distinct:
-                members = member[name] = layout._distinct(members)
+            if len(members) > 1 and inner.group.distinct:
+                members = member[name] = inner._distinct(members)
             for index, each in enumerate(members):
-                if each[DOUBTS] or each[RANGES] or (layout.inner and layout._has_members(each)):
-                    flags += layout.finish(each, f"{prefix}{name}[{index}].")
+                if each[DOUBTS] or each[RANGES] or (inner.inner and inner._has_members(each)):
+                    flags += inner.finish(each, f"{prefix}{name}[{index}].")
         return flags
 
     def _has_members(self, member: Values) -> bool:
-        for layout in self.inner:  # noqa: SIM110 (a generator would cost more than the rest)
-            if member[layout.group.name]:
+        for inner in self.inner:  # noqa: SIM110 (a generator would cost more than the rest)
+            if member[inner.group.name]:
                 return True
         return False
 

@@ -8,8 +8,8 @@ from typing import Any, Final
 
 from freightfeed.codegen import Code
 from freightfeed.extract.conversions import TEXT, Style
+from freightfeed.extract.slots import ASK, UNWALKED, Wanted
 from freightfeed.extract.sources import SourceWriter, new_code
-from freightfeed.extract.trie import ASK, UNWALKED, Wanted
 from freightfeed.mapping.model import GroupSource, Owner, field_sources, group_sources, map_sources
 from freightfeed.mapping.sources import Source
 from freightfeed.record.fields import MONEY, SCALES, Field, Group

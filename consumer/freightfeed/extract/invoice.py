@@ -6,14 +6,14 @@ from weakref import WeakKeyDictionary
 
 from freightfeed.extract.conversions import Converters, Style
 from freightfeed.extract.currency_marks import CurrencyMarks
-from freightfeed.extract.finishing import Layout
+from freightfeed.extract.finishing import MappedGroup
 from freightfeed.extract.groups import MemberReader
 from freightfeed.extract.notes import Notes
 from freightfeed.extract.shipments import ShipmentsReader
+from freightfeed.extract.slots import UNWALKED, Found, Read, Wanted
 from freightfeed.extract.sources import SourceWriter, new_code
 from freightfeed.extract.statistics import SPELLINGS, Statistics
 from freightfeed.extract.surroundings import HeaderNeeds
-from freightfeed.extract.trie import UNWALKED, Found, Read, Wanted
 from freightfeed.mapping.model import BalanceRules, Definition, group_sources
 from freightfeed.mapping.resolved import Mapping
 from freightfeed.record.balance import ADJUSTMENT, INCLUDES, MAY_INCLUDE, Balance
@@ -50,10 +50,10 @@ class InvoiceReader:
         if sources := group_sources(definition, SHIPMENTS):
             shipments = ShipmentsReader(whole, sources, writer, style)
             self._read = shipments.read
-            self._layout = Layout.with_shipments(whole, [s.reader for s in shipments.sources])
+            self._mapped = MappedGroup.with_shipments(whole, [s.reader for s in shipments.sources])
         else:
             self._read = whole.code().build()
-            self._layout = Layout.of(INVOICE, [whole])
+            self._mapped = MappedGroup.of(INVOICE, [whole])
         rules = definition.balance if isinstance(definition.balance, BalanceRules) else None
         self._balance = Balance(bool(rules and rules.tax_usually_included))
         self._checks_balance = bool(definition.balance)
@@ -92,13 +92,13 @@ class InvoiceReader:
         fill_defaults(invoice, scac, negated)
         if self._checks_balance:
             self._balance.check(invoice)
-        invoice["flags"] = self._layout.finish(invoice)
+        invoice["flags"] = self._mapped.finish(invoice)
         invoice[SPELLINGS] = notes.spellings
         return invoice
 
     def _money(self, invoice: Values) -> list[Place]:
         adjustments = (member for name in self._adjustments for member in invoice[name])
-        return self._layout.money(invoice) + [(m, ADJUSTMENT.fields["amount"]) for m in adjustments]
+        return self._mapped.money(invoice) + [(m, ADJUSTMENT.fields["amount"]) for m in adjustments]
 
     def _sign(self, invoice: Values, record: Node, found: Found) -> bool:
         """Negate a credit note's amounts. Where the sign is unknown, so is every amount."""

@@ -8,7 +8,7 @@ from typing import Any
 
 from freightfeed.extract.conversions import UNIT, Style
 from freightfeed.extract.matches import ReadNode, picker
-from freightfeed.extract.trie import UNWALKED, Found, Read
+from freightfeed.extract.slots import UNWALKED, Found, Read
 from freightfeed.mapping.sources import Source
 from freightfeed.mapping.units import UNITS
 from freightfeed.record.flags import FlagCode, Flagged

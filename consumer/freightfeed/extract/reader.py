@@ -52,7 +52,9 @@ def read_file(
     """
     with _opened(stored, limits, progress, on_size) as files:
         batch = Batch(sink, stood, statistics)
-        reading = _Reading(mapping, limits, batch, observer, lambda: progress(files.share_read()))
+        reading = _FileReader(
+            mapping, limits, batch, observer, lambda: progress(files.share_read())
+        )
         try:
             for member in files:
                 if not reading.read(member) and member.name:
@@ -109,7 +111,7 @@ def _opened(
         raise Refusal(Reason.LIMIT_EXCEEDED, OUT_OF_MEMORY) from None
 
 
-class _Reading:
+class _FileReader:
     def __init__(
         self,
         mapping: Mapping,

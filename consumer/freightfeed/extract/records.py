@@ -14,8 +14,10 @@ from freightfeed.extract.headers import Kept
 from freightfeed.extract.invoice import reader_for
 from freightfeed.extract.notes import Notes
 from freightfeed.extract.profile import MAX_CODE_LENGTH, PathCount, Profile, RecordProfile
+from freightfeed.extract.slots import UNWALKED
 from freightfeed.extract.surroundings import Surroundings
-from freightfeed.extract.trie import UNWALKED, PathNode, Trie
+from freightfeed.extract.trie import PathNode, Trie
+from freightfeed.extract.walk import Walker
 from freightfeed.inputs.x12 import MISCOUNTED
 from freightfeed.limits import MIB, Limits
 from freightfeed.mapping.resolved import Mapping
@@ -49,6 +51,7 @@ class Records:
             prefixes=definition.namespaces,
             see_through=mapping.unprofiled,
         )
+        self._walker = Walker(self._trie)
         notes = Notes(self._note_built)
         self._around = Surroundings(reader.header_needs, mapping.language.naming, limits, notes)
         self.envelope = Envelope(
@@ -79,7 +82,7 @@ class Records:
             invoice = self._invoice(self._around.enter(record, parent), place, miscounts)
         except RecursionError:  # `skip_when` sees a record before the walk has measured it.
             raise self._limits.exceeded("max_depth", "the nesting of elements") from None
-        self._trie.walked.clear()
+        self._walker.release()
         self._around.leave(record)
         self.is_in_record = False
         if invoice:
@@ -110,8 +113,8 @@ class Records:
         root = self._roots.get((kind, place))
         if root is None:
             root = self._roots[kind, place] = self._trie.record_root(place, reader.wanted)
-        found = self._trie.walk(record, root)
-        invoice = reader.read(node, found, self._trie.currencies, self._scac)
+        found = self._walker.walk(record, root)
+        invoice = reader.read(node, found, self._walker.currencies, self._scac)
         flags = [Flagged(FlagCode.MISCOUNTED, None, (note.text or "")[:200]) for note in miscounts]
         if self._around.headers:
             flags += self._around.headers.doubts

@@ -8,8 +8,8 @@ from freightfeed.codegen import Code
 from freightfeed.extract.conversions import Style
 from freightfeed.extract.groups import NODE, RANGES, MemberReader, MemberSource
 from freightfeed.extract.matches import comparable
+from freightfeed.extract.slots import Found
 from freightfeed.extract.sources import SourceWriter
-from freightfeed.extract.trie import Found
 from freightfeed.mapping.model import GroupSource
 from freightfeed.record.flags import FlagCode, Flagged
 from freightfeed.record.invoice import SHIPMENTS

@@ -3,6 +3,15 @@
 The code is part of a function of `node`, where its paths start, and of `found`, which is what the
 walk collected there. It sets a variable to the value, or to None if that is absent. It raises
 Flagged if the value is there but unreadable.
+
+For `invoice_id: [ID, "Ref[@kind = 'inv']"]`, in short:
+
+    text = found.get("ID")
+    if text is ASK: value = evaluate_id(node, found)
+    else: value = text and text.strip() or None
+    if value is None:
+        refs = [each for each in node.index().get("Ref", ()) if ...]
+        value = refs[0].value() if len(refs) == 1 else pick(refs)
 """
 
 from collections.abc import Callable
@@ -11,20 +20,20 @@ from functools import partial
 from typing import Any
 
 from freightfeed.codegen import Code
+from freightfeed.extract.conditions import namespace_check, sign_by_code, unsettled_sign
 from freightfeed.extract.conversions import UNIT, Converters, Style, constant
 from freightfeed.extract.currency_marks import CurrencyMarks
 from freightfeed.extract.matches import ReadNode, node_reader, picker, total_of
 from freightfeed.extract.measures import in_unit, unit_beside, unit_sources, with_own_units
 from freightfeed.extract.numbers import spelling_reader
-from freightfeed.extract.trie import ASK, Wanted
+from freightfeed.extract.slots import ASK, Wanted
 from freightfeed.mapping.language import Language
 from freightfeed.mapping.sources import CodeCondition, Source
 from freightfeed.record.fields import MEASURES, MONEY, Field
-from freightfeed.record.flags import FlagCode, Flagged
 from freightfeed.xpath.analysis import end_depth, goes_down, plain_steps, steps_in
 from freightfeed.xpath.nodes import Node
 from freightfeed.xpath.syntax import Expression, without_prefixes
-from freightfeed.xpath.types import BOOLEAN, NODES, TEXT, type_of
+from freightfeed.xpath.types import NODES, TEXT, type_of
 
 _CODE = Field("", "code", "")
 _SHORT_TEXT = 64
@@ -100,18 +109,18 @@ class SourceWriter:
         with code.block(f"if not {exempt}:"):
             style = Style(field=_CODE, lookup=condition.lookup)
             self._path(code, answer, self.parse(condition.path), style)
-            code.add(f"{answer} = {code.call(_answers(condition), answer)}")
+            code.add(f"{answer} = {code.call(sign_by_code(condition), answer)}")
             if condition.ambiguous_when:
                 with code.block(f"if {answer}:"):
                     in_doubt = self.condition(code, condition.ambiguous_when)
-                    code.add(f"if {in_doubt}: raise {code.call(_unsettled_sign)}")
+                    code.add(f"if {in_doubt}: raise {code.call(unsettled_sign)}")
         return answer
 
     def check(self, code: Code, tree: Expression) -> str | None:
         """For a path with prefixes: raises Flagged if it would match in another namespace."""
         if not any(step.prefix for step in steps_in(tree)):
             return None
-        return f"{code.lazy(partial(_namespace_check, self.language, tree))}(node)"
+        return f"{code.lazy(partial(namespace_check, self.language, tree))}(node)"
 
     def _fallbacks(self, code: Code, into: str, sources: list[Source], style: Style) -> None:
         # In [v1:Total, v2:Total], a value in v2 is no namespace miss for the first.
@@ -287,35 +296,3 @@ def _count_text(code: Code, value: str, field: Field) -> None:
     if field.kind in ("text", "prose", "code", "word") and not field.choices:
         count = f"node.tree.notes.on_built(len({value}.encode()))"
         code.add(f"if {value} and len({value}) > {_SHORT_TEXT}: {count}")
-
-
-def _answers(condition: CodeCondition) -> Callable[[str | None], bool]:
-    answers = dict.fromkeys(map(str.upper, condition.otherwise), False)
-    answers |= dict.fromkeys(map(str.upper, condition.is_), True)
-
-    def look_up(text: str | None) -> bool:
-        answer = answers.get(text or "")
-        if answer is None:
-            hint = f"the sign depends on {condition.path}, which is not a listed code"
-            raise Flagged(FlagCode.UNKNOWN_CODE if text else FlagCode.MISSING, text, hint)
-        return answer
-
-    return look_up
-
-
-def _unsettled_sign() -> Flagged:
-    hint = "the file does not settle the sign; see `negate_when.ambiguous_when`"
-    return Flagged(FlagCode.AMBIGUOUS, None, hint)
-
-
-def _namespace_check(language: Language, tree: Expression) -> Callable[[Node], None]:
-    compiler, loose = language.compiler, without_prefixes(tree)
-    strictly, anywhere = compiler.compile(tree, BOOLEAN), compiler.compile(loose, BOOLEAN)
-    text = compiler.compile(loose, TEXT)
-
-    def check(node: Node) -> None:
-        if anywhere(node) and not strictly(node):
-            hint = "found only in a namespace other than the one under `namespaces`"
-            raise Flagged(FlagCode.NAMESPACE_MISS, " ".join(text(node).split()) or None, hint)
-
-    return check

@@ -1,71 +1,25 @@
-"""The tree of a file's distinct paths. One walk over it profiles a record and finds its values."""
+"""The tree of a file's distinct paths. Each node counts its elements, and says what to collect."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Container
-from typing import Any, Final
+from typing import Final
 
 from lxml import etree
 
 from freightfeed.errors import Reason, Refusal
 from freightfeed.extract.profile import MAX_CODE_LENGTH, MAX_CODE_VALUES
+from freightfeed.extract.slots import Wanted
 from freightfeed.limits import Limits
 from freightfeed.mapping.patterns import path_pattern
 from freightfeed.mapping.shape_rules import ShapeRules
-from freightfeed.xpath.nodes import Node
 from freightfeed.xpath.tags import UNDECLARED, local_name, namespace_of
 
-Found = dict[str, Any]
-"""What a walk found, by slot. A value's slot has its one text, or else ASK. A slot
-that opens a group's members has (element, Found) pairs."""
-
-Read = Callable[[Node, Found], Any]
-"""Gives a value or a member, from the node where its paths start and what the walk found there."""
-
-ASK: Final = object()
-"""The walk cannot tell, so the path must be evaluated."""
-
-
-class _Unwalked(dict[str, Any]):
-    def get(self, slot: str, default: Any = None, /) -> Any:
-        return ASK
-
-
-UNWALKED: Found = _Unwalked()
-
 _MAX_PATH_LENGTH: Final = 8192
-_MOST_HELD: Final = 1000
 # Hints for validators, which come and go with the sender's tools.
 _UNPROFILED = {
     "{http://www.w3.org/2001/XMLSchema-instance}schemaLocation",
     "{http://www.w3.org/2001/XMLSchema-instance}noNamespaceSchemaLocation",
 }
-
-
-class Wanted:
-    """The simple paths of a mapping, by local name: what a walk should collect."""
-
-    def __init__(self) -> None:
-        self.below: dict[str, Wanted] = {}
-        self.slot: str | None = None
-        self.opens: str | None = None
-        """The slot for the elements of a group's members. Slots from here down are theirs."""
-
-    def reach(self, steps: list[str]) -> "Wanted | None":
-        """The place for a path, or None if it enters a member, whose values are its own."""
-        place = self
-        for step in steps:
-            place = place.below.setdefault(step, Wanted())
-            if place.opens:
-                return None
-        return place
-
-    def open(self, steps: list[str]) -> "Wanted | None":
-        """Make the place for a path that of members, unless something else is collected there."""
-        place = self.reach(steps)
-        if place is None or place is self or place.slot or place.below:
-            return None
-        place.opens = "each " + "/".join(steps)
-        return place
 
 
 class PathNode:
@@ -88,8 +42,10 @@ class PathNode:
         self.slot = wanted.slot if wanted else None
         self.opens = wanted.opens if wanted else None
         self.special = self.opens is not None
-        """Whether it opens a member, has a qualifier, or is any of the next two or watched."""
-        self.is_transparent = self.names_currency = False
+        """Whether the walk must do more here than count, and fill a slot."""
+        self.is_transparent = False
+        """Its children count as its parent's."""
+        self.names_currency = False
         # By qualified name. Names that differ only in namespace share a node.
         self.children: dict[str, PathNode] = {}
         self.attributes: dict[str, PathNode] = {}
@@ -98,7 +54,10 @@ class PathNode:
         self.by_attribute: dict[tuple[str, str], PathNode] = {}
         """A short cut to the variants, for an element whose first attribute is its qualifier."""
         self.codes: Counter[str] | None = None
-        self.records = self.seen = 0
+        self.records = 0
+        """The records that have it."""
+        self.seen = 0
+        """The serial number of the last of them."""
         self.others = 0
         """Occurrences that are not the first in a record."""
 
@@ -129,18 +88,13 @@ class Trie:
         """By the `root_name` of the documents that they were met in."""
         self._prefixes = prefixes
         self._see_through = see_through
-        self.currencies: set[str] = set()
-        """The texts, in the last record, of elements and attributes named like a currency."""
-        self.walked: list[list[Any]] = []
-        """The record's elements. While they are held, lxml need not make their objects again."""
-        self._names_currency = names_currency
+        self.names_currency = names_currency
         self.uses_undeclared = False
         self._qualifiers = rules.qualifiers
         self._watched = path_pattern(tuple(rules.watch)) if rules.watch else None
         self._limits = limits
         self._max_depth, self._max_paths = limits.max_depth, limits.max_paths
         self._names = 0
-        self._serial = 0
 
     def record_root(self, place: PathNode, wanted: Wanted) -> PathNode:
         """The first node of a new group, for one type of record at a place in the envelope."""
@@ -188,7 +142,7 @@ class Trie:
             shown = value.translate(str.maketrans("/[]", "_()"))
             path = f"{node.path}[{qualifier}={shown}]"
             node.variants[value] = new = self._new_node(node.parent, node.name, path, node.wanted)
-            new.names_currency |= self._names_currency(value)
+            new.names_currency |= self.names_currency(value)
             if on_attribute and text and len(text) <= MAX_CODE_LENGTH:
                 node.by_attribute[qualifier[1:], text] = new
         return node.variants[value]
@@ -201,7 +155,7 @@ class Trie:
         node.group.append(node)
         if self._watched and self._watched.fullmatch(path):
             node.codes, node.special = Counter(), True
-        if self._names_currency(name.removeprefix("@")):
+        if self.names_currency(name.removeprefix("@")):
             node.names_currency = node.special = True
         return node
 
@@ -223,91 +177,6 @@ class Trie:
             raise self._limits.exceeded("max_paths", "the number of distinct paths")
         if length > _MAX_PATH_LENGTH:
             raise Refusal(Reason.LIMIT_EXCEEDED, f"a path passes {_MAX_PATH_LENGTH} characters")
-
-    def walk(self, record: etree._Element, node: PathNode) -> Found:
-        """Count the record's paths under `node`, and collect the wanted values."""
-        self._serial += 1
-        node.records += 1
-        self.currencies = set()
-        found: Found = {}
-        for key, text in record.items():
-            own = node.attributes.get(key) or self.attribute(node, key)
-            own.others += own.seen == self._serial
-            own.records += own.seen != self._serial
-            own.seen = self._serial
-            self._collect_attribute(own, text, found)
-        self._walk(record[:], node, found, self._serial)
-        return found
-
-    # The hot loop: it runs for every element of every record, so it calls as little as it can.
-    def _walk(self, elements: list[Any], above: PathNode, outer: Found, serial: int) -> None:
-        if len(self.walked) < _MOST_HELD:
-            self.walked.append(elements)
-        children = above.children
-        for element in elements:
-            try:
-                node = children[element.tag]
-            except KeyError:
-                node = self.child(above, element.tag)
-            found = outer
-            attributes = element.items()
-            if node.special:
-                if node.is_transparent:
-                    self._note_currencies(node, element)
-                    self._walk(element[:], above, outer, serial)
-                    continue
-                if node.qualifier is not None:
-                    known = node.by_attribute.get(attributes[0]) if attributes else None
-                    node = known or self.variant(node, element, node.qualifier)
-                if node.opens is not None:
-                    found = {}
-                    outer.setdefault(node.opens, []).append((element, found))
-                if node.codes is not None and not len(element):
-                    node.note_code(element.text)
-                if node.names_currency:
-                    self.currencies.add(_whole_text(element))
-            if node.seen == serial:
-                node.others += 1
-            else:
-                node.seen = serial
-                node.records += 1
-            if attributes:
-                for key, text in attributes:
-                    own = node.attributes.get(key) or self.attribute(node, key)
-                    if own.seen == serial:
-                        own.others += 1
-                    else:
-                        own.seen = serial
-                        own.records += 1
-                    if own.special or own.slot is not None:
-                        self._collect_attribute(own, text, found)
-            slot = node.slot
-            if len(element):
-                self._walk(element[:], node, found, serial)  # A slice is quicker than iterating.
-                if slot is not None:
-                    found[slot] = ASK
-            elif slot is not None:
-                found[slot] = ASK if slot in found else element.text or ""
-
-    def _note_currencies(self, node: PathNode, element: Any) -> None:
-        """Of an element that the profile leaves out."""
-        if node.names_currency:
-            self.currencies.add(_whole_text(element))
-        for key, text in element.items():
-            if self._names_currency(local_name(key)):
-                self.currencies.add(text)
-
-    def _collect_attribute(self, node: PathNode, text: str, found: Found) -> None:
-        if node.slot is not None:
-            found[node.slot] = ASK if node.slot in found else text
-        if node.names_currency:
-            self.currencies.add(text)
-        if node.codes is not None:
-            node.note_code(text)
-
-
-def _whole_text(element: Any) -> str:
-    return "".join(element.itertext()) if len(element) else element.text or ""
 
 
 def _child_text(element: etree._Element, name: str) -> str | None:

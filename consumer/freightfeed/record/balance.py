@@ -25,7 +25,7 @@ _UNBALANCED = Flagged(
 )
 
 
-class _Reading(NamedTuple):
+class _Interpretation(NamedTuple):
     """A way to read an invoice: the answers that differ from the usual ones."""
 
     other_tax_rule: bool = False
@@ -101,12 +101,14 @@ def _unsigned_discounts(invoice: Values) -> list[Values]:
     return [line for line in discounts if (_fine(line) or 0) * sign > 0]
 
 
-def _gap_of(invoice: Values, left: int, charges: int, included: bool) -> Callable[[_Reading], int]:
+def _gap_of(
+    invoice: Values, left: int, charges: int, included: bool
+) -> Callable[[_Interpretation], int]:
     tax = (invoice["tax_amount"] or 0) * FINER
     unsigned = _sum(_unsigned_discounts(invoice)) or 0
     optional = [_fine(member) or 0 for member in invoice.get(MAY_INCLUDE, ())]
 
-    def gap(reading: _Reading) -> int:
+    def gap(reading: _Interpretation) -> int:
         charged = charges - 2 * unsigned * reading.negate_discounts
         taxed = 0 if included ^ reading.other_tax_rule else tax
         return (
@@ -120,8 +122,8 @@ def _gap_of(invoice: Values, left: int, charges: int, included: bool) -> Callabl
 
 
 def _closest(
-    invoice: Values, gap: Callable[[_Reading], int], tolerance: int
-) -> tuple[int, _Reading] | None:
+    invoice: Values, gap: Callable[[_Interpretation], int], tolerance: int
+) -> tuple[int, _Interpretation] | None:
     """The reading that balances best, with the fewest departures, unless two give other signs."""
     ranked = sorted(
         (abs(gap(reading)), reading.departures, reading) for reading in _readings(invoice)
@@ -129,12 +131,12 @@ def _closest(
     size, departures, best = ranked[0]
     rivals = (other for *rank, other in ranked if rank == [size, departures])
     if size > tolerance or any(other[1:-1] != best[1:-1] for other in rivals):
-        usual = _Reading()
+        usual = _Interpretation()
         return (gap(usual), usual) if abs(gap(usual)) <= tolerance else None
     return gap(best), best
 
 
-def _readings(invoice: Values) -> list[_Reading]:
+def _readings(invoice: Values) -> list[_Interpretation]:
     def answers(is_open: object) -> tuple[bool, ...]:
         return (False, True) if is_open else (False,)
 
@@ -142,7 +144,7 @@ def _readings(invoice: Values) -> list[_Reading]:
     is_credit = invoice["document_type"] == "credit_note" and invoice["total_amount"] < 0
     optional = range(len(invoice.get(MAY_INCLUDE, ())))
     return [
-        _Reading(other_tax_rule, negate_tax, negate_charges, negate_discounts, also_included)
+        _Interpretation(other_tax_rule, negate_tax, negate_charges, negate_discounts, also_included)
         for other_tax_rule in answers(tax and invoice["tax_included"] is None)
         for negate_tax in answers(is_credit and tax > 0)
         for negate_charges in answers(is_credit and (_sum(invoice["line_items"]) or 0) > 0)
@@ -152,7 +154,7 @@ def _readings(invoice: Values) -> list[_Reading]:
     ]
 
 
-def _apply(invoice: Values, reading: _Reading, included: bool) -> None:
+def _apply(invoice: Values, reading: _Interpretation, included: bool) -> None:
     if reading.negate_discounts:
         _negate(_unsigned_discounts(invoice))
     if reading.negate_charges:

@@ -1,0 +1,42 @@
+"""The answers to a mapping's questions that a file may leave open. Each then raises Flagged."""
+
+from collections.abc import Callable
+
+from freightfeed.mapping.language import Language
+from freightfeed.mapping.sources import CodeCondition
+from freightfeed.record.flags import FlagCode, Flagged
+from freightfeed.xpath.nodes import Node
+from freightfeed.xpath.syntax import Expression, without_prefixes
+from freightfeed.xpath.types import BOOLEAN, TEXT
+
+
+def sign_by_code(condition: CodeCondition) -> Callable[[str | None], bool]:
+    answers = dict.fromkeys(map(str.upper, condition.otherwise), False)
+    answers |= dict.fromkeys(map(str.upper, condition.is_), True)
+
+    def look_up(text: str | None) -> bool:
+        answer = answers.get(text or "")
+        if answer is None:
+            hint = f"the sign depends on {condition.path}, which is not a listed code"
+            raise Flagged(FlagCode.UNKNOWN_CODE if text else FlagCode.MISSING, text, hint)
+        return answer
+
+    return look_up
+
+
+def unsettled_sign() -> Flagged:
+    hint = "the file does not settle the sign; see `negate_when.ambiguous_when`"
+    return Flagged(FlagCode.AMBIGUOUS, None, hint)
+
+
+def namespace_check(language: Language, tree: Expression) -> Callable[[Node], None]:
+    compiler, loose = language.compiler, without_prefixes(tree)
+    strictly, anywhere = compiler.compile(tree, BOOLEAN), compiler.compile(loose, BOOLEAN)
+    text = compiler.compile(loose, TEXT)
+
+    def check(node: Node) -> None:
+        if anywhere(node) and not strictly(node):
+            hint = "found only in a namespace other than the one under `namespaces`"
+            raise Flagged(FlagCode.NAMESPACE_MISS, " ".join(text(node).split()) or None, hint)
+
+    return check
