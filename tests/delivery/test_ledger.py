@@ -1,3 +1,10 @@
+import threading
+from contextlib import closing
+
+from freightfeed.delivery import ledger
+from tests.harness.batches import batch
+
+
 def counts(desk):
     return {reason: count for _, _, reason, count, _, _ in desk.ledger.open_counts()}
 
@@ -34,3 +41,44 @@ def test_a_further_open_file_takes_no_more_work_beside_a_pile_of_them(desk):
 def test_the_totals_give_the_first_and_last_opening_and_count_a_rewritten_entry_once(desk):
     times = [desk.deliver(name, b"<Batch>").decided_at.timestamp() for name in "aba"]
     assert desk.ledger.open_counts() == [("DEMO", "quarantined", "truncated", 2, *times[:2])]
+
+
+def test_a_full_filter_changes_no_answer(desk, monkeypatch):
+    monkeypatch.setattr(ledger._BloomFilter, "may_have", lambda *_: True)
+    first = desk.deliver("a", batch("a"))
+    assert desk.ledger.entry("unknown") is None
+    assert desk.deliver("b", batch("b")).outcome == "published"
+    assert desk.deliver("c", batch("a")).duplicate_of == first.delivery_id
+
+
+def test_a_restored_ledger_finds_entries_by_id_bytes_and_name(desk):
+    whole, cut = desk.deliver("a", batch("a")), desk.deliver("b", b"<Batch>")
+    with closing(ledger.Ledger(None)) as restored:
+        for identity in (whole.delivery_id, cut.delivery_id):
+            restored.restore(f"delivery/{identity}", desk.ledger.entry(identity).dump())
+        found = [
+            restored.entry(whole.delivery_id),
+            *restored.whole_with("DEMO", whole.sha256),
+            *restored.quarantined_with("DEMO", cut.sha256),
+            *restored.quarantined_named("DEMO", cut.uri),
+        ]
+    assert [entry.delivery for entry in found] == [whole, whole, cut, cut]
+
+
+def test_a_write_waits_for_another_threads_look_up(desk):
+    identity, steps = desk.deliver("a", b"<Batch>").delivery_id, []
+
+    def delete():
+        desk.ledger.stage({f"delivery/{identity}": None})
+        steps.append("deleted")
+
+    def in_mid_query(cursor, row):
+        writer.start()
+        writer.join(0.2)
+        steps.append("read")
+        return row
+
+    writer, desk.ledger._database.row_factory = threading.Thread(target=delete), in_mid_query
+    desk.ledger.entry(identity)
+    writer.join()
+    assert steps == ["read", "deleted"]

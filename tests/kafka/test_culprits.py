@@ -3,7 +3,7 @@
 import pytest
 
 from freightfeed.delivery.prepare import ReaderDied
-from freightfeed.errors import BadRelease
+from freightfeed.errors import BadRelease, ConfigError
 from freightfeed.kafka import worker
 from freightfeed.kafka.crash_marker import REFUSED_AT, SUSPECT_AT
 from freightfeed.kafka.transactions import Aborted
@@ -112,3 +112,37 @@ def test_live_traffic_needs_no_marker(bench):
     bench.deliver("A1")
     bench.finish(1)
     assert "attempts" not in dict(bench.broker.topics["state"])
+
+
+def test_bugs_in_a_row_stop_the_service_and_a_published_file_ends_the_row(bench):
+    names = [f"A{number}" for number in range(10)]
+    for name in set(names) - {"A4"}:
+        bench.faults[name].append(KeyError())
+    bench.deliver(*names)
+    with pytest.raises(BadRelease, match="5 files in a row"):
+        bench.finish(10)
+    assert len(bench.outcomes()) == 9
+
+
+def test_a_message_that_is_no_work_item_is_quarantined_without_its_password(bench):
+    bench.broker.topics["work"].append(("A", b'{"uri": "sftp://me:secret@host/a"}'))
+    bench.finish(1)
+    [(_, letter)] = bench.broker.topics["quarantine"]
+    assert (bench.deliveries()[0]["reason"], b"secret" in letter) == ("bad_event", False)
+
+
+@pytest.mark.parametrize(
+    ("position", "problem"), [(b'{"offset": 3}', "shorter than its state"), (b"[]", "cannot read")]
+)
+def test_state_that_does_not_fit_stops_the_lane(bench, position, problem):
+    bench.broker.topics["state"].append(("position", position))
+    with pytest.raises(ConfigError, match=problem):
+        bench.step()
+
+
+def test_a_ledger_whose_disk_failed_is_restored_and_still_knows_what_was_published(bench):
+    bench.deliver("A1")
+    bench.finish(1)
+    bench.lane._ledger._database.execute("PRAGMA query_only = ON")
+    bench.deliver("A2", "A1")
+    assert bench.finish(3, tick=0.1) == ["A1", "A2", "A1: duplicate"]

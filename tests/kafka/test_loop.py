@@ -71,9 +71,11 @@ def router():
     )
     loop = Loop(RouterLane, partial(RouterLane, shared), shared, stopping)
 
-    def bring(*offsets):
+    def bring(*offsets, padding=0):
         for offset in offsets:
-            event = json.dumps({"uri": f"/inbox/{offset}", "carrier": "A"}).encode()
+            event = (
+                json.dumps({"uri": f"/inbox/{offset}", "carrier": "A"}).encode() + b" " * padding
+            )
             facts = {"error": None, "partition": 0, "offset": offset, "value": event}
             facts["timestamp"] = (0, -1)
             message = SimpleNamespace(**{k: lambda v=v: v for k, v in facts.items()})
@@ -108,10 +110,11 @@ def test_what_a_partition_brings_again_after_a_rebalance_is_routed_once(router):
     assert [item.origin for item in router.routed()] == [f"arrivals:0:{n}" for n in range(3)]
 
 
-def test_a_partition_is_paused_while_its_lane_is_behind(router):
+@pytest.mark.parametrize(("count", "padding"), [(2500, 0), (30, 200_000)])
+def test_a_partition_is_paused_while_its_lane_is_behind(router, count, padding):
     commits = threading.Event()
-    router.broker.before_commit = lambda sent: commits.wait()
-    router.bring(*range(2500))
+    router.broker.before_commit = lambda sent: commits.wait(60)
+    router.bring(*range(count), padding=padding)
     wait_for(lambda: router.consumer.is_paused)
     commits.set()
-    wait_for(lambda: not router.consumer.is_paused and len(router.routed()) == 2500)
+    wait_for(lambda: not router.consumer.is_paused and len(router.routed()) == count)

@@ -2,14 +2,17 @@
 
 import os
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from aws_msk_iam_sasl_signer import MSKAuthTokenProvider
 from confluent_kafka.admin import ConfigResource
 
+from freightfeed.clock import Clock
 from freightfeed.errors import ConfigError, Outage
 from freightfeed.kafka.admin import Admin
 from freightfeed.kafka.clients import Clients
+from freightfeed.kafka.msk import MskSignIn
 from freightfeed.kafka.transactions import Transactions
 from freightfeed.settings import Settings
 from tests.harness import programs
@@ -97,3 +100,18 @@ def test_a_wrong_identity_is_refused_and_a_missing_one_is_an_outage(signing_in, 
     monkeypatch.delenv("AWS_ACCESS_KEY_ID")
     with pytest.raises(Outage, match="no AWS credentials"):
         Admin(Clients(signing_in))
+
+
+def test_clients_that_start_together_share_one_token(monkeypatch):
+    signed = []
+
+    def sign(region):
+        signed.append(region)
+        time.sleep(0.1)
+        return "token", (time.time() + 900) * 1000
+
+    monkeypatch.setattr(MSKAuthTokenProvider, "generate_auth_token", sign)
+    sign_in = MskSignIn("eu-west-1", Clock())
+    with ThreadPoolExecutor(4) as threads:
+        list(threads.map(lambda _: sign_in.properties(), range(4)))
+    assert signed == ["eu-west-1"]

@@ -5,7 +5,8 @@ from random import Random
 
 import pytest
 
-from freightfeed.errors import Outage
+from freightfeed.errors import Interrupted, Outage
+from freightfeed.kafka import worker
 from freightfeed.kafka.scheduler import EXTRA_HEADS
 from freightfeed.kafka.transactions import Aborted
 from tests.harness.deployment import wait_for
@@ -203,3 +204,43 @@ def test_whatever_fails_each_carrier_gets_its_files_once_and_in_order(bench, see
     for carrier in "ABCD":
         assert [o for o in outcomes if o[0] == carrier] == [n for n in names if n[0] == carrier]
     assert (len(bench.invoices()), bench.aside()) == (60, [])
+
+
+def test_a_fetch_that_hangs_is_begun_again(bench, monkeypatch):
+    answers, resolve, tries = threading.Event(), bench.sources.resolve, []
+
+    def hanging_once(uri):
+        tries.append(uri)
+        return (len(tries) > 1 or answers.wait()) and resolve(uri)
+
+    monkeypatch.setattr(bench.sources, "resolve", hanging_once)
+    bench.deliver("A1")
+    try:
+        assert (
+            bench.finish(1, tick=50),
+            bench.metric("retries_total", dependency="storage") > 0,
+        ) == (["A1"], True)
+    finally:
+        answers.set()
+
+
+def test_a_transaction_takes_no_more_files_once_their_records_are_large(bench, monkeypatch):
+    monkeypatch.setattr(worker, "_BATCH_BYTES", 1)
+    bench.deliver("A1", "A2", "A3")
+    bench.finish(3)
+    assert bench.broker.commits == 3
+
+
+def test_items_that_wait_behind_an_outage_are_not_kept_in_memory(bench):
+    bench.deliver(*(f"A{number}" for number in range(30)), root="far")
+    take_away(bench)
+    bench.run_until(lambda: len(bench.aside()) == 30)
+    assert len(bench.lane._scheduler._tasks) == AHEAD
+
+
+def test_a_lane_that_was_stopped_commits_nothing_more(bench):
+    bench.deliver("A1")
+    bench.lane.stop(may_finish=True)
+    with pytest.raises(Interrupted):
+        bench.finish(1)
+    assert bench.broker.commits == 0

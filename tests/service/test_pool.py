@@ -4,6 +4,7 @@ import gzip
 import sys
 import tempfile
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from datetime import UTC, datetime
@@ -52,12 +53,12 @@ def give_up_if(unwanted):
 
 
 class Bench:
-    def __init__(self, stack, size=1, memory=1024 * MIB, silence=60, **limits):
+    def __init__(self, stack, size=1, memory=1024 * MIB, silence=60, clock=None, **limits):
         self._others = set(psutil.Process().children())
         self.metrics = Metrics([])
         self.threads = stack.enter_context(ThreadPoolExecutor(16))
         setup = Setup(Limits(**limits), memory, b"")
-        self.pool = Pool(size, setup, silence, self.metrics, Clock())
+        self.pool = Pool(size, setup, silence, self.metrics, clock or Clock())
         stack.enter_context(closing(self.pool))
         wait_for(lambda: len(self.children()) == 2 and self.pool._is_reserve_free)
         self.unwanted = threading.Event()
@@ -254,3 +255,14 @@ def test_a_file_that_is_no_longer_wanted_frees_its_child(start, tmp_path):
         spinning.result()
     bench.unwanted.clear()
     assert bench.read(batch("b", 2000)).spool.records == 2000
+
+
+def test_threads_that_read_at_once_each_get_their_own_file(start):
+    class YieldingClock(Clock):
+        def monotonic(self):
+            time.sleep(0.002)  # Other threads run while this one hands out claims.
+            return super().monotonic()
+
+    bench, counts = start(clock=YieldingClock()), list(range(1, 33))
+    readings = [bench.begin(batch("a", count)) for count in counts]
+    assert [reading.result(60).spool.records for reading in readings] == counts

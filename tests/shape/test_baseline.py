@@ -2,11 +2,13 @@ from collections import Counter
 
 import pytest
 
-from freightfeed.extract.profile import Fill, PathCount, Profile, RecordProfile
-from freightfeed.shape.baseline import Baseline
-from freightfeed.shape.comparison import Arrived
-from freightfeed.shape.judge import judge
-from tests.shape.carrier import NOW
+from freightfeed.extract.profile import MAX_CODE_VALUES, Fill, PathCount, Profile, RecordProfile
+from freightfeed.shape.baseline import Baseline, Run
+from freightfeed.shape.builder import BaselineBuilder
+from freightfeed.shape.changes import Kind
+from freightfeed.shape.comparison import Arrived, Comparison
+from freightfeed.shape.judge import MAX_CHANGE_TEXT, judge
+from tests.shape.carrier import INVOICE, NOW
 
 
 def ever_new(file, name, types):
@@ -39,3 +41,34 @@ def test_ever_new_names_do_not_grow_a_baseline_past_four_megabytes(newcomer, nam
         ).baseline
         assert len(baseline.model_dump_json().encode()) < 4_000_000
     assert len(baseline.model_dump_json().encode()) > 500_000
+
+
+def test_a_code_list_stops_growing():
+    builder = BaselineBuilder(Baseline())
+    builder.add_counts("codes|", "currency", dict.fromkeys(map(str, range(1000)), 1))
+    assert len(builder.get("counts", "codes|", "currency").values) == 2 * MAX_CODE_VALUES
+
+
+def test_ever_new_signals_do_not_grow_the_evidence_without_end(newcomer):
+    baseline = Baseline()
+    for file in range(60):
+        arrived = Arrived(profile=Profile(), mapping=newcomer.mapping, at=NOW, name=str(file))
+        comparison = Comparison(arrived, baseline)
+        for signal in ("lasting", *(f"{file}.{n}" for n in range(300))):
+            comparison.weigh(signal, Run(0.1))
+            comparison.held.add(signal)
+        comparison.runs["lasting"] = comparison.runs.pop("lasting")
+        comparison.suspect("lasting")
+        baseline = Baseline(evidence=comparison.evidence(is_published=True))
+    evidence = baseline.evidence
+    assert (len(evidence.runs), len(evidence.runs["lasting"].published)) == (2000, 50)
+    assert 6000 <= len(evidence.held) <= 12_000
+
+
+def test_changes_with_long_paths_are_cut_to_fit_in_an_event(carrier):
+    profile = carrier.profile(INVOICE)
+    profile.envelope |= {f"/Batch/{'n' * 5000}{number}": 1 for number in range(200)}
+    file = Arrived(profile=profile, mapping=carrier.mapping, at=NOW)
+    changes = judge(file, carrier.baseline).changes
+    assert {change.kind for change in changes} == {Kind.ADDED}
+    assert sum(len(change.path) for change in changes) <= MAX_CHANGE_TEXT

@@ -9,9 +9,11 @@ import psutil
 import pytest
 
 from freightfeed.delivery.arrival import Arrival
-from freightfeed.errors import ConfigError, Interrupted, Outage
+from freightfeed.errors import ConfigError, Interrupted, Outage, Refusal
 from freightfeed.limits import MIB, Limits
 from freightfeed.sources import Sources, describe, roots
+from freightfeed.sources.fetched import copy_verified
+from freightfeed.sources.store import Stored
 
 SHA256 = hashlib.sha256(b"<a/>").hexdigest()
 
@@ -193,3 +195,23 @@ def test_describe_explains_what_it_cannot_read(uri):
     with pytest.raises(ConfigError) as caught:
         describe(uri)
     assert "hunter2" not in str(caught.value)
+
+
+def test_a_link_that_appears_after_a_uri_was_resolved_is_not_followed(sources, inbox):
+    uri = sources.resolve(str(inbox / "DEMO/b.xml"))
+    (inbox / "DEMO/b.xml").symlink_to(inbox.with_name("inbox-other") / "secret.xml")
+    with pytest.raises(Refusal, match="source_not_allowed"):
+        sources.fetch(uri, Arrival(uri=uri, carrier="A"), lambda: None, is_resolved=True)
+
+
+@pytest.mark.parametrize(
+    ("claimed", "announced", "reason"),
+    [(None, None, "limit_exceeded"), (3, None, "unreadable"), (None, 3, "checksum_mismatch")],
+)
+def test_the_size_that_counts_is_that_of_the_bytes_that_come(claimed, announced, reason):
+    stored = Stored(blocks=iter([b"<a/>"]), size=claimed)
+    limits = Limits(max_file_bytes=4 if claimed or announced else 3)
+    with pytest.raises(Refusal, match=reason):
+        copy_verified(
+            stored, Arrival(uri="a", carrier="A", size=announced), None, limits, lambda: None
+        )

@@ -51,17 +51,15 @@ class Preparation:
         """That of the stored file, once it is fetched."""
         self.began = self.progressed = clock.monotonic()
         self._clock = clock
-        self._lock = threading.Lock()
         self._is_wanted = True
         attempt = replace(attempt, progress=self._progress, on_fetched=self._note_fetched)
         _run_in_thread(partial(self._run, prepare, attempt, on_end))
 
     def close(self) -> None:
         """Let go of its file, now or as soon as its thread notices."""
-        with self._lock:
-            self._is_wanted = False
-            if isinstance(self.result, Prepared):
-                self.result.close()
+        self._is_wanted = False
+        if isinstance(self.result, Prepared):
+            self.result.close()
 
     def _progress(self) -> None:
         if not self._is_wanted:
@@ -85,11 +83,10 @@ class Preparation:
     ) -> None:
         with suppress(Interrupted):
             try:
-                result: Prepared | Outage = prepare(attempt)
+                self.result = prepare(attempt)
             except Outage as outage:  # Copied, to let go of the frames that it holds.
-                result = Outage(outage.dependency, outage.detail, outage.root)
-            with self._lock:
-                self.result = result
+                self.result = Outage(outage.dependency, outage.detail, outage.root)
+            # This and `close` each write before they read, so one of them closes the result.
             if not self._is_wanted:
                 self.close()
         on_end()
