@@ -4,6 +4,7 @@ import os
 import tempfile
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 
 import psutil
 import pytest
@@ -92,9 +93,12 @@ def test_a_link_swapped_in_after_the_check_is_not_followed(
     file = inbox / "DEMO/secret.xml"
     file.write_bytes(b"harmless")
     locate, judged = roots.locate, roots.locate(str(file))
-    monkeypatch.setattr(roots, "locate", lambda uri, **how: locate(uri) if how else judged)
+    monkeypatch.setattr(
+        roots, "locate", lambda uri, **how: locate(uri) if "relative" in how else judged
+    )
     (inbox / link).rename(inbox / "aside")
     (inbox / link).symlink_to(inbox.parent / target)
+    assert sources.resolve(str(file)) == judged.uri
     assert fetch(sources, file) in ("not_found", "source_not_allowed")
 
 
@@ -215,3 +219,28 @@ def test_the_size_that_counts_is_that_of_the_bytes_that_come(claimed, announced,
         copy_verified(
             stored, Arrival(uri="a", carrier="A", size=announced), None, limits, lambda: None
         )
+
+
+def test_a_file_that_is_known_to_be_too_large_is_not_begun():
+    stored = Stored(blocks=iter([b"<a/>"]), size=4)
+    with pytest.raises(Refusal, match="limit_exceeded"):
+        copy_verified(stored, Arrival(uri="a", carrier="A"), None, Limits(max_file_bytes=3), Mock())
+    assert list(stored.blocks) == [b"<a/>"]
+
+
+def test_a_pipe_is_never_opened(sources, inbox, fetch, monkeypatch):
+    os.mkfifo(inbox / "pipe")
+    monkeypatch.setattr(os, "open", opening := Mock(wraps=os.open))
+    assert fetch(sources, inbox / "pipe") == "unreadable"
+    assert "pipe" not in [call.args[0] for call in opening.call_args_list]
+
+
+def test_a_pipe_that_takes_a_files_place_at_the_last_moment_is_not_read(
+    sources, inbox, fetch, monkeypatch
+):
+    os.mkfifo(inbox / "pipe")
+    stat, regular = os.stat, (inbox / "DEMO/a.xml").stat()
+    monkeypatch.setattr(
+        os, "stat", lambda name, **how: regular if name == "pipe" else stat(name, **how)
+    )
+    assert fetch(sources, inbox / "pipe") == "unreadable"

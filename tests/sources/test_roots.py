@@ -102,3 +102,9 @@ def test_a_missing_package_is_named(root, says, monkeypatch):
     monkeypatch.setattr(fsspec, "get_filesystem_class", missing)
     with pytest.raises(ConfigError, match=says):
         Sources([root], None, Limits())
+
+
+@pytest.mark.parametrize("root", ["local:///data", "file://host/data"])
+def test_a_local_root_cannot_be_spelt_as_a_remote_one(root):
+    with pytest.raises(ConfigError, match="must read file:///"):
+        Sources([root], None, Limits())
