@@ -51,7 +51,8 @@ def test_every_command_is_listed_and_has_help(name):
 
 
 def test_the_version_is_shown():
-    assert re.fullmatch(r"freightfeed \d\S+\n", freightfeed("--version").out)
+    result = freightfeed("--version")
+    assert (result.status, bool(re.fullmatch(r"freightfeed \d\S+\n", result.out))) == (0, True)
 
 
 @pytest.mark.parametrize("arguments", [PARSE, ["shape", "show", SAMPLE]])

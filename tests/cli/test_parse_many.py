@@ -94,3 +94,19 @@ def test_an_argument_that_stands_for_nothing_is_a_mistake(folder, tmp_path):
     ]:
         result = parse(*arguments)
         assert (result.status, result.out, problem in result.err) == (2, "", True), result.err
+
+
+def test_an_earlier_output_in_the_folder_is_not_read_even_if_it_is_xml(folder):
+    (folder / "out.xml").write_bytes(batch("old"))
+    parse(folder, "-o", folder / "out.xml", "--jobs", 1)
+    assert "old-0" not in (folder / "out.xml").read_text()
+
+
+def test_a_uri_outside_the_roots_is_a_mistake_that_hides_its_password(folder):
+    result = parse(f"file://user:SECRET@{folder}/a.xml", "--sources", folder / "late")
+    assert (result.status, "SECRET" in result.err) == (2, False)
+
+
+def test_the_summary_shows_only_the_start_of_a_long_invoice_id(tmp_path):
+    (tmp_path / "a.xml").write_bytes(batch("n" * 1000).replace(b"03/", b"13/"))
+    assert f"invoice {'n' * 80} (record 1" in parse(tmp_path / "a.xml").err

@@ -1,6 +1,6 @@
 import sys
 
-from freightfeed.cli.terminal import show_table
+from freightfeed.cli.terminal import show, show_table, tell
 
 
 def test_a_narrow_terminal_does_not_break_up_an_id(capsys, monkeypatch):
@@ -12,3 +12,11 @@ def test_a_narrow_terminal_does_not_break_up_an_id(capsys, monkeypatch):
         "168ad013c3be1cf8e092ce39  a.xml",
         "運賃",
     ]
+
+
+def test_no_control_character_reaches_the_terminal(capsys):
+    show("a\x1b[2J")
+    tell("a\x1b[2J")
+    show_table(["ID"], [["a\x1b[2J\nb"]])
+    out, err = capsys.readouterr()
+    assert ("\x1b" in out + err, out.count("\n")) == (False, 3)

@@ -8,6 +8,7 @@ import pyarrow.parquet
 import pytest
 
 from freightfeed.export.tables import Table, columns
+from freightfeed.json_form import as_json
 from tests.formats.sample import FOLDER, FORMATS
 from tests.harness.commands import freightfeed
 
@@ -109,3 +110,15 @@ def test_a_table_without_rows_still_has_its_columns(export):
 def test_a_table_needs_a_form_that_has_tables(export):
     result = export(invoice(), "--table", "charges")
     assert (result.status, "--table goes with" in result.err) == (2, True)
+
+
+def test_parquet_is_written_in_row_groups_so_that_memory_does_not_grow(export, monkeypatch):
+    monkeypatch.setattr("freightfeed.export.parquet._GROUP_BYTES", 1)
+    data = export(f"<B>{invoice() * 600}</B>", "--format", "parquet").data
+    metadata = pyarrow.parquet.read_metadata(io.BytesIO(data))
+    assert (metadata.num_rows, metadata.num_row_groups > 1) == (600, True)
+
+
+def test_a_value_without_a_json_form_is_not_written_as_null():
+    with pytest.raises(TypeError, match="set has no JSON form"):
+        as_json({"codes": {"a"}})

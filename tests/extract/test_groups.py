@@ -194,3 +194,10 @@ def test_personal_data_stays_out_of_the_profile():
     assert found.only["parties"][0]["name"] == "secret"
     assert "secret" not in repr(found.profile)
     assert "SE" not in repr(found.profile)
+
+
+@pytest.mark.xfail(strict=True, reason="a wrapper within a wrapper hides its members")
+def test_runs_can_be_grouped_by_a_key_in_turn():
+    define = "define: {run: {starts_at: G}, alike: {each: $run, by: G/K}}\n"
+    record = record_of("<G><K>k</K><A>2</A></G>", define + "extra: {a: $alike/G/A}")
+    assert record["extra"] == {"a": "2"}

@@ -1,7 +1,9 @@
-"""The fixed limits and refusals of the pass, which no setting moves."""
+"""The fixed limits and refusals of the containers and of the pass, which no setting moves."""
 
+import gc
 import random
 import threading
+import zipfile
 from io import BytesIO
 from types import SimpleNamespace
 
@@ -9,9 +11,15 @@ import pytest
 
 from freightfeed.errors import Refusal
 from freightfeed.extract import standing, statistics, xml_errors
+from freightfeed.extract.document import XmlDocument
+from freightfeed.extract.format_choice import choose_format
 from freightfeed.extract.profile import MAX_CODE_LENGTH, MAX_CODE_VALUES
 from freightfeed.extract.reader import read_file
+from freightfeed.extract.stream import XmlStream
+from freightfeed.inputs import unpacked
+from freightfeed.inputs.containers import XmlFiles
 from freightfeed.limits import MIB, Limits
+from freightfeed.mapping.registry import load_mapping
 from freightfeed.record.flags import RAW_LENGTH
 from tests.harness.containers import freight_bill, raw_x12, zipped
 from tests.harness.extraction import flags, mapping_of, read, refusal
@@ -171,3 +179,67 @@ def test_only_so_many_skipped_members_are_named_and_only_by_the_end_of_their_nam
     notes = {f"{'n' * 400}{number}.txt": "Hello" for number in range(1100)}
     skipped = read(zipped(notes | {"a.xml": "<I/>"}), PLAIN).profiles.skipped_members
     assert (skipped.count, len(skipped.names), len(skipped.names[0])) == (1100, 1000, 300)
+
+
+def test_a_refusal_names_a_member_only_by_the_end_of_a_long_name():
+    assert len(refusal(zipped({"n" * 5000: "<I>"}), PLAIN).detail) < 500
+
+
+def test_a_skipped_member_is_read_to_its_checksum():
+    file = zipped({"a.xml": "<I/>", "b": "Hello " * 100_000 + "END"}, zipfile.ZIP_STORED)
+    assert "corrupt" in refusal(file.replace(b"END", b"end"), PLAIN).detail
+
+
+def test_unpacked_content_is_not_all_kept_in_memory():
+    starts = []
+    content = unpacked.unpacked(lambda: starts.append(1) or iter([bytes(MIB)] * 8))
+    assert sum(map(len, unpacked.blocks_of(content))) == 8 * MIB
+    content.seek(0)
+    assert len(starts) == 2
+
+
+def test_x12_that_is_translated_again_earns_no_more_cpu_time():
+    sizes, file = [], raw_x12(*[freight_bill("I1")] * 4000).encode()
+    for member in XmlFiles(BytesIO(file), Limits(), sizes.append):
+        length = sum(map(len, unpacked.blocks_of(member.content)))
+        assert sum(map(len, unpacked.blocks_of(member.content))) == length > 2 * MIB
+    assert length <= max(sizes) <= length + len(file)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "problem"),
+    [
+        ("GS*IM", "TA1*IM", "the header before this ST"),
+        ("*P*>~", "*P*~~", "its own two delimiters"),
+    ],
+)
+def test_a_broken_x12_envelope_is_refused(old, new, problem):
+    assert problem in refusal(raw_x12(freight_bill("I1")).replace(old, new), "x12").detail
+
+
+def test_an_x12_count_of_endless_digits_is_a_miscount():
+    file = raw_x12(freight_bill("I1")).replace("GE*1", "GE*" + "1" * 5000)
+    assert "record:miscounted" in flags(read(file, "x12").only)
+
+
+def test_the_root_is_looked_for_only_as_far_as_a_record_may_be_long():
+    content = BytesIO(f"<!--{'x' * MIB}--><I/>".encode())
+    XmlStream(XmlDocument(content), None, Limits(max_record_bytes=1000))
+    assert content.tell() < MIB
+
+
+def test_a_better_format_is_looked_for_only_near_the_first_record(tmp_path):
+    (tmp_path / "A.yaml").write_text(PLAIN.replace("record: I", "record: Other"))
+    (tmp_path / "B.yaml").write_text(PLAIN)
+    (tmp_path / "BOTH.yaml").write_text("formats: [A, B]")
+    formats = load_mapping(tmp_path / "BOTH.yaml").formats
+    for gap, chosen in ((10, "A"), (2 * MIB, "B")):
+        document = XmlDocument(BytesIO(f"<B><I/><X>{'x' * gap}</X><Other/></B>".encode()))
+        assert choose_format(document, formats, Limits()).format == chosen
+
+
+def test_finished_parsers_are_collected_as_documents_go_by(monkeypatch):
+    collections = []
+    monkeypatch.setattr(gc, "collect", lambda: collections.append(1))
+    read("".join(f"<I><N>{number}</N><X>{'x' * MIB}</X></I>" for number in range(6)), PLAIN)
+    assert collections

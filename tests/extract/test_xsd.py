@@ -70,7 +70,10 @@ def test_an_included_file_is_part_of_the_mappings_version(load):
     assert load().version != load(part=PART.replace("integer", "string")).version
 
 
-def test_an_import_that_the_schema_could_do_without_comes_only_from_the_registry(load):
-    part = '<import namespace="urn:other" schemaLocation="../../outside.xsd"/>' + PART
+def test_an_entity_in_an_included_file_comes_only_from_the_registry(load, tmp_path):
+    load()
+    doctype = '<!DOCTYPE schema [<!ENTITY text SYSTEM "../../outside.xsd">]>'
+    note = "<annotation><documentation>&text;</documentation></annotation>"
+    (tmp_path / "my registry/xsd/noted.xsd").write_text(doctype + SCHEMA.format(note + PART))
     with pytest.raises(ConfigError, match="not a file inside the registry"):
-        load(part=part)
+        load("noted.xsd")

@@ -93,6 +93,7 @@ def load(tmp_path):
         ("define: {a: {starts_at: A, by: B}}", "define.a", "needs starts_at"),
         ("define: {a: {start_at: A}}", "define.a.start_at", "starts_at?"),
         ("named_by: {segment: Id}", "named_by.segment", "an attribute"),
+        ("balance: {may_include: [A, B, C, D, E, F, G]}", "balance.may_include", "at most 6"),
         ("balance: {inclues: [A]}", "balance.inclues", "includes?"),
         ("balance: {includes: ['A[']}", "balance.includes.0", "bad XPath"),
         ("  unexplained_amount: A", "fields.unexplained_amount", "unknown key"),
@@ -178,10 +179,9 @@ def test_two_files_for_one_carrier_are_refused(load, tmp_path):
         load(START)
 
 
-def test_the_carriers_folder_is_no_registry(load, tmp_path):
-    load(START)
-    with pytest.raises(ConfigError, match="the folder that holds carriers/"):
-        Registry(tmp_path / "carriers").carrier_files()
+def test_a_registry_without_mappings_is_a_mistake(tmp_path):
+    with pytest.raises(ConfigError, match="no mappings in"):
+        Registry(tmp_path).each_carrier()
 
 
 @pytest.mark.parametrize("levels", [50, 1000])
