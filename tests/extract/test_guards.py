@@ -243,3 +243,8 @@ def test_finished_parsers_are_collected_as_documents_go_by(monkeypatch):
     monkeypatch.setattr(gc, "collect", lambda: collections.append(1))
     read("".join(f"<I><N>{number}</N><X>{'x' * MIB}</X></I>" for number in range(6)), PLAIN)
     assert collections
+
+
+def test_a_record_that_is_too_large_is_named_although_the_parser_has_gone_on():
+    xml = f"<B><I><N>{'x' * 5000}</N></I>{'<I/>' * 1000}</B>"
+    assert refusal(xml, PLAIN, max_message_bytes=3000).detail.startswith("record 1: the encoded")
