@@ -55,7 +55,9 @@ def test_the_version_is_shown():
     assert (result.status, bool(re.fullmatch(r"freightfeed \d\S+\n", result.out))) == (0, True)
 
 
-@pytest.mark.parametrize("arguments", [PARSE, ["shape", "show", SAMPLE]])
+@pytest.mark.parametrize(
+    "arguments", [PARSE, [*PARSE, "-o", "/dev/stdout"], ["shape", "show", SAMPLE]]
+)
 def test_a_closed_pipe_is_silent_and_no_refusal(arguments):
     reader, writer = os.pipe()
     os.close(reader)
