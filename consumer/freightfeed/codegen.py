@@ -17,7 +17,8 @@ Function = Callable[..., Any]
 _Lines = list[Any]
 """Each is a statement, a block's first line with its body, or more lines of the same block."""
 
-_MOST_BLOCKS = 12  # Python takes 20 loops and `try`s within each other.
+# Python takes 20 loops within each other and 200 brackets, and its stack has an end too.
+_MOST_BLOCKS, _MOST_PARTS = 12, 30
 
 
 class Code:
@@ -30,13 +31,20 @@ class Code:
         self._open: list[_Lines] = [[]]
         self._computed: dict[Hashable, tuple[str, _Lines]] = {}
         self._at_start: dict[Hashable, _Lines] = {}
-        self._blocks = 0
+        self._blocks = self._parts = 0
         self._function: Function | None = None
 
     @property
     def is_deep(self) -> bool:
-        """Whether more blocks must go into a function of their own."""
-        return self._blocks >= _MOST_BLOCKS
+        """Whether what is nested further must go into a function of its own."""
+        return self._blocks >= _MOST_BLOCKS or self._parts >= _MOST_PARTS
+
+    def part(self, write: Callable[[], str]) -> str:
+        """The result of `write`, which counts as one level of nesting."""
+        self._parts += 1
+        result = write()
+        self._parts -= 1
+        return result
 
     def constant(self, value: object) -> str:
         """The name under which the function sees this object."""

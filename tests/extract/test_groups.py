@@ -196,14 +196,12 @@ def test_personal_data_stays_out_of_the_profile():
     assert "SE" not in repr(found.profile)
 
 
-@pytest.mark.xfail(strict=True, reason="a wrapper within a wrapper hides its members")
 def test_runs_can_be_grouped_by_a_key_in_turn():
     define = "define: {run: {starts_at: G}, alike: {each: $run, by: G/K}}\n"
     record = record_of("<G><K>k</K><A>2</A></G>", define + "extra: {a: $alike/G/A}")
     assert record["extra"] == {"a": "2"}
 
 
-@pytest.mark.xfail(strict=True, reason="the two have one order, so their addresses decide")
 def test_a_wrapper_always_comes_before_its_first_member():
     mapping = START + "define: {run: {starts_at: N}}\nextra: {last: 'name(($run | N)[2])'}"
     records = "".join(f"<I>{'<X/>' * (number % 7)}<N>1</N></I>" for number in range(300))

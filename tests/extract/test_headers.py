@@ -125,13 +125,11 @@ def test_a_trailer_that_no_path_names_raises_no_doubt():
     assert [(r["account_number"], r["flags"]) for r in found.records] == [("1", [])] * 2
 
 
-@pytest.mark.xfail(strict=True, reason="the record is skipped, and its flag with it")
 def test_a_record_is_not_skipped_because_a_header_was_hidden_from_it():
     found = read("<B><A/><C>CAD</C><I/><A/><I/></B>", FLAT + "\nskip_when: not(../C)")
     assert [flags(record) for record in found.records] == [[], ["record:ambiguous"]]
 
 
-@pytest.mark.xfail(strict=True, reason="the header is hidden without a flag")
 def test_a_hidden_header_is_flagged_although_only_a_wildcard_reads_it():
     wildcard = FLAT.replace("../C", "'../*[@currency]'")
     found = read("<B><A/><C currency=''>CAD</C><I/><A/><I/></B>", wildcard)

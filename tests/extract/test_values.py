@@ -182,7 +182,6 @@ def test_a_prefixed_name_matches_only_its_namespace(source, body, expected, rais
     assert (record["pro_number"], flags(record)) == (expected, raised)
 
 
-@pytest.mark.xfail(strict=True, reason="a step with a prefix does not see through wrappers")
 def test_a_prefixed_generic_name_reaches_through_a_wrapper():
     mapping = """
     record: I
@@ -195,7 +194,6 @@ def test_a_prefixed_generic_name_reaches_through_a_wrapper():
     assert read('<I xmlns="urn:p"><L><S Id="A">1</S></L></I>', mapping).only["invoice_id"] == "1"
 
 
-@pytest.mark.xfail(strict=True, reason="a mark that agrees with the invoice is not collected")
 @pytest.mark.parametrize("convention", ["", "currency_at: '@currency'"])
 def test_a_charge_whose_two_currencies_disagree_is_in_neither(convention):
     mapping = "record: I\nrequired: []\nfields: {currency: {value: EUR}}\n"

@@ -48,7 +48,13 @@ class Kept:
 
 
 class Headers:
-    def __init__(self, names: set[str], choosing_texts: dict[str, set[str]], limits: Limits):
+    def __init__(
+        self,
+        names: set[str],
+        choosing_texts: dict[str, set[str]],
+        limits: Limits,
+        reads_unnamed: bool = False,
+    ) -> None:
         """`names` are those to keep. `choosing_texts` tell headers of one name apart."""
         self.changed = True
         """Whether anything but records has come since `meet_record`."""
@@ -58,6 +64,7 @@ class Headers:
         """About how many bytes are kept."""
         self._limits = limits
         self._names = names
+        self._reads_unnamed = reads_unnamed
         self._choosing_texts = choosing_texts
 
     def open(self, element: Any, parent: Kept | None, is_whole: bool) -> Kept:
@@ -133,7 +140,8 @@ class Headers:
     def _hide(self, kept: Kept, name: str, run: _Run, hint: str) -> None:
         headers = [header for alike in run.pop(name).values() for header in alike]
         inside = (local_name(str(each.tag)) for header in headers for each in header.iter())
-        if not self._names.isdisjoint(inside):  # `*` keeps much that no path reads.
+        # `*` also keeps much that no path reads.
+        if (headers and self._reads_unnamed) or not self._names.isdisjoint(inside):
             kept.doubts[name] = Flagged(FlagCode.AMBIGUOUS, None, hint[:300])
         self._remove(kept, headers)
 

@@ -17,11 +17,13 @@ from freightfeed.extract.surroundings import HeaderNeeds
 from freightfeed.mapping.model import BalanceRules, Definition, group_sources
 from freightfeed.mapping.resolved import Mapping
 from freightfeed.record.balance import ADJUSTMENT, INCLUDES, MAY_INCLUDE, Balance
+from freightfeed.record.currencies import meanings
 from freightfeed.record.defaults import fill_defaults
 from freightfeed.record.flags import Flagged
 from freightfeed.record.invoice import INVOICE, SHIPMENTS
 from freightfeed.record.money import Place, Written, settle
 from freightfeed.record.values import Values, doubt, is_unstated
+from freightfeed.xpath.analysis import end_depth
 from freightfeed.xpath.nodes import Node
 from freightfeed.xpath.types import BOOLEAN, TEXT
 
@@ -68,6 +70,7 @@ class InvoiceReader:
             return language.compiler.compile(language.parse(path), wanted) if path else None
 
         self.skips = compiled(definition.skip_when, BOOLEAN)
+        self.skips_by_header = end_depth(language.parse(definition.skip_when or "."), 0) < 0
         self.is_unreadable = compiled(definition.unreadable_when, BOOLEAN)
         self.record_type = compiled(definition.shape.record_type, TEXT)
 
@@ -77,9 +80,8 @@ class InvoiceReader:
         notes.spellings = {}
         notes.reads_marks = notes.has_written = False
         invoice: Values = self._read(record, found)
-        own = {invoice["currency"]}
         # Amounts were read without their currencies, which matters only if there is a second.
-        if not currencies <= own and not self.currency_marks.marks(currencies) <= own:
+        if currencies and self._has_second_currency(invoice, currencies, notes):
             found, notes.reads_marks = UNWALKED, True
             invoice = self._read(record, found)
         for name, reads in self._adjustments.items():
@@ -95,6 +97,16 @@ class InvoiceReader:
         invoice["flags"] = self._mapped.finish(invoice)
         invoice[SPELLINGS] = notes.spellings
         return invoice
+
+    def _has_second_currency(self, invoice: Values, texts: set[str], notes: Notes) -> bool:
+        own = invoice["currency"]
+        if texts != {own} and not self.currency_marks.marks(texts) <= {own}:
+            return True
+        for values, field in self._mapped.money(invoice) if notes.has_written else ():
+            amount = values[field.name]
+            if type(amount) is Written and not all(own in meanings(m) for m in amount.marks):
+                return True
+        return False
 
     def _money(self, invoice: Values) -> list[Place]:
         adjustments = (member for name in self._adjustments for member in invoice[name])

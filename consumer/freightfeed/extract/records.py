@@ -97,7 +97,10 @@ class Records:
         self, node: Node, place: PathNode, miscounts: list[etree._Element]
     ) -> Values | None:
         reader, record = self._reader, node.element
-        skipped = reader.skips is not None and bool(reader.skips(node))
+        doubts = self._around.headers.doubts if self._around.headers else []
+        # With a header hidden, `skip_when` may be wrong, and a skipped record could not say so.
+        can_skip = not (doubts and reader.skips_by_header)
+        skipped = reader.skips is not None and can_skip and bool(reader.skips(node))
         if self._observer:
             self._observer(self.mapping, node, skipped)
         if skipped and reader.is_unreadable and reader.is_unreadable(node):
@@ -116,8 +119,7 @@ class Records:
         found = self._walker.walk(record, root)
         invoice = reader.read(node, found, self._walker.currencies, self._scac)
         flags = [Flagged(FlagCode.MISCOUNTED, None, (note.text or "")[:200]) for note in miscounts]
-        if self._around.headers:
-            flags += self._around.headers.doubts
+        flags += doubts
         if self._namespaces and (flag := self._namespace_flag(record)):
             flags.append(flag)
         if flags:

@@ -9,7 +9,7 @@ from freightfeed.extract.headers import Headers, Kept
 from freightfeed.extract.notes import Notes
 from freightfeed.limits import Limits
 from freightfeed.mapping.resolved import Mapping
-from freightfeed.xpath.analysis import choosing_texts, element_names, uses_record
+from freightfeed.xpath.analysis import choosing_texts, element_names, ends_in_wildcard, uses_record
 from freightfeed.xpath.nodes import Naming, Node, Nodes, Tree, node_of, root_node
 
 
@@ -19,6 +19,8 @@ class HeaderNeeds:
 
     names: set[str] = field(default_factory=set)
     choosing_texts: dict[str, set[str]] = field(default_factory=dict)
+    reads_unnamed: bool = False
+    """A path may read a header that none of `names` is in."""
     returns_to_record: bool = False
     """A path may come down to the record again, which must then stand among the headers."""
     asks_of_record: bool = False
@@ -31,6 +33,7 @@ class HeaderNeeds:
         needs = cls()
         for path in outward:
             needs.names |= element_names(path.tree)
+            needs.reads_unnamed |= ends_in_wildcard(path.tree)
             needs.asks_of_record |= uses_record(path.tree)
             for name, text in choosing_texts(path.tree, path.is_condition):
                 needs.choosing_texts.setdefault(name, set()).add(text.strip().upper())
@@ -45,7 +48,11 @@ class Surroundings:
     def __init__(
         self, needs: HeaderNeeds | None, naming: Naming, limits: Limits, notes: Notes
     ) -> None:
-        self.headers = Headers(needs.names, needs.choosing_texts, limits) if needs else None
+        self.headers = (
+            Headers(needs.names, needs.choosing_texts, limits, needs.reads_unnamed)
+            if needs
+            else None
+        )
         self._needs = needs or HeaderNeeds()
         self._own = Tree(naming, notes)
         self._outer = Tree(naming, notes)

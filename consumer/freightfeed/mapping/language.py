@@ -8,7 +8,9 @@ from freightfeed.mapping.tables import code_reader, word_reader
 from freightfeed.xpath.compiler import Compiler
 from freightfeed.xpath.nodes import Naming
 from freightfeed.xpath.parser import nodes_only, parse, value_only
-from freightfeed.xpath.syntax import Alike, Expression, FirstOf, Runs
+from freightfeed.xpath.syntax import Alike, Expression, FirstOf, Operation, Part, Runs, parts_in
+
+_MOST_LEVELS = 150
 
 
 @lru_cache(maxsize=64)
@@ -50,7 +52,10 @@ class Language:
             if name in self._being_defined:
                 raise ValueError(f"${name} is defined by itself")
             self._being_defined.add(name)
-            self._defined[name] = self._parse_definition(self.definition.define[name])
+            tree = self._parse_definition(self.definition.define[name])
+            if _levels(tree) > _MOST_LEVELS:
+                raise ValueError("it is nested too deeply")
+            self._defined[name] = tree
         return self._defined[name]
 
     def _parse_definition(self, written: str | list[str] | Wrapping) -> Expression:
@@ -74,3 +79,9 @@ class Language:
             reader = word_reader if function == "words" else code_reader
             self._tables[function, name] = reader(self.definition.lookups[name])
         return self._tables[function, name]
+
+
+@lru_cache(maxsize=1024)
+def _levels(tree: Part) -> int:
+    """Names that are defined by each other can nest deeper than any one path. `a or b` is flat."""
+    return max(map(_levels, parts_in(tree)), default=0) + (not isinstance(tree, Operation))

@@ -39,6 +39,8 @@ def on_axis(step: Step, namespaces: dict[str, str], keep: Filter | None) -> Sele
         return _sideways(step.axis, lambda alone: Shared(chosen(among(alone[0]))))
     if step.axis in ("parent", "record") and not (fits or keep):
         return _parent if step.axis == "parent" else _record
+    if step.axis == "child" and step.name[-1] not in "*)":  # The index sees through wrappers.
+        return lambda node: chosen(node.index().get(step.name, NONE))
     from_here: dict[str, Select] = {
         "child": lambda node: chosen(inside(node)),
         "attribute": lambda node: chosen(node.attributes()),

@@ -5,7 +5,7 @@ tree's value. `at` is the variable that holds the node from which the tree is ev
 """
 
 from collections.abc import Callable, Iterable
-from functools import partial, reduce
+from functools import partial
 from itertools import product
 from typing import Any
 
@@ -60,7 +60,7 @@ class Compiler:
     def write(self, code: Code, tree: Expression, wanted: str, at: str = NODE) -> str:
         if code.is_deep:
             return code.variable(f"{code.lazy(partial(self.compile, tree, wanted))}({at})")
-        write = partial(self._write, code, tree, at)
+        write = partial(code.part, partial(self._write, code, tree, at))
         is_constant = isinstance(tree, Literal | Number)
         value = code.once(tree, write) if at == NODE and not is_constant else write()
         convert = CONVERSIONS.get((type_of(tree), wanted))
@@ -239,4 +239,10 @@ def _split(comparison: Operation) -> Expression | None:
     sides = (comparison.left, comparison.right)
     options = (side.options if isinstance(side, Union) else (side,) for side in sides)
     each = [Operation(comparison.operator, left, right) for left, right in product(*options)]
-    return reduce(partial(Operation, "or"), each) if len(each) > 1 else None
+    return _any_of(each) if len(each) > 1 else None
+
+
+def _any_of(tests: list[Operation]) -> Operation:
+    """As a balanced tree, since two long unions make very many."""
+    half = len(tests) // 2
+    return Operation("or", _any_of(tests[:half]), _any_of(tests[half:])) if half else tests[0]

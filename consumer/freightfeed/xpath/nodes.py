@@ -300,6 +300,6 @@ class Text(_Leaf):
 
 
 def in_order(nodes: Iterable[Node]) -> Nodes:
-    """Distinct, and in document order."""
-    ordered = sorted(set(nodes), key=ORDER)
+    """Distinct, and in document order. A wrapper and its first member stay as they are given."""
+    ordered = sorted(dict.fromkeys(nodes), key=ORDER)
     return ordered[0].alone() if len(ordered) == 1 else ordered

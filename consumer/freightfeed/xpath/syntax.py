@@ -116,14 +116,18 @@ Part: TypeAlias = Expression | Step | Nested
 HERE = Path((Step("self"),))
 
 
+def parts_in(tree: Part) -> list[Part]:
+    """Those that are directly within it."""
+    values = (v if isinstance(v, tuple) else (v,) for v in tree.contents.values())
+    return [inner for some in values for inner in some if isinstance(inner, Part)]
+
+
 @lru_cache(maxsize=16384)
 def parts(tree: Part) -> tuple[Part, ...]:
     """The tree and everything in it."""
     found = [tree]
-    for value in tree.contents.values():
-        for inner in value if isinstance(value, tuple) else (value,):
-            if isinstance(inner, Part):
-                found += parts(inner)
+    for inner in parts_in(tree):
+        found += parts(inner)
     return tuple(found)
 
 

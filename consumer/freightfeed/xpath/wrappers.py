@@ -56,4 +56,5 @@ def _wrapped(members: list[Node]) -> Node:
     parent = first.parent
     while parent and parent.name in first.tree.see_through:
         parent = parent.parent
-    return Wrapper(members, parent, first.order)
+    flat = [each for m in members for each in (m.members if type(m) is Wrapper else [m])]
+    return Wrapper(flat, parent, first.order)
