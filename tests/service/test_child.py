@@ -1,6 +1,7 @@
 """A child's own limits, with the child in this process and no limit really set."""
 
 import gzip
+import pickle
 import resource
 import signal
 import tempfile
@@ -23,7 +24,7 @@ def read(monkeypatch):
         asked, seen = job(content), SimpleNamespace(limits={}, masks=[])
 
         def send(message):
-            seen.answer = message
+            seen.answer = pickle.loads(message)
             seen.masks.append(signal.pthread_sigmask(signal.SIG_BLOCK, ()))
 
         texts = {asked.mapping.version: [asked.mapping.text]}
@@ -32,7 +33,7 @@ def read(monkeypatch):
         monkeypatch.setattr(child, "_limit", seen.limits.__setitem__)
         monkeypatch.setattr(tempfile, "tempdir", tempfile.tempdir)  # The child sets it.
         with pytest.raises(EOFError):
-            child.Child(SimpleNamespace(recv=Mock(side_effect=messages), send=send)).serve()
+            child.Child(SimpleNamespace(recv=Mock(side_effect=messages), send_bytes=send)).serve()
         return seen
 
     return read
@@ -52,3 +53,14 @@ def test_a_file_that_must_be_quick_is_given_back_if_it_unpacks_to_much(read, mon
     content = gzip.compress(batch("a") + b"\n" * 2 * MIB)
     assert read(content, only_if_quick=True).answer.result is None
     assert read(content).answer.result.records
+
+
+def test_profiles_share_their_paths_in_the_parent_unless_there_are_very_many(read):
+    def paths(name, count):
+        content = batch(name, 1, extra="".join(f"<N{number}/>" for number in range(count)))
+        [seen] = read(content).answer.result.by_format[None].types.values()
+        return seen.paths
+
+    assert paths("a", 1) is paths("a", 1)
+    first, second = paths("a", 1000), paths("a", 1000)
+    assert first == second and first is not second

@@ -29,6 +29,7 @@ from freightfeed.record.encoding import InvoiceEncoder
 from freightfeed.record.values import Values
 from freightfeed.service.lifetime import end_with_parent
 from freightfeed.service.messages import ALIVE, Answer, FileToRead, Request, Setup
+from freightfeed.service.pickling import pickled
 
 QUICK_BYTES, QUICK_SECONDS = MIB, 0.5
 """A file that unpacks to more, or takes more CPU time, is not quick."""
@@ -134,7 +135,7 @@ class Child:
         """The timers' handlers send or raise, and either would break a message in two."""
         try:
             signal.pthread_sigmask(signal.SIG_BLOCK, _TIMERS)
-            self._parent.send(message)
+            self._parent.send_bytes(pickled(message))
         finally:
             signal.pthread_sigmask(signal.SIG_UNBLOCK, _TIMERS)
 
