@@ -4,7 +4,7 @@
 
 - `commands` and `previous_release` time `freightfeed parse` as a process (`timing`), beside the
   usual lxml `recipe`, `other_readers`, and an earlier release.
-- `core` times the streaming pass alone, to show that it is linear.
+- `linearity` times the `streaming_pass` alone, to show that it is linear.
 - `service` and `console` run against a real broker.
 
 `make simulate` measures shape detection. `feed_trials` runs the XML stories of `feeds` and

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import commands, console, core, previous_release, service
+from benchmarks import commands, console, linearity, previous_release, service
 from freightfeed.extract.reader import collect_rarely
 from tests.harness.broker import Cluster
 
@@ -60,7 +60,7 @@ def main():
     for name in filter(PARSE_PARTS.get, parts):
         PARSE_PARTS[name](arguments.scale, arguments.also, arguments.rounds)
     if "linearity" in parts:
-        core.linearity(arguments.scale)
+        linearity.linearity(arguments.scale)
     if with_broker := list(filter(BROKER_PARTS.get, parts)):
         with TemporaryDirectory() as folder, Cluster(folder, heap="1g") as cluster:
             for name in with_broker:

@@ -10,7 +10,7 @@ from freightfeed.extract.reader import read_file
 from freightfeed.limits import Limits
 from freightfeed.mapping.registry import Registry
 from freightfeed.shape.baseline import Baseline
-from freightfeed.shape.comparison import Arrived
+from freightfeed.shape.comparison import FileToJudge
 from freightfeed.shape.judge import judge
 from tests.harness.programs import CHECKOUT
 
@@ -49,7 +49,9 @@ def trial(name, seed):
         profile = read_file(
             io.BytesIO(file.xml().encode()), _mapping(), Limits(), invoices.extend
         ).by_format[None]
-        verdict = judge(Arrived(profile=profile, mapping=_mapping(), at=file.arrived_at), baseline)
+        verdict = judge(
+            FileToJudge(profile=profile, mapping=_mapping(), at=file.arrived_at), baseline
+        )
         baseline = verdict.baseline
         score.add(file, verdict.action != "hold", any(invoice["flags"] for invoice in invoices))
     return score

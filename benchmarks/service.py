@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 import psutil
 from confluent_kafka import Consumer, TopicPartition
 
-from benchmarks import contenders, core, workloads
+from benchmarks import linearity, streaming_pass, workloads
 from freightfeed.kafka.router import partition_of
 from freightfeed.subscriber import Decoder
 from tests.harness.batches import END, START, batch, invoice
@@ -127,7 +127,7 @@ def large_file(cluster, scale, rounds=11):
     with running(cluster, "DEMO") as bench:
         runs = [
             (
-                core.seconds(contenders.freightfeed, workload),
+                linearity.seconds(streaming_pass.read, workload),
                 bench.run(bench.store(workload.files))[1],
             )
             for _ in range(rounds)

@@ -19,7 +19,7 @@ from benchmarks.shape_feed import MAPPING, RandomFeed
 from freightfeed.extract.profile import Profile
 from freightfeed.shape.baseline import Baseline
 from freightfeed.shape.changes import Kind
-from freightfeed.shape.comparison import Arrived
+from freightfeed.shape.comparison import FileToJudge
 from freightfeed.shape.judge import Verdict, judge
 from freightfeed.shape.sizes import BATCH
 
@@ -97,7 +97,7 @@ UNEVEN = {
 
 
 def _judge(profile: Profile, baseline: Baseline) -> Verdict:
-    return judge(Arrived(profile=profile, mapping=MAPPING, at=NOW), baseline)
+    return judge(FileToJudge(profile=profile, mapping=MAPPING, at=NOW), baseline)
 
 
 def _size(random: Random, invoices: int) -> int:

@@ -10,7 +10,7 @@ from freightfeed.cli.main import app
 from freightfeed.clock import Clock
 from freightfeed.errors import Reason
 from freightfeed.metrics import Metrics
-from freightfeed.service.watch.monitor import Monitor
+from freightfeed.watch.monitor import Monitor
 from tests.harness.programs import CHECKOUT
 from tests.references import pages
 

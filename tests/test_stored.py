@@ -19,19 +19,19 @@ from freightfeed.avro.schemas import SCHEMA_OF_TOPIC
 from freightfeed.delivery import entries
 from freightfeed.delivery.backup import Backup
 from freightfeed.delivery.duplicates import original_of
-from freightfeed.delivery.entries import Entry, Layout, Result, Waiting
+from freightfeed.delivery.entries import Entry, Result, TopicLayout, Waiting
 from freightfeed.delivery.identity import delivery_id
 from freightfeed.delivery.ledger import Ledger
 from freightfeed.delivery.work import WORK_ITEM
 from freightfeed.kafka.layout import IMPORT, ImportMark
 from freightfeed.kafka.router import partition_of
 from freightfeed.mapping.registry import Registry
-from freightfeed.service.watch import entries as watched
 from freightfeed.shape.baseline import Baseline
-from freightfeed.shape.comparison import Arrived
+from freightfeed.shape.comparison import FileToJudge
 from freightfeed.shape.judge import judge
 from freightfeed.subscriber import Decoder
-from tests.harness.extraction import mapping_of, read
+from freightfeed.watch import entries as watched
+from tests.harness.extraction import mapping_of, mappings_in, read
 from tests.harness.programs import CHECKOUT
 
 VERSIONS = re.findall(r"^## (\d+\.\d+\.\d+)$", (CHECKOUT / "CHANGELOG.md").read_text(), re.M)
@@ -86,7 +86,7 @@ def assert_state_opens_whole(key, stored, ledger):
         assert_migrated(stored, ledger.get(key, Baseline))
     elif key.startswith(entries.WATCHED):
         assert_keeps(stored, json.loads(watched.dump(watched.load(key, value))))
-    elif model := {entries.LAYOUT: Layout, IMPORT: ImportMark}.get(key):
+    elif model := {entries.LAYOUT: TopicLayout, IMPORT: ImportMark}.get(key):
         assert_keeps(stored, json.loads(model.model_validate_json(value).dump()))
     else:
         models = {entries.RESULT: Result, entries.WAITING: Waiting}
@@ -167,7 +167,7 @@ def test_a_baseline_holds_no_file_like_those_that_it_was_learned_from(release, n
     mapping = mapping_of(f"extends: {name}\nshape: {{changes: {{new_code: {{action: hold}}}}}}")
     profile = read((release / "learned" / f"{name}.xml").read_bytes(), mapping).profile
     baseline = Baseline.model_validate_json((release / "learned" / f"{name}.json").read_bytes())
-    file = Arrived(profile=profile, mapping=mapping, at=datetime(2026, 3, 5, tzinfo=UTC))
+    file = FileToJudge(profile=profile, mapping=mapping, at=datetime(2026, 3, 5, tzinfo=UTC))
     for _ in range(1001):
         verdict = judge(file, baseline)
         assert verdict.changes == ()
@@ -181,7 +181,7 @@ def verdicts_after_the_upgrade(feed, skipped):
     baseline = Baseline.model_validate_json((FIRST / "learned" / "DEMO.json").read_bytes())
     for file in islice(feed.files(1), skipped, None):
         profile = read(file.xml().encode(), mapping).profile
-        verdict = judge(Arrived(profile=profile, mapping=mapping, at=file.arrived_at), baseline)
+        verdict = judge(FileToJudge(profile=profile, mapping=mapping, at=file.arrived_at), baseline)
         baseline = verdict.baseline
         yield bool(file.wrong), verdict.action == "hold"
 
@@ -212,5 +212,5 @@ def test_the_first_releases_baseline_learns_the_new_evidence_from_the_next_files
 @each_release
 def test_mappings_load_and_carriers_stay_on_their_partitions(release):
     registry, names = Registry(release), {path.stem for path in (release / "carriers").iterdir()}
-    assert {registry.find(name).name for name in registry.carriers()} == names
+    assert {registry.find(name).name for name in mappings_in(registry.folder)} == names
     assert {name: partition_of(name, 1000) for name in names & PLACES.keys()} == PLACES

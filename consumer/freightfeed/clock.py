@@ -4,7 +4,7 @@ import time
 from datetime import UTC, datetime
 
 
-def moment(time: datetime) -> str:
+def iso_time(time: datetime) -> str:
     return f"{time.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
 
 

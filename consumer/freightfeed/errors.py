@@ -40,7 +40,7 @@ class Refusal(Exception):
         self.invoice_ids = invoice_ids
         """The first and last read before the fault. They are the file's text: never log them."""
 
-    def bare(self) -> "Refusal":
+    def without_traceback(self) -> "Refusal":
         """A copy without the traceback, whose frames would keep the file's data in memory."""
         return Refusal(self.reason, self.detail, self.invoice_ids)
 

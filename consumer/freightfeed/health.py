@@ -12,7 +12,7 @@ from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4, generate_late
 from freightfeed.clock import Clock
 from freightfeed.errors import ConfigError, Dependency, Outage
 from freightfeed.logs import log
-from freightfeed.metrics import DEPENDENCY_UP, ROOT_UP, Metrics, Reading
+from freightfeed.metrics import DEPENDENCY_UP, ROOT_UP, Metrics, Sample
 
 
 class Health:
@@ -84,7 +84,7 @@ class Health:
         failing = set().union(*self._failing.copy().values())
         return {dependency for dependency, _ in failing}, {root for _, root in failing}
 
-    def _readings(self) -> Iterator[Reading]:
+    def _readings(self) -> Iterator[Sample]:
         dependencies, roots = self._all_failing()
         for dependency in get_args(Dependency):
             yield DEPENDENCY_UP, (dependency,), float(dependency not in dependencies)

@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 
-def spelt(value: Any) -> str:
+def as_text(value: Any) -> str:
     if isinstance(value, Decimal):
         whole, _, fraction = f"{value:f}".partition(".")
         return f"{whole}.{fraction.rstrip('0').ljust(2, '0')}"
@@ -19,4 +19,4 @@ def spelt(value: Any) -> str:
 
 def as_json(data: Any, indent: int | None = None) -> str:
     """ASCII only, so that no text in it can act on a terminal."""
-    return json.dumps(data, default=spelt, indent=indent)
+    return json.dumps(data, default=as_text, indent=indent)

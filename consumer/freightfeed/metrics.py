@@ -17,7 +17,7 @@ from prometheus_client import (
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from freightfeed.delivery.outcome import Outcome
+from freightfeed.delivery.entries import Outcome
 from freightfeed.delivery.totals import Count
 from freightfeed.errors import Dependency, Reason
 from freightfeed.record.flags import FlagCode
@@ -38,7 +38,7 @@ class Gauge:
     kind: Literal["gauge", "counter"] = "gauge"
 
 
-Reading = tuple[Gauge, tuple[str, ...], float]
+Sample = tuple[Gauge, tuple[str, ...], float]
 
 OPEN = Gauge(
     "freightfeed_open_deliveries",
@@ -171,7 +171,7 @@ class Metrics(Collector):
     def __init__(self, carriers: Iterable[str]) -> None:
         disable_created_metrics()  # type: ignore[no-untyped-call]
         self.registry = CollectorRegistry()
-        self.gauge_sources: list[Callable[[], Iterable[Reading]]] = []
+        self.gauge_sources: list[Callable[[], Iterable[Sample]]] = []
         self.carriers: frozenset[str] = frozenset()
         self.counted = {
             each.name: self._counter(

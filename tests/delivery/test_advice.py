@@ -6,8 +6,7 @@ import pytest
 
 from freightfeed.delivery.advice import first_thing, next_steps, steps_for_all
 from freightfeed.delivery.causes import by_cause
-from freightfeed.delivery.entries import Delivery, Entry
-from freightfeed.delivery.outcome import Outcome
+from freightfeed.delivery.entries import Delivery, Entry, Outcome
 from freightfeed.delivery.wording import duration, what_happened, why
 from freightfeed.errors import Reason
 from tests.harness import programs

@@ -6,20 +6,22 @@ from io import BytesIO
 import pytest
 
 from freightfeed.delivery.arrival import Arrival
-from freightfeed.delivery.backup import Backup, Header, Kept, Progress, write_backup
+from freightfeed.delivery.backup import Backup, ExportedMessage, Header, TopicProgress, write_backup
 from freightfeed.delivery.entries import Delivery, Entry
 from freightfeed.delivery.restoring import caught_up, is_spent
 from freightfeed.errors import ConfigError
 
 NOON = datetime(2026, 3, 4, 12, tzinfo=UTC)
 MESSAGES = [
-    Kept(topic="state", key="delivery/a\n", carrier="DEMO", partition=1, value=b'{"new": 1}'),
-    Kept(topic="arrivals", key="", partition=0, timestamp=5, value=bytes(range(256))),
+    ExportedMessage(
+        topic="state", key="delivery/a\n", carrier="DEMO", partition=1, value=b'{"new": 1}'
+    ),
+    ExportedMessage(topic="arrivals", key="", partition=0, timestamp=5, value=bytes(range(256))),
 ]
 
 
 def exported(**more):
-    file, progress = BytesIO(), Progress(offsets={0: 3})
+    file, progress = BytesIO(), TopicProgress(offsets={0: 3})
     facts = {"prefix": "freight", "taken_at": NOON, "was_running": False}
     write_backup(file, Header(arrivals=progress, deliveries=progress, **facts, **more), MESSAGES)
     return file.getvalue()

@@ -5,12 +5,11 @@ import shutil
 import pytest
 
 from freightfeed.errors import ConfigError
-from freightfeed.mapping.registry import Registry
 from tests.formats.edi import interchange
 from tests.formats.sample import sample
 from tests.harness.batches import batch
 from tests.harness.containers import freight_bill, raw_x12, zipped
-from tests.harness.extraction import read, refusal
+from tests.harness.extraction import mappings_in, read, refusal
 from tests.harness.programs import CHECKOUT
 
 X12 = raw_x12(freight_bill("I1")).encode()
@@ -25,7 +24,7 @@ def carrier(tmp_path, desk):
 
     def deploy(text):
         (folder / "ACME.yaml").write_text(text)
-        desk.carriers.mappings.update(Registry(folder.parent).carriers())
+        desk.carriers.mappings.update(mappings_in(folder.parent))
         return desk.carriers.mappings["ACME"]
 
     return deploy

@@ -9,15 +9,15 @@ from freightfeed.clock import Clock
 from freightfeed.delivery import entries
 from freightfeed.delivery.arrival import Arrival
 from freightfeed.delivery.decide import decide, order_for
+from freightfeed.delivery.dry_run import read_job
+from freightfeed.delivery.entries import Outcome
 from freightfeed.delivery.ledger import Ledger
 from freightfeed.delivery.local import decoded
-from freightfeed.delivery.outcome import Outcome
-from freightfeed.delivery.outcomes import State
+from freightfeed.delivery.outcome_effects import State
 from freightfeed.delivery.prepare import Attempt, Preparer
 from freightfeed.delivery.work import Announced, Command, Decision
 from freightfeed.limits import Limits
 from freightfeed.mapping.registry import Registry
-from freightfeed.onboarding.rehearsal import read_job
 from freightfeed.settings import Settings
 from freightfeed.sources import Sources
 from tests.harness.extraction import mapping_of

@@ -10,10 +10,10 @@ from textwrap import dedent
 import pytest
 
 from freightfeed.delivery.local import extract
-from freightfeed.errors import Refusal
+from freightfeed.errors import ConfigError, Refusal
 from freightfeed.extract.profile import Profiles
 from freightfeed.limits import Limits
-from freightfeed.mapping.registry import built_in_formats, load_mapping
+from freightfeed.mapping.registry import Registry, built_in_formats, load_mapping
 
 
 @dataclass
@@ -76,3 +76,11 @@ def charges(record, *fields):
 def kilograms(mass):
     """What `weight_lbs` should be."""
     return pytest.approx(mass / 0.45359237)
+
+
+def mappings_in(folder):
+    """Every carrier's in a registry. One that does not load is a ConfigError."""
+    found = Registry(folder).each_carrier()
+    for problem in found.broken.values():
+        raise ConfigError(problem)
+    return found.mappings

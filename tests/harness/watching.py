@@ -7,7 +7,7 @@ import time
 
 from freightfeed.kafka.admin import Admin
 from freightfeed.kafka.clients import Clients
-from freightfeed.kafka.reading import read_whole
+from freightfeed.kafka.topic_reader import read_whole
 from freightfeed.settings import Settings
 from tests.harness.deployment import Replica
 

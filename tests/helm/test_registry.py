@@ -5,11 +5,11 @@ import tarfile
 
 import pytest
 
-from freightfeed.mapping.registry import Registry
 from tests.harness import programs
 from tests.harness.batches import batch
 from tests.harness.commands import freightfeed
 from tests.harness.deployment import wait_for
+from tests.harness.extraction import mappings_in
 from tests.helm.chart import copy_with_registry, example, find, helm, hooks, render, values_on
 from tests.helm.kubelet import Pod
 
@@ -46,7 +46,7 @@ def edit(file, old, new):
 
 def await_mappings(replica, registry):
     """Until it runs these versions, and no other carrier."""
-    wanted = Registry(registry).carriers()
+    wanted = mappings_in(registry)
     wait_for(
         lambda: (
             all(

@@ -16,8 +16,8 @@ from confluent_kafka import Producer
 from freightfeed.delivery.entries import Totals
 from freightfeed.kafka.admin import Admin
 from freightfeed.kafka.clients import Clients
-from freightfeed.kafka.reading import key_of, read_settled
 from freightfeed.kafka.router import partition_of
+from freightfeed.kafka.topic_reader import key_of, read_settled
 from freightfeed.settings import Settings
 from tests.harness.batches import batch
 from tests.harness.deployment import Deployment, wait_for

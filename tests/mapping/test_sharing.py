@@ -4,9 +4,9 @@ import pytest
 
 from freightfeed.errors import ConfigError
 from freightfeed.extract.invoice import reader_for
-from freightfeed.mapping.registry import Registry, load_mapping
+from freightfeed.mapping.registry import load_mapping
 from freightfeed.mapping.source_checks import SourceChecker
-from tests.harness.extraction import flags, read
+from tests.harness.extraction import flags, mappings_in, read
 
 OWN_LINES = [
     "",
@@ -29,7 +29,7 @@ def load(tmp_path):
         (tmp_path / "carriers").mkdir(exist_ok=True)
         for number, text in enumerate(texts):
             (tmp_path / "carriers" / f"C{number:03}.yaml").write_text(text)
-        return list(Registry(tmp_path).carriers().values())
+        return list(mappings_in(tmp_path).values())
 
     return load
 

@@ -8,7 +8,7 @@ from freightfeed.limits import Limits
 from freightfeed.mapping.registry import load_mapping
 from freightfeed.shape.accept import accept
 from freightfeed.shape.baseline import Baseline, Evidence
-from freightfeed.shape.comparison import Arrived
+from freightfeed.shape.comparison import FileToJudge
 from freightfeed.shape.judge import judge
 
 NOW = datetime(2026, 3, 4, tzinfo=UTC)
@@ -89,7 +89,7 @@ class Carrier:
 
     def arrived(self, xml, seen_before=False):
         self.sent += 1
-        return Arrived(
+        return FileToJudge(
             profile=self.profile(xml),
             mapping=self.mapping,
             at=self.now,

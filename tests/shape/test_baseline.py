@@ -6,7 +6,7 @@ from freightfeed.extract.profile import MAX_CODE_VALUES, Fill, PathCount, Profil
 from freightfeed.shape.baseline import Baseline, Run
 from freightfeed.shape.builder import BaselineBuilder
 from freightfeed.shape.changes import Kind
-from freightfeed.shape.comparison import Arrived, Comparison
+from freightfeed.shape.comparison import Comparison, FileToJudge
 from freightfeed.shape.judge import MAX_CHANGE_TEXT, judge
 from tests.shape.carrier import INVOICE, NOW
 
@@ -37,7 +37,7 @@ def test_ever_new_names_do_not_grow_a_baseline_past_four_megabytes(newcomer, nam
     for file in range(16):
         profile = ever_new(file // 2, name, types)
         baseline = judge(
-            Arrived(profile=profile, mapping=newcomer.mapping, at=NOW), baseline
+            FileToJudge(profile=profile, mapping=newcomer.mapping, at=NOW), baseline
         ).baseline
         assert len(baseline.model_dump_json().encode()) < 4_000_000
     assert len(baseline.model_dump_json().encode()) > 500_000
@@ -52,7 +52,7 @@ def test_a_code_list_stops_growing():
 def test_ever_new_signals_do_not_grow_the_evidence_without_end(newcomer):
     baseline = Baseline()
     for file in range(60):
-        arrived = Arrived(profile=Profile(), mapping=newcomer.mapping, at=NOW, name=str(file))
+        arrived = FileToJudge(profile=Profile(), mapping=newcomer.mapping, at=NOW, name=str(file))
         comparison = Comparison(arrived, baseline)
         for signal in ("lasting", *(f"{file}.{n}" for n in range(300))):
             comparison.weigh(signal, Run(0.1))
@@ -68,7 +68,7 @@ def test_ever_new_signals_do_not_grow_the_evidence_without_end(newcomer):
 def test_changes_with_long_paths_are_cut_to_fit_in_an_event(carrier):
     profile = carrier.profile(INVOICE)
     profile.envelope |= {f"/Batch/{'n' * 5000}{number}": 1 for number in range(200)}
-    file = Arrived(profile=profile, mapping=carrier.mapping, at=NOW)
+    file = FileToJudge(profile=profile, mapping=carrier.mapping, at=NOW)
     changes = judge(file, carrier.baseline).changes
     assert {change.kind for change in changes} == {Kind.ADDED}
     assert sum(len(change.path) for change in changes) <= MAX_CHANGE_TEXT

@@ -9,7 +9,7 @@ from freightfeed.extract.reader import profile_file
 from freightfeed.limits import Limits
 from freightfeed.mapping.registry import Registry
 from freightfeed.shape.baseline import Baseline
-from freightfeed.shape.comparison import Arrived
+from freightfeed.shape.comparison import FileToJudge
 from freightfeed.shape.judge import MAX_CHANGES, judge
 from tests.shape.carrier import INVOICE, NOW, TERMS, batch, invoice, listed
 
@@ -54,7 +54,7 @@ def test_a_learned_baseline_does_not_follow_published_files(carrier):
 
 def test_a_file_without_records_changes_nothing(carrier):
     verdict = judge(
-        Arrived(profile=Profile(skipped=3), mapping=carrier.mapping, at=NOW), carrier.baseline
+        FileToJudge(profile=Profile(skipped=3), mapping=carrier.mapping, at=NOW), carrier.baseline
     )
     assert (verdict.action, verdict.baseline) == ("unchanged", carrier.baseline)
 
@@ -195,7 +195,7 @@ def test_consecutive_public_ubl_invoices_are_never_held(tmp_path):
     for seed in range(5):
         baseline = Baseline()
         for profile in profiles:
-            verdict = judge(Arrived(profile=profile, mapping=mapping, at=NOW), baseline)
+            verdict = judge(FileToJudge(profile=profile, mapping=mapping, at=NOW), baseline)
             assert verdict.action != "hold", listed(verdict)
             baseline = verdict.baseline
         Random(seed).shuffle(profiles)

@@ -1,6 +1,6 @@
 from freightfeed.shape.baseline import Baseline, topic
-from freightfeed.shape.loops import without_wrappers
 from freightfeed.shape.rates import Rate
+from freightfeed.shape.wrappers import without_wrappers
 
 ALWAYS, HALF = Rate().plus(1000, 1000), Rate().plus(500, 1000)
 

@@ -14,7 +14,7 @@ from freightfeed.errors import ConfigError, Interrupted, Outage, Refusal
 from freightfeed.limits import MIB, Limits
 from freightfeed.sources import Sources, describe, roots
 from freightfeed.sources.fetched import copy_verified
-from freightfeed.sources.store import Stored
+from freightfeed.sources.store import OpenFile
 
 SHA256 = hashlib.sha256(b"<a/>").hexdigest()
 
@@ -213,7 +213,7 @@ def test_a_link_that_appears_after_a_uri_was_resolved_is_not_followed(sources, i
     [(None, None, "limit_exceeded"), (3, None, "unreadable"), (None, 3, "checksum_mismatch")],
 )
 def test_the_size_that_counts_is_that_of_the_bytes_that_come(claimed, announced, reason):
-    stored = Stored(blocks=iter([b"<a/>"]), size=claimed)
+    stored = OpenFile(blocks=iter([b"<a/>"]), size=claimed)
     limits = Limits(max_file_bytes=4 if claimed or announced else 3)
     with pytest.raises(Refusal, match=reason):
         copy_verified(
@@ -222,7 +222,7 @@ def test_the_size_that_counts_is_that_of_the_bytes_that_come(claimed, announced,
 
 
 def test_a_file_that_is_known_to_be_too_large_is_not_begun():
-    stored = Stored(blocks=iter([b"<a/>"]), size=4)
+    stored = OpenFile(blocks=iter([b"<a/>"]), size=4)
     with pytest.raises(Refusal, match="limit_exceeded"):
         copy_verified(stored, Arrival(uri="a", carrier="A"), None, Limits(max_file_bytes=3), Mock())
     assert list(stored.blocks) == [b"<a/>"]

@@ -11,8 +11,7 @@ import typer
 
 from freightfeed.cli.changes import show_changes
 from freightfeed.cli.options import MAPPING_HELP, AsJson, RegistryFolder, files_in
-from freightfeed.cli.progress import progress_bar
-from freightfeed.cli.terminal import plain, show
+from freightfeed.cli.terminal import plain, progress_bar, show
 from freightfeed.errors import Refusal
 from freightfeed.extract.reader import profile_file
 from freightfeed.json_form import as_json
@@ -22,7 +21,7 @@ from freightfeed.mapping.resolved import Mapping
 from freightfeed.settings import load_settings
 from freightfeed.shape.baseline import Baseline
 from freightfeed.shape.changes import Change
-from freightfeed.shape.comparison import Arrived
+from freightfeed.shape.comparison import FileToJudge
 from freightfeed.shape.judge import Action, action_for, judge_together
 
 
@@ -91,7 +90,9 @@ def _judged(files: list[Path], mapping: Mapping, limits: Limits) -> Iterator[_Ju
             yield _JudgedFile(str(file), "refused", refusal=str(error))
             continue
         arrivals = {
-            name: Arrived(profile=profile, mapping=mapping.of_format(name), at=at, name=str(file))
+            name: FileToJudge(
+                profile=profile, mapping=mapping.of_format(name), at=at, name=str(file)
+            )
             for name, profile in profiles.by_format.items()
         }
         before = {name: baselines.get(name) or Baseline() for name in arrivals}

@@ -57,7 +57,7 @@ def console(
     # A registry that merely lies in the current folder may have nothing to do with this service.
     folder = settings.registry if "registry" in settings.model_fields_set else None
     if folder:
-        Registry(folder).some_carrier_files()  # Raises if it has none.
+        Registry(folder).require_carrier_files()  # Raises if it has none.
     with (
         until_stopped(),
         listen(host, port) as listener,

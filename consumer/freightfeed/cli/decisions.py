@@ -24,8 +24,7 @@ from freightfeed.cli.sending import (
     results_of,
 )
 from freightfeed.cli.terminal import plain, tell
-from freightfeed.delivery.entries import Entry
-from freightfeed.delivery.outcome import Outcome
+from freightfeed.delivery.entries import Entry, Outcome
 from freightfeed.errors import ConfigError
 from freightfeed.kafka.admin import Admin
 from freightfeed.kafka.operator import Snapshot, find_deliveries

@@ -8,28 +8,28 @@ from decimal import Decimal
 from typing import Any
 
 from freightfeed.cli.terminal import plain, show, show_table
+from freightfeed.delivery.dry_run import DryRunOutcome, DryRunReport
+from freightfeed.delivery.replay_impact import Impact, Tally, Unit
 from freightfeed.delivery.wording import counted
-from freightfeed.json_form import spelt
-from freightfeed.onboarding.impact import Impact, Tally, Unit
-from freightfeed.onboarding.rehearsal import Fate, Report
+from freightfeed.json_form import as_text
 
 _FATES = {
-    Fate.REPUBLISHED: "would be published again",
-    Fate.PUBLISHED: "would be published for the first time",
-    Fate.CLOSED: "would be closed without publishing",
-    Fate.HELD: "would be held",
-    Fate.REFUSED: "would be refused",
-    Fate.UNREADABLE: "cannot be read",
-    Fate.EXPIRED: "cannot be compared, since records have expired from the invoices topic",
+    DryRunOutcome.REPUBLISHED: "would be published again",
+    DryRunOutcome.PUBLISHED: "would be published for the first time",
+    DryRunOutcome.CLOSED: "would be closed without publishing",
+    DryRunOutcome.HELD: "would be held",
+    DryRunOutcome.REFUSED: "would be refused",
+    DryRunOutcome.UNREADABLE: "cannot be read",
+    DryRunOutcome.EXPIRED: "cannot be compared, since records have expired from the invoices topic",
 }
-_COMPARED = (Fate.REPUBLISHED, Fate.PUBLISHED)
+_COMPARED = (DryRunOutcome.REPUBLISHED, DryRunOutcome.PUBLISHED)
 _MOST_FILES_SHOWN, _WIDEST_VALUE = 10, 60
 
 
-def as_data(report: Report) -> dict[str, Any]:
+def as_data(report: DryRunReport) -> dict[str, Any]:
     impact, held = report.published, report.held
     return {
-        "files": {fate.value: asdict(report.files.get(fate, Tally())) for fate in Fate},
+        "files": {fate.value: asdict(report.files.get(fate, Tally())) for fate in DryRunOutcome},
         "records": {
             "unchanged": impact.unchanged,
             "changed": impact.changed,
@@ -50,8 +50,8 @@ def as_data(report: Report) -> dict[str, Any]:
     }
 
 
-def show_report(report: Report) -> None:
-    for fate in (fate for fate in Fate if fate in report.files):
+def show_report(report: DryRunReport) -> None:
+    for fate in (fate for fate in DryRunOutcome if fate in report.files):
         files = report.files[fate]
         show(f"{counted(files.count, 'file')} {_FATES[fate]}{'.' if fate in _COMPARED else ':'}")
         if fate not in _COMPARED:
@@ -91,8 +91,8 @@ def _show_impact(impact: Impact) -> None:
         sorted(
             (
                 _name(unit),
-                spelt(total.before),
-                spelt(total.after),
+                as_text(total.before),
+                as_text(total.after),
                 _signed(total.after - total.before),
             )
             for unit, total in impact.totals.items()
@@ -103,7 +103,7 @@ def _show_impact(impact: Impact) -> None:
 def _show_held(held: Impact) -> None:
     show(f"\nThe held files have {counted(held.added.count, 'record')}, which would wait for you.")
     _table(("FLAG", "RECORDS"), ((flag, f"{n:,}") for flag, n in sorted(held.flags_gained.items())))
-    totals = sorted((_name(unit), spelt(total.after)) for unit, total in held.totals.items())
+    totals = sorted((_name(unit), as_text(total.after)) for unit, total in held.totals.items())
     _table(("CURRENCY", "TOTAL HELD"), totals)
 
 
@@ -122,7 +122,7 @@ def _name(unit: Unit) -> str:
 
 
 def _signed(change: Decimal) -> str:
-    return "+" * (change > 0) + spelt(change)
+    return "+" * (change > 0) + as_text(change)
 
 
 def _total(example: dict[str, Any]) -> str:
@@ -132,6 +132,6 @@ def _total(example: dict[str, Any]) -> str:
 def _value(value: Any) -> str:
     """Text is quoted, which tells it from null and shows its spaces."""
     if isinstance(value, Decimal | date):
-        return spelt(value)
+        return as_text(value)
     text = json.dumps(value, ensure_ascii=False)
     return text[:_WIDEST_VALUE] + "..." * (len(text) > _WIDEST_VALUE)

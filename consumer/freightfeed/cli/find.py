@@ -11,13 +11,12 @@ from freightfeed.cli.connection import connect
 from freightfeed.cli.options import AsJson, BootstrapServers, TopicPrefix
 from freightfeed.cli.selection import read_for_carriers
 from freightfeed.cli.terminal import plain, show, show_table, tell
-from freightfeed.clock import moment
-from freightfeed.delivery.entries import Delivery
+from freightfeed.clock import iso_time
+from freightfeed.delivery.entries import Delivery, Outcome
 from freightfeed.delivery.local import Invoice
-from freightfeed.delivery.outcome import Outcome
 from freightfeed.delivery.quoting import command_line
-from freightfeed.delivery.versions import standing_of
-from freightfeed.json_form import as_json, spelt
+from freightfeed.delivery.record_versions import standing_of
+from freightfeed.json_form import as_json, as_text
 from freightfeed.kafka.admin import Admin
 from freightfeed.kafka.history import known_entries
 from freightfeed.kafka.invoices import by_record_id, with_key
@@ -115,7 +114,7 @@ def _show_delivery(source: dict[str, Any], delivery: dict[str, Any] | None) -> N
         "member": source["member"],
         "version": (known.get("arrival") or {}).get("version"),
         "sha256": known.get("sha256"),
-        "arrived": moment(known["arrived_at"]) if known else "unknown: the delivery is forgotten",
+        "arrived": iso_time(known["arrived_at"]) if known else "unknown: the delivery is forgotten",
     }
     for name, value in facts.items():
         if value:
@@ -127,9 +126,9 @@ def _cells(record: Invoice, standing: str) -> list[object]:
     return [
         record["record_id"],
         standing,
-        moment(record["ingested_at"]),
+        iso_time(record["ingested_at"]),
         record["invoice_id"],
-        None if total is None else f"{spelt(total)} {record['currency'] or ''}",
+        None if total is None else f"{as_text(total)} {record['currency'] or ''}",
         record["purpose"],
         record["source"]["mapping_version"],
         ", ".join(f"{flag['field']}:{flag['code']}" for flag in record["flags"]),

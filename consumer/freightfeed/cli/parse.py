@@ -21,8 +21,7 @@ from freightfeed.cli.options import (
 )
 from freightfeed.cli.output import whole_output
 from freightfeed.cli.parse_inputs import find_inputs
-from freightfeed.cli.progress import progress_bar
-from freightfeed.cli.terminal import plain, tell
+from freightfeed.cli.terminal import plain, progress_bar, tell
 from freightfeed.errors import ConfigError
 from freightfeed.export.flag_summary import FlagSummary
 from freightfeed.export.forms import Avro, Csv, Form, JsonLines

@@ -11,7 +11,6 @@ import typer
 
 from freightfeed.cli.connection import connect
 from freightfeed.cli.options import AsJson, BootstrapServers, Carriers, SourceRoots, TopicPrefix
-from freightfeed.cli.progress import progress_bar
 from freightfeed.cli.selection import DryRun, Reasons, Selection, choose, list_files
 from freightfeed.cli.sending import (
     WAIT_SECONDS,
@@ -22,9 +21,8 @@ from freightfeed.cli.sending import (
     print_result,
     results_of,
 )
-from freightfeed.cli.terminal import tell
-from freightfeed.delivery.entries import Entry
-from freightfeed.delivery.outcome import Outcome
+from freightfeed.cli.terminal import progress_bar, tell
+from freightfeed.delivery.entries import Entry, Outcome
 from freightfeed.errors import ConfigError
 from freightfeed.extract import standing
 from freightfeed.kafka.admin import Admin

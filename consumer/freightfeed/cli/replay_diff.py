@@ -8,25 +8,23 @@ import typer
 
 from freightfeed.cli.diff_report import as_data, show_report
 from freightfeed.cli.fetch import never_read, sources_for
-from freightfeed.cli.progress import progress_bar
 from freightfeed.cli.selection import Selection, WhyNot, named, read_for_carriers, tell_left_out
-from freightfeed.cli.terminal import show, tell
+from freightfeed.cli.terminal import progress_bar, show, tell
 from freightfeed.clock import Clock
-from freightfeed.delivery.entries import Delivery, Entry
+from freightfeed.delivery.dry_run import DryRun, DryRunOutcome, DryRunReport, read_job
+from freightfeed.delivery.entries import Delivery, Entry, Outcome
 from freightfeed.delivery.ledger import Ledger
-from freightfeed.delivery.outcome import Outcome
-from freightfeed.delivery.outcomes import State
+from freightfeed.delivery.outcome_effects import State
 from freightfeed.delivery.prepare import Preparer
-from freightfeed.delivery.scratch import scratch_table
+from freightfeed.delivery.scratch_table import scratch_table
 from freightfeed.errors import ConfigError
 from freightfeed.json_form import as_json
 from freightfeed.kafka.admin import Admin
 from freightfeed.kafka.invoices import PublishedRecords
-from freightfeed.kafka.reading import key_of, read_settled
+from freightfeed.kafka.topic_reader import key_of, read_settled
 from freightfeed.mapping.registry import Carriers, Registry
-from freightfeed.onboarding.rehearsal import Fate, Rehearsal, Report, read_job
 
-_SUCCESSES = {Fate.REPUBLISHED, Fate.PUBLISHED, Fate.CLOSED}
+_SUCCESSES = {DryRunOutcome.REPUBLISHED, DryRunOutcome.PUBLISHED, DryRunOutcome.CLOSED}
 
 
 def show_diff(admin: Admin, selection: Selection, why_not: WhyNot, *, json: bool) -> None:
@@ -43,12 +41,12 @@ def show_diff(admin: Admin, selection: Selection, why_not: WhyNot, *, json: bool
 
         tell_left_out(map(why_not, fitting()))
         chosen = [entry.delivery.delivery_id for entry in fitting() if not why_not(entry)]
-        report = _rehearse(admin, carriers, ledger, chosen) if chosen else Report()
+        report = _rehearse(admin, carriers, ledger, chosen) if chosen else DryRunReport()
     if json:
         show(as_json(as_data(report), indent=2))
     elif chosen:
         show_report(report)
-    needs = " Published files need --republish." * (Fate.REPUBLISHED in report.files)
+    needs = " Published files need --republish." * (DryRunOutcome.REPUBLISHED in report.files)
     advice = f"\nNothing was sent. To apply this, deploy the mapping and replay.{needs}"
     tell(advice if chosen else "Nothing to replay.")
     if not report.files.keys() <= _SUCCESSES:
@@ -72,7 +70,7 @@ def _candidates(admin: Admin, selection: Selection) -> list[str]:
     return sorted(arrived, key=arrived.__getitem__)
 
 
-def _rehearse(admin: Admin, carriers: Carriers, ledger: Ledger, chosen: list[str]) -> Report:
+def _rehearse(admin: Admin, carriers: Carriers, ledger: Ledger, chosen: list[str]) -> DryRunReport:
     def deliveries() -> Iterator[Delivery]:
         return (entry.delivery for entry in filter(None, map(ledger.entry, chosen)))
 
@@ -89,10 +87,10 @@ def _rehearse(admin: Admin, carriers: Carriers, ledger: Ledger, chosen: list[str
     published = {d.delivery_id for d in deliveries() if d.outcome == Outcome.PUBLISHED}
     with scratch_table(settings.spool_dir) as scratch, progress_bar("Comparing") as progress:
         state = State(ledger, carriers, clock.now(), settings.ignore)
-        rehearsal = Rehearsal(state, preparer, PublishedRecords(admin, published, scratch).of)
+        rehearsal = DryRun(state, preparer, PublishedRecords(admin, published, scratch).of)
         for done, delivery in enumerate(deliveries(), 1):
             if cause := never_read(delivery):
-                rehearsal.report.note(Fate.UNREADABLE, delivery, cause)
+                rehearsal.report.note(DryRunOutcome.UNREADABLE, delivery, cause)
             else:
                 rehearsal.replay(delivery)
             progress(done / len(chosen))

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from freightfeed.cli.terminal import plain, show, show_table, tell
-from freightfeed.clock import moment
+from freightfeed.clock import iso_time
 from freightfeed.delivery.entries import Entry
 from freightfeed.errors import Reason
 from freightfeed.json_form import as_json
@@ -79,7 +79,7 @@ def list_files(chosen: list[Entry], json: bool) -> None:
     return show_table(
         ("DELIVERY", "CARRIER", "OUTCOME", "REASON", "ARRIVED", "FILE"),
         (
-            (d.delivery_id, d.carrier, d.outcome, d.reason, moment(d.arrived_at), d.uri)
+            (d.delivery_id, d.carrier, d.outcome, d.reason, iso_time(d.arrived_at), d.uri)
             for d in deliveries
         ),
     )

@@ -11,8 +11,7 @@ import typer
 from freightfeed.cli.terminal import plain, show, tell
 from freightfeed.clock import Clock
 from freightfeed.delivery.baselines import combined_version
-from freightfeed.delivery.entries import Entry, Result
-from freightfeed.delivery.outcome import Outcome
+from freightfeed.delivery.entries import Entry, Outcome, Result
 from freightfeed.delivery.work import Command, Decision
 from freightfeed.errors import ConfigError
 from freightfeed.json_form import as_json
@@ -51,7 +50,7 @@ def make_commands(
     settings = admin.clients.settings
     # A registry that merely lies in the current folder may have nothing to do with this service.
     named = "registry" in settings.model_fields_set and action != "discard"
-    files: dict[str, Path] = Registry(settings.registry).some_carrier_files() if named else {}
+    files: dict[str, Path] = Registry(settings.registry).require_carrier_files() if named else {}
     carriers = {entry.delivery.carrier for entry in chosen}
     mappings = {
         name: load_mapping(path).version for name, path in files.items() if name in carriers

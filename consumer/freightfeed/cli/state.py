@@ -10,10 +10,10 @@ from freightfeed.cli.connection import connect
 from freightfeed.cli.options import BootstrapServers, TopicPrefix, open_input
 from freightfeed.cli.output import private_output
 from freightfeed.cli.terminal import plain, tell
-from freightfeed.clock import moment
+from freightfeed.clock import iso_time
 from freightfeed.delivery import entries
 from freightfeed.delivery.backup import Backup, write_backup
-from freightfeed.delivery.scratch import scratch_table
+from freightfeed.delivery.scratch_table import scratch_table
 from freightfeed.delivery.wording import counted
 from freightfeed.kafka.exporting import export_state
 from freightfeed.kafka.importing import Import
@@ -67,7 +67,7 @@ def import_(
     if imported is None:
         return tell("This export is imported already.")
     header = backup.header
-    source = f"{plain(header.prefix)} as of {moment(header.taken_at)}"
+    source = f"{plain(header.prefix)} as of {iso_time(header.taken_at)}"
     tell(f"Imported {_in_words(imported.contents)}, from {source}.")
     if imported.later_outcomes:
         later = counted(imported.later_outcomes, "later outcome")

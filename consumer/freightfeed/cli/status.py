@@ -12,12 +12,11 @@ from freightfeed.cli.connection import connect
 from freightfeed.cli.options import AsJson, BootstrapServers, TopicPrefix
 from freightfeed.cli.selection import read_for_carriers
 from freightfeed.cli.terminal import plain, show, show_table, tell
-from freightfeed.clock import Clock, moment
+from freightfeed.clock import Clock, iso_time
 from freightfeed.delivery.advice import NextStep, first_thing, next_steps, steps_for_all
 from freightfeed.delivery.backlog import Backlog, Pile, SetAside
 from freightfeed.delivery.causes import Cause, by_cause
-from freightfeed.delivery.entries import Entry
-from freightfeed.delivery.outcome import Outcome
+from freightfeed.delivery.entries import Entry, Outcome
 from freightfeed.delivery.wording import counted, what_happened, why
 from freightfeed.errors import ConfigError
 from freightfeed.json_form import as_json
@@ -166,7 +165,7 @@ def _show_carriers(carriers: list[dict[str, Any]]) -> None:
                 f"v{baseline['version']}, {stage}",
                 baseline["files"],
                 baseline["records"],
-                *((moment(last["arrived_at"]), last["outcome"]) if last else ("", "")),
+                *((iso_time(last["arrived_at"]), last["outcome"]) if last else ("", "")),
             )
         )
     if rows:
@@ -178,7 +177,7 @@ def _show_set_aside(set_aside: list[SetAside]) -> None:
     if set_aside:
         show_table(
             ("CARRIER", "SET ASIDE", "SINCE", "CAUSE", "FIRST FILE"),
-            ((w.carrier, w.items, moment(w.since), w.waits_for, w.uri) for w in set_aside),
+            ((w.carrier, w.items, iso_time(w.since), w.waits_for, w.uri) for w in set_aside),
         )
         show("These go on by themselves, in order.\n")
 
@@ -192,7 +191,7 @@ def _show_causes(causes: dict[Cause, list[Entry]]) -> None:
                 _whose(cause),
                 cause.files,
                 cause.first.delivery.outcome,
-                moment(cause.first.since),
+                iso_time(cause.first.since),
                 ": ".join(filter(None, (cause.first.delivery.reason, cause.summary))),
             )
             for cause in causes
@@ -213,7 +212,7 @@ def _show_files(causes: dict[Cause, list[Entry]]) -> None:
     show_table(
         ("DELIVERY", "CARRIER", "OUTCOME", "REASON", "SINCE", "FILE"),
         (
-            (d.delivery_id, d.carrier, d.outcome, d.reason or d.detail, moment(since), d.uri)
+            (d.delivery_id, d.carrier, d.outcome, d.reason or d.detail, iso_time(since), d.uri)
             for d, since in files
         ),
     )
@@ -238,9 +237,9 @@ def _show_entry(entry: Entry) -> None:
     facts["closes"] = ", ".join(delivery.closes)
     facts["closed_by"] = entry.closed_by
     for decision in filter(None, (delivery.decision, entry.accepted)):
-        facts[decision.action] = f"by {decision.by} at {moment(decision.at)}"
+        facts[decision.action] = f"by {decision.by} at {iso_time(decision.at)}"
     for name, value in facts.items():
         if value:
-            show(f"{name:<21}{moment(value) if isinstance(value, datetime) else plain(value)}")
+            show(f"{name:<21}{iso_time(value) if isinstance(value, datetime) else plain(value)}")
     show_changes(entry.changes)
     _show_advice("Next:", entry, next_steps(entry))

@@ -10,8 +10,7 @@ from pydantic import ValidationError
 
 from freightfeed.cli.connection import connect
 from freightfeed.cli.options import BootstrapServers, TopicPrefix, option_of, settings_with
-from freightfeed.cli.progress import progress_bar
-from freightfeed.cli.terminal import plain, tell
+from freightfeed.cli.terminal import plain, progress_bar, tell
 from freightfeed.delivery.arrival import Arrival
 from freightfeed.delivery.ignoring import ignoring_pattern
 from freightfeed.errors import ConfigError, Outage

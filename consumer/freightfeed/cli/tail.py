@@ -11,7 +11,7 @@ from freightfeed.cli.connection import connect
 from freightfeed.cli.options import BootstrapServers, Carriers, TopicPrefix
 from freightfeed.cli.terminal import plain, tell
 from freightfeed.json_form import as_json
-from freightfeed.kafka.reading import read_whole
+from freightfeed.kafka.topic_reader import read_whole
 
 
 class Topic(StrEnum):

@@ -1,13 +1,14 @@
 """Printing. Data goes to standard output, and messages and progress to standard error."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 
 from rich.cells import cell_len, set_cell_size
 
 from freightfeed.delivery.quoting import plain
 
-__all__ = ["plain", "show", "show_table", "tell"]
+__all__ = ["plain", "progress_bar", "show", "show_table", "tell"]
 
 
 def _lines(text: str) -> str:
@@ -29,3 +30,17 @@ def show_table(columns: Iterable[str], rows: Iterable[Iterable[object]]) -> None
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         print("  ".join(map(set_cell_size, line, widths)).rstrip())
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Callable[[float], None]]:
+    """Yields a function that takes the share done. It draws only on a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda share: None
+        return
+    from rich.console import Console  # Slow to import, and a script does not need it.
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
+        task = progress.add_task(title, total=1)
+        yield lambda share: progress.update(task, completed=share)

@@ -16,18 +16,18 @@ import typer
 from freightfeed.cli.options import AsJson, BootstrapServers, TopicPrefix, settings_with
 from freightfeed.cli.service import exit_with_log
 from freightfeed.cli.terminal import show_table, tell
-from freightfeed.clock import Clock, moment
+from freightfeed.clock import Clock, iso_time
 from freightfeed.errors import ConfigError, Interrupted
 from freightfeed.health import serve
 from freightfeed.json_form import as_json
 from freightfeed.kafka.admin import Admin
 from freightfeed.kafka.clients import Clients
 from freightfeed.logs import configure_logs, log
-from freightfeed.service.watch.carriers import is_carrier_id
-from freightfeed.service.watch.scan import PendingFile, WatchOptions
-from freightfeed.service.watch.watcher import ADVICE, Watcher
 from freightfeed.settings import Settings
 from freightfeed.sources.folder import Folder
+from freightfeed.watch.carriers import is_carrier_id
+from freightfeed.watch.scan import PendingFile, WatchOptions
+from freightfeed.watch.watcher import ADVICE, Watcher
 
 _DAY = 86_400
 _STOP_SECONDS = 10
@@ -172,7 +172,7 @@ def _list(pending: list[PendingFile], json: bool) -> None:
         columns = ["STATE", "CARRIER", "MODIFIED", "BYTES", "FILE"]
         columns += ["DETAIL"] * any(found.detail for found in pending)
         rows = (
-            (f.state, f.carrier, f.modified_at and moment(f.modified_at), f.size, f.uri, f.detail)
+            (f.state, f.carrier, f.modified_at and iso_time(f.modified_at), f.size, f.uri, f.detail)
             for f in pending
         )
         show_table(columns, (row[: len(columns)] for row in rows))

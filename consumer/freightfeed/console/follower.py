@@ -17,7 +17,7 @@ from freightfeed.delivery.backlog import Backlog
 from freightfeed.errors import ConfigError, Interrupted, Outage, refusal_for_bug
 from freightfeed.kafka.admin import Admin
 from freightfeed.kafka.backlog import BacklogReader
-from freightfeed.kafka.reading import key_of, read_topic
+from freightfeed.kafka.topic_reader import key_of, read_topic
 
 _TOPICS = ("state", "deliveries", "shape-changes")
 _PAUSE_SECONDS, _FORGET_SECONDS = 2, 3600

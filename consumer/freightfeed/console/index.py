@@ -14,8 +14,7 @@ from urllib.parse import unquote
 
 from freightfeed.delivery import entries
 from freightfeed.delivery.causes import cause_key
-from freightfeed.delivery.entries import Delivery, Entry, Position, Waiting
-from freightfeed.delivery.outcome import Outcome
+from freightfeed.delivery.entries import Delivery, Entry, Outcome, Position, Waiting
 from freightfeed.delivery.wording import leading_change, without_values
 from freightfeed.delivery.work import WORK_ITEM, Announced, Decision, WorkItem
 from freightfeed.record.flags import FlagCode

@@ -28,7 +28,7 @@ class Mappings:
         if self._registry is None:
             return MappingLookup(None, "The console has no registry: start it with --registry.")
         try:
-            files = self._registry.some_carrier_files()
+            files = self._registry.require_carrier_files()
             if carrier not in files:
                 return MappingLookup(
                     None, "The console's registry has no mapping for this carrier."

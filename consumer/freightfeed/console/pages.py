@@ -13,9 +13,8 @@ from freightfeed.console.path_tree import trees
 from freightfeed.console.queries import CarrierRow, Queries
 from freightfeed.delivery.backlog import Pile
 from freightfeed.delivery.causes import cause_key
-from freightfeed.delivery.entries import Delivery, Entry
+from freightfeed.delivery.entries import Delivery, Entry, Outcome
 from freightfeed.delivery.identity import SHORTEST_ID
-from freightfeed.delivery.outcome import Outcome
 from freightfeed.delivery.work import Decision
 from freightfeed.shape.changes import Change
 

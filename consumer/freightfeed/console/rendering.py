@@ -6,7 +6,7 @@ from urllib.parse import quote, urlencode
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from freightfeed.clock import moment
+from freightfeed.clock import iso_time
 from freightfeed.console import plots
 from freightfeed.console.index import file_name, readable_uri
 from freightfeed.console.pages import PERIODS
@@ -66,7 +66,7 @@ def environment() -> Environment:
     made.globals |= {"advice": advice, "wording": wording, "plots": plots, "periods": PERIODS}
     made.globals |= {"link": link, "with_query": with_query, "zip": zip}
     made.globals |= {"before_and_after": before_and_after}
-    made.filters |= {"moment": moment, "percent": percent, "thousands": "{:,}".format}
+    made.filters |= {"iso_time": iso_time, "percent": percent, "thousands": "{:,}".format}
     made.filters |= {"counted": wording.counted, "duration": wording.duration}
     made.filters |= {"file_name": file_name, "readable_uri": readable_uri}
     for name in made.list_templates():  # Now, and not while someone waits for a page.

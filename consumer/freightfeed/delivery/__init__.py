@@ -6,9 +6,9 @@ the state (`entries`, held in a `ledger`), and returns an `effect`: the records,
 of one transaction.
 
 `decide` hands an arrival to `intake` and a command to `commands`. Both look up their step in
-`transitions`, and build its effect in `outcomes`. `duplicates` knows bytes that came before, and
-`resends` which quarantines a file closes.
+`transitions`, and build its effect in `outcome_effects`. `duplicates` knows bytes that came before,
+and `resends` which quarantines a file closes.
 
 `status` and the console explain the state with `wording`, `advice`, `causes` and `backlog`.
-`backup` is the file of `state export`.
+`backup` is the file of `state export`, and `dry_run` decides a replay without sending anything.
 """

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from freightfeed.delivery.causes import Cause
-from freightfeed.delivery.entries import Entry
-from freightfeed.delivery.outcome import Outcome
+from freightfeed.delivery.entries import Entry, Outcome
 from freightfeed.delivery.quoting import command_line
 from freightfeed.errors import Reason
 

@@ -12,30 +12,30 @@ from typing import IO, Literal
 
 from pydantic import AwareDatetime, ValidationError
 
-from freightfeed.delivery.work import Stored
+from freightfeed.delivery.work import StoredValue
 from freightfeed.errors import ConfigError
 
 FORMAT = 1
 _LONGEST_HEADER = 1024 * 1024
 
 
-class Progress(Stored):
+class TopicProgress(StoredValue):
     """How much of a topic the state accounts for."""
 
     topic_id: str | None = None
     offsets: dict[int, int]
 
 
-class Header(Stored):
+class Header(StoredValue):
     freightfeed_state: int = FORMAT
     prefix: str
     taken_at: AwareDatetime
     was_running: bool
-    arrivals: Progress
-    deliveries: Progress
+    arrivals: TopicProgress
+    deliveries: TopicProgress
 
 
-class Kept(Stored):
+class ExportedMessage(StoredValue):
     """One message."""
 
     topic: Literal["state", "work", "arrivals"]
@@ -54,11 +54,13 @@ class Kept(Stored):
         return "".join(self.key.partition("/")[:2]) if self.topic == "state" else self.topic
 
 
-def write_backup(file: IO[bytes], header: Header, messages: Iterable[Kept]) -> Counter[str]:
+def write_backup(
+    file: IO[bytes], header: Header, messages: Iterable[ExportedMessage]
+) -> Counter[str]:
     """Returns how many of each kind it wrote."""
     digest, contents = hashlib.sha256(), Counter[str]()
 
-    def write(part: Stored) -> None:
+    def write(part: StoredValue) -> None:
         line = part.dump() + b"\n"
         digest.update(line)
         file.write(line)
@@ -91,13 +93,13 @@ class Backup:
     def sha256(self) -> str:
         return self._digest.hexdigest()
 
-    def messages(self) -> Iterator[Kept]:
+    def messages(self) -> Iterator[ExportedMessage]:
         for line in self._file:
             if line == _trailer(self.sha256) and not self._file.read(1):
                 return
             self._digest.update(line)
             try:
-                yield Kept.model_validate_json(line)
+                yield ExportedMessage.model_validate_json(line)
             except ValidationError:
                 break
         raise ConfigError("the export is cut short or damaged: it does not end in its own checksum")

@@ -7,12 +7,11 @@ from freightfeed.delivery import entries
 from freightfeed.delivery.baselines import combined_version
 from freightfeed.delivery.duplicates import published_twin
 from freightfeed.delivery.effect import Effect
-from freightfeed.delivery.entries import Delivery, Entry
+from freightfeed.delivery.entries import Delivery, Entry, Outcome
 from freightfeed.delivery.ignoring import ignoring_pattern
 from freightfeed.delivery.intake import as_read, original
 from freightfeed.delivery.ledger import Ledger
-from freightfeed.delivery.outcome import Outcome
-from freightfeed.delivery.outcomes import (
+from freightfeed.delivery.outcome_effects import (
     State,
     decided,
     duplicate,
@@ -31,7 +30,7 @@ from freightfeed.extract.standing import unpacked
 from freightfeed.shape.accept import NotAcceptable, accept, relearn
 from freightfeed.shape.baseline import Baseline
 from freightfeed.shape.changes import Change
-from freightfeed.shape.comparison import Arrived
+from freightfeed.shape.comparison import FileToJudge
 from freightfeed.shape.judge import faults_to_republish, judge
 
 
@@ -198,15 +197,15 @@ class CommandOnDelivery:
         effect.follow_ups = self._reruns()
         return effect
 
-    def _files(self) -> dict[str, Arrived]:
+    def _files(self) -> dict[str, FileToJudge]:
         return to_judge(self.delivery, self.extracted, self.ledger, seen_before=True)
 
-    def _reported(self, file: Arrived) -> list[Change]:
+    def _reported(self, file: FileToJudge) -> list[Change]:
         """The entry's changes in this file's format. A carrier with one format names none."""
         own = file.mapping.format
         return [c for c in self.entry.changes if not (own and c.format) or c.format == own]
 
-    def _amended(self, name: str, file: Arrived) -> Baseline:
+    def _amended(self, name: str, file: FileToJudge) -> Baseline:
         baseline, named = self.ledger.baseline(name), self.command.on_purpose
         try:
             if self.command.relearn:

@@ -6,10 +6,9 @@ from freightfeed.delivery import entries
 from freightfeed.delivery.command_steps import CommandOnDelivery, Declined
 from freightfeed.delivery.duplicates import copies_of, pinned
 from freightfeed.delivery.effect import Effect
-from freightfeed.delivery.entries import Delivery, Entry, Result
+from freightfeed.delivery.entries import Delivery, Entry, Outcome, Result
 from freightfeed.delivery.ledger import Ledger
-from freightfeed.delivery.outcome import Outcome
-from freightfeed.delivery.outcomes import State
+from freightfeed.delivery.outcome_effects import State
 from freightfeed.delivery.prepare import Order, Prepared
 from freightfeed.delivery.transitions import READS_THE_FILE, Transition
 from freightfeed.delivery.work import Command

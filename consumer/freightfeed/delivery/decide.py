@@ -2,7 +2,7 @@
 
 from freightfeed.delivery import commands, intake
 from freightfeed.delivery.effect import Effect
-from freightfeed.delivery.outcomes import State
+from freightfeed.delivery.outcome_effects import State
 from freightfeed.delivery.prepare import Order, Prepared
 from freightfeed.delivery.work import Announced, WorkItem
 

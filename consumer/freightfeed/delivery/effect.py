@@ -4,9 +4,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from freightfeed.delivery import entries
-from freightfeed.delivery.entries import Delivery, Entry
+from freightfeed.delivery.entries import Delivery, Entry, Outcome
 from freightfeed.delivery.ledger import Ledger, Writes
-from freightfeed.delivery.outcome import Outcome
 from freightfeed.delivery.work import Command
 from freightfeed.extract.spool import Spool
 from freightfeed.shape.changes import Change

@@ -1,12 +1,12 @@
 """The values on the state topic, as JSON, and their keys. This is a stored format."""
 
+from enum import StrEnum
 from typing import Literal, Self
 
 from pydantic import AwareDatetime, Field
 
 from freightfeed.delivery.arrival import Arrival
-from freightfeed.delivery.outcome import Outcome
-from freightfeed.delivery.work import Decision, Stored, WorkItem
+from freightfeed.delivery.work import Decision, StoredValue, WorkItem
 from freightfeed.errors import Reason
 from freightfeed.record.flags import FlagCode
 from freightfeed.shape.changes import Change
@@ -33,7 +33,18 @@ ATTEMPTS = "attempts"
 LAYOUT = "layout"
 
 
-class Delivery(Stored):
+class Outcome(StrEnum):
+    """How a delivery ends."""
+
+    PUBLISHED = "published"
+    HELD = "held"
+    QUARANTINED = "quarantined"
+    DUPLICATE = "duplicate"
+    DISCARDED = "discarded"
+    IGNORED = "ignored"
+
+
+class Delivery(StoredValue):
     """One outcome; `Delivery` in schemas/delivery.avsc, which describes the fields."""
 
     delivery_id: str
@@ -86,7 +97,7 @@ class Delivery(Stored):
         return self.mapping_version is not None and self.outcome != Outcome.QUARANTINED
 
 
-class Entry(Stored):
+class Entry(StoredValue):
     """All that is known of a delivery."""
 
     delivery: Delivery
@@ -126,7 +137,7 @@ class Entry(Stored):
         return self.model_copy(update=update)
 
 
-class Result(Stored):
+class Result(StoredValue):
     """The worker's answer to a command."""
 
     delivery_id: str
@@ -138,7 +149,7 @@ class Result(Stored):
     """The ids of the commands that this one sent in turn."""
 
 
-class Waiting(Stored):
+class Waiting(StoredValue):
     """A work item that the position has passed, so that other carriers need not wait for it."""
 
     offset: int
@@ -152,7 +163,7 @@ class Waiting(Stored):
     """The storage root that is unavailable."""
 
 
-class Totals(Stored):
+class Totals(StoredValue):
     """All that has been counted for a carrier, in the transactions that did it."""
 
     since: AwareDatetime
@@ -160,13 +171,13 @@ class Totals(Stored):
     """By what is counted, then by outcome, reason, code or kind; by "" where it has none."""
 
 
-class Layout(Stored):
+class TopicLayout(StoredValue):
     format: int = 1
     """The version of these values and of the work items."""
     partitions: int
 
 
-class Position(Stored):
+class Position(StoredValue):
     """How far a work partition is done or set aside. Unlike a group's offset, it never expires."""
 
     offset: int
@@ -174,7 +185,7 @@ class Position(Stored):
     """The latest unbroken run of deliveries that raised a bug."""
 
 
-class Attempts(Stored):
+class Attempts(StoredValue):
     """The crash marker: by work offset, how many crashes the item has if the replica dies now."""
 
     crashes: dict[int, int] = Field(default_factory=dict)

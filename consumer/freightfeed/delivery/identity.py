@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # Its model is slow to build, and `parse` does not need it.
@@ -11,6 +12,7 @@ SHORTEST_ID = 6
 """How much of its start may stand for an id."""
 
 
+@lru_cache(maxsize=1024)  # Each step of a file's way asks for it again.
 def delivery_id(carrier: str, uri: str, content: str) -> str:
     """`content` is the SHA-256 of the stored bytes."""
     return hashlib.sha256(json.dumps([carrier, uri, content]).encode()).hexdigest()[:24]

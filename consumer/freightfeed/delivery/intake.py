@@ -5,11 +5,10 @@ from typing import Any
 from freightfeed.delivery import entries
 from freightfeed.delivery.duplicates import original_of
 from freightfeed.delivery.effect import Effect
-from freightfeed.delivery.entries import Delivery
+from freightfeed.delivery.entries import Delivery, Outcome
 from freightfeed.delivery.identity import delivery_id, unread_delivery_id
 from freightfeed.delivery.ignoring import ignoring_pattern
-from freightfeed.delivery.outcome import Outcome
-from freightfeed.delivery.outcomes import State, duplicate, ignored, judged, quarantine
+from freightfeed.delivery.outcome_effects import State, duplicate, ignored, judged, quarantine
 from freightfeed.delivery.prepare import Order, Prepared
 from freightfeed.delivery.transitions import DUPLICATE, step_for
 from freightfeed.delivery.work import Announced

@@ -16,13 +16,13 @@ from freightfeed.delivery.entries import (
     Attempts,
     Delivery,
     Entry,
+    Outcome,
     Position,
     Result,
     Totals,
     Waiting,
 )
-from freightfeed.delivery.outcome import Outcome
-from freightfeed.delivery.work import Stored
+from freightfeed.delivery.work import StoredValue
 from freightfeed.errors import Outage
 from freightfeed.shape.baseline import Baseline, Evidence
 
@@ -287,6 +287,6 @@ def _disk_failed(error: OSError | sqlite3.Error) -> Outage:
 
 
 def _dump(value: BaseModel | None) -> bytes | None:
-    if isinstance(value, Stored):
+    if isinstance(value, StoredValue):
         return value.dump()
     return None if value is None else value.model_dump_json().encode()

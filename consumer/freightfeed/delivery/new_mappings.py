@@ -2,8 +2,8 @@
 
 import uuid
 
-from freightfeed.delivery.outcome import Outcome
-from freightfeed.delivery.outcomes import State
+from freightfeed.delivery.entries import Outcome
+from freightfeed.delivery.outcome_effects import State
 from freightfeed.delivery.work import Command, Decision
 from freightfeed.errors import Reason
 

@@ -178,7 +178,7 @@ class Preparer:
         except Outage:
             raise
         except Refusal as refusal:
-            found = found.refused(refusal.bare())
+            found = found.refused(refusal.without_traceback())
             return replace(found, may_change=self._may_change(order, found, began))
         except Exception as error:
             return found.refused(refusal_for_bug(error))

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from freightfeed.delivery.entries import Delivery, Entry, Totals
-from freightfeed.delivery.outcome import Outcome
+from freightfeed.delivery.entries import Delivery, Entry, Outcome, Totals
 from freightfeed.delivery.totals import added
 
 

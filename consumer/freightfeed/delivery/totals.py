@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 from freightfeed.delivery.effect import Effect
-from freightfeed.delivery.entries import Totals
-from freightfeed.delivery.outcome import Outcome
+from freightfeed.delivery.entries import Outcome, Totals
 
 Count = tuple[str, str, int]
 """What is counted; its outcome, reason, code or kind, or ""; and how many."""

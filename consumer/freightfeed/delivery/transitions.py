@@ -6,8 +6,7 @@ open delivery is `replaced` when another is published in its place, or it proves
 
 from enum import Enum, auto
 
-from freightfeed.delivery.entries import Entry
-from freightfeed.delivery.outcome import Outcome
+from freightfeed.delivery.entries import Entry, Outcome
 from freightfeed.delivery.work import Command
 
 

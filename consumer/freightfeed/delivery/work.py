@@ -7,7 +7,7 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, TypeAdapter
 from freightfeed.delivery.arrival import Arrival
 
 
-class Stored(BaseModel):
+class StoredValue(BaseModel):
     """A value that is kept in Kafka, and that every later release must open."""
 
     model_config = ConfigDict(frozen=True, ser_json_bytes="base64", val_json_bytes="base64")
@@ -16,7 +16,7 @@ class Stored(BaseModel):
         return self.model_dump_json(exclude_none=True).encode()
 
 
-class Announced(Stored):
+class Announced(StoredValue):
     """One file of an arrival event, or an event that could not be read."""
 
     kind: Literal["arrival"] = "arrival"
@@ -29,13 +29,13 @@ class Announced(Stored):
     event: bytes
 
 
-class Decision(Stored):
+class Decision(StoredValue):
     action: Literal["accept", "release", "discard", "replay"]
     by: str
     at: AwareDatetime
 
 
-class Command(Stored):
+class Command(StoredValue):
     """An operator's decision on one delivery."""
 
     kind: Literal["command"] = "command"

@@ -25,7 +25,7 @@ from freightfeed.errors import Outage
 from freightfeed.kafka.admin import Admin
 from freightfeed.kafka.clients import Clients
 from freightfeed.kafka.operator import NoAnswer, announce, find_deliveries, send_commands
-from freightfeed.kafka.reading import read_whole
+from freightfeed.kafka.topic_reader import read_whole
 from freightfeed.kafka.topics import TOPICS
 from freightfeed.service.service import Service
 from freightfeed.settings import Settings

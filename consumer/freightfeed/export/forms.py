@@ -15,7 +15,7 @@ import fastavro
 from freightfeed.avro.schemas import load_schema
 from freightfeed.delivery.local import decoded
 from freightfeed.export.tables import Row, Table, columns, rows
-from freightfeed.json_form import as_json, spelt
+from freightfeed.json_form import as_json, as_text
 from freightfeed.record.avro_writer import encode_value
 
 # What spreadsheets take for the start of a formula, in their wide forms too.
@@ -85,5 +85,5 @@ def _cell(value: Any) -> str:
     if isinstance(value, str):
         return f"'{value}" if _FORMULA.match(value) else value
     if isinstance(value, Decimal | date):
-        return spelt(value)
+        return as_text(value)
     return "" if value is None else as_json(value)

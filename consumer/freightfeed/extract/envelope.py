@@ -6,12 +6,12 @@ from typing import Any
 
 from lxml import etree
 
-from freightfeed.extract.headers import Headers, Kept
+from freightfeed.extract.headers import Headers, OpenCopy
 from freightfeed.extract.profile import Profile
 from freightfeed.extract.trie import PathNode, Trie
 from freightfeed.xpath.tags import UNDECLARED, local_name
 
-OnRecord = Callable[[etree._Element, PathNode, Kept | None], None]
+OnRecord = Callable[[etree._Element, PathNode, OpenCopy | None], None]
 """Gets a finished record, its place in the envelope, and the kept copy of its parent."""
 
 
@@ -20,7 +20,7 @@ class _Open:
     """An element outside the records whose end may not have been read yet."""
 
     node: PathNode
-    kept: Kept | None
+    kept: OpenCopy | None
     last_child: "_Open | None" = None
     has_children: bool = False
 

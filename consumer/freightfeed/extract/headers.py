@@ -29,11 +29,11 @@ _TRAILING = "{} first came after a record and may be a trailer, so " + _REMEDY
 
 
 @dataclass(slots=True)
-class Kept:
+class OpenCopy:
     """The copy of an element that is still open."""
 
     copy: etree._Element
-    parent: "Kept | None"
+    parent: "OpenCopy | None"
     is_whole: bool = False
     """It is, or lies within, an element that was waited for, and `copy` is the element itself."""
     holds_records: bool = False
@@ -67,18 +67,18 @@ class Headers:
         self._reads_unnamed = reads_unnamed
         self._choosing_texts = choosing_texts
 
-    def open(self, element: Any, parent: Kept | None, is_whole: bool) -> Kept:
+    def open(self, element: Any, parent: OpenCopy | None, is_whole: bool) -> OpenCopy:
         self.changed = True
         if is_whole or (parent and parent.is_whole):
-            return Kept(element, parent, is_whole=True)
+            return OpenCopy(element, parent, is_whole=True)
         tag, attributes = writable(element.tag), {writable(k): v for k, v in element.items()}
         if parent is None:
             self.size = 0  # A new document begins.
-            return Kept(etree.Element(tag, attributes), None)
+            return OpenCopy(etree.Element(tag, attributes), None)
         parent.has_children = True
-        return Kept(etree.SubElement(parent.copy, tag, attributes), parent)
+        return OpenCopy(etree.SubElement(parent.copy, tag, attributes), parent)
 
-    def close(self, element: etree._Element, name: str, kept: Kept) -> None:
+    def close(self, element: etree._Element, name: str, kept: OpenCopy) -> None:
         """Keep a finished element if a path can reach it. Finished groups of records go."""
         self.changed = True
         copy, parent = kept.copy, kept.parent
@@ -101,9 +101,9 @@ class Headers:
             raise self._limits.exceeded("max_record_bytes", "what the mapping keeps of the headers")
         parent.since_last_record[name].setdefault(self._role(copy, name), []).append(copy)
 
-    def meet_record(self, parent: Kept) -> None:
+    def meet_record(self, parent: OpenCopy) -> None:
         self.changed, self.doubts = False, []
-        kept: Kept | None = parent
+        kept: OpenCopy | None = parent
         while kept is not None:
             run, kept.since_last_record = kept.since_last_record, {}
             self._hide_trailers(kept, run)
@@ -112,7 +112,7 @@ class Headers:
             self.doubts += kept.doubts.values()
             kept = kept.parent
 
-    def _hide_trailers(self, kept: Kept, run: _Run) -> None:
+    def _hide_trailers(self, kept: OpenCopy, run: _Run) -> None:
         """All that comes before the first record leads, and so does what follows such a name."""
         leads = not kept.holds_records
         for name in list(run):
@@ -122,7 +122,7 @@ class Headers:
             else:
                 self._hide(kept, name, run, _TRAILING.format(name))
 
-    def _replace(self, kept: Kept, run: _Run) -> None:
+    def _replace(self, kept: OpenCopy, run: _Run) -> None:
         """A header replaces its like from before the last record, and ends those that followed."""
         replaced = None
         for name in list(kept.in_force) if run else ():
@@ -137,7 +137,7 @@ class Headers:
             kept.in_force[name] = earlier | by_role
             kept.doubts.pop(name, None)
 
-    def _hide(self, kept: Kept, name: str, run: _Run, hint: str) -> None:
+    def _hide(self, kept: OpenCopy, name: str, run: _Run, hint: str) -> None:
         headers = [header for alike in run.pop(name).values() for header in alike]
         inside = (local_name(str(each.tag)) for header in headers for each in header.iter())
         # `*` also keeps much that no path reads.
@@ -145,7 +145,7 @@ class Headers:
             kept.doubts[name] = Flagged(FlagCode.AMBIGUOUS, None, hint[:300])
         self._remove(kept, headers)
 
-    def _remove(self, kept: Kept, headers: list[etree._Element]) -> None:
+    def _remove(self, kept: OpenCopy, headers: list[etree._Element]) -> None:
         for header in headers:
             self.size -= _size(header)
             kept.copy.remove(header)

@@ -15,7 +15,7 @@ from freightfeed.extract.profile import Profile, Profiles
 from freightfeed.extract.records import Observer, Records
 from freightfeed.extract.stream import XmlStream
 from freightfeed.extract.trie import Trie
-from freightfeed.inputs.containers import XmlFiles, naming
+from freightfeed.inputs.containers import XmlFiles, blaming_member
 from freightfeed.inputs.member import Member
 from freightfeed.inputs.repeats import APPENDED_TWICE, Repeats
 from freightfeed.limits import MIB, Limits
@@ -90,7 +90,7 @@ def read_envelope(stored: IO[bytes], envelope: Envelope, limits: Limits) -> None
         for name, content in files:
             document: XmlDocument | None = XmlDocument(content)
             while document:
-                with naming(name):
+                with blaming_member(name):
                     XmlStream(document, None, limits).run(envelope.drain, lambda size: None)
                     document = document.following()
 
@@ -132,7 +132,7 @@ class _FileReader:
     def read(self, member: Member) -> bool:
         """Whether it had any record."""
         self._batch.begin_member(member.name)
-        with naming(member.name):
+        with blaming_member(member.name):
             document: XmlDocument | None = XmlDocument(member.content)
             while document:
                 document = self._read_document(document, member.name)

@@ -10,7 +10,7 @@ from lxml import etree
 from freightfeed.errors import Reason, Refusal
 from freightfeed.extract.batch import Batch
 from freightfeed.extract.envelope import Envelope
-from freightfeed.extract.headers import Kept
+from freightfeed.extract.headers import OpenCopy
 from freightfeed.extract.invoice import reader_for
 from freightfeed.extract.notes import Notes
 from freightfeed.extract.profile import MAX_CODE_LENGTH, PathCount, Profile, RecordProfile
@@ -71,7 +71,7 @@ class Records:
         self._uncounted: dict[str, list[Values]] = {}
         batch.before_flush.append(self._count)
 
-    def _read(self, record: etree._Element, place: PathNode, parent: Kept | None) -> None:
+    def _read(self, record: etree._Element, place: PathNode, parent: OpenCopy | None) -> None:
         self._built, self.is_in_record = 0, True
         self._batch.begin_record()
         miscounts: list[etree._Element] = []

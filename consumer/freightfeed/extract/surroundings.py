@@ -5,7 +5,7 @@ from typing import Self
 
 from lxml import etree
 
-from freightfeed.extract.headers import Headers, Kept
+from freightfeed.extract.headers import Headers, OpenCopy
 from freightfeed.extract.notes import Notes
 from freightfeed.limits import Limits
 from freightfeed.mapping.resolved import Mapping
@@ -59,7 +59,7 @@ class Surroundings:
         self._parent: Node | None = None
         self._placed_in: etree._Element | None = None
 
-    def enter(self, record: etree._Element, parent: Kept | None) -> Node:
+    def enter(self, record: etree._Element, parent: OpenCopy | None) -> Node:
         if self.headers is None:
             node = node_of(record, None, (), self._own)
         elif parent is None:
@@ -80,7 +80,7 @@ class Surroundings:
             self._placed_in.remove(record)
             self._placed_in = None
 
-    def _among_headers(self, record: etree._Element, parent: Kept, headers: Headers) -> Node:
+    def _among_headers(self, record: etree._Element, parent: OpenCopy, headers: Headers) -> Node:
         if headers.changed:
             headers.meet_record(parent)
             self._forget_headers()
@@ -91,7 +91,7 @@ class Surroundings:
             self._parent = self._node_of(parent)
         return _child(self._parent, record, self._own)
 
-    def _node_of(self, kept: Kept) -> Node:
+    def _node_of(self, kept: OpenCopy) -> Node:
         if kept.parent is None:
             return root_node(kept.copy, self._outer)
         return _child(self._node_of(kept.parent), kept.copy, self._outer)

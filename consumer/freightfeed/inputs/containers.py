@@ -72,7 +72,7 @@ class XmlFiles:
 
     def _open(self, member: Member, depth: int) -> Iterator[Member]:
         name, content = member
-        with naming(name):
+        with blaming_member(name):
             head = content.read(_HEAD_BYTES)
             content.seek(0)
             container = next((each for each in CONTAINERS if head and each.recognises(head)), None)
@@ -123,7 +123,7 @@ def _has_invoice_suffix(name: str | None) -> bool:
 
 
 @contextmanager
-def naming(member: str | None) -> Iterator[None]:
+def blaming_member(member: str | None) -> Iterator[None]:
     """Add the member's name to any refusal that does not yet say where the fault is."""
     try:
         yield

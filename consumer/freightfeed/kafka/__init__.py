@@ -10,7 +10,7 @@ to a `lane`, a thread that commits its work through `transactions`:
   `reporting` gives the logs and metrics.
 
 Lanes reach Kafka only through `broker`. Commands use the rest: `clients` and `admin` connect,
-`reading` reads a topic outside any group, `topics` and `layout` create and verify topics,
+`topic_reader` reads outside any group, `topics` and `layout` create and verify topics,
 `operator` sends commands, `history`, `invoices` and `backlog` look things up, and `exporting` and
 `importing` move the state.
 """

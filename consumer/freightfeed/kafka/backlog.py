@@ -19,7 +19,7 @@ from freightfeed.delivery import entries
 from freightfeed.delivery.backlog import Backlog, Pile
 from freightfeed.delivery.entries import Position
 from freightfeed.kafka.admin import TIMEOUT, Admin
-from freightfeed.kafka.reading import key_of, read_topic
+from freightfeed.kafka.topic_reader import key_of, read_topic
 
 _MOST_READ = 2000
 """Offsets of each partition. What lies beyond is taken to be like them."""

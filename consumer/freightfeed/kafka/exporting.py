@@ -10,14 +10,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from freightfeed.delivery import entries
-from freightfeed.delivery.backup import Header, Kept, Progress
+from freightfeed.delivery.backup import ExportedMessage, Header, TopicProgress
 from freightfeed.delivery.entries import Entry, Position
-from freightfeed.delivery.scratch import Scratch
+from freightfeed.delivery.scratch_table import Scratch
 from freightfeed.delivery.work import WORK_ITEM, Announced
 from freightfeed.errors import ConfigError
 from freightfeed.kafka.admin import Admin
 from freightfeed.kafka.layout import IMPORT, stored_layout
-from freightfeed.kafka.reading import key_of, read_settled, read_topic
+from freightfeed.kafka.topic_reader import key_of, read_settled, read_topic
 from freightfeed.metrics import UNREGISTERED
 
 _NAMED_BY_CARRIER = (*entries.BASELINE_KEYS, entries.EVIDENCE, entries.LATEST, entries.TOTALS)
@@ -26,7 +26,7 @@ _OF_THESE_TOPICS = (entries.POSITION, entries.ATTEMPTS, entries.LAYOUT, IMPORT)
 _OF_THEIR_WORK = (entries.WAITING, entries.RESULT)
 
 
-def export_state(admin: Admin, scratch: Scratch) -> tuple[Header, Iterator[Kept]]:
+def export_state(admin: Admin, scratch: Scratch) -> tuple[Header, Iterator[ExportedMessage]]:
     stored_layout(admin)
     taken_at, was_running = admin.clock.now(), bool(admin.members("worker"))
     decided = _quiet_ends(admin, "deliveries")
@@ -40,8 +40,8 @@ def export_state(admin: Admin, scratch: Scratch) -> tuple[Header, Iterator[Kept]
         prefix=admin.settings.topic_prefix,
         taken_at=taken_at,
         was_running=was_running,
-        arrivals=Progress(topic_id=admin.topic_id("arrivals"), offsets=routed),
-        deliveries=Progress(topic_id=admin.topic_id("deliveries"), offsets=decided),
+        arrivals=TopicProgress(topic_id=admin.topic_id("arrivals"), offsets=routed),
+        deliveries=TopicProgress(topic_id=admin.topic_id("deliveries"), offsets=decided),
     )
     return header, _messages(admin, scratch, routed)
 
@@ -58,12 +58,12 @@ def _routed(admin: Admin) -> dict[int, int]:
     return starts | {number: offset for number, offset in offsets.items() if offset <= ends[number]}
 
 
-def _messages(admin: Admin, scratch: Scratch, routed: dict[int, int]) -> Iterator[Kept]:
+def _messages(admin: Admin, scratch: Scratch, routed: dict[int, int]) -> Iterator[ExportedMessage]:
     yield from _state(scratch)
     yield from _set_aside(admin, scratch)
     yield from _queued(admin, scratch)
     for message in read_settled(admin, "arrivals", routed):
-        yield Kept(
+        yield ExportedMessage(
             topic="arrivals",
             key="",
             partition=message.partition() or 0,
@@ -72,12 +72,12 @@ def _messages(admin: Admin, scratch: Scratch, routed: dict[int, int]) -> Iterato
         )
 
 
-def _state(scratch: Scratch) -> Iterator[Kept]:
+def _state(scratch: Scratch) -> Iterator[ExportedMessage]:
     for place, value in scratch.items():
         partition, _, key = place.partition("/")
         if key not in _OF_THESE_TOPICS and not key.startswith(_OF_THEIR_WORK):
             carrier = _owner(key, value)
-            yield Kept(
+            yield ExportedMessage(
                 topic="state", key=key, carrier=carrier, partition=int(partition), value=value
             )
 
@@ -95,7 +95,7 @@ def _owner(key: str, value: bytes) -> str | None:
     raise ConfigError(f"this release cannot read the state under {key!r}; export with a later one")
 
 
-def _set_aside(admin: Admin, scratch: Scratch) -> Iterator[Kept]:
+def _set_aside(admin: Admin, scratch: Scratch) -> Iterator[ExportedMessage]:
     for partition in admin.partitions("state"):
         start = f"{partition}/{entries.WAITING}"
         for offset in sorted(int(key.removeprefix(start)) for key, _ in scratch.items(start)):
@@ -103,7 +103,7 @@ def _set_aside(admin: Admin, scratch: Scratch) -> Iterator[Kept]:
             yield _work(waiting["carrier"], partition, json.dumps(waiting["item"]).encode())
 
 
-def _queued(admin: Admin, scratch: Scratch) -> Iterator[Kept]:
+def _queued(admin: Admin, scratch: Scratch) -> Iterator[ExportedMessage]:
     partitions, positions = admin.partitions("work"), {}
     starts, ends = admin.starts("work", partitions), admin.ends("work", partitions)
     for number in partitions:
@@ -131,5 +131,7 @@ def _carrier_of(value: bytes, partition: int, scratch: Scratch) -> str:
     return (entry and _owner(key, entry)) or ""
 
 
-def _work(carrier: str, partition: int, item: bytes) -> Kept:
-    return Kept(topic="work", key=carrier, carrier=carrier, partition=partition, value=item)
+def _work(carrier: str, partition: int, item: bytes) -> ExportedMessage:
+    return ExportedMessage(
+        topic="work", key=carrier, carrier=carrier, partition=partition, value=item
+    )

@@ -8,7 +8,7 @@ from freightfeed.avro.decoder import TopicDecoder
 from freightfeed.delivery.entries import Delivery, Entry
 from freightfeed.kafka.admin import Admin
 from freightfeed.kafka.operator import read_state, sole_id
-from freightfeed.kafka.reading import key_of, read_settled
+from freightfeed.kafka.topic_reader import key_of, read_settled
 
 
 def outcomes(

@@ -15,17 +15,17 @@ from functools import partial
 from confluent_kafka import KafkaException, Producer, TopicPartition
 
 from freightfeed.delivery import entries
-from freightfeed.delivery.backup import Backup, Kept, Progress
-from freightfeed.delivery.entries import Delivery, Entry, Layout, Totals
+from freightfeed.delivery.backup import Backup, ExportedMessage, TopicProgress
+from freightfeed.delivery.entries import Delivery, Entry, TopicLayout, Totals
 from freightfeed.delivery.restoring import caught_up, is_spent, summed
-from freightfeed.delivery.scratch import Scratch
+from freightfeed.delivery.scratch_table import Scratch
 from freightfeed.errors import ConfigError
 from freightfeed.kafka.admin import Admin
 from freightfeed.kafka.history import outcomes
 from freightfeed.kafka.layout import IMPORT, ImportMark
 from freightfeed.kafka.operator import send
-from freightfeed.kafka.reading import key_of, read_settled
 from freightfeed.kafka.router import partition_of
+from freightfeed.kafka.topic_reader import key_of, read_settled
 from freightfeed.kafka.topics import verify_topics
 
 # The service's own rights to transactional ids cover it.
@@ -81,22 +81,22 @@ class Import:
                 raise
         return imported
 
-    def _is_same(self, name: str, progress: Progress) -> bool:
+    def _is_same(self, name: str, progress: TopicProgress) -> bool:
         return progress.topic_id is not None and progress.topic_id == self._admin.topic_id(name)
 
-    def _place_of(self, kept: Kept) -> int:
+    def _place_of(self, kept: ExportedMessage) -> int:
         if kept.carrier is not None:
             return partition_of(kept.carrier, self._partitions)
         count = len(self._arrival_partitions) if kept.topic == "arrivals" else self._partitions
         return kept.partition % count
 
-    def _stage(self, number: int, kept: Kept) -> None:
+    def _stage(self, number: int, kept: ExportedMessage) -> None:
         if kept.topic == "state":
             self._stage_state(kept)
         elif not (kept.topic == "arrivals" and self._has_same_arrivals):
             self._scratch.put(f"{_TO_SEND}{kept.topic}/{number:015}", kept.dump())
 
-    def _stage_state(self, kept: Kept) -> None:
+    def _stage_state(self, kept: ExportedMessage) -> None:
         slot = _slot(self._place_of(kept), kept.key)
         if kept.carrier is None and (other := self._scratch.get(slot)):
             both = (Totals.model_validate_json(k.value) for k in (kept, _kept(other)))
@@ -141,7 +141,9 @@ class Import:
             for entry in caught_up(outcome, partial(self._entry, carrier)):
                 key = entries.ENTRY + entry.delivery.delivery_id
                 self._stage_state(
-                    Kept(topic="state", key=key, carrier=carrier, partition=0, value=entry.dump())
+                    ExportedMessage(
+                        topic="state", key=key, carrier=carrier, partition=0, value=entry.dump()
+                    )
                 )
         return count
 
@@ -150,7 +152,7 @@ class Import:
         staged = self._scratch.get(slot)
         return Entry.model_validate_json(_kept(staged).value) if staged else None
 
-    def _starts(self, name: str, progress: Progress) -> dict[int, int]:
+    def _starts(self, name: str, progress: TopicProgress) -> dict[int, int]:
         """Where the part of a topic begins that the export does not account for."""
         known = progress.offsets if self._is_same(name, progress) else {}
         starts = self._admin.starts(name, self._admin.partitions(name))
@@ -178,10 +180,13 @@ class Import:
                 except BufferError:
                     producer.poll(0.1)
 
-    def _messages(self) -> Iterator[Kept]:
-        mark, layout = ImportMark(finished=self._backup.sha256), Layout(partitions=self._partitions)
+    def _messages(self) -> Iterator[ExportedMessage]:
+        mark, layout = (
+            ImportMark(finished=self._backup.sha256),
+            TopicLayout(partitions=self._partitions),
+        )
         for key, value in ((IMPORT, mark), (entries.LAYOUT, layout)):
-            yield Kept(topic="state", key=key, partition=0, value=value.dump())
+            yield ExportedMessage(topic="state", key=key, partition=0, value=value.dump())
         yield from (_kept(staged) for _, staged in self._scratch.items(_TO_SEND))
 
 
@@ -189,8 +194,8 @@ def _slot(partition: int, key: str) -> str:
     return f"{_TO_SEND}state/{partition}/{key}"
 
 
-def _kept(staged: bytes) -> Kept:
-    return Kept.model_validate_json(staged)
+def _kept(staged: bytes) -> ExportedMessage:
+    return ExportedMessage.model_validate_json(staged)
 
 
 def _has_any(admin: Admin, name: str, starts: dict[int, int] | None) -> bool:

@@ -7,10 +7,10 @@ from confluent_kafka import Message, murmur2
 
 from freightfeed.avro.decoder import TopicDecoder
 from freightfeed.delivery.local import Invoice
-from freightfeed.delivery.scratch import Scratch
-from freightfeed.delivery.versions import latest
+from freightfeed.delivery.record_versions import latest
+from freightfeed.delivery.scratch_table import Scratch
 from freightfeed.kafka.admin import Admin
-from freightfeed.kafka.reading import read_settled
+from freightfeed.kafka.topic_reader import read_settled
 
 
 def with_key(admin: Admin, key: bytes) -> Iterator[Message]:

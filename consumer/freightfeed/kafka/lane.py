@@ -25,7 +25,7 @@ from freightfeed.kafka.broker import Broker
 from freightfeed.kafka.transactions import Aborted, Transactions
 from freightfeed.limits import MIB
 from freightfeed.logs import log
-from freightfeed.metrics import LAG, STALLED, WAITING, Metrics, Reading
+from freightfeed.metrics import LAG, STALLED, WAITING, Metrics, Sample
 from freightfeed.settings import Settings
 
 BATCH = 500
@@ -135,7 +135,7 @@ class Lane(ABC):
         self._thread.join(seconds)
         return not self._thread.is_alive()
 
-    def readings(self) -> Iterator[Reading]:
+    def readings(self) -> Iterator[Sample]:
         lag, waiting, stalled = float(self.count_aside), 0.0, 0.0
         times = [self.oldest_aside] if self.count_aside and self.oldest_aside else []
         if queue := self._queue.copy():

@@ -8,18 +8,18 @@ and an import that start together each write first and then read: the earlier me
 """
 
 from freightfeed.delivery import entries
-from freightfeed.delivery.entries import Layout
-from freightfeed.delivery.work import Stored
+from freightfeed.delivery.entries import TopicLayout
+from freightfeed.delivery.work import StoredValue
 from freightfeed.errors import ConfigError
 from freightfeed.kafka.admin import Admin
 from freightfeed.kafka.operator import send
-from freightfeed.kafka.reading import key_of, read_topic
+from freightfeed.kafka.topic_reader import key_of, read_topic
 
 IMPORT = "import"
 """The key of that mark, on partition 0."""
 
 
-class ImportMark(Stored):
+class ImportMark(StoredValue):
     finished: str | None = None
     """The SHA-256 of the export, once all of it is in."""
 
@@ -27,7 +27,7 @@ class ImportMark(Stored):
 def pin_layout(admin: Admin, partitions: int) -> None:
     """Store the layout on the first start, and refuse any other on later ones."""
     while (theirs := stored_layout(admin)) is None:
-        send(admin, "state", [(entries.LAYOUT, Layout(partitions=partitions).dump(), 0)])
+        send(admin, "state", [(entries.LAYOUT, TopicLayout(partitions=partitions).dump(), 0)])
     if theirs.partitions != partitions:
         raise ConfigError(
             f"{admin.topic('state')} had {theirs.partitions} partitions; with another "
@@ -36,14 +36,14 @@ def pin_layout(admin: Admin, partitions: int) -> None:
         )
 
 
-def stored_layout(admin: Admin) -> Layout | None:
+def stored_layout(admin: Admin) -> TopicLayout | None:
     """Raises ConfigError for state that must not be used."""
     admin.partitions("state")  # If the topic is missing, this says so best.
     # A killed import leaves its transaction open for minutes, and its mark tells of that sooner.
     return _read_layout(admin, patience=2) or _read_layout(admin, patience=None)
 
 
-def _read_layout(admin: Admin, patience: float | None) -> Layout | None:
+def _read_layout(admin: Admin, patience: float | None) -> TopicLayout | None:
     topic, is_importing = admin.topic("state"), False
     # It is written before all else and never again, so it stays at the partition's start.
     for message in read_topic(admin, "state", {0: 0}, admin.ends("state", [0]), patience=patience):
@@ -51,8 +51,8 @@ def _read_layout(admin: Admin, patience: float | None) -> Layout | None:
         if key == IMPORT and value:
             is_importing = not ImportMark.model_validate_json(value).finished
         elif key == entries.LAYOUT and value and not is_importing:
-            layout = Layout.model_validate_json(value)
-            if layout.format > Layout(partitions=layout.partitions).format:
+            layout = TopicLayout.model_validate_json(value)
+            if layout.format > TopicLayout(partitions=layout.partitions).format:
                 raise ConfigError(f"{topic} was written by a later release; upgrade")
             return layout
     if is_importing:

@@ -8,7 +8,7 @@ from confluent_kafka import Consumer, KafkaError, KafkaException, Message, Topic
 from freightfeed.errors import ConfigError
 from freightfeed.kafka.lane import Incoming, Lane, LaneContext
 from freightfeed.logs import log
-from freightfeed.metrics import Reading
+from freightfeed.metrics import Sample
 
 # A lane that is silent for this long is left behind. Its successor fences it.
 _HANDOVER_SECONDS = 10
@@ -36,7 +36,7 @@ class Loop:
         self.thread = threading.Thread(target=self._run, name=kind.loop, daemon=True)
         context.metrics.gauge_sources.append(self._readings)
 
-    def _readings(self) -> Iterator[Reading]:
+    def _readings(self) -> Iterator[Sample]:
         for lane in list(self.lanes.values()):
             yield from lane.readings()
 

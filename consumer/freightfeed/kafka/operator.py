@@ -12,7 +12,7 @@ from freightfeed.delivery.identity import SHORTEST_ID
 from freightfeed.delivery.work import Command
 from freightfeed.errors import ConfigError
 from freightfeed.kafka.admin import Admin
-from freightfeed.kafka.reading import key_of, read_topic, read_whole
+from freightfeed.kafka.topic_reader import key_of, read_topic, read_whole
 from freightfeed.shape.baseline import Baseline
 
 _SEND_MS = 15_000

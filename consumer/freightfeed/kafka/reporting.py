@@ -6,9 +6,8 @@ from datetime import datetime
 
 from freightfeed.delivery import entries
 from freightfeed.delivery.effect import Effect
-from freightfeed.delivery.entries import Delivery, Result, Totals, Waiting
+from freightfeed.delivery.entries import Delivery, Outcome, Result, Totals, Waiting
 from freightfeed.delivery.ledger import Ledger
-from freightfeed.delivery.outcome import Outcome
 from freightfeed.delivery.totals import Count, added, counts_of
 from freightfeed.delivery.work import Announced, Command, WorkItem
 from freightfeed.kafka.router import partition_of
@@ -23,7 +22,7 @@ from freightfeed.metrics import (
     SET_ASIDE,
     UNREGISTERED,
     Metrics,
-    Reading,
+    Sample,
 )
 
 _LOGGED = {"reason", "detail", "uri", "size", "records", "skipped", "flags", "replay_id", "closes"}
@@ -106,12 +105,12 @@ class StateGauges:
     def __init__(self, partition: int, partitions: int, metrics: Metrics) -> None:
         self._partition, self._partitions = partition, partitions
         self._metrics = metrics
-        self._readings: list[Reading] = []
+        self._readings: list[Sample] = []
         self._totals: dict[str, Totals] | None = None
 
     def update(self, ledger: Ledger, set_aside: dict[str, int]) -> None:
         label = self._metrics.label
-        readings: list[Reading] = [(SET_ASIDE, (label(c),), n) for c, n in set_aside.items()]
+        readings: list[Sample] = [(SET_ASIDE, (label(c),), n) for c, n in set_aside.items()]
         for delivery in ledger.latest():
             if delivery.carrier in self._metrics.carriers:
                 at = delivery.decided_at.timestamp()
@@ -122,7 +121,7 @@ class StateGauges:
             readings.append((NEWEST_OPEN, labels, newest))
         self._readings, self._totals = readings, ledger.totals()
 
-    def readings(self) -> Iterator[Reading]:
+    def readings(self) -> Iterator[Sample]:
         yield from self._readings
         if (totals := self._totals) is not None:
             for carrier in self._metrics.carriers:
@@ -132,7 +131,7 @@ class StateGauges:
             yield from _running(totals.get(UNREGISTERED), UNREGISTERED, str(self._partition))
 
 
-def _running(totals: Totals | None, carrier: str, partition: str) -> Iterator[Reading]:
+def _running(totals: Totals | None, carrier: str, partition: str) -> Iterator[Sample]:
     """Every series is there from the start, at zero."""
     labels = carrier, partition
     if totals:

@@ -22,7 +22,7 @@ from freightfeed.delivery.effect import Effect
 from freightfeed.delivery.entries import Attempts, Position
 from freightfeed.delivery.ledger import Ledger, LedgerLost
 from freightfeed.delivery.new_mappings import replays_for_new_mappings
-from freightfeed.delivery.outcomes import State
+from freightfeed.delivery.outcome_effects import State
 from freightfeed.delivery.prepare import Order, Preparer
 from freightfeed.delivery.redaction import redact_event
 from freightfeed.delivery.work import WORK_ITEM, Announced, Command
@@ -46,7 +46,7 @@ from freightfeed.kafka.task import Task, TaskContext, unreadable_item
 from freightfeed.kafka.transactions import Aborted
 from freightfeed.limits import MIB
 from freightfeed.mapping.registry import Carriers
-from freightfeed.metrics import Reading
+from freightfeed.metrics import Sample
 
 # Small files share a transaction until they have taken this long, or this much memory.
 _BATCH_SECONDS, _BATCH_BYTES = 0.5, 2 * MIB
@@ -107,7 +107,7 @@ class WorkerLane(Lane):
         self._newest = self._caught_up_with = -1
         """The offset of the batch's last message: now, and at the last look at the registry."""
 
-    def readings(self) -> Iterator[Reading]:
+    def readings(self) -> Iterator[Sample]:
         yield from super().readings()
         yield from self._gauges.readings()
 

@@ -48,7 +48,7 @@ class Registry:
             )
         return _mapping_files(self.folder / "carriers")
 
-    def some_carrier_files(self) -> dict[str, Path]:
+    def require_carrier_files(self) -> dict[str, Path]:
         """As `carrier_files`, but none at all is a ConfigError, since the folder must be wrong."""
         paths = self.carrier_files()
         if not paths:
@@ -58,15 +58,10 @@ class Registry:
             )
         return paths
 
-    def carriers(self) -> dict[str, Mapping]:
-        """Every carrier's mapping. One that is wrong, or none at all, is a ConfigError."""
-        resolver = _Resolver()
-        return {carrier: resolver.load(path) for carrier, path in self.some_carrier_files().items()}
-
     def each_carrier(self) -> Carriers:
         """The mappings that load, and why the others do not. None at all is a ConfigError."""
         resolver, found = _Resolver(), Carriers({})
-        for carrier, path in self.some_carrier_files().items():
+        for carrier, path in self.require_carrier_files().items():
             try:
                 found.mappings[carrier] = resolver.load(path)
             except ConfigError as error:

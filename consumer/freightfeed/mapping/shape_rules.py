@@ -51,11 +51,11 @@ class Unread(_Holds):
     """New elements look like records, and the mapping's `record` does not read them."""
 
 
-class Balance(_Holds):
+class Unbalanced(_Holds):
     """More invoices than usual have charges that do not add up to their total."""
 
 
-class Notation(_Holds):
+class NotationChange(_Holds):
     """Numbers have another number of decimals, and their size has moved to match.
 
     It has the thresholds of `magnitude`, and its action unless one is set here.
@@ -115,8 +115,8 @@ class ChangeRules(Model):
     renamed: Renamed = Renamed()
     fill_rate: FillRate = FillRate()
     unread: Unread = Unread()
-    balance: Balance = Balance()
-    notation: Notation = Notation()
+    balance: Unbalanced = Unbalanced()
+    notation: NotationChange = NotationChange()
     date_order: DateOrder = DateOrder()
     magnitude: Magnitude = Magnitude()
     out_of_range: OutOfRange = OutOfRange()

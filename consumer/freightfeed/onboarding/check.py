@@ -42,7 +42,7 @@ def check_registry(
     registry: Registry, carriers: list[str], limits: Limits, *, update: bool = False
 ) -> Iterator[CarrierCheck]:
     """A report for each named carrier, or else for all and for fixtures that belong to none."""
-    files = registry.some_carrier_files()
+    files = registry.require_carrier_files()
     if unknown := [carrier for carrier in carriers if carrier not in files]:
         raise ConfigError(f"no carrier {', '.join(unknown)}. Known: {', '.join(files)}")
     root = registry.folder / "fixtures"

@@ -5,6 +5,4 @@
 The parent process talks to Kafka and to storage. It queues each fetched file in the `pool`, where a
 `driver` thread sends it through a `child_process` to a `child`, as `messages` describes. The child
 gives back encoded records and a profile. Children hold no state, so any may die at any time.
-
-`watch` is a program of its own, which announces the files that appear in a folder.
 """

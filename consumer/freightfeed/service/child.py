@@ -93,7 +93,7 @@ class Child:
             return None
         except Refusal as refusal:
             if refusal.detail != OUT_OF_MEMORY:
-                return refusal.bare()
+                return refusal.without_traceback()
             limit = f"FREIGHTFEED_POOL_MEMORY_BYTES={self._setup.memory_bytes}"
             return Refusal(Reason.LIMIT_EXCEEDED, f"the memory to read the file passes {limit}")
         except Outage as outage:

@@ -21,7 +21,7 @@ from freightfeed.delivery.prepare import Extracted, Job, ReaderDied
 from freightfeed.extract.profile import Profiles
 from freightfeed.extract.spool import Spool
 from freightfeed.logs import log
-from freightfeed.metrics import POOL_BUSY, POOL_MEMORY, POOL_SIZE, POOL_WAITING, Metrics, Reading
+from freightfeed.metrics import POOL_BUSY, POOL_MEMORY, POOL_SIZE, POOL_WAITING, Metrics, Sample
 from freightfeed.service.child import QUICK_BYTES
 from freightfeed.service.child_process import ChildProcess
 from freightfeed.service.driver import Claim, Driver
@@ -168,7 +168,7 @@ class Pool:
         facts = {"audit_trace_id": about.audit_trace_id, "carrier": about.carrier, "uri": about.uri}
         log.warning("child_died", detail=f"it {death}", **facts)
 
-    def _readings(self) -> list[Reading]:
+    def _readings(self) -> list[Sample]:
         return [
             (POOL_SIZE, (), len(self._drivers) - 1),
             (POOL_BUSY, (), sum(bool(driver.claims) for driver in self._drivers[1:])),

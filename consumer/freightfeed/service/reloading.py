@@ -14,7 +14,7 @@ from freightfeed.clock import Clock
 from freightfeed.errors import ConfigError
 from freightfeed.logs import log
 from freightfeed.mapping.registry import Carriers, Registry
-from freightfeed.metrics import MAPPING_BROKEN, MAPPING_INFO, UNREGISTERED, Metrics, Reading
+from freightfeed.metrics import MAPPING_BROKEN, MAPPING_INFO, UNREGISTERED, Metrics, Sample
 
 _LOOK_SECONDS = 1
 # Half a YAML file may well load, so a change must have rested this long before it is read.
@@ -122,7 +122,7 @@ class LiveRegistry:
                 stats[path] = (found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns)
         return stats
 
-    def _readings(self) -> Iterator[Reading]:
+    def _readings(self) -> Iterator[Sample]:
         carriers = self.carriers
         for name, mapping in carriers.mappings.items():
             yield MAPPING_INFO, (name, mapping.version), 1

@@ -10,5 +10,5 @@ the `changes`, and the mapping says whether that holds the file or only warns. I
 published and nothing is in doubt, the detectors add it to their tallies through a `builder`.
 
 `accept` carries out an operator's decision on a held file, and `diff` compares two files with no
-history. `migration` and `loops` bring older baselines up to date.
+history. `migration` and `wrappers` bring older baselines up to date.
 """

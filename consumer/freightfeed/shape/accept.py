@@ -6,7 +6,7 @@ from freightfeed.mapping.path_readers import field_readers
 from freightfeed.shape.baseline import Baseline, Evidence, mark
 from freightfeed.shape.builder import BaselineBuilder
 from freightfeed.shape.changes import Change, Kind
-from freightfeed.shape.comparison import Arrived, Comparison
+from freightfeed.shape.comparison import Comparison, FileToJudge
 from freightfeed.shape.detectors import DETECTORS, fills
 from freightfeed.shape.judge import compare
 
@@ -29,7 +29,10 @@ class NotAcceptable(Exception):
 
 
 def accept(
-    file: Arrived, baseline: Baseline, reported: Sequence[Change], on_purpose: Collection[str] = ()
+    file: FileToJudge,
+    baseline: Baseline,
+    reported: Sequence[Change],
+    on_purpose: Collection[str] = (),
 ) -> Baseline:
     """Apply a delivery's `reported` changes, and whatever now holds the fields that are named.
 
@@ -48,7 +51,7 @@ def accept(
     return _amended(now, [*reported, *current])
 
 
-def relearn(file: Arrived, baseline: Baseline, on_purpose: Collection[str] = ()) -> Baseline:
+def relearn(file: FileToJudge, baseline: Baseline, on_purpose: Collection[str] = ()) -> Baseline:
     """A baseline with no history but what holds other files. Judging the file then learns it."""
     now = compare(file, baseline)
     current = list(now.changes.values())

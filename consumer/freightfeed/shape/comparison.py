@@ -26,7 +26,7 @@ _MAX_PUBLISHED, _MAX_RUNS, _MAX_MARKS = 50, 2000, 12_000
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Arrived:
+class FileToJudge:
     """A file to be judged."""
 
     profile: Profile
@@ -41,7 +41,7 @@ class Arrived:
 class Comparison:
     """A signal is one thing that may change, such as one field's fill rate, named by a `mark`."""
 
-    def __init__(self, file: Arrived, baseline: Baseline, enough_files: int = LEARNING_FILES):
+    def __init__(self, file: FileToJudge, baseline: Baseline, enough_files: int = LEARNING_FILES):
         self.file, self.profile, self.mapping = file, file.profile, file.mapping
         self.baseline, self.enough_files = baseline, enough_files
         self.rules = file.mapping.definition.shape.changes

@@ -7,7 +7,7 @@ from freightfeed.extract.profile import Profile
 from freightfeed.mapping.resolved import Mapping
 from freightfeed.shape.baseline import Baseline
 from freightfeed.shape.changes import Change, Kind
-from freightfeed.shape.comparison import Arrived, Comparison
+from freightfeed.shape.comparison import Comparison, FileToJudge
 from freightfeed.shape.detectors.codes import NO_NAMESPACE
 from freightfeed.shape.judge import Action, action_for, in_order, judge, learned
 from freightfeed.shape.rename_scoring import MAX_RENAMES, PathDifference, likely_pairs
@@ -23,7 +23,9 @@ def diff(old: Profile, new: Profile, mapping: Mapping | None) -> Difference:
     if mapping is None:
         changes = in_order(_differences(old, new))
         return Difference(action_for(changes), changes)
-    before, after = (Arrived(profile=profile, mapping=mapping, at=None) for profile in (old, new))
+    before, after = (
+        FileToJudge(profile=profile, mapping=mapping, at=None) for profile in (old, new)
+    )
     baseline = learned(Comparison(before, Baseline())) if old.records else Baseline()
     verdict = judge(after, baseline, enough_files=1)
     return Difference(verdict.action, verdict.changes)

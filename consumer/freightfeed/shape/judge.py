@@ -8,10 +8,10 @@ from freightfeed.mapping.resolved import Mapping
 from freightfeed.shape.baseline import LEARNING_FILES, Baseline
 from freightfeed.shape.builder import BaselineBuilder
 from freightfeed.shape.changes import WRONG_VALUES, Change, Kind
-from freightfeed.shape.comparison import Arrived, Comparison
+from freightfeed.shape.comparison import Comparison, FileToJudge
 from freightfeed.shape.detectors import DETECTORS, required, unread
-from freightfeed.shape.loops import without_wrappers
 from freightfeed.shape.migration import READ_DIFFERENTLY
+from freightfeed.shape.wrappers import without_wrappers
 
 MAX_CHANGES = 300
 MAX_CHANGE_TEXT = 500_000
@@ -29,7 +29,7 @@ class Verdict:
     """The one to store, and to judge the next file by."""
 
 
-def judge(file: Arrived, baseline: Baseline, enough_files: int = LEARNING_FILES) -> Verdict:
+def judge(file: FileToJudge, baseline: Baseline, enough_files: int = LEARNING_FILES) -> Verdict:
     comparison = compare(file, baseline, enough_files)
     changes = in_order(_most_important(comparison.changes.values()))
     action = action_for(changes)
@@ -43,7 +43,7 @@ def judge(file: Arrived, baseline: Baseline, enough_files: int = LEARNING_FILES)
 
 
 def judge_together(
-    files: dict[Name, Arrived], baselines: dict[Name, Baseline]
+    files: dict[Name, FileToJudge], baselines: dict[Name, Baseline]
 ) -> tuple[tuple[Change, ...], dict[Name, Baseline]]:
     """A file's records in each of its formats. One that holds the file holds all of it."""
     verdicts = {name: judge(file, baselines[name]) for name, file in files.items()}
@@ -53,7 +53,9 @@ def judge_together(
     return changes, baselines | kept
 
 
-def compare(file: Arrived, baseline: Baseline, enough_files: int = LEARNING_FILES) -> Comparison:
+def compare(
+    file: FileToJudge, baseline: Baseline, enough_files: int = LEARNING_FILES
+) -> Comparison:
     comparison = Comparison(file, _up_to_date(baseline, file.mapping), enough_files)
     for check in (each.check for each in DETECTORS) if file.profile.records else [unread.check]:
         check(comparison)
@@ -70,7 +72,7 @@ def learned(comparison: Comparison) -> Baseline:
     return builder.result()
 
 
-def faults_to_republish(file: Arrived, baseline: Baseline) -> tuple[Change, ...]:
+def faults_to_republish(file: FileToJudge, baseline: Baseline) -> tuple[Change, ...]:
     """Why a published file, read again, would give wrong values.
 
     Its paths may be those of its own day, so only a fault that is holding files now counts, and a

@@ -13,7 +13,7 @@ from freightfeed.sources.folder import Folder
 from freightfeed.sources.listing import Listed
 from freightfeed.sources.location import locate
 from freightfeed.sources.roots import store_at
-from freightfeed.sources.store import Stored, bare_etag
+from freightfeed.sources.store import OpenFile, bare_etag
 
 
 def describe(uri: str, *, dated: bool = False) -> dict[str, Any]:
@@ -43,7 +43,7 @@ def names_a_folder(uri: str) -> bool:
     return place.path.endswith("/") or "/" not in place.path
 
 
-def hashed(stored: Stored, progress: Callable[[], None] = lambda: None) -> dict[str, Any]:
+def hashed(stored: OpenFile, progress: Callable[[], None] = lambda: None) -> dict[str, Any]:
     """`size` and `sha256`, with `version` where the store has one."""
     digest, size = hashlib.sha256(), 0
     for block in stored.blocks:
@@ -53,7 +53,7 @@ def hashed(stored: Stored, progress: Callable[[], None] = lambda: None) -> dict[
     return {"size": size, "sha256": digest.hexdigest(), **_version(stored)}
 
 
-def _description(uri: str, stored: Stored, dated: bool) -> dict[str, Any]:
+def _description(uri: str, stored: OpenFile, dated: bool) -> dict[str, Any]:
     if dated and not stored.modified_at:
         raise ConfigError(f"{uri}: the storage gives no time for this file")
     known = {"uri": uri} | ({"arrived_at": stored.modified_at} if dated else {})
@@ -62,7 +62,7 @@ def _description(uri: str, stored: Stored, dated: bool) -> dict[str, Any]:
     return {**known, **hashed(stored)}
 
 
-def _version(stored: Stored) -> dict[str, Any]:
+def _version(stored: OpenFile) -> dict[str, Any]:
     return {} if stored.version in (None, "null") else {"version": stored.version}
 
 

@@ -11,7 +11,7 @@ from typing import IO, Self
 from freightfeed.delivery.arrival import Arrival
 from freightfeed.errors import Reason, Refusal
 from freightfeed.limits import MIB, Limits
-from freightfeed.sources.store import Stored, bare_etag, changed
+from freightfeed.sources.store import OpenFile, bare_etag, changed
 from freightfeed.spool_disk import check_fits, spool_disk
 
 
@@ -33,7 +33,7 @@ class Fetched:
 
 
 def copy_verified(
-    stored: Stored,
+    stored: OpenFile,
     arrival: Arrival,
     spool_dir: Path | None,
     limits: Limits,
@@ -81,7 +81,7 @@ def _verify_size(size: int, arrival: Arrival) -> None:
         raise _mismatch(f"the file has {size} bytes, not the announced {arrival.size}")
 
 
-def _verify_labels(stored: Stored, arrival: Arrival) -> None:
+def _verify_labels(stored: OpenFile, arrival: Arrival) -> None:
     if arrival.etag and stored.etag and bare_etag(arrival.etag) != bare_etag(stored.etag):
         raise _mismatch("the object's ETag is not the announced one")
     if arrival.sha256:

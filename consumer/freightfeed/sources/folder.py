@@ -9,7 +9,7 @@ from freightfeed.errors import ConfigError, Outage, Reason, Refusal
 from freightfeed.sources.listing import Listed
 from freightfeed.sources.location import Location, locate
 from freightfeed.sources.roots import store_at
-from freightfeed.sources.store import Stored
+from freightfeed.sources.store import OpenFile
 
 
 class Folder:
@@ -54,7 +54,7 @@ class Folder:
         return found
 
     @contextmanager
-    def open(self, file: Listed) -> Iterator[Stored]:
+    def open(self, file: Listed) -> Iterator[OpenFile]:
         """Raises Outage if the whole folder fails, and Refusal if only this file does."""
         if file.problem:
             raise Refusal(Reason.UNREADABLE, file.problem)

@@ -14,7 +14,7 @@ from freightfeed.sources.listing import Listed, is_hidden, walk
 from freightfeed.sources.location import Location
 from freightfeed.sources.store import (
     BLOCK_BYTES,
-    Stored,
+    OpenFile,
     cause_of,
     changed,
     failed,
@@ -35,7 +35,7 @@ class LocalStore:
         self._mount = self._current_mount()
 
     @contextmanager
-    def open(self, file: Location, version: str | None) -> Iterator[Stored]:
+    def open(self, file: Location, version: str | None) -> Iterator[OpenFile]:
         try:
             descriptor = self._open_beneath_root(file)
         except OSError as error:
@@ -44,7 +44,7 @@ class LocalStore:
             before = _status(descriptor)
             if not stat.S_ISREG(before.st_mode):
                 raise not_a_file()
-            yield Stored(
+            yield OpenFile(
                 blocks=_blocks(descriptor, before),
                 size=before.st_size,
                 modified_at=time_of(before.st_mtime),

@@ -13,7 +13,7 @@ from freightfeed.sources.listing import Listed, walk
 from freightfeed.sources.location import Location
 from freightfeed.sources.store import (
     BLOCK_BYTES,
-    Stored,
+    OpenFile,
     bare_etag,
     cause_of,
     changed,
@@ -34,7 +34,7 @@ class RemoteStore:
         self.root = root
 
     @contextmanager
-    def open(self, file: Location, version: str | None) -> Iterator[Stored]:
+    def open(self, file: Location, version: str | None) -> Iterator[OpenFile]:
         try:
             filesystem, path = _connect(file)
             before = _info(filesystem, path)
@@ -46,7 +46,7 @@ class RemoteStore:
         except Exception as error:
             raise failed(error) from None
         try:
-            yield Stored(
+            yield OpenFile(
                 blocks=_blocks(stream, filesystem, path, before),
                 size=before.get("size"),
                 etag=_first(before, _ETAG),

@@ -17,7 +17,7 @@ from freightfeed.sources.location import Location
 from freightfeed.sources.store import (
     BLOCK_BYTES,
     BUSY_STATUSES,
-    Stored,
+    OpenFile,
     bare_etag,
     cause_of,
     time_of,
@@ -41,14 +41,14 @@ class S3Store:
         self._filesystem = _connect()
 
     @contextmanager
-    def open(self, file: Location, version: str | None) -> Iterator[Stored]:
+    def open(self, file: Location, version: str | None) -> Iterator[OpenFile]:
         try:
             answer = self._get(file, version)
         except Exception as error:
             raise _failed(error) from None
         body, loop = answer["Body"], self._filesystem.loop
         try:
-            yield Stored(
+            yield OpenFile(
                 blocks=_blocks(body, loop),
                 size=answer.get("ContentLength"),
                 etag=answer.get("ETag"),

@@ -18,7 +18,7 @@ BUSY_STATUSES = (408, 429, 500, 502, 503, 504)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Stored:
+class OpenFile:
     """An open file, and whatever its store knows of it."""
 
     blocks: Iterator[bytes]
@@ -36,7 +36,7 @@ class Store(Protocol):
 
     root: Location
 
-    def open(self, file: Location, version: str | None) -> AbstractContextManager[Stored]:
+    def open(self, file: Location, version: str | None) -> AbstractContextManager[OpenFile]:
         """That version if the store has it, else the current one.
 
         A failure that may be the file's is a Refusal, and only `probe` can then tell.

@@ -9,7 +9,7 @@ from pathlib import Path
 from lxml import etree
 
 from freightfeed.extract.envelope import Envelope
-from freightfeed.extract.headers import Headers, Kept
+from freightfeed.extract.headers import Headers, OpenCopy
 from freightfeed.extract.reader import read_envelope
 from freightfeed.extract.trie import PathNode, Trie
 from freightfeed.limits import Limits
@@ -71,7 +71,7 @@ class _Sampler:
         self._index = self._size = 0
         self._stride = 1
 
-    def take(self, element: etree._Element, place: PathNode, parent: Kept | None) -> None:
+    def take(self, element: etree._Element, place: PathNode, parent: OpenCopy | None) -> None:
         if parent:
             self.headers.meet_record(parent)
         index, self._index = self._index, self._index + 1

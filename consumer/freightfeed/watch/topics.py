@@ -11,12 +11,12 @@ from freightfeed.delivery.entries import ENTRY, LATEST, TOTALS, WATCHED, Deliver
 from freightfeed.kafka.admin import Admin
 from freightfeed.kafka.layout import stored_layout
 from freightfeed.kafka.operator import announce, send
-from freightfeed.kafka.reading import key_of, read_topic
 from freightfeed.kafka.router import partition_of
+from freightfeed.kafka.topic_reader import key_of, read_topic
 from freightfeed.logs import log
-from freightfeed.service.watch.entries import StateChange, dump, load
-from freightfeed.service.watch.memory import Memory
-from freightfeed.service.watch.outcomes import Outcomes
+from freightfeed.watch.entries import StateChange, dump, load
+from freightfeed.watch.memory import Memory
+from freightfeed.watch.outcomes import Outcomes
 
 
 class Topics:

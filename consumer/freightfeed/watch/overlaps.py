@@ -11,8 +11,8 @@ of its own parts is in some other file.
 
 from enum import Enum, auto
 
-from freightfeed.service.watch.entries import Standing, WatchedFile
-from freightfeed.service.watch.history import History
+from freightfeed.watch.entries import Standing, WatchedFile
+from freightfeed.watch.history import History
 
 # A part that more archives hold is such a readme. They are found by their other parts.
 _MOST_ARCHIVES = 20

@@ -12,17 +12,16 @@ from pathlib import Path
 
 from freightfeed.delivery import entries
 from freightfeed.delivery.decide import decide, order_for
-from freightfeed.delivery.entries import Delivery, Result
+from freightfeed.delivery.entries import Delivery, Outcome, Result
 from freightfeed.delivery.local import Invoice, invoices_in
-from freightfeed.delivery.outcome import Outcome
-from freightfeed.delivery.outcomes import State
+from freightfeed.delivery.outcome_effects import State
 from freightfeed.delivery.prepare import Attempt, Extracted, Job, Prepared, Preparer
-from freightfeed.delivery.versions import is_withdrawn
+from freightfeed.delivery.record_versions import is_withdrawn
+from freightfeed.delivery.replay_impact import Impact, Tally
 from freightfeed.delivery.work import Command, Decision
 from freightfeed.extract.reader import read_file
 from freightfeed.extract.spool import Spool
 from freightfeed.limits import Limits
-from freightfeed.onboarding.impact import Impact, Tally
 from freightfeed.record.encoding import InvoiceEncoder
 
 _MOST_FILES_NAMED = 100
@@ -40,7 +39,7 @@ def read_job(job: Job, limits: Limits, folder: Path | None) -> Extracted:
     return Extracted(profiles=profiles, spool=spool, mapping=job.mapping)
 
 
-class Fate(StrEnum):
+class DryRunOutcome(StrEnum):
     """What the replay would do with a file, or why that cannot be told."""
 
     REPUBLISHED = "republished"
@@ -53,23 +52,23 @@ class Fate(StrEnum):
 
 
 @dataclass(slots=True)
-class Report:
-    files: dict[Fate, Tally] = field(default_factory=lambda: defaultdict(Tally))
+class DryRunReport:
+    files: dict[DryRunOutcome, Tally] = field(default_factory=lambda: defaultdict(Tally))
     published: Impact = field(default_factory=Impact)
     held: Impact = field(default_factory=Impact)
     """The records of the files that would be held, all as added."""
 
-    def note(self, fate: Fate, delivery: Delivery, cause: str | None = None) -> None:
+    def note(self, fate: DryRunOutcome, delivery: Delivery, cause: str | None = None) -> None:
         file = {"delivery_id": delivery.delivery_id, "uri": delivery.uri, "cause": cause}
         self.files[fate].add(file, _MOST_FILES_NAMED)
 
 
-class Rehearsal:
+class DryRun:
     def __init__(
         self, state: State, preparer: Preparer, on_topic: Callable[[str], Iterator[Invoice]]
     ) -> None:
         """`on_topic` gives the latest record of each of a delivery's indexes, in their order."""
-        self.report = Report()
+        self.report = DryRunReport()
         self._state = state
         self._preparer = preparer
         self._on_topic = on_topic
@@ -97,17 +96,23 @@ class Rehearsal:
     def _take(self, delivery: Delivery, prepared: Prepared | None, result: Result) -> None:
         report, extracted = self.report, prepared.extracted if prepared else None
         if prepared and prepared.refusal and not prepared.sha256:
-            report.note(Fate.UNREADABLE, delivery, result.message)
+            report.note(DryRunOutcome.UNREADABLE, delivery, result.message)
         elif result.status == "refused" or result.outcome == Outcome.QUARANTINED:
             is_closed = result.status == "unchanged"
-            report.note(Fate.CLOSED if is_closed else Fate.REFUSED, delivery, result.message)
+            report.note(
+                DryRunOutcome.CLOSED if is_closed else DryRunOutcome.REFUSED,
+                delivery,
+                result.message,
+            )
         elif not extracted or result.outcome not in (Outcome.PUBLISHED, Outcome.HELD):
-            report.note(Fate.CLOSED, delivery, result.message)
+            report.note(DryRunOutcome.CLOSED, delivery, result.message)
         elif delivery.outcome == Outcome.PUBLISHED:
             self._compare(delivery, invoices_in(extracted.spool))
         else:
             is_held = result.outcome == Outcome.HELD
-            report.note(Fate.HELD if is_held else Fate.PUBLISHED, delivery, result.message)
+            report.note(
+                DryRunOutcome.HELD if is_held else DryRunOutcome.PUBLISHED, delivery, result.message
+            )
             for record in invoices_in(extracted.spool):
                 (report.held if is_held else report.published).take(None, record)
 
@@ -116,9 +121,9 @@ class Rehearsal:
         left = sum(r["source"]["replay_id"] == delivery.replay_id for r in self._on_topic(identity))
         if left < delivery.records:
             cause = f"the topic has {left} of its {delivery.records} records"
-            self.report.note(Fate.EXPIRED, delivery, cause)
+            self.report.note(DryRunOutcome.EXPIRED, delivery, cause)
             return
-        self.report.note(Fate.REPUBLISHED, delivery)
+        self.report.note(DryRunOutcome.REPUBLISHED, delivery)
         for before, after in before_and_after(self._on_topic(identity), new):
             self.report.published.take(before, after)
 

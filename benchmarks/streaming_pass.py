@@ -22,7 +22,7 @@ def _mapping(name):
     return Registry(CHECKOUT / "tests/cases/registry").find(name)
 
 
-def freightfeed(content, name, emit):
+def read(content, name, emit):
     """As the worker does it: map, flag, profile, encode and spool."""
     provenance = Provenance(
         delivery_id=_ID,

@@ -12,7 +12,7 @@ from prometheus_client import (
 
 from freightfeed.clock import Clock
 from freightfeed.errors import Dependency
-from freightfeed.service.watch.scan import NeedsPerson
+from freightfeed.watch.scan import NeedsPerson
 
 
 class Monitor:

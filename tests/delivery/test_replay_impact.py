@@ -1,8 +1,8 @@
 from decimal import Decimal
 from types import SimpleNamespace
 
-from freightfeed.onboarding.impact import Impact
-from freightfeed.onboarding.rehearsal import Fate, Report
+from freightfeed.delivery.dry_run import DryRunOutcome, DryRunReport
+from freightfeed.delivery.replay_impact import Impact
 from freightfeed.record.invoice import INVOICE, LINE_ITEMS
 
 
@@ -53,7 +53,10 @@ def test_a_new_flag_is_a_change_and_a_new_reading_is_none():
 
 
 def test_a_report_counts_all_files_and_names_only_the_first():
-    report = Report()
+    report = DryRunReport()
     for number in range(150):
-        report.note(Fate.HELD, SimpleNamespace(delivery_id=str(number), uri="a.xml"))
-    assert (report.files[Fate.HELD].count, len(report.files[Fate.HELD].examples)) == (150, 100)
+        report.note(DryRunOutcome.HELD, SimpleNamespace(delivery_id=str(number), uri="a.xml"))
+    assert (
+        report.files[DryRunOutcome.HELD].count,
+        len(report.files[DryRunOutcome.HELD].examples),
+    ) == (150, 100)

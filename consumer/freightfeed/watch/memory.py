@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from freightfeed.service.watch.entries import Forgotten, Gone, Members, Scanned, Value, WatchedFile
+from freightfeed.watch.entries import Forgotten, Gone, Members, Scanned, Value, WatchedFile
 
 
 class _Index(dict[str, list[str]]):

@@ -14,9 +14,9 @@ Any other file is announced.
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
-from freightfeed.service.watch.entries import Standing, WatchedFile
-from freightfeed.service.watch.history import History
-from freightfeed.service.watch.overlaps import Overlap, overlap_of
+from freightfeed.watch.entries import Standing, WatchedFile
+from freightfeed.watch.history import History
+from freightfeed.watch.overlaps import Overlap, overlap_of
 
 _SENT = (Standing.ANNOUNCED, Standing.REFUSED)
 

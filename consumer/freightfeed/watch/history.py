@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
 
-from freightfeed.service.watch.entries import Standing, WatchedFile
-from freightfeed.service.watch.memory import Memory
-from freightfeed.service.watch.outcomes import Outcomes
+from freightfeed.watch.entries import Standing, WatchedFile
+from freightfeed.watch.memory import Memory
+from freightfeed.watch.outcomes import Outcomes
 
 
 @dataclass(frozen=True, kw_only=True)

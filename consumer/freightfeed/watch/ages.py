@@ -11,9 +11,9 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import cached_property
 
-from freightfeed.service.watch.entries import Forgotten, Gone, Standing, StateChange, WatchedFile
-from freightfeed.service.watch.history import History
 from freightfeed.sources.listing import Listed
+from freightfeed.watch.entries import Forgotten, Gone, Standing, StateChange, WatchedFile
+from freightfeed.watch.history import History
 
 
 class Ages:

@@ -10,13 +10,13 @@ from freightfeed.delivery.arrival import Arrival
 from freightfeed.errors import Interrupted, Outage
 from freightfeed.kafka.admin import Admin
 from freightfeed.logs import log
-from freightfeed.service.watch.contents import Hasher
-from freightfeed.service.watch.entries import StateChange
-from freightfeed.service.watch.history import History
-from freightfeed.service.watch.monitor import Monitor
-from freightfeed.service.watch.scan import NeedsPerson, PendingFile, Scan, WatchOptions
-from freightfeed.service.watch.topics import Topics
 from freightfeed.sources.folder import Folder
+from freightfeed.watch.contents import Hasher
+from freightfeed.watch.entries import StateChange
+from freightfeed.watch.history import History
+from freightfeed.watch.monitor import Monitor
+from freightfeed.watch.scan import NeedsPerson, PendingFile, Scan, WatchOptions
+from freightfeed.watch.topics import Topics
 
 ADVICE: dict[str, str] = {
     "no_carrier": "the key pattern finds no carrier; move the file, or set --key-pattern or "

@@ -10,22 +10,22 @@ from freightfeed.clock import Clock
 from freightfeed.delivery.arrival import Arrival
 from freightfeed.delivery.ignoring import ignoring_pattern
 from freightfeed.errors import Reason, Refusal
-from freightfeed.service.watch import verdicts
-from freightfeed.service.watch.ages import Ages, carriers_with_new_times, changes_for_absent
-from freightfeed.service.watch.carriers import carrier_of
-from freightfeed.service.watch.contents import Contents, Hasher
-from freightfeed.service.watch.entries import (
+from freightfeed.sources.folder import Folder
+from freightfeed.sources.listing import Listed
+from freightfeed.sources.store import changed
+from freightfeed.watch import verdicts
+from freightfeed.watch.ages import Ages, carriers_with_new_times, changes_for_absent
+from freightfeed.watch.carriers import carrier_of
+from freightfeed.watch.contents import Contents, Hasher
+from freightfeed.watch.entries import (
     Scanned,
     Standing,
     StateChange,
     WatchedFile,
     member_pages,
 )
-from freightfeed.service.watch.history import History
-from freightfeed.service.watch.verdicts import FileVerdict
-from freightfeed.sources.folder import Folder
-from freightfeed.sources.listing import Listed
-from freightfeed.sources.store import changed
+from freightfeed.watch.history import History
+from freightfeed.watch.verdicts import FileVerdict
 
 NeedsPerson = Literal["no_carrier", "too_old", "overlaps", "unreadable"]
 FileState = NeedsPerson | Literal["new", "announced", "settling"]

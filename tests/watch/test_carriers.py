@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from freightfeed.service.watch.carriers import carrier_of
+from freightfeed.watch.carriers import carrier_of
 
 DEFAULT = r"^(?P<carrier>[^/]+)/"
 

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from freightfeed.errors import Outage
-from tests.service.watch.simulated import Site
+from tests.watch.simulated import Site
 
 
 @pytest.fixture

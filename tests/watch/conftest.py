@@ -1,6 +1,6 @@
 import pytest
 
-from tests.service.watch.simulated import Site
+from tests.watch.simulated import Site
 
 
 @pytest.fixture(params=["disk", "sftp"])

@@ -2,9 +2,8 @@
 
 from datetime import datetime
 
-from freightfeed.delivery.entries import Delivery, Entry
+from freightfeed.delivery.entries import Delivery, Entry, Outcome
 from freightfeed.delivery.identity import delivery_id
-from freightfeed.delivery.outcome import Outcome
 from freightfeed.sources.store import bare_etag
 
 Content = tuple[str, str]

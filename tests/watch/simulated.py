@@ -7,20 +7,19 @@ from datetime import UTC, datetime, timedelta
 
 from freightfeed.clock import Clock
 from freightfeed.delivery.arrival import Arrival
-from freightfeed.delivery.entries import Delivery, Entry
+from freightfeed.delivery.entries import Delivery, Entry, Outcome
 from freightfeed.delivery.identity import delivery_id
-from freightfeed.delivery.outcome import Outcome
 from freightfeed.errors import Outage, Reason, Refusal
 from freightfeed.limits import Limits
-from freightfeed.service.watch.contents import Hasher
-from freightfeed.service.watch.entries import dump, load
-from freightfeed.service.watch.history import History
-from freightfeed.service.watch.memory import Memory
-from freightfeed.service.watch.outcomes import Outcomes
-from freightfeed.service.watch.scan import Scan, WatchOptions
 from freightfeed.sources.listing import Listed
 from freightfeed.sources.location import Location
-from freightfeed.sources.store import Stored
+from freightfeed.sources.store import OpenFile
+from freightfeed.watch.contents import Hasher
+from freightfeed.watch.entries import dump, load
+from freightfeed.watch.history import History
+from freightfeed.watch.memory import Memory
+from freightfeed.watch.outcomes import Outcomes
+from freightfeed.watch.scan import Scan, WatchOptions
 
 ROOT = "file:///inbox/"
 REMEMBER = timedelta(days=90)
@@ -117,7 +116,7 @@ class Site:
             raise Refusal(Reason.UNREADABLE, "Permission denied")
         self.reads += 1
         stamp = file.stamp + "+" * self.changes_when_opened
-        yield Stored(blocks=iter([self.files[file.name][0]]), size=file.size, stamp=stamp)
+        yield OpenFile(blocks=iter([self.files[file.name][0]]), size=file.size, stamp=stamp)
 
     def _listing(self):
         closed = tuple(name for name in self.denied if name.endswith("/"))

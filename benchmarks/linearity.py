@@ -3,7 +3,7 @@
 import time
 from statistics import median
 
-from benchmarks import contenders, workloads
+from benchmarks import streaming_pass, workloads
 
 
 def seconds(contender, workload, emit=len):
@@ -21,7 +21,7 @@ def linearity(scale, rounds=3):
     ):
         sizes = (int(small * scale), int(small * scale) * 10)
         pair = [make(size) for size in sizes]
-        runs = [[seconds(contenders.freightfeed, one) for one in pair] for _ in range(rounds)]
+        runs = [[seconds(streaming_pass.read, one) for one in pair] for _ in range(rounds)]
         each = [median(run[i] for run in runs) / size * 1e6 for i, size in enumerate(sizes)]
         print(
             f"µs per {unit}: {each[0]:.0f} at {sizes[0]:,}, {each[1]:.0f} at {sizes[1]:,}",

@@ -5,8 +5,8 @@ import pytest
 
 from freightfeed.errors import Refusal
 from freightfeed.limits import MIB, Limits
-from freightfeed.service.watch import entries
-from freightfeed.service.watch.contents import Hasher
+from freightfeed.watch import entries
+from freightfeed.watch.contents import Hasher
 from tests.harness.containers import zipped
 
 FORMS = {

@@ -8,16 +8,15 @@ from freightfeed.delivery import entries
 from freightfeed.delivery.baselines import baseline_name
 from freightfeed.delivery.duplicates import with_copy
 from freightfeed.delivery.effect import Effect
-from freightfeed.delivery.entries import Delivery, Entry
+from freightfeed.delivery.entries import Delivery, Entry, Outcome
 from freightfeed.delivery.ledger import Ledger
-from freightfeed.delivery.outcome import Outcome
 from freightfeed.delivery.prepare import Extracted, Prepared
 from freightfeed.delivery.resends import WholeFile, invoice_marks
 from freightfeed.errors import Reason, Refusal
 from freightfeed.mapping.registry import Carriers
 from freightfeed.shape.baseline import Baseline
 from freightfeed.shape.changes import Change
-from freightfeed.shape.comparison import Arrived
+from freightfeed.shape.comparison import FileToJudge
 from freightfeed.shape.judge import judge_together
 
 
@@ -148,10 +147,10 @@ def keep_baseline(effect: Effect, name: str, baseline: Baseline, ledger: Ledger)
 
 def to_judge(
     delivery: Delivery, extracted: Extracted, ledger: Ledger, *, seen_before: bool
-) -> dict[str, Arrived]:
+) -> dict[str, FileToJudge]:
     """The file's records in each format, by the name of their baseline."""
     return {
-        baseline_name(delivery.carrier or "", extracted.mapping, format_name, ledger): Arrived(
+        baseline_name(delivery.carrier or "", extracted.mapping, format_name, ledger): FileToJudge(
             profile=profile,
             mapping=extracted.mapping.of_format(format_name),
             at=delivery.arrived_at,
