@@ -14,6 +14,7 @@ from pathlib import Path
 from tests.harness.batches import batch
 from tests.harness.broker import Cluster
 from tests.harness.commands import freightfeed
+from tests.harness.containers import zipped
 from tests.harness.deployment import Deployment, wait_for
 from tests.harness.programs import CHECKOUT
 from tests.harness.watching import messages, store
@@ -83,6 +84,7 @@ def watch_a_file_come_and_go(deployment):
 
     root = deployment.inbox / "watched"
     files = [store(root / "DEMO" / f"{name}.xml", batch(name)) for name in ("stays", "goes")]
+    files.insert(0, store(root / "DEMO" / "packed.zip", zipped({"packed.xml": batch("packed")})))
     before = len(deployment.read("deliveries"))
     scan()
     wait_for(lambda: len(deployment.read("deliveries")) == before + len(files))

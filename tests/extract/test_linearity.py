@@ -20,7 +20,7 @@ def growth(make, mapping):
         assert profile.runcall(read, make(parts), mapping).records
         return sum(function.callcount for function in profile.getstats())
 
-    calls(3)  # The first reading compiles the mapping.
+    calls(450)  # The first reading compiles the mapping, and fills the caches.
     return calls(450) / calls(150)
 
 

@@ -44,6 +44,7 @@ def value(field, source, body, settings=""):
         ("A", "<A>a</A><A>b</A>", "!ambiguous"),
         ("{path: A, pick: first}", "<A/><A>a</A><A>b</A>", "a"),
         ("{path: A, pick: last}", "<A>a</A><A>b</A><A/>", "b"),
+        ("{path: A, pick: first}", "<A>a</A><A><Unreadable/></A>", "a"),
         ("A", "<A><B>1</B><C>2</C></A>", "!ambiguous"),
         ("A[1]", "<A>1<B/>2</A>", "!ambiguous"),
         ("A", "<A>1<!-- -->2<?pi?>3<![CDATA[&]]>&amp;</A>", "123&&"),

@@ -67,11 +67,13 @@ def picker(read: ReadNode, style: Style) -> Callable[[Nodes], Any]:
 
 
 def _pick(nodes: Nodes, read: ReadNode, style: Style) -> Any:
-    ordered = reversed(nodes) if style.pick == "last" else nodes
-    present = (value for value in map(read, ordered) if value is not None)
-    if style.pick in ("first", "last"):
-        return next(present, None)
-    return _combined(list(present), nodes, style)
+    if style.pick not in ("first", "last"):
+        return _combined([value for value in map(read, nodes) if value is not None], nodes, style)
+    # A loop, since mypyc would run a generator to its end, and meet the flags of later nodes.
+    for node in reversed(nodes) if style.pick == "last" else iter(nodes):
+        if (value := read(node)) is not None:
+            return value
+    return None
 
 
 def _combined(values: list[Any], nodes: Nodes, style: Style) -> Any:
