@@ -1,6 +1,6 @@
 """Wrapping flat elements into groups that paths can start from."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from freightfeed.xpath.nodes import ORDER, Node, Nodes, Wrapper
 from freightfeed.xpath.values import folded
@@ -14,7 +14,7 @@ def runs(starts: Nodes, ends: Nodes) -> list[Node]:
     marks: dict[Node, bool] = {}
     opened: set[Node] = set()
     homes: dict[Node, None] = {}
-    for bound, is_start in (*((n, False) for n in ends), *((n, True) for n in starts)):
+    for bound, is_start in [(n, False) for n in ends] + [(n, True) for n in starts]:
         node, is_head = bound, True
         marks[node] = is_start
         while node.parent and node.parent.name in node.tree.see_through:
@@ -26,19 +26,23 @@ def runs(starts: Nodes, ends: Nodes) -> list[Node]:
         if is_start and node.parent:
             homes[node.parent] = None
 
-    def flat(parent: Node) -> Iterator[Node]:
-        for child in parent.children():
-            yield from flat(child) if child in opened else [child]
-
     found: list[list[Node]] = []
     for home in homes:
         run: list[Node] = []
-        for member in flat(home):
+        for member in _flattened(home, opened):
             if member in marks:
                 run = []
                 found += [run] * marks[member]
             run.append(member)
     return sorted(map(_wrapped, found), key=ORDER)
+
+
+def _flattened(parent: Node, opened: set[Node]) -> list[Node]:
+    """Its children, with those of each opened child in that one's place."""
+    children = parent.children()
+    if opened.isdisjoint(children):
+        return children
+    return [each for c in children for each in (_flattened(c, opened) if c in opened else [c])]
 
 
 def alike(members: Nodes, key: Callable[[Node], str]) -> list[Node]:
