@@ -1,4 +1,4 @@
-"""Hold, mend, accept, release, discard and replay, on real Kafka."""
+"""Hold, fix, accept, release, discard and replay, on real Kafka."""
 
 import json
 import shlex
@@ -13,7 +13,7 @@ def renamed(name, count=20):
     return batch(name, count).replace(b"Total", b"Cost")
 
 
-def mend(deployment, old, new):
+def fix(deployment, old, new):
     path = deployment.carriers / "DEMO.yaml"
     path.write_text(path.read_text().replace(old, new))
 
@@ -51,8 +51,8 @@ def test_hold_mend_accept_publishes_each_held_file_exactly_once(deployment, tmp_
     assert (refused.status, "total_amount" in refused.err) == (1, True)
 
     stale = shutil.copytree(deployment.carriers.parent, tmp_path / "stale")
-    mend(deployment, "total_amount: Total", "total_amount: [Total, Cost]")
-    mend(deployment, "Total/@currency", "[Total/@currency, Cost/@currency]")
+    fix(deployment, "total_amount: Total", "total_amount: [Total, Cost]")
+    fix(deployment, "Total/@currency", "[Total/@currency, Cost/@currency]")
     other = deployment.cli("accept", first["delivery_id"], "--registry", stale)
     assert (other.status, "your registry has" in other.err) == (1, True)
 
@@ -111,7 +111,7 @@ def test_release_publishes_a_held_file_as_it_is_but_not_an_overwritten_one(deplo
 
 def test_replaying_a_time_range_gives_corrected_records_with_the_same_ids(deployment):
     deployment.add_carrier("OTHER")
-    mend(deployment, "%m/%d/%Y", "%d/%m/%Y")
+    fix(deployment, "%m/%d/%Y", "%d/%m/%Y")
     restart(deployment)
     for day in (1, 2, 3):
         content = batch(f"day{day}").replace(b"<BillDate>", b"<BillDate>03/04/2026</BillDate><X>")
@@ -119,7 +119,7 @@ def test_replaying_a_time_range_gives_corrected_records_with_the_same_ids(deploy
         deployment.deliver(f"day{day}", content, arrived_at=f"2026-03-0{day}T06:00:00Z")
     before = {invoice["invoice_id"]: invoice for invoice in deployment.read("invoices")}
 
-    mend(deployment, "%d/%m/%Y", "%m/%d/%Y")
+    fix(deployment, "%d/%m/%Y", "%m/%d/%Y")
     restart(deployment)
     baseline = status(deployment)["carriers"][0]["baseline"]
     day_two = ["replay", "--since", "2026-03-02", "--until", "2026-03-03"]
