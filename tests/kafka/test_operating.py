@@ -32,7 +32,7 @@ def status(deployment, *arguments):
     return json.loads(deployment.cli("status", *arguments, "--json").out)
 
 
-def test_hold_mend_accept_publishes_each_held_file_exactly_once(deployment, tmp_path):
+def test_hold_fix_accept_publishes_each_held_file_exactly_once(deployment, tmp_path):
     restart(deployment)
     deployment.deliver("a.xml", batch("a", 20))
     first, second = (deployment.deliver(name, renamed(name)) for name in ("b", "c"))
