@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from functools import cache
 
 from freightfeed.extract.reader import read_file
-from freightfeed.extract.spool import Spool, encode_block
+from freightfeed.extract.spool import Spool
 from freightfeed.limits import Limits
 from freightfeed.mapping.registry import Registry
 from freightfeed.record.encoding import InvoiceEncoder, Provenance
@@ -34,11 +34,8 @@ def read(content, name, emit):
     )
     encoder = InvoiceEncoder(provenance, b"")
 
-    def keep(invoices):
-        spool.add(encode_block(invoices, encoder, _LIMITS))
-
     with closing(Spool(None)) as spool:
-        read_file(io.BytesIO(content), _mapping(name), _LIMITS, keep)
+        read_file(io.BytesIO(content), _mapping(name), _LIMITS, spool.sink(encoder, _LIMITS))
         for block in spool.blocks():
             for _, value, _ in block:
                 emit(value)

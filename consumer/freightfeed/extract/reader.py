@@ -80,7 +80,9 @@ def profile_file(stored: IO[bytes], mapping: Mapping | None, limits: Limits) -> 
 def _usual_qualifiers(stored: IO[bytes], limits: Limits) -> dict[str, str]:
     """Those of the file's built-in format. Without them, all of X12's elements have one path."""
     with _opened(stored, limits, lambda share: None, lambda size: None) as files:
-        found = built_in_format_of(XmlDocument(next(iter(files)).content), limits)
+        name, content = next(iter(files))
+        with blaming_member(name):
+            found = built_in_format_of(XmlDocument(content), limits)
     return found.definition.shape.qualifiers if found else {}
 
 
