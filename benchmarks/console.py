@@ -17,8 +17,8 @@ import psutil
 
 from benchmarks import workloads
 from freightfeed.avro.framing import Framing
-from freightfeed.delivery import entries
-from freightfeed.delivery.effect import Effect
+from freightfeed.delivery.files.effect import Effect
+from freightfeed.delivery.state import entries
 from freightfeed.kafka.router import partition_of
 from freightfeed.shape.rates import Rate
 from tests.harness.batches import batch

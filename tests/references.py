@@ -6,7 +6,7 @@ from typing import Literal, get_args, get_origin
 
 from prometheus_client import Counter, Histogram
 
-from freightfeed.delivery.entries import Outcome
+from freightfeed.delivery.state.entries import Outcome
 from freightfeed.errors import Dependency, Reason
 from freightfeed.limits import MIB, Limits
 from freightfeed.metrics import GAUGES, Metrics

@@ -16,13 +16,13 @@ import pytest
 from benchmarks.feed_variants import kilograms
 from benchmarks.feeds import FEEDS, Feed, cents
 from freightfeed.avro.schemas import SCHEMA_OF_TOPIC
-from freightfeed.delivery import entries
-from freightfeed.delivery.backup import Backup
-from freightfeed.delivery.duplicates import original_of
-from freightfeed.delivery.entries import Entry, Result, TopicLayout, Waiting
+from freightfeed.delivery.files.duplicates import original_of
 from freightfeed.delivery.identity import delivery_id
-from freightfeed.delivery.ledger import Ledger
-from freightfeed.delivery.work import WORK_ITEM
+from freightfeed.delivery.state import entries
+from freightfeed.delivery.state.backup import Backup
+from freightfeed.delivery.state.entries import Entry, Result, TopicLayout, Waiting
+from freightfeed.delivery.state.ledger import Ledger
+from freightfeed.delivery.state.work import WORK_ITEM
 from freightfeed.kafka.layout import IMPORT, ImportMark
 from freightfeed.kafka.router import partition_of
 from freightfeed.mapping.registry import Registry

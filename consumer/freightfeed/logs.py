@@ -6,7 +6,7 @@ from typing import TextIO
 
 import structlog
 
-from freightfeed.delivery.redaction import redact
+from freightfeed.delivery.arrivals.redaction import redact
 
 log = structlog.get_logger()
 

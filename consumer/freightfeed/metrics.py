@@ -17,8 +17,8 @@ from prometheus_client import (
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from freightfeed.delivery.entries import Outcome
-from freightfeed.delivery.totals import Count
+from freightfeed.delivery.state.entries import Outcome
+from freightfeed.delivery.state.totals import Count
 from freightfeed.errors import Dependency, Reason
 from freightfeed.record.flags import FlagCode
 from freightfeed.shape.changes import Kind

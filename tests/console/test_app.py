@@ -11,7 +11,7 @@ from freightfeed.cli.connection import connect
 from freightfeed.clock import Clock
 from freightfeed.console.index import Index
 from freightfeed.console.server import address_of, listen, serving
-from freightfeed.delivery.entries import Delivery, Entry
+from freightfeed.delivery.state.entries import Delivery, Entry
 from tests.harness.commands import freightfeed
 from tests.harness.console import Client
 from tests.harness.deployment import Deployment, wait_for

@@ -8,7 +8,7 @@ from freightfeed.console.index import Index
 from freightfeed.console.mappings import Mappings
 from freightfeed.console.pages import Pages
 from freightfeed.console.queries import Queries
-from freightfeed.delivery.entries import Entry
+from freightfeed.delivery.state.entries import Entry
 from freightfeed.mapping.registry import Registry
 from freightfeed.shape.baseline import Baseline
 from tests.formats.sample import sample

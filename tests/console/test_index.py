@@ -11,8 +11,8 @@ from freightfeed.console import plots
 from freightfeed.console.index import Index
 from freightfeed.console.queries import Queries
 from freightfeed.console.rendering import before_and_after
-from freightfeed.delivery.entries import WAITING, Delivery, Entry, Position, Waiting
-from freightfeed.delivery.work import Announced, Command, Decision
+from freightfeed.delivery.state.entries import WAITING, Delivery, Entry, Position, Waiting
+from freightfeed.delivery.state.work import Announced, Command, Decision
 from freightfeed.shape.baseline import Baseline, Counts
 from freightfeed.shape.changes import Change, Kind
 

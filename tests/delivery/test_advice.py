@@ -4,10 +4,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from freightfeed.delivery.advice import first_thing, next_steps, steps_for_all
-from freightfeed.delivery.causes import by_cause
-from freightfeed.delivery.entries import Delivery, Entry, Outcome
-from freightfeed.delivery.wording import duration, what_happened, why
+from freightfeed.delivery.explaining.advice import first_thing, next_steps, steps_for_all
+from freightfeed.delivery.explaining.causes import by_cause
+from freightfeed.delivery.explaining.wording import duration, what_happened, why
+from freightfeed.delivery.state.entries import Delivery, Entry, Outcome
 from freightfeed.errors import Reason
 from tests.harness import programs
 from tests.harness.batches import batch

@@ -5,10 +5,16 @@ from io import BytesIO
 
 import pytest
 
-from freightfeed.delivery.arrival import Arrival
-from freightfeed.delivery.backup import Backup, ExportedMessage, Header, TopicProgress, write_backup
-from freightfeed.delivery.entries import Delivery, Entry
-from freightfeed.delivery.restoring import caught_up, is_spent
+from freightfeed.delivery.arrivals.arrival import Arrival
+from freightfeed.delivery.state.backup import (
+    Backup,
+    ExportedMessage,
+    Header,
+    TopicProgress,
+    write_backup,
+)
+from freightfeed.delivery.state.entries import Delivery, Entry
+from freightfeed.delivery.state.restoring import caught_up, is_spent
 from freightfeed.errors import ConfigError
 
 NOON = datetime(2026, 3, 4, 12, tzinfo=UTC)

@@ -13,8 +13,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from freightfeed.avro.schemas import load_schema
-from freightfeed.delivery.arrival import Arrival
-from freightfeed.delivery.events import MAX_EVENT_BYTES, read_event
+from freightfeed.delivery.arrivals.arrival import Arrival
+from freightfeed.delivery.arrivals.events import MAX_EVENT_BYTES, read_event
 
 PATTERN = re.compile(r"^(?P<carrier>[^/]+)/")
 PLAIN = {"uri": "s3://inbox/DEMO/a.xml", "carrier": "DEMO"}

@@ -7,8 +7,8 @@ import pytest
 
 from benchmarks.feed_variants import small_fee
 from benchmarks.feeds import FEEDS, Feed, cents
-from freightfeed.delivery import entries
-from freightfeed.delivery.advice import next_steps
+from freightfeed.delivery.explaining.advice import next_steps
+from freightfeed.delivery.state import entries
 from tests.harness.programs import CHECKOUT
 
 

@@ -2,7 +2,7 @@ from hashlib import sha256
 
 import pytest
 
-from freightfeed.delivery.ignoring import ignoring_pattern
+from freightfeed.delivery.arrivals.ignoring import ignoring_pattern
 from tests.harness.batches import batch
 
 A, B = batch("a"), batch("b")

@@ -1,7 +1,7 @@
 import threading
 from contextlib import closing
 
-from freightfeed.delivery import ledger
+from freightfeed.delivery.state import ledger
 from tests.harness.batches import batch
 
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from freightfeed.delivery.redaction import carries_credentials, redact, redact_event
+from freightfeed.delivery.arrivals.redaction import carries_credentials, redact, redact_event
 
 URI = "s3://key:hunter2@inbox/a.xml"
 

@@ -1,8 +1,8 @@
 from decimal import Decimal
 from types import SimpleNamespace
 
-from freightfeed.delivery.dry_run import DryRunOutcome, DryRunReport
-from freightfeed.delivery.replay_impact import Impact
+from freightfeed.delivery.commands.dry_run import DryRunOutcome, DryRunReport
+from freightfeed.delivery.commands.replay_impact import Impact
 from freightfeed.record.invoice import INVOICE, LINE_ITEMS
 
 

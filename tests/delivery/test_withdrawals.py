@@ -1,4 +1,4 @@
-from freightfeed.delivery.wording import what_happened
+from freightfeed.delivery.explaining.wording import what_happened
 from freightfeed.record.invoice import INVOICE
 from tests.harness.batches import batch
 

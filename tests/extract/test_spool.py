@@ -5,7 +5,7 @@ import tempfile
 
 import pytest
 
-from freightfeed.delivery.arrival import Arrival
+from freightfeed.delivery.arrivals.arrival import Arrival
 from freightfeed.errors import Outage, Refusal
 from freightfeed.extract.spool import Block, Spool
 from freightfeed.limits import MIB, Limits

@@ -6,16 +6,16 @@ from datetime import UTC, datetime, timedelta
 import yaml
 
 from freightfeed.clock import Clock
-from freightfeed.delivery import entries
-from freightfeed.delivery.arrival import Arrival
+from freightfeed.delivery.arrivals.arrival import Arrival
+from freightfeed.delivery.commands.dry_run import read_job
 from freightfeed.delivery.decide import decide, order_for
-from freightfeed.delivery.dry_run import read_job
-from freightfeed.delivery.entries import Outcome
-from freightfeed.delivery.ledger import Ledger
+from freightfeed.delivery.files.outcomes import State
+from freightfeed.delivery.files.prepare import Attempt, Preparer
 from freightfeed.delivery.local import decoded
-from freightfeed.delivery.outcome_effects import State
-from freightfeed.delivery.prepare import Attempt, Preparer
-from freightfeed.delivery.work import Announced, Command, Decision
+from freightfeed.delivery.state import entries
+from freightfeed.delivery.state.entries import Outcome
+from freightfeed.delivery.state.ledger import Ledger
+from freightfeed.delivery.state.work import Announced, Command, Decision
 from freightfeed.limits import Limits
 from freightfeed.mapping.registry import Registry
 from freightfeed.settings import Settings

@@ -13,7 +13,7 @@ from types import SimpleNamespace
 import pytest
 from confluent_kafka import Producer
 
-from freightfeed.delivery.entries import Totals
+from freightfeed.delivery.state.entries import Totals
 from freightfeed.kafka.admin import Admin
 from freightfeed.kafka.clients import Clients
 from freightfeed.kafka.router import partition_of

@@ -2,7 +2,7 @@
 
 import pytest
 
-from freightfeed.delivery.prepare import ReaderDied
+from freightfeed.delivery.files.prepare import ReaderDied
 from freightfeed.errors import BadRelease, ConfigError
 from freightfeed.kafka import worker
 from freightfeed.kafka.crash_marker import REFUSED_AT, SUSPECT_AT

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 from confluent_kafka import TopicPartition
 
-from freightfeed.delivery.work import WORK_ITEM
+from freightfeed.delivery.state.work import WORK_ITEM
 from freightfeed.health import Health
 from freightfeed.kafka.lane import LaneContext
 from freightfeed.kafka.loop import Loop

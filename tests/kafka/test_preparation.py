@@ -4,7 +4,7 @@ from unittest.mock import Mock
 import pytest
 
 from freightfeed.clock import Clock
-from freightfeed.delivery.prepare import Attempt, Prepared
+from freightfeed.delivery.files.prepare import Attempt, Prepared
 from freightfeed.kafka.preparation import Preparation
 
 

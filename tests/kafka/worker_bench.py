@@ -7,10 +7,10 @@ from datetime import timedelta
 from types import SimpleNamespace
 
 from freightfeed.avro.framing import Framing
-from freightfeed.delivery.arrival import Arrival
-from freightfeed.delivery.entries import Waiting
-from freightfeed.delivery.prepare import Preparer
-from freightfeed.delivery.work import Announced, Command, Decision
+from freightfeed.delivery.arrivals.arrival import Arrival
+from freightfeed.delivery.files.prepare import Preparer
+from freightfeed.delivery.state.entries import Waiting
+from freightfeed.delivery.state.work import Announced, Command, Decision
 from freightfeed.health import Health
 from freightfeed.kafka.lane import Incoming, LaneContext
 from freightfeed.kafka.worker import WorkerContext, WorkerLane

@@ -14,7 +14,7 @@ import psutil
 import pytest
 
 from freightfeed.clock import Clock
-from freightfeed.delivery.prepare import Job, ReaderDied
+from freightfeed.delivery.files.prepare import Job, ReaderDied
 from freightfeed.errors import Interrupted, Outage, Refusal
 from freightfeed.limits import MIB, Limits
 from freightfeed.mapping.registry import load_mapping

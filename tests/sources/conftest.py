@@ -1,6 +1,6 @@
 import pytest
 
-from freightfeed.delivery.arrival import Arrival
+from freightfeed.delivery.arrivals.arrival import Arrival
 from freightfeed.errors import Refusal
 
 

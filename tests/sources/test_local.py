@@ -9,7 +9,7 @@ from unittest.mock import Mock
 import psutil
 import pytest
 
-from freightfeed.delivery.arrival import Arrival
+from freightfeed.delivery.arrivals.arrival import Arrival
 from freightfeed.errors import ConfigError, Interrupted, Outage, Refusal
 from freightfeed.limits import MIB, Limits
 from freightfeed.sources import Sources, describe, roots

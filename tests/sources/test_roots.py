@@ -1,7 +1,7 @@
 import fsspec
 import pytest
 
-from freightfeed.delivery.redaction import redact
+from freightfeed.delivery.arrivals.redaction import redact
 from freightfeed.errors import ConfigError, Refusal
 from freightfeed.limits import Limits
 from freightfeed.sources import Sources

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
 from freightfeed.clock import Clock
-from freightfeed.delivery.arrival import Arrival
-from freightfeed.delivery.entries import Delivery, Entry, Outcome
+from freightfeed.delivery.arrivals.arrival import Arrival
 from freightfeed.delivery.identity import delivery_id
+from freightfeed.delivery.state.entries import Delivery, Entry, Outcome
 from freightfeed.errors import Outage, Reason, Refusal
 from freightfeed.limits import Limits
 from freightfeed.sources.listing import Listed

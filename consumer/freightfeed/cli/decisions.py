@@ -24,7 +24,7 @@ from freightfeed.cli.sending import (
     results_of,
 )
 from freightfeed.cli.terminal import plain, tell
-from freightfeed.delivery.entries import Entry, Outcome
+from freightfeed.delivery.state.entries import Entry, Outcome
 from freightfeed.errors import ConfigError
 from freightfeed.kafka.admin import Admin
 from freightfeed.kafka.operator import Snapshot, find_deliveries

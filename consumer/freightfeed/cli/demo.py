@@ -14,7 +14,7 @@ from freightfeed.cli.console import DEFAULT_HOST, DEFAULT_PORT, until_stopped, w
 from freightfeed.cli.terminal import show
 from freightfeed.clock import Clock
 from freightfeed.console.server import address_of, listen, serving
-from freightfeed.delivery.quoting import command_line
+from freightfeed.delivery.explaining.quoting import command_line
 from freightfeed.demo import history
 from freightfeed.demo.files import FIXED_MAPPING, MAPPING, batch
 from freightfeed.demo.sandbox import Sandbox

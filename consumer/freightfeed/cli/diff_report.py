@@ -8,9 +8,9 @@ from decimal import Decimal
 from typing import Any
 
 from freightfeed.cli.terminal import plain, show, show_table
-from freightfeed.delivery.dry_run import DryRunOutcome, DryRunReport
-from freightfeed.delivery.replay_impact import Impact, Tally, Unit
-from freightfeed.delivery.wording import counted
+from freightfeed.delivery.commands.dry_run import DryRunOutcome, DryRunReport
+from freightfeed.delivery.commands.replay_impact import Impact, Tally, Unit
+from freightfeed.delivery.explaining.wording import counted
 from freightfeed.json_form import as_text
 
 _FATES = {

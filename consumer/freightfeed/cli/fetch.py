@@ -17,9 +17,9 @@ from freightfeed.cli.options import STANDARD_STREAM, BootstrapServers, SourceRoo
 from freightfeed.cli.output import private_output
 from freightfeed.cli.sending import DeliveryId
 from freightfeed.cli.terminal import plain, tell
-from freightfeed.delivery.arrival import Arrival
-from freightfeed.delivery.entries import Delivery, Entry
-from freightfeed.delivery.quoting import command_line
+from freightfeed.delivery.arrivals.arrival import Arrival
+from freightfeed.delivery.explaining.quoting import command_line
+from freightfeed.delivery.state.entries import Delivery, Entry
 from freightfeed.errors import ConfigError, Reason, Refusal
 from freightfeed.kafka.admin import Admin
 from freightfeed.kafka.history import known_entry, with_same_bytes

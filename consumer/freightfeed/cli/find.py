@@ -12,10 +12,10 @@ from freightfeed.cli.options import AsJson, BootstrapServers, TopicPrefix
 from freightfeed.cli.selection import read_for_carriers
 from freightfeed.cli.terminal import plain, show, show_table, tell
 from freightfeed.clock import iso_time
-from freightfeed.delivery.entries import Delivery, Outcome
+from freightfeed.delivery.explaining.quoting import command_line
 from freightfeed.delivery.local import Invoice
-from freightfeed.delivery.quoting import command_line
 from freightfeed.delivery.record_versions import standing_of
+from freightfeed.delivery.state.entries import Delivery, Outcome
 from freightfeed.json_form import as_json, as_text
 from freightfeed.kafka.admin import Admin
 from freightfeed.kafka.history import known_entries

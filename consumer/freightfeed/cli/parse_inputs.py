@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from freightfeed.cli.options import STANDARD_STREAM, files_in
-from freightfeed.delivery.redaction import redact
+from freightfeed.delivery.arrivals.redaction import redact
 from freightfeed.errors import ConfigError, Refusal
 from freightfeed.export.parts import Input
 from freightfeed.settings import Settings

@@ -22,7 +22,7 @@ from freightfeed.cli.sending import (
     results_of,
 )
 from freightfeed.cli.terminal import progress_bar, tell
-from freightfeed.delivery.entries import Entry, Outcome
+from freightfeed.delivery.state.entries import Entry, Outcome
 from freightfeed.errors import ConfigError
 from freightfeed.extract import standing
 from freightfeed.kafka.admin import Admin

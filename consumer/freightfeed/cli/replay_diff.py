@@ -11,12 +11,12 @@ from freightfeed.cli.fetch import never_read, sources_for
 from freightfeed.cli.selection import Selection, WhyNot, named, read_for_carriers, tell_left_out
 from freightfeed.cli.terminal import progress_bar, show, tell
 from freightfeed.clock import Clock
-from freightfeed.delivery.dry_run import DryRun, DryRunOutcome, DryRunReport, read_job
-from freightfeed.delivery.entries import Delivery, Entry, Outcome
-from freightfeed.delivery.ledger import Ledger
-from freightfeed.delivery.outcome_effects import State
-from freightfeed.delivery.prepare import Preparer
-from freightfeed.delivery.scratch_table import scratch_table
+from freightfeed.delivery.commands.dry_run import DryRun, DryRunOutcome, DryRunReport, read_job
+from freightfeed.delivery.files.outcomes import State
+from freightfeed.delivery.files.prepare import Preparer
+from freightfeed.delivery.state.entries import Delivery, Entry, Outcome
+from freightfeed.delivery.state.ledger import Ledger
+from freightfeed.delivery.state.scratch_table import scratch_table
 from freightfeed.errors import ConfigError
 from freightfeed.json_form import as_json
 from freightfeed.kafka.admin import Admin

@@ -10,7 +10,7 @@ import typer
 
 from freightfeed.cli.terminal import plain, show, show_table, tell
 from freightfeed.clock import iso_time
-from freightfeed.delivery.entries import Entry
+from freightfeed.delivery.state.entries import Entry
 from freightfeed.errors import Reason
 from freightfeed.json_form import as_json
 from freightfeed.kafka.admin import Admin

@@ -10,9 +10,9 @@ import typer
 
 from freightfeed.cli.terminal import plain, show, tell
 from freightfeed.clock import Clock
-from freightfeed.delivery.baselines import combined_version
-from freightfeed.delivery.entries import Entry, Outcome, Result
-from freightfeed.delivery.work import Command, Decision
+from freightfeed.delivery.files.baselines import combined_version
+from freightfeed.delivery.state.entries import Entry, Outcome, Result
+from freightfeed.delivery.state.work import Command, Decision
 from freightfeed.errors import ConfigError
 from freightfeed.json_form import as_json
 from freightfeed.kafka.admin import Admin

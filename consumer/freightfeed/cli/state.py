@@ -11,10 +11,10 @@ from freightfeed.cli.options import BootstrapServers, TopicPrefix, open_input
 from freightfeed.cli.output import private_output
 from freightfeed.cli.terminal import plain, tell
 from freightfeed.clock import iso_time
-from freightfeed.delivery import entries
-from freightfeed.delivery.backup import Backup, write_backup
-from freightfeed.delivery.scratch_table import scratch_table
-from freightfeed.delivery.wording import counted
+from freightfeed.delivery.explaining.wording import counted
+from freightfeed.delivery.state import entries
+from freightfeed.delivery.state.backup import Backup, write_backup
+from freightfeed.delivery.state.scratch_table import scratch_table
 from freightfeed.kafka.exporting import export_state
 from freightfeed.kafka.importing import Import
 

@@ -13,11 +13,11 @@ from freightfeed.cli.options import AsJson, BootstrapServers, TopicPrefix
 from freightfeed.cli.selection import read_for_carriers
 from freightfeed.cli.terminal import plain, show, show_table, tell
 from freightfeed.clock import Clock, iso_time
-from freightfeed.delivery.advice import NextStep, first_thing, next_steps, steps_for_all
-from freightfeed.delivery.backlog import Backlog, Pile, SetAside
-from freightfeed.delivery.causes import Cause, by_cause
-from freightfeed.delivery.entries import Entry, Outcome
-from freightfeed.delivery.wording import counted, what_happened, why
+from freightfeed.delivery.explaining.advice import NextStep, first_thing, next_steps, steps_for_all
+from freightfeed.delivery.explaining.backlog import Backlog, Pile, SetAside
+from freightfeed.delivery.explaining.causes import Cause, by_cause
+from freightfeed.delivery.explaining.wording import counted, what_happened, why
+from freightfeed.delivery.state.entries import Entry, Outcome
 from freightfeed.errors import ConfigError
 from freightfeed.json_form import as_json
 from freightfeed.kafka.admin import Admin

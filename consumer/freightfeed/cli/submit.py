@@ -11,8 +11,8 @@ from pydantic import ValidationError
 from freightfeed.cli.connection import connect
 from freightfeed.cli.options import BootstrapServers, TopicPrefix, option_of, settings_with
 from freightfeed.cli.terminal import plain, progress_bar, tell
-from freightfeed.delivery.arrival import Arrival
-from freightfeed.delivery.ignoring import ignoring_pattern
+from freightfeed.delivery.arrivals.arrival import Arrival
+from freightfeed.delivery.arrivals.ignoring import ignoring_pattern
 from freightfeed.errors import ConfigError, Outage
 from freightfeed.json_form import as_json
 from freightfeed.kafka.operator import announce

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from rich.cells import cell_len, set_cell_size
 
-from freightfeed.delivery.quoting import plain
+from freightfeed.delivery.explaining.quoting import plain
 
 __all__ = ["plain", "progress_bar", "show", "show_table", "tell"]
 

@@ -13,7 +13,7 @@ from freightfeed.avro.decoder import TopicDecoder
 from freightfeed.avro.schema_registry import ForeignMessage
 from freightfeed.clock import Clock
 from freightfeed.console.index import Index
-from freightfeed.delivery.backlog import Backlog
+from freightfeed.delivery.explaining.backlog import Backlog
 from freightfeed.errors import ConfigError, Interrupted, Outage, refusal_for_bug
 from freightfeed.kafka.admin import Admin
 from freightfeed.kafka.backlog import BacklogReader

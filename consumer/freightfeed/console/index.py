@@ -12,11 +12,11 @@ from importlib.resources import files
 from typing import Any
 from urllib.parse import unquote
 
-from freightfeed.delivery import entries
-from freightfeed.delivery.causes import cause_key
-from freightfeed.delivery.entries import Delivery, Entry, Outcome, Position, Waiting
-from freightfeed.delivery.wording import leading_change, without_values
-from freightfeed.delivery.work import WORK_ITEM, Announced, Decision, WorkItem
+from freightfeed.delivery.explaining.causes import cause_key
+from freightfeed.delivery.explaining.wording import leading_change, without_values
+from freightfeed.delivery.state import entries
+from freightfeed.delivery.state.entries import Delivery, Entry, Outcome, Position, Waiting
+from freightfeed.delivery.state.work import WORK_ITEM, Announced, Decision, WorkItem
 from freightfeed.record.flags import FlagCode
 from freightfeed.shape.baseline import Baseline
 from freightfeed.shape.changes import Change

@@ -11,11 +11,11 @@ from freightfeed.console.follower import Follower
 from freightfeed.console.mappings import MappingLookup, Mappings
 from freightfeed.console.path_tree import trees
 from freightfeed.console.queries import CarrierRow, Queries
-from freightfeed.delivery.backlog import Pile
-from freightfeed.delivery.causes import cause_key
-from freightfeed.delivery.entries import Delivery, Entry, Outcome
+from freightfeed.delivery.explaining.backlog import Pile
+from freightfeed.delivery.explaining.causes import cause_key
 from freightfeed.delivery.identity import SHORTEST_ID
-from freightfeed.delivery.work import Decision
+from freightfeed.delivery.state.entries import Delivery, Entry, Outcome
+from freightfeed.delivery.state.work import Decision
 from freightfeed.shape.changes import Change
 
 PERIODS = (30, 90)

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from freightfeed.console.index import Index
 from freightfeed.console.plots import Day, Mark
-from freightfeed.delivery.backlog import SetAside
-from freightfeed.delivery.causes import Cause
-from freightfeed.delivery.entries import Delivery, Entry, Waiting
+from freightfeed.delivery.explaining.backlog import SetAside
+from freightfeed.delivery.explaining.causes import Cause
+from freightfeed.delivery.state.entries import Delivery, Entry, Waiting
 from freightfeed.shape.baseline import Baseline
 from freightfeed.shape.changes import Change
 

@@ -10,8 +10,8 @@ from freightfeed.clock import iso_time
 from freightfeed.console import plots
 from freightfeed.console.index import file_name, readable_uri
 from freightfeed.console.pages import PERIODS
-from freightfeed.delivery import advice, wording
-from freightfeed.delivery.quoting import plain
+from freightfeed.delivery.explaining import advice, wording
+from freightfeed.delivery.explaining.quoting import plain
 from freightfeed.shape.changes import Change, Kind, percent
 
 _ORDINARY_ID = re.compile(r"\w[\w.:-]*", re.ASCII)

@@ -1,14 +1,14 @@
 """What becomes of an arrival or an operator's command. Nothing here knows Kafka.
 
-An event is read into arrivals (`events`), which travel with commands as work items (`work`). Each
-item then goes through two steps. `prepare` fetches and reads its file. `decide` takes that file and
-the state (`entries`, held in a `ledger`), and returns an `effect`: the records, events and writes
-of one transaction.
+Arrivals and commands travel as work items, and each item goes through two steps. First its file is
+fetched and read (`files.prepare`). Then `decide` takes that file and the state, and returns an
+effect: the records, events and state changes of one transaction. `transitions` is the table that
+says which step an item takes.
 
-`decide` hands an arrival to `intake` and a command to `commands`. Both look up their step in
-`transitions`, and build its effect in `outcome_effects`. `duplicates` knows bytes that came before,
-and `resends` which quarantines a file closes.
-
-`status` and the console explain the state with `wording`, `advice`, `causes` and `backlog`.
-`backup` is the file of `state export`, and `dry_run` decides a replay without sending anything.
+- `arrivals` reads arrival events.
+- `files` decides about a file.
+- `commands` carries out an operator's command.
+- `state` is what the service remembers, with its receipts, backup and migration.
+- `explaining` puts that state into words for `status` and the console.
+- `local` extracts a file outside the service, and `identity` makes delivery ids.
 """

@@ -1,21 +1,22 @@
 """What becomes of a work item, given its prepared file and the state. Nothing here has effects."""
 
-from freightfeed.delivery import commands, intake
-from freightfeed.delivery.effect import Effect
-from freightfeed.delivery.outcome_effects import State
-from freightfeed.delivery.prepare import Order, Prepared
-from freightfeed.delivery.work import Announced, WorkItem
+from freightfeed.delivery.commands import results
+from freightfeed.delivery.files import intake
+from freightfeed.delivery.files.effect import Effect
+from freightfeed.delivery.files.outcomes import State
+from freightfeed.delivery.files.prepare import Order, Prepared
+from freightfeed.delivery.state.work import Announced, WorkItem
 
 
 def order_for(item: WorkItem, state: State) -> Order | None:
     """The file that must be prepared before the item is decided in this state."""
     if isinstance(item, Announced):
         return intake.order_for(item, state)
-    return commands.order_for(item, state)
+    return results.order_for(item, state)
 
 
 def decide(item: WorkItem, prepared: Prepared | None, state: State) -> Effect:
     """`prepared` is None for an item that needs no file, unless it carries a refusal."""
     if isinstance(item, Announced):
         return intake.take_in(item, prepared, state)
-    return commands.carry_out(item, prepared, state)
+    return results.carry_out(item, prepared, state)

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # Its model is slow to build, and `parse` does not need it.
-    from freightfeed.delivery.arrival import Arrival
+    from freightfeed.delivery.arrivals.arrival import Arrival
 
 SHORTEST_ID = 6
 """How much of its start may stand for an id."""

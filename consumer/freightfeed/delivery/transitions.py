@@ -6,8 +6,8 @@ open delivery is `replaced` when another is published in its place, or it proves
 
 from enum import Enum, auto
 
-from freightfeed.delivery.entries import Entry, Outcome
-from freightfeed.delivery.work import Command
+from freightfeed.delivery.state.entries import Entry, Outcome
+from freightfeed.delivery.state.work import Command
 
 
 class Transition(Enum):

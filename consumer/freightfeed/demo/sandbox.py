@@ -18,9 +18,9 @@ from pydantic_settings import PydanticBaseSettingsSource
 
 from freightfeed.avro.decoder import TopicDecoder
 from freightfeed.clock import Clock
-from freightfeed.delivery.arrival import Arrival
-from freightfeed.delivery.entries import Result
-from freightfeed.delivery.work import Command, Decision
+from freightfeed.delivery.arrivals.arrival import Arrival
+from freightfeed.delivery.state.entries import Result
+from freightfeed.delivery.state.work import Command, Decision
 from freightfeed.errors import Outage
 from freightfeed.kafka.admin import Admin
 from freightfeed.kafka.clients import Clients

@@ -120,7 +120,7 @@ class PartReader:
     @contextmanager
     def _fetched(self, name: str) -> Iterator[tuple[IO[bytes], str]]:
         # Slow to import, and local files do not need them.
-        from freightfeed.delivery.arrival import Arrival
+        from freightfeed.delivery.arrivals.arrival import Arrival
         from freightfeed.sources import Sources
 
         sources = self._sources = self._sources or Sources(self._roots, None, self._limits)

@@ -15,9 +15,9 @@ from confluent_kafka import (
 )
 
 from freightfeed.clock import Clock
-from freightfeed.delivery import entries
-from freightfeed.delivery.backlog import Backlog, Pile
-from freightfeed.delivery.entries import Position
+from freightfeed.delivery.explaining.backlog import Backlog, Pile
+from freightfeed.delivery.state import entries
+from freightfeed.delivery.state.entries import Position
 from freightfeed.kafka.admin import TIMEOUT, Admin
 from freightfeed.kafka.topic_reader import key_of, read_topic
 

@@ -8,10 +8,10 @@ fault, and the process stops before the backlog drains into quarantine.
 """
 
 from freightfeed.clock import Clock
-from freightfeed.delivery import entries
-from freightfeed.delivery.effect import Effect
-from freightfeed.delivery.entries import Outcome, Position
-from freightfeed.delivery.work import Announced
+from freightfeed.delivery.files.effect import Effect
+from freightfeed.delivery.state import entries
+from freightfeed.delivery.state.entries import Outcome, Position
+from freightfeed.delivery.state.work import Announced
 from freightfeed.errors import BadRelease, Reason, Refusal, refusal_for_bug
 from freightfeed.kafka.task import Task, unreadable_item
 from freightfeed.kafka.transactions import Aborted

@@ -8,7 +8,7 @@ from confluent_kafka import Consumer, KafkaError, KafkaException, Producer
 from confluent_kafka.admin import AdminClient
 
 from freightfeed.clock import Clock
-from freightfeed.delivery.redaction import redact
+from freightfeed.delivery.arrivals.redaction import redact
 from freightfeed.errors import ConfigError, Outage
 from freightfeed.kafka.msk import MskSignIn
 from freightfeed.limits import MESSAGE_OVERHEAD, MIB

@@ -12,7 +12,7 @@ the first rare. So it takes many deaths in a row to refuse a file.
 import threading
 from collections.abc import Callable, Iterable
 
-from freightfeed.delivery.entries import Attempts
+from freightfeed.delivery.state.entries import Attempts
 from freightfeed.errors import Reason, Refusal
 
 SUSPECT_AT, REFUSED_AT = 2, 8

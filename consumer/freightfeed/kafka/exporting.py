@@ -9,11 +9,11 @@ import json
 from collections.abc import Iterator
 from contextlib import suppress
 
-from freightfeed.delivery import entries
-from freightfeed.delivery.backup import ExportedMessage, Header, TopicProgress
-from freightfeed.delivery.entries import Entry, Position
-from freightfeed.delivery.scratch_table import Scratch
-from freightfeed.delivery.work import WORK_ITEM, Announced
+from freightfeed.delivery.state import entries
+from freightfeed.delivery.state.backup import ExportedMessage, Header, TopicProgress
+from freightfeed.delivery.state.entries import Entry, Position
+from freightfeed.delivery.state.scratch_table import Scratch
+from freightfeed.delivery.state.work import WORK_ITEM, Announced
 from freightfeed.errors import ConfigError
 from freightfeed.kafka.admin import Admin
 from freightfeed.kafka.layout import IMPORT, stored_layout

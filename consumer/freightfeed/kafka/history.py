@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator
 from confluent_kafka import Message
 
 from freightfeed.avro.decoder import TopicDecoder
-from freightfeed.delivery.entries import Delivery, Entry
+from freightfeed.delivery.state.entries import Delivery, Entry
 from freightfeed.kafka.admin import Admin
 from freightfeed.kafka.operator import read_state, sole_id
 from freightfeed.kafka.topic_reader import key_of, read_settled

@@ -14,11 +14,11 @@ from functools import partial
 
 from confluent_kafka import KafkaException, Producer, TopicPartition
 
-from freightfeed.delivery import entries
-from freightfeed.delivery.backup import Backup, ExportedMessage, TopicProgress
-from freightfeed.delivery.entries import Delivery, Entry, TopicLayout, Totals
-from freightfeed.delivery.restoring import caught_up, is_spent, summed
-from freightfeed.delivery.scratch_table import Scratch
+from freightfeed.delivery.state import entries
+from freightfeed.delivery.state.backup import Backup, ExportedMessage, TopicProgress
+from freightfeed.delivery.state.entries import Delivery, Entry, TopicLayout, Totals
+from freightfeed.delivery.state.restoring import caught_up, is_spent, summed
+from freightfeed.delivery.state.scratch_table import Scratch
 from freightfeed.errors import ConfigError
 from freightfeed.kafka.admin import Admin
 from freightfeed.kafka.history import outcomes

@@ -8,7 +8,7 @@ from confluent_kafka import Message, murmur2
 from freightfeed.avro.decoder import TopicDecoder
 from freightfeed.delivery.local import Invoice
 from freightfeed.delivery.record_versions import latest
-from freightfeed.delivery.scratch_table import Scratch
+from freightfeed.delivery.state.scratch_table import Scratch
 from freightfeed.kafka.admin import Admin
 from freightfeed.kafka.topic_reader import read_settled
 

@@ -7,9 +7,9 @@ An import marks the topic before it begins, and its one transaction marks it as 
 and an import that start together each write first and then read: the earlier message wins.
 """
 
-from freightfeed.delivery import entries
-from freightfeed.delivery.entries import TopicLayout
-from freightfeed.delivery.work import StoredValue
+from freightfeed.delivery.state import entries
+from freightfeed.delivery.state.entries import TopicLayout
+from freightfeed.delivery.state.work import StoredValue
 from freightfeed.errors import ConfigError
 from freightfeed.kafka.admin import Admin
 from freightfeed.kafka.operator import send

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 from confluent_kafka import KafkaError, Message
 
-from freightfeed.delivery import entries
-from freightfeed.delivery.arrival import Arrival
-from freightfeed.delivery.entries import Delivery, Entry, Result, Waiting
+from freightfeed.delivery.arrivals.arrival import Arrival
 from freightfeed.delivery.identity import SHORTEST_ID
-from freightfeed.delivery.work import Command
+from freightfeed.delivery.state import entries
+from freightfeed.delivery.state.entries import Delivery, Entry, Result, Waiting
+from freightfeed.delivery.state.work import Command
 from freightfeed.errors import ConfigError
 from freightfeed.kafka.admin import Admin
 from freightfeed.kafka.topic_reader import key_of, read_topic, read_whole

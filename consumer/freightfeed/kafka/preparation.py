@@ -8,7 +8,7 @@ from functools import partial
 from queue import SimpleQueue
 
 from freightfeed.clock import Clock
-from freightfeed.delivery.prepare import Attempt, Prepared
+from freightfeed.delivery.files.prepare import Attempt, Prepared
 from freightfeed.errors import Interrupted, Outage
 
 SMALL_BYTES = 64 * 1024

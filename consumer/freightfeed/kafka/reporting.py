@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 
-from freightfeed.delivery import entries
-from freightfeed.delivery.effect import Effect
-from freightfeed.delivery.entries import Delivery, Outcome, Result, Totals, Waiting
-from freightfeed.delivery.ledger import Ledger
-from freightfeed.delivery.totals import Count, added, counts_of
-from freightfeed.delivery.work import Announced, Command, WorkItem
+from freightfeed.delivery.files.effect import Effect
+from freightfeed.delivery.state import entries
+from freightfeed.delivery.state.entries import Delivery, Outcome, Result, Totals, Waiting
+from freightfeed.delivery.state.ledger import Ledger
+from freightfeed.delivery.state.totals import Count, added, counts_of
+from freightfeed.delivery.state.work import Announced, Command, WorkItem
 from freightfeed.kafka.router import partition_of
 from freightfeed.logs import log
 from freightfeed.metrics import (

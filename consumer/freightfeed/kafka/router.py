@@ -3,8 +3,8 @@
 import zlib
 from datetime import UTC, datetime
 
-from freightfeed.delivery.events import read_event
-from freightfeed.delivery.work import Announced
+from freightfeed.delivery.arrivals.events import read_event
+from freightfeed.delivery.state.work import Announced
 from freightfeed.kafka.lane import Incoming, Lane
 from freightfeed.logs import log
 

@@ -15,10 +15,10 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from itertools import islice
 
-from freightfeed.delivery import entries
-from freightfeed.delivery.entries import Waiting
-from freightfeed.delivery.ledger import Ledger
-from freightfeed.delivery.prepare import Order
+from freightfeed.delivery.files.prepare import Order
+from freightfeed.delivery.state import entries
+from freightfeed.delivery.state.entries import Waiting
+from freightfeed.delivery.state.ledger import Ledger
 from freightfeed.errors import Outage
 from freightfeed.kafka.crash_marker import CrashMarker
 from freightfeed.kafka.lane import BATCH, Incoming

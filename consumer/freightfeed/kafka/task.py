@@ -11,9 +11,9 @@ from datetime import datetime
 from functools import partial
 
 from freightfeed.clock import Clock
-from freightfeed.delivery.ledger import Ledger
-from freightfeed.delivery.prepare import Attempt, Order, Prepared, Preparer, is_outdated
-from freightfeed.delivery.work import Announced, WorkItem
+from freightfeed.delivery.files.prepare import Attempt, Order, Prepared, Preparer, is_outdated
+from freightfeed.delivery.state.ledger import Ledger
+from freightfeed.delivery.state.work import Announced, WorkItem
 from freightfeed.errors import Outage, Refusal
 from freightfeed.kafka.preparation import Preparation
 

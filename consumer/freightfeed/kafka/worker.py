@@ -16,16 +16,16 @@ from typing import Protocol
 from pydantic import ValidationError
 
 from freightfeed.avro.framing import Framing
-from freightfeed.delivery import entries
+from freightfeed.delivery.arrivals.redaction import redact_event
+from freightfeed.delivery.commands.new_mappings import replays_for_new_mappings
 from freightfeed.delivery.decide import decide, order_for
-from freightfeed.delivery.effect import Effect
-from freightfeed.delivery.entries import Attempts, Position
-from freightfeed.delivery.ledger import Ledger, LedgerLost
-from freightfeed.delivery.new_mappings import replays_for_new_mappings
-from freightfeed.delivery.outcome_effects import State
-from freightfeed.delivery.prepare import Order, Preparer
-from freightfeed.delivery.redaction import redact_event
-from freightfeed.delivery.work import WORK_ITEM, Announced, Command
+from freightfeed.delivery.files.effect import Effect
+from freightfeed.delivery.files.outcomes import State
+from freightfeed.delivery.files.prepare import Order, Preparer
+from freightfeed.delivery.state import entries
+from freightfeed.delivery.state.entries import Attempts, Position
+from freightfeed.delivery.state.ledger import Ledger, LedgerLost
+from freightfeed.delivery.state.work import WORK_ITEM, Announced, Command
 from freightfeed.errors import (
     BadRelease,
     ConfigError,

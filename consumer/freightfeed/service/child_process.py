@@ -14,7 +14,7 @@ from multiprocessing.reduction import send_handle
 from pathlib import Path
 from typing import Any
 
-from freightfeed.delivery.prepare import Job, ReaderDied
+from freightfeed.delivery.files.prepare import Job, ReaderDied
 from freightfeed.errors import Interrupted, Outage, Refusal
 from freightfeed.extract.cpu_budget import cpu_exceeded
 from freightfeed.extract.profile import Profiles

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from queue import SimpleQueue
 
-from freightfeed.delivery.prepare import Job
+from freightfeed.delivery.files.prepare import Job
 from freightfeed.errors import Interrupted, Outage
 from freightfeed.extract.profile import Profiles
 from freightfeed.extract.spool import Spool

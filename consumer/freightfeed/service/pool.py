@@ -17,7 +17,7 @@ from collections.abc import Callable
 from itertools import islice
 
 from freightfeed.clock import Clock
-from freightfeed.delivery.prepare import Extracted, Job, ReaderDied
+from freightfeed.delivery.files.prepare import Extracted, Job, ReaderDied
 from freightfeed.extract.profile import Profiles
 from freightfeed.extract.spool import Spool
 from freightfeed.logs import log

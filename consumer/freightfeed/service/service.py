@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from freightfeed.avro.schema_registry import framing_for
 from freightfeed.clock import Clock
-from freightfeed.delivery.prepare import Preparer
+from freightfeed.delivery.files.prepare import Preparer
 from freightfeed.errors import ConfigError, Interrupted, Outage
 from freightfeed.health import Health, serve
 from freightfeed.kafka.admin import Admin

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from freightfeed.delivery.redaction import redact
+from freightfeed.delivery.arrivals.redaction import redact
 from freightfeed.errors import ConfigError, Outage, Refusal
 from freightfeed.sources.folder import Folder
 from freightfeed.sources.listing import Listed

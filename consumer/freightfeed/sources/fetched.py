@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import IO, Self
 
-from freightfeed.delivery.arrival import Arrival
+from freightfeed.delivery.arrivals.arrival import Arrival
 from freightfeed.errors import Reason, Refusal
 from freightfeed.limits import MIB, Limits
 from freightfeed.sources.store import OpenFile, bare_etag, changed

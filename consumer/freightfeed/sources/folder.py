@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
-from freightfeed.delivery.redaction import redact
+from freightfeed.delivery.arrivals.redaction import redact
 from freightfeed.errors import ConfigError, Outage, Reason, Refusal
 from freightfeed.sources.listing import Listed
 from freightfeed.sources.location import Location, locate

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from urllib.parse import quote_from_bytes, unquote, unquote_to_bytes
 
-from freightfeed.delivery.redaction import carries_credentials
+from freightfeed.delivery.arrivals.redaction import carries_credentials
 from freightfeed.errors import Reason, Refusal
 
 _URI = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*)://(.*)", re.DOTALL)

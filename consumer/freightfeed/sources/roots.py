@@ -9,7 +9,7 @@ from pathlib import Path
 import fsspec
 from fsspec.registry import known_implementations
 
-from freightfeed.delivery.arrival import Arrival
+from freightfeed.delivery.arrivals.arrival import Arrival
 from freightfeed.errors import ConfigError, Outage, Reason, Refusal
 from freightfeed.limits import Limits
 from freightfeed.sources.fetched import Fetched, copy_verified

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
 
-from freightfeed.delivery.entries import WATCHED
 from freightfeed.delivery.identity import delivery_id
+from freightfeed.delivery.state.entries import WATCHED
 
 _FILE, _SCANNED, _FORGOTTEN, _GONE, _MEMBERS = (
     f"{WATCHED}{kind}/" for kind in ("file", "scanned", "forgotten", "gone", "members")

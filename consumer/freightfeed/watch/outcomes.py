@@ -2,8 +2,8 @@
 
 from datetime import datetime
 
-from freightfeed.delivery.entries import Delivery, Entry, Outcome
 from freightfeed.delivery.identity import delivery_id
+from freightfeed.delivery.state.entries import Delivery, Entry, Outcome
 from freightfeed.sources.store import bare_etag
 
 Content = tuple[str, str]

@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 from typing import Literal
 
 from freightfeed.clock import Clock
-from freightfeed.delivery.arrival import Arrival
-from freightfeed.delivery.ignoring import ignoring_pattern
+from freightfeed.delivery.arrivals.arrival import Arrival
+from freightfeed.delivery.arrivals.ignoring import ignoring_pattern
 from freightfeed.errors import Reason, Refusal
 from freightfeed.sources.folder import Folder
 from freightfeed.sources.listing import Listed

@@ -6,8 +6,16 @@ from confluent_kafka import Message
 
 from freightfeed.avro.decoder import TopicDecoder
 from freightfeed.avro.schema_registry import ForeignMessage
-from freightfeed.delivery.arrival import Arrival
-from freightfeed.delivery.entries import ENTRY, LATEST, TOTALS, WATCHED, Delivery, Entry, Totals
+from freightfeed.delivery.arrivals.arrival import Arrival
+from freightfeed.delivery.state.entries import (
+    ENTRY,
+    LATEST,
+    TOTALS,
+    WATCHED,
+    Delivery,
+    Entry,
+    Totals,
+)
 from freightfeed.kafka.admin import Admin
 from freightfeed.kafka.layout import stored_layout
 from freightfeed.kafka.operator import announce, send

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import get_args
 
 from freightfeed.clock import Clock
-from freightfeed.delivery.arrival import Arrival
+from freightfeed.delivery.arrivals.arrival import Arrival
 from freightfeed.errors import Interrupted, Outage
 from freightfeed.kafka.admin import Admin
 from freightfeed.logs import log

@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
-from freightfeed.delivery import entries
-from freightfeed.delivery.entries import (
+from freightfeed.delivery.state import entries
+from freightfeed.delivery.state.entries import (
     Attempts,
     Delivery,
     Entry,
@@ -22,7 +22,7 @@ from freightfeed.delivery.entries import (
     Totals,
     Waiting,
 )
-from freightfeed.delivery.work import StoredValue
+from freightfeed.delivery.state.work import StoredValue
 from freightfeed.errors import Outage
 from freightfeed.shape.baseline import Baseline, Evidence
 

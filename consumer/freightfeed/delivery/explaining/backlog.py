@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from freightfeed.delivery.entries import Waiting
-from freightfeed.delivery.wording import counted, duration
-from freightfeed.delivery.work import Announced
+from freightfeed.delivery.explaining.wording import counted, duration
+from freightfeed.delivery.state.entries import Waiting
+from freightfeed.delivery.state.work import Announced
 
 
 @dataclass(frozen=True, slots=True)

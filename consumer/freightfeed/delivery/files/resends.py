@@ -19,8 +19,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import IO, NamedTuple
 
-from freightfeed.delivery.entries import Delivery, Entry
-from freightfeed.delivery.ledger import Ledger
+from freightfeed.delivery.state.entries import Delivery, Entry
+from freightfeed.delivery.state.ledger import Ledger
 from freightfeed.errors import Reason, Refusal
 from freightfeed.extract.spool import Spool
 from freightfeed.limits import MIB

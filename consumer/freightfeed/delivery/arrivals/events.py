@@ -10,9 +10,9 @@ from urllib.parse import unquote_plus
 
 from pydantic import ValidationError
 
-from freightfeed.delivery.arrival import Arrival
-from freightfeed.delivery.ignoring import ignoring_pattern
-from freightfeed.delivery.redaction import MAX_WRAPPINGS, redact, redact_event
+from freightfeed.delivery.arrivals.arrival import Arrival
+from freightfeed.delivery.arrivals.ignoring import ignoring_pattern
+from freightfeed.delivery.arrivals.redaction import MAX_WRAPPINGS, redact, redact_event
 
 MAX_EVENT_BYTES = 256 * 1024
 MAX_RECORDS = 10_000

@@ -3,15 +3,12 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from freightfeed.delivery import entries
-from freightfeed.delivery.baselines import combined_version
-from freightfeed.delivery.duplicates import published_twin
-from freightfeed.delivery.effect import Effect
-from freightfeed.delivery.entries import Delivery, Entry, Outcome
-from freightfeed.delivery.ignoring import ignoring_pattern
-from freightfeed.delivery.intake import as_read, original
-from freightfeed.delivery.ledger import Ledger
-from freightfeed.delivery.outcome_effects import (
+from freightfeed.delivery.arrivals.ignoring import ignoring_pattern
+from freightfeed.delivery.files.baselines import combined_version
+from freightfeed.delivery.files.duplicates import published_twin
+from freightfeed.delivery.files.effect import Effect
+from freightfeed.delivery.files.intake import as_read, original
+from freightfeed.delivery.files.outcomes import (
     State,
     decided,
     duplicate,
@@ -22,9 +19,12 @@ from freightfeed.delivery.outcome_effects import (
     quarantine,
     to_judge,
 )
-from freightfeed.delivery.prepare import Extracted, Prepared
+from freightfeed.delivery.files.prepare import Extracted, Prepared
+from freightfeed.delivery.state import entries
+from freightfeed.delivery.state.entries import Delivery, Entry, Outcome
+from freightfeed.delivery.state.ledger import Ledger
+from freightfeed.delivery.state.work import Command
 from freightfeed.delivery.transitions import READS_THE_FILE, Transition, event_of, step_for
-from freightfeed.delivery.work import Command
 from freightfeed.errors import Reason, Refusal
 from freightfeed.extract.standing import unpacked
 from freightfeed.shape.accept import NotAcceptable, accept, relearn

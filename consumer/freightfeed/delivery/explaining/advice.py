@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from freightfeed.delivery.causes import Cause
-from freightfeed.delivery.entries import Entry, Outcome
-from freightfeed.delivery.quoting import command_line
+from freightfeed.delivery.explaining.causes import Cause
+from freightfeed.delivery.explaining.quoting import command_line
+from freightfeed.delivery.state.entries import Entry, Outcome
 from freightfeed.errors import Reason
 
 _CLOSED_BY_A_RESEND = {

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from freightfeed.delivery import entries
-from freightfeed.delivery.baselines import baseline_name
-from freightfeed.delivery.duplicates import with_copy
-from freightfeed.delivery.effect import Effect
-from freightfeed.delivery.entries import Delivery, Entry, Outcome
-from freightfeed.delivery.ledger import Ledger
-from freightfeed.delivery.prepare import Extracted, Prepared
-from freightfeed.delivery.resends import WholeFile, invoice_marks
+from freightfeed.delivery.files.baselines import baseline_name
+from freightfeed.delivery.files.duplicates import with_copy
+from freightfeed.delivery.files.effect import Effect
+from freightfeed.delivery.files.prepare import Extracted, Prepared
+from freightfeed.delivery.files.resends import WholeFile, invoice_marks
+from freightfeed.delivery.state import entries
+from freightfeed.delivery.state.entries import Delivery, Entry, Outcome
+from freightfeed.delivery.state.ledger import Ledger
 from freightfeed.errors import Reason, Refusal
 from freightfeed.mapping.registry import Carriers
 from freightfeed.shape.baseline import Baseline

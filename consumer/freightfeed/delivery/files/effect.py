@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from freightfeed.delivery import entries
-from freightfeed.delivery.entries import Delivery, Entry, Outcome
-from freightfeed.delivery.ledger import Ledger, Writes
-from freightfeed.delivery.work import Command
+from freightfeed.delivery.state import entries
+from freightfeed.delivery.state.entries import Delivery, Entry, Outcome
+from freightfeed.delivery.state.ledger import Ledger, Writes
+from freightfeed.delivery.state.work import Command
 from freightfeed.extract.spool import Spool
 from freightfeed.shape.changes import Change
 

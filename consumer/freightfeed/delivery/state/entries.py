@@ -5,8 +5,8 @@ from typing import Literal, Self
 
 from pydantic import AwareDatetime, Field
 
-from freightfeed.delivery.arrival import Arrival
-from freightfeed.delivery.work import Decision, StoredValue, WorkItem
+from freightfeed.delivery.arrivals.arrival import Arrival
+from freightfeed.delivery.state.work import Decision, StoredValue, WorkItem
 from freightfeed.errors import Reason
 from freightfeed.record.flags import FlagCode
 from freightfeed.shape.changes import Change

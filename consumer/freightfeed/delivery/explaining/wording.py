@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import timedelta
 
-from freightfeed.delivery.entries import Delivery, Entry, Outcome
+from freightfeed.delivery.state.entries import Delivery, Entry, Outcome
 from freightfeed.errors import Reason
 from freightfeed.shape.changes import Change, Kind
 

@@ -1,9 +1,9 @@
 """Knowing bytes that a carrier has sent before, whatever they are named."""
 
-from freightfeed.delivery.arrival import Arrival
-from freightfeed.delivery.entries import Delivery, Entry, Outcome
+from freightfeed.delivery.arrivals.arrival import Arrival
 from freightfeed.delivery.identity import delivery_id
-from freightfeed.delivery.ledger import Ledger
+from freightfeed.delivery.state.entries import Delivery, Entry, Outcome
+from freightfeed.delivery.state.ledger import Ledger
 from freightfeed.delivery.transitions import DUPLICATE, step_for
 
 _MOST_COPIES = 10

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, TypeAdapter
 
-from freightfeed.delivery.arrival import Arrival
+from freightfeed.delivery.arrivals.arrival import Arrival
 
 
 class StoredValue(BaseModel):

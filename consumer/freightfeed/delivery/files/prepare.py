@@ -11,12 +11,12 @@ from datetime import datetime, timedelta
 from typing import IO, Protocol
 
 from freightfeed.clock import Clock
-from freightfeed.delivery.arrival import Arrival
-from freightfeed.delivery.duplicates import original_of
-from freightfeed.delivery.entries import Delivery
+from freightfeed.delivery.arrivals.arrival import Arrival
+from freightfeed.delivery.files.duplicates import original_of
+from freightfeed.delivery.files.resends import Beginnings, beginnings, lengths_to_compare
 from freightfeed.delivery.identity import delivery_id
-from freightfeed.delivery.ledger import Ledger
-from freightfeed.delivery.resends import Beginnings, beginnings, lengths_to_compare
+from freightfeed.delivery.state.entries import Delivery
+from freightfeed.delivery.state.ledger import Ledger
 from freightfeed.errors import Outage, Reason, Refusal, refusal_for_bug
 from freightfeed.extract.profile import Profiles
 from freightfeed.extract.spool import Spool

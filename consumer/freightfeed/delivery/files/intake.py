@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from freightfeed.delivery import entries
-from freightfeed.delivery.duplicates import original_of
-from freightfeed.delivery.effect import Effect
-from freightfeed.delivery.entries import Delivery, Outcome
+from freightfeed.delivery.arrivals.ignoring import ignoring_pattern
+from freightfeed.delivery.files.duplicates import original_of
+from freightfeed.delivery.files.effect import Effect
+from freightfeed.delivery.files.outcomes import State, duplicate, ignored, judged, quarantine
+from freightfeed.delivery.files.prepare import Order, Prepared
 from freightfeed.delivery.identity import delivery_id, unread_delivery_id
-from freightfeed.delivery.ignoring import ignoring_pattern
-from freightfeed.delivery.outcome_effects import State, duplicate, ignored, judged, quarantine
-from freightfeed.delivery.prepare import Order, Prepared
+from freightfeed.delivery.state import entries
+from freightfeed.delivery.state.entries import Delivery, Outcome
+from freightfeed.delivery.state.work import Announced
 from freightfeed.delivery.transitions import DUPLICATE, step_for
-from freightfeed.delivery.work import Announced
 from freightfeed.errors import Reason, Refusal
 
 _RECENT_FILES = 200

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from hashlib import blake2b
 
-from freightfeed.delivery.entries import Entry
-from freightfeed.delivery.wording import leading_change, why
+from freightfeed.delivery.explaining.wording import leading_change, why
+from freightfeed.delivery.state.entries import Entry
 from freightfeed.errors import Reason
 
 # As a rule these are the deployment's doing, and meet many carriers at once.

@@ -2,16 +2,16 @@
 
 from typing import Literal
 
-from freightfeed.delivery import entries
-from freightfeed.delivery.command_steps import CommandOnDelivery, Declined
-from freightfeed.delivery.duplicates import copies_of, pinned
-from freightfeed.delivery.effect import Effect
-from freightfeed.delivery.entries import Delivery, Entry, Outcome, Result
-from freightfeed.delivery.ledger import Ledger
-from freightfeed.delivery.outcome_effects import State
-from freightfeed.delivery.prepare import Order, Prepared
+from freightfeed.delivery.commands.steps import CommandOnDelivery, Declined
+from freightfeed.delivery.files.duplicates import copies_of, pinned
+from freightfeed.delivery.files.effect import Effect
+from freightfeed.delivery.files.outcomes import State
+from freightfeed.delivery.files.prepare import Order, Prepared
+from freightfeed.delivery.state import entries
+from freightfeed.delivery.state.entries import Delivery, Entry, Outcome, Result
+from freightfeed.delivery.state.ledger import Ledger
+from freightfeed.delivery.state.work import Command
 from freightfeed.delivery.transitions import READS_THE_FILE, Transition
-from freightfeed.delivery.work import Command
 from freightfeed.errors import Reason, Refusal
 
 

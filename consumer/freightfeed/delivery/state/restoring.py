@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator
 
-from freightfeed.delivery.entries import Delivery, Entry, Outcome, Totals
-from freightfeed.delivery.totals import added
+from freightfeed.delivery.state.entries import Delivery, Entry, Outcome, Totals
+from freightfeed.delivery.state.totals import added
 
 
 def summed(first: Totals, second: Totals) -> Totals:

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 
-from freightfeed.delivery.effect import Effect
-from freightfeed.delivery.entries import Outcome, Totals
+from freightfeed.delivery.files.effect import Effect
+from freightfeed.delivery.state.entries import Outcome, Totals
 
 Count = tuple[str, str, int]
 """What is counted; its outcome, reason, code or kind, or ""; and how many."""

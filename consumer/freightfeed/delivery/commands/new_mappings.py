@@ -2,9 +2,9 @@
 
 import uuid
 
-from freightfeed.delivery.entries import Outcome
-from freightfeed.delivery.outcome_effects import State
-from freightfeed.delivery.work import Command, Decision
+from freightfeed.delivery.files.outcomes import State
+from freightfeed.delivery.state.entries import Outcome
+from freightfeed.delivery.state.work import Command, Decision
 from freightfeed.errors import Reason
 
 

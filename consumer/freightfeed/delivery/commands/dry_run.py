@@ -10,15 +10,15 @@ from heapq import merge
 from itertools import groupby
 from pathlib import Path
 
-from freightfeed.delivery import entries
+from freightfeed.delivery.commands.replay_impact import Impact, Tally
 from freightfeed.delivery.decide import decide, order_for
-from freightfeed.delivery.entries import Delivery, Outcome, Result
+from freightfeed.delivery.files.outcomes import State
+from freightfeed.delivery.files.prepare import Attempt, Extracted, Job, Prepared, Preparer
 from freightfeed.delivery.local import Invoice, invoices_in
-from freightfeed.delivery.outcome_effects import State
-from freightfeed.delivery.prepare import Attempt, Extracted, Job, Prepared, Preparer
 from freightfeed.delivery.record_versions import is_withdrawn
-from freightfeed.delivery.replay_impact import Impact, Tally
-from freightfeed.delivery.work import Command, Decision
+from freightfeed.delivery.state import entries
+from freightfeed.delivery.state.entries import Delivery, Outcome, Result
+from freightfeed.delivery.state.work import Command, Decision
 from freightfeed.extract.reader import read_file
 from freightfeed.extract.spool import Spool
 from freightfeed.limits import Limits

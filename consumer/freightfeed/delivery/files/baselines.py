@@ -5,7 +5,7 @@ A carrier with one format has its baseline under its id. With `formats`, each ha
 format whose records it knows. A carrier that goes back to `extends` keeps that format's.
 """
 
-from freightfeed.delivery.ledger import Ledger
+from freightfeed.delivery.state.ledger import Ledger
 from freightfeed.extract.format_choice import NO_FIT, fit
 from freightfeed.mapping.resolved import Mapping
 from freightfeed.shape.baseline import Baseline, topic

@@ -1,0 +1,1 @@
+"""Arrival events: reading them, masking their credentials, and ignoring files by name."""

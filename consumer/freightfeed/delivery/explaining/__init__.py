@@ -1,0 +1,1 @@
+"""The state in plain words, for `status` and the console: causes, next steps and the backlog."""
