@@ -33,19 +33,19 @@ class Reason(StrEnum):
 class Refusal(Exception):
     """The file or its event is at fault: quarantine it."""
 
-    def __init__(self, reason: Reason, detail: str, invoice_ids: tuple[str, ...] = ()) -> None:
+    def __init__(self, reason: Reason, detail: str, fingerprints: tuple[bytes, ...] = ()) -> None:
         super().__init__(f"{reason}: {detail}")
         self.reason = reason
         self.detail = detail
-        self.invoice_ids = invoice_ids
-        """The first and last read before the fault. They are the file's text: never log them."""
+        self.fingerprints = fingerprints
+        """Those of the invoices that were read before the fault."""
 
     def without_traceback(self) -> "Refusal":
         """A copy without the traceback, whose frames would keep the file's data in memory."""
-        return Refusal(self.reason, self.detail, self.invoice_ids)
+        return Refusal(self.reason, self.detail, self.fingerprints)
 
-    def __reduce__(self) -> tuple[type["Refusal"], tuple[Reason, str, tuple[str, ...]]]:
-        return Refusal, (self.reason, self.detail, self.invoice_ids)
+    def __reduce__(self) -> tuple[type["Refusal"], tuple[Reason, str, tuple[bytes, ...]]]:
+        return Refusal, (self.reason, self.detail, self.fingerprints)
 
 
 class PlacedRefusal(Refusal):

@@ -130,6 +130,11 @@ class Settings(BaseSettings, Limits):
     remember_days: PositiveFloat = Field(
         default=90, description="How long a closed delivery is known as a duplicate and replayable."
     )
+    receipt_days: PositiveFloat = Field(
+        default=730,
+        description="How long a published invoice is recognised when it comes again. Receipts are "
+        "never kept for less than `FREIGHTFEED_REMEMBER_DAYS`.",
+    )
 
     def only_limits(self) -> Limits:
         """The limits alone, so that a child process gets no secret."""

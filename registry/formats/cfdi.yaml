@@ -28,6 +28,7 @@ lookups:
   relation_purpose: {02: supplement, 04: replacement}
   length_unit: {cm: cm, plg: in}
 
+seller_in_key: true
 fields:
   invoice_id:
     - join: [{path: "@Serie", optional: true}, "@Folio"]

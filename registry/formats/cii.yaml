@@ -66,6 +66,7 @@ negate_when:
 balance:
   may_include: [$totals/RoundingAmount]
 
+seller_in_key: true
 fields:
   invoice_id: $document/ID
   bill_date: [$document/IssueDateTime/DateTimeString, $document/IssueDateTime/DateTime]

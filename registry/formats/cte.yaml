@@ -88,6 +88,7 @@ lookups:
     2003: CW, 2356: DM, 2461: SI, 2470: SK, 2518: EE, 2976: GD, 4278: LV, 4421: LT, 4677: MT,
     6955: KN, 7056: VC, 7153: LC}
 
+seller_in_key: true
 fields:
   invoice_id:
     - {join: [ide/serie, ide/nCT], separator: "-"}

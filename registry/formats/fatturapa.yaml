@@ -55,6 +55,7 @@ lookups:
   # A line's TipoCessionePrestazione, to which a carrier may add its article codes.
   category: {discount: [SC, PR, AB], accessorial: [AC]}
 
+seller_in_key: true
 fields:
   invoice_id: $document/Numero
   bill_date: $document/Data

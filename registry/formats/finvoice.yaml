@@ -59,6 +59,7 @@ lookups:
       "ennakko*", "*ennakko", "etumaksu*", "kasiraha*", maksettu, "forskott*", handpenning, betalt,
       prepayment, prepaid, advance payment, down payment, paid]
 
+seller_in_key: true
 fields:
   invoice_id: InvoiceDetails/InvoiceNumber
   bill_date: InvoiceDetails/InvoiceDate

@@ -73,6 +73,7 @@ lookups:
   # The words that UBL 2.0 used before it named a code list.
   document_type: {invoice: [SalesInvoice, CommercialInvoice, FreightInvoice]}
 
+seller_in_key: true
 fields:
   invoice_id: ID
   bill_date: IssueDate

@@ -79,9 +79,7 @@ class Desk:
     def store_as_0_1_0(self, entry, **changes):
         """Add an entry that today's decisions would not have made."""
         delivery = entry.delivery.model_copy(update=changes)
-        stored = entry.model_copy(
-            update={"delivery": delivery, "standing": None, "invoice_marks": ()}
-        )
+        stored = entry.model_copy(update={"delivery": delivery, "awaited_invoices": None})
         self.ledger.restore(entries.ENTRY + delivery.delivery_id, stored.dump())
         self.ledger.commit()
         return delivery
@@ -100,12 +98,11 @@ class Desk:
         prepared = order and self.preparer.prepare(order, attempt)
         effect = decide(item, prepared, state)
         self.written += effect.writes
-        self.ledger.stage(effect.writes)
+        effect.stage_in(self.ledger)
         self.ledger.commit()
-        self.published += effect.invoices.records if effect.invoices else 0
-        self._last_sent = (
-            [m for b in effect.invoices.blocks() for m in b] if effect.invoices else []
-        )
+        blocks = effect.publication.blocks(b"") if effect.publication else ()
+        self._last_sent = [message for block in blocks for message in block]
+        self.published += len(self._last_sent)
         if prepared:
             prepared.close()
         return effect

@@ -33,7 +33,7 @@ def _beside_spool(name):
 def _run_child():
     read_file = child.read_file
 
-    def faulty_read(stored, *arguments, on_size, stood):
+    def faulty_read(stored, *arguments, on_size):
         stored.seek(0)
         content = stored.read()
         if content.endswith(KILLS):
@@ -49,7 +49,7 @@ def _run_child():
                 time.sleep(0.02)
                 if content.endswith(LASTS):
                     signal.raise_signal(signal.SIGVTALRM)
-        return read_file(stored, *arguments, on_size=on_size, stood=stood)
+        return read_file(stored, *arguments, on_size=on_size)
 
     child.read_file = faulty_read
     child.main()

@@ -23,15 +23,13 @@ from freightfeed.cli.output import whole_output
 from freightfeed.cli.parse_inputs import find_inputs
 from freightfeed.cli.terminal import plain, progress_bar, tell
 from freightfeed.errors import ConfigError
-from freightfeed.export.flag_summary import FlagSummary
 from freightfeed.export.forms import Avro, Csv, Form, JsonLines
 from freightfeed.export.parts import Input, Part, PartReader
+from freightfeed.export.run import Run
 from freightfeed.export.tables import Table
 from freightfeed.extract.reader import Progress, collect_rarely
 from freightfeed.mapping.registry import Registry
 from freightfeed.service.cpus import usable_cpus
-
-_MOST_MEMBERS_SHOWN = 10
 
 
 class Format(StrEnum):
@@ -72,28 +70,30 @@ def parse(
 ) -> None:
     """Extract files' invoices, without Kafka and without judging their shape.
 
-    Flags are summed up on standard error. A file that the service would quarantine is reported
-    there, gives no records, and makes the exit status 1. The others go on.
+    An invoice that an earlier record of this run has is marked as a repeat. Flags are summed up on
+    standard error. A file that the service would quarantine is reported there, gives no records,
+    and makes the exit status 1. The others go on.
     """
     settings = settings_with(registry=registry, sources=sources)
     found, form = Registry(settings.registry).find(mapping), _form(format_name, table)
     if form.is_binary and output == STANDARD_STREAM and sys.stdout.isatty():
         raise ConfigError(f"{format_name} is binary; give --output, or redirect standard output")
     inputs = find_inputs(files, output, settings)
-    summary = _Summary(len(inputs))
     collect_rarely()
     with (
         tempfile.TemporaryDirectory(prefix="freightfeed-", dir=settings.spool_dir) as folder,
+        closing(Run(form, len(inputs), Path(folder))) as run,
         progress_bar("Reading") as progress,
     ):
         reader = PartReader(found, form, settings.only_limits(), settings.sources, Path(folder))
         with closing(_parts(reader, inputs, jobs or usable_cpus(), progress)) as parts:
-            sound = filter(summary.take, parts)
+            sound = filter(run.is_sound, parts)
             if first := next(sound, None):  # If all are refused, an earlier output stays.
                 with whole_output(output) as out:
-                    form.join((p for part in chain([first], sound) for p in part.pieces()), out)
-    summary.tell()
-    if summary.refused:
+                    form.join(chain.from_iterable(map(run.pieces, chain([first], sound))), out)
+    for line in run.summary():
+        tell(plain(line))
+    if run.refused:
         raise typer.Exit(1)
 
 
@@ -124,41 +124,3 @@ def _parts(
     for done, part in enumerate(parts, 1):
         progress(done / len(inputs))
         yield part
-
-
-class _Summary:
-    def __init__(self, files: int) -> None:
-        self.refused: list[str] = []
-        self._files = files
-        self._flags = FlagSummary()
-        self._skipped = self._skipped_members = 0
-        self._members: list[str] = []
-
-    def take(self, part: Part) -> bool:
-        """Whether the file was read."""
-        where = f"{part.name}: " * (self._files != 1)
-        if part.refusal:
-            self.refused.append(f"refused: {where}{part.refusal}")
-        self._flags.add(part.flags)
-        self._skipped += part.skipped
-        self._skipped_members += part.skipped_members.count
-        self._members += (where + name for name in part.skipped_members.names)
-        del self._members[_MOST_MEMBERS_SHOWN:]
-        return part.refusal is None
-
-    def tell(self) -> None:
-        lines = self._flags.lines()
-        if self._skipped:
-            lines.append(f"The mapping's skip_when left out {self._skipped} of the records.")
-        if count := self._skipped_members:
-            lines.append(f"Skipped {count} member(s) that are no invoice documents, or repeat one:")
-            lines += [f"  {name}" for name in self._members]
-            lines += [f"  and {count - len(self._members)} more"] * (count > len(self._members))
-        lines += self.refused
-        if self._files != 1:
-            read, refused = self._files - len(self.refused), len(self.refused)
-            lines.append(
-                f"{self._flags.records} invoice(s) from {read} file(s); {refused} refused."
-            )
-        for line in lines:
-            tell(plain(line))

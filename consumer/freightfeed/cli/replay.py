@@ -24,9 +24,6 @@ from freightfeed.cli.sending import (
 from freightfeed.cli.terminal import progress_bar, tell
 from freightfeed.delivery.state.entries import Entry, Outcome
 from freightfeed.errors import ConfigError
-from freightfeed.extract import standing
-from freightfeed.kafka.admin import Admin
-from freightfeed.kafka.invoices import by_record_id
 
 _TIME = "An ISO 8601 date or time; UTC unless it has a zone."
 
@@ -62,6 +59,13 @@ def replay(
         bool,
         typer.Option("--republish", help="Publish again the files that are published already."),
     ] = False,
+    withdraw_all: Annotated[
+        bool,
+        typer.Option(
+            "--withdraw-all",
+            help="With --republish: go on even if the mapping withdraws every record of a file.",
+        ),
+    ] = False,
     dry_run: DryRun = False,
     diff: Annotated[
         bool,
@@ -92,6 +96,8 @@ def replay(
         raise ConfigError("--since must be earlier than --until")
     if diff and not dry_run:
         raise ConfigError("--diff goes with --dry-run")
+    if withdraw_all and not (republish or diff):
+        raise ConfigError("--withdraw-all goes with --republish")
     selection = Selection(
         ids=delivery or (),
         since=start,
@@ -107,7 +113,7 @@ def replay(
         # It brings the storage drivers, which are slow to import.
         from freightfeed.cli.replay_diff import show_diff
 
-        return show_diff(admin, selection, why_not, json=json)
+        return show_diff(admin, selection, why_not, withdraw_all=withdraw_all, json=json)
     chosen, snapshot = choose(admin, selection, why_not)
     if not chosen:
         return tell("Nothing to replay.")
@@ -117,10 +123,8 @@ def replay(
     replay_id = uuid.uuid4().hex[:12]
     tell(f"Replay {replay_id}: {len(chosen)} to do.")
     marks = {"replay_id": replay_id, "republish": republish, "reopen": reopen}
+    marks |= {"withdraw_all": withdraw_all}
     commands = make_commands(admin, chosen, snapshot, "replay", by, **marks)
-    if republish:
-        found = _standing_on_topic(admin, [entry for entry in chosen if entry.lacks_standing])
-        commands = [c.model_copy(update={"on_topic": found.get(c.delivery_id)}) for c in commands]
     tally: Counter[str] = Counter()
     succeeded = True
     with progress_bar("Replaying") as progress:
@@ -134,23 +138,6 @@ def replay(
     if not succeeded:
         raise typer.Exit(1)
     return None
-
-
-def _standing_on_topic(admin: Admin, entries: list[Entry]) -> dict[str, bytes | None]:
-    """By delivery, a packed bitmap of its records, unless some have expired from the topic."""
-    bitmaps = {entry.delivery.delivery_id: bytearray() for entry in entries}
-    try:
-        for record_id, _ in by_record_id(admin) if entries else ():
-            delivery_id, _dash, index = record_id.rpartition("-")
-            if delivery_id in bitmaps:
-                standing.add(bitmaps[delivery_id], int(index))
-    except ConfigError as error:  # The service's own Kafka user may not read that topic.
-        tell(f"Records that 0.1.0 skipped will be withdrawn too, though they never stood: {error}")
-    return {
-        identity: standing.packed(bytes(bitmap))
-        for entry, (identity, bitmap) in zip(entries, bitmaps.items(), strict=True)
-        if int.from_bytes(bitmap).bit_count() >= entry.delivery.records
-    }
 
 
 def _time(option: str, text: str | None) -> datetime | None:

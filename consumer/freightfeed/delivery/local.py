@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache
 from io import BytesIO
@@ -11,7 +12,9 @@ from typing import IO, Any
 from fastavro import parse_schema, schemaless_reader
 
 from freightfeed.avro.schemas import load_schema
+from freightfeed.delivery.files.publication import Publication
 from freightfeed.delivery.identity import delivery_id
+from freightfeed.delivery.state.receipt_index import ReceiptIndex
 from freightfeed.extract.profile import Profiles
 from freightfeed.extract.reader import read_file
 from freightfeed.extract.spool import Spool
@@ -27,25 +30,29 @@ def extract(
     stored: IO[bytes], uri: str, mapping: Mapping, limits: Limits
 ) -> Iterator[tuple[Profiles, Iterator[Invoice]]]:
     """The profiles, and the invoices as a subscriber would decode them. Raises Refusal first."""
-    encoder = encoder_for(stored, uri, mapping, limits)
-    with closing(Spool(None)) as spool:
-        profiles = read_file(stored, mapping, limits, spool.sink(encoder, limits))
-        yield profiles, invoices_in(spool)
+    provenance = local_provenance(stored, uri, mapping, limits)
+    with closing(Spool(None)) as spool, closing(ReceiptIndex(None)) as no_receipts:
+        sink = spool.sink(InvoiceEncoder(provenance, b""), limits)
+        profiles = read_file(stored, mapping, limits, sink)
+        now = provenance.ingested_at
+        publication = Publication(spool, provenance, profiles.elements, no_receipts, now)
+        members = profiles.skipped_members.together_with(publication.repeated_members)
+        yield replace(profiles, skipped_members=members), invoices_in(publication)
 
 
-def invoices_in(spool: Spool) -> Iterator[Invoice]:
-    return (decoded(value) for block in spool.blocks() for _, value, _ in block)
+def invoices_in(publication: Publication) -> Iterator[Invoice]:
+    return (decoded(value) for block in publication.blocks(b"") for _, value, _ in block)
 
 
-def encoder_for(stored: IO[bytes], uri: str, mapping: Mapping, limits: Limits) -> InvoiceEncoder:
-    """Its records have the ids that the service would give them."""
+def local_provenance(stored: IO[bytes], uri: str, mapping: Mapping, limits: Limits) -> Provenance:
+    """With it, records have the ids that the service would give them."""
     digest = hashlib.sha256()
     while block := stored.read(MIB):
         digest.update(block)
         if stored.tell() > limits.max_file_bytes:
             break
     identity = delivery_id(mapping.name, uri, digest.hexdigest())
-    provenance = Provenance(
+    return Provenance(
         delivery_id=identity,
         uri=uri,
         mapping_version=mapping.version,
@@ -53,7 +60,6 @@ def encoder_for(stored: IO[bytes], uri: str, mapping: Mapping, limits: Limits) -
         carrier=mapping.name,
         audit_trace_id=identity,
     )
-    return InvoiceEncoder(provenance, b"")
 
 
 def decoded(record: bytes) -> Invoice:

@@ -7,38 +7,49 @@ from dataclasses import dataclass, field
 from freightfeed.extract.batch import NUMBER
 from freightfeed.record.values import Values
 
+FlaggedRecord = tuple[str, list[tuple[str, str]]]
+"""A record's name in words, and the kind and the hint of each of its flags."""
+
+
+def flagged_records(invoices: list[Values], file: str) -> dict[int, FlaggedRecord]:
+    """The invoices that have flags, by their position in the list."""
+    return {
+        position: (_name(invoice, file), [(_kind(flag), flag["hint"]) for flag in invoice["flags"]])
+        for position, invoice in enumerate(invoices)
+        if invoice["flags"]
+    }
+
 
 @dataclass(slots=True)
 class FlagSummary:
     records: int = 0
+    repeats: int = 0
     flagged: int = 0
     counts: Counter[str] = field(default_factory=Counter)
     examples: dict[str, str] = field(default_factory=dict)
     """For each kind of flag, its first hint and the invoice that has it."""
 
-    def count(self, invoices: list[Values], file: str) -> None:
-        self.records += len(invoices)
-        for invoice in (invoice for invoice in invoices if invoice["flags"]):
-            self.flagged += 1
-            for flag in invoice["flags"]:
-                kind = re.sub(r"\[\d+\]", "", flag["field"]) + f": {flag['code']}"
-                self.counts[kind] += 1
-                if kind not in self.examples:
-                    self.examples[kind] = f"{flag['hint']}; first in {_name(invoice, file)}"
-
-    def add(self, later: "FlagSummary") -> None:
-        self.records += later.records
-        self.flagged += later.flagged
-        self.counts += later.counts
-        self.examples = later.examples | self.examples
+    def count(self, record: FlaggedRecord) -> None:
+        name, flags = record
+        self.flagged += 1
+        for kind, hint in flags:
+            self.counts[kind] += 1
+            if kind not in self.examples:
+                self.examples[kind] = f"{hint}; first in {name}"
 
     def lines(self) -> list[str]:
-        if not self.flagged:
-            return []
-        return [
-            f"Flags in {self.flagged} of {self.records} record(s):",
-            *(f"  {kind} ({count}): {self.examples[kind]}" for kind, count in self.counts.items()),
-        ]
+        lines = [f"Flags in {self.flagged} of {self.records} record(s):"] if self.flagged else []
+        lines += (f"  {kind} ({n}): {self.examples[kind]}" for kind, n in self.counts.items())
+        if self.repeats:
+            lines.append(
+                f"{self.repeats} record(s) repeat an earlier invoice. They are marked with "
+                "record:repeat, and their purpose is copy."
+            )
+        return lines
+
+
+def _kind(flag: Values) -> str:
+    return re.sub(r"\[\d+\]", "", flag["field"]) + f": {flag['code']}"
 
 
 def _name(invoice: Values, file: str) -> str:

@@ -1,6 +1,8 @@
 """Reading input files into parts of the output, several at a time."""
 
+import marshal
 import multiprocessing
+import pickle
 import signal
 import tempfile
 from collections import deque
@@ -12,16 +14,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, NamedTuple
 
-from freightfeed.delivery.local import encoder_for
+from freightfeed.delivery.local import local_provenance
 from freightfeed.errors import ConfigError, Reason, Refusal
-from freightfeed.export.flag_summary import FlagSummary
+from freightfeed.export.flag_summary import FlaggedRecord, flagged_records
 from freightfeed.export.forms import Form
 from freightfeed.extract.reader import Progress, collect_rarely, read_file
-from freightfeed.extract.spool import checked_messages
+from freightfeed.extract.spool import Block, encode_block
 from freightfeed.inputs.containers import SkippedMembers
 from freightfeed.limits import Limits
 from freightfeed.mapping.loader import Loader
 from freightfeed.mapping.resolved import Mapping, MappingText
+from freightfeed.record.encoding import InvoiceEncoder, Provenance
 from freightfeed.record.values import Values
 from freightfeed.service.lifetime import end_with_parent
 
@@ -38,6 +41,13 @@ class Input(NamedTuple):
     """None if the name is a URI."""
 
 
+class PartBlock(NamedTuple):
+    block: Block
+    piece: bytes
+    """Its records in the output's format. This serves unless some of them prove to be repeats."""
+    flagged: dict[int, FlaggedRecord]
+
+
 @dataclass(slots=True)
 class Part:
     """What came of one input."""
@@ -45,17 +55,16 @@ class Part:
     name: str
     refusal: Refusal | None = None
     file: Path | None = None
-    flags: FlagSummary = field(default_factory=FlagSummary)
+    provenance: Provenance | None = None
+    elements: int = 0
     skipped: int = 0
     skipped_members: SkippedMembers = field(default_factory=SkippedMembers)
 
-    def pieces(self) -> Iterator[bytes]:
-        """They can be had once."""
-        if self.file:
-            with self.file.open("rb") as file:
-                while length := file.read(8):
-                    yield file.read(int.from_bytes(length))
-            self.file.unlink()
+    def blocks(self) -> Iterator[PartBlock]:
+        assert self.file
+        with self.file.open("rb") as file:
+            while file.peek(1):
+                yield pickle.load(file)
 
 
 class PartReader:
@@ -96,13 +105,13 @@ class PartReader:
             return Part(source.name, refusal)
 
     def read_open(self, name: str, stored: IO[bytes], uri: str, progress: Progress) -> Part:
-        encoder, flags = encoder_for(stored, uri, self._mapping, self._limits), FlagSummary()
+        provenance = local_provenance(stored, uri, self._mapping, self._limits)
+        encoder = InvoiceEncoder(provenance, b"")
 
         def keep(invoices: list[Values]) -> None:
-            messages = checked_messages(invoices, encoder, self._limits)
-            piece = self._form.piece([value for _, value, _ in messages])
-            out.write(len(piece).to_bytes(8) + piece)
-            flags.count(invoices, name)
+            block = encode_block(invoices, encoder, self._limits)
+            piece = self._form.piece([v for _, v, _ in marshal.loads(block.packed_messages)])
+            pickle.dump(PartBlock(block, piece, flagged_records(invoices, name)), out)
 
         with tempfile.NamedTemporaryFile(dir=self._folder, delete=False) as out:
             try:
@@ -112,7 +121,8 @@ class PartReader:
             except Refusal as refusal:
                 Path(out.name).unlink()
                 return Part(name, refusal)
-        return Part(name, None, Path(out.name), flags, profiles.skipped, profiles.skipped_members)
+        counts = profiles.elements, profiles.skipped, profiles.skipped_members
+        return Part(name, None, Path(out.name), provenance, *counts)
 
     def _open(self, source: Input) -> AbstractContextManager[tuple[IO[bytes], str]]:
         return _local(source.path) if source.path else self._fetched(source.name)

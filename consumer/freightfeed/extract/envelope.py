@@ -106,12 +106,7 @@ class Envelope:
 
     def _place(self, above: PathNode, tag: str) -> PathNode:
         node = self._trie.child(above, tag)
-        names = []
-        step: PathNode | None = node
-        while step:
-            names.append(step.name)
-            step = step.parent
-        names.reverse()
+        names = node.names()
         self._is_record[node] = any(names[-len(steps) :] == steps for steps in self._records)
         return node
 

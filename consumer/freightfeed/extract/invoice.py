@@ -14,13 +14,13 @@ from freightfeed.extract.slots import UNWALKED, Found, Read, Wanted
 from freightfeed.extract.sources import SourceWriter, new_code
 from freightfeed.extract.statistics import SPELLINGS, Statistics
 from freightfeed.extract.surroundings import HeaderNeeds
-from freightfeed.mapping.model import BalanceRules, Definition, group_sources
+from freightfeed.mapping.model import BalanceRules, Definition, field_sources, group_sources
 from freightfeed.mapping.resolved import Mapping
 from freightfeed.record.balance import ADJUSTMENT, INCLUDES, MAY_INCLUDE, Balance
 from freightfeed.record.currencies import meanings
 from freightfeed.record.defaults import fill_defaults
 from freightfeed.record.flags import Flagged
-from freightfeed.record.invoice import INVOICE, SHIPMENTS
+from freightfeed.record.invoice import INVOICE, PARTIES, SHIPMENTS
 from freightfeed.record.money import Place, Written, settle
 from freightfeed.record.values import Values, doubt, is_unstated
 from freightfeed.xpath.analysis import end_depth
@@ -60,6 +60,7 @@ class InvoiceReader:
         self._balance = Balance(bool(rules and rules.tax_usually_included))
         self._checks_balance = bool(definition.balance)
         self._adjustments = _adjustments(rules, writer, style) if rules else {}
+        self._seller_in_key = has_seller_in_key(definition)
         self._negate: Read | None = None
         if definition.negate_when:
             code = new_code()
@@ -91,7 +92,7 @@ class InvoiceReader:
             money = self._money(invoice)
             if written := [place for place in money if type(place[0][place[1].name]) is Written]:
                 settle(invoice, written)
-        fill_defaults(invoice, scac, negated)
+        fill_defaults(invoice, scac, negated, self._seller_in_key)
         if self._checks_balance:
             self._balance.check(invoice)
         invoice["flags"] = self._mapped.finish(invoice)
@@ -129,6 +130,19 @@ class InvoiceReader:
         if unknown and is_unstated(invoice, "document_type"):
             doubt(invoice, "document_type", unknown)
         return unknown is None
+
+
+def has_seller_in_key(definition: Definition) -> bool:
+    """A key must not depend on an optional element, which a bill's correction may leave out."""
+    if definition.seller_in_key is not None:
+        return definition.seller_in_key
+    for party in group_sources(definition, PARTIES):
+        sources = field_sources(party, PARTIES)
+        role, tax_id = sources.get("role"), sources.get("tax_id")
+        may_be_seller = role is not None and role.value in (None, "seller")
+        if may_be_seller and tax_id and not (party.optional or tax_id.optional):
+            return True
+    return False
 
 
 def _with_optional_scac(definition: Definition) -> Definition:

@@ -115,8 +115,6 @@ class Profiles:
     by_format: dict[str | None, Profile]
     """Each that it has records in, and at least one. A mapping without `formats` is None."""
     skipped_members: SkippedMembers = field(default_factory=SkippedMembers)
-    standing: bytes | None = None
-    """Which of its records are invoices, as `extract.standing` packs them."""
 
     @property
     def records(self) -> int:
@@ -125,3 +123,8 @@ class Profiles:
     @property
     def skipped(self) -> int:
         return sum(profile.skipped for profile in self.by_format.values())
+
+    @property
+    def elements(self) -> int:
+        """The file's record elements, whether they are invoices or are skipped."""
+        return self.records + self.skipped

@@ -2,7 +2,7 @@
 
 import gc
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import IO
 
 from freightfeed.errors import PlacedRefusal, Reason, Refusal
@@ -42,16 +42,16 @@ def read_file(
     progress: Progress = lambda share: None,
     observer: Observer | None = None,
     on_size: Callable[[int], None] = lambda size: None,
-    stood: bytes = b"",
     statistics: bool = True,
 ) -> Profiles:
     """Give every invoice to `sink`, and return the profiles. Raises Refusal.
 
-    `on_size` hears of the unpacked size as that becomes known. Each record in `stood` that is no
-    longer an invoice is withdrawn. Without `statistics`, the profiles count only paths and records.
+    `on_size` hears of the unpacked size as that becomes known. Without `statistics`, the profiles
+    count only paths and records. Of a file that is refused, `sink` gets the invoices before the
+    fault, since a resend of the file is recognised by them.
     """
     with _opened(stored, limits, progress, on_size) as files:
-        batch = Batch(sink, stood, statistics)
+        batch = Batch(sink, statistics)
         reading = _FileReader(
             mapping, limits, batch, observer, lambda: progress(files.share_read())
         )
@@ -59,11 +59,12 @@ def read_file(
             for member in files:
                 if not reading.read(member) and member.name:
                     files.skipped.add(member.name)
-        except Refusal as refusal:
-            refusal.invoice_ids = batch.outer_ids()
+        except Refusal:
+            with suppress(Refusal):
+                batch.flush()
             raise
-        standing = batch.finish()
-        return Profiles(reading.profiles(), files.skipped, standing)
+        batch.flush()
+        return Profiles(reading.profiles(), files.skipped)
 
 
 def profile_file(stored: IO[bytes], mapping: Mapping | None, limits: Limits) -> Profiles:

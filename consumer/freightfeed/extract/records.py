@@ -14,7 +14,6 @@ from freightfeed.extract.headers import OpenCopy
 from freightfeed.extract.invoice import reader_for
 from freightfeed.extract.notes import Notes
 from freightfeed.extract.profile import MAX_CODE_LENGTH, PathCount, Profile, RecordProfile
-from freightfeed.extract.slots import UNWALKED
 from freightfeed.extract.surroundings import Surroundings
 from freightfeed.extract.trie import PathNode, Trie
 from freightfeed.extract.walk import Walker
@@ -66,6 +65,7 @@ class Records:
         self._namespaces = definition.namespaces
         self._profile = Profile()
         self._roots: dict[tuple[str, PathNode], PathNode] = {}
+        self._paths: dict[PathNode, str] = {}
         self._namespace_flags: dict[str, Flagged | None] = {}
         self._built = 0
         self._uncounted: dict[str, list[Values]] = {}
@@ -73,7 +73,9 @@ class Records:
 
     def _read(self, record: etree._Element, place: PathNode, parent: OpenCopy | None) -> None:
         self._built, self.is_in_record = 0, True
-        self._batch.begin_record()
+        if place not in self._paths:
+            self._paths[place] = "/".join(place.names())
+        self._batch.begin_record(self._paths[place])
         miscounts: list[etree._Element] = []
         while len(record) and record[-1].tag == MISCOUNTED:
             miscounts.append(record[-1])
@@ -110,7 +112,6 @@ class Records:
             for note in (note for note in miscounts if note.get("own") == "0"):
                 raise Refusal(Reason.TRUNCATED, note.text or "")  # No invoice can carry the flag.
             self._profile.skipped += 1
-            self._batch.skip(lambda: reader.read(node, UNWALKED, set(), None)["invoice_id"])
             return None
         kind = self._type(node, place)
         root = self._roots.get((kind, place))

@@ -65,6 +65,10 @@ class PathNode:
     def count(self) -> int:
         return self.records + self.others
 
+    def names(self) -> list[str]:
+        """The local names of the steps that lead here, from the top."""
+        return [*self.parent.names(), self.name] if self.parent else [self.name]
+
     def note_code(self, text: str | None) -> None:
         codes, code = self.codes, (text or "").strip()[:MAX_CODE_LENGTH]
         if codes is not None and code and (len(codes) < MAX_CODE_VALUES or code in codes):

@@ -43,6 +43,12 @@ class SkippedMembers:
         if len(self.names) < _MOST_NAMED:
             self.names.append(name[-_LONGEST_NAME:])
 
+    def together_with(self, more: list[str]) -> "SkippedMembers":
+        both = SkippedMembers(self.count, list(self.names))
+        for name in more:
+            both.add(name)
+        return both
+
 
 class XmlFiles:
     """The XML in a stored file: the file itself, or each member, named through its containers."""

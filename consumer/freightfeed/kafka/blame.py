@@ -40,8 +40,9 @@ class Blame:
         elif delivery and delivery.outcome in (Outcome.PUBLISHED, Outcome.HELD):
             errors = ()
         if errors != position.internal_errors:
-            counted = Position(offset=position.offset, internal_errors=errors)
-            effect.writes[entries.POSITION] = counted
+            effect.writes[entries.POSITION] = position.model_copy(
+                update={"internal_errors": errors}
+            )
 
     def raised(self, task: Task, error: Exception) -> None:
         """Refuse the item. If even that raises, refuse it without the contents of its event."""

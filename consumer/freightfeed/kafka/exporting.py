@@ -12,6 +12,7 @@ from contextlib import suppress
 from freightfeed.delivery.state import entries
 from freightfeed.delivery.state.backup import ExportedMessage, Header, TopicProgress
 from freightfeed.delivery.state.entries import Entry, Position
+from freightfeed.delivery.state.receipts import RECEIPTS
 from freightfeed.delivery.state.scratch_table import Scratch
 from freightfeed.delivery.state.work import WORK_ITEM, Announced
 from freightfeed.errors import ConfigError
@@ -90,7 +91,7 @@ def _owner(key: str, value: bytes) -> str | None:
     with suppress(ValueError, LookupError, TypeError):
         if key.startswith(entries.ENTRY):
             return Entry.model_validate_json(value).delivery.carrier or ""
-        if key.startswith(entries.WATCHED):
+        if key.startswith((entries.WATCHED, RECEIPTS)):
             return str(json.loads(value)["carrier"] or "")
     raise ConfigError(f"this release cannot read the state under {key!r}; export with a later one")
 

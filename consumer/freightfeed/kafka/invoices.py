@@ -40,7 +40,14 @@ class PublishedRecords:
                 scratch.put(f"{delivery_id}/{index:0>20}/{number:020}", message.value())
 
     def of(self, delivery_id: str) -> Iterator[Invoice]:
-        """The latest under each record_id, in the file's order."""
-        stored = self._scratch.items(f"{delivery_id}/")
+        """The latest under each record_id."""
+        return self._latest(f"{delivery_id}/")
+
+    def with_id(self, record_id: str) -> Invoice | None:
+        delivery_id, _, index = record_id.rpartition("-")
+        return next(self._latest(f"{delivery_id}/{index:0>20}/"), None)
+
+    def _latest(self, key_start: str) -> Iterator[Invoice]:
+        stored = self._scratch.items(key_start)
         for _, versions in groupby(stored, lambda item: item[0].rpartition("/")[0]):
             yield latest(self._decoder.decode("invoices", value) for _, value in versions)

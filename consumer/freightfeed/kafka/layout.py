@@ -9,7 +9,7 @@ and an import that start together each write first and then read: the earlier me
 
 from freightfeed.delivery.state import entries
 from freightfeed.delivery.state.entries import TopicLayout
-from freightfeed.delivery.state.work import StoredValue
+from freightfeed.delivery.state.stored import StoredValue
 from freightfeed.errors import ConfigError
 from freightfeed.kafka.admin import Admin
 from freightfeed.kafka.operator import send

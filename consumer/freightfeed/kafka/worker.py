@@ -24,7 +24,8 @@ from freightfeed.delivery.files.outcomes import State
 from freightfeed.delivery.files.prepare import Order, Preparer
 from freightfeed.delivery.state import entries
 from freightfeed.delivery.state.entries import Attempts, Position
-from freightfeed.delivery.state.ledger import Ledger, LedgerLost
+from freightfeed.delivery.state.ledger import Ledger
+from freightfeed.delivery.state.scratch_table import LedgerLost
 from freightfeed.delivery.state.work import WORK_ITEM, Announced, Command
 from freightfeed.errors import (
     BadRelease,
@@ -261,7 +262,7 @@ class WorkerLane(Lane):
             try:
                 effect = decide(task.item, task.prepared, self._state())
                 self._blame.decided(effect, self._position())
-                self._ledger.stage(effect.writes)
+                effect.stage_in(self._ledger)
             except BadRelease:
                 if not decided:
                     raise
@@ -273,7 +274,7 @@ class WorkerLane(Lane):
                 raise Aborted(type(error).__name__) from None  # Some writes may be staged.
             self._scheduler.take(task)
             decided.append((task, effect))
-            size += effect.invoices.size if effect.invoices else 0
+            size += effect.publication.spool.size if effect.publication else 0
             if self._blame.is_isolating or size > _BATCH_BYTES or self._clock.monotonic() > ends_at:
                 break
         return decided
@@ -315,15 +316,14 @@ class WorkerLane(Lane):
     def _send(self, decided: Decided) -> None:
         ledger, next_offset = self._ledger, self._scheduler.position
         position = self._position().model_copy(update={"offset": next_offset})
-        remember = timedelta(days=self._settings.remember_days)
-        ledger.stage(ledger.expired(self._clock.now(), remember, _MOST_EXPIRED))
+        self._expire()
         ledger.stage({entries.POSITION: position})
         effects = [effect for _, effect in decided]
         stage_totals(effects, ledger, self._metrics, self._clock.now())
         with self.transaction(next_offset) as transaction:
             for task, effect in decided:
-                if effect.invoices and effect.delivery:
-                    for block in effect.invoices.blocks():
+                if effect.publication and effect.delivery:
+                    for block in effect.publication.blocks(self._framing.prefix("invoices")):
                         transaction.send_invoices(block, effect.delivery.audit_trace_id)
                 for topic, key, event in effect.events():
                     transaction.send(topic, key, self._framing.encode(topic, event))
@@ -333,6 +333,13 @@ class WorkerLane(Lane):
                 transaction.send("work", carrier, command.dump(), self.partition)
             for key, value in ledger.staged():
                 transaction.send("state", key, value, self.partition)
+
+    def _expire(self) -> None:
+        ledger, settings, now = self._ledger, self._settings, self._clock.now()
+        ledger.stage(ledger.expired(now, timedelta(days=settings.remember_days), _MOST_EXPIRED))
+        # A delivery that can still be replayed needs its pages, since they hold its record ids.
+        days = max(settings.receipt_days, settings.remember_days)
+        ledger.receipts.expire(now - timedelta(days=days), _MOST_EXPIRED)
 
     def _update_gauges(self) -> None:
         aside = self._scheduler.count_aside()

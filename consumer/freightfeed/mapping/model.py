@@ -177,6 +177,8 @@ class Definition(Conventions, _InvoiceGroups):
     """A skipped record for which this is true is an invoice after all, so its file is refused."""
     negate_when: XPath | CodeCondition | None = None
     """Change the sign of all the record's amounts where this holds, as for a credit note."""
+    seller_in_key: bool | None = None
+    """Whether `document_key` starts with the seller's tax id. Default: if that is not optional."""
     required: list[FieldName] = ["invoice_id", "bill_date", "total_amount"]
     """A file in which one of these stays empty is held."""
     lookups: dict[str, dict[str, _LookupValue]] = {}

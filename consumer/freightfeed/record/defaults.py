@@ -1,19 +1,24 @@
 """What an invoice's fields are where its mapping does not say."""
 
+import re
+
 from freightfeed.record.flags import FlagCode, Flagged
 from freightfeed.record.invoice import NOT_PAYABLE, SHIPMENTS
 from freightfeed.record.values import Values, clear_doubts, doubt, is_unreadable, is_unstated
 
 _AGREED = [(f.name, f.agreed_by) for f in SHIPMENTS.fields.values() if f.agreed_by]
+_PUNCTUATION = re.compile(r"[\W_]+")
 
 
-def fill_defaults(invoice: Values, scac: str | None, negated: bool) -> None:
+def fill_defaults(invoice: Values, scac: str | None, negated: bool, seller_in_key: bool) -> None:
     if invoice["scac"] is None and is_unstated(invoice, "scac"):
         invoice["scac"] = scac
     if is_unstated(invoice, "document_type"):
         invoice["document_type"] = "credit_note" if negated else "invoice"
     if is_unstated(invoice, "document_key"):
-        invoice["document_key"] = _document_key(invoice)
+        invoice["document_key"] = (
+            key_with_seller(invoice) if seller_in_key else invoice["invoice_id"]
+        )
     if is_unstated(invoice, "purpose"):
         invoice["purpose"] = "original"
     else:
@@ -24,11 +29,13 @@ def fill_defaults(invoice: Values, scac: str | None, negated: bool) -> None:
                 _agree(shipment, name, shipment[group])
 
 
-def _document_key(invoice: Values) -> str | None:
+def key_with_seller(invoice: Values) -> str | None:
+    """The tax id is in capitals and without punctuation, since a seller writes it in many ways."""
     number: str | None = invoice["invoice_id"]
     for party in invoice["parties"]:
         if number and party["role"] == "seller" and party["tax_id"]:
-            return f"{party['tax_id']}:{number}"
+            tax_id = _PUNCTUATION.sub("", party["tax_id"]).upper()
+            return f"{tax_id}:{number}" if tax_id else number
     return number
 
 

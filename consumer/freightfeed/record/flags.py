@@ -20,6 +20,7 @@ class FlagCode(StrEnum):
     NOT_PAYABLE = "not_payable"
     MISCOUNTED = "miscounted"
     WITHDRAWN = "withdrawn"
+    REPEAT = "repeat"
 
 
 class Flagged(Exception):

@@ -214,8 +214,9 @@ INVOICE = Group(
         Field(
             "document_key",
             "text",
-            "Tells the document from the carrier's others: the standard's own key, else the "
-            "seller's tax id, a colon and invoice_id, else invoice_id.",
+            "Tells the document from the carrier's others, and is the same for its corrections. It "
+            "is the standard's own key, or the seller's tax id, a colon and invoice_id, or "
+            "invoice_id alone.",
         ),
         Field(
             "scac",

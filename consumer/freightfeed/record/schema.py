@@ -81,7 +81,13 @@ _TRAILER = [
     _always(
         "record_id",
         "string",
-        "The delivery id, a hyphen and the record's index. A replay keeps it.",
+        "The delivery id, a hyphen and a number, which is the record's index when the file is "
+        "first published. A replay keeps it.",
+    ),
+    _optional(
+        "repeat_of",
+        "string",
+        "If the carrier has sent this invoice before, the record_id of its first record.",
     ),
     _always(
         "source",

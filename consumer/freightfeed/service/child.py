@@ -126,7 +126,7 @@ class Child:
         signal.signal(signal.SIGVTALRM, tick)
         signal.setitimer(signal.ITIMER_VIRTUAL, _TICK_SECONDS, _TICK_SECONDS)
         try:
-            return read_file(stored, mapping, limits, send, on_size=note_size, stood=file.standing)
+            return read_file(stored, mapping, limits, send, on_size=note_size)
         finally:
             signal.signal(signal.SIGVTALRM, signal.SIG_IGN)
             signal.setitimer(signal.ITIMER_VIRTUAL, 0)

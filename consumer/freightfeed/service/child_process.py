@@ -78,7 +78,7 @@ class ChildProcess:
         assert self._process
         new = {job.mapping for job in jobs if job.mapping.version not in self._versions}
         self._versions.update(mapping.version for mapping in new)
-        files = [FileToRead(job.provenance, _content_if_small(job), job.standing) for job in jobs]
+        files = [FileToRead(job.provenance, _content_if_small(job)) for job in jobs]
         texts = {mapping.version: [each.text for each in mapping.each_format] for mapping in new}
         try:
             self._connection.send(Request(files, texts, only_if_quick))
@@ -97,7 +97,7 @@ class ChildProcess:
                     raise Interrupted
         except (EOFError, OSError):
             raise self._death() from None
-        if message.last_block and isinstance(message.result, Profiles):
+        if message.last_block and isinstance(message.result, Profiles | Refusal):
             spool.add(message.last_block)
         return message
 

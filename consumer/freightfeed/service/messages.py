@@ -28,7 +28,6 @@ class FileToRead(NamedTuple):
     provenance: Provenance
     content: bytes | None
     """None if its descriptor follows."""
-    standing: bytes
 
 
 class Request(NamedTuple):

@@ -14,10 +14,12 @@ one comes, when a child comes free, and at each poll of a waiting thread. One lo
 import threading
 from collections import Counter
 from collections.abc import Callable
+from contextlib import closing
 from itertools import islice
 
 from freightfeed.clock import Clock
 from freightfeed.delivery.files.prepare import Extracted, Job, ReaderDied
+from freightfeed.errors import Refusal
 from freightfeed.extract.profile import Profiles
 from freightfeed.extract.spool import Spool
 from freightfeed.logs import log
@@ -72,8 +74,10 @@ class Pool:
             claim = Claim(job, Spool(self._spool_dir, job.stored.size), may_be_quick)
             self._await(claim, progress)
             if isinstance(claim.result, Profiles):
-                return Extracted(profiles=claim.result, spool=claim.spool, mapping=job.mapping)
-            claim.spool.close()
+                return Extracted(job.provenance, job.mapping, claim.result, claim.spool)
+            with closing(claim.spool):
+                if isinstance(claim.result, Refusal):
+                    claim.result.fingerprints = claim.spool.last_fingerprints()
             if isinstance(claim.result, ReaderDied):
                 self._note_death(job, claim.result)
             if claim.result:

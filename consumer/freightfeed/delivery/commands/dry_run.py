@@ -2,23 +2,24 @@
 
 import uuid
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from enum import StrEnum
-from heapq import merge
-from itertools import groupby
 from pathlib import Path
+from typing import Protocol
 
 from freightfeed.delivery.commands.replay_impact import Impact, Tally
 from freightfeed.delivery.decide import decide, order_for
-from freightfeed.delivery.files.outcomes import State
+from freightfeed.delivery.files.outcomes import State, publication_of
 from freightfeed.delivery.files.prepare import Attempt, Extracted, Job, Prepared, Preparer
+from freightfeed.delivery.files.publication import Publication
 from freightfeed.delivery.local import Invoice, invoices_in
 from freightfeed.delivery.record_versions import is_withdrawn
 from freightfeed.delivery.state import entries
 from freightfeed.delivery.state.entries import Delivery, Outcome, Result
 from freightfeed.delivery.state.work import Command, Decision
+from freightfeed.errors import Refusal
 from freightfeed.extract.reader import read_file
 from freightfeed.extract.spool import Spool
 from freightfeed.limits import Limits
@@ -32,11 +33,13 @@ def read_job(job: Job, limits: Limits, folder: Path | None) -> Extracted:
     spool = Spool(folder, job.stored.size)
     sink = spool.sink(InvoiceEncoder(job.provenance, b""), limits)
     try:
-        profiles = read_file(job.stored.file, job.mapping, limits, sink, stood=job.standing)
-    except BaseException:
-        spool.close()
+        profiles = read_file(job.stored.file, job.mapping, limits, sink)
+    except BaseException as error:
+        with closing(spool):
+            if isinstance(error, Refusal):
+                error.fingerprints = spool.last_fingerprints()
         raise
-    return Extracted(profiles=profiles, spool=spool, mapping=job.mapping)
+    return Extracted(job.provenance, job.mapping, profiles, spool)
 
 
 class DryRunOutcome(StrEnum):
@@ -63,14 +66,21 @@ class DryRunReport:
         self.files[fate].add(file, _MOST_FILES_NAMED)
 
 
+class OnTopic(Protocol):
+    """The latest version of each record on the invoices topic."""
+
+    def of(self, delivery_id: str) -> Iterator[Invoice]: ...
+    def with_id(self, record_id: str) -> Invoice | None: ...
+
+
 class DryRun:
     def __init__(
-        self, state: State, preparer: Preparer, on_topic: Callable[[str], Iterator[Invoice]]
+        self, state: State, preparer: Preparer, on_topic: OnTopic, *, withdraw_all: bool
     ) -> None:
-        """`on_topic` gives the latest record of each of a delivery's indexes, in their order."""
         self.report = DryRunReport()
         self._state = state
         self._preparer = preparer
+        self._withdraw_all = withdraw_all
         self._on_topic = on_topic
 
     def replay(self, delivery: Delivery) -> None:
@@ -81,6 +91,7 @@ class DryRun:
             decision=Decision(action="replay", by="dry run", at=state.now),
             delivery_id=delivery.delivery_id,
             republish=True,
+            withdraw_all=self._withdraw_all,
             reopen=True,
         )
         order = order_for(command, state)
@@ -89,11 +100,17 @@ class DryRun:
             effect = decide(command, prepared, state)
             result = effect.writes.pop(entries.RESULT + command.id)
             assert isinstance(result, Result)
-            self._take(delivery, prepared, result)
-        ledger.stage(effect.writes)
+            self._take(delivery, prepared, result, effect.publication)
+            effect.stage_in(ledger)
         ledger.commit()
 
-    def _take(self, delivery: Delivery, prepared: Prepared | None, result: Result) -> None:
+    def _take(
+        self,
+        delivery: Delivery,
+        prepared: Prepared | None,
+        result: Result,
+        publication: Publication | None,
+    ) -> None:
         report, extracted = self.report, prepared.extracted if prepared else None
         if prepared and prepared.refusal and not prepared.sha256:
             report.note(DryRunOutcome.UNREADABLE, delivery, result.message)
@@ -107,36 +124,29 @@ class DryRun:
         elif not extracted or result.outcome not in (Outcome.PUBLISHED, Outcome.HELD):
             report.note(DryRunOutcome.CLOSED, delivery, result.message)
         elif delivery.outcome == Outcome.PUBLISHED:
-            self._compare(delivery, invoices_in(extracted.spool))
+            assert publication
+            self._compare(delivery, invoices_in(publication))
         else:
             is_held = result.outcome == Outcome.HELD
             report.note(
                 DryRunOutcome.HELD if is_held else DryRunOutcome.PUBLISHED, delivery, result.message
             )
-            for record in invoices_in(extracted.spool):
+            for record in invoices_in(publication or publication_of(extracted, self._state)):
                 (report.held if is_held else report.published).take(None, record)
 
     def _compare(self, delivery: Delivery, new: Iterator[Invoice]) -> None:
         identity = delivery.delivery_id
-        left = sum(r["source"]["replay_id"] == delivery.replay_id for r in self._on_topic(identity))
+        on_topic = self._on_topic.of(identity)
+        left = sum(record["source"]["replay_id"] == delivery.replay_id for record in on_topic)
         if left < delivery.records:
             cause = f"the topic has {left} of its {delivery.records} records"
             self.report.note(DryRunOutcome.EXPIRED, delivery, cause)
             return
         self.report.note(DryRunOutcome.REPUBLISHED, delivery)
-        for before, after in before_and_after(self._on_topic(identity), new):
-            self.report.published.take(before, after)
+        for after in new:  # Every record that stands is either replaced or withdrawn.
+            before = self._on_topic.with_id(after["record_id"])
+            self.report.published.take(_unless_withdrawn(before), _unless_withdrawn(after))
 
 
-def before_and_after(
-    old: Iterator[Invoice], new: Iterator[Invoice]
-) -> Iterator[tuple[Invoice | None, Invoice | None]]:
-    """The record at each index before and after `new` is published. Both come in order."""
-    tagged = ((record, False) for record in old), ((record, True) for record in new)
-    for _, group in groupby(merge(*tagged, key=_index), _index):
-        versions = {is_new: None if is_withdrawn(record) else record for record, is_new in group}
-        yield versions.get(False), versions.get(True, versions.get(False))
-
-
-def _index(tagged: tuple[Invoice, bool]) -> int:
-    return int(tagged[0]["source"]["record_index"])
+def _unless_withdrawn(record: Invoice | None) -> Invoice | None:
+    return None if record is None or is_withdrawn(record) else record

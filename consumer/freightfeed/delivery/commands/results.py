@@ -11,7 +11,7 @@ from freightfeed.delivery.state import entries
 from freightfeed.delivery.state.entries import Delivery, Entry, Outcome, Result
 from freightfeed.delivery.state.ledger import Ledger
 from freightfeed.delivery.state.work import Command
-from freightfeed.delivery.transitions import READS_THE_FILE, Transition
+from freightfeed.delivery.transitions import READS_THE_FILE
 from freightfeed.errors import Reason, Refusal
 
 
@@ -32,7 +32,6 @@ def order_for(command: Command, state: State) -> Order | None:
         keeps_uri=bool(first.sha256),
         even_if_known=first.outcome != Outcome.QUARANTINED,
         replay_id=command.replay_id,
-        standing=case.standing_records() if step is Transition.REPUBLISH else b"",
     )
 
 
@@ -95,8 +94,8 @@ def _summary(delivery: Delivery | None) -> str:
     if delivery is None:
         return "its changes are now part of the baseline"
     if delivery.outcome == Outcome.PUBLISHED:
-        withdrawn = delivery.withdrawn
-        flags = sum(delivery.flags.values()) - withdrawn
-        summary = f"published: {delivery.invoices} records, {flags} flags"
-        return f"{summary}, {withdrawn} withdrawn" if withdrawn else summary
+        others = {"repeats": delivery.repeats, "withdrawn": delivery.withdrawn}
+        flags = sum(delivery.flags.values()) - sum(others.values())
+        more = "".join(f", {count} {what}" for what, count in others.items() if count)
+        return f"published: {delivery.invoices} records, {flags} flags{more}"
     return ": ".join(filter(None, (delivery.outcome, delivery.reason, delivery.detail)))

@@ -26,7 +26,6 @@ from freightfeed.delivery.state.ledger import Ledger
 from freightfeed.delivery.state.work import Command
 from freightfeed.delivery.transitions import READS_THE_FILE, Transition, event_of, step_for
 from freightfeed.errors import Reason, Refusal
-from freightfeed.extract.standing import unpacked
 from freightfeed.shape.accept import NotAcceptable, accept, relearn
 from freightfeed.shape.baseline import Baseline
 from freightfeed.shape.changes import Change
@@ -118,18 +117,6 @@ class CommandOnDelivery:
         assert self.prepared and self.prepared.extracted
         return self.prepared.extracted
 
-    def standing_records(self) -> bytes:
-        """A bitmap of those that a republish must withdraw if the mapping no longer gives them.
-
-        Where that is unknown it has all: a needless withdrawal pays nothing, a missing one does.
-        """
-        delivery, packed = self.entry.delivery, self.entry.standing
-        if self.entry.lacks_standing:
-            if delivery.mapping_version == self.state.carriers.mappings[self.carrier].version:
-                return b""  # The same records will be skipped again.
-            packed = self.command.on_topic
-        return unpacked(packed, delivery.records + delivery.skipped)
-
     def _ignoring_pattern(self) -> str | None:
         return ignoring_pattern(self.entry.delivery.uri or "", self.state.ignore)
 
@@ -164,8 +151,7 @@ class CommandOnDelivery:
         return effect
 
     def _publish(self) -> Effect:
-        assert self.prepared
-        return publish(self.delivery, self.prepared, self.entry.changes, self.state)
+        return publish(self.delivery, self.extracted, self.entry.changes, self.state)
 
     def _check_anything_is_left_to_accept(self) -> None:
         entry = self.entry
@@ -242,9 +228,12 @@ class CommandOnDelivery:
             if faults := faults_to_republish(file, self.ledger.baseline(name)):
                 raise Declined("refused", f"not published again: {faults[0].summary}")
         effect = self._publish()
-        update = {"delivery": effect.delivery, "since": self.state.now}
-        standing = {"standing": self.extracted.profiles.standing}
-        effect.remember(self.entry.model_copy(update=update | standing), self.ledger)
+        assert effect.publication
+        if effect.publication.withdraws_all and not self.command.withdraw_all:
+            problem = "not published again: the mapping would withdraw every record of the file"
+            raise Declined("refused", f"{problem}; if you mean that, add --withdraw-all")
+        update = {"delivery": effect.delivery, "since": self.state.now, "standing": None}
+        effect.remember(self.entry.model_copy(update=update), self.ledger)
         return effect
 
     def _out_of_quarantine(self) -> Effect:

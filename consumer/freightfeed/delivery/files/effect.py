@@ -3,18 +3,18 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from freightfeed.delivery.files.publication import Publication
 from freightfeed.delivery.state import entries
 from freightfeed.delivery.state.entries import Delivery, Entry, Outcome
 from freightfeed.delivery.state.ledger import Ledger, Writes
 from freightfeed.delivery.state.work import Command
-from freightfeed.extract.spool import Spool
 from freightfeed.shape.changes import Change
 
 
 @dataclass(slots=True, kw_only=True)
 class Effect:
     delivery: Delivery | None = None
-    invoices: Spool | None = None
+    publication: Publication | None = None
     changes: tuple[Change, ...] = ()
     """Those to report in a shape-change event."""
     event: bytes | None = None
@@ -23,6 +23,12 @@ class Effect:
     follow_ups: list[Command] = field(default_factory=list)
     checked_paths: int | None = None
     """How many paths the file has, if its shape was judged."""
+
+    def stage_in(self, ledger: Ledger) -> None:
+        """Let later decisions see this one's changes to the state."""
+        ledger.stage(self.writes)
+        if publication := self.publication:
+            ledger.receipts.replace(publication.provenance.delivery_id, publication.pages)
 
     def remember(self, entry: Entry, ledger: Ledger) -> None:
         """Store an entry. One that stays open keeps the time when it was opened."""

@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from typing import Any
 
+from freightfeed.delivery.files import resends
 from freightfeed.delivery.files.baselines import baseline_name
 from freightfeed.delivery.files.duplicates import with_copy
 from freightfeed.delivery.files.effect import Effect
 from freightfeed.delivery.files.prepare import Extracted, Prepared
-from freightfeed.delivery.files.resends import WholeFile, invoice_marks
+from freightfeed.delivery.files.publication import Publication
 from freightfeed.delivery.state import entries
 from freightfeed.delivery.state.entries import Delivery, Entry, Outcome
 from freightfeed.delivery.state.ledger import Ledger
@@ -47,8 +49,8 @@ def quarantine(delivery: Delivery, refusal: Refusal, event: bytes, state: State)
     cause = {"reason": refusal.reason, "detail": refusal.detail}
     delivery = decided(delivery, Outcome.QUARANTINED, state.now, **cause)
     effect = Effect(delivery=delivery, event=event)
-    marks = invoice_marks(delivery.carrier or "", refusal)
-    entry = Entry(delivery=delivery, since=state.now, event=event, invoice_marks=marks)
+    awaited = resends.invoices_to_await(refusal, state.ledger)
+    entry = Entry(delivery=delivery, since=state.now, event=event, awaited_invoices=awaited)
     effect.remember(entry, state.ledger)
     return effect
 
@@ -67,39 +69,49 @@ def duplicate(
     known = {"detail": detail, "sha256": first.sha256, "duplicate_of": first.delivery_id}
     nothing = {"records": 0, "flags": {}, "flagged": None}
     delivery = decided(delivery, Outcome.DUPLICATE, state.now, **nothing, **known)
-    effect = Effect(delivery=delivery)
-    entry = state.ledger.entry(first.delivery_id)
+    effect, ledger = Effect(delivery=delivery), state.ledger
+    entry = ledger.entry(first.delivery_id)
     if entry and delivery.arrival and delivery.size is not None and delivery.uri != first.uri:
         effect.writes[entries.ENTRY + first.delivery_id] = with_copy(entry, delivery)
     if prepared and prepared.sha256 and first.outcome == Outcome.PUBLISHED:
-        _close_resent(effect, prepared, state)
+        _close_resent(effect, partial(resends.delivery_has_all, first.delivery_id, ledger), ledger)
     return effect
+
+
+def publication_of(extracted: Extracted, state: State) -> Publication:
+    spool, elements = extracted.spool, extracted.profiles.elements
+    return Publication(spool, extracted.provenance, elements, state.ledger.receipts, state.now)
 
 
 def publish(
-    delivery: Delivery, prepared: Prepared, changes: tuple[Change, ...], state: State
+    delivery: Delivery, extracted: Extracted, changes: tuple[Change, ...], state: State
 ) -> Effect:
-    extracted = prepared.extracted
-    assert extracted
-    delivery = decided(extracted.described(delivery), Outcome.PUBLISHED, state.now)
-    effect = Effect(delivery=delivery, invoices=extracted.spool)
-    _close_resent(effect, prepared, state)
+    publication, ledger = publication_of(extracted, state), state.ledger
+    delivery = decided(delivery, Outcome.PUBLISHED, state.now, **_contents(extracted, publication))
+    effect = Effect(delivery=delivery, publication=publication)
+    _close_resent(effect, partial(resends.spool_has_all, extracted.spool), ledger)
     assert effect.delivery
-    standing = extracted.profiles.standing
-    entry = Entry(delivery=effect.delivery, since=state.now, changes=changes, standing=standing)
-    effect.remember(entry, state.ledger)
+    effect.remember(Entry(delivery=effect.delivery, since=state.now, changes=changes), ledger)
     return effect
 
 
-def _close_resent(effect: Effect, prepared: Prepared, state: State) -> None:
+def _contents(extracted: Extracted, publication: Publication) -> dict[str, Any]:
+    """The fields of a `Delivery` that say what its file holds."""
+    members = extracted.profiles.skipped_members.together_with(publication.repeated_members)
+    return {
+        "records": publication.records,
+        "skipped": extracted.profiles.skipped,
+        "skipped_members": tuple(members.names),
+        "skipped_member_count": members.count,
+        "flags": dict(publication.flags),
+        "flagged": publication.flagged,
+        "mapping_version": extracted.mapping.version,
+    }
+
+
+def _close_resent(effect: Effect, has_all: resends.HasAll, ledger: Ledger) -> None:
     assert effect.delivery
-    whole = WholeFile(
-        delivery=effect.delivery,
-        beginnings=prepared.beginnings,
-        records=prepared.extracted.spool if prepared.extracted else None,
-        ledger=state.ledger,
-    )
-    for entry in whole.closes():
+    for entry in resends.quarantines_closed_by(effect.delivery, has_all, ledger):
         effect.close(entry)
 
 
@@ -122,11 +134,15 @@ def judged(
     delivery = delivery.model_copy(update={"baseline_version": version})
     cause = next((change.summary for change in changes if change.action == "hold"), None)
     if cause:
-        delivery = decided(extracted.described(delivery), Outcome.HELD, state.now, detail=cause)
+        contents = _contents(extracted, publication_of(extracted, state))
+        delivery = decided(delivery, Outcome.HELD, state.now, detail=cause, **contents)
         effect = Effect(delivery=delivery)
         effect.remember(Entry(delivery=delivery, since=state.now, changes=changes), ledger)
     else:
-        effect = publish(delivery, prepared, changes, state)
+        effect = publish(delivery, extracted, changes, state)
+        # These invoices have been seen before, so they are no further evidence of what is usual.
+        if effect.publication and effect.publication.has_only_repeats:
+            baselines = before
     effect.changes = changes
     effect.checked_paths = sum(file.profile.path_count for file in files.values())
     for name, baseline in baselines.items():

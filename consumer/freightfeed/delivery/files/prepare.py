@@ -13,7 +13,6 @@ from typing import IO, Protocol
 from freightfeed.clock import Clock
 from freightfeed.delivery.arrivals.arrival import Arrival
 from freightfeed.delivery.files.duplicates import original_of
-from freightfeed.delivery.files.resends import Beginnings, beginnings, lengths_to_compare
 from freightfeed.delivery.identity import delivery_id
 from freightfeed.delivery.state.entries import Delivery
 from freightfeed.delivery.state.ledger import Ledger
@@ -53,30 +52,17 @@ class Order:
     """The delivery has its id, whatever the URI resolves to today."""
     even_if_known: bool = False
     replay_id: str | None = None
-    standing: bytes = b""
-    """Which of its records are on the topic. Those that it no longer gives are withdrawn."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "mapping_version", self.mapping and self.mapping.version)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True)
 class Extracted:
+    provenance: Provenance
+    mapping: Mapping
     profiles: Profiles
     spool: Spool
-    mapping: Mapping
-
-    def described(self, delivery: Delivery) -> Delivery:
-        update = {
-            "records": self.spool.records,
-            "skipped": self.profiles.skipped,
-            "skipped_members": tuple(self.profiles.skipped_members.names),
-            "skipped_member_count": self.profiles.skipped_members.count,
-            "flags": dict(self.spool.flags),
-            "flagged": self.spool.flagged,
-            "mapping_version": self.mapping.version,
-        }
-        return delivery.model_copy(update=update)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -91,8 +77,6 @@ class Prepared:
     refusal: Refusal | None = None
     is_known: bool = False
     """It repeats a delivery, and so it was not read."""
-    beginnings: Beginnings = field(default_factory=dict)
-    """To compare it with the shorter files that are quarantined under its name."""
     may_change: bool = False
     """It was refused within its grace period, so another try may go better."""
 
@@ -126,7 +110,6 @@ class Job:
     stored: StoredFile
     mapping: Mapping
     provenance: Provenance
-    standing: bytes = b""
 
 
 class ReaderDied(Exception):
@@ -160,19 +143,14 @@ class Preparer:
         try:
             uri = self.storage.resolve(order.uri)
             found = Prepared(uri=order.uri if order.keeps_uri else uri)
-            quarantined = ledger.quarantined_named(order.arrival.carrier, found.uri)
-            if not quarantined and _is_announced_again(order, found.uri, ledger):
+            if _is_announced_again(order, found.uri, ledger):
                 return replace(found, sha256=order.arrival.sha256, is_known=True)
             if attempt.refusal:
                 raise attempt.refusal
             with self._fetch(uri, order, attempt) as stored:
                 attempt.on_fetched(stored.size)
-                lengths = lengths_to_compare(stored.size, quarantined)
-                begins = beginnings(stored.file, lengths) if lengths else {}
-                found = Prepared(
-                    uri=found.uri, sha256=stored.sha256, size=stored.size, beginnings=begins
-                )
-                if not quarantined and _repeated(order, found.uri, stored.sha256, ledger):
+                found = Prepared(uri=found.uri, sha256=stored.sha256, size=stored.size)
+                if _repeated(order, found.uri, stored.sha256, ledger):
                     return replace(found, is_known=True)
                 return replace(found, extracted=self._extract(order, found.uri, stored, attempt))
         except Outage:
@@ -213,7 +191,7 @@ class Preparer:
         )
         for _ in range(MOST_READER_DEATHS):
             try:
-                return self.read(Job(stored, mapping, provenance, order.standing), attempt.progress)
+                return self.read(Job(stored, mapping, provenance), attempt.progress)
             except ReaderDied as death:
                 last = str(death)
         detail = f"{MOST_READER_DEATHS} processes died on this file; the last {last}"
@@ -235,13 +213,8 @@ class Preparer:
 
 
 def is_outdated(order: Order, prepared: Prepared, ledger: Ledger) -> bool:
-    """Whether the state has moved on, so that deciding would need more than was prepared."""
-    if prepared.refusal:
-        return False
-    quarantined = ledger.quarantined_named(order.arrival.carrier, prepared.uri)
-    if prepared.is_known:  # What it repeated may have been rolled back, or have expired.
-        return bool(quarantined) or not _repeated(order, prepared.uri, prepared.sha256, ledger)
-    return not lengths_to_compare(prepared.size or 0, quarantined) <= prepared.beginnings.keys()
+    """Whether it was left unread as a duplicate of a delivery that is since rolled back or gone."""
+    return prepared.is_known and not _repeated(order, prepared.uri, prepared.sha256, ledger)
 
 
 def _repeated(order: Order, uri: str, sha256: str | None, ledger: Ledger) -> Delivery | None:

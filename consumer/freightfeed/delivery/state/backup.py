@@ -12,7 +12,7 @@ from typing import IO, Literal
 
 from pydantic import AwareDatetime, ValidationError
 
-from freightfeed.delivery.state.work import StoredValue
+from freightfeed.delivery.state.stored import StoredValue
 from freightfeed.errors import ConfigError
 
 FORMAT = 1

@@ -6,7 +6,8 @@ from typing import Literal, Self
 from pydantic import AwareDatetime, Field
 
 from freightfeed.delivery.arrivals.arrival import Arrival
-from freightfeed.delivery.state.work import Decision, StoredValue, WorkItem
+from freightfeed.delivery.state.stored import StoredValue
+from freightfeed.delivery.state.work import Decision, WorkItem
 from freightfeed.errors import Reason
 from freightfeed.record.flags import FlagCode
 from freightfeed.shape.changes import Change
@@ -83,6 +84,10 @@ class Delivery(StoredValue):
         return self.flags.get(FlagCode.WITHDRAWN, 0)
 
     @property
+    def repeats(self) -> int:
+        return self.flags.get(FlagCode.REPEAT, 0)
+
+    @property
     def invoices(self) -> int:
         return self.records - self.withdrawn
 
@@ -111,29 +116,23 @@ class Entry(StoredValue):
     """The delivery that took the place of this quarantined or held one."""
     event: bytes | None = None
     """Kept while it is quarantined, for the dead letter of a replay that fails too."""
-    invoice_marks: tuple[str, ...] = ()
-    """Hashes of the first and last invoice that a cut file had, by which its resend is known."""
+    awaited_invoices: bytes | None = None
+    """For a damaged file, the fingerprints that its resend must have, one after another."""
     copies: tuple[Arrival, ...] = ()
     """The latest duplicates under other names, newest first. After a rename, one has the bytes."""
     standing: bytes | None = None
-    """Which of its records stand on the topic, packed. None: perhaps any that it has."""
+    """0.2.0's list of the records that stand on the topic. Only `migration` reads it."""
 
     @property
     def is_open(self) -> bool:
         waits = self.delivery.outcome in (Outcome.HELD, Outcome.QUARANTINED)
         return waits and self.closed_by is None
 
-    @property
-    def lacks_standing(self) -> bool:
-        """It was published once and without some records, and 0.1.0 did not note which."""
-        delivery = self.delivery
-        is_first_reading = delivery.outcome == Outcome.PUBLISHED and not delivery.replay_id
-        return is_first_reading and delivery.skipped > 0 and self.standing is None
-
     def replaced_by(self, successor: Delivery) -> Self:
         """Closed by that delivery, or by the one that it repeats."""
         by = successor.duplicate_of or successor.delivery_id
         update = {"closed_by": by, "since": successor.decided_at, "event": None}
+        update |= {"awaited_invoices": None}
         return self.model_copy(update=update)
 
 
@@ -183,6 +182,8 @@ class Position(StoredValue):
     offset: int
     internal_errors: tuple[str, ...] = ()
     """The latest unbroken run of deliveries that raised a bug."""
+    has_receipts: bool = False
+    """Whether all published invoices have their receipts. An earlier release drops this field."""
 
 
 class Attempts(StoredValue):

@@ -1,7 +1,6 @@
 """One replica's copy of the state topic. It lives on the spool disk, so memory stays flat."""
 
 import sqlite3
-import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
@@ -22,8 +21,10 @@ from freightfeed.delivery.state.entries import (
     Totals,
     Waiting,
 )
-from freightfeed.delivery.state.work import StoredValue
-from freightfeed.errors import Outage
+from freightfeed.delivery.state.receipt_index import ReceiptIndex
+from freightfeed.delivery.state.receipts import RECEIPTS
+from freightfeed.delivery.state.scratch_table import LedgerLost, unnamed_database
+from freightfeed.delivery.state.stored import StoredValue
 from freightfeed.shape.baseline import Baseline, Evidence
 
 Writes = dict[str, BaseModel | None]
@@ -100,13 +101,8 @@ class Ledger:
     """
 
     def __init__(self, folder: Path | None) -> None:
-        try:
-            # The name goes at once, so the file cannot outlive the process.
-            with tempfile.NamedTemporaryFile(dir=folder) as file:
-                self._database = sqlite3.connect(file.name, check_same_thread=False)
-                self._database.executescript(_TABLE)
-        except (OSError, sqlite3.Error) as error:
-            raise _disk_failed(error) from None
+        self._database = unnamed_database(folder, _TABLE)
+        self.receipts = ReceiptIndex(folder)
         self._values: dict[str, Any] = {}
         self._staged: Writes = {}
         self._dumped: dict[str, bytes | None] = {}
@@ -118,11 +114,14 @@ class Ledger:
     def close(self) -> None:
         with self._lock:
             self._database.close()
+        self.receipts.close()
 
     def restore(self, key: str, value: bytes | None) -> None:
         """Take in a message of the state topic; `commit` afterwards."""
         name, slash, _ = key.partition("/")
-        if model := _ON_DISK.get(name + slash):
+        if name + slash == RECEIPTS:
+            self.receipts.restore(key, value)
+        elif model := _ON_DISK.get(name + slash):
             self._put(key, model.model_validate_json(value) if value else None, value)
         elif model := _IN_MEMORY.get(name + slash):
             self._values[key] = model.model_validate_json(value) if value else None
@@ -136,20 +135,24 @@ class Ledger:
 
     @property
     def has_staged(self) -> bool:
-        return bool(self._staged)
+        return bool(self._staged) or self.receipts.has_staged
 
     def staged(self) -> Iterator[tuple[str, bytes | None]]:
         """The messages that carry the staged writes."""
-        return ((key, self._dumped.get(key) or _dump(value)) for key, value in self._staged.items())
+        yield from self.receipts.staged()
+        for key, value in self._staged.items():
+            yield key, self._dumped.get(key) or _dump(value)
 
     def commit(self) -> None:
         self._run("COMMIT" if self._database.in_transaction else "")
+        self.receipts.commit()
         self._values |= {k: v for k, v in self._staged.items() if k.startswith(_IN_MEMORY_KEYS)}
         self._staged, self._dumped = {}, {}
 
     def roll_back(self) -> None:
         with self._lock, suppress(sqlite3.Error):
             self._database.rollback()
+        self.receipts.roll_back()
         self._staged, self._dumped = {}, {}
 
     def get(self, key: str, model: type[Model]) -> Model | None:
@@ -276,14 +279,6 @@ class Ledger:
                 return self._database.execute(statement, parameters).fetchall()
         except sqlite3.OperationalError as error:
             raise LedgerLost("spool", str(error)) from None
-
-
-class LedgerLost(Outage):
-    """The disk failed under the ledger, which must be restored from the start."""
-
-
-def _disk_failed(error: OSError | sqlite3.Error) -> Outage:
-    return Outage("spool", getattr(error, "strerror", None) or str(error))
 
 
 def _dump(value: BaseModel | None) -> bytes | None:

@@ -1,10 +1,12 @@
-"""A sorted table on the spool disk, for a command that collects more than memory should hold."""
+"""Tables on the spool disk, for whatever may be too large to hold in memory."""
 
+import marshal
 import sqlite3
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
 
 from freightfeed.errors import Outage
 
@@ -13,9 +15,27 @@ PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;
 CREATE TABLE scratch (key TEXT PRIMARY KEY, value BLOB);
 """
 _LAST_CHARACTER = "\U0010ffff"
+_MOST_KEYS_IN_MEMORY = 20_000
+
+
+class LedgerLost(Outage):
+    """The disk failed under a lane's copy of the state, which must be restored from the start."""
+
+
+def unnamed_database(folder: Path | None, tables: str) -> sqlite3.Connection:
+    """Its file loses its name at once, so it cannot outlive the process. Raises Outage."""
+    try:
+        with tempfile.NamedTemporaryFile(dir=folder) as file:
+            database = sqlite3.connect(file.name, check_same_thread=False)
+            database.executescript(tables)
+    except (OSError, sqlite3.Error) as error:
+        raise Outage("spool", getattr(error, "strerror", None) or str(error)) from None
+    return database
 
 
 class Scratch:
+    """A table that is sorted by its keys."""
+
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
 
@@ -38,16 +58,42 @@ class Scratch:
 
 @contextmanager
 def scratch_table(folder: Path | None) -> Iterator[Scratch]:
-    try:
-        # The name goes at once, so the file cannot outlive the process.
-        with tempfile.NamedTemporaryFile(dir=folder) as file:
-            database = sqlite3.connect(file.name)
-            database.executescript(_TABLE)
-    except (OSError, sqlite3.Error) as error:
-        raise Outage("spool", getattr(error, "strerror", None) or str(error)) from None
-    try:
-        yield Scratch(database)
-    except sqlite3.OperationalError as error:
-        raise Outage("spool", str(error)) from None
-    finally:
-        database.close()
+    with closing(unnamed_database(folder, _TABLE)) as database:
+        try:
+            yield Scratch(database)
+        except sqlite3.OperationalError as error:
+            raise Outage("spool", str(error)) from None
+
+
+class LargeDict:
+    """A dictionary of plain values that moves to the disk as it grows. Raises Outage."""
+
+    def __init__(self, folder: Path | None) -> None:
+        self._folder = folder
+        self._recent: dict[str | bytes, Any] = {}
+        self._database: sqlite3.Connection | None = None
+
+    def get(self, key: str | bytes) -> Any:
+        if self._database is None or key in self._recent:
+            return self._recent.get(key)
+        try:
+            found = self._database.execute("SELECT value FROM scratch WHERE key = ?", (key,))
+            return marshal.loads(row[0]) if (row := found.fetchone()) else None
+        except sqlite3.OperationalError as error:
+            raise Outage("spool", str(error)) from None
+
+    def put(self, key: str | bytes, value: Any) -> None:
+        self._recent[key] = value
+        if len(self._recent) < _MOST_KEYS_IN_MEMORY:
+            return
+        self._database = self._database or unnamed_database(self._folder, _TABLE)
+        rows = ((key, marshal.dumps(self._recent[key])) for key in sorted(self._recent))
+        try:
+            self._database.executemany("REPLACE INTO scratch VALUES (?, ?)", rows)
+        except sqlite3.OperationalError as error:
+            raise Outage("spool", str(error)) from None
+        self._recent = {}
+
+    def close(self) -> None:
+        if self._database:
+            self._database.close()

@@ -2,18 +2,10 @@
 
 from typing import Annotated, Literal
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, TypeAdapter
+from pydantic import AwareDatetime, ConfigDict, Field, TypeAdapter
 
 from freightfeed.delivery.arrivals.arrival import Arrival
-
-
-class StoredValue(BaseModel):
-    """A value that is kept in Kafka, and that every later release must open."""
-
-    model_config = ConfigDict(frozen=True, ser_json_bytes="base64", val_json_bytes="base64")
-
-    def dump(self) -> bytes:
-        return self.model_dump_json(exclude_none=True).encode()
+from freightfeed.delivery.state.stored import StoredValue
 
 
 class Announced(StoredValue):
@@ -53,8 +45,8 @@ class Command(StoredValue):
     """Set on the commands that an accept sends for the carrier's other held files."""
     replay_id: str | None = None
     republish: bool = False
-    on_topic: bytes | None = None
-    """For a republish where state lacks `Entry.standing`: the same, from the invoices topic."""
+    withdraw_all: bool = False
+    """Allows a republish that withdraws every record of its file."""
     reopen: bool = False
     """Set on a replay that undoes a discard."""
     on_mapping: bool = False

@@ -1,0 +1,98 @@
+"""Receipts: which invoices have been published, and under which ids. This is a stored format.
+
+A receipt leads from an invoice's fingerprint to the id of its first record. Each published delivery
+has pages on the state topic, and most need only one. A page holds the receipts of some of the
+delivery's records. It also lists those records, so that a republish can keep their ids.
+"""
+
+import json
+import zlib
+from collections.abc import Callable
+from datetime import datetime
+from typing import NamedTuple
+
+from pydantic import AwareDatetime
+
+from freightfeed.delivery.state.stored import StoredValue
+from freightfeed.record.fingerprint import FINGERPRINT_BYTES
+
+RECEIPTS = "receipts/"
+"""A page's key goes on with the delivery's id, a slash and the page's number."""
+NUMBER_BYTES = 4
+RECEIPT_BYTES = FINGERPRINT_BYTES + NUMBER_BYTES
+# Together, these keep a page within the smallest message that the state topic may allow.
+RECORDS_PER_PAGE, _LONGEST_INVOICE_ID = 2000, 100
+
+
+class Issued(NamedTuple):
+    """A record id that a delivery has used. It is never used for another element of the file."""
+
+    number: int
+    """What follows the hyphen in the id."""
+    place: str
+    invoice_id: str | None
+    """A withdrawal names the invoice by it, even if the mapping no longer reads the element."""
+    repeat_of: str | None
+    stands: bool
+    """False once the record is withdrawn."""
+
+
+class Page(StoredValue):
+    carrier: str
+    published_at: AwareDatetime
+    mapping_version: str | None = None
+    receipts: bytes
+    """Each is a fingerprint, followed by the number of its record."""
+    records: bytes
+    """A list of `Issued`, as compressed JSON."""
+    unplaced_among: int | None = None
+    """Set if the records' places are unknown: how many record elements the file had then."""
+    is_plain: bool | None = None
+    """Whether the fingerprints are plain ones, as they are for records of 0.1.0."""
+
+    def issued(self) -> list[Issued]:
+        return [Issued(*fields) for fields in json.loads(zlib.decompress(self.records))]
+
+
+class PageWriter:
+    """Collects one delivery's records, and hands on each page as it fills."""
+
+    def __init__(
+        self, on_page: Callable[[bytes], None], published_at: datetime, **facts: object
+    ) -> None:
+        """`facts` are the other fields that all the pages share."""
+        self._on_page = on_page
+        self._facts = facts | {"published_at": published_at}
+        self._records: list[tuple[object, ...]] = []
+        self._receipts: list[bytes] = []
+
+    def add(
+        self,
+        number: int,
+        place: str,
+        invoice_id: str | None,
+        repeat_of: str | None,
+        stands: bool,
+        receipt_for: bytes | None,
+    ) -> None:
+        """Takes the fields of `Issued`, and the fingerprint if the record gets a receipt."""
+        if invoice_id and len(invoice_id) > _LONGEST_INVOICE_ID:
+            invoice_id = None
+        self._records.append((number, place, invoice_id, repeat_of, stands))
+        if receipt_for:
+            self._receipts.append(receipt_for + number.to_bytes(NUMBER_BYTES))
+        if len(self._records) == RECORDS_PER_PAGE:
+            self.flush()
+
+    def flush(self) -> None:
+        if self._records:
+            records = zlib.compress(json.dumps(self._records).encode(), 1)
+            own = {"receipts": b"".join(self._receipts), "records": records}
+            self._on_page(Page.model_validate(self._facts | own).dump())
+            self._records, self._receipts = [], []
+
+
+def split_id(record_id: str) -> tuple[str, int]:
+    """A record id's delivery id and number."""
+    delivery_id, _, number = record_id.rpartition("-")
+    return delivery_id, int(number)

@@ -1,0 +1,87 @@
+"""One run of `parse`: its parts in order, with repeats marked as the service would mark them."""
+
+import marshal
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+
+from freightfeed.delivery.files.publication import Publication, changed
+from freightfeed.delivery.state.receipt_index import ReceiptIndex
+from freightfeed.export.flag_summary import FlagSummary
+from freightfeed.export.forms import Form
+from freightfeed.export.parts import Part
+from freightfeed.extract.spool import Block, Spool
+from freightfeed.record.flags import FlagCode
+
+_MOST_MEMBERS_SHOWN = 10
+
+
+class Run:
+    def __init__(self, form: Form, files: int, folder: Path) -> None:
+        """`files` is how many inputs there are."""
+        self.refused: list[str] = []
+        self._form, self._files, self._folder = form, files, folder
+        self._receipts = ReceiptIndex(folder)
+        self._flags = FlagSummary()
+        self._skipped = self._skipped_members = 0
+        self._members: list[str] = []
+
+    def close(self) -> None:
+        self._receipts.close()
+
+    def is_sound(self, part: Part) -> bool:
+        """Whether the file was read. If it was not, its refusal is noted."""
+        if part.refusal:
+            self.refused.append(f"refused: {self._where(part)}{part.refusal}")
+        return part.refusal is None
+
+    def pieces(self, part: Part) -> Iterator[bytes]:
+        """A sound part's output. Later parts are then compared with its invoices."""
+        assert part.file and part.provenance
+        provenance = part.provenance
+        with closing(Spool(self._folder)) as spool:
+            for stored in part.blocks():  # The messages stay in the part's own file.
+                spool.add(Block(b"", stored.block.packed_labels))
+            publication = Publication(
+                spool, provenance, part.elements, self._receipts, provenance.ingested_at
+            )
+            for stored, changes in zip(part.blocks(), publication.changes(), strict=True):
+                for position in sorted(stored.flagged.keys() - changes.keys()):
+                    self._flags.count(stored.flagged[position])
+                if not changes:
+                    yield stored.piece
+                elif messages := changed(marshal.loads(stored.block.packed_messages), changes):
+                    yield self._form.piece([value for _, value, _ in messages])
+            if self._files > 1:
+                self._receipts.replace(provenance.delivery_id, publication.pages)
+                self._receipts.commit()
+        part.file.unlink()
+        self._count(part, publication)
+
+    def _count(self, part: Part, publication: Publication) -> None:
+        members = part.skipped_members.together_with(publication.repeated_members)
+        self._flags.records += publication.records
+        self._flags.repeats += publication.flags[FlagCode.REPEAT]
+        self._skipped += part.skipped
+        self._skipped_members += members.count
+        self._members += (self._where(part) + name for name in members.names)
+        del self._members[_MOST_MEMBERS_SHOWN:]
+
+    def _where(self, part: Part) -> str:
+        return f"{part.name}: " * (self._files != 1)
+
+    def summary(self) -> list[str]:
+        lines = self._flags.lines()
+        if self._skipped:
+            lines.append(f"The mapping's skip_when left out {self._skipped} of the records.")
+        if count := self._skipped_members:
+            lines.append(f"Skipped {count} member(s) that are no invoice documents, or repeat one:")
+            lines += [f"  {name}" for name in self._members]
+            lines += [f"  and {count - len(self._members)} more"] * (count > len(self._members))
+        lines += self.refused
+        if self._files != 1:
+            read, refused = self._files - len(self.refused), len(self.refused)
+            lines.append(
+                f"{self._flags.records} invoice(s) from {read} file(s); {refused} refused."
+            )
+        return lines

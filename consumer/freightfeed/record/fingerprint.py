@@ -1,0 +1,78 @@
+"""An invoice's fingerprint, by which it is recognised when its carrier sends it again.
+
+It is made of few values, so that it survives another envelope, another syntax and most changes to
+a mapping. Fingerprints are stored in receipts, so these formulas can never change.
+"""
+
+import json
+from hashlib import blake2b
+from typing import Any, Final
+
+from freightfeed.record.fields import Group
+from freightfeed.record.invoice import INVOICE
+from freightfeed.record.values import Values
+
+FINGERPRINT_BYTES: Final = 16
+PlainValues = tuple[str, int | None, str | None, int]
+"""An invoice's number, date, currency and total."""
+
+
+def fingerprint(carrier: str, invoice: Values) -> bytes | None:
+    """Returns None for an invoice without a number or a total, which is never a repeat."""
+    number, total, purpose = invoice["invoice_id"], invoice["total_amount"], invoice["purpose"]
+    if number is None or total is None:
+        return None
+    # A flagged total is part of the fingerprint, so that a damaged record cannot block its repair.
+    is_doubtful = False
+    for flag in invoice["flags"]:
+        is_doubtful = is_doubtful or flag["field"] == "total_amount"
+    if purpose == "supplement" or purpose == "replacement":
+        # A carrier may send several of these for one bill on one day, so every value counts.
+        details = json.dumps(_stated(invoice, INVOICE), sort_keys=True)
+    elif invoice["shipments"]:
+        pros = {each["pro_number"] for each in (invoice, *invoice["shipments"])}
+        details = "\0".join(sorted(pros - {None}))
+    else:
+        details = invoice["pro_number"] or ""
+    # No text of a file can hold a NUL, so the parts cannot run into each other.
+    text = (
+        f"{carrier}\0{invoice['document_key'] or number}\0{invoice['document_type']}\0{purpose}\0"
+        f"{invoice['bill_date']}\0{invoice['currency']}\0{total}\0{is_doubtful}\0{details}"
+    )
+    return _hashed(text, invoice["bill_date"])
+
+
+def plain_values(invoice: Values) -> PlainValues | None:
+    """The values by which an invoice is compared with a record of 0.1.0, which has no key.
+
+    Such a record has no purpose either, so it is never taken for a replacement or a cancellation.
+    """
+    number, total, purpose = invoice["invoice_id"], invoice["total_amount"], invoice["purpose"]
+    if number is None or total is None or purpose == "replacement" or purpose == "cancellation":
+        return None
+    return number, invoice["bill_date"], invoice["currency"], total
+
+
+def plain_fingerprint(carrier: str, values: PlainValues) -> bytes:
+    number, day, currency, total = values
+    return _hashed(f"{carrier}\0{number}\0{day}\0{currency}\0{total}", day)
+
+
+def unpacked_fingerprints(packed: bytes) -> list[bytes]:
+    starts = range(0, len(packed), FINGERPRINT_BYTES)
+    return [packed[start : start + FINGERPRINT_BYTES] for start in starts]
+
+
+def _hashed(text: str, day: int | None) -> bytes:
+    """The bill's day comes first, so that one day's receipts lie close together in their index."""
+    digest = blake2b(text.encode(), digest_size=FINGERPRINT_BYTES - 2).digest()
+    return ((day or 0) % 65536).to_bytes(2) + digest
+
+
+def _stated(values: Values, group: Group) -> dict[str, Any]:
+    """Empty fields are left out, so that a field which the record gains later changes nothing."""
+    stated = {name: values[name] for name in group.fields if values[name] not in (None, {})}
+    for name, inner in group.groups.items():
+        if values[name]:
+            stated[name] = [_stated(member, inner) for member in values[name]]
+    return stated
