@@ -27,7 +27,9 @@ from freightfeed.mapping.registry import Carriers, Registry
 _SUCCESSES = {DryRunOutcome.REPUBLISHED, DryRunOutcome.PUBLISHED, DryRunOutcome.CLOSED}
 
 
-def show_diff(admin: Admin, selection: Selection, why_not: WhyNot, *, json: bool) -> None:
+def show_diff(
+    admin: Admin, selection: Selection, why_not: WhyNot, *, withdraw_all: bool, json: bool
+) -> None:
     settings = admin.clients.settings
     carriers = Registry(settings.registry).each_carrier()
     candidates = _candidates(admin, selection)
@@ -41,7 +43,9 @@ def show_diff(admin: Admin, selection: Selection, why_not: WhyNot, *, json: bool
 
         tell_left_out(map(why_not, fitting()))
         chosen = [entry.delivery.delivery_id for entry in fitting() if not why_not(entry)]
-        report = _rehearse(admin, carriers, ledger, chosen) if chosen else DryRunReport()
+        report = DryRunReport()
+        if chosen:
+            report = _rehearse(admin, carriers, ledger, chosen, withdraw_all)
     if json:
         show(as_json(as_data(report), indent=2))
     elif chosen:
@@ -70,7 +74,9 @@ def _candidates(admin: Admin, selection: Selection) -> list[str]:
     return sorted(arrived, key=arrived.__getitem__)
 
 
-def _rehearse(admin: Admin, carriers: Carriers, ledger: Ledger, chosen: list[str]) -> DryRunReport:
+def _rehearse(
+    admin: Admin, carriers: Carriers, ledger: Ledger, chosen: list[str], withdraw_all: bool
+) -> DryRunReport:
     def deliveries() -> Iterator[Delivery]:
         return (entry.delivery for entry in filter(None, map(ledger.entry, chosen)))
 
@@ -87,7 +93,8 @@ def _rehearse(admin: Admin, carriers: Carriers, ledger: Ledger, chosen: list[str
     published = {d.delivery_id for d in deliveries() if d.outcome == Outcome.PUBLISHED}
     with scratch_table(settings.spool_dir) as scratch, progress_bar("Comparing") as progress:
         state = State(ledger, carriers, clock.now(), settings.ignore)
-        rehearsal = DryRun(state, preparer, PublishedRecords(admin, published, scratch).of)
+        on_topic = PublishedRecords(admin, published, scratch)
+        rehearsal = DryRun(state, preparer, on_topic, withdraw_all=withdraw_all)
         for done, delivery in enumerate(deliveries(), 1):
             if cause := never_read(delivery):
                 rehearsal.report.note(DryRunOutcome.UNREADABLE, delivery, cause)

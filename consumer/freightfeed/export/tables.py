@@ -41,12 +41,8 @@ def columns(table: Table) -> dict[str, Any]:
         types |= {name: avro_type(INVOICE.fields[name]) for name in _OF_THE_INVOICE}
         types[_INDEXES[table]] = "long"
     types |= {name: avro_type(f) for name, f in group.fields.items() if name not in group.maps}
-    return (
-        types
-        | dict.fromkeys([*_nested(group), "flags"], "string")
-        | _SOURCE
-        | {"repeat_of": "string"}
-    )
+    types |= dict.fromkeys([*_nested(group), "flags"], "string")
+    return types | _SOURCE | {"repeat_of": "string"}
 
 
 def rows(table: Table, invoice: Invoice) -> Iterator[Row]:

@@ -17,7 +17,6 @@ from freightfeed.extract.stream import XmlStream
 from freightfeed.extract.trie import Trie
 from freightfeed.inputs.containers import XmlFiles, blaming_member
 from freightfeed.inputs.member import Member
-from freightfeed.inputs.repeats import APPENDED_TWICE, Repeats
 from freightfeed.limits import MIB, Limits
 from freightfeed.mapping.resolved import Mapping
 from freightfeed.mapping.shape_rules import ShapeRules
@@ -129,7 +128,6 @@ class _FileReader:
         self._observer = observer
         self._progress = progress
         self._records: dict[str | None, Records] = {}
-        self._earlier = Repeats()
         self._uncollected = 0
 
     def read(self, member: Member) -> bool:
@@ -158,8 +156,6 @@ class _FileReader:
             is_whole_file = not (member or following or document.number > 1)
             if self._batch.records == before and not is_whole_file:
                 self._check_skipped(document)
-            elif self._earlier.has_digest(stream.digest):
-                raise Refusal(Reason.MALFORMED_XML, f"it {APPENDED_TWICE}")
             elif mapping.xsd is not None:
                 stream.validate(mapping.xsd, lambda size: self._progress())
         except PlacedRefusal:

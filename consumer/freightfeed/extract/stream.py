@@ -10,7 +10,6 @@ from freightfeed.errors import Reason, Refusal
 from freightfeed.extract.document import XmlDocument, ends_with_end_tag
 from freightfeed.extract.xml_errors import BARE_AMPERSAND, TOLERATED, refusal_for
 from freightfeed.inputs.parser_options import PARSER_OPTIONS
-from freightfeed.inputs.repeats import new_digest
 from freightfeed.limits import Limits
 from freightfeed.xpath.tags import local_name
 
@@ -28,8 +27,6 @@ class XmlStream:
         """`encoding` is for a document that declares none."""
         self.is_fault_at_end = False
         """Whether the parser has stopped at a fault, so that the tree ends where that is."""
-        self.digest = new_digest()
-        """Of the bytes that have been parsed."""
         self._document = document
         self._limits = limits
         self._encoding = None if document.declares_encoding else encoding
@@ -71,7 +68,6 @@ class XmlStream:
             events = _events(parser, piece)
             root = events[0][1] if root is None and events else root
             self._check(parser, root, drain, None)
-            self.digest.update(piece)
             progress(len(piece))
             if may_end and ("end", root) in events:
                 break

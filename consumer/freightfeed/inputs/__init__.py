@@ -6,5 +6,5 @@ and opens them recursively. Each has a module with a `recognises` and an `open_m
 in `member`, covers all levels.
 
 A member that is not XML is skipped or refuses the file, depending on what `lookalikes` takes it
-for. One that `repeats` has seen before is skipped. The others go to `extract`, one at a time.
+for. The others go to `extract`, one at a time.
 """

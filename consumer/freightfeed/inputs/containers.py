@@ -10,7 +10,6 @@ from freightfeed.errors import PlacedRefusal, Reason, Refusal
 from freightfeed.inputs import gzip_file, p7m, pdf, x12, zip_file
 from freightfeed.inputs.lookalikes import Lookalike, is_xml, lookalike
 from freightfeed.inputs.member import Budget, Member, NoInvoice
-from freightfeed.inputs.repeats import Repeats
 from freightfeed.inputs.unpacked import blocks_of
 from freightfeed.limits import Limits
 
@@ -59,7 +58,6 @@ class XmlFiles:
         self._stored = stored
         self._size = stored.seek(0, io.SEEK_END)
         self._budget = Budget(self._size, limits, on_size)
-        self._repeats = Repeats()
 
     def share_read(self) -> float:
         return self._stored.tell() / (self._size or 1)
@@ -89,8 +87,6 @@ class XmlFiles:
                 if _has_invoice_suffix(name):
                     kind = Lookalike(kind.description, may_hold_invoices=True)
                 self._skip(member, kind)
-            elif name and self._repeats.has_content(content):
-                self.skipped.add(name)
             else:
                 yield member
 

@@ -2,11 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain
 from typing import IO, NamedTuple
 
 from freightfeed.errors import Reason, Refusal
-from freightfeed.inputs.repeats import APPENDED_TWICE, Repeats, new_digest
 from freightfeed.inputs.unpacked import blocks_of
 from freightfeed.limits import MIB
 
@@ -39,14 +37,9 @@ class Segments:
         self._text, self._position = b"", 0
 
     def __iter__(self) -> Iterator[bytes]:
-        interchanges = Repeats()
         while self._skip_padding():
-            digest = new_digest()
-            for segment in chain([self._isa()], self._interchange()):
-                digest.update(segment)
-                yield segment
-            if interchanges.has_digest(digest):
-                raise self.fault(Reason.MALFORMED_XML, f"this interchange {APPENDED_TWICE}")
+            yield self._isa()
+            yield from self._interchange()
 
     def fault(self, reason: Reason, problem: str) -> Refusal:
         return Refusal(reason, f"X12 segment {self.count}: {problem}")

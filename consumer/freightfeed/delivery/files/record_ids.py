@@ -98,7 +98,8 @@ class FirstRecords:
         return mapping_version != self._mapping_version or standing[number] == label.invoice_id
 
     def _read(self, delivery_id: str) -> tuple[dict[int, str | None], str | None]:
-        standing, mapping_version = {}, None
+        standing: dict[int, str | None] = {}
+        mapping_version = None
         for page in self._receipts.pages_of(delivery_id):
             standing |= {each.number: each.invoice_id for each in page.issued() if each.stands}
             mapping_version = page.mapping_version
