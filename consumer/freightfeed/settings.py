@@ -125,7 +125,8 @@ class Settings(BaseSettings, Limits):
     )
     max_internal_errors: PositiveInt = Field(
         default=5,
-        description="This many files in a row on one partition that raise a bug stop the service.",
+        description="The service stops when files of this many carriers on one partition raise a "
+        "bug, with no sound file between them.",
     )
     remember_days: PositiveFloat = Field(
         default=90, description="How long a closed delivery is known as a duplicate and replayable."

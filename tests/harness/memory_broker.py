@@ -4,6 +4,9 @@ from collections import defaultdict
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
+from freightfeed.delivery.state.migration import migrate
+from freightfeed.delivery.state.scratch_table import scratch_table
+
 
 class StoppedClock:
     def __init__(self):
@@ -43,6 +46,10 @@ class MemoryBroker:
 
     def read(self, name, partition, start, end, on_idle):
         return iter(self.topics[name][start:end])
+
+    def migrate(self, ledger, is_ours, progress):
+        with scratch_table(None) as scratch:
+            migrate(ledger, [], scratch, progress)
 
     def store(self, partition, key, value, on_outage):
         self.topics["state"].append((key, value))

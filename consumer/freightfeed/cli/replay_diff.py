@@ -14,13 +14,14 @@ from freightfeed.clock import Clock
 from freightfeed.delivery.commands.dry_run import DryRun, DryRunOutcome, DryRunReport, read_job
 from freightfeed.delivery.files.outcomes import State
 from freightfeed.delivery.files.prepare import Preparer
-from freightfeed.delivery.state.entries import Delivery, Entry, Outcome
+from freightfeed.delivery.state.entries import POSITION, Delivery, Entry, Outcome, Position
 from freightfeed.delivery.state.ledger import Ledger
 from freightfeed.delivery.state.scratch_table import scratch_table
 from freightfeed.errors import ConfigError
 from freightfeed.json_form import as_json
 from freightfeed.kafka.admin import Admin
 from freightfeed.kafka.invoices import PublishedRecords
+from freightfeed.kafka.migrating import migrate_state
 from freightfeed.kafka.topic_reader import key_of, read_settled
 from freightfeed.mapping.registry import Carriers, Registry
 
@@ -34,9 +35,8 @@ def show_diff(
     carriers = Registry(settings.registry).each_carrier()
     candidates = _candidates(admin, selection)
     with closing(Ledger(settings.spool_dir)) as ledger:
-        for message in read_settled(admin, "state") if candidates else ():
-            ledger.restore(key_of(message), message.value())
-        ledger.commit()
+        if candidates:
+            _restore(admin, ledger)
 
         def fitting() -> Iterator[Entry]:
             return filter(selection.fits, filter(None, map(ledger.entry, candidates)))
@@ -55,6 +55,19 @@ def show_diff(
     tell(advice if chosen else "Nothing to replay.")
     if not report.files.keys() <= _SUCCESSES:
         raise typer.Exit(1)
+
+
+def _restore(admin: Admin, ledger: Ledger) -> None:
+    """The service may still be an earlier release, whose state lacks what a republish needs."""
+    is_current: dict[int | None, bool] = {}
+    for message in read_settled(admin, "state"):
+        key, value = key_of(message), message.value()
+        ledger.restore(key, value)
+        if key == POSITION and value:
+            is_current[message.partition()] = Position.model_validate_json(value).has_receipts
+    if not all(is_current.values()):
+        migrate_state(admin, ledger, lambda carrier: True, lambda: None)
+    ledger.commit()
 
 
 def _candidates(admin: Admin, selection: Selection) -> list[str]:

@@ -3,8 +3,9 @@
 A bug in deciding belongs to the item at hand. A failed transaction may hold many items, so those
 are committed again one at a time, and one that fails alone is at fault.
 
-Refusing is right for a bug that few files meet. If file after file meets one, the release is at
-fault, and the process stops before the backlog drains into quarantine.
+Refusing is right for a bug that one carrier's files meet, however many of them there are. If carrier
+after carrier meets one, the release is at fault, and the process stops before the backlog drains
+into quarantine.
 """
 
 from freightfeed.clock import Clock
@@ -31,12 +32,12 @@ class Blame:
         return self._left_to_isolate > 0
 
     def decided(self, effect: Effect, position: Position) -> None:
-        """Keep the count of bugs in a row, which is stored with the position. Raises BadRelease."""
+        """Count the carriers that raise a bug in a row, with the position. Raises BadRelease."""
         errors, delivery = position.internal_errors, effect.delivery
         if delivery and delivery.reason == Reason.INTERNAL_ERROR:
-            errors = tuple(dict.fromkeys((*errors, delivery.delivery_id)))
+            errors = tuple(dict.fromkeys((*errors, delivery.carrier or "")))
             if len(errors) >= self._max_internal_errors:
-                raise BadRelease(f"{len(errors)} files in a row raised a bug: {delivery.detail}")
+                raise BadRelease(f"files of {len(errors)} carriers raised a bug: {delivery.detail}")
         elif delivery and delivery.outcome in (Outcome.PUBLISHED, Outcome.HELD):
             errors = ()
         if errors != position.internal_errors:

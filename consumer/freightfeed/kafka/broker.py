@@ -5,8 +5,10 @@ from functools import cached_property
 
 from confluent_kafka import Consumer, KafkaError, Message, Producer
 
+from freightfeed.delivery.state.ledger import Ledger
 from freightfeed.errors import ConfigError, Outage
 from freightfeed.kafka.admin import Admin
+from freightfeed.kafka.migrating import migrate_state
 from freightfeed.kafka.topic_reader import key_of, read_topic
 from freightfeed.kafka.transactions import Transactions
 
@@ -53,6 +55,11 @@ class Broker:
         """The key and value of each committed message."""
         for message in read_topic(self._admin, name, {partition: start}, {partition: end}, on_idle):
             yield key_of(message), message.value()
+
+    def migrate(
+        self, ledger: Ledger, is_ours: Callable[[str], bool], progress: Callable[[], None]
+    ) -> None:
+        migrate_state(self._admin, ledger, is_ours, progress)
 
     def store(
         self, partition: int, key: str, value: bytes, on_outage: Callable[[Outage], None]

@@ -1,9 +1,10 @@
 """The worker owns a work partition and its state, and commits what `delivery` decides.
 
-`open` restores the ledger from the state topic. Each `handle` is then one transaction: the items
-that are ready are decided in turn, and their writes are staged in the ledger. Their records, their
-events, the staged state and the new position are sent together. Only after Kafka has committed them
-does the ledger commit too. After a failure, `open` rolls it back and reads what Kafka has.
+`open` restores the ledger from the state topic, and migrates it if an earlier release wrote it. Each
+`handle` is then one transaction: the items that are ready are decided in turn, and their writes are
+staged in the ledger. Their records, their events, the staged state and the new position are sent
+together. Only after Kafka has committed them does the ledger commit too. After a failure, `open`
+rolls it back and reads what Kafka has.
 """
 
 import threading
@@ -42,6 +43,7 @@ from freightfeed.kafka.reporting import (
     report_waiting,
     stage_totals,
 )
+from freightfeed.kafka.router import partition_of
 from freightfeed.kafka.scheduler import Scheduler
 from freightfeed.kafka.task import Task, TaskContext, unreadable_item
 from freightfeed.kafka.transactions import Aborted
@@ -120,6 +122,8 @@ class WorkerLane(Lane):
             if position > end:
                 work = broker.topic("work")
                 raise ConfigError(f"{work} is shorter than its state says; it was deleted or cut")
+            if not self._position().has_receipts:
+                broker.migrate(self._ledger, self._is_ours, self.progress)
             self._open_scheduler(position, end)
             self._replayed_for = None
             self._update_gauges()
@@ -142,6 +146,9 @@ class WorkerLane(Lane):
             self._ledger.restore(key, value)
         self._ledger.commit()
         self._restored_to = end
+
+    def _is_ours(self, carrier: str) -> bool:
+        return partition_of(carrier, self._work_partitions) == self.partition
 
     def _open_scheduler(self, position: int, end: int) -> None:
         ledger, worker = self._ledger, self._worker

@@ -8,19 +8,19 @@ from freightfeed.delivery.explaining.quoting import command_line
 from freightfeed.delivery.state.entries import Entry, Outcome
 from freightfeed.errors import Reason
 
-_CLOSED_BY_A_RESEND = {
-    Reason.TRUNCATED,
-    Reason.CHECKSUM_MISMATCH,
-    Reason.MALFORMED_XML,
-    Reason.NOT_FOUND,
-    Reason.UNREADABLE,
-}
 _RESEND = {
     Reason.UNSUPPORTED_FORMAT,
     Reason.TRUNCATED,
     Reason.MALFORMED_XML,
     Reason.SCHEMA_INVALID,
     Reason.CHECKSUM_MISMATCH,
+}
+_BROKEN_IN_TRANSFER = {
+    Reason.TRUNCATED,
+    Reason.CHECKSUM_MISMATCH,
+    Reason.MALFORMED_XML,
+    Reason.NOT_FOUND,
+    Reason.UNREADABLE,
 }
 _REPLAY_ONCE = {
     Reason.SOURCE_NOT_ALLOWED: "FREIGHTFEED_SOURCES covers the address",
@@ -52,11 +52,21 @@ def first_thing(entry: Entry) -> str | None:
         return "Deploy a mapping for the carrier. Its files then run by themselves."
     if reason == Reason.BAD_EVENT:
         return "Fix what sends the events, and announce the file again."
-    if reason in _CLOSED_BY_A_RESEND:
-        return "Have it sent again under the same name, which closes this. If not, discard it then."
+    if reason in _BROKEN_IN_TRANSFER:
+        return f"Ask the carrier to send the file again. {_what_closes(entry)}"
     if _needs_the_mapping_fixed(entry):
         return "If the carrier means this, deploy a fixed mapping and accept. It needs no restart."
     return None
+
+
+def _what_closes(entry: Entry) -> str:
+    """This follows the rule in `files.resends`."""
+    if entry.awaited_invoices or entry.invoice_marks:
+        return "A resend under the same name closes this entry."
+    arrival = entry.delivery.arrival
+    if arrival and (arrival.sha256 or arrival.etag) and not entry.delivery.sha256:
+        return "The file that was announced closes this entry. After any other, discard it."
+    return "A resend cannot be recognised, so discard this entry once the invoices have come."
 
 
 def next_steps(entry: Entry) -> list[NextStep]:
@@ -76,8 +86,8 @@ def _for_one(entry: Entry) -> _Steps:
         yield _on("release", identity), "to publish this file as it is, flags and all"
     elif entry.is_open and delivery.uri and delivery.carrier:
         if delivery.reason in _RESEND:
-            flags = f"--carrier={delivery.carrier}", f"--trace-id={delivery.audit_trace_id}"
-            when = "once the right file is stored there, if nothing announces it"
+            flags = f"--carrier={delivery.carrier}", f"--trace-id={identity}"
+            when = "once the right file is stored there: publishes it, and closes this entry"
             yield _on("submit", delivery.uri, *flags), when
         yield from _replay(delivery.reason, [f"--delivery={identity}"])
     elif delivery.outcome == Outcome.PUBLISHED and entry.changes and not entry.accepted:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from functools import partial
 from typing import Any
 
 from freightfeed.delivery.files import resends
@@ -15,6 +14,7 @@ from freightfeed.delivery.state import entries
 from freightfeed.delivery.state.entries import Delivery, Entry, Outcome
 from freightfeed.delivery.state.ledger import Ledger
 from freightfeed.errors import Reason, Refusal
+from freightfeed.extract.spool import Spool
 from freightfeed.mapping.registry import Carriers
 from freightfeed.shape.baseline import Baseline
 from freightfeed.shape.changes import Change
@@ -74,7 +74,7 @@ def duplicate(
     if entry and delivery.arrival and delivery.size is not None and delivery.uri != first.uri:
         effect.writes[entries.ENTRY + first.delivery_id] = with_copy(entry, delivery)
     if prepared and prepared.sha256 and first.outcome == Outcome.PUBLISHED:
-        _close_resent(effect, partial(resends.delivery_has_all, first.delivery_id, ledger), ledger)
+        _close_resent(effect, None, ledger)
     return effect
 
 
@@ -89,7 +89,7 @@ def publish(
     publication, ledger = publication_of(extracted, state), state.ledger
     delivery = decided(delivery, Outcome.PUBLISHED, state.now, **_contents(extracted, publication))
     effect = Effect(delivery=delivery, publication=publication)
-    _close_resent(effect, partial(resends.spool_has_all, extracted.spool), ledger)
+    _close_resent(effect, extracted.spool, ledger)
     assert effect.delivery
     effect.remember(Entry(delivery=effect.delivery, since=state.now, changes=changes), ledger)
     return effect
@@ -109,9 +109,9 @@ def _contents(extracted: Extracted, publication: Publication) -> dict[str, Any]:
     }
 
 
-def _close_resent(effect: Effect, has_all: resends.HasAll, ledger: Ledger) -> None:
+def _close_resent(effect: Effect, spool: Spool | None, ledger: Ledger) -> None:
     assert effect.delivery
-    for entry in resends.quarantines_closed_by(effect.delivery, has_all, ledger):
+    for entry in resends.quarantines_closed_by(effect.delivery, spool, ledger):
         effect.close(entry)
 
 
@@ -153,11 +153,9 @@ def judged(
 def keep_baseline(effect: Effect, name: str, baseline: Baseline, ledger: Ledger) -> None:
     """Write only what has changed: for most files, that is nothing or the small evidence."""
     before = ledger.baseline(name)
-    has_learned = baseline.model_copy(update={"evidence": before.evidence}) != before
-    if has_learned:
+    if baseline.model_copy(update={"evidence": before.evidence}) != before:
         effect.writes[entries.BASELINE + name] = baseline
-    # 0.1.0 kept its evidence inside the baseline, which must not be replaced without it.
-    if baseline.evidence != before.evidence or (has_learned and before.outdated):
+    if baseline.evidence != before.evidence:
         effect.writes[entries.EVIDENCE + name] = baseline.evidence
 
 

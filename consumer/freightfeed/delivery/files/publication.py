@@ -106,7 +106,8 @@ class Publication:
                 first = first or published.get(fingerprint) or self._in_this_file.get(fingerprint)
                 if not first:
                     self._in_this_file.put(fingerprint, f"{id_start}{number}")
-            self._writer.add(number, place, invoice_id, first, True, None if first else fingerprint)
+                    self._writer.add_receipt(fingerprint, number)
+            self._writer.add(number, place, invoice_id, first, True)
             if first or number != index:
                 is_payable = FlagCode.NOT_PAYABLE not in codes
                 changes[position] = cuts, f"{id_start}{number}", first, is_payable
@@ -153,7 +154,7 @@ class Publication:
 
     def _withdraw_the_rest(self) -> None:
         for number, place, invoice_id, _, stands in self._earlier.left_over():
-            self._writer.add(number, place, invoice_id, None, False, None)
+            self._writer.add(number, place, invoice_id, None, False)
             if stands:
                 self._withdrawals.append(marshal.dumps((number, invoice_id)))
                 self.flags[FlagCode.WITHDRAWN.value] += 1

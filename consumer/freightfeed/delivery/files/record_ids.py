@@ -9,17 +9,11 @@ from functools import lru_cache
 from pathlib import Path
 
 from freightfeed.delivery.state.receipt_index import ReceiptIndex
-from freightfeed.delivery.state.receipts import Issued, Page, split_id
+from freightfeed.delivery.state.receipts import Issued, Page, split_id, stand_in_place
 from freightfeed.delivery.state.scratch_table import LargeDict
 from freightfeed.extract.spool import Label
-from freightfeed.record.fingerprint import PlainValues, plain_fingerprint
 
 _UNUSED, _FREE, _TAKEN = range(3)
-
-
-def stand_in_place(carrier: str, values: PlainValues | None) -> str:
-    """For a record that an earlier release published. That release did not store places."""
-    return plain_fingerprint(carrier, values).hex() if values else ""
 
 
 class EarlierIds:

@@ -10,16 +10,15 @@ resend of a broken one if any of these holds:
 - An operator says so, by submitting it with the broken file's delivery id as its trace id.
 """
 
-from collections.abc import Callable
+from itertools import chain
 
 from freightfeed.delivery.state.entries import Delivery, Entry, Outcome
 from freightfeed.delivery.state.ledger import Ledger
+from freightfeed.delivery.state.migration import has_marked_invoices
 from freightfeed.errors import Reason, Refusal
 from freightfeed.extract.spool import Spool
 from freightfeed.record.fingerprint import unpacked_fingerprints
 
-HasAll = Callable[[set[bytes]], bool]
-"""Whether a file has an invoice with each of these fingerprints."""
 _DAMAGED = (Reason.TRUNCATED, Reason.MALFORMED_XML, Reason.SCHEMA_INVALID)
 
 
@@ -30,30 +29,13 @@ def invoices_to_await(refusal: Refusal, ledger: Ledger) -> bytes | None:
     return b"".join(read) if has_new_invoice else None
 
 
-def spool_has_all(spool: Spool, fingerprints: set[bytes]) -> bool:
-    missing = set(fingerprints)
-    for labels in spool.labels():
-        missing.difference_update(label.fingerprint for label in labels)
-    return not missing
-
-
-def delivery_has_all(delivery_id: str, ledger: Ledger, fingerprints: set[bytes]) -> bool:
-    """For a duplicate, which is not read. It has the invoices of the delivery that it repeats."""
-    firsts = ledger.receipts.first_records(list(fingerprints))
-    missing = set(firsts.values())
-    for page in ledger.receipts.pages_of(delivery_id):
-        own = (each.repeat_of or f"{delivery_id}-{each.number}" for each in page.issued())
-        missing.difference_update(own)
-    return len(firsts) == len(fingerprints) and not missing
-
-
-def quarantines_closed_by(whole: Delivery, has_all: HasAll, ledger: Ledger) -> list[Entry]:
-    """`whole` is being published, or is a duplicate of a published file."""
+def quarantines_closed_by(whole: Delivery, spool: Spool | None, ledger: Ledger) -> list[Entry]:
+    """`whole` is being published from the spool, or else is a duplicate of a published file."""
     carrier = whole.carrier or ""
     found = ledger.quarantined_with(carrier, whole.sha256 or "")
     for entry in ledger.quarantined_named(carrier, whole.uri or ""):
-        awaited = set(unpacked_fingerprints(entry.awaited_invoices or b""))
-        if _has_announced_etag(whole, entry.delivery) or (awaited and has_all(awaited)):
+        has_etag = _has_announced_etag(whole, entry.delivery)
+        if has_etag or _has_awaited_invoices(whole, entry, spool, ledger):
             found.append(entry)
     if vouched := _vouched_for(whole, ledger):
         found.append(vouched)
@@ -61,6 +43,28 @@ def quarantines_closed_by(whole: Delivery, has_all: HasAll, ledger: Ledger) -> l
     if not whole.duplicate_of:  # Its own entry becomes the published one.
         by_id.pop(whole.delivery_id, None)
     return list(by_id.values())
+
+
+def _has_awaited_invoices(
+    whole: Delivery, broken: Entry, spool: Spool | None, ledger: Ledger
+) -> bool:
+    awaited = set(unpacked_fingerprints(broken.awaited_invoices or b""))
+    if spool is None:
+        return bool(awaited) and _original_has_all(whole.duplicate_of or "", awaited, ledger)
+    labels = chain.from_iterable(spool.labels())
+    if broken.invoice_marks:
+        return has_marked_invoices(broken, (label.invoice_id for label in labels))
+    return bool(awaited) and not awaited.difference(label.fingerprint for label in labels)
+
+
+def _original_has_all(delivery_id: str, fingerprints: set[bytes], ledger: Ledger) -> bool:
+    """A duplicate is not read. Its invoices are those of the delivery that it repeats."""
+    firsts = ledger.receipts.first_records(list(fingerprints))
+    missing = set(firsts.values())
+    for page in ledger.receipts.pages_of(delivery_id):
+        own = (each.repeat_of or f"{delivery_id}-{each.number}" for each in page.issued())
+        missing.difference_update(own)
+    return len(firsts) == len(fingerprints) and not missing
 
 
 def _has_announced_etag(whole: Delivery, broken: Delivery) -> bool:

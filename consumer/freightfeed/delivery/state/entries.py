@@ -120,8 +120,9 @@ class Entry(StoredValue):
     """For a damaged file, the fingerprints that its resend must have, one after another."""
     copies: tuple[Arrival, ...] = ()
     """The latest duplicates under other names, newest first. After a rename, one has the bytes."""
+    # Only 0.2.0 wrote these two, and only `migration` knows what they mean.
     standing: bytes | None = None
-    """0.2.0's list of the records that stand on the topic. Only `migration` reads it."""
+    invoice_marks: tuple[str, ...] = ()
 
     @property
     def is_open(self) -> bool:
@@ -181,7 +182,7 @@ class Position(StoredValue):
 
     offset: int
     internal_errors: tuple[str, ...] = ()
-    """The latest unbroken run of deliveries that raised a bug."""
+    """The carriers whose files have raised a bug since a file was last read without one."""
     has_receipts: bool = False
     """Whether all published invoices have their receipts. An earlier release drops this field."""
 

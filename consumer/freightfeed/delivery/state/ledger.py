@@ -168,21 +168,19 @@ class Ledger:
         return self.get(entries.ENTRY + delivery_id, Entry)
 
     def has_baseline(self, name: str) -> bool:
-        return self._stored_baseline(name) is not None
+        return self.get(entries.BASELINE + name, Baseline) is not None
 
-    def _stored_baseline(self, name: str) -> Baseline | None:
-        current = self.get(entries.BASELINE + name, Baseline)
-        return current or self.get(entries.FIRST_BASELINE + name, Baseline)
+    def names_under(self, key_start: str) -> set[str]:
+        """The rest of each key that starts so, among the values that are held in memory."""
+        keys = (key for key in (*self._values, *self._staged) if key.startswith(key_start))
+        return {key.removeprefix(key_start) for key in keys}
 
     def baseline_names(self, carrier: str) -> set[str]:
-        keys = (
-            key for key in (*self._values, *self._staged) if key.startswith(entries.BASELINE_KEYS)
-        )
-        names = {key.partition("/")[2] for key in keys}
+        names = self.names_under(entries.BASELINE)
         return {name for name in names if name.partition("/")[0] == carrier}
 
     def baseline(self, name: str) -> Baseline:
-        baseline = self._stored_baseline(name) or Baseline()
+        baseline = self.get(entries.BASELINE + name, Baseline) or Baseline()
         evidence = self.get(entries.EVIDENCE + name, Evidence)
         if evidence is None or evidence is baseline.evidence:
             return baseline
@@ -199,6 +197,13 @@ class Ledger:
 
     def open_entries(self, carrier: str, outcome: Outcome) -> list[Entry]:
         return self._entries("is_open AND carrier = ? AND outcome = ?", carrier, outcome)
+
+    def published_entries(self) -> Iterator[Entry]:
+        query = "SELECT key, value FROM state WHERE key > ? AND outcome = ? ORDER BY key LIMIT 500"
+        last = ""
+        while rows := self._run(query, last, Outcome.PUBLISHED):
+            yield from (Entry.model_validate_json(value) for _, value in rows)
+            last = rows[-1][0]
 
     def whole_with(self, carrier: str, sha256: str) -> list[Entry]:
         """The deliveries with these bytes that were ever published or held."""

@@ -31,7 +31,7 @@ CREATE TABLE undo (key TEXT PRIMARY KEY, value BLOB);
 
 -- With these numbers, SQLite cuts a packed list into its items, which is far quicker than Python.
 CREATE TABLE items (n INTEGER PRIMARY KEY);
-WITH RECURSIVE up (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM up LIMIT {RECORDS_PER_PAGE})
+WITH RECURSIVE up (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM up LIMIT {2 * RECORDS_PER_PAGE})
 INSERT INTO items SELECT n FROM up;
 """
 _OF_PACKED = f"FROM items WHERE n < length(:packed) / {RECEIPT_BYTES}"

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from pydantic import AwareDatetime
 
 from freightfeed.delivery.state.stored import StoredValue
-from freightfeed.record.fingerprint import FINGERPRINT_BYTES
+from freightfeed.record.fingerprint import FINGERPRINT_BYTES, PlainValues, plain_fingerprint
 
 RECEIPTS = "receipts/"
 """A page's key goes on with the delivery's id, a slash and the page's number."""
@@ -66,21 +66,17 @@ class PageWriter:
         self._records: list[tuple[object, ...]] = []
         self._receipts: list[bytes] = []
 
+    def add_receipt(self, fingerprint: bytes, number: int) -> None:
+        """For the record that is added next. It may have two."""
+        self._receipts.append(fingerprint + number.to_bytes(NUMBER_BYTES))
+
     def add(
-        self,
-        number: int,
-        place: str,
-        invoice_id: str | None,
-        repeat_of: str | None,
-        stands: bool,
-        receipt_for: bytes | None,
+        self, number: int, place: str, invoice_id: str | None, repeat_of: str | None, stands: bool
     ) -> None:
-        """Takes the fields of `Issued`, and the fingerprint if the record gets a receipt."""
+        """Takes the fields of `Issued`."""
         if invoice_id and len(invoice_id) > _LONGEST_INVOICE_ID:
             invoice_id = None
         self._records.append((number, place, invoice_id, repeat_of, stands))
-        if receipt_for:
-            self._receipts.append(receipt_for + number.to_bytes(NUMBER_BYTES))
         if len(self._records) == RECORDS_PER_PAGE:
             self.flush()
 
@@ -90,6 +86,11 @@ class PageWriter:
             own = {"receipts": b"".join(self._receipts), "records": records}
             self._on_page(Page.model_validate(self._facts | own).dump())
             self._records, self._receipts = [], []
+
+
+def stand_in_place(carrier: str, values: PlainValues | None) -> str:
+    """What a record has in place of a place, if its page was rebuilt from the invoices topic."""
+    return plain_fingerprint(carrier, values).hex() if values else ""
 
 
 def split_id(record_id: str) -> tuple[str, int]:

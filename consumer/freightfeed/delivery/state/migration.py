@@ -1,0 +1,202 @@
+"""Bringing a partition's state up to date, once, when its lane restores it.
+
+A lane does this if the stored position does not say that the receipts are complete. That is so
+after an upgrade, after an earlier release has owned the partition again, and after an import. The
+missing receipts are then rebuilt from the records that are still on the invoices topic.
+"""
+
+import hashlib
+import marshal
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from datetime import date, datetime
+from decimal import Decimal
+from itertools import groupby, islice
+from typing import Any, NamedTuple
+
+from freightfeed.delivery.state import entries
+from freightfeed.delivery.state.entries import Entry, Outcome, Position
+from freightfeed.delivery.state.ledger import Ledger
+from freightfeed.delivery.state.receipts import (
+    RECORDS_PER_PAGE,
+    PageWriter,
+    split_id,
+    stand_in_place,
+)
+from freightfeed.delivery.state.scratch_table import Scratch
+from freightfeed.extract.dates import EPOCH
+from freightfeed.record.defaults import key_with_seller
+from freightfeed.record.fields import SCALES, Group
+from freightfeed.record.fingerprint import fingerprint, plain_fingerprint, plain_values
+from freightfeed.record.flags import FlagCode
+from freightfeed.record.invoice import INVOICE
+from freightfeed.record.values import Values
+from freightfeed.shape.baseline import Baseline, Evidence
+
+Decoded = dict[str, Any]
+"""A record as a subscriber decodes it."""
+# The parts of the scratch table.
+_RECORDS, _READINGS = "records/", "readings/"
+
+
+class _Found(NamedTuple):
+    """What matters of one record."""
+
+    number: int
+    place: str = ""
+    invoice_id: str | None = None
+    repeat_of: str | None = None
+    stands: bool = False
+    fingerprints: tuple[bytes, ...] = ()
+    is_plain: bool = False
+    replay_id: str | None = None
+
+
+def lacks_receipts(ledger: Ledger, delivery_id: str) -> bool:
+    """Whether the delivery has no pages, or has been published again since they were written."""
+    page = next(ledger.receipts.pages_of(delivery_id), None)
+    if page is None:
+        return True
+    entry = _published_entry(ledger, delivery_id)
+    return entry is not None and entry.delivery.decided_at > page.published_at
+
+
+def migrate(
+    ledger: Ledger, on_topic: Iterable[Decoded], scratch: Scratch, progress: Callable[[], None]
+) -> None:
+    """Stage the changes. `on_topic` gives the records of the deliveries that lack receipts."""
+    _move_baselines(ledger)
+    for serial, record in enumerate(on_topic):
+        _note(record, serial, scratch)
+    # The earliest first, so that an invoice which was published twice gets its first record's id.
+    for key, carrier in scratch.items(_READINGS):
+        _, read_at, delivery_id = key.split("/")
+        if lacks_receipts(ledger, delivery_id):
+            first_read = datetime.fromisoformat(read_at)
+            _rebuild(delivery_id, carrier.decode(), first_read, ledger, scratch)
+        progress()
+    # These files' records have expired. They get no receipts, but a republish needs their ids.
+    for entry in ledger.published_entries():
+        delivery = entry.delivery
+        if delivery.records and lacks_receipts(ledger, delivery.delivery_id):
+            _rebuild(delivery.delivery_id, delivery.carrier or "", entry.since, ledger, scratch)
+        progress()
+    position = ledger.get(entries.POSITION, Position)
+    offset = position.offset if position else 0
+    ledger.stage({entries.POSITION: Position(offset=offset, has_receipts=True)})
+
+
+def has_marked_invoices(entry: Entry, invoice_ids: Iterable[str | None]) -> bool:
+    """For a file that 0.2.0 quarantined. It kept only hashes of the first and last number read."""
+    keys = (f"{entry.delivery.carrier}:{invoice_id}".encode() for invoice_id in invoice_ids)
+    return not set(entry.invoice_marks).difference(hashlib.sha256(k).hexdigest()[:16] for k in keys)
+
+
+def _published_entry(ledger: Ledger, delivery_id: str) -> Entry | None:
+    entry = ledger.entry(delivery_id)
+    return entry if entry and entry.delivery.outcome == Outcome.PUBLISHED else None
+
+
+def _move_baselines(ledger: Ledger) -> None:
+    """0.1.0 kept a baseline under another key, with its evidence inside."""
+    for name in ledger.names_under(entries.FIRST_BASELINE):
+        old = ledger.get(entries.FIRST_BASELINE + name, Baseline)
+        if old and not ledger.has_baseline(name):
+            evidence = ledger.get(entries.EVIDENCE + name, Evidence) or old.evidence
+            ledger.stage({entries.BASELINE + name: old, entries.EVIDENCE + name: evidence})
+
+
+def _note(record: Decoded, serial: int, scratch: Scratch) -> None:
+    delivery_id, number = split_id(record["record_id"])
+    carrier, invoice = record["carrier"], _stored_form(record, INVOICE) | {"flags": record["flags"]}
+    is_plain = record["document_key"] is None and record["purpose"] is None
+    found = _Found(
+        number=number,
+        place=stand_in_place(carrier, plain_values(invoice)),
+        invoice_id=record["invoice_id"],
+        repeat_of=record["repeat_of"],
+        stands=all(flag["code"] != FlagCode.WITHDRAWN for flag in record["flags"]),
+        fingerprints=() if record["repeat_of"] else _fingerprints(carrier, invoice, is_plain),
+        is_plain=is_plain and plain_values(invoice) is not None,
+        replay_id=record["source"]["replay_id"],
+    )
+    read_at = record["ingested_at"].isoformat(timespec="microseconds")
+    key = f"{_RECORDS}{delivery_id}/{number:012}/{read_at}/{serial:015}"
+    scratch.put(key, marshal.dumps(tuple(found)))
+    scratch.put(f"{_READINGS}{read_at}/{delivery_id}", carrier.encode())
+
+
+def _stored_form(record: Decoded, group: Group) -> Values:
+    """The values as the pass has them: dates as days, and decimals as whole numbers."""
+    values = {name: record[name] for name in group.fields}
+    for name, value in values.items():
+        if isinstance(value, Decimal):
+            numerator, denominator = value.as_integer_ratio()
+            values[name] = numerator * 10 ** SCALES[group.fields[name].kind] // denominator
+        elif isinstance(value, date):
+            values[name] = (value - EPOCH).days
+    for name, inner in group.groups.items():
+        values[name] = [_stored_form(member, inner) for member in record[name]]
+    return values
+
+
+def _fingerprints(carrier: str, invoice: Values, is_plain: bool) -> tuple[bytes, ...]:
+    if is_plain:
+        values = plain_values(invoice)
+        return (plain_fingerprint(carrier, values),) if values else ()
+    keys, number = [invoice["document_key"]], invoice["invoice_id"]
+    # 0.2.0 put any seller's tax id into the key, as it was written. Today's key either has it in
+    # its plain form or leaves it out. That depends on the format, which a record does not name.
+    if keys[0] in (f"{party['tax_id']}:{number}" for party in invoice["parties"]):
+        keys = [key_with_seller(invoice), number]
+    return tuple(filter(None, (fingerprint(carrier, invoice | {"document_key": k}) for k in keys)))
+
+
+def _rebuild(
+    delivery_id: str, carrier: str, first_read: datetime, ledger: Ledger, scratch: Scratch
+) -> None:
+    entry, receipts = _published_entry(ledger, delivery_id), ledger.receipts
+    pages: list[bytes] = []
+    writer = PageWriter(
+        pages.append,
+        entry.delivery.decided_at if entry else first_read,
+        carrier=carrier,
+        mapping_version=entry and entry.delivery.mapping_version,
+        unplaced_among=entry.delivery.invoices + entry.delivery.skipped if entry else 0,
+        is_plain=any(found.is_plain for found in _on_topic(delivery_id, scratch)) or None,
+    )
+    records = _all_records(delivery_id, entry, scratch)
+    while some := list(islice(records, RECORDS_PER_PAGE)):
+        wanted = [each for found in some for each in found.fingerprints]
+        taken = receipts.first_records(wanted, apart_from=delivery_id)
+        for found in some:
+            for each in found.fingerprints if taken.keys().isdisjoint(found.fingerprints) else ():
+                writer.add_receipt(each, found.number)
+            writer.add(found.number, found.place, found.invoice_id, found.repeat_of, found.stands)
+    writer.flush()
+    receipts.replace(delivery_id, pages)
+
+
+def _on_topic(delivery_id: str, scratch: Scratch) -> Iterator[_Found]:
+    """The latest record under each of the delivery's ids."""
+    stored = scratch.items(f"{_RECORDS}{delivery_id}/")
+    versions = (_Found(*marshal.loads(value)) for _, value in stored)
+    return (list(same)[-1] for _, same in groupby(versions, lambda found: found.number))
+
+
+def _all_records(delivery_id: str, entry: Entry | None, scratch: Scratch) -> Iterator[_Found]:
+    """Those on the topic, and then the other ids that the entry says may have been used."""
+    count = entry.delivery.records + entry.delivery.skipped if entry else 0
+    is_missing, of_last_reading = bytearray([True]) * count, 0
+    for found in _on_topic(delivery_id, scratch):
+        if found.number < count:
+            is_missing[found.number] = False
+        of_last_reading += entry is not None and found.replay_id == entry.delivery.replay_id
+        yield found
+    if entry and of_last_reading < entry.delivery.records:
+        # When unsure, a record is taken to stand. An extra withdrawal is harmless, but a missing
+        # one leaves a wrong invoice payable.
+        bits = b"\xff" * count if entry.standing is None else zlib.decompress(entry.standing)
+        for number in (number for number in range(count) if is_missing[number]):
+            stands = number // 8 < len(bits) and bits[number // 8] >> number % 8 & 1
+            yield _Found(number, stands=bool(stands))
