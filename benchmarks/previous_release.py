@@ -11,13 +11,14 @@ from tempfile import TemporaryDirectory
 
 from benchmarks import timing, workloads
 from tests.harness.programs import CHECKOUT
+from tests.upgrade.releases import COMMITS
 
-_VERSION, _COMMIT = "0.1.0", "0fe869c3ffc35e396d0aa1bd115168fea2e46603"
+_VERSION = "0.1.0"
 
 
 def previous_release(scale, executables, rounds):
     with TemporaryDirectory() as folder:
-        _unpack(Path(folder))
+        unpack(_VERSION, Path(folder))
         previous = timing.parse_from_source(_VERSION, Path(folder))
         todays = timing.todays_parse(executables)
         timing.print_start_up([previous, *todays], workloads.x12_batch(1))
@@ -39,8 +40,9 @@ def _shared(record):
     return record
 
 
-def _unpack(folder):
-    archive = subprocess.run(["git", "archive", _COMMIT], cwd=CHECKOUT, stdout=subprocess.PIPE)
+def unpack(version, folder):
+    commit = COMMITS[version]
+    archive = subprocess.run(["git", "archive", commit], cwd=CHECKOUT, stdout=subprocess.PIPE)
     if archive.returncode:
-        sys.exit(f"previous_release needs a git clone that has the commit {_COMMIT}")
+        sys.exit(f"this part needs a git clone that has the commit {commit}")
     subprocess.run(["tar", "-x"], cwd=folder, input=archive.stdout, check=True)

@@ -49,11 +49,13 @@ class Bench:
     def store(self, contents):
         names = [f"{time.time_ns()}-{number}.xml" for number in range(len(contents))]
         for name, content in zip(names, contents, strict=True):
-            # Bytes that come again would be a duplicate, and not be read.
-            padding = b"\n" * self._stored[hash(content)]
+            # Bytes that come again would be a duplicate, and their invoices would be repeats.
+            times = self._stored[hash(content)]
+            padding = b"\n" * times
             if padding and content.startswith(b"\x1f\x8b"):
                 padding = gzip.compress(padding)
             self._stored[hash(content)] += 1
+            content = content.replace(b"<InvoiceID>", b"<InvoiceID>%d/" % times)
             (self.deployment.inbox / name).write_bytes(content + padding)
         return names
 

@@ -15,6 +15,9 @@ class Invoice(NamedTuple):
     file: str
     invoice_id: str
     amounts: tuple[Decimal, ...]
+    record_id: str = ""
+    repeat_of: str | None = None
+    is_payable: bool = True
 
 
 class Outcome(NamedTuple):
@@ -47,6 +50,7 @@ def check_end(sent, arrivals, invoices, outcomes):
     """What must hold once all is done. `arrivals` gives each event's file by its origin."""
     begun = files_begun(invoices, outcomes)
     found = check_sample(sent, invoices, outcomes, begun)
+    found += _payment_violations(invoices)
     refused = {outcome.file for outcome in outcomes if outcome.reason == "truncated"}
     for name, file in sent.items():
         if file.truncated and name not in refused:
@@ -69,7 +73,7 @@ def files_begun(invoices, outcomes):
 
 def _invoice_violations(sent, invoices, outcomes, begun):
     seen = defaultdict(Counter)
-    for name, invoice_id, amounts in invoices:
+    for name, invoice_id, amounts, *_ in invoices:
         seen[name][invoice_id] += 1
         if name not in sent or invoice_id not in sent[name].amounts:
             yield Violation("never sent", f"{invoice_id} in {name}")
@@ -87,6 +91,22 @@ def _invoice_violations(sent, invoices, outcomes, begun):
             yield Violation("partial file", f"{name} lacks {missing} of {len(file.amounts)}")
         if name not in published:
             yield Violation("no outcome", f"{name} has invoices, but is not published")
+
+
+def _payment_violations(invoices):
+    """Of all the records of one invoice, the first is payable, and every other names the first."""
+    by_number = defaultdict(dict)
+    for invoice in invoices:
+        by_number[invoice.invoice_id][invoice.record_id] = invoice
+    for number, records in by_number.items():
+        payable = [each for each in records.values() if each.is_payable]
+        if len(payable) != 1:
+            yield Violation("paid twice" if payable else "unpaid", number)
+            continue
+        first = next(iter(records.values()))  # They share a key, so they come in their order.
+        for each in records.values():
+            if each.repeat_of != (None if each is first else first.record_id):
+                yield Violation("wrong repeat", f"{number} in {each.file}")
 
 
 def _wrong_outcomes(sent, outcomes):

@@ -67,10 +67,14 @@ class File:
     truncated: bool = False
     lacks_class: bool = False
     """A change of shape in this file alone, which an operator releases."""
+    resends: str | None = None
+    """An earlier file's name. This one begins with that file's invoices, in new bytes."""
 
     def whole(self):
         notes = "".join(f"<Note{number}/>" for number in range(self.notes))
-        content = batch(self.name, self.invoices, extra=notes)
+        content = batch(self.resends or self.name, self.invoices, extra=notes)
+        if self.resends:
+            content += f"<!-- {self.name} -->".encode()
         return re.sub(rb"<Class>.*</Class>", b"", content) if self.lacks_class else content
 
     def content(self):
@@ -125,6 +129,11 @@ def plan(seed, faults, largest=3000):
         in_s3, truncated = random.random() < 0.25, random.random() < 0.08
         return new(random.choice(CARRIERS), size(), in_s3=in_s3, truncated=truncated)
 
+    def resend(file):
+        """Whole, and perhaps with a few more invoices, as in a month-to-date file."""
+        invoices = file.invoices + random.choice([0, 0, 1, 5])
+        return new(file.carrier, invoices, in_s3=file.in_s3, resends=file.resends or file.name)
+
     def step(fault, files):
         earlier.extend(files)
         arrivals = tuple((file, random.randrange(PARTITIONS)) for file in files)
@@ -138,6 +147,8 @@ def plan(seed, faults, largest=3000):
         if number % 10 == 3 and notes:
             notes -= 1
             files.append(new(DRIFTING, 60))
+        # Some are resent at once, perhaps into the same transaction, and some much later.
+        files += [resend(file) for file in (*random.sample(files, 2), *random.sample(earlier, 2))]
         files += [file for file in files if random.random() < 0.1]
         if fault.action == "duplicate-events":
             files += random.choices(earlier, k=10) + files

@@ -104,6 +104,7 @@ def _report(faults, gateway, subscriber, violations):
                 len(file.amounts) for file in gateway.sent.values() if not file.truncated
             ),
             "invoices seen": len(invoices),
+            "of which repeats": sum(invoice.repeat_of is not None for invoice in invoices),
             "samples checked": subscriber.samples,
         },
         violations=violations + sorted(found),

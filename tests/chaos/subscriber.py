@@ -101,7 +101,8 @@ class Subscriber:
         file = record["audit_trace_id"]
         if name == "invoices":
             amounts = (*(line["amount"] for line in record["line_items"]), record["total_amount"])
-            self.invoices.append(Invoice(file, record["invoice_id"], amounts))
+            marks = record["record_id"], record["repeat_of"], record["purpose"] == "original"
+            self.invoices.append(Invoice(file, record["invoice_id"], amounts, *marks))
         else:
             facts = (record[key] for key in ("origin", "outcome", "reason", "records"))
             ids = record["delivery_id"], tuple(record["closes"])

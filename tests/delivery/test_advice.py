@@ -35,7 +35,7 @@ def test_a_shell_reads_a_command_back_as_the_words_that_were_meant(text):
     script = "freightfeed() { printf '%s\\0' \"$@\"; }; " + command
     words = subprocess.check_output(["bash", "-c", script], env={"LC_ALL": "C"}).decode()
     ending = ["--", text] if text == "-rf" else [text]
-    assert words.split("\0")[:-1] == ["submit", f"--carrier={text}", f"--trace-id={text}", *ending]
+    assert words.split("\0")[:-1] == ["submit", f"--carrier={text}", "--trace-id=abc", *ending]
     assert command.isprintable()
 
 
@@ -67,7 +67,9 @@ def test_files_held_by_different_changes_are_different_causes(desk):
 
 
 def test_what_closes_by_itself_says_so():
-    assert "closes this" in first_thing(entry(Reason.TRUNCATED))
+    cut = entry(Reason.TRUNCATED)
+    assert "cannot be recognised" in first_thing(cut)
+    assert "same name closes" in first_thing(cut.model_copy(update={"awaited_invoices": b"x"}))
     assert "run by themselves" in first_thing(entry(Reason.UNKNOWN_CARRIER))
     assert commands(next_steps(entry(Reason.UNKNOWN_CARRIER))) == [["discard", "abc"]]
 

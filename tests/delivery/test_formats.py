@@ -1,6 +1,7 @@
 """A carrier that sends several formats."""
 
 import shutil
+from itertools import islice
 
 import pytest
 
@@ -119,7 +120,8 @@ def test_one_baseline_serves_raw_x12_and_its_xml(desk, carrier):
     looped = (
         " ".join(freight_bill("I1", name="A")).replace("N1", "[N1").replace("LX", "] [LX") + " ]"
     )
-    files = (interchange(*[("210", looped)] * count) for count in range(50, 62))
+    bills = (("210", looped.replace("I1", f"I1-{number}")) for number in range(600))
+    files = (interchange(*islice(bills, 50)) for _ in range(12))
     assert {send(desk, file).outcome for file in files} == {"published"}
     assert send(desk, raw_x12(*[freight_bill("I2")] * 50)).outcome == "published"
     without_zip = [segment.removesuffix("*07102") for segment in freight_bill("I3")]

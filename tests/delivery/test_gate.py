@@ -83,6 +83,7 @@ def test_a_learned_baseline_is_not_written_again(desk):
 def test_a_baseline_of_the_first_release_is_taken_over_and_left_as_it_is(desk):
     stored = (CHECKOUT / "tests/stored/0.1.0/learned/DEMO.json").read_bytes()
     desk.ledger.restore("baseline/DEMO", stored)
+    desk.migrate()
     deliveries = deliver_all(desk, Feed(cents, True, size=50, before=1, during=1, after=1))
     assert [delivery.outcome for delivery in deliveries] == ["published", "held", "published"]
     assert desk.ledger.baseline("DEMO").files == 202

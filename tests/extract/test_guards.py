@@ -1,7 +1,6 @@
 """The fixed limits and refusals of the containers and of the pass, which no setting moves."""
 
 import gc
-import random
 import threading
 import zipfile
 from io import BytesIO
@@ -10,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from freightfeed.errors import Refusal
-from freightfeed.extract import standing, statistics, xml_errors
+from freightfeed.extract import statistics, xml_errors
 from freightfeed.extract.document import XmlDocument
 from freightfeed.extract.format_choice import choose_format
 from freightfeed.extract.profile import MAX_CODE_LENGTH, MAX_CODE_VALUES
@@ -153,10 +152,6 @@ def test_a_profile_stops_collecting_spellings(monkeypatch):
     monkeypatch.setattr(statistics, "_MAX_SPELLINGS", 1)
     profile = read(batch("<I>1{}</I>", 600), START + "fields: {total_amount: .}").profile
     assert 0 < profile.types["I"].spellings["total_amount"].total() < 600
-
-
-def test_a_set_of_records_that_fits_no_message_is_not_stored():
-    assert standing.packed(random.Random(0).randbytes(MIB)) is None
 
 
 def test_a_comment_after_the_root_is_searched_only_so_far():

@@ -38,7 +38,7 @@ def spool_file(tmp_path, monkeypatch):
         with sources.fetch(arrival.uri, arrival, lambda: None) as fetched:
             spool = Spool(None, fetched.size)
             for _ in range(records * 8):
-                spool.add(Block(bytes(MIB // 8), 1, {}, 0))
+                spool.add(Block(bytes(MIB // 8), b""))
 
     monkeypatch.setattr(tempfile.SpooledTemporaryFile, "write", limited)
     monkeypatch.setattr(shutil, "disk_usage", lambda folder: (DISK, DISK - free, free))

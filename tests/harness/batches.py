@@ -47,8 +47,21 @@ def invoice(invoice_id, random, *, lines=None, extra=""):
     )
 
 
+def invoices(*numbers):
+    """A file with these invoices. A number gives the same invoice in any file."""
+    return "".join([START, *(invoice(number, Random(number)) for number in numbers), END]).encode()
+
+
+def with_debits(content, *numbers):
+    """The file, with these invoices as Debit elements, which the example mapping does not read."""
+    for number in numbers:
+        own = invoice(number, Random(number))
+        content = content.replace(own.encode(), own.replace("Invoice>", "Debit>").encode())
+    return content
+
+
 def batch(name, count=1, **options):
     """A file whose invoices are NAME-0, NAME-1 and so on."""
     random = Random(name)
-    invoices = (invoice(f"{name}-{index}", random, **options) for index in range(count))
-    return "".join([START, *invoices, END]).encode()
+    each = (invoice(f"{name}-{index}", random, **options) for index in range(count))
+    return "".join([START, *each, END]).encode()

@@ -15,6 +15,8 @@ from freightfeed.delivery.local import decoded
 from freightfeed.delivery.state import entries
 from freightfeed.delivery.state.entries import Outcome
 from freightfeed.delivery.state.ledger import Ledger
+from freightfeed.delivery.state.migration import migrate
+from freightfeed.delivery.state.scratch_table import scratch_table
 from freightfeed.delivery.state.work import Announced, Command, Decision
 from freightfeed.limits import Limits
 from freightfeed.mapping.registry import Registry
@@ -35,6 +37,7 @@ class Desk:
         self.ledger = Ledger(None)
         self.published = 0
         self.written = []
+        self.topic = []
         self.ignore = Settings().ignore
         self.carriers = Registry(CHECKOUT / "tests/cases/registry").each_carrier()
         self.preparer = Preparer(
@@ -76,6 +79,21 @@ class Desk:
         own = yaml.safe_load((CHECKOUT / "tests/cases/registry/carriers/DEMO.yaml").read_text())
         self.carriers.mappings["DEMO"] = mapping_of(yaml.safe_dump(own | yaml.safe_load(more)))
 
+    def payable(self):
+        """The numbers of the invoices that a subscriber would pay, by each id's latest record."""
+        latest = {record["record_id"]: record for record in map(decoded, self.topic)}
+        return sorted(r["invoice_id"] for r in latest.values() if r["purpose"] == "original")
+
+    def forget_receipts(self):
+        """Leave the state as a release before receipts would have."""
+        self.ledger.receipts.expire(datetime.now(UTC), 10**6)
+        self.ledger.commit()
+
+    def migrate(self, records=()):
+        with scratch_table(None) as scratch:
+            migrate(self.ledger, records, scratch, lambda: None)
+        self.ledger.commit()
+
     def store_as_0_1_0(self, entry, **changes):
         """Add an entry that today's decisions would not have made."""
         delivery = entry.delivery.model_copy(update=changes)
@@ -103,6 +121,7 @@ class Desk:
         blocks = effect.publication.blocks(b"") if effect.publication else ()
         self._last_sent = [message for block in blocks for message in block]
         self.published += len(self._last_sent)
+        self.topic += [value for _, value, _ in self._last_sent]
         if prepared:
             prepared.close()
         return effect

@@ -28,7 +28,7 @@ def read(monkeypatch):
             seen.masks.append(signal.pthread_sigmask(signal.SIG_BLOCK, ()))
 
         texts = {asked.mapping.version: [asked.mapping.text]}
-        request = Request([FileToRead(asked.provenance, content, b"")], texts, only_if_quick)
+        request = Request([FileToRead(asked.provenance, content)], texts, only_if_quick)
         messages = [Setup(Limits(), 1024 * MIB, b""), request, EOFError]
         monkeypatch.setattr(child, "_limit", seen.limits.__setitem__)
         monkeypatch.setattr(tempfile, "tempdir", tempfile.tempdir)  # The child sets it.

@@ -89,7 +89,8 @@ def start(monkeypatch, tmp_path):
 def test_a_child_gives_what_reading_in_place_gives(start, invoices):
     content = batch("a", invoices).replace(b"<Class>50", b"<Class>")
     theirs, ours = start().read(content), read_here(job(content), None)
-    assert (theirs.profiles, theirs.spool.flags) == (ours.profiles, ours.spool.flags)
+    assert theirs.profiles == ours.profiles
+    assert list(theirs.spool.labels()) == list(ours.spool.labels())
     assert list(theirs.spool.blocks()) == list(ours.spool.blocks())
 
 

@@ -17,7 +17,7 @@ from tests.harness.java_subscriber import read_invoices
 from tests.harness.programs import CHECKOUT
 from tests.harness.watching import messages
 from tests.helm.chart import CHART, find, helm, render
-from tests.upgrade.first_release import Upgraded, check_out
+from tests.upgrade.releases import Upgraded, check_out
 
 STEPS = re.search(
     r"### Upgrade from 0\.1\.0\n(.*?)\n### ", (CHECKOUT / "CHANGELOG.md").read_text(), re.DOTALL
@@ -29,7 +29,7 @@ UNUSED_LOOKUP = "lookups: {unused: {A: b}}\n"
 
 @pytest.fixture(scope="module")
 def first_release(tmp_path_factory):
-    return check_out(tmp_path_factory.mktemp("first-release"))
+    return check_out("0.1.0", tmp_path_factory.mktemp("first-release"))
 
 
 @pytest.fixture
@@ -144,7 +144,7 @@ def guide_subscriber(site, checkout):
 
 def assert_subscribers_read_as_the_changelog_says(site, records):
     record_ids = sorted(record["record_id"] for record in records)
-    with guide_subscriber(site, site.first_release) as old, guide_subscriber(site, CHECKOUT) as new:
+    with guide_subscriber(site, site.old_release) as old, guide_subscriber(site, CHECKOUT) as new:
         try:
             java = read_invoices(
                 site.cluster.bootstrap, site.topic("invoices"), len(records), release="0.1.0"
@@ -209,7 +209,12 @@ def test_the_steps_leave_every_invoice_standing_once(site):
     records = sorted(site.read("invoices"), key=lambda record: record["ingested_at"])
     standing = {record["record_id"]: record for record in records}.values()
     assert Counter(record["invoice_id"] for record in standing) == expected
-    assert {each["purpose"] for each in standing if each["carrier"] == "DEMO"} == {"original"}
+    repeats = [each["invoice_id"] for each in standing if each["repeat_of"]]
+    assert Counter(repeats) == invoices_of("b")
+    assert {each["purpose"] for each in standing if each["carrier"] == "DEMO"} == {
+        "original",
+        "copy",
+    }
     assert {each["purpose"] for each in standing if each["invoice_id"] == "U-1001"} == {None}
 
     whole = (d for d in steps.run("tail deliveries").records if d["outcome"] == "published")

@@ -101,6 +101,8 @@ def _show(rows: list[dict[str, Any]], invoice_id: str) -> None:
         show("One record stands.")
     else:
         show(f"{len(same)} records stand, from {files} file(s)." if same else "No record stands.")
+    if repeats := sum(row["standing"] == "repeat" for row in rows):
+        show(f"{repeats} more record(s) only repeat the invoice, and are not payable.")
     for record in (record for record in standing if record["invoice_id"] != invoice_id):
         now = f"the invoice {record['invoice_id']}" if record["invoice_id"] else "without a number"
         show(plain(f"{record['record_id']} was corrected, and is now {now}."))

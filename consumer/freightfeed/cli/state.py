@@ -14,6 +14,7 @@ from freightfeed.clock import iso_time
 from freightfeed.delivery.explaining.wording import counted
 from freightfeed.delivery.state import entries
 from freightfeed.delivery.state.backup import Backup, write_backup
+from freightfeed.delivery.state.receipts import RECEIPTS
 from freightfeed.delivery.state.scratch_table import scratch_table
 from freightfeed.kafka.exporting import export_state
 from freightfeed.kafka.importing import Import
@@ -24,6 +25,7 @@ app = typer.Typer(
 _THINGS = {
     "baseline": entries.BASELINE_KEYS,
     "delivery": (entries.ENTRY,),
+    "receipt page": (RECEIPTS,),
     "watch entry": (entries.WATCHED,),
     "waiting item": ("work", "arrivals"),
 }

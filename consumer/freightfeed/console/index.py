@@ -177,11 +177,12 @@ class Index:
 
 
 def _counts(delivery: Delivery) -> tuple[int, int, int]:
-    """Its invoices, the flagged ones and the unbalanced ones. A withdrawal is no invoice."""
+    """Its invoices, the flagged ones and the unbalanced ones, without withdrawals and repeats."""
     flags, flagged = delivery.flags, delivery.flagged
     if flagged is None:
         flagged = min(sum(flags.values()), delivery.records)
-    return delivery.invoices, flagged - delivery.withdrawn, flags.get(FlagCode.UNBALANCED, 0)
+    invoices = delivery.invoices - delivery.repeats
+    return invoices, flagged - delivery.withdrawn, flags.get(FlagCode.UNBALANCED, 0)
 
 
 def _without_values(delivery: Delivery) -> Delivery:

@@ -19,5 +19,5 @@ def standing_of(record: Invoice, versions: Iterable[Invoice]) -> str:
     """What became of one of a record_id's versions."""
     last = latest(versions)
     if record is last:
-        return "withdrawal" if is_withdrawn(last) else "stands"
+        return "withdrawal" if is_withdrawn(last) else "repeat" if last["repeat_of"] else "stands"
     return "withdrawn" if is_withdrawn(last) and not is_withdrawn(record) else "replaced"

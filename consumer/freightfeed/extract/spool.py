@@ -1,12 +1,12 @@
 """A file's encoded records, set aside until the whole file is known to be good."""
 
 import marshal
-import tempfile
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from tempfile import SpooledTemporaryFile
+from typing import IO, NamedTuple
 
 from freightfeed.errors import PlacedRefusal
 from freightfeed.extract.batch import NUMBER, PLACE, Sink
@@ -73,25 +73,19 @@ class Pieces:
 
     def __init__(self, spool: "Spool") -> None:
         self._spool = spool
-        self._small: list[bytes] = []
-        self._size = 0
-        self._file: Any = None
+        self._file: IO[bytes] | None = None
 
     def append(self, piece: bytes) -> None:
         spool = self._spool
-        self._size += len(piece)
         spool.size += len(piece)
-        if self._size <= MIB:
-            self._small.append(piece)
-            return
+        if self._file is None:
+            self._file = SpooledTemporaryFile(MIB, dir=spool.folder and str(spool.folder))  # noqa: SIM115
         with spool_disk(spool.folder, lambda: spool.stored_size + spool.size):
-            self._file = self._file or tempfile.TemporaryFile(dir=spool.folder)  # noqa: SIM115
             self._file.write(len(piece).to_bytes(8) + piece)
             self._file.flush()
 
     def __iter__(self) -> Iterator[bytes]:
         """Only one iteration may be under way at a time."""
-        yield from self._small
         if self._file:
             with spool_disk(self._spool.folder, lambda: 0):
                 self._file.seek(0)
@@ -99,7 +93,6 @@ class Pieces:
                     yield self._file.read(int.from_bytes(length))
 
     def close(self) -> None:
-        self._small = []
         with suppress(OSError):  # On a full disk, closing tries the failed write again.
             if self._file:
                 self._file.close()

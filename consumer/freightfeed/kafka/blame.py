@@ -3,9 +3,9 @@
 A bug in deciding belongs to the item at hand. A failed transaction may hold many items, so those
 are committed again one at a time, and one that fails alone is at fault.
 
-Refusing is right for a bug that one carrier's files meet, however many of them there are. If carrier
-after carrier meets one, the release is at fault, and the process stops before the backlog drains
-into quarantine.
+Refusing is right for a bug that one carrier's files meet, however many of them there are. If
+carrier after carrier meets one, the release is at fault, and the process stops before the backlog
+drains into quarantine.
 """
 
 from freightfeed.clock import Clock

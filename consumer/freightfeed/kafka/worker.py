@@ -1,10 +1,10 @@
 """The worker owns a work partition and its state, and commits what `delivery` decides.
 
-`open` restores the ledger from the state topic, and migrates it if an earlier release wrote it. Each
-`handle` is then one transaction: the items that are ready are decided in turn, and their writes are
-staged in the ledger. Their records, their events, the staged state and the new position are sent
-together. Only after Kafka has committed them does the ledger commit too. After a failure, `open`
-rolls it back and reads what Kafka has.
+`open` restores the ledger from the state topic, and migrates it if an earlier release wrote it.
+Each `handle` is then one transaction: the items that are ready are decided in turn, and their
+writes are staged in the ledger. Their records, their events, the staged state and the new position
+are sent together. Only after Kafka has committed them does the ledger commit too. After a failure,
+`open` rolls it back and reads what Kafka has.
 """
 
 import threading

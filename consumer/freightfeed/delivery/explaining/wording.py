@@ -51,6 +51,8 @@ def what_happened(entry: Entry) -> str:
         return f"The file was {entry.delivery.outcome}, until another delivery took its place."
     delivery = entry.delivery
     records = counted(delivery.invoices, "invoice")
+    if delivery.repeats:
+        records += f" ({delivery.repeats:,} sent before)"
     if delivery.withdrawn:
         records += f" and {counted(delivery.withdrawn, 'withdrawal')}"
     return _OUTCOMES[delivery.outcome].format(invoices=records)

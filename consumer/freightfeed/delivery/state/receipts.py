@@ -21,7 +21,7 @@ RECEIPTS = "receipts/"
 NUMBER_BYTES = 4
 RECEIPT_BYTES = FINGERPRINT_BYTES + NUMBER_BYTES
 # Together, these keep a page within the smallest message that the state topic may allow.
-RECORDS_PER_PAGE, _LONGEST_INVOICE_ID = 2000, 100
+RECORDS_PER_PAGE, _LONGEST_INVOICE_ID = 2000, 64
 
 
 class Issued(NamedTuple):

@@ -1,4 +1,4 @@
-"""Release 0.1.0, taken from git's history, as processes beside today's."""
+"""An earlier release, taken from git's history, as processes beside today's."""
 
 import io
 import os
@@ -15,31 +15,34 @@ from tests.harness.commands import Result
 from tests.harness.deployment import Deployment, Replica
 from tests.harness.watching import messages
 
-COMMIT = "0fe869c"
+COMMITS = {"0.1.0": "0fe869c", "0.2.0": "9e37899"}
 
 
-def check_out(folder):
+def check_out(version, folder):
     """Skips the test, even in CI, where the checkout has no such history."""
     if programs.missing("git"):
         pytest.skip("needs git on the PATH")
-    command = ["git", "archive", COMMIT, "consumer", "docs", "helm", "registry", "schemas"]
+    commit = COMMITS[version]
+    command = ["git", "archive", commit, "consumer", "docs", "helm", "registry", "schemas"]
     done = subprocess.run(command, cwd=programs.CHECKOUT, capture_output=True)
     if done.returncode:
-        pytest.skip(f"needs release 0.1.0, commit {COMMIT}, which this checkout's history lacks")
+        pytest.skip(
+            f"needs release {version}, commit {commit}, which this checkout's history lacks"
+        )
     with tarfile.open(fileobj=io.BytesIO(done.stdout)) as archive:
         archive.extractall(folder, filter="data")
     return folder
 
 
 class Upgraded(Deployment):
-    """A deployment whose topics 0.1.0 created, with a second storage root that can go away.
+    """A deployment that an earlier release began, with a second storage root that can go away.
 
-    `cli` and `start` are today's, and `old_cli` and `start_old` are 0.1.0's.
+    `cli` and `start` are today's, and `old_cli` and `start_old` are that release's.
     """
 
-    def __init__(self, cluster, folder, first_release):
+    def __init__(self, cluster, folder, old_release):
         super().__init__(cluster, folder)
-        self.first_release = first_release
+        self.old_release = old_release
         self._decoder = Decoder()
         self._mount, self._unmounted = self.folder / "mount", self.folder / "unmounted"
         self._mount.mkdir()
@@ -52,7 +55,7 @@ class Upgraded(Deployment):
 
     @property
     def _old_env(self):
-        return self.env | {"PYTHONPATH": str(self.first_release / "consumer")}
+        return self.env | {"PYTHONPATH": str(self.old_release / "consumer")}
 
     def old_cli(self, *arguments):
         command = [sys.executable, "-m", "freightfeed", *map(str, arguments)]
