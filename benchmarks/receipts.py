@@ -59,8 +59,8 @@ def restore(cluster, scale):
                 f.stat().st_size for f in files if str(deployment.spool) in str(f.readlink())
             )
             print(
-                f"{count:,} receipts, {per_file:,} to a file: ready in {seconds:.1f} s, peak resident "
-                f"{bench.resident_mb('VmHWM'):.0f} MB, {disk / 1e6:.0f} MB on the spool disk"
+                f"{count:,} receipts, {per_file:,} to a file: ready in {seconds:.1f} s, "
+                f"peak resident {bench.resident_mb('VmHWM'):.0f} MB, {disk / 1e6:.0f} MB on the spool disk"
             )
 
 

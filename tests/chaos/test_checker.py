@@ -41,6 +41,26 @@ def test_wrong_invoices_are_found(invoices, kind):
     assert kinds(invoices) == {kind}
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [
+        ((None, True), ("1", False), set()),
+        ((None, True), (None, True), {"paid twice"}),
+        (("2", False), ("1", False), {"unpaid"}),
+        (("2", False), (None, True), {"wrong repeat"}),
+        ((None, True), ("3", False), {"wrong repeat"}),
+    ],
+)
+def test_of_an_invoice_that_was_sent_again_only_the_first_record_is_payable(
+    first, second, expected
+):
+    sent = {name: Sent({"a-0": FIRST.amounts}) for name in "ab"}
+    records = [Invoice("a", *FIRST[1:3], "1", *first), Invoice("b", *FIRST[1:3], "2", *second)]
+    outcomes = [Outcome(name, name, "published", records=1) for name in "ab"]
+    found = check_end(sent, {"a": "a", "b": "b"}, records, outcomes)
+    assert {violation.kind for violation in found} == expected
+
+
 def test_a_repeat_does_not_make_up_for_a_loss():
     assert kinds([FIRST, FIRST]) == {"repeated", "partial file"}
 

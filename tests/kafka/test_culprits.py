@@ -114,12 +114,25 @@ def test_live_traffic_needs_no_marker(bench):
     assert "attempts" not in dict(bench.broker.topics["state"])
 
 
-def test_bugs_in_a_row_stop_the_service_and_a_published_file_ends_the_row(bench):
-    names = [f"A{number}" for number in range(10)]
-    for name in set(names) - {"A4"}:
+def test_any_number_of_bugs_in_one_carriers_files_stops_no_other_carrier(bench):
+    names = [f"A{number}" for number in range(9)]
+    for name in names:
         bench.faults[name].append(KeyError())
     bench.deliver(*names)
-    with pytest.raises(BadRelease, match="5 files in a row"):
+    assert bench.finish(9) == [f"{name}: internal_error" for name in names]
+    bench.deliver("B1")
+    assert bench.finish(10)[-1] == "B1"
+
+
+def test_bugs_of_carriers_in_a_row_stop_the_service_and_a_published_file_ends_the_row(bench):
+    names = ["A1", "B1", "C1", "D1", "A2", "A3", "B2", "C2", "D2"]
+    for name in {*names, "E1"} - {"A2"}:
+        bench.faults[name].append(KeyError())
+    for done, name in enumerate(names, 1):
+        bench.deliver(name)
+        bench.finish(done)
+    bench.deliver("E1")
+    with pytest.raises(BadRelease, match="5 carriers"):
         bench.finish(10)
     assert len(bench.outcomes()) == 9
 

@@ -3,6 +3,7 @@
 import gzip
 import json
 import re
+from itertools import count, islice
 
 import pytest
 
@@ -120,13 +121,17 @@ def test_a_bug_while_committing_quarantines_its_file_and_stops_nothing(deploymen
     assert "text from the file" not in replica.log_file.read_text()
 
 
-def test_a_bug_quarantines_its_file_and_a_run_of_bugs_stops_the_service(deployment):
+def test_a_bug_quarantines_its_file_and_bugs_of_several_carriers_stop_the_service(deployment):
+    names = (f"C{number}" for number in count())
+    carriers = list(islice((name for name in names if partition_of(name, 2) == 0), 6))
+    for carrier in carriers:
+        deployment.add_carrier(carrier)
     replica = deployment.start(FAULTY, max_internal_errors=3)
     bug = deployment.deliver("bug", batch("bug") + faulty.RAISES)
     assert (bug["reason"], bug["detail"][:8]) == ("internal_error", "KeyError")
     assert deployment.deliver("good", batch("good"))["outcome"] == "published"
-    for number in range(6):
-        deployment.announce(f"run{number}", batch(f"run{number}") + faulty.RAISES)
+    for number, carrier in enumerate(carriers):
+        deployment.announce(f"run{number}", batch(f"run{number}") + faulty.RAISES, carrier)
     assert replica.process.wait(60) == 1
     assert "text from the file" not in replica.log_file.read_text()
     for _ in range(3):  # Restarts neither drain the backlog nor count as crashes.
@@ -134,7 +139,8 @@ def test_a_bug_quarantines_its_file_and_a_run_of_bugs_stops_the_service(deployme
     assert len(deployment.read("quarantine")) == 3
 
     deployment.start()
-    assert deployment.outcome("run5")["outcome"] == "published"
+    for number in range(6):
+        deployment.outcome(f"run{number}")
     assert deployment.cli("replay", "--reason", "internal_error").status == 0
     assert len(deployment.invoice_ids()) == 8
 

@@ -107,6 +107,7 @@ def test_a_held_file_that_is_accepted_after_its_invoices_came_again_publishes_re
     held = service.deliver("held", batch("a", 100).replace(b"Class>", b"Other>"), carrier)
     assert held["outcome"] == "held"
     assert service.deliver("again", batch("a", 100), carrier)["outcome"] == "published"
+    service.add_carrier(carrier, "extends: DEMO\nfields: {freight_class: Shipment/(Class | Other)}")
     accepted = service.cli("accept", held["delivery_id"])
     assert "100 repeats" in accepted.out
     assert_each_is_paid_once(records_of(service, carrier), 200)
