@@ -60,7 +60,8 @@ def restore(cluster, scale):
             )
             print(
                 f"{count:,} receipts, {per_file:,} to a file: ready in {seconds:.1f} s, "
-                f"peak resident {bench.resident_mb('VmHWM'):.0f} MB, {disk / 1e6:.0f} MB on the spool disk"
+                f"peak resident {bench.resident_mb('VmHWM'):.0f} MB, "
+                f"{disk / 1e6:.0f} MB on the spool disk"
             )
 
 

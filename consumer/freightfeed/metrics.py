@@ -148,13 +148,18 @@ COUNTED = [
     Counted(
         "quarantined", "Files quarantined, by reason.", ("reason",), Reason, needs_mapping=False
     ),
-    Counted("invoices", "Records published, withdrawals included."),
+    Counted("invoices", "Records published, including repeats and withdrawals."),
     Counted("skipped_records", "Records of published files that `skip_when` left out."),
     Counted(
         "skipped_members",
         "Members of published containers that are no invoice documents, or repeat one.",
     ),
-    Counted("flags", "Flags on published invoices.", ("code",), FlagCode),
+    Counted(
+        "flags",
+        "Flags on published invoices. A repeat counts only under `repeat`.",
+        ("code",),
+        FlagCode,
+    ),
     Counted("shape_changes", "Changes of shape reported.", ("kind",), Kind),
     Counted("file_bytes", "Stored bytes of the files read.", needs_mapping=False),
 ]

@@ -78,7 +78,7 @@ def migrate(
     # These files' records have expired. They get no receipts, but a republish needs their ids.
     for entry in ledger.published_entries():
         delivery = entry.delivery
-        if delivery.records and lacks_receipts(ledger, delivery.delivery_id):
+        if delivery.records and not any(ledger.receipts.pages_of(delivery.delivery_id)):
             _rebuild(delivery.delivery_id, delivery.carrier or "", entry.since, ledger, scratch)
         progress()
     position = ledger.get(entries.POSITION, Position)
