@@ -5,6 +5,8 @@ import os
 import sys
 import time
 
+from confluent_kafka import OFFSET_END, TopicPartition
+
 from freightfeed.kafka.admin import Admin
 from freightfeed.kafka.clients import Clients
 from freightfeed.kafka.topic_reader import read_whole
@@ -33,6 +35,25 @@ def start(deployment, *arguments):
 
 def start_watch(deployment, root, *options):
     return start(deployment, "watch", root, "--interval", 0.1, "--settle", 0, *options)
+
+
+def once(deployment, *options):
+    """The lines of its log."""
+    done = deployment.cli("watch", deployment.inbox, "--once", "--settle", 0, *options)
+    assert done.status == 0, done.err
+    return [json.loads(line) for line in done.err.splitlines()]
+
+
+def states(records):
+    return {record["uri"].rpartition("/")[2]: record["state"] for record in records}
+
+
+def expire(deployment, name):
+    """Delete all that the topic has, as its retention would."""
+    topic = deployment.topic(name)
+    places = [TopicPartition(topic, number, OFFSET_END) for number in range(deployment.partitions)]
+    for answer in deployment.admin.delete_records(places).values():
+        answer.result(60)
 
 
 def messages(deployment, name):

@@ -18,16 +18,9 @@ from tests.harness.broker import Cluster
 from tests.harness.deployment import Deployment, wait_for
 from tests.harness.minio import Minio
 from tests.harness.sftp import SftpServer
-from tests.harness.watching import announced, messages, start_watch, store
+from tests.harness.watching import announced, expire, messages, once, start_watch, states, store
 
 ODD_NAMES = ["a?b=c&d.xml", "#1.xml", "a::b.xml", "a b+é%41.xml"]
-
-
-def once(deployment, *options):
-    """The lines of its log."""
-    done = deployment.cli("watch", deployment.inbox, "--once", "--settle", 0, *options)
-    assert done.status == 0, done.err
-    return [json.loads(line) for line in done.err.splitlines()]
 
 
 def run(deployment, *arguments):
@@ -36,10 +29,6 @@ def run(deployment, *arguments):
     done = subprocess.run(command, env=os.environ | deployment.env, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return [json.loads(line) for line in done.stdout.splitlines()]
-
-
-def states(records):
-    return {record["uri"].rpartition("/")[2]: record["state"] for record in records}
 
 
 def await_invoices(deployment, *names):
@@ -109,8 +98,8 @@ def test_files_that_the_service_has_forgotten_are_not_announced_again(deployment
 
     wait_for(is_forgotten)
     (inbox / "DEMO/a.xml").touch()
-    store(inbox / "DEMO/2026/moved.xml", batch("b"))
-    (inbox / "DEMO/b.xml").unlink()
+    for name in ("arrivals", "deliveries"):
+        expire(deployment, name)
     once(deployment)
     shutil.move(inbox / "DEMO", deployment.folder / "backup")
     once(deployment)
@@ -118,8 +107,7 @@ def test_files_that_the_service_has_forgotten_are_not_announced_again(deployment
     store(inbox / "DEMO/d.xml", batch("d"))
     once(deployment)
     await_invoices(deployment, *"abcd")
-    own = [name for name in announced(deployment) if name != "nudge.xml"]
-    assert own == ["a.xml", "b.xml", "c.xml", "d.xml"]
+    assert announced(deployment) == ["d.xml"]
 
 
 def test_a_dry_run_lists_what_has_no_outcome_whoever_announced_the_rest(deployment):

@@ -5,83 +5,83 @@ import re
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
-from freightfeed.clock import Clock
 from freightfeed.delivery.arrivals.arrival import Arrival
-from freightfeed.delivery.identity import delivery_id
+from freightfeed.delivery.identity import delivery_id, unread_delivery_id
 from freightfeed.delivery.state.entries import Delivery, Entry, Outcome
 from freightfeed.errors import Outage, Reason, Refusal
-from freightfeed.limits import Limits
+from freightfeed.sources.folder import Folder
 from freightfeed.sources.listing import Listed
 from freightfeed.sources.location import Location
-from freightfeed.sources.store import OpenFile
-from freightfeed.watch.contents import Hasher
+from freightfeed.sources.store import OpenFile, changed
 from freightfeed.watch.entries import dump, load
-from freightfeed.watch.history import History
-from freightfeed.watch.memory import Memory
 from freightfeed.watch.outcomes import Outcomes
 from freightfeed.watch.scan import Scan, WatchOptions
 
 ROOT = "file:///inbox/"
-REMEMBER = timedelta(days=90)
+REMEMBER, KEEP = timedelta(days=90), timedelta(days=730)
+MOST_BYTES = 100
 
 
 class Site:
-    """Each scan is a restart: it knows only what was stored. SFTP has no `changed_at`."""
+    """Stands for the folder, the topics and the service. A file's bytes are its one invoice.
+
+    Each scan is a restart: it knows only what was stored. SFTP has no `changed_at`.
+    """
 
     prefix, location = "", Location("file", "/inbox")
+    has_changed = Folder.has_changed
 
     def __init__(self, keeps_change_times):
         self.now = datetime(2026, 1, 1, tzinfo=UTC)
         self.files, self.denied, self.reads = {}, set(), 0
-        self.state, self.arrivals, self.published = {}, [], []
-        self.entries, self.latest, self.outcomes = {}, {}, []
-        self.first_deliveries, self.limits = {}, Limits()
-        self.changes_when_opened = False
+        self.state, self.events, self.routed, self.first_event = {}, [], 0, 0
+        self.known, self.decided, self.receipts, self.payable = {}, [], [], []
+        self.changes_when_opened = self.changes_when_read = False
         self.is_serving, self.crashes_before_storing = True, False
         self._keeps_change_times = keeps_change_times
 
+    @property
+    def announced(self):
+        return [arrival.uri.removeprefix(ROOT) for arrival in self.events]
+
     def wait(self, **time):
         self.now += timedelta(**time)
-        for identity, entry in list(self.entries.items()):
+        for identity, entry in list(self.known.items()):
             if not entry.is_open and entry.since < self.now - REMEMBER:
-                del self.entries[identity]
-        self.outcomes = [d for d in self.outcomes if d.decided_at >= self.now - REMEMBER]
+                del self.known[identity]
+        self.decided = [d for d in self.decided if d.decided_at >= self.now - REMEMBER]
+        self.receipts = [d for d in self.receipts if d.decided_at >= self.now - KEEP]
+
+    def expire_events(self):
+        self.routed = self.first_event = len(self.events)
 
     def put(self, name, content, days_old=0):
         self.wait(seconds=1)
         self.files[name] = (content, self.now - timedelta(days=days_old), self.now)
 
     def move(self, name, to):
+        self.wait(seconds=1)
         self.files[to] = (*self.files.pop(name)[:2], self.now)
 
     def scan(self, pattern=r"^(?P<carrier>[^/]+)/", settle=0, first_scan=None):
-        """The names of the files without an outcome that were not just announced, by state."""
+        """The state of each file that has no outcome and was not just announced."""
         self.wait(seconds=1)
-        memory, outcomes = Memory(), Outcomes()
-        for key, value in self.state.items():
-            memory.put(key, load(key, value))
-        for identity, entry in self.entries.items():
-            outcomes.note_entry(identity, entry)
-        for delivery in (*self.outcomes, *self.latest.values()):
-            outcomes.note(delivery)
-        outcomes.latest |= self.latest
+        self.entries = {key: load(key, value) for key, value in self.state.items()}
+        self.retained = {0: range(self.first_event, len(self.events))}
+        self.outcomes = Outcomes()
+        for delivery in (*self.decided, *(entry.delivery for entry in self.known.values())):
+            self.outcomes.note(delivery)
+        self.outcomes.with_receipts |= {d.delivery_id for d in self.receipts}
         options = WatchOptions(
             carrier=None,
             key_pattern=re.compile(pattern),
             ignore=("*.tmp",),
             settle=timedelta(seconds=settle),
             remember=REMEMBER,
+            keep=KEEP,
+            max_file_bytes=MOST_BYTES,
         )
-        outcomes.known_since |= self.first_deliveries
-        scan = Scan(
-            self,
-            options,
-            History(memory=memory, outcomes=outcomes, now=self.now, remember=REMEMBER),
-            first_scan=first_scan or self.now,
-            hasher=Hasher(self.limits, None, lambda: None),
-            write=self._write,
-            clock=Clock(),
-        )
+        scan = Scan(self, options, self, self.now, first_scan or self.now, lambda: None)
         try:
             scan.run(self._listing())
         finally:
@@ -89,23 +89,23 @@ class Site:
         return {f.uri.removeprefix(ROOT): f.state for f in scan.pending if f.state != "new"}
 
     def submit(self, name, carrier="DEMO"):
-        sha256 = hashlib.sha256(self.files[name][0]).hexdigest()
-        self.arrivals.append(Arrival(uri=ROOT + name, carrier=carrier, sha256=sha256))
+        content = self.files[name][0]
+        sha256 = hashlib.sha256(content).hexdigest()
+        self.announce([Arrival(uri=ROOT + name, carrier=carrier, sha256=sha256, size=len(content))])
         self.serve()
 
     def serve(self):
-        while self.is_serving and self.arrivals:
+        while self.is_serving and self.routed < len(self.events):
             self.wait(seconds=1)
-            self._take_in(self.arrivals.pop(0))
+            self._take_in(self.events[self.routed])
+            self.routed += 1
 
     def discard_all(self):
-        for identity, entry in self.entries.items():
+        for identity, entry in self.known.items():
             if entry.is_open:
                 delivery = entry.delivery.model_copy(update={"outcome": Outcome.DISCARDED})
-                self.entries[identity] = Entry(delivery=delivery, since=self.now)
-                self.outcomes.append(delivery)
-                if self.latest[delivery.carrier].delivery_id == identity:
-                    self.latest[delivery.carrier] = delivery
+                self.known[identity] = Entry(delivery=delivery, since=self.now)
+                self.decided.append(delivery)
 
     def uri_of(self, file):
         return ROOT + file.name
@@ -116,7 +116,25 @@ class Site:
             raise Refusal(Reason.UNREADABLE, "Permission denied")
         self.reads += 1
         stamp = file.stamp + "+" * self.changes_when_opened
-        yield OpenFile(blocks=iter([self.files[file.name][0]]), size=file.size, stamp=stamp)
+        yield OpenFile(blocks=self._blocks(file), size=file.size, stamp=stamp)
+
+    def announce(self, arrivals):
+        self.events += arrivals
+        return [(0, offset) for offset in range(len(self.events) - len(arrivals), len(self.events))]
+
+    def store(self, values, *, delete=False):
+        if self.crashes_before_storing:
+            self.crashes_before_storing = False
+            raise Outage("broker", "it takes no messages")
+        for value in values:
+            self.state.pop(value.key, None)
+            self.state |= {} if delete else {value.key: dump(value)}
+
+    def _blocks(self, file):
+        yield self.files[file.name][0]
+        if self.changes_when_read:
+            self.changes_when_opened = True
+            raise changed()
 
     def _listing(self):
         closed = tuple(name for name in self.denied if name.endswith("/"))
@@ -129,29 +147,20 @@ class Site:
                 listing.append(Listed(name=name, size=len(content), stamp=stamp, **times))
         return listing
 
-    def _write(self, arrivals, changes):
-        self.arrivals += arrivals
-        if self.crashes_before_storing:
-            self.crashes_before_storing = False
-            raise Outage("broker", "it takes no messages")
-        for value, delete in changes:
-            self.state.pop(value.key, None)
-            self.state |= {} if delete else {value.key: dump(value)}
-
     def _take_in(self, arrival):
         content = self.files.get(arrival.uri.removeprefix(ROOT), [None])[0]
         is_read = content is not None and hashlib.sha256(content).hexdigest() == arrival.sha256
-        whole = (e.delivery for e in self.entries.values() if e.delivery.was_whole)
-        known = {(delivery.carrier, delivery.sha256) for delivery in whole}
-        if (arrival.carrier, arrival.sha256) in known:
+        is_read = is_read and len(content) <= MOST_BYTES
+        whole = (e.delivery for e in self.known.values() if e.delivery.was_whole)
+        if is_read and (arrival.carrier, arrival.sha256) in {(d.carrier, d.sha256) for d in whole}:
             facts = {"outcome": "duplicate"}
         elif is_read and arrival.carrier.isupper() and not content.startswith(b"bad"):
-            facts = {"outcome": "published", "mapping_version": "1", "records": len(content)}
-            self.published.append(content)
+            facts = {"outcome": "published", "mapping_version": "1"}
         else:
             facts = {"outcome": "quarantined"}
+        identity = delivery_id(arrival.carrier, arrival.uri, arrival.sha256)
         delivery = Delivery(
-            delivery_id=delivery_id(arrival.carrier, arrival.uri, arrival.sha256),
+            delivery_id=identity if is_read else unread_delivery_id(arrival, arrival.uri),
             carrier=arrival.carrier,
             audit_trace_id="t",
             arrival=arrival,
@@ -163,8 +172,15 @@ class Site:
             decided_at=self.now,
             **facts,
         )
-        self.outcomes.append(delivery)
-        self.first_deliveries.setdefault(arrival.carrier, self.now)
+        self.decided.append(delivery)
         if delivery.outcome != "duplicate":
-            self.entries[delivery.delivery_id] = Entry(delivery=delivery, since=self.now)
-            self.latest[arrival.carrier] = delivery
+            self.known[delivery.delivery_id] = Entry(delivery=delivery, since=self.now)
+        if delivery.outcome == "published":
+            self.receipts.append(delivery)
+            first = next(
+                d
+                for d in self.receipts
+                if (d.carrier, d.sha256) == (arrival.carrier, arrival.sha256)
+            )
+            if first.delivery_id == delivery.delivery_id:
+                self.payable.append(content)

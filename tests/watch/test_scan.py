@@ -3,39 +3,45 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from freightfeed.errors import Outage
-from tests.watch.simulated import Site
+from tests.watch.simulated import MOST_BYTES, Site
 
 
 @pytest.fixture
 def watched(site):
-    """a.xml was announced by watch, and the service has long forgotten it."""
+    """Watch announced a.xml and z.xml, and the service has forgotten even their receipts."""
     for name in "az":
         site.put(f"DEMO/{name}.xml", name.encode())
         site.scan()
     site.scan()
-    site.wait(days=200)
+    site.wait(days=1000)
+    site.expire_events()
     site.scan()
-    assert site.published == [b"a", b"z"]
-    site.published.clear()
+    assert site.payable == [b"a", b"z"]
+    site.payable.clear()
     return site
 
 
 @pytest.fixture
 def inherited(site):
-    """A gateway announced a.xml long ago, and watch has never run."""
+    """A gateway announced a.xml and z.xml as long ago, and watch has never run."""
     for name in "az":
         site.put(f"DEMO/{name}.xml", name.encode())
         site.submit(f"DEMO/{name}.xml")
-    site.wait(days=200)
-    site.published.clear()
+    site.wait(days=1000)
+    site.payable.clear()
     return site
+
+
+def pass_years(site):
+    for _ in range(3):
+        site.scan()
+        site.wait(days=500)
+        site.expire_events()
 
 
 def away_and_back(site):
     files, site.files = site.files, {}
-    for _ in range(3):
-        site.scan()
-        site.wait(days=100)
+    pass_years(site)
     site.files = files
 
 
@@ -66,42 +72,44 @@ DISTURBANCES = {
 
 @pytest.mark.parametrize("history", ["watched", "inherited"])
 @pytest.mark.parametrize("disturbance", DISTURBANCES)
-def test_a_file_that_the_service_has_forgotten_is_not_published_again(
+def test_a_file_that_the_service_has_forgotten_is_not_announced_again(
     history, disturbance, site, request
 ):
     request.getfixturevalue(history)
     site.scan()
     DISTURBANCES[disturbance](site)
-    for _ in range(3):
-        site.scan()
-        site.wait(days=100)
-    assert site.published == []
+    pass_years(site)
+    assert (len(site.events), site.payable) == (2 + (disturbance == "overwrite"), [])
 
 
-def test_old_files_wait_for_a_person_at_the_first_start_and_recent_ones_do_not(inherited):
-    inherited.put("DEMO/recent.xml", b"recent", days_old=80)
-    assert inherited.scan() == {"DEMO/a.xml": "too_old"}
-    assert inherited.published == [b"recent"]
-    inherited.submit("DEMO/a.xml")
-    assert inherited.scan() == {}
-
-
-def test_a_recent_duplicate_of_a_forgotten_file_is_not_new(site):
-    for name in "az":
+def test_a_new_name_is_announced_while_receipts_last_and_shown_to_a_person_later(site):
+    for name in "ab":
         site.put(f"DEMO/{name}.xml", name.encode())
-        site.submit(f"DEMO/{name}.xml")
-    site.wait(days=89)
-    site.files.clear()
-    site.put("DEMO/again.xml", b"a")
-    site.submit("DEMO/again.xml")
-    site.wait(days=2)
-    assert (site.scan(), site.published) == ({}, [b"a", b"z"])
+    site.scan()
+    site.wait(days=700)
+    site.move("DEMO/a.xml", "DEMO/2026/a.xml")
+    assert site.scan() == {}
+    site.wait(days=100)
+    site.move("DEMO/b.xml", "DEMO/2026/b.xml")
+    assert site.scan() == {"DEMO/2026/b.xml": "too_old"}
+    assert (site.announced[2:], site.payable) == (["DEMO/2026/a.xml"], [b"a", b"b"])
+
+
+def test_old_files_wait_for_a_person_from_the_first_scan_on_and_recent_ones_do_not(site):
+    for name in "ab":
+        site.put(f"DEMO/{name}.xml", name.encode(), days_old=100)
+    site.put("DEMO/recent.xml", b"recent", days_old=80)
+    old = {"DEMO/a.xml": "too_old", "DEMO/b.xml": "too_old"}
+    assert (site.scan(), site.scan(), site.payable) == (old, old, [b"recent"])
+    site.submit("DEMO/a.xml")
+    site.put("DEMO/b.xml", b"new bytes under an old name")
+    assert (site.scan(), site.announced[1:]) == ({}, list(old))
 
 
 @pytest.mark.parametrize("hindrance", ["mount", "pattern", "file", "folder", "unsettled", "crash"])
-def test_old_files_that_the_first_scan_could_not_take_in_are_still_old(hindrance, inherited):
-    site = inherited
-    site.move("DEMO/a.xml", "DEMO/old/a.xml")
+def test_old_files_that_the_first_scan_could_not_take_in_are_still_old(hindrance, site):
+    site.put("DEMO/old/a.xml", b"a", days_old=100)
+    site.put("DEMO/z.xml", b"z")
     files = site.files
     site.files = {} if hindrance == "mount" else files
     site.denied = {"file": {"DEMO/old/a.xml"}, "folder": {"DEMO/old/"}}.get(hindrance, set())
@@ -113,88 +121,114 @@ def test_old_files_that_the_first_scan_could_not_take_in_are_still_old(hindrance
         pattern = "(?P<carrier>none)" if hindrance == "pattern" else "^(?P<carrier>[^/]+)/"
         site.scan(pattern, settle=10**9 * (hindrance == "unsettled"))
     site.files, site.denied = files, set()
-    assert (site.scan(), site.published) == ({"DEMO/old/a.xml": "too_old"}, [])
+    assert (site.scan(), site.payable) == ({"DEMO/old/a.xml": "too_old"}, [b"z"])
 
 
-@pytest.mark.parametrize("history", ["watched", "inherited", "site"])
 @pytest.mark.parametrize("settle", [0, 30])
-def test_a_new_upload_that_keeps_an_old_time_is_published(history, settle, site, request):
-    request.getfixturevalue(history)
-    started = site.now
+def test_a_new_upload_that_keeps_an_old_time_is_published(settle, watched):
+    started = watched.now
+    watched.put("DEMO/new.xml", b"new", days_old=4000)
+    for _ in range(2):
+        watched.scan(settle=settle, first_scan=started)
+        watched.wait(seconds=30)
+    assert watched.payable == [b"new"]
+    assert watched.events[-1].arrived_at > started
+
+
+def test_in_a_root_that_was_empty_only_a_change_time_shows_that_such_an_upload_is_new(site):
     site.scan()
     site.put("DEMO/new.xml", b"new", days_old=400)
-    for _ in range(2):
-        site.scan(settle=settle, first_scan=started)
-        site.wait(seconds=30)
-    assert site.published == [b"new"]
+    has_change_time = site._listing()[0].changed_at
+    assert site.scan() == ({} if has_change_time else {"DEMO/new.xml": "too_old"})
 
 
-def test_files_from_a_long_downtime_are_published_in_their_order(watched):
-    for name in ("c", "b"):
+def test_files_from_a_long_downtime_are_announced_in_order_unless_others_delivered_them(watched):
+    for name in "dcb":
         watched.put(f"DEMO/{name}.xml", name.encode())
+        if name == "c":
+            watched.submit("DEMO/c.xml")
         watched.wait(days=150)
-    assert (watched.scan(), watched.published) == ({}, [b"c", b"b"])
-
-
-def test_files_that_others_may_have_announced_in_a_long_downtime_wait_for_a_person(watched):
-    for name in ("b", "c"):
-        watched.put(f"DEMO/{name}.xml", name.encode())
-        watched.submit(f"DEMO/{name}.xml")
-    watched.wait(days=150)
-    assert (watched.scan(), watched.published) == ({"DEMO/b.xml": "too_old"}, [b"b", b"c"])
+    assert (watched.scan(), watched.payable) == ({}, [b"c", b"d", b"b"])
 
 
 @pytest.mark.parametrize("days_down", [0, 150])
 def test_a_crash_between_announcing_and_remembering_repeats_nothing(days_down, watched):
-    for name in ("b", "c"):
-        watched.put(f"DEMO/{name}.xml", name.encode())
+    watched.put("DEMO/b.xml", b"b")
     watched.crashes_before_storing = True
     with pytest.raises(Outage):
         watched.scan()
     watched.wait(days=days_down)
-    watched.scan()
-    assert watched.published == [b"b", b"c"]
+    assert (watched.scan(), watched.announced[2:]) == ({}, ["DEMO/b.xml"])
 
 
-def test_a_file_renamed_before_the_service_reads_it_is_announced_again(site):
+def test_a_waiting_event_is_left_alone_and_an_expired_one_is_sent_again_once(site):
     site.is_serving = False
     site.put("DEMO/a.xml", b"a")
-    site.scan()
-    site.move("DEMO/a.xml", "DEMO/b.xml")
-    assert (site.scan(), len(site.arrivals)) == ({"DEMO/b.xml": "announced"}, 1)
+    for events in (1, 2):
+        site.scan()
+        site.wait(days=200)
+        assert (site.scan(), len(site.events)) == ({"DEMO/a.xml": "announced"}, events)
+        site.expire_events()
     site.is_serving = True
-    site.serve()
-    site.scan()
-    assert site.published == [b"a"]
+    assert (site.scan(), site.scan(), site.payable) == ({}, {}, [b"a"])
 
 
-@pytest.mark.parametrize(("days", "outcomes"), [(1, ["duplicate"]), (60, [])])
-def test_a_copy_is_announced_only_while_it_is_sure_to_be_a_duplicate(days, outcomes, site):
+@pytest.mark.parametrize(("days", "left"), [(400, {}), (800, {"DEMO/a.xml": "too_old"})])
+def test_an_outcome_that_expired_before_watch_saw_it_is_no_lost_event(days, left, site):
     site.put("DEMO/a.xml", b"a")
     site.scan()
     site.wait(days=days)
-    site.put("DEMO/b.xml", b"a")
-    assert (site.scan(), site.scan()) == ({}, {})
-    assert [delivery.outcome for delivery in site.outcomes[1:]] == outcomes
+    site.expire_events()
+    assert (site.scan(), len(site.events)) == (left, 1)
 
 
-def test_the_same_file_without_invoices_is_announced_each_time(site):
-    for day in range(0, 200, 10):
+@pytest.mark.parametrize("name", ["DEMO/a.xml", "DEMO/b.xml"])
+@pytest.mark.parametrize("scans_meanwhile", [0, 2])
+def test_a_file_that_the_service_missed_is_announced_when_it_is_back(name, scans_meanwhile, site):
+    site.is_serving = False
+    site.put("DEMO/a.xml", b"a")
+    site.scan()
+    del site.files["DEMO/a.xml"]
+    site.is_serving = True
+    site.serve()
+    for _ in range(scans_meanwhile):
+        site.scan()
+    site.discard_all()
+    site.put(name, b"a")
+    assert (site.scan(), site.scan(), site.payable) == ({}, {}, [b"a"])
+
+
+def test_the_same_file_without_invoices_is_announced_under_each_new_name(site):
+    for day in range(0, 2000, 50):
         site.put(f"DEMO/{day}.xml", b"")
         site.scan()
-        site.wait(days=10)
-        assert site.outcomes[-1].uri.endswith(f"/{day}.xml")
+        site.wait(days=50)
+    assert site.announced == list(site.files)
 
 
-def test_a_quarantined_file_is_left_alone_but_may_be_sent_again(site):
+@pytest.mark.parametrize("announcer", ["watch", "gateway"])
+def test_a_quarantined_file_is_announced_again_only_under_another_name(announcer, site):
     site.put("DEMO/a.xml", b"bad")
-    assert (site.scan(), site.scan(), len(site.outcomes)) == ({}, {}, 1)
-    site.discard_all()
+    site.submit("DEMO/a.xml") if announcer == "gateway" else site.scan()
+    for days in (1, 1, 1000):
+        site.wait(days=days)
+        site.put("DEMO/a.xml", b"bad")
+        assert (site.scan(), len(site.events)) == ({}, 1)
+        site.discard_all()
     site.put("DEMO/b.xml", b"bad")
-    site.scan()
-    assert site.outcomes[-1].uri.endswith("/b.xml")
-    site.wait(days=200)
-    assert site.scan() == {}
+    assert (site.scan(), site.announced) == ({}, ["DEMO/a.xml", "DEMO/b.xml"])
+
+
+@pytest.mark.parametrize("announcer", ["watch", "gateway"])
+def test_a_file_that_is_too_large_is_announced_unread_once_for_each_upload(announcer):
+    site = Site(keeps_change_times=True)
+    site.put("DEMO/large.xml", b"a" * (MOST_BYTES + 1))
+    site.submit("DEMO/large.xml") if announcer == "gateway" else site.scan()
+    pass_years(site)
+    assert (site.scan(), len(site.events)) == ({}, 1)
+    site.put("DEMO/large.xml", b"b" * (MOST_BYTES + 1))
+    pass_years(site)
+    assert (site.scan(), len(site.events), site.reads) == ({}, 2, 0)
 
 
 def test_a_file_without_a_carrier_is_shown_until_it_is_moved_or_submitted(site):
@@ -203,14 +237,27 @@ def test_a_file_without_a_carrier_is_shown_until_it_is_moved_or_submitted(site):
     assert site.scan() == {"a.xml": "no_carrier", "b.xml": "no_carrier"}
     site.move("a.xml", "DEMO/a.xml")
     site.submit("b.xml")
-    assert (site.scan(), site.published) == ({}, [b"b.xml", b"a.xml"])
+    assert (site.scan(), site.payable) == ({}, [b"b.xml", b"a.xml"])
 
 
 def test_a_file_is_announced_again_once_the_pattern_finds_its_true_carrier(site):
     site.put("in/DEMO/a.xml", b"a")
     site.scan()
-    site.scan("^in/(?P<carrier>[^/]+)/")
-    assert site.published == [b"a"]
+    for _ in range(3):
+        site.scan("^in/(?P<carrier>[^/]+)/")
+    assert (len(site.events), site.payable) == (2, [b"a"])
+
+
+@pytest.mark.parametrize("is_serving", [True, False])
+def test_another_pattern_does_not_publish_a_file_for_a_second_carrier(is_serving, site):
+    site.is_serving = is_serving
+    site.put("DEMO/ACME/a.xml", b"a")
+    site.scan()
+    for _ in range(3):
+        site.scan("^DEMO/(?P<carrier>[^/]+)/")
+        site.is_serving = True
+        site.put("DEMO/ACME/a.xml", b"a")
+    assert len(site.events) == 1
 
 
 def test_a_file_is_announced_only_once_it_has_stopped_changing(site):
@@ -221,7 +268,7 @@ def test_a_file_is_announced_only_once_it_has_stopped_changing(site):
         assert site.scan(settle=30, first_scan=started) == {"DEMO/a.xml": "settling"}
         site.wait(seconds=20)
     site.wait(seconds=10)
-    assert (site.scan(settle=30, first_scan=started), site.published) == ({}, [b"aaaa"])
+    assert (site.scan(settle=30, first_scan=started), site.payable) == ({}, [b"aaaa"])
 
 
 def test_single_runs_take_what_is_plainly_settled_at_once_and_the_rest_next_time(site):
@@ -229,10 +276,18 @@ def test_single_runs_take_what_is_plainly_settled_at_once_and_the_rest_next_time
     site.put("DEMO/future.xml", b"future", days_old=-5)
     site.put("DEMO/fresh.xml", b"fresh")
     site.scan(settle=30)
-    assert site.published == [b"quiet"]
+    assert site.payable == [b"quiet"]
     site.wait(seconds=60)
     site.scan(settle=30)
-    assert site.published == [b"quiet", b"fresh", b"future"]
+    assert site.payable == [b"quiet", b"fresh", b"future"]
+    assert len(site.state) == 1 + len(site.files)
+
+
+@pytest.mark.parametrize("moment", ["changes_when_opened", "changes_when_read"])
+def test_a_file_that_changes_after_the_listing_is_left_for_later(moment, site):
+    site.put("DEMO/a.xml", b"a")
+    setattr(site, moment, True)
+    assert (site.scan(), site.events) == ({"DEMO/a.xml": "settling"}, [])
 
 
 def test_an_unchanged_file_is_read_once(inherited):
@@ -243,58 +298,45 @@ def test_an_unchanged_file_is_read_once(inherited):
     assert inherited.reads == len(inherited.files)
 
 
-def test_files_long_gone_are_forgotten_but_an_old_backup_of_them_waits_for_a_person(site):
-    sizes, backup = [], {}
-    for number in range(60):
+def test_a_file_is_forgotten_once_it_has_been_gone_for_as_long_as_receipts_last(site):
+    sizes = []
+    for number in range(40):
         site.files.clear()
         site.put(f"DEMO/{number}.xml", b"%d" % number)
-        backup |= site.files if number < 2 else {}
         site.scan()
-        site.wait(days=10)
-        sizes.append(sum(not key.startswith("watched/gone/") for key in site.state))
-    assert max(sizes[30:]) == max(sizes[:30]) < 20
+        site.wait(days=100)
+        sizes.append(len(site.state))
+    assert sizes[10:] == [10] * 30  # The root, the stored file, and eight that have gone.
+
+
+@pytest.mark.parametrize("is_denied", [False, True])
+def test_files_out_of_sight_are_not_forgotten(watched, is_denied):
+    watched.put("DEMO/sub/b.xml", b"b")
+    watched.put("ACME/c.xml", b"c")
+    watched.scan()
+    watched.scan()
+    files = watched.files
+    others = {"ACME/c.xml": files["ACME/c.xml"]}
+    watched.files, watched.denied = (files, {"DEMO/sub/"}) if is_denied else (others, set())
+    pass_years(watched)
+    watched.files, watched.denied, reads = files, set(), watched.reads
+    assert (watched.scan(), watched.reads) == ({}, reads)
+
+
+def test_a_file_that_was_ignored_is_announced_once_the_patterns_let_it_through(site):
+    site.put("DEMO/a.ready", b"bad")
+    site.submit("DEMO/a.ready")
+    site.decided, site.known = [site.decided[0].model_copy(update={"outcome": "ignored"})], {}
     site.scan()
-    site.files |= {name: (content, time, site.now) for name, (content, time, _) in backup.items()}
-    assert site.scan() == dict.fromkeys(backup, "too_old")
-    assert len(site.published) == 60
+    assert len(site.events) == 2
 
 
-def test_so_does_one_that_comes_back_with_a_new_time(watched):
-    del watched.files["DEMO/a.xml"]
-    for _ in range(2):
-        watched.scan()
-        watched.wait(days=100)
-    watched.put("DEMO/restored.xml", b"a")
-    watched.put("DEMO/new.xml", b"new")
-    assert (watched.scan(), watched.published) == ({"DEMO/restored.xml": "too_old"}, [b"new"])
-
-
-def test_an_inherited_inbox_that_was_copied_without_its_times_waits_for_a_person(inherited):
-    for name, (content, *_) in list(inherited.files.items()):
-        inherited.put(name, content)
-    assert inherited.scan() == {"DEMO/a.xml": "too_old"}
-    inherited.put("DEMO/new.xml", b"new")
-    inherited.scan()
-    assert inherited.published == [b"new"]
-
-
-def test_not_while_the_service_is_too_young_to_have_forgotten_anything(site):
-    site.put("DEMO/a.xml", b"a")
-    site.submit("DEMO/a.xml")
-    for name in "ab":
-        site.put(f"DEMO/{name}.xml", name.encode())
-    assert (site.scan(), site.published) == ({}, [b"a", b"b"])
-
-
-STEPS = st.tuples(
-    st.sampled_from(["upload", "touch", "copy", "move", "submit", "wait", "scan", "crash", "lag"]),
-    st.integers(0, 200),
-)
+KINDS = ["upload", "touch", "copy", "move", "submit", "wait", "scan", "crash", "lag", "expire"]
 
 
 @settings(derandomize=True, deadline=None, max_examples=300)
-@given(st.booleans(), st.lists(STEPS, max_size=25))
-def test_whatever_happens_each_file_is_published_once_or_shown_to_a_person(has_ctime, steps):
+@given(st.booleans(), st.lists(st.tuples(st.sampled_from(KINDS), st.integers(0, 120)), max_size=25))
+def test_whatever_happens_each_invoice_is_payable_once_or_shown_to_a_person(has_ctime, steps):
     site = Site(has_ctime)
     site.scan()
     for index, (step, number) in enumerate(steps):
@@ -303,13 +345,14 @@ def test_whatever_happens_each_file_is_published_once_or_shown_to_a_person(has_c
             site.put(new, b"%d" % index, days_old=number * (number % 2))
             if step == "submit":
                 site.submit(new)
-                site.scan()
         elif step in ("touch", "copy"):
             site.put(name if step == "touch" else new, site.files[name][0])
         elif step == "move":
             site.move(name, new)
         elif step == "wait":
             site.wait(days=number if site.is_serving else 1)
+        elif step == "expire":
+            site.expire_events()
         elif step == "lag":
             site.is_serving = not site.is_serving
             site.serve()
@@ -322,80 +365,6 @@ def test_whatever_happens_each_file_is_published_once_or_shown_to_a_person(has_c
             site.crashes_before_storing = False
     site.is_serving = True
     site.scan()
-    shown = {site.files[name][0] for name in site.scan()}
-    assert len(site.published) == len(set(site.published))
-    assert {content for content, *_ in site.files.values()} <= shown | set(site.published)
-
-
-def test_a_discarded_file_is_not_announced_again_when_it_is_touched(site):
-    site.put("DEMO/a.xml", b"bad")
-    site.scan()
-    site.discard_all()
-    site.is_serving = False
-    for days in (1, 200):
-        site.wait(days=days)
-        site.put("DEMO/a.xml", b"bad")
-        site.scan()
-    assert site.arrivals == []
-
-
-def test_a_whole_file_that_follows_its_own_stalled_upload_is_announced_once(site):
-    for content in (b"a", b"bad", b"a", b"a"):
-        site.put("DEMO/a.xml", content)
-        site.scan()
-    assert [d.outcome for d in site.outcomes] == ["published", "quarantined", "duplicate"]
-
-
-def test_a_file_that_was_ignored_is_announced_once_the_patterns_let_it_through(site):
-    site.put("DEMO/a.ready", b"bad")
-    site.submit("DEMO/a.ready")
-    site.outcomes = [site.outcomes[0].model_copy(update={"outcome": "ignored"})]
-    site.entries, site.latest, site.is_serving = {}, {}, False
-    site.scan()
-    assert len(site.arrivals) == 1
-
-
-def test_a_file_that_changes_between_the_listing_and_the_read_is_left_for_later(site):
-    site.put("DEMO/a.xml", b"a")
-    site.changes_when_opened = True
-    assert (site.scan(), site.published) == ({"DEMO/a.xml": "settling"}, [])
-
-
-def test_an_unknown_file_from_among_the_forgotten_ones_waits_for_a_person(watched):
-    _, time, _ = watched.files.pop("DEMO/a.xml")
-    for _ in range(2):
-        watched.scan()
-        watched.wait(days=100)
-    watched.files["DEMO/b.xml"] = (b"b", time, watched.now)
-    assert watched.scan() == {"DEMO/b.xml": "too_old"}
-
-
-@pytest.mark.parametrize("is_denied", [False, True])
-def test_files_out_of_sight_are_not_forgotten(watched, is_denied):
-    watched.move("DEMO/a.xml", "DEMO/sub/a.xml")
-    watched.scan()
-    files = watched.files
-    watched.files, watched.denied = (files, {"DEMO/sub/"}) if is_denied else ({}, set())
-    for _ in range(3):
-        watched.scan()
-        watched.wait(days=100)
-    watched.files, watched.denied, reads = files, set(), watched.reads
-    assert (watched.scan(), watched.reads) == ({}, reads)
-
-
-def test_what_someone_else_had_quarantined_is_not_announced_again(site):
-    site.put("DEMO/a.xml", b"bad")
-    site.submit("DEMO/a.xml")
-    assert (site.scan(), len(site.outcomes)) == ({}, 1)
-
-
-def test_a_touched_file_whose_quarantine_the_service_has_forgotten_stays_refused(site):
-    site.put("DEMO/a.xml", b"bad")
-    site.scan()
-    site.scan()
-    site.discard_all()
-    site.put("DEMO/b.xml", b"b")
-    site.scan()
-    site.wait(days=200)
-    site.put("DEMO/a.xml", b"bad")
-    assert (site.scan(), site.outcomes) == ({}, [])
+    shown = {site.files[name][0] for name, state in site.scan().items() if state == "too_old"}
+    assert len(site.payable) == len(set(site.payable))
+    assert {content for content, *_ in site.files.values()} <= shown | set(site.payable)

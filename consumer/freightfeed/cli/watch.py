@@ -30,10 +30,11 @@ from freightfeed.watch.scan import PendingFile, WatchOptions
 from freightfeed.watch.watcher import ADVICE, Watcher
 
 _DAY = 86_400
+_CENTURY = 36_500  # In days. A much longer time would not fit a date.
 _STOP_SECONDS = 10
 _MEANINGS = ADVICE | {
     "new": "`freightfeed watch` would announce it",
-    "announced": "the service has yet to get to it, or to a copy",
+    "announced": "the service has yet to get to it",
     "settling": "it changed while it was read",
     "unreadable": "DETAIL says why",
 }
@@ -102,7 +103,9 @@ def watch(
         key_pattern=settings.key_pattern,
         ignore=settings.ignore,
         settle=timedelta(seconds=0 if dry_run else settle),
-        remember=timedelta(days=min(settings.remember_days, 36_500)),
+        remember=timedelta(days=min(settings.remember_days, _CENTURY)),
+        keep=timedelta(days=min(max(settings.receipt_days, settings.remember_days), _CENTURY)),
+        max_file_bytes=settings.max_file_bytes,
     )
     folder = Folder(root)
     watcher = Watcher(folder, options, Admin(Clients(settings)), Clock(), dry_run=dry_run)

@@ -67,6 +67,14 @@ class Folder:
             reason = error.reason if isinstance(error, Refusal) else Reason.UNREADABLE
             raise Refusal(reason, error.detail) from None
 
+    def has_changed(self, file: Listed) -> bool:
+        """Whether it is known to have been rewritten or removed since it was listed."""
+        try:
+            with self.open(file) as stored:
+                return stored.stamp != file.stamp
+        except Refusal as refusal:
+            return refusal.reason == Reason.NOT_FOUND
+
     def _locate(self) -> Location:
         try:
             return locate(self._spelling, relative=True)

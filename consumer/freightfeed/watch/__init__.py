@@ -1,15 +1,10 @@
 """`freightfeed watch`: a gateway for a folder or a bucket that has none.
 
-The service forgets a delivery after FREIGHTFEED_REMEMBER_DAYS, but a file may lie in its folder for
-years, be touched, renamed or zipped there, or come back from a backup. So watch keeps its own
-memory of files' hashes on the state topic, and announces only what cannot have been published.
+It announces a file that has stopped changing and has had no outcome with these bytes under this
+name. Whether the file's invoices are new is for the service to say, which has their receipts.
 
-`watcher` runs one `scan` after another. Before each, `topics` reads from Kafka what watch has
-stored (`entries`, indexed in `memory`) and what the service has decided (`outcomes`); `history`
-answers questions from the two. The scan lists the root and hashes each new file (`contents`).
-`verdicts` then says whether to announce it, asking `ages` whether it may have been published and
-forgotten, and `overlaps` whether it holds a published file.
-
-A file is announced first and remembered afterwards. A crash or a second watcher can therefore only
-repeat an announcement, which the service still knows for a duplicate.
+A file may lie in its folder for longer than the service remembers, so watch keeps its own `entries`
+on the state topic. `watcher` runs one `scan` after another. Before each, `topics` reads those
+entries and the service's `outcomes`. A file is announced first and remembered afterwards, so a
+crash or a second watcher can only repeat an announcement, which then gets a `duplicate`.
 """

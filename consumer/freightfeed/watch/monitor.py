@@ -1,6 +1,6 @@
 """A watcher's metrics and health. Labels never hold a file's name or a carrier's id."""
 
-from typing import get_args
+from typing import Literal, get_args
 
 from prometheus_client import (
     CollectorRegistry,
@@ -12,7 +12,8 @@ from prometheus_client import (
 
 from freightfeed.clock import Clock
 from freightfeed.errors import Dependency
-from freightfeed.watch.scan import NeedsPerson
+
+NeedsPerson = Literal["no_carrier", "too_old", "unreadable"]
 
 
 class Monitor:

@@ -3,93 +3,48 @@
 from datetime import datetime
 
 from freightfeed.delivery.identity import delivery_id
-from freightfeed.delivery.state.entries import Delivery, Entry, Outcome
+from freightfeed.delivery.state.entries import Delivery, Outcome
 from freightfeed.sources.store import bare_etag
-
-Content = tuple[str, str]
-"""A carrier and a SHA-256."""
+from freightfeed.watch.entries import Status, WatchedFile
 
 
 class Outcomes:
-    """Bytes are *taken* once they are published, held or a duplicate, and *refused* otherwise.
-
-    Outcomes may be noted in any order, and more than once.
-    """
+    """They may be noted in any order, and more than once."""
 
     def __init__(self) -> None:
-        self.latest: dict[str, Delivery] = {}
-        """Each carrier's, which the service never forgets."""
-        self.known_since: dict[str, datetime] = {}
-        """By carrier, the earliest sign of a delivery."""
-        self._taken: dict[str, tuple[tuple[str, str], ...]] = {}
-        """By SHA-256, the carriers and URIs under which those bytes were taken."""
-        self._refused: dict[tuple[str, str], set[str]] = {}
-        """By URI and SHA-256 or ETag, the carriers under which it had another outcome."""
-        self._hashes: dict[tuple[str, str], str] = {}
-        """By URI and ETag."""
-        self._discarded_unread: set[str] = set()
-        """The ids of those discarded from quarantine, whose bytes may come again and be welcome."""
-        self._without_invoices: set[Content] = set()
-        self._closed_at: dict[Content, datetime | None] = {}
-        """The whole files that the service still knows. None for one that is held."""
-        self._content_of: dict[str, Content] = {}
-        """The same, by delivery id."""
+        self.with_receipts: set[str] = set()
+        """The ids of published deliveries, which receipts name long after their outcomes expire."""
+        self.hashes: dict[tuple[str, str | None], str] = {}
+        """By URI and ETag, the SHA-256 of the objects that the service has read."""
+        self._delivered: set[tuple[str, str]] = set()
+        """URI and SHA-256. A file that one carrier has delivered is not announced for another."""
+        self._refused: set[tuple[str, str, str]] = set()
+        """Carrier, URI and SHA-256."""
+        self._unread: dict[tuple[str, str, str], datetime] = {}
+        """By carrier, URI and the announced SHA-256 or size, the time of the latest outcome."""
 
     def note(self, delivery: Delivery) -> None:
-        carrier, uri, sha256 = delivery.carrier, delivery.uri, delivery.sha256
+        arrival, uri, sha256 = delivery.arrival, delivery.uri, delivery.sha256
         # What was ignored needs announcing as soon as the patterns let it through.
-        if not (carrier and uri) or delivery.outcome == Outcome.IGNORED:
+        if not (arrival and uri) or delivery.outcome == Outcome.IGNORED:
             return
-        self.note_activity(carrier, delivery.decided_at)
-        etag = bare_etag(delivery.arrival.etag or "") if delivery.arrival else ""
-        if etag and sha256 and delivery.size is not None:
-            self._hashes[uri, etag] = sha256
-        if delivery.outcome == Outcome.DISCARDED and not delivery.was_whole:
-            self._discarded_unread.add(delivery.delivery_id)
-        is_copy = delivery.outcome == Outcome.DUPLICATE
-        is_copy &= delivery.duplicate_of not in self._discarded_unread
-        if sha256 and (delivery.was_whole or is_copy):
-            if (carrier, uri) not in (places := self._taken.get(sha256, ())):
-                self._taken[sha256] = (*places, (carrier, uri))
-            if delivery.outcome == Outcome.PUBLISHED and not delivery.records:
-                self._without_invoices.add((carrier, sha256))
-        elif pin := delivery.claimed_sha256 or etag:
-            self._refused.setdefault((uri, pin), set()).add(carrier)
+        if sha256 and arrival.etag and delivery.size is not None:
+            self.hashes[uri, bare_etag(arrival.etag)] = sha256
+        if sha256 and (delivery.was_whole or delivery.outcome == Outcome.DUPLICATE):
+            self._delivered.add((uri, sha256))
+        elif sha256:
+            self._refused |= {(arrival.carrier, uri, sha256), ("", uri, sha256)}
+        # A file that is too large to hash can be matched with its outcome only by its size.
+        if not (sha256 and arrival.sha256):
+            for claim in filter(None, (arrival.sha256, arrival.size)):
+                key, time = (arrival.carrier, uri, str(claim)), delivery.decided_at
+                self._unread[key] = max(time, self._unread.get(key, time))
 
-    def note_activity(self, carrier: str, time: datetime) -> None:
-        self.known_since[carrier] = min(time, self.known_since.get(carrier, time))
-
-    def note_entry(self, delivery_id: str, entry: Entry | None) -> None:
-        """Take in a message of the state topic."""
-        if content := self._content_of.pop(delivery_id, None):
-            self._closed_at.pop(content, None)
-        if entry is None:
-            return
-        delivery = entry.delivery
-        self.note(delivery)
-        is_original = delivery.outcome in (Outcome.PUBLISHED, Outcome.HELD) and not entry.closed_by
-        if is_original and delivery.carrier and delivery.sha256:
-            content = self._content_of[delivery_id] = (delivery.carrier, delivery.sha256)
-            self._closed_at[content] = None if entry.is_open else entry.since
-
-    def sha256_of(self, uri: str, etag: str | None) -> str | None:
-        """That of an object that the service has read."""
-        return self._hashes.get((uri, etag or ""))
-
-    def taken_as(self, sha256: str) -> tuple[tuple[str, str], ...]:
-        """The carriers and URIs under which these bytes were published, held or a duplicate."""
-        return self._taken.get(sha256, ())
-
-    def refused_as(self, uri: str, *pins: str | None) -> set[str]:
-        """The carriers under which the file, known by SHA-256 or ETag, had another outcome."""
-        return {carrier for pin in pins for carrier in self._refused.get((uri, pin or ""), ())}
-
-    def is_discarded(self, carrier: str, uri: str, sha256: str) -> bool:
-        return delivery_id(carrier, uri, sha256) in self._discarded_unread
-
-    def has_no_invoices(self, content: Content) -> bool:
-        return content in self._without_invoices
-
-    def closed_at(self, content: Content, now: datetime) -> datetime | None:
-        """When it was published, or `now` while it is held. None once the service forgets it."""
-        return (self._closed_at[content] or now) if content in self._closed_at else None
+    def status_of(self, file: WatchedFile, stored_at: datetime) -> Status | None:
+        """None if it has had no outcome. One without a reading counts only after `stored_at`."""
+        key = (file.carrier, file.uri, file.content)
+        if key[1:] in self._delivered or delivery_id(*key) in self.with_receipts:
+            return Status.DELIVERED
+        if key in self._refused:
+            return Status.REFUSED
+        return Status.UNREAD if key in self._unread and self._unread[key] >= stored_at else None

@@ -1,36 +1,27 @@
-"""One look at a root: go through its listing, hash what is new, and carry out the verdicts."""
+"""One look at a root: go through its listing, hash what is new, and announce what is due."""
 
 import re
+import time
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from typing import Literal
+from typing import Any, Literal
 
-from freightfeed.clock import Clock
 from freightfeed.delivery.arrivals.arrival import Arrival
 from freightfeed.delivery.arrivals.ignoring import ignoring_pattern
-from freightfeed.errors import Reason, Refusal
+from freightfeed.errors import Refusal
+from freightfeed.sources.describe import hashed
 from freightfeed.sources.folder import Folder
 from freightfeed.sources.listing import Listed
-from freightfeed.sources.store import changed
-from freightfeed.watch import verdicts
-from freightfeed.watch.ages import Ages, carriers_with_new_times, changes_for_absent
 from freightfeed.watch.carriers import carrier_of
-from freightfeed.watch.contents import Contents, Hasher
-from freightfeed.watch.entries import (
-    Scanned,
-    Standing,
-    StateChange,
-    WatchedFile,
-    member_pages,
-)
-from freightfeed.watch.history import History
-from freightfeed.watch.verdicts import FileVerdict
+from freightfeed.watch.entries import Status, Value, WatchedFile, WatchedRoot
+from freightfeed.watch.monitor import NeedsPerson
+from freightfeed.watch.topics import Topics
 
-NeedsPerson = Literal["no_carrier", "too_old", "overlaps", "unreadable"]
 FileState = NeedsPerson | Literal["new", "announced", "settling"]
 _BATCH_FILES, _BATCH_SECONDS = 2000, 2
-_MARK_EVERY = timedelta(hours=1)
+_PERHAPS_PUBLISHED = (Status.TOO_OLD, Status.ANNOUNCED, Status.DELIVERED)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -40,9 +31,12 @@ class WatchOptions:
     ignore: tuple[str, ...]
     settle: timedelta
     remember: timedelta
+    keep: timedelta
+    """How long the service keeps receipts, and watch the entry of a file that has gone."""
+    max_file_bytes: int
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True)
 class PendingFile:
     """A stored file that has no outcome."""
 
@@ -55,201 +49,221 @@ class PendingFile:
 
 
 class Scan:
-    """It changes the history's memory before it writes, so drop that memory if the scan fails."""
-
     def __init__(
         self,
         folder: Folder,
         options: WatchOptions,
-        history: History,
-        *,
+        topics: Topics,
+        now: datetime,
         first_scan: datetime,
-        hasher: Hasher,
-        write: Callable[[list[Arrival], list[StateChange]], None],
-        clock: Clock,
+        progress: Callable[[], None],
     ) -> None:
-        """`first_scan` is when this process first scanned."""
+        """`now` is when the listing began, and `first_scan` when this process's first one did."""
         self.pending: list[PendingFile] = []
-        self._folder, self._options, self._history = folder, options, history
-        self._memory, self._outcomes = history.memory, history.outcomes
-        self._root = folder.location.below("").uri
-        self._first_scan, self._hasher, self._write, self._clock = first_scan, hasher, write, clock
-        self._arrivals: list[Arrival] = []
-        self._changes: list[StateChange] = []
-        self._written_at = clock.monotonic()
-        self._has_changes = False
+        self._folder, self._options, self._topics = folder, options, topics
+        self._now, self._first_scan, self._progress = now, first_scan, progress
+        self._root = WatchedRoot(uri=folder.location.below("").uri, since=now)
+        stored = topics.entries.get(self._root.key)
+        self._watched_since = stored.since if isinstance(stored, WatchedRoot) else None
+        self._files = [each for each in topics.entries.values() if isinstance(each, WatchedFile)]
+        self._by_uri: dict[str, list[WatchedFile]] = defaultdict(list)
+        for file in self._files:
+            self._by_uri[file.uri].append(file)
+        self._carriers = {
+            f.carrier for f in self._files if f.known_until and f.uri.startswith(self._root.uri)
+        }
+        """Those of which an earlier scan has found a file that was not too old."""
+        sent = [file for file in self._files if file.status in _PERHAPS_PUBLISHED]
+        known = {file.content for file in sent if file.known_until and file.known_until > now}
+        self._without_receipts = {file.content for file in sent} - known
+        """The contents that the service might publish as new for a second time."""
+        self._to_announce: list[tuple[WatchedFile, Arrival]] = []
+        self._to_store: list[Value] = []
 
-    def run(self, files: list[Listed]) -> None:
+    def run(self, listing: list[Listed]) -> None:
         """Raises Outage."""
-        history, present = self._history, set()
-        # Oldest first, so that each carrier's files keep their order, and originals precede copies.
-        in_order = sorted(files, key=lambda file: (file.modified_at or history.now, file.name))
-        stored = [(self._folder.uri_of(listed), listed) for listed in in_order]
-        ages = Ages(history, self._root, carriers_with_new_times(stored, history))
-        for uri, listed in stored:
-            self._hasher.progress()
-            if file := self._visit(listed, uri, ages):
-                present.add((file.uri, file.sha256))
-            is_due = self._clock.monotonic() - self._written_at > _BATCH_SECONDS
-            if is_due or len(self._changes) >= _BATCH_FILES:
+        present, written_at = {}, time.monotonic()
+        # Oldest first, so that each carrier's files keep their order.
+        for listed in sorted(listing, key=lambda file: (file.modified_at or self._now, file.name)):
+            self._progress()
+            if file := self._visit(listed):
+                present[file.uri] = file
+            is_full = len(self._to_announce) + len(self._to_store) >= _BATCH_FILES
+            if is_full or time.monotonic() - written_at > _BATCH_SECONDS:
                 self._flush()
-        self._note_absent(present)
+                written_at = time.monotonic()
+        closed = tuple(uri for uri in present if uri.endswith("/"))
+        expired = self._note_absent(present, closed)
         self._flush()
-        # In a write of its own, since it must not be stored unless all before it is.
-        last = self._memory.scanned.get(self._root)
-        every = min(_MARK_EVERY, history.remember / 100)
-        if self._has_changes or not last or history.now - last.at >= every:
-            self._apply(StateChange(Scanned(root=self._root, at=history.now)))
-            self._flush()
+        self._topics.store(expired, delete=True)
+        # Old files may yet turn up in a closed folder, so until it opens each scan is a first one.
+        if not (self._watched_since or closed):
+            self._topics.store([self._root])
 
-    def _visit(self, listed: Listed, uri: str, ages: Ages) -> WatchedFile | None:
-        """Returns what is remembered of the file now."""
-        options = self._options
+    def _visit(self, listed: Listed) -> WatchedFile | None:
+        """Returns the file's entry as it is now, unless the file is ignored."""
+        options, uri = self._options, self._folder.uri_of(listed)
+        earlier = self._by_uri.get(uri, [])
+        unchanged = [f for f in earlier if f.content and f.stamp == listed.stamp and not f.gone_at]
+        if unchanged and unchanged[0].status == Status.DELIVERED:
+            return unchanged[0]
+        if ignoring_pattern(uri, options.ignore):
+            return None
         carrier = options.carrier or carrier_of(
             listed.name, self._folder.prefix, options.key_pattern
         )
-        unchanged = (
-            file
-            for file in self._memory.at(uri)
-            if file.sha256 and file.stamp == listed.stamp and not file.gone_at
+        pins: dict[str, Any] = {}
+        if not (file := _best_of(unchanged, carrier)):
+            file = self._noticed(listed, uri, carrier, earlier)
+            try:
+                pins = self._read(listed, file)
+            except Refusal as refusal:
+                return self._keep(file, listed, "unreadable", refusal.detail)
+            if not pins:
+                return self._keep(file, listed, "settling")
+            file = self._identified(file, pins.get("sha256", str(listed.size)), earlier)
+        stored_at = min(listed.changed_at or file.seen_at, file.seen_at)
+        file = self._with_outcome(file, stored_at)
+        if file.carrier != carrier and file.status not in (Status.DELIVERED, Status.ANNOUNCED):
+            status = Status.TOO_OLD if file.status == Status.TOO_OLD else Status.WAITING
+            file = self._with_outcome(replace(file, carrier=carrier, status=status), stored_at)
+        if file.status == Status.WAITING and carrier:
+            return self._announce(file, listed, pins.get("version"))
+        states: dict[Status, FileState] = {
+            Status.WAITING: "no_carrier",
+            Status.TOO_OLD: "too_old" if carrier else "no_carrier",
+            Status.ANNOUNCED: "announced",
+        }
+        return self._keep(file, listed, states.get(file.status))
+
+    def _noticed(
+        self, listed: Listed, uri: str, carrier: str, earlier: list[WatchedFile]
+    ) -> WatchedFile:
+        """The entry of a file whose present bytes are not hashed yet."""
+        before = _best_of([file for file in earlier if not file.content], carrier)
+        is_too_old = before.status == Status.TOO_OLD if before else self._is_old(listed, carrier)
+        return WatchedFile(
+            carrier=carrier,
+            uri=uri,
+            stamp=listed.stamp,
+            seen_at=before.seen_at if before and before.stamp == listed.stamp else self._now,
+            status=Status.TOO_OLD if is_too_old else Status.WAITING,
         )
-        known = next((file for file in unchanged if file.carrier == carrier), None)
-        if known and known.standing == Standing.DELIVERED:
-            return known
-        if ignoring_pattern(uri, options.ignore):
-            return None
-        if known:
-            return self._carry_out(verdicts.for_unchanged(known, self._history), listed)
-        return self._visit_changed(ages.unread_file(listed, uri, carrier), listed)
 
-    def _visit_changed(self, unread: WatchedFile, listed: Listed) -> WatchedFile:
-        is_settled = self._history.now - self._quiet_since(unread) >= self._options.settle
-        if not (is_settled or listed.problem):
-            return self._put_off(unread, listed, "settling")
-        earlier = self._memory.at(unread.uri)
-        try:
-            contents, version = self._read(listed, unread.uri, earlier)
-        except Refusal as refusal:
-            # One that has just been moved or rewritten is for the next scan.
-            if refusal.reason == Reason.NOT_FOUND or refusal.detail == changed().detail:
-                return self._put_off(unread, listed, "settling")
-            return self._put_off(unread, listed, "unreadable", refusal.detail)
-        for page in member_pages(contents.sha256, contents.members):
-            if page.key not in self._memory.member_pages:
-                self._apply(StateChange(page))
-        starts_with = tuple(sorted(contents.beginnings & {each.sha256 for each in earlier}))
-        file = replace(unread, sha256=contents.sha256, size=contents.size, starts_with=starts_with)
-        verdict = verdicts.for_hashed(file, self._history, listed.etag)
-        file = self._carry_out(verdict, listed, version)
-        for each in earlier:
-            if not each.sha256:
-                self._apply(StateChange(each, delete=True))
-        return file
+    def _is_old(self, listed: Listed, carrier: str) -> bool:
+        """An upload can keep an old time, so that counts only if watch did not see it come."""
+        if listed.modified_at and listed.modified_at >= self._now - self._options.remember:
+            return False
+        if not self._watched_since:
+            return True
+        if not listed.changed_at:
+            return carrier not in self._carriers
+        return listed.changed_at < max(self._watched_since, self._now - self._options.keep)
 
-    def _read(
-        self, listed: Listed, uri: str, earlier: list[WatchedFile]
-    ) -> tuple[Contents, str | None]:
-        """With the object's version, where storage has versions."""
-        sha256 = self._outcomes.sha256_of(uri, listed.etag)
-        # The service has hashed this object, but not the members of an archive.
-        if sha256 and not uri.lower().endswith((".zip", ".gz")):
-            return Contents(sha256=sha256, size=listed.size), None
-        with self._folder.open(listed) as stored:
-            if stored.stamp != listed.stamp:
-                raise changed()
-            lengths = {file.size for file in earlier if file.size}
-            version = None if stored.version == "null" else stored.version
-            return self._hasher.read(stored.blocks, lengths), version
-
-    def _quiet_since(self, file: WatchedFile) -> datetime:
-        """When the file last changed.
-
-        Its own time may come from another clock, so that counts only for a file that was there
-        before this process began to look.
-        """
-        if file.seen_at > self._first_scan or not file.modified_at:
+    def _quiet_since(self, file: WatchedFile, listed: Listed) -> datetime:
+        """A file's own time may come from another clock, so it counts only in the first scan."""
+        if file.seen_at > self._first_scan or not listed.modified_at:
             return file.seen_at
-        return min(file.modified_at, file.seen_at)
+        return min(listed.modified_at, file.seen_at)
 
-    def _put_off(
-        self, file: WatchedFile, listed: Listed, state: FileState, detail: str | None = None
+    def _read(self, listed: Listed, file: WatchedFile) -> dict[str, Any]:
+        """What is known of its bytes, or nothing while they are changing. Raises Refusal."""
+        is_settled = self._now - self._quiet_since(file, listed) >= self._options.settle
+        if not (is_settled or listed.problem):
+            return {}
+        if (listed.size or 0) > self._options.max_file_bytes and not listed.problem:
+            return {"size": listed.size}
+        if sha256 := self._topics.outcomes.hashes.get((file.uri, listed.etag)):
+            return {"sha256": sha256}
+        try:
+            with self._folder.open(listed) as stored:
+                return hashed(stored, self._progress) if stored.stamp == listed.stamp else {}
+        except Refusal:
+            if self._folder.has_changed(listed):
+                return {}
+            raise
+
+    def _identified(
+        self, file: WatchedFile, content: str, earlier: list[WatchedFile]
     ) -> WatchedFile:
-        self._remember(file)
-        self._report(file, listed, state, detail)
-        return file
+        """A file that was only touched, or has come back, goes on with the entry that it had."""
+        before = _best_of([each for each in earlier if each.content == content], file.carrier)
+        if not before:
+            status = Status.TOO_OLD if content in self._without_receipts else file.status
+            return replace(file, content=content, status=status)
+        before = self._with_outcome(before, before.seen_at)
+        status = Status.WAITING if before.status == Status.UNREAD else before.status
+        return replace(before, status=status, stamp=file.stamp, seen_at=file.seen_at, gone_at=None)
 
-    def _carry_out(
-        self, verdict: FileVerdict, listed: Listed, version: str | None = None
-    ) -> WatchedFile:
-        file = verdict.file
-        if verdict.announce:
-            arrival = Arrival(
-                uri=file.uri,
-                carrier=file.carrier,
-                size=listed.size if file.size is None else file.size,
-                sha256=file.sha256,
-                version=version,
-                arrived_at=max(file.since, self._quiet_since(file)),
-            )
-            self._arrivals.append(arrival)
-        self._remember(file)
-        has_outcome = file.standing in (Standing.DELIVERED, Standing.REFUSED)
-        if not (has_outcome or self._outcomes.refused_as(file.uri, file.sha256, listed.etag)):
-            self._report(file, listed, _state_of(verdict))
-        return file
+    def _with_outcome(self, file: WatchedFile, stored_at: datetime) -> WatchedFile:
+        """A file whose event has left the arrivals topic without an outcome is waiting again."""
+        outcome = self._topics.outcomes.status_of(file, stored_at)
+        if outcome and file.status not in (outcome, Status.DELIVERED):
+            known_until = file.known_until or self._now + self._options.keep
+            return replace(file, status=outcome, event=None, known_until=known_until)
+        if file.status != Status.ANNOUNCED:
+            return file
+        if file.event and file.event[1] in self._topics.retained.get(file.event[0], ()):
+            return file
+        if file.known_until and file.known_until < self._now:  # Its outcome may have expired too.
+            return replace(file, status=Status.TOO_OLD, event=None)
+        return replace(file, status=Status.WAITING, event=None) if file.event else file
 
-    def _note_absent(self, present: set[tuple[str, str | None]]) -> None:
-        """A file in a subfolder that could not be entered is not absent."""
-        closed = tuple(uri for uri, _ in present if uri.endswith("/"))
-        absent, carriers = [], set()
-        for file in self._memory.files.values():
-            if (file.uri, file.sha256) in present:
-                carriers.add(file.carrier)
-            elif file.uri.startswith(self._root) and not file.uri.startswith(closed):
-                absent.append(file)
-        for change in list(changes_for_absent(absent, carriers, self._history)):
-            self._apply(change)
-        # Not every archive without a file: another watcher may be about to store that file.
-        dropped = {file.sha256 for file in absent if not self._memory.with_content(file.sha256)}
-        for page in list(self._memory.member_pages.values()):
-            if page.archive in dropped:
-                self._apply(StateChange(page, delete=True))
-
-    def _report(
-        self, file: WatchedFile, listed: Listed, state: FileState, detail: str | None = None
-    ) -> None:
+    def _announce(self, file: WatchedFile, listed: Listed, version: str | None) -> WatchedFile:
+        arrived_at = self._quiet_since(file, listed)
+        if self._watched_since:
+            arrived_at = max(arrived_at, min(listed.changed_at or arrived_at, file.seen_at))
+        is_hashed = file.content != str(listed.size)
+        pins = {"sha256": file.content} if is_hashed else {"etag": listed.etag}
+        facts = {"size": listed.size, "version": version, "arrived_at": arrived_at}
+        arrival = Arrival.model_validate({"uri": file.uri, "carrier": file.carrier} | facts | pins)
+        file = replace(file, status=Status.ANNOUNCED, known_until=self._now + self._options.keep)
+        self._to_announce.append((file, arrival))
         self.pending.append(
-            PendingFile(
-                state=state,
-                carrier=file.carrier or None,
-                uri=file.uri,
-                size=listed.size,
-                modified_at=listed.modified_at,
-                detail=detail,
-            )
+            PendingFile("new", file.carrier, file.uri, listed.size, listed.modified_at)
         )
+        return file
 
-    def _remember(self, file: WatchedFile) -> None:
-        if self._memory.files.get(file.key) != file:
-            self._apply(StateChange(file))
+    def _keep(
+        self, file: WatchedFile, listed: Listed, state: FileState | None, detail: str | None = None
+    ) -> WatchedFile:
+        if file not in self._by_uri.get(file.uri, ()):
+            self._to_store.append(file)
+        if state:
+            facts = (file.carrier or None, file.uri, listed.size, listed.modified_at, detail)
+            self.pending.append(PendingFile(state, *facts))
+        return file
 
-    def _apply(self, change: StateChange) -> None:
-        self._memory.put(change.value.key, None if change.delete else change.value)
-        self._changes.append(change)
-        self._has_changes = True
+    def _note_absent(self, present: dict[str, WatchedFile], closed: tuple[str, ...]) -> list[Value]:
+        """Marks the files that have gone, and returns the entries that are no longer needed.
+
+        A carrier without any file may be a lost mount, so its files are not taken to be gone. Nor
+        are those in the folders that could not be entered.
+        """
+        carriers, expired = {file.carrier for file in present.values()}, list[Value]()
+        for file in self._files:
+            found = present.get(file.uri)
+            if found and (found.carrier, found.content) == (file.carrier, file.content):
+                continue
+            is_in_view = file.uri.startswith(self._root.uri) and not file.uri.startswith(closed)
+            is_long_gone = file.gone_at and file.gone_at < self._now - self._options.keep
+            is_needless = file.status == Status.WAITING or (found and not file.content)
+            if is_long_gone or (is_in_view and is_needless):
+                expired.append(file)
+            elif is_in_view and not file.gone_at and file.carrier in carriers:
+                self._to_store.append(replace(file, gone_at=self._now))
+        return expired
 
     def _flush(self) -> None:
-        if self._arrivals or self._changes:
-            self._write(self._arrivals, self._changes)
-        self._arrivals, self._changes = [], []
-        self._written_at = self._clock.monotonic()
+        events = self._topics.announce([arrival for _, arrival in self._to_announce])
+        for (file, _), event in zip(self._to_announce, events, strict=False):
+            self._to_store.append(replace(file, event=event))
+        self._topics.store(self._to_store)
+        self._to_announce, self._to_store = [], []
 
 
-def _state_of(verdict: FileVerdict) -> FileState:
-    if not verdict.file.carrier:
-        return "no_carrier"
-    if verdict.file.standing == Standing.TOO_OLD:
-        return "too_old"
-    if verdict.file.standing == Standing.OVERLAPS:
-        return "overlaps"
-    return "new" if verdict.announce else "announced"
+def _best_of(files: list[WatchedFile], carrier: str) -> WatchedFile | None:
+    """A name has entries for several carriers if --carrier or the key pattern has changed."""
+    return min(
+        files, key=lambda f: (f.status != Status.DELIVERED, f.carrier != carrier), default=None
+    )

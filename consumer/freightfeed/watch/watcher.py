@@ -6,16 +6,12 @@ from datetime import datetime
 from typing import get_args
 
 from freightfeed.clock import Clock
-from freightfeed.delivery.arrivals.arrival import Arrival
 from freightfeed.errors import Interrupted, Outage
 from freightfeed.kafka.admin import Admin
 from freightfeed.logs import log
 from freightfeed.sources.folder import Folder
-from freightfeed.watch.contents import Hasher
-from freightfeed.watch.entries import StateChange
-from freightfeed.watch.history import History
-from freightfeed.watch.monitor import Monitor
-from freightfeed.watch.scan import NeedsPerson, PendingFile, Scan, WatchOptions
+from freightfeed.watch.monitor import Monitor, NeedsPerson
+from freightfeed.watch.scan import PendingFile, Scan, WatchOptions
 from freightfeed.watch.topics import Topics
 
 ADVICE: dict[str, str] = {
@@ -23,8 +19,6 @@ ADVICE: dict[str, str] = {
     "--carrier",
     "too_old": "it may have been published longer ago than the service remembers; `freightfeed "
     "submit` it if it never was",
-    "overlaps": "it holds a file that is published, or may be; store only what is new, and move "
-    "this out of the root",
 }
 _RETRY_SECONDS = 5
 # Outcomes only pile up in a process, while the topics let old ones go.
@@ -33,20 +27,12 @@ _READ_AFRESH_SECONDS = 86_400
 
 class Watcher:
     def __init__(
-        self,
-        folder: Folder,
-        options: WatchOptions,
-        admin: Admin,
-        clock: Clock,
-        *,
-        dry_run: bool = False,
+        self, folder: Folder, options: WatchOptions, admin: Admin, clock: Clock, *, dry_run: bool
     ) -> None:
-        settings = admin.clients.settings
-        self.monitor = Monitor(settings.liveness_seconds, clock)
+        self.monitor = Monitor(admin.settings.liveness_seconds, clock)
         self.stopping = threading.Event()
         self._folder, self._options, self._admin, self._clock = folder, options, admin, clock
         self._dry_run = dry_run
-        self._hasher = Hasher(settings, settings.spool_dir, self._progress)
         self._topics: Topics | None = None
         self._read_at = clock.monotonic()
         self._first_scan: datetime | None = None
@@ -75,43 +61,16 @@ class Watcher:
         began = self._clock.now()
         files = self._folder.files(self._progress)
         if not self._topics or self._clock.monotonic() - self._read_at > _READ_AFRESH_SECONDS:
-            self._topics = Topics(self._admin, self._progress)
+            self._topics = Topics(self._admin, self.monitor, self._progress, self._dry_run)
             self._read_at = self._clock.monotonic()
         topics = self._topics
-        topics.catch_up()
+        topics.catch_up(self._options.remember)
         self._first_scan = self._first_scan or began
-        history = History(
-            memory=topics.memory,
-            outcomes=topics.outcomes,
-            now=began,
-            remember=self._options.remember,
-        )
-        scan = Scan(
-            self._folder,
-            self._options,
-            history,
-            first_scan=self._first_scan,
-            hasher=self._hasher,
-            write=self._write,
-            clock=self._clock,
-        )
-        try:
-            scan.run(files)
-        except BaseException:
-            self._topics = None
-            raise
+        scan = Scan(self._folder, self._options, topics, began, self._first_scan, self._progress)
+        scan.run(files)
         if not self._dry_run:
             self._show(scan.pending)
         return scan.pending
-
-    def _write(self, arrivals: list[Arrival], changes: list[StateChange]) -> None:
-        if self._dry_run:
-            return
-        assert self._topics
-        self._topics.write(arrivals, changes)
-        self.monitor.announced.inc(len(arrivals))
-        for arrival in arrivals:
-            log.info("announced", carrier=arrival.carrier, uri=arrival.uri, sha256=arrival.sha256)
 
     def _show(self, pending: list[PendingFile]) -> None:
         stuck = [found for found in pending if found.state in get_args(NeedsPerson)]
