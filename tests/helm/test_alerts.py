@@ -155,6 +155,9 @@ STORIES = {
     ),
     "a held file was accepted": Story("", opened("shape", 0, lambda at: until(80, at))),
     "the namespace changes": Story("NamespaceMisses", {MISSES: "5000x84 5000+1000x5"}),
+    "every invoice is a repeat": Story(
+        "", {of_demo("running_flags_total", code="repeat"): "1000+1000x90"}
+    ),
     "dates drift": Story("CoercionFlags", {BAD_DATES: "5000+20x90"}),
     "two kinds of numbers drift": Story(
         "CoercionFlags",

@@ -69,6 +69,7 @@ def provoke_the_rest(deployment, replica):
     good = batch("good", 30)
     deployment.announce("good", good)
     deployment.announce("good")
+    deployment.announce("good again", zipped({"good.xml": good}))
     for name, old, new in (
         ("foreign", b":v2", b":v3"),
         ("bad_number", b'"USD">', b'"USD">about '),

@@ -66,6 +66,7 @@ QUERIES = {
     "Unbalanced invoices": [per_invoice("unbalanced|miscounted")],
     "Amounts in another currency": [per_invoice("other_currency")],
     "Not payable": [per_invoice("not_payable")],
+    "Repeated invoices": [per_invoice("repeat")],
     "Truncated files": [quarantines('reason="truncated"')],
     "Too large, or crashing": [quarantines('reason=~"limit_exceeded|crash_loop"')],
     "Other quarantines": [quarantines('reason!~"truncated|limit_exceeded|crash_loop"')],
