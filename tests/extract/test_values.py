@@ -5,7 +5,8 @@ from decimal import Decimal
 
 import pytest
 
-from tests.harness.extraction import flags, kilograms, read
+from freightfeed.errors import ConfigError
+from tests.harness.extraction import flags, kilograms, mapping_of, read
 
 LOOKUPS = {"t": {"a": "one", " b ": "", "*": "rest"}, "strict": {"a": "one"}}
 LOOKUPS |= {"u": {"K": "kg"}, "sign": {"x": "C"}}
@@ -201,3 +202,54 @@ def test_a_charge_whose_two_currencies_disagree_is_in_neither(convention):
     mapping += f"line_items: {{each: L, amount: .}}\n{convention}"
     [charge] = read('<I><L currency="EUR">9 GBP</L></I>', mapping).only["line_items"]
     assert charge["amount"] is charge["original_amount"] is charge["original_currency"] is None
+
+
+@pytest.mark.parametrize(
+    ("body", "total", "raws"),
+    [
+        ("<A>5</A>", 5, []),
+        ("<A>5</A><Held> </Held>", 5, []),
+        ("<A>5</A><Held>yes</Held><Released/>", 5, []),
+        ("<A>5</A><Held>yes</Held>", None, ["yes"]),
+        ("<A>5</A><Held>yes</Held><Held>no</Held>", None, ["yes | no"]),
+    ],
+)
+def test_a_source_with_a_flag_raises_it_where_its_path_finds_a_text(body, total, raws):
+    flag = "{path: Held, when: not(Released), flag: ambiguous, hint: on hold}"
+    mapping = f"record: I\nrequired: []\nfields:\n  total_amount: [{flag}, A]"
+    record = read(f"<I>{body}</I>", mapping).only
+    expected = {"field": "total_amount", "code": "ambiguous", "hint": "on hold"}
+    assert record["total_amount"] == total
+    assert record["flags"] == [expected | {"raw": raw} for raw in raws]
+
+
+@pytest.mark.parametrize(
+    ("source", "problem"),
+    [
+        ("{path: A, flag: ambiguous}", "flag and hint go together"),
+        ("{path: A, hint: why}", "flag and hint go together"),
+        ("{value: x, flag: ambiguous, hint: why}", "a flag needs one path"),
+        ("{path: A, flag: repeat, hint: why}", "unknown_code"),
+    ],
+)
+def test_a_flag_needs_a_path_a_hint_and_a_code_for_a_null_value(source, problem):
+    with pytest.raises(ConfigError, match=problem):
+        mapping_of(f"record: I\nrequired: []\nfields:\n  invoice_id: {source}")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Oil 5", "oil"),
+        ("Oil drums", None),
+        ("Gas levy for May", "oil"),
+        ("Haul to Leeds", "haul"),
+        ("Haul gas fee", "oil"),
+        ("Gas fee on haul", "oil"),
+        ("Haul to Gas Fee Lane", None),
+    ],
+)
+def test_an_entry_of_words_may_be_a_whole_text_have_alternatives_or_be_open_ended(text, expected):
+    table = """{oil: [^oil$, oil|gas fee|levy], haul: ["...", haul]}"""
+    mapping = f"record: I\nrequired: []\nlookups: {{t: {table}}}\nfields:\n  service: words('t', A)"
+    assert read(f"<I><A>{text}</A></I>", mapping).only["service"] == expected

@@ -30,6 +30,7 @@ from freightfeed.extract.slots import ASK, Wanted
 from freightfeed.mapping.language import Language
 from freightfeed.mapping.sources import CodeCondition, Source
 from freightfeed.record.fields import MEASURES, MONEY, Field
+from freightfeed.record.flags import FlagCode, Flagged
 from freightfeed.xpath.analysis import end_depth, goes_down, plain_steps, steps_in
 from freightfeed.xpath.nodes import Node
 from freightfeed.xpath.syntax import Expression, without_prefixes
@@ -75,7 +76,9 @@ class SourceWriter:
     def _unconditional(
         self, code: Code, into: str, source: Source, style: Style, checks_namespace: bool
     ) -> None:
-        if source.value is not None:
+        if source.flag:
+            self._flag(code, into, source, style)
+        elif source.value is not None:
             code.add(f"{into} = {code.constant(constant(source.value, style))}")
         elif isinstance(source.path, str):
             self._path(code, into, self.parse(source.path), style, checks_namespace)
@@ -93,6 +96,13 @@ class SourceWriter:
             with code.block(f"if {into}:"):
                 code.add(f"if {self.condition(code, source.negate_when)}: {into} = -{into}")
         self._default(code, into, source.default, style)
+
+    def _flag(self, code: Code, into: str, source: Source, style: Style) -> None:
+        assert source.flag and isinstance(source.path, str)
+        as_text = replace(style.for_text(), pick="join", separator=" | ")
+        self._path(code, into, self.parse(source.path), as_text)
+        flag, hint = code.constant(FlagCode(source.flag)), code.constant(source.hint)
+        code.add(f"if {into}: raise {code.call(Flagged, flag, into, hint)}")
 
     def _default(self, code: Code, into: str, default: str | None, style: Style) -> None:
         if default is not None:

@@ -79,6 +79,8 @@ class SourceChecker:
         """`above` has the sources that hold this one and pass options down, innermost first."""
         self.options(key, source, field, outermost)
         chain = ((key, source), *above)
+        if source.flag:
+            field, chain = _TEXT, ()  # Its text is only quoted, so it need not fit the field.
         if source.lookup is not None:
             self.table_uses.append(TableUse((*key, "lookup"), source.lookup, field))
         self.condition((*key, "when"), source.when, context)

@@ -103,6 +103,10 @@ class Source(Conventions):
     """A smaller number is kept, and flagged `out_of_range`."""
     max: Decimal | None = None
     """A larger number is kept, and flagged `out_of_range`."""
+    flag: Literal["ambiguous", "unknown_code"] | None = None
+    """If `path` finds any text, the value is null and has this flag, with the text as `raw`."""
+    hint: str | None = None
+    """The hint of that flag, which tells a person why the value was not read."""
 
     @model_validator(mode="after")
     def _has_one_origin(self) -> Self:
@@ -111,6 +115,10 @@ class Source(Conventions):
             raise ValueError("a source needs exactly one of path, value, join and add")
         if origins[0] == []:
             raise ValueError("a list of sources cannot be empty")
+        if (self.flag is None) != (self.hint is None):
+            raise ValueError("flag and hint go together")
+        if self.flag and not isinstance(self.path, str):
+            raise ValueError("a flag needs one path, whose text it quotes")
         return self
 
 
