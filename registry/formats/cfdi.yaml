@@ -1,5 +1,5 @@
 # The Mexican CFDI 3.3 and 4.0, with the Carta Porte complement 1.0 to 3.1.
-extends: charge_words
+extends: checks
 record: Comprobante
 namespaces:
   cfdi: http://www.sat.gob.mx/cfd/4
@@ -25,7 +25,7 @@ lookups:
   document_type: {I: invoice, E: credit_note}
   # Relations 01 to 04 correct an earlier invoice: by credit, debit, return or replacement.
   reference_type: {original_invoice: [01, 02, 03, 04]}
-  relation_purpose: {02: supplement, 04: replacement}
+  relation_purpose: {supplement: [02], replacement: [04], "": [01, 03, 05, 06, 07, 08, 09]}
   length_unit: {cm: cm, plg: in}
 
 seller_in_key: true
@@ -34,13 +34,25 @@ fields:
     - join: [{path: "@Serie", optional: true}, "@Folio"]
       separator: "-"
     - Complemento/TimbreFiscalDigital/@UUID
-  document_key: {path: Complemento/TimbreFiscalDigital/@UUID, optional: true}
+  # A UUID is written in either letter case, so keys and the references to them are in lower case.
+  document_key: {path: "translate(Complemento/TimbreFiscalDigital/@UUID, 'ABCDEF', 'abcdef')", optional: true}
   bill_date: "@Fecha"
   document_type:
     - value: correction
       when: "@TipoDeComprobante = 'I' and CfdiRelacionados/@TipoRelacion = '04'"
     - {path: "@TipoDeComprobante", lookup: document_type}
-  purpose: {path: "lookup('relation_purpose', CfdiRelacionados/@TipoRelacion)", optional: true}
+  purpose:
+    optional: true
+    path:
+      - path: "@TipoDeComprobante[not(lookup('document_type', .))]"
+        flag: unknown_code
+        hint: not in `lookups.document_type`
+      - path: >-
+          self::*[@TipoDeComprobante = 'I']/CfdiRelacionados/@TipoRelacion[. = ('01', '03')] |
+          self::*[@TipoDeComprobante = 'E']/CfdiRelacionados/@TipoRelacion[. = '02']
+        flag: ambiguous
+        hint: the type and the relation disagree on whether this is a credit or a debit
+      - {path: CfdiRelacionados/@TipoRelacion, lookup: relation_purpose}
   currency: "@Moneda"
   total_amount: "@Total"
   amount_due: "@Total"
@@ -101,8 +113,8 @@ shipments:
   each: $trip
   optional: true
   pro_number:
-    - Mercancias/TransporteAereo/@NumeroGuia
-    - Mercancias/TransporteMaritimo/@NumConocimientoEmbarque
+    - Mercancias/TransporteAereo/@NumeroGuia[not($is_filler)]
+    - Mercancias/TransporteMaritimo/@NumConocimientoEmbarque[not($is_filler)]
     - "@IdCCP"
   ship_date: [$origin/@FechaHoraSalidaLlegada, $origin/Origen/@FechaHoraSalida]
   delivery_date: [$destination/@FechaHoraSalidaLlegada, $destination/Destino/@FechaHoraProgLlegada]
@@ -143,7 +155,10 @@ shipments:
             - {path: Domicilio/@NumeroExterior, optional: true}
             - {path: Domicilio/@NumeroInterior, optional: true}
           separator: " "
-        city: [Domicilio/@Localidad, Domicilio/@Municipio]
+        # In Mexico these are the numeric keys of a catalogue, and not names.
+        city:
+          - Domicilio/@Localidad[not(. >= 0)]
+          - Domicilio/@Municipio[not(. >= 0)]
         region: Domicilio/@Estado
         zip: Domicilio/@CodigoPostal
         country: Domicilio/@Pais
@@ -173,7 +188,7 @@ references:
   - each: CfdiRelacionados/CfdiRelacionado
     optional: true
     type: {path: "lookup('reference_type', ../@TipoRelacion)", default: other}
-    number: "@UUID"
+    number: translate(@UUID, 'ABCDEF', 'abcdef')
     code: ../@TipoRelacion
   - {each: $trip/Mercancias/TransporteAereo, type: {value: waybill}, number: "@NumeroGuia"}
   - {each: $trip/Mercancias/TransporteMaritimo, type: {value: bill_of_lading}, number: "@NumConocimientoEmbarque"}

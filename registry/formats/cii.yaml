@@ -26,12 +26,25 @@ define:
   modes: $consignment/SpecifiedLogisticsTransportMovement/ModeCode
   origin: [$delivery/ShipFromTradeParty/PostalTradeAddress, $consignment/ConsignorTradeParty/PostalTradeAddress]
   destination: [$delivery/ShipToTradeParty/PostalTradeAddress, $consignment/ConsigneeTradeParty/PostalTradeAddress]
-  account: $settlement/SpecifiedTradeSettlementPaymentMeans/PayeePartyCreditorFinancialAccount/(IBANID | ProprietaryID)
+  # A direct debit names the buyer's account, which some senders repeat as the payee's.
+  means: $settlement/SpecifiedTradeSettlementPaymentMeans
+  debited: $means/PayerPartyDebtorFinancialAccount/(IBANID | ProprietaryID)
+  account: $means/PayeePartyCreditorFinancialAccount/(IBANID | ProprietaryID)[not(. = $debited)]
   # A total may come again in the tax currency. One that comes only so is flagged.
   is_in_currency: not(@currencyID) or @currencyID = $settlement/InvoiceCurrencyCode
+  total: ["$totals/GrandTotalAmount[$is_in_currency]", $totals/GrandTotalAmount]
+  payable: ["$totals/DuePayableAmount[$is_in_currency]", $totals/DuePayableAmount]
+  prepaid: [$totals/TotalPrepaidAmount, $settlement/SpecifiedAdvancePayment/PaidAmount]
+  # Category B is Italy's split payment, under which the buyer pays the tax to the state.
+  withheld: $settlement/ApplicableTradeTax[CategoryCode = 'B']/CalculatedAmount
+  due: number($totals/DuePayableAmount[$is_in_currency])
+  owed: $totals/GrandTotalAmount[$is_in_currency] - sum($prepaid) - sum($withheld)
+  rounding: sum($totals/RoundingAmount)
+  type_purpose: lookup('document_purpose', $document/TypeCode)
+  indicator: "* | self::*[not(*)]"
   is_allowance: ChargeIndicator/* = ('false', '0')
   # EN 16931 has no consignment, only a reference whose type may be a waybill.
-  waybill: AdditionalReferencedDocument[ReferenceTypeCode = $waybill_codes]/IssuerAssignedID
+  waybill: AdditionalReferencedDocument[ReferenceTypeCode = $waybill_codes]/IssuerAssignedID[not($is_filler)]
   number: [IssuerAssignedID, ID]
 
   # A GROUP line is the sum of its detail lines. In ZUGFeRD 1, a line may be only a note.
@@ -62,9 +75,30 @@ negate_when:
   otherwise: [invoice, correction]
   ambiguous_when: $totals/GrandTotalAmount < 0
 
-# Some senders put the rounding into the grand total.
 balance:
-  may_include: [$totals/RoundingAmount]
+  may_include:
+    # Some senders put the rounding into the grand total.
+    - $totals/RoundingAmount
+    # Allowances and charges that are given only as totals, as in ZUGFeRD 1's BASIC profile.
+    - path: $totals/AllowanceTotalAmount[not(../../SpecifiedTradeAllowanceCharge[$is_allowance])]
+      negate_when: true()
+    - >-
+      $totals/ChargeTotalAmount[not(../../SpecifiedTradeAllowanceCharge[not($is_allowance)] or
+      ../../SpecifiedLogisticsServiceCharge)]
+
+lookups:
+  test_indicator: {test: [true, 1], "": [false, 0]}
+  # UNTDID 1225. An original (9) and a definitive message (47) leave the purpose to the type code.
+  # Codes that do not say what is owed, such as a change to some items, are not listed.
+  message_purpose:
+    "": [9, 47]
+    supplement: [2]
+    replacement: [5]
+    cancellation: [1, 17]
+    copy: [7, 31, 35]
+    reminder: [15]
+    pro_forma: [14, 16, 46, 55]
+    test: [53]
 
 seller_in_key: true
 fields:
@@ -75,28 +109,53 @@ fields:
   purpose:
     optional: true
     path:
-      - {value: test, when: "$context/TestIndicator/* = ('true', '1')"}
-      - {value: copy, when: "$document/CopyIndicator/* = ('true', '1')"}
-      - lookup('document_purpose', $document/TypeCode)
+      - {path: $context/TestIndicator/$indicator, lookup: test_indicator}
+      - {path: $document/CopyIndicator/$indicator, lookup: copy_indicator}
+      # A new version of a pro forma or of a reminder is no more payable than the first.
+      - {path: $type_purpose, when: "$type_purpose = ('pro_forma', 'reminder')"}
+      - {path: "$document/TypeCode[$is_unknown_type]", flag: unknown_code, hint: not in `lookups.document_type`}
+      - path: $document/TypeCode[$is_unclear_type]
+        flag: ambiguous
+        hint: this type of document may not be a bill; `lookups.document_purpose` can say what it is
+      - {path: $document/PurposeCode, lookup: message_purpose}
+      - $type_purpose
       # A corrected invoice stands in for the first, unless it only takes something back.
       - when: lookup('document_type', $document/TypeCode) = 'correction'
         path: [{value: supplement, when: $totals/GrandTotalAmount < 0}, {value: replacement}]
   currency: $settlement/InvoiceCurrencyCode
-  total_amount: ["$totals/GrandTotalAmount[$is_in_currency]", $totals/GrandTotalAmount]
+  total_amount: $total
   tax_amount:
     optional: true
     path: ["$totals/TaxTotalAmount[$is_in_currency]", {path: $totals/TaxTotalAmount, pick: first}]
   tax_included: {value: false}
-  amount_due: {path: ["$totals/DuePayableAmount[$is_in_currency]", $totals/DuePayableAmount], optional: true}
+  withheld_amount: {path: $withheld, pick: sum, optional: true}
+  amount_due:
+    optional: true
+    path:
+      - when: >-
+          not($payable) or
+          $withheld and not($prepaid != 0) and round(10 * ($due - $rounding - $total)) = 0
+        add:
+          - $total
+          - {path: $totals/RoundingAmount, optional: true}
+          # Some senders write a prepayment with the sign of a deduction.
+          - {path: $prepaid, pick: sum, negate_when: sum($prepaid) * $total >= 0, optional: true}
+          - {path: $withheld, pick: sum, negate_when: true(), optional: true}
+      - path: $payable
+        when: $is_excessive
+        flag: ambiguous
+        hint: it is more than the invoice leaves to pay
+      - $payable
   scac: {path: "$agreement/SellerTradeParty/(ID | GlobalID)[@schemeID = 'SCAC']", optional: true}
   account_number: {path: $agreement/BuyerTradeParty/ID, pick: first, optional: true}
   pro_number:
     optional: true
     path:
-      - $consignment/CarrierAssignedID
-      - $delivery/ConsignmentNoteReferencedDocument/IssuerAssignedID
+      - $consignment/CarrierAssignedID[not($is_filler)]
+      - $delivery/ConsignmentNoteReferencedDocument/IssuerAssignedID[not($is_filler)]
       - $agreement/$waybill
-      - $consignment/ID
+      # An ID of 1 only counts the consignment.
+      - $consignment/ID[not($is_filler or . = 1)]
   ship_date: {path: $delivery/ActualDespatchSupplyChainEvent/OccurrenceDateTime/*, optional: true}
   delivery_date: {path: $delivery/ActualDeliverySupplyChainEvent/OccurrenceDateTime/*, optional: true}
   origin_zip: {path: $origin/PostcodeCode, optional: true}
@@ -183,9 +242,9 @@ line_items:
     accessorial: {path: *service_words, null_values: *categories, optional: true}
 
 shipments:
-  each: $line[SpecifiedLineTradeDelivery/ConsignmentNoteReferencedDocument or */$waybill]
+  each: $line[SpecifiedLineTradeDelivery/ConsignmentNoteReferencedDocument[not(IssuerAssignedID[$is_filler])] or */$waybill]
   merge_by: pro_number
-  pro_number: [$line_delivery/ConsignmentNoteReferencedDocument/IssuerAssignedID, "*/$waybill"]
+  pro_number: ["$line_delivery/ConsignmentNoteReferencedDocument/IssuerAssignedID[not($is_filler)]", "*/$waybill"]
   ship_date: {path: $line_delivery/ActualDespatchSupplyChainEvent/OccurrenceDateTime/*, optional: true}
   delivery_date: {path: $line_delivery/ActualDeliverySupplyChainEvent/OccurrenceDateTime/*, optional: true}
   origin_zip: {path: $line_origin/PostcodeCode, optional: true}
@@ -209,7 +268,7 @@ references:
   - {each: $agreement/BuyerReference, type: {value: customer}, number: .}
   - {each: $settlement/PaymentReference, type: {value: payment}, number: .}
   - {each: $deliveries/ConsignmentNoteReferencedDocument, type: {value: waybill}, number: $number}
-  - {each: $consignment/CarrierAssignedID, type: {value: tracking}, number: .}
+  - {each: "$consignment/CarrierAssignedID[not($is_filler)]", type: {value: tracking}, number: .}
   - {each: $consignment/UtilizedLogisticsTransportEquipment/ID, type: {value: equipment}, number: .}
   - each: >-
       ($agreement | $line/*)/AdditionalReferencedDocument[not(AttachmentBinaryObject)] |
@@ -233,7 +292,10 @@ parties:
       zip: PostalTradeAddress/PostcodeCode
       country: PostalTradeAddress/CountryID
     bank_account: {path: $account, pick: first, when: not($settlement/PayeeTradeParty)}
-  - {each: $agreement/BuyerTradeParty, role: {value: buyer}, <<: *party}
+  - each: $agreement/BuyerTradeParty
+    role: {value: buyer}
+    <<: *party
+    bank_account: {path: $debited, pick: first}
   - each: $settlement/PayeeTradeParty
     role: {value: payee}
     <<: *party

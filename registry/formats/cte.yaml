@@ -1,5 +1,5 @@
 # The Brazilian freight bill, layouts 2.00 to 4.00: CT-e, CT-e OS and simplified CT-e.
-extends: charge_words
+extends: checks
 # The event that cancels a bill is a record too. It has that bill's key, and no amounts.
 record: [infCte, eventoCTe]
 # The tax authority's answer follows the bill or the event, inside one of these.
@@ -7,13 +7,21 @@ wait_for: [cteProc, cteOSProc, cteSimpProc, procEventoCTe]
 namespaces:
   cte: http://www.portalfiscal.inf.br/cte
 thousands_separator: ""
-# Model 64, GTV-e, accompanies valuables and bills nothing. Nor does an event change what is owed,
-# unless it is a cancellation (110111) that the tax authority has not turned down.
+# Model 64, GTV-e, accompanies valuables and bills nothing. Most events do not change what is owed,
+# and neither does one that the tax authority has rejected, with a status of 200 or more.
 skip_when: >-
-  ide/mod = '64' or infEvento/tpEvento != '110111' or
-  ../retEventoCTe/infEvento/cStat != ('134', '135', '136', '155')
+  ide/mod = '64' or infEvento/tpEvento = $other_events or ../retEventoCTe/infEvento/cStat >= 200
 
 define:
+  # Letters of correction, proofs of delivery, the taker's objections, and the authorities' notes.
+  other_events: >-
+    ('110110', '110113', '110160', '110170', '110180', '110181', '110190', '110191', '240130',
+    '240131', '240140', '240150', '240160', '240170', '310610', '310611', '310620', '440130',
+    '440140', '440150', '440160', '510620', '510630', '610110', '610111')
+  receivable: [vPrest/vRec, total/vTRec]
+  withheld: imp/ICMS/*/vICMSSTRet | imp/infTribFed/(vPIS | vCOFINS | vIR | vINSS | vCSLL)
+  due: number($receivable)
+  owed: (vPrest | total)/vTPrest - sum($withheld)
   cancelled_key: normalize-space(infEvento/chCTe)
   status: ../../protCTe/infProt[not(chCTe) or chCTe = substring(record()/@Id, 4)]/cStat
   # Who hands over and who receives the goods, else the sender and the addressee. An address in
@@ -50,15 +58,20 @@ balance: {tax_usually_included: true}
 lookups:
   document_type: {invoice: [0, 5], correction: [1, 3, 6], credit_note: [2]}
   document_purpose: {supplement: [1], cancellation: [2], replacement: [3, 6]}
-  # Authorised, in time or late; cancelled; and any denial or rejection.
-  status_purpose: {"": [100, 150], cancellation: [101, 135, 151], rejected: ["*"]}
+  environment_purpose: {1: "", 2: test}
+  # Authorised, in time or late; cancelled; and denied. Every status from 200 is a rejection.
+  status_purpose: {"": [100, 150], cancellation: [101, 135, 151], rejected: [110]}
+  # The statuses of an event that the tax authority has registered.
+  event_status: {"": [134, 135, 136, 155]}
+  event_purpose: {110111: cancellation}
   payment_terms: {prepaid: [0, 1], collect: [2, 3], third_party: [4]}
   transport_mode: {01: road, 02: air, 03: sea, 04: rail}
   unit: {01: kg, 02: tne}
   # tpMed is free text, and in a simplified CT-e a code.
   weight_kind:
-    charged: [taxado, base, bc, calculo, calculado, faturado, cobrado, tarifado, 05]
-    cubed: [cubado, cubagem, cubico, volumetrico, 00, 01, 04]
+    charged: ["taxa*", base, bc, "calc*", "fatura*", "cobra*", "tarif*", 05]
+    cubed: ["cub*", "aforad*", "volumetric*", dimensional, 00, 01, 04]
+    other: [tara, minimo, excedente]
     gross: [bruto, real, 03]
     measured: [aferido, 02]
     declared: [declarado]
@@ -98,7 +111,10 @@ fields:
         - string(number(substring($cancelled_key, 26, 9)))
       separator: "-"
       when: string-length($cancelled_key) = 44
-  document_key: {path: ["substring-after(@Id, 'CTe')", infEvento/chCTe], optional: true}
+  # An Id is "CTe" and the key, though not every sender writes that prefix so.
+  document_key:
+    optional: true
+    path: ["substring(normalize-space(@Id), string-length(normalize-space(@Id)) - 43)", infEvento/chCTe]
   pro_number: ide/nCT
   bill_date: [ide/dhEmi, infEvento/dhEvento]
   due_date: {path: (. | infCTeNorm)/cobr/dup/dVenc, pick: first, optional: true}
@@ -106,14 +122,20 @@ fields:
   purpose:
     optional: true
     path:
+      - {value: rejected, when: "$status >= 200 or lookup('status_purpose', $status) = 'rejected'"}
+      - {path: (ide | infEvento)/tpAmb, lookup: environment_purpose}
       - {path: $status, lookup: status_purpose}
-      - {value: test, when: (ide | infEvento)/tpAmb = '2'}
-      - {value: cancellation, when: infEvento}
+      - {path: ../retEventoCTe/infEvento/cStat, lookup: event_status}
+      - {path: infEvento/tpEvento, lookup: event_purpose}
+      - {path: infEvento/chCTe, flag: ambiguous, hint: the event has no type}
       - lookup('document_purpose', ide/tpCTe)
-  freight_terms: {path: "lookup('payment_terms', $taker)", optional: true}
+      - {path: "ide/tpCTe[not(lookup('document_type', .))]", flag: unknown_code, hint: not in `lookups.document_type`}
+  freight_terms: {path: $taker, lookup: payment_terms, optional: true}
   currency: {value: BRL}
   total_amount: [vPrest/vTPrest, total/vTPrest]
-  amount_due: [vPrest/vRec, total/vTRec]
+  amount_due:
+    - {path: $receivable, when: $is_excessive, flag: ambiguous, hint: it is more than the invoice leaves to pay}
+    - $receivable
   # IBS and CBS are part of the total from 2027. Before that they are only shown.
   tax_amount:
     optional: true
@@ -124,10 +146,7 @@ fields:
           - [imp/IBSCBS/gIBSCBS/vIBS, total/IBSCBSTot/gIBS/vIBS]
           - [imp/IBSCBS/gIBSCBS/gCBS/vCBS, total/IBSCBSTot/gCBS/vCBS]
       - *icms
-  withheld_amount:
-    optional: true
-    path: imp/ICMS/*/vICMSSTRet | imp/infTribFed/(vPIS | vCOFINS | vIR | vINSS | vCSLL)
-    pick: sum
+  withheld_amount: {path: $withheld, pick: sum, optional: true}
   mode: {path: "lookup('transport_mode', ide/modal)", optional: true}
   service: {path: ide/tpServ, optional: true}
   origin_zip: {path: $origin/CEP, optional: true}
@@ -186,7 +205,8 @@ parties:
       id: IE
       tax_id: [CNPJ, CPF]
       street: {path: $address/(xLgr | nro | xCpl | xBairro), pick: join, separator: ", "}
-      city: $address/xMun
+      # The layout has senders write EXTERIOR for any town abroad.
+      city: {path: $address/xMun, null_values: EXTERIOR}
       region: $address/UF
       zip: $address/CEP
       country: [{path: $address/cPais, lookup: country}, {value: BR, when: $address/UF != 'EX'}]

@@ -14,11 +14,17 @@ skip_when: >-
 define:
   total: record()/InvoiceDetails/InvoiceTotalVatIncludedAmount
   instructed: EpiDetails/EpiPaymentInstructionDetails/EpiInstructedAmount
+  # Senders differ in the signs of a credit, so these numbers have none.
+  due: number(translate($instructed[not(@AmountCurrencyIdentifier != $total/@AmountCurrencyIdentifier)], ',-', '.'))
+  owed: >-
+    translate($total, ',-', '.') -
+    concat('0', translate(normalize-space(InvoiceDetails/InvoicePaidAmount), ',-', '.'))
+  rounding: number(concat('0', translate(normalize-space(InvoiceDetails/InvoiceTotalRoundoffAmount), ',-', '.')))
   origin: record()/DeliveryDetails/ShipmentPartyDetails/ShipmentPostalAddressDetails
   destination: record()/DeliveryPartyDetails/DeliveryPostalAddressDetails
   package: [DeliveryDetails/PackageDetails, (. | InvoiceRow)/RowDeliveryDetails/RowPackageDetails]
   weight: $package/(PackageWeight | RowPackageWeight)
-  waybills: InvoiceRow/RowDeliveryDetails/RowWaybillIdentifier
+  waybills: InvoiceRow/RowDeliveryDetails/RowWaybillIdentifier[not($is_filler)]
   # A row without amounts is text. One that only deducts a RowAmount is a prepayment if its words
   # say so. A sub-row repeats other rows.
   is_charge: >-
@@ -32,12 +38,11 @@ define:
   # A party's elements start with its role, as in BuyerTownName.
   address: "*[contains(local-name(), 'PostalAddressDetails')]"
 
-# A credit note has its own minus signs, so only one that lacks them is negated. An invoice marked
-# Cancel, or one that only its UNTDID code calls a credit, does not say what is owed and is flagged.
+# A credit note has its own minus signs, so only one that lacks them is negated. An invoice that
+# only its UNTDID code calls a credit does not say what is owed, and is flagged.
 negate_when:
   path: >-
-    InvoiceDetails/InvoiceTypeCode[. = 'INV02' or not(../OriginCode = 'Cancel')] |
-    InvoiceDetails/OriginCode[. = 'Cancel'][not(../InvoiceTypeCode = 'INV02')] |
+    InvoiceDetails/InvoiceTypeCode |
     InvoiceDetails[InvoiceTypeCode != 'INV02']/InvoiceTypeCodeUN[lookup('document_type', .) = 'credit_note']
   lookup: document_type
   is: credit_note
@@ -53,7 +58,10 @@ lookups:
   document_type:
     credit_note: [INV02]
     invoice: [INV01, INV03, INV04, INV05, INV06, INV07, INV08, INV09]
-  document_purpose: {copy: [Copy], cancellation: [Cancel], pro_forma: [INV06], reminder: [INV08]}
+  # A collection letter (INV05) asks again for an invoice that is overdue.
+  document_purpose: {pro_forma: [INV06], reminder: [INV05, INV08]}
+  # Version 1.0 wrote Origin.
+  origin_purpose: {"": [Original, Origin], copy: [Copy], cancellation: [Cancel]}
   prepayment_words:
     prepayment: [
       "ennakko*", "*ennakko", "etumaksu*", "kasiraha*", maksettu, "forskott*", handpenning, betalt,
@@ -71,8 +79,15 @@ fields:
   purpose:
     optional: true
     path:
-      - lookup('document_purpose', InvoiceDetails/OriginCode)
+      - {path: InvoiceDetails/OriginCode, lookup: origin_purpose}
       - lookup('document_purpose', InvoiceDetails/(InvoiceTypeCode | InvoiceTypeCodeUN))
+      - path: InvoiceDetails/(InvoiceTypeCode | InvoiceTypeCodeUN)[$is_unknown_type]
+        flag: unknown_code
+        hint: not in `lookups.document_type`
+      # INV04 is internal to one company, and the buyer's bank pays an INV09 by itself.
+      - path: InvoiceDetails/(InvoiceTypeCode[. = ('INV04', 'INV09')] | InvoiceTypeCodeUN[$is_unclear_type])
+        flag: ambiguous
+        hint: this type of document may not be a bill; `lookups.document_purpose` can say what it is
       # A corrected invoice stands in for the first, unless it only takes something back.
       - {when: *corrects, path: [{value: supplement, when: "contains($total, '-')"}, {value: replacement}]}
   currency: $total/@AmountCurrencyIdentifier
@@ -81,12 +96,20 @@ fields:
   tax_included: {value: false}
   # In a credit, the payment instruction has the total's sign, however it is written.
   amount_due:
-    path: $instructed
+    path:
+      - path: PaymentStatusDetails/PaymentStatusCode[. != ('NOTPAID', 'PARTLYPAID', 'PAID')]
+        flag: unknown_code
+        hint: the payment status is not NOTPAID, PARTLYPAID or PAID
+      - path: $instructed
+        when: $is_excessive or PaymentStatusDetails/PaymentStatusCode = 'PAID' and $due > 0
+        flag: ambiguous
+        hint: it is more than the invoice leaves to pay
+      - $instructed
     negate_when: >-
       (InvoiceDetails/InvoiceTypeCode = 'INV02' or contains($total, '-')) and
       contains($total, '-') != contains($instructed, '-')
   account_number: {path: InvoiceDetails/SellersBuyerIdentifier, optional: true}
-  pro_number: {path: [DeliveryDetails/WaybillIdentifier, $waybills], optional: true}
+  pro_number: {path: ["DeliveryDetails/WaybillIdentifier[not($is_filler)]", $waybills], optional: true}
   <<: &shipment
     delivery_date: {path: [RowDeliveryDate, DeliveryDetails/DeliveryDate], optional: true}
     origin_zip: {path: $origin/ShipmentPostCodeIdentifier, optional: true}
@@ -168,7 +191,7 @@ line_items:
       path: ["lookup('accessorial', ReasonCode)", "lookup('reason_accessorial', ReasonCode)", *reason_words]
 
 shipments:
-  each: InvoiceRow[RowDeliveryDetails/RowWaybillIdentifier]
+  each: InvoiceRow[RowDeliveryDetails/RowWaybillIdentifier[not($is_filler)]]
   when: $waybills != string($waybills)
   merge_by: pro_number
   pro_number: RowDeliveryDetails/RowWaybillIdentifier
@@ -183,7 +206,7 @@ references:
     number: .
   - {each: InvoiceDetails/BuyerReferenceIdentifier, type: {value: customer}, number: .}
   - {each: EpiDetails/EpiPaymentInstructionDetails/EpiRemittanceInfoIdentifier, type: {value: payment}, number: .}
-  - {each: DeliveryDetails/WaybillIdentifier | $waybills, type: {value: waybill}, number: .}
+  - {each: "DeliveryDetails/WaybillIdentifier[not($is_filler)] | $waybills", type: {value: waybill}, number: .}
 
 parties:
   - each: SellerPartyDetails
@@ -198,13 +221,16 @@ parties:
       region: $address/*[contains(local-name(), 'CountrySubdivision')]
       zip: $address/*[contains(local-name(), 'PostCodeIdentifier')]
       country: $address/CountryCode
-  - {each: BuyerPartyDetails, role: {value: buyer}, <<: *party}
+  - each: BuyerPartyDetails
+    role: {value: buyer}
+    <<: *party
+    bank_account: {path: ../DirectDebitInfo/DebitedAccountID, pick: first}
   - each: EpiDetails/EpiPartyDetails/EpiBeneficiaryPartyDetails
     optional: true
     role: {value: payee}
     name: EpiNameAddressDetails
     id: EpiBei
-    bank_account: EpiAccountID
+    bank_account: EpiAccountID[not(. = record()/DirectDebitInfo/DebitedAccountID)]
   - {each: DeliveryDetails/ShipmentPartyDetails, role: {value: ship_from}, <<: *party}
   - {each: DeliveryPartyDetails, role: {value: ship_to}, <<: *party}
 

@@ -19,6 +19,22 @@ define:
   currency: [DocumentCurrencyCode, $totals/PayableAmount/@currencyID]
   is_credit_note: self::CreditNote or self::SelfBilledCreditNote
   is_negative: ($totals/TaxInclusiveAmount | $totals/PayableAmount)[1] < 0
+  type_code: InvoiceTypeCode | CreditNoteTypeCode | DebitNoteTypeCode
+  prepaid: [$totals/PrepaidAmount, PrepaidPayment/PaidAmount]
+  taxes: TaxTotal[TaxSubtotal][TaxAmount/@currencyID = record()/$currency]
+  # Category B is Italy's split payment, under which the buyer pays the tax to the state.
+  withheld: WithholdingTaxTotal/TaxAmount | $taxes/TaxSubtotal[TaxCategory/ID = 'B']/TaxAmount
+  # Some senders deduct what is withheld from the tax's total, and some from the invoice's.
+  is_tax_net: >-
+    WithholdingTaxTotal and round(100 * (sum($taxes/TaxSubtotal/TaxAmount) -
+    sum(WithholdingTaxTotal/TaxAmount) - sum($taxes/TaxAmount))) = 0
+  is_total_net: >-
+    $withheld and round(10 * (sum($line/LineExtensionAmount) + sum($totals/ChargeTotalAmount) -
+    sum($totals/AllowanceTotalAmount) + sum($taxes/TaxSubtotal/TaxAmount) +
+    sum(TaxTotal[not(../$taxes)]/TaxAmount) - sum($withheld) - $totals/TaxInclusiveAmount)) = 0
+  due: number($totals/PayableAmount[not(@currencyID != ../TaxInclusiveAmount/@currencyID)])
+  owed: $totals/TaxInclusiveAmount - sum($prepaid) - sum($withheld) * not($is_total_net)
+  rounding: sum($totals/PayableRoundingAmount)
   # The French extension has GROUP lines, each the sum of its detail lines.
   line: >-
     (InvoiceLine | CreditNoteLine | DebitNoteLine)
@@ -33,7 +49,12 @@ define:
   consignment: self::Consignment | $shipment/Consignment
   delivery: self::Delivery | Delivery | $shipment/Delivery
   # EN 16931 has no shipment, only an invoiced object whose scheme may be a waybill.
-  waybill: (AdditionalDocumentReference | DocumentReference)/ID[@schemeID = $waybill_codes]
+  waybill: (AdditionalDocumentReference | DocumentReference)/ID[@schemeID = $waybill_codes][not($is_filler)]
+  # A shipment and a consignment must have an ID, so senders who have none count from 1, or repeat
+  # the number of the line. Only small numbers are tested for that, which saves time.
+  own_id: >-
+    ID[not($is_filler or . < 10000 and (. = ancestor::*[LineExtensionAmount]/ID or
+    . <= count(record()/$shipments | record()/$consignments)))]
   modes: [$consignment/MainCarriageShipmentStage/TransportModeCode, $shipment/ShipmentStage/TransportModeCode]
   # Where the goods left and arrived. The parties' own addresses serve only if there is no other.
   origin:
@@ -53,6 +74,9 @@ define:
   shipments: (. | $line)/$shipment
   consignments: $shipments/Consignment
   deliveries: (. | $line)/Delivery | $shipments/Delivery
+  # A direct debit names the buyer's account, which some senders repeat as the payee's.
+  debited: record()/PaymentMeans/(. | PaymentMandate)/PayerFinancialAccount/ID
+  account: record()/PaymentMeans/PayeeFinancialAccount/ID[not(. = $debited)]
   address: [PostalAddress, Address, "self::*[not(PartyName | PartyLegalEntity | PartyIdentification)]"]
 
 # A credit note states what it gives back as positive amounts. A negative one is a debit by the
@@ -65,9 +89,15 @@ negate_when:
   otherwise: false
   ambiguous_when: $is_negative or InvoiceTypeCode < 20
 
-# Some senders put the rounding into TaxInclusiveAmount, as UBL 2.0 did.
 balance:
-  may_include: [$totals/PayableRoundingAmount]
+  may_include:
+    # Some senders put the rounding into TaxInclusiveAmount, as UBL 2.0 did.
+    - $totals/PayableRoundingAmount
+    - &less_withheld {path: $withheld, pick: sum, negate_when: true()}
+    # Allowances and charges that are given only as totals.
+    - path: $totals/AllowanceTotalAmount[not(../../AllowanceCharge[$is_allowance])]
+      negate_when: true()
+    - $totals/ChargeTotalAmount[not(../../AllowanceCharge[not($is_allowance)])]
 
 lookups:
   # The words that UBL 2.0 used before it named a code list.
@@ -89,8 +119,12 @@ fields:
   purpose:
     optional: true
     path:
-      - {value: copy, when: "CopyIndicator = ('true', '1')"}
-      - lookup('document_purpose', InvoiceTypeCode)
+      - {path: CopyIndicator, lookup: copy_indicator}
+      - lookup('document_purpose', $type_code)
+      - {path: "$type_code[$is_unknown_type]", flag: unknown_code, hint: not in `lookups.document_type`}
+      - path: $type_code[$is_unclear_type]
+        flag: ambiguous
+        hint: this type of document may not be a bill; `lookups.document_purpose` can say what it is
       - {value: supplement, when: self::DebitNote}
       # A corrected invoice stands in for the first, unless it only takes something back.
       - when: lookup('document_type', InvoiceTypeCode) = 'correction'
@@ -102,16 +136,26 @@ fields:
         - $totals/PayableAmount
         - {path: $totals/PrepaidAmount, optional: true}
         - {path: $totals/PayableRoundingAmount, negate_when: true(), optional: true}
-  amount_due: $totals/PayableAmount
+  amount_due:
+    - when: >-
+        $withheld and not($prepaid != 0 or $is_total_net) and
+        round(10 * ($due - $rounding - $totals/TaxInclusiveAmount)) = 0
+      add: [$totals/PayableAmount, *less_withheld]
+    - path: $totals/PayableAmount
+      when: $is_excessive
+      flag: ambiguous
+      hint: it is more than the invoice leaves to pay
+    - $totals/PayableAmount
   # Each tax has a total with subtotals. One without them repeats the sum, in the tax currency.
   tax_amount:
     optional: true
     path:
-      - {path: "TaxTotal[TaxSubtotal]/TaxAmount[@currencyID = record()/$currency]", pick: sum}
+      - {path: $taxes/TaxSubtotal/TaxAmount, pick: sum, when: $is_tax_net}
+      - {path: $taxes/TaxAmount, pick: sum}
       - TaxTotal/TaxAmount[@currencyID = record()/$currency or not(@currencyID)]
       - {path: TaxTotal/TaxAmount, pick: first}
   tax_included: {value: false}
-  withheld_amount: {path: WithholdingTaxTotal/TaxAmount, pick: sum, optional: true}
+  withheld_amount: {path: $withheld, pick: sum, optional: true}
   scac:
     optional: true
     path: AccountingSupplierParty/Party/PartyIdentification/ID[@schemeID = 'SCAC']
@@ -128,7 +172,12 @@ fields:
   <<: &shipment
     pro_number:
       optional: true
-      path: [$consignment/CarrierAssignedID, $delivery/TrackingID, $waybill, $consignment/ID, $shipment/ID]
+      path:
+        - $consignment/CarrierAssignedID[not($is_filler)]
+        - $delivery/TrackingID[not($is_filler)]
+        - $waybill
+        - $consignment/$own_id
+        - $shipment/$own_id
     ship_date: {path: $delivery/Despatch/ActualDespatchDate, optional: true}
     delivery_date: {path: $delivery/ActualDeliveryDate, optional: true}
     origin_zip: {path: $origin/PostalZone, optional: true}
@@ -241,7 +290,7 @@ shipments:
   - each: Shipment/Consignment
     when: Shipment/Consignment[2]
     <<: *shipment
-    pro_number: [CarrierAssignedID, ID]
+    pro_number: {path: ["CarrierAssignedID[not($is_filler)]", $own_id], optional: true}
   - each: Delivery
     when: Delivery[2]
     <<: *shipment
@@ -257,7 +306,9 @@ references:
     number: .
   - {each: BuyerReference | $consignments/ConsignorAssignedID, type: {value: customer}, number: .}
   - {each: PaymentMeans/PaymentID, type: {value: payment}, number: .}
-  - {each: $deliveries/TrackingID | $consignments/CarrierAssignedID, type: {value: tracking}, number: .}
+  - each: ($deliveries/TrackingID | $consignments/CarrierAssignedID)[not($is_filler)]
+    type: {value: tracking}
+    number: .
   - each: ($shipments | $consignments)/TransportHandlingUnit/TransportEquipment/ID
     type: {value: equipment}
     number: .
@@ -284,12 +335,15 @@ parties:
       region: [$address/CountrySubentity, $address/CountrySubentityCode]
       zip: $address/PostalZone
       country: $address/Country/IdentificationCode
-    bank_account: {path: "record()[not(PayeeParty)]/PaymentMeans/PayeeFinancialAccount/ID", pick: first}
-  - {each: AccountingCustomerParty/Party, role: {value: buyer}, <<: *party}
+    bank_account: {path: $account, pick: first, when: not(record()/PayeeParty)}
+  - each: AccountingCustomerParty/Party
+    role: {value: buyer}
+    <<: *party
+    bank_account: {path: $debited, pick: first}
   - each: PayeeParty
     role: {value: payee}
     <<: *party
-    bank_account: {path: record()/PaymentMeans/PayeeFinancialAccount/ID, pick: first}
+    bank_account: {path: $account, pick: first}
   - {each: $consignments/ConsignorParty, role: {value: shipper}, <<: *party}
   - {each: $consignments/ConsigneeParty, role: {value: consignee}, <<: *party}
   - each: $shipments/OriginAddress | $deliveries/Despatch/(DespatchAddress | DespatchLocation)

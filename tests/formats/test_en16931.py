@@ -1,5 +1,6 @@
 """What UBL and CII senders write beyond the samples."""
 
+import re
 from datetime import date
 
 import pytest
@@ -30,7 +31,7 @@ def test_a_negative_credit_note_is_flagged_until_the_carrier_keeps_its_signs(nam
 
 @pytest.mark.parametrize("name", ["ubl", "cii"])
 def test_a_negative_invoice_keeps_its_sign(name):
-    record = read(sample(name, ">1500", ">-1500"), name).only
+    record = read(sample(name, ">1500", ">-1500", ">1000", ">-1000"), name).only
     assert (record["total_amount"], flags(record)) == (-1500, ["total_amount:unbalanced"])
 
 
@@ -235,3 +236,45 @@ def test_a_ubl_copy_is_not_payable():
 def test_a_tax_that_is_given_only_in_another_currency_is_flagged(name):
     record = read(sample(name, '"EUR">300.00', '"SEK">3300.00'), name).only
     assert (record["tax_amount"], flags(record)) == (None, ["tax_amount:other_currency"])
+
+
+@pytest.mark.parametrize(
+    ("name", "element", "end"),
+    [
+        ("ubl", "cac:AllowanceCharge", "</cac:Legal"),
+        (
+            "cii",
+            "ram:Specified(TradeAllowance|LogisticsService)Charge",
+            "</ram:SpecifiedTradeSettlementH",
+        ),
+    ],
+)
+@pytest.mark.parametrize(("allowances", "raised"), [(80, []), (70, ["total_amount:unbalanced"])])
+def test_allowances_and_charges_may_be_given_only_as_totals(name, element, end, allowances, raised):
+    totals = f"<AllowanceTotalAmount>{allowances}</AllowanceTotalAmount>"
+    totals += "<ChargeTotalAmount>30</ChargeTotalAmount>"
+    xml = re.sub(f"<{element}>.*</{element}>", "", sample(name, end, totals + end))
+    assert flags(read(xml, name).only) == raised
+
+
+@pytest.mark.parametrize(
+    ("consignment", "shipment", "pro"),
+    [
+        ("C-9", "S-5", "C-9"),
+        ("1", "S-5", "S-5"),
+        ("n/a", "S-5", "S-5"),
+        ("0001", "1", None),
+        ("000", "-", None),
+    ],
+)
+def test_a_ubl_id_that_only_fills_its_place_is_no_pro_number(consignment, shipment, pro):
+    ids = f"<ID>{shipment}</ID><Consignment><ID>{consignment}</ID></Consignment>"
+    assert (
+        ubl("T-77", "NA", "<cbc:ID>1</cbc:ID><cbc:Gross", f"{ids}<cbc:Gross")["pro_number"] == pro
+    )
+
+
+def test_ubl_consignments_that_are_only_counted_are_shipments_without_numbers():
+    consignments = "".join(f"<Consignment><ID>{n}</ID></Consignment>" for n in (1, 2, 3))
+    record = ubl("</Invoice>", f"<Shipment>{consignments}</Shipment></Invoice>")
+    assert (pick(record["shipments"], "pro_number"), record["flags"]) == ([(None,)] * 3, [])

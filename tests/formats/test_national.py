@@ -159,7 +159,18 @@ def pick(members, *fields):
     return [tuple(member[field] for field in fields) for member in members]
 
 
-@pytest.mark.parametrize("kind", ["PESO CUBADO", "Peso Base de Cálculo", "PESO TAXADO", "04", "05"])
+@pytest.mark.parametrize(
+    "kind",
+    [
+        "PESO CUBADO",
+        "Peso Base de Cálculo",
+        "PESO TAXADO",
+        "PESO AFORADO",
+        "PESO CALC.",
+        "04",
+        "05",
+    ],
+)
 def test_a_ctes_cubed_or_charged_weight_is_billed_and_not_actual(kind):
     record = cte_weighing(("01", kind, 90))
     assert (record["weight_lbs"], record["billed_weight_lbs"]) == (None, kilograms(90))
@@ -178,7 +189,8 @@ def test_a_ctes_cubed_or_charged_weight_is_billed_and_not_actual(kind):
 def test_the_answer_that_follows_a_cte_gives_its_purpose(status, purpose):
     answer = f"</CTe><protCTe><infProt><cStat>{status}</cStat></infProt></protCTe>"
     bare = sample("cte").partition("\n")[2]
-    first, second = read(f"<lote>{bare.replace('</CTe>', answer)}{bare}</lote>", "cte").records
+    answered = bare.replace("</CTe>", answer).replace("4004", "4003")
+    first, second = read(f"<lote>{answered}{bare}</lote>", "cte").records
     assert (first["purpose"], second["purpose"]) == (purpose, "original")
 
 
@@ -259,6 +271,44 @@ def test_another_cte_event_and_a_refused_cancellation_are_skipped(event):
     assert (found.column("purpose"), found.profile.skipped) == (["original"], 1)
 
 
+@pytest.mark.parametrize("event", [{"kind": 119999}, {"status": 128}, {"environment": 3}])
+def test_a_cte_event_with_an_unknown_code_is_flagged_and_not_dropped(event):
+    record = cte_with_event(**event).records[1]
+    assert (record["purpose"], "purpose:unknown_code" in flags(record)) == (None, True)
+
+
+@pytest.mark.parametrize("prefix", ["CTe", "CTE", "", " cte"])
+def test_a_ctes_key_does_not_depend_on_its_prefix(prefix):
+    record = changed("cte", "<infCte ", f'<infCte Id="{prefix}{CTE_KEY}" ')
+    assert record["document_key"] == CTE_KEY
+
+
+@pytest.mark.parametrize("spelled", [str.upper, str.lower])
+def test_a_cfdis_key_and_the_references_to_it_have_one_letter_case(spelled):
+    uuid = "0a1b2c3d-4e5f-4a6b-8c7d-9e0f1a2b3c4d"
+    bill = changed("cfdi", "OWN", spelled(uuid))
+    correction = changed("cfdi", "OTHER", spelled(uuid), '"07"', '"04"')
+    assert bill["document_key"] == correction["references"][0]["number"] == uuid
+
+
+@pytest.mark.parametrize(
+    ("attributes", "city"),
+    [
+        ('Localidad="07" Municipio="039"', None),
+        ('Localidad="07" Municipio="Laredo"', "Laredo"),
+        ('Localidad="29 Palms"', "29 Palms"),
+    ],
+)
+def test_a_carta_portes_city_is_a_name_and_not_a_catalogue_key(attributes, city):
+    record = changed("cfdi", 'Pais="USA"', f'Pais="USA" {attributes}')
+    assert record["parties"][-1]["city"] == city
+
+
+def test_a_cte_has_no_city_called_exterior():
+    record = changed("cte", "São Paulo", "EXTERIOR")
+    assert record["parties"][0]["city"] is None
+
+
 def fatturapa_with(element, total=""):
     stated = total and f"<ImportoTotaleDocumento>{total}</ImportoTotaleDocumento>"
     xml = sample("fatturapa", "</Numero>", f"</Numero>{element}<Here/>")
@@ -286,6 +336,31 @@ def test_a_fatturapas_total_is_worked_out_with_its_discounts_and_rounding(elemen
 def test_a_fatturapas_total_is_not_worked_out_past_a_discount_without_an_amount():
     record = fatturapa_with(DISCOUNT.format("SC", "<Percentuale>10</Percentuale>"))
     assert (record["total_amount"], flags(record)) == (None, ["total_amount:missing"])
+
+
+@pytest.mark.parametrize(
+    ("percentages", "total", "raised"),
+    [
+        ([("SC", 10)], "1350", []),
+        ([("SC", 10)], "1380", []),
+        ([("MG", 10)], "1650", []),
+        ([("SC", 10), ("SC", 5)], "1282.50", []),
+        ([("SC", 10)], "1400", ["total_amount:unbalanced"]),
+    ],
+)
+def test_a_percentage_on_the_whole_explains_only_the_total_that_it_gives(
+    percentages, total, raised
+):
+    element = DISCOUNT.format("{}", "<Percentuale>{}</Percentuale>")
+    record = fatturapa_with("".join(element.format(*each) for each in percentages), total)
+    assert flags(record) == raised
+
+
+def test_a_percentage_on_the_whole_may_be_taken_off_before_the_tax():
+    discount = DISCOUNT.format("SC", "<Percentuale>10</Percentuale>")
+    taxable = "1000.10", "880.10", "1500.00", "1380.00"
+    record = changed("fatturapa", "</Numero>", f"</Numero>{discount}", *taxable)
+    assert (record["unexplained_amount"], record["flags"]) == (0, [])
 
 
 @pytest.mark.parametrize("total", ["1500", "1502", "1460", "1462"])

@@ -142,7 +142,6 @@ def test_a_correction_is_named_and_keeps_its_sign(name, change):
         ("cfdi", ('Comprobante="I"', 'Comprobante="X"')),
         ("fatturapa", ("TD01", "TD99")),
         ("finvoice", ("INV01", "XYZ01")),
-        ("finvoice", ("Original", "Cancel")),
     ],
 )
 def test_a_type_that_does_not_give_the_sign_leaves_no_amount_to_pay(name, change):
@@ -190,7 +189,8 @@ def test_an_unknown_charge_indicator_is_not_guessed(name, line):
 
 def test_an_unknown_ubl_type_is_flagged_and_the_root_gives_the_sign():
     record = read(sample("ubl", ">380<", ">999<"), "ubl").only
-    assert (record["total_amount"], flags(record)) == (1500, ["document_type:unknown_code"])
+    assert (record["total_amount"], record["purpose"]) == (1500, None)
+    assert flags(record) == ["document_type:unknown_code", "purpose:unknown_code"]
 
 
 def test_a_cfdi_without_a_folio_has_its_own_stamp_as_its_id():
@@ -265,3 +265,10 @@ def test_a_ubl_freight_invoice_has_a_shipment_for_each_consignment():
     shipment = f"<Shipment>{consignment.format(5)}{consignment.format(6)}</Shipment></Invoice>"
     record = read(sample("ubl", "</Invoice>", shipment), "ubl").only
     assert [(s["pro_number"], s["weight_lbs"]) for s in record["shipments"]] == [("5", 5), ("6", 6)]
+
+
+@pytest.mark.parametrize("name", ["ubl", "cii", "fatturapa", "finvoice"])
+@pytest.mark.parametrize("filler", ["N/A", "none", "0000", "-", "XXX"])
+def test_a_word_for_nothing_is_no_pro_number(name, filler):
+    record = read(sample(name, "T-77", filler), name).only
+    assert (record["pro_number"], record["flags"]) == (None, [])

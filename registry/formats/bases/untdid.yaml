@@ -1,9 +1,15 @@
 # The United Nations' code lists that UBL, CII and Finvoice share.
-extends: charge_words
+extends: checks
 
 define:
   # The kinds of reference (UNTDID 1153) that a consignment is tracked by.
   waybill_codes: ('CN', 'AAM', 'AAS', 'CMR', 'AWB', 'HWB', 'BM')
+  # These start at a type code. The unclear ones are notices, valuations, reports, bank advices and
+  # booking aids, which may or may not ask for a payment.
+  is_unknown_type: not(lookup('document_type', .))
+  is_unclear_type: >-
+    . = ('102', '202', '203', '204', '382', '395', '456', '457', '458', '553', '751', '817') and
+    not(lookup('document_purpose', .))
 
 lookups:
   # UNTDID 1001.
@@ -14,8 +20,11 @@ lookups:
       71, 80, 82, 84, 102, 130, 202, 203, 204, 211, 218, 219, 295, 325, 326, 331, 380, 382, 383,
       385, 386, 387, 388, 389, 390, 393, 394, 395, 456, 457, 480, 500, 501, 527, 553, 575, 623,
       633, 751, 780, 817, 870, 875, 876, 877, 935]
-  # The same list: a pro forma, and the debit notes and price variation that add to an invoice.
-  document_purpose: {pro_forma: [325], supplement: [80, 84, 295, 383]}
+  # The same list. A data sheet and the invoices for a consulate or for customs ask for no payment.
+  # Debit notes and a price variation add to an invoice. 71 asks again for overdue invoices.
+  document_purpose:
+    {pro_forma: [130, 325, 870, 935], supplement: [80, 84, 295, 383, 527], reminder: [71]}
+  copy_indicator: {copy: [true, 1], "": [false, 0]}
   # UNTDID 1153.
   reference_type:
     bill_of_lading: [BM, BH, MB]
