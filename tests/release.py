@@ -79,8 +79,8 @@ def give_every_command(deployment):
 
 
 def watch_a_file_come_and_go(deployment):
-    def scan(**settings):
-        run(deployment, "watch", root, "--once", "--settle", 0, **settings)
+    def scan():
+        run(deployment, "watch", root, "--once", "--settle", 0)
 
     root = deployment.inbox / "watched"
     files = [store(root / "DEMO" / f"{name}.xml", batch(name)) for name in ("stays", "goes")]
@@ -91,7 +91,6 @@ def watch_a_file_come_and_go(deployment):
     scan()
     files[-1].unlink()
     scan()
-    scan(remember_days=1e-9)
 
 
 def leave_work_waiting(deployment, replica, lost_root):

@@ -31,6 +31,7 @@ from freightfeed.shape.comparison import FileToJudge
 from freightfeed.shape.judge import judge
 from freightfeed.subscriber import Decoder
 from freightfeed.watch import entries as watched
+from freightfeed.watch.migration import OLD_KEYS
 from tests.harness.extraction import mapping_of, mappings_in, read
 from tests.harness.programs import CHECKOUT
 
@@ -84,6 +85,8 @@ def assert_state_opens_whole(key, stored, ledger):
     ledger.restore(key, value)
     if key.startswith(entries.FIRST_BASELINE):
         assert_migrated(stored, ledger.get(key, Baseline))
+    elif key.startswith(OLD_KEYS):
+        pass  # tests/watch/test_migration.py opens these.
     elif key.startswith(entries.WATCHED):
         assert_keeps(stored, json.loads(watched.dump(watched.load(key, value))))
     elif model := {entries.LAYOUT: TopicLayout, IMPORT: ImportMark}.get(key):

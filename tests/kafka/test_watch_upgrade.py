@@ -6,9 +6,7 @@ from tests.harness.batches import batch
 from tests.harness.containers import zipped
 from tests.harness.deployment import wait_for
 from tests.harness.watching import announced, messages, once, states, store
-from tests.upgrade import first_release
-
-COMMIT = "9e37899"
+from tests.upgrade.releases import Upgraded, check_out
 
 
 def watched_state(site):
@@ -16,10 +14,9 @@ def watched_state(site):
     return {key: value for key, value in last.items() if value and key.startswith("watched/")}
 
 
-def test_it_announces_nothing_that_was_announced_or_passed_over(cluster, tmp_path, monkeypatch):
-    monkeypatch.setattr(first_release, "COMMIT", COMMIT)
-    release = first_release.check_out(tmp_path / "release")
-    with first_release.Upgraded(cluster, tmp_path / "site", release) as site:
+def test_it_announces_nothing_that_was_announced_or_passed_over(cluster, tmp_path):
+    release = check_out("0.2.0", tmp_path / "release")
+    with Upgraded(cluster, tmp_path / "site", release) as site:
         folder = site.inbox / "DEMO"
 
         def old_scan():

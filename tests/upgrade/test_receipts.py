@@ -1,5 +1,7 @@
 """Invoices that an earlier release published are recognised after the upgrade."""
 
+import re
+
 import pytest
 
 from tests.formats.sample import sample
@@ -52,10 +54,13 @@ def test_they_have_receipts_even_if_the_old_release_comes_back_for_a_while(site)
 @pytest.mark.parametrize("site", ["0.2.0"], indirect=True)
 def test_keys_are_worked_out_anew_and_ids_stay_with_their_invoices(site):
     site.add_carrier("X12", "extends: x12\n")
+    site.add_carrier("CFDI", "extends: cfdi\n")
+    cfdi = re.sub(r'(?<= UUID=")[^"]*', "6D7434A6-0000-47AD-9E4C-08849946AFA0", sample("cfdi"))
     bill = freight_bill("I1")
     bill.insert(1, "N1*CA*ACME*FI*12-3456789")
     old = site.start_old()
     site.deliver("x12", raw_x12(bill).encode(), "X12")
+    site.deliver("cfdi", cfdi.encode(), "CFDI")
     held = site.deliver("debits", with_debits(invoices(*"xab"), "x"))
     assert site.old_cli("release", held["delivery_id"]).status == 0
     cut = site.deliver("cut", invoices(*"cde")[:-100])
@@ -73,6 +78,7 @@ def test_keys_are_worked_out_anew_and_ids_stay_with_their_invoices(site):
 
     site.start()
     assert repeats_in(site, "x12-again", raw_x12(bill, end="~").encode(), "X12") == (1, 1)
+    assert repeats_in(site, "cfdi-again", cfdi.encode() + b"\n", "CFDI") == (1, 1)
     assert site.deliver("cut", invoices(*"cde"))["closes"] == [cut["delivery_id"]]
     assert site.cli("replay", "--delivery", held["delivery_id"], "--republish").status == 0
     own = (r for r in site.read("invoices") if r["record_id"].startswith(held["delivery_id"]))

@@ -214,9 +214,9 @@ INVOICE = Group(
         Field(
             "document_key",
             "text",
-            "Tells the document from the carrier's others, and is the same for its corrections. It "
-            "is the standard's own key, or the seller's tax id, a colon and invoice_id, or "
-            "invoice_id alone.",
+            "Tells the document from the carrier's others. A correction that keeps the bill's "
+            "number keeps its key too. It is the standard's own key, or the seller's tax id in "
+            "capitals without punctuation, a colon and invoice_id, or invoice_id alone.",
         ),
         Field(
             "scac",
@@ -268,7 +268,7 @@ INVOICE = Group(
         Field(
             "amount_due",
             "amount",
-            "What is left to pay, after prepayments and rounding.",
+            "What the payer sends to the carrier, after prepayments, withheld tax and rounding.",
             statistic="sizes",
         ),
         Field(

@@ -7,6 +7,7 @@ missing receipts are then rebuilt from the records that are still on the invoice
 
 import hashlib
 import marshal
+import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from datetime import date, datetime
@@ -37,6 +38,7 @@ Decoded = dict[str, Any]
 """A record as a subscriber decodes it."""
 # The parts of the scratch table.
 _RECORDS, _READINGS = "records/", "readings/"
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
 
 class _Found(NamedTuple):
@@ -149,6 +151,8 @@ def _fingerprints(carrier: str, invoice: Values, is_plain: bool) -> tuple[bytes,
     # its plain form or leaves it out. That depends on the format, which a record does not name.
     if keys[0] in (f"{party['tax_id']}:{number}" for party in invoice["parties"]):
         keys = [key_with_seller(invoice), number]
+    elif keys[0] and _UUID.fullmatch(keys[0]) and keys[0] != keys[0].lower():
+        keys.append(keys[0].lower())  # As a CFDI's key now is.
     return tuple(filter(None, (fingerprint(carrier, invoice | {"document_key": k}) for k in keys)))
 
 
