@@ -4,10 +4,13 @@ import pytest
 
 from freightfeed.extract import stream
 from tests.formats.sample import sample
-from tests.harness.containers import zipped
+from tests.harness.containers import freight_bill, raw_x12, zipped
 from tests.harness.extraction import flags, read, refusal
 
 MAPPING = "record: I\nrequired: []\nfields: {invoice_id: N, account_number: ../H}"
+SOAP_FRAME = (
+    '<S:Envelope xmlns:S="http://schemas.xmlsoap.org/soap/envelope/"><S:Body/></S:Envelope>'
+)
 DECLARED = "<?xml version='1.0' encoding='{}'?>\n<B><H>{}</H><I><N>é</N></I></B>"
 
 
@@ -33,10 +36,10 @@ def test_each_has_its_own_encoding():
 
 
 def test_a_soap_frame_before_a_finvoice_is_passed_over():
-    frame = '<S:Envelope xmlns:S="http://schemas.xmlsoap.org/soap/envelope/"><S:Body/></S:Envelope>'
-    assert (
-        read(frame + sample("finvoice"), "finvoice").records
-        == read(sample("finvoice"), "finvoice").records
+    found = read(SOAP_FRAME + sample("finvoice"), "finvoice")
+    assert (found.records, found.profile.unread) == (
+        read(sample("finvoice"), "finvoice").records,
+        [],
     )
 
 
@@ -50,10 +53,16 @@ def test_a_fault_in_a_later_one_refuses_all_and_names_it():
     assert "one that is cut" in refusal(whole[:-4] + whole, MAPPING).detail
 
 
-def test_a_transfer_that_is_appended_twice_is_refused_and_a_frame_may_repeat():
-    first, second = (f"<Frame/>{DECLARED.format('UTF-8', n)}\n" for n in (1, 2))
-    assert len(read(first + second, MAPPING).records) == 2
-    assert refusal((first + second) * 2, MAPPING).detail.startswith("document 6: it repeats")
+@pytest.mark.parametrize(
+    ("file", "mapping"),
+    [(sample("ubl"), "ubl"), (raw_x12(freight_bill("I1")), "x12")],
+    ids=["XML", "X12"],
+)
+def test_a_transfer_that_is_appended_twice_gives_marked_repeats(file, mapping):
+    first, again = read(file * 2, mapping).records
+    assert (first["repeat_of"], first["purpose"], flags(first)) == (None, "original", [])
+    assert (again["repeat_of"].endswith("-0"), again["purpose"]) == (True, "copy")
+    assert {"record:repeat", "record:not_payable"} <= set(flags(again))
 
 
 @pytest.mark.parametrize("name", ["a b", " http://example.org/x y ", "é|^"])
@@ -63,8 +72,13 @@ def test_a_namespace_name_need_not_be_a_uri(name):
     assert (record["invoice_id"], flags(record)) == ("1", ["account_number:missing"])
 
 
-def test_a_document_that_another_member_holds_inside_a_frame_refuses_the_file():
-    file = zipped(
-        {"framed.xml": "<Envelope/>" + sample("finvoice"), "bare.xml": sample("finvoice")}
-    )
-    assert "repeats an earlier one" in refusal(file, "finvoice").detail
+def test_a_document_that_another_member_holds_inside_a_frame_is_read_once():
+    file = zipped({"framed.xml": SOAP_FRAME + sample("finvoice"), "bare.xml": sample("finvoice")})
+    found = read(file, "finvoice")
+    assert (found.only["member"], found.profile.unread) == ("framed.xml", [])
+
+
+@pytest.mark.parametrize("other", ["<Bills><Bill/></Bills>", SOAP_FRAME])
+def test_a_later_document_without_records_is_unread(other):
+    [unread] = read("<I><N>1</N></I>" + other, MAPPING).profile.unread
+    assert unread.places == ["document 2"]

@@ -23,6 +23,16 @@ def zipped(members, method=zipfile.ZIP_DEFLATED):
     return out.getvalue()
 
 
+def office_document(main_part):
+    """Such as `xl/workbook.xml` for a spreadsheet."""
+    return zipped({"[Content_Types].xml": "<Types/>", "_rels/.rels": "<R/>", main_part: "<M/>"})
+
+
+def open_document(kind):
+    members = {"mimetype": f"application/vnd.oasis.opendocument.{kind}", "content.xml": "<C/>"}
+    return zipped(members, zipfile.ZIP_STORED)
+
+
 def pdf(files, *, password=None, is_packed=True):
     """One blank page, with these contents embedded under their names."""
     writer, out = PdfWriter(), io.BytesIO()

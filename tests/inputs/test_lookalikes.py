@@ -5,7 +5,7 @@ import tarfile
 
 import pytest
 
-from tests.harness.containers import in_base64, zipped
+from tests.harness.containers import in_base64, office_document
 from tests.harness.extraction import refusal
 
 
@@ -22,7 +22,7 @@ FILES = {
     "EDIFACT": "UNA:+.? 'UNB+SECRET'",
     "X12 without its ISA": "ST*210*SECRET~",
     "a web page": "<!doctype html><title>SECRET</title>",
-    "a spreadsheet": zipped({"[Content_Types].xml": "<Types/>"}),
+    "a spreadsheet": office_document("xl/workbook.xml"),
     "an image": b"\xff\xd8\xff\xe0SECRET",
     "a tar archive": _tar(),
     "bzip2": bz2.compress(b"<Invoice/>"),

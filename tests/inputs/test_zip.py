@@ -7,7 +7,7 @@ import pytest
 
 from freightfeed.limits import MIB
 from tests.formats.sample import FORMATS, sample
-from tests.harness.containers import freight_bill, pdf, raw_x12, signed, zipped
+from tests.harness.containers import freight_bill, office_document, pdf, raw_x12, signed, zipped
 from tests.harness.extraction import read, refusal
 
 MAPPING = "record: I\nrequired: []\nskip_when: S\nfields: {invoice_id: N, account_number: ../H}"
@@ -64,7 +64,7 @@ def test_members_that_are_no_invoice_documents_are_skipped_and_named():
         "logo.png": b"\x89PNG\r\n",
         "cover.html": "<!DOCTYPE html><p>Hello<br>",
         "manifest.xml": "<Manifest><File>a.xml</File></Manifest>",
-        "summary.xlsx": zipped({"[Content_Types].xml": "<Types/>", "sheet.xml": document(9)}),
+        "summary.xlsx": office_document("xl/workbook.xml"),
         "a.xml.p7s": signed(None),
         "__MACOSX/._a.xml": b"\0\5\x16\7\0\2\0\0Mac OS X",
     }
@@ -237,3 +237,52 @@ def test_a_member_with_content_is_read_although_it_is_named_like_a_folder():
     assert read(zipped({"a.xml": document(1), "b\\": document(2)}), MAPPING).column(
         "invoice_id"
     ) == ["1", "2"]
+
+
+def test_an_invoice_in_a_zip_that_is_packed_like_an_office_document_is_read():
+    inner = zipped({"[Content_Types].xml": "<Types/>", "b.xml": document(2)})
+    found = read(zipped({"a.xml": document(1), "more.zip": inner}), MAPPING)
+    assert (found.column("invoice_id"), found.profile.unread) == (["1", "2"], [])
+    assert read(inner, MAPPING).column("invoice_id") == ["2"]
+
+
+def test_an_invoice_that_was_added_to_a_word_document_is_read():
+    parts = {"[Content_Types].xml": "<Types/>", "word/document.xml": "<D/>", "b.xml": document(2)}
+    assert read(zipped(parts), MAPPING).column("invoice_id") == ["2"]
+
+
+BILLS = """
+record: I
+required: []
+namespaces: {xsi: "http://www.w3.org/2001/XMLSchema-instance"}
+fields: {invoice_id: N, pro_number: "@xsi:type", total_amount: T, currency: {value: USD}}
+"""
+
+
+@pytest.mark.parametrize(
+    "both", [[("1 23", "Road"), ("12 3", "Road")], [("1", "Road"), ("1", "Air")]]
+)
+def test_members_that_differ_only_in_spaces_or_in_their_xsi_type_are_both_published(both):
+    xsi = 'xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"'
+    members = [f'<I {xsi} xsi:type="{kind}"><N>{number}</N><T>5</T></I>' for number, kind in both]
+    found = read(zipped(zip("ab", members, strict=True)), BILLS)
+    assert [(r["invoice_id"], r["pro_number"]) for r in found.records] == both
+    assert found.column("repeat_of") == [None, None]
+
+
+@pytest.mark.parametrize("name", ["b.txt", "b.csv", "b.html", "b"])
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Mailbox 17\n" * 9000 + raw_x12(freight_bill("I1")),
+        "Mailbox 17\n" * 200 + raw_x12(freight_bill("I1")).replace("*", "\x1d"),
+        "Mailbox 17\n" * 200 + "IS\r\n" + raw_x12(freight_bill("I1"))[2:],
+        raw_x12(freight_bill("I1")).encode("utf-16"),
+        "Mailbox 17\nUNB+UNOC:3+A+B+260301:1200+1'",
+        "<html><pre>UNB+UNOC:3+A+B+260301:1200+1'",
+    ],
+    ids=["far down", "control characters", "wrapped", "UTF-16", "EDIFACT", "in a web page"],
+)
+def test_text_with_an_isa_or_a_unb_in_it_is_never_a_note(name, content):
+    refused = refusal(zipped({"a.xml": document(1), name: content}), MAPPING)
+    assert refused.detail.startswith(f"member {name!r}")

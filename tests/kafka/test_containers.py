@@ -49,3 +49,26 @@ def test_a_carrier_that_adds_formats_keeps_its_baseline_and_gets_one_for_each(de
     [carrier] = json.loads(deployment.cli("status", "--json").out)["carriers"]
     versions = {each["format"]: each["version"] for each in carrier["baselines"]}
     assert versions == {None: 2, "cii": 1, "fatturapa": 1, "x12": 1}
+
+
+def test_a_zip_with_a_table_is_held_until_its_header_row_is_accepted(deployment):
+    def deliver(name, table):
+        members = {"a.xml": batch(name), f"{name}.csv": table}
+        return deployment.deliver(f"{name}.zip", zipped(members))
+
+    replica = deployment.start()
+    held = deliver("monday", "file,size\na.xml,900\n")
+    assert (held["outcome"], deployment.read("invoices")) == ("held", [])
+    [report] = deployment.read("shape-changes")
+    assert [(change["kind"], change["action"]) for change in report["changes"]] == [
+        ("unread", "hold")
+    ]
+    assert "member 'monday.csv'" in deployment.cli("status", held["delivery_id"]).out
+    assert deployment.cli("accept", held["delivery_id"]).status == 0
+
+    replica.stop()
+    deployment.start()
+    usual = deliver("tuesday", "file,size\na.xml,950\n")
+    assert (usual["outcome"], usual["skipped_members"]) == ("published", ["tuesday.csv"])
+    assert deliver("wednesday", "invoice,total\nW7,120.00\n")["outcome"] == "held"
+    assert [r["invoice_id"] for r in deployment.read("invoices")] == ["monday-0", "tuesday-0"]

@@ -25,6 +25,7 @@ class Run:
         self._flags = FlagSummary()
         self._skipped = self._skipped_members = 0
         self._members: list[str] = []
+        self._unread: list[str] = []
 
     def close(self) -> None:
         self._receipts.close()
@@ -66,6 +67,7 @@ class Run:
         self._skipped_members += members.count
         self._members += (self._where(part) + name for name in members.names)
         del self._members[_MOST_MEMBERS_SHOWN:]
+        self._unread += (f"warning: {self._where(part)}{each.sentence}" for each in members.unread)
 
     def _where(self, part: Part) -> str:
         return f"{part.name}: " * (self._files != 1)
@@ -75,9 +77,12 @@ class Run:
         if self._skipped:
             lines.append(f"The mapping's skip_when left out {self._skipped} of the records.")
         if count := self._skipped_members:
-            lines.append(f"Skipped {count} member(s) that are no invoice documents, or repeat one:")
+            lines.append(f"Skipped {count} member(s) that gave no invoice, or only repeated ones:")
             lines += [f"  {name}" for name in self._members]
             lines += [f"  and {count - len(self._members)} more"] * (count > len(self._members))
+        if self._unread:
+            lines += self._unread
+            lines.append("Any invoices in those members are missing from the output.")
         lines += self.refused
         if self._files != 1:
             read, refused = self._files - len(self.refused), len(self.refused)

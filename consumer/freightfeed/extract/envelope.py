@@ -63,14 +63,14 @@ class Envelope:
         return self._moved_on
 
     def add_to(self, profile: Profile) -> None:
-        """A document of a kind that never has records is beside the envelope, not a part of it."""
+        """A document of a kind that never has records, such as a manifest, is left out."""
         for node in self.top.group:
             if count := node.count:
                 root = node.path[1:].partition("/")[0].partition("[")[0]
-                is_beside = self._roots_of_records and root not in self._roots_of_records
-                (profile.beside if is_beside else profile.envelope)[node.path] = count
-                if node.codes and not is_beside:
-                    profile.envelope_codes[node.path] = node.codes
+                if root in self._roots_of_records or not self._roots_of_records:
+                    profile.envelope[node.path] = count
+                    if node.codes:
+                        profile.envelope_codes[node.path] = node.codes
         for root, uris in self._trie.namespaces.items():
             if root in self._roots_of_records or not self._roots_of_records:
                 profile.namespaces |= {"" if uri.startswith(UNDECLARED) else uri for uri in uris}

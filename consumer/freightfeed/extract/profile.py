@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from freightfeed.inputs.containers import SkippedMembers
+from freightfeed.inputs.unread import Unread
 
 BINS_PER_DECADE = 10
 MAX_CODE_VALUES = 200
@@ -92,8 +93,8 @@ class Profile:
     """Occurrences of each path outside the records."""
     envelope_codes: dict[str, Counter[str]] = field(default_factory=dict)
     """Values of watched paths outside the records."""
-    beside: dict[str, int] = field(default_factory=dict)
-    """Likewise in documents of another kind that have no records, such as a zip's manifest."""
+    unread: list[Unread] = field(default_factory=list)
+    """The file's members that may hold invoices and gave no record. Its first profile has all."""
     namespaces: set[str] = field(default_factory=set)
     """Those that elements are in; "" is none."""
     skipped: int = 0

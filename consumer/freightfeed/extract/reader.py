@@ -1,7 +1,7 @@
 """The streaming pass over one stored file: it maps, flags and profiles each record in turn."""
 
 import gc
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import IO
 
@@ -15,6 +15,7 @@ from freightfeed.extract.profile import Profile, Profiles
 from freightfeed.extract.records import Observer, Records
 from freightfeed.extract.stream import XmlStream
 from freightfeed.extract.trie import Trie
+from freightfeed.inputs import layouts
 from freightfeed.inputs.containers import XmlFiles, blaming_member
 from freightfeed.inputs.member import Member
 from freightfeed.limits import MIB, Limits
@@ -25,6 +26,11 @@ Progress = Callable[[float], None]
 """Called often, with the share of the file that is read. It may raise to stop the pass."""
 OUT_OF_MEMORY = "the file needs more memory than there is"
 _COLLECT_BYTES = 4 * MIB
+# Before another document, such an envelope only addresses that document.
+_SOAP_FRAMES = (
+    "{http://schemas.xmlsoap.org/soap/envelope/}Envelope",
+    "{http://www.w3.org/2003/05/soap-envelope}Envelope",
+)
 
 
 def collect_rarely() -> None:
@@ -49,11 +55,12 @@ def read_file(
     count only paths and records. Of a file that is refused, `sink` gets the invoices before the
     fault, since a resend of the file is recognised by them.
     """
-    with _opened(stored, limits, progress, on_size) as files:
+    ignored = [
+        name for each in mapping.each_format for name in each.definition.shape.ignore_members
+    ]
+    with _opened(stored, limits, progress, on_size, ignored) as files:
         batch = Batch(sink, statistics)
-        reading = _FileReader(
-            mapping, limits, batch, observer, lambda: progress(files.share_read())
-        )
+        reading = _FileReader(files, mapping, limits, batch, observer, progress)
         try:
             for member in files:
                 if not reading.read(member) and member.name:
@@ -63,7 +70,9 @@ def read_file(
                 batch.flush()
             raise
         batch.flush()
-        return Profiles(reading.profiles(), files.skipped)
+        profiles = reading.profiles()
+        next(iter(profiles.values())).unread = list(files.skipped.unread)
+        return Profiles(profiles, files.skipped)
 
 
 def profile_file(stored: IO[bytes], mapping: Mapping | None, limits: Limits) -> Profiles:
@@ -99,7 +108,11 @@ def read_envelope(stored: IO[bytes], envelope: Envelope, limits: Limits) -> None
 
 @contextmanager
 def _opened(
-    stored: IO[bytes], limits: Limits, progress: Progress, on_size: Callable[[int], None]
+    stored: IO[bytes],
+    limits: Limits,
+    progress: Progress,
+    on_size: Callable[[int], None],
+    ignored_members: Sequence[str] = (),
 ) -> Iterator[XmlFiles]:
     def note_size(size: int) -> None:
         grant(size)
@@ -108,7 +121,7 @@ def _opened(
 
     try:
         with cpu_budget(limits) as grant:
-            yield XmlFiles(stored, limits, note_size)
+            yield XmlFiles(stored, limits, note_size, ignored_members)
     except MemoryError:
         raise Refusal(Reason.LIMIT_EXCEEDED, OUT_OF_MEMORY) from None
 
@@ -116,17 +129,19 @@ def _opened(
 class _FileReader:
     def __init__(
         self,
+        files: XmlFiles,
         mapping: Mapping,
         limits: Limits,
         batch: Batch,
         observer: Observer | None,
-        progress: Callable[[], None],
+        progress: Progress,
     ) -> None:
+        self._files = files
         self._formats = mapping.each_format
         self._limits = limits
         self._batch = batch
         self._observer = observer
-        self._progress = progress
+        self._progress: Callable[[], None] = lambda: progress(files.share_read())
         self._records: dict[str | None, Records] = {}
         self._uncollected = 0
 
@@ -153,9 +168,11 @@ class _FileReader:
         try:
             stream.run(records.envelope.drain, self._note_read)
             following = document.following()
-            is_whole_file = not (member or following or document.number > 1)
-            if self._batch.records == before and not is_whole_file:
-                self._check_skipped(document)
+            number = document.number if following or document.number > 1 else None
+            if self._batch.records == before and (member or number):
+                self._refuse_other_format(document)
+                if not (following and stream.root_tag in _SOAP_FRAMES):
+                    self._files.note_unread(layouts.of_xml(stream.root_tag), member, number)
             elif mapping.xsd is not None:
                 stream.validate(mapping.xsd, lambda size: self._progress())
         except PlacedRefusal:
@@ -167,8 +184,8 @@ class _FileReader:
             ) from None
         return following
 
-    def _check_skipped(self, document: XmlDocument) -> None:
-        """An invoice in another format is no mere note beside the others."""
+    def _refuse_other_format(self, document: XmlDocument) -> None:
+        """A known kind of invoice must not become usual as a manifest can."""
         if found := built_in_format_of(document, self._limits):
             problem = f"it is in the format {found.name}, which the mapping does not read"
             raise Refusal(Reason.NO_RECORDS, f"{problem} (see `formats`)")
@@ -190,8 +207,6 @@ class _FileReader:
         """Call it once the batch is finished."""
         profiles = {name: records.finish() for name, records in self._records.items()}
         if found := {name: p for name, p in profiles.items() if p.types or p.skipped}:
-            for profile in (p for name, p in profiles.items() if name not in found):
-                next(iter(found.values())).beside |= profile.envelope
             return found
         name, profile = next(iter(profiles.items()))
         if not any(mapping.definition.allow_empty for mapping in self._formats):

@@ -27,6 +27,8 @@ class XmlStream:
         """`encoding` is for a document that declares none."""
         self.is_fault_at_end = False
         """Whether the parser has stopped at a fault, so that the tree ends where that is."""
+        self.root_tag = ""
+        """With its namespace. It is known once the document has been parsed."""
         self._document = document
         self._limits = limits
         self._encoding = None if document.declares_encoding else encoding
@@ -86,6 +88,7 @@ class XmlStream:
         # Errors past the log's length are lost, and with a DTD one could be a dropped entity.
         if len(parser.feed_error_log) >= _MOST_LOGGED and root.getroottree().docinfo.doctype:
             raise Refusal(Reason.MALFORMED_XML, "a file with a DOCTYPE must declare its prefixes")
+        self.root_tag = str(root.tag)
         drain(root, True)
 
     def _parser(self, names: list[str | None], xsd: etree.XMLSchema | None = None) -> Any:

@@ -5,6 +5,7 @@ and opens them recursively. Each has a module with a `recognises` and an `open_m
 `gzip_file`, `zip_file`, `pdf`, `p7m`, and `x12`, which translates raw X12 to XML. One size budget,
 in `member`, covers all levels.
 
-A member that is not XML is skipped or refuses the file, depending on what `lookalikes` takes it
-for. The others go to `extract`, one at a time.
+Each XML member goes to `extract`. Of any other member, `lookalikes` says whether it is skipped,
+refuses the file, or is data that may be invoices. Such data is listed in `unread` by its `layouts`,
+for the gate to hold the file.
 """

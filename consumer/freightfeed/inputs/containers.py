@@ -1,17 +1,20 @@
 """The table of containers, and the walk through them to each XML file."""
 
 import io
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import IO, Protocol
 
 from freightfeed.errors import PlacedRefusal, Reason, Refusal
-from freightfeed.inputs import gzip_file, p7m, pdf, x12, zip_file
-from freightfeed.inputs.lookalikes import Lookalike, is_xml, lookalike
-from freightfeed.inputs.member import Budget, Member, NoInvoice
+from freightfeed.inputs import gzip_file, layouts, p7m, pdf, x12, zip_file
+from freightfeed.inputs.lookalikes import Lookalike, Treatment, is_xml, lookalike
+from freightfeed.inputs.member import Aside, Budget, Member, NoInvoice
 from freightfeed.inputs.unpacked import blocks_of
+from freightfeed.inputs.unread import UnreadMembers
 from freightfeed.limits import Limits
+from freightfeed.mapping.patterns import path_pattern
 
 
 class Container(Protocol):
@@ -36,6 +39,8 @@ class SkippedMembers:
     count: int = 0
     names: list[str] = field(default_factory=list)
     """The names of the first ones."""
+    unread: UnreadMembers = field(default_factory=UnreadMembers)
+    """Those of them that may hold invoices."""
 
     def add(self, name: str) -> None:
         self.count += 1
@@ -43,7 +48,7 @@ class SkippedMembers:
             self.names.append(name[-_LONGEST_NAME:])
 
     def together_with(self, more: list[str]) -> "SkippedMembers":
-        both = SkippedMembers(self.count, list(self.names))
+        both = SkippedMembers(self.count, list(self.names), self.unread)
         for name in more:
             both.add(name)
         return both
@@ -52,15 +57,29 @@ class SkippedMembers:
 class XmlFiles:
     """The XML in a stored file: the file itself, or each member, named through its containers."""
 
-    def __init__(self, stored: IO[bytes], limits: Limits, on_size: Callable[[int], None]) -> None:
-        """`stored` must be able to seek. `on_size` is passed to `Budget`."""
+    def __init__(
+        self,
+        stored: IO[bytes],
+        limits: Limits,
+        on_size: Callable[[int], None],
+        ignored: Sequence[str] = (),
+    ) -> None:
+        """`stored` must be able to seek. `on_size` is passed to `Budget`.
+
+        Members whose names fit one of the `ignored` patterns never count as unread.
+        """
         self.skipped = SkippedMembers()
+        self._ignored = path_pattern(tuple(ignored))
         self._stored = stored
         self._size = stored.seek(0, io.SEEK_END)
         self._budget = Budget(self._size, limits, on_size)
 
     def share_read(self) -> float:
         return self._stored.tell() / (self._size or 1)
+
+    def note_unread(self, layout: layouts.Layout, name: str | None, document: int | None) -> None:
+        if not (name and self._ignored.fullmatch("/" + name.replace("\\", "/"))):
+            self.skipped.unread.add(layout, name, document)
 
     def __iter__(self) -> Iterator[Member]:
         self._stored.seek(0)
@@ -83,10 +102,7 @@ class XmlFiles:
             if container:
                 yield from self._members(container, member, depth + 1)
             elif not is_xml(head) or (name and not head.strip() and not _has_invoice_suffix(name)):
-                kind = lookalike(head)
-                if _has_invoice_suffix(name):
-                    kind = Lookalike(kind.description, may_hold_invoices=True)
-                self._skip(member, kind)
+                self._leave_out(member, _kind_of(member))
             else:
                 yield member
 
@@ -95,21 +111,37 @@ class XmlFiles:
         if depth > limits.max_nesting:
             raise limits.exceeded("max_nesting", "the nesting of containers")
         try:
-            for own_name, content in container.open_members(outer.content, self._budget):
-                name = _full_name(outer.name, own_name)
-                yield from self._open(Member(name, content), depth)
+            for inner in container.open_members(outer.content, self._budget):
+                member = Member(_full_name(outer.name, inner.name), inner.content)
+                if isinstance(inner, Aside):
+                    self.skipped.add(member.name or "")
+                else:
+                    yield from self._open(member, depth)
         except NoInvoice as what:
-            self._skip(outer, Lookalike(str(what)))
+            self._leave_out(outer, what.kind)
 
-    def _skip(self, member: Member, kind: Lookalike) -> None:
-        """Skip a member that is no invoice, or refuse the file if invoices could be lost."""
-        if member.name is None or kind.may_hold_invoices:
+    def _leave_out(self, member: Member, kind: Lookalike) -> None:
+        """Skip a member that cannot be read, or refuse the file."""
+        name, content = member
+        if name is None or kind.treatment is Treatment.REFUSE:
             problem = f"it looks like {kind.description}; freightfeed reads {_SUPPORTED}"
             raise Refusal(Reason.UNSUPPORTED_FORMAT, problem)
+        if kind.treatment is Treatment.HOLD:
+            layout = layouts.of_other(kind, content, _unwrapped_name(name), self._budget.limits)
+            self.note_unread(layout, name, None)
         # Read it to its end, so that its checksum is verified: it may be a damaged invoice.
-        for _ in blocks_of(member.content):
+        for _ in blocks_of(content):
             self._budget.unpack(0)
-        self.skipped.add(member.name)
+        self.skipped.add(name)
+
+
+def _kind_of(member: Member) -> Lookalike:
+    name = _unwrapped_name(member.name)
+    kind = lookalike(member.content, name)
+    # A table that is named list.csv.gz is what it claims to be, and one named list.xml is not.
+    if _has_invoice_suffix(name if kind.treatment is Treatment.HOLD else member.name):
+        return kind._replace(treatment=Treatment.REFUSE)
+    return kind
 
 
 def _full_name(outer: str | None, own: str | None) -> str | None:
@@ -118,10 +150,18 @@ def _full_name(outer: str | None, own: str | None) -> str | None:
     return f"{outer}/{own}" if outer else own or "?"
 
 
-def _has_invoice_suffix(name: str | None) -> bool:
-    """Not counting the `._NAME` file of metadata that macOS puts beside each file."""
+def _file_name(name: str | None) -> str:
+    """Empty for the `._NAME` file of metadata that macOS puts beside each file."""
     last = (name or "").replace("\\", "/").rpartition("/")[2].lower()
-    return last.endswith(_INVOICE_SUFFIXES) and not last.startswith("._")
+    return "" if last.startswith("._") else last
+
+
+def _unwrapped_name(name: str | None) -> str:
+    return re.sub(r"(?:\.gz|\.p7m){1,9}$", "", _file_name(name))
+
+
+def _has_invoice_suffix(name: str | None) -> bool:
+    return _file_name(name).endswith(_INVOICE_SUFFIXES)
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import IO, NamedTuple
 
+from freightfeed.inputs.lookalikes import Lookalike
 from freightfeed.limits import Limits
 
 
@@ -13,8 +14,16 @@ class Member(NamedTuple):
     """Seekable, and positioned at its start. It is valid only until the next member is taken."""
 
 
+class Aside(Member):
+    """A member that is no bill by its container's own account. It is skipped without a look."""
+
+
 class NoInvoice(Exception):
-    """The container is sound, and of a kind that holds no invoice. Its text says what it is."""
+    """The container is sound, and has no member that could be read."""
+
+    def __init__(self, kind: Lookalike) -> None:
+        super().__init__(kind.description)
+        self.kind = kind
 
 
 class Budget:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import IO
 
 from freightfeed.errors import Reason, Refusal
+from freightfeed.inputs.lookalikes import Lookalike, Treatment
 from freightfeed.inputs.member import Budget, Member, NoInvoice
 
 # An ASN.1 sequence of any length that starts with the object identifier of signed data.
@@ -54,6 +55,6 @@ def open_members(content: IO[bytes], budget: Budget) -> Iterator[Member]:
     except Exception:  # Damage can fail anywhere in asn1crypto, with any error.
         raise Refusal(Reason.MALFORMED_XML, "the signed file is corrupt") from None
     if inner is None:
-        raise NoInvoice("a signature without the file that it signs")
+        raise NoInvoice(Lookalike("a signature without the file that it signs", Treatment.SKIP))
     budget.unpack(len(inner))
     yield Member(None, io.BytesIO(inner))

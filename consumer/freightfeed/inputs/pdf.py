@@ -14,6 +14,7 @@ from contextlib import contextmanager
 from typing import IO, Any
 
 from freightfeed.errors import Reason, Refusal
+from freightfeed.inputs.lookalikes import Lookalike, Treatment
 from freightfeed.inputs.member import Budget, Member, NoInvoice
 from freightfeed.inputs.unpacked import blocks_of, for_random_access
 
@@ -39,7 +40,7 @@ def open_members(content: IO[bytes], budget: Budget) -> Iterator[Member]:
             embedded = _embedded_files(file)
         budget.add_members(len(embedded))
         if not embedded:
-            raise NoInvoice("a PDF with no embedded invoice XML")
+            raise NoInvoice(Lookalike("a PDF with no embedded invoice XML", Treatment.SKIP))
         for name, stream in embedded:
             with _refusing_damage():
                 data = _decoded(stream, budget)

@@ -1,5 +1,6 @@
 """The members of a zip file, each unpacked as it is read."""
 
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -7,14 +8,22 @@ from functools import partial
 from typing import IO
 
 from freightfeed.errors import Reason, Refusal
-from freightfeed.inputs.member import Budget, Member, NoInvoice
+from freightfeed.inputs.lookalikes import OFFICE_TEXT, SPREADSHEET, Lookalike
+from freightfeed.inputs.member import Aside, Budget, Member, NoInvoice
 from freightfeed.inputs.unpacked import BLOCK_BYTES, for_random_access, unpacked
 from freightfeed.inputs.zip_directory import ZipDirectory, ZipEntry, corrupt
 
 # For bzip2 and LZMA, `zipfile` does not limit how much one read unpacks.
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
-# Office documents are zips too, and have one of these members.
-_OFFICE_FILES = {b"[Content_Types].xml", b"META-INF/manifest.rdf", b"manifest.rdf"}
+# Office documents are zips too. Microsoft's have a main part, and OpenDocument states its type.
+_WORKBOOKS = {b"xl/workbook.xml", b"xl/workbook.bin"}
+_TEXTS = {b"word/document.xml", b"ppt/presentation.xml"}
+_PART_OF_TEXT = re.compile(
+    rb"\[Content_Types]\.xml$|(?:_rels|docProps|docMetadata|customXml|word|ppt)/"
+)
+_OPEN_DOCUMENT = re.compile(rb"PK.{28}mimetypeapplication/vnd\.oasis\.opendocument\.(\w+)", re.S)
+# Libraries that pack any files in Microsoft's way add this list of their types.
+_PACKING_LIST = b"[Content_Types].xml"
 
 
 def recognises(head: bytes) -> bool:
@@ -25,15 +34,27 @@ def open_members(content: IO[bytes], budget: Budget) -> Iterator[Member]:
     with for_random_access(content) as file:
         directory = ZipDirectory(file)
         budget.add_members(directory.count)
-        size = 0
-        for entry in directory:
-            size += entry.size
-            if entry.raw_name in _OFFICE_FILES:
-                raise NoInvoice("a spreadsheet or another office document")
-        budget.unpack(size)  # No member gives more than its entry says.
+        if kind := _office_document(file, directory):
+            raise NoInvoice(kind)
+        # No member gives more than its entry says.
+        budget.unpack(sum(entry.size for entry in directory))
         for entry in directory:
             if entry.size or not entry.name.endswith(("/", "\\")):
-                yield Member(entry.name, unpacked(partial(_blocks, file, directory, entry)))
+                member = Aside if entry.raw_name == _PACKING_LIST else Member
+                yield member(entry.name, unpacked(partial(_blocks, file, directory, entry)))
+
+
+def _office_document(file: IO[bytes], directory: ZipDirectory) -> Lookalike | None:
+    file.seek(0)
+    if stated := _OPEN_DOCUMENT.match(file.read(100)):
+        return SPREADSHEET if stated[1].startswith(b"spreadsheet") else OFFICE_TEXT
+    has_text, has_other_files = False, False
+    for entry in directory:
+        if entry.raw_name in _WORKBOOKS:
+            return SPREADSHEET
+        has_text |= entry.raw_name in _TEXTS
+        has_other_files = has_other_files or not _PART_OF_TEXT.match(entry.raw_name)
+    return OFFICE_TEXT if has_text and not has_other_files else None
 
 
 def _blocks(file: IO[bytes], directory: ZipDirectory, entry: ZipEntry) -> Iterator[bytes]:

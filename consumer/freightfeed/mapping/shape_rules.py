@@ -48,7 +48,7 @@ class FillRate(_Holds):
 
 
 class Unread(_Holds):
-    """New elements look like records, and the mapping's `record` does not read them."""
+    """The mapping does not read a member that holds data, or elements that look like records."""
 
 
 class Unbalanced(_Holds):
@@ -136,6 +136,8 @@ class ShapeRules(Model):
 
     ignore: list[str] = []
     """Paths that are never reported, with all below them. `*` is a wildcard."""
+    ignore_members: list[str] = []
+    """Members of an archive that never hold a file as `unread`, by name. `*` is a wildcard."""
     watch: list[str] = []
     """Paths whose distinct values are recorded as a code list. `*` is a wildcard."""
     qualifiers: dict[str, str] = {}

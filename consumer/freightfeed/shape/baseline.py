@@ -75,7 +75,7 @@ class Baseline(BaseModel):
     sizes: dict[str, dict[str, Size]] = {}
     counts: dict[str, dict[str, Counts]] = {}
     waived: frozenset[str] = frozenset()
-    """Marks of the mapping's own demands that an operator has waived."""
+    """Marks of what an operator has allowed: a missing field, say, or a layout left unread."""
     outdated: bool = False
     """0.1.0 learned it, and its built-in formats read some fields otherwise."""
     evidence: Evidence = Field(default=Evidence(), exclude=True)

@@ -1,6 +1,7 @@
 """Comparing two files, with no history."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from freightfeed.extract.profile import Profile
@@ -27,6 +28,8 @@ def diff(old: Profile, new: Profile, mapping: Mapping | None) -> Difference:
         FileToJudge(profile=profile, mapping=mapping, at=None) for profile in (old, new)
     )
     baseline = learned(Comparison(before, Baseline())) if old.records else Baseline()
+    unread = [each for each in new.unread if each.layout not in {o.layout for o in old.unread}]
+    after = replace(after, profile=replace(new, unread=unread))
     verdict = judge(after, baseline, enough_files=1)
     return Difference(verdict.action, verdict.changes)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain
 from typing import Literal, TypeVar
 
 from freightfeed.mapping.resolved import Mapping
@@ -9,7 +10,7 @@ from freightfeed.shape.baseline import LEARNING_FILES, Baseline
 from freightfeed.shape.builder import BaselineBuilder
 from freightfeed.shape.changes import WRONG_VALUES, Change, Kind
 from freightfeed.shape.comparison import Comparison, FileToJudge
-from freightfeed.shape.detectors import DETECTORS, required, unread
+from freightfeed.shape.detectors import DETECTORS, members, required, unread
 from freightfeed.shape.migration import READ_DIFFERENTLY
 from freightfeed.shape.wrappers import without_wrappers
 
@@ -43,9 +44,14 @@ def judge(file: FileToJudge, baseline: Baseline, enough_files: int = LEARNING_FI
 
 
 def judge_together(
-    files: dict[Name, FileToJudge], baselines: dict[Name, Baseline]
+    files: dict[Name, FileToJudge], baselines: dict[Name, Baseline], others: Iterable[Baseline] = ()
 ) -> tuple[tuple[Change, ...], dict[Name, Baseline]]:
-    """A file's records in each of its formats. One that holds the file holds all of it."""
+    """A file's records in each of its formats. One that holds the file holds all of it.
+
+    `others` are the carrier's baselines for formats that the file does not have. A member that was
+    accepted in any baseline is usual for the whole carrier.
+    """
+    files = members.without_usual(files, chain(baselines.values(), others))
     verdicts = {name: judge(file, baselines[name]) for name, file in files.items()}
     changes = tuple(change for verdict in verdicts.values() for change in verdict.changes)
     is_held = action_for(changes) == "hold"  # Then nothing is learned from the other formats.
@@ -57,7 +63,8 @@ def compare(
     file: FileToJudge, baseline: Baseline, enough_files: int = LEARNING_FILES
 ) -> Comparison:
     comparison = Comparison(file, _up_to_date(baseline, file.mapping), enough_files)
-    for check in (each.check for each in DETECTORS) if file.profile.records else [unread.check]:
+    without_records = (unread.check, members.check)
+    for check in (each.check for each in DETECTORS) if file.profile.records else without_records:
         check(comparison)
     return comparison
 

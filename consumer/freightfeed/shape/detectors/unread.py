@@ -3,13 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from freightfeed.shape.baseline import topic
 from freightfeed.shape.builder import BaselineBuilder
 from freightfeed.shape.changes import Change, Kind
 from freightfeed.shape.comparison import Comparison
 from freightfeed.shape.paths import ENVELOPE, branches, last_step, parent, subtree
 
-_BESIDE = topic("beside")
 _FEWEST_PARTS = 3
 _SAME_LAYOUT = 0.75
 """The share of a record's parts that an element needs. If it repeats, half of its own will do."""
@@ -25,16 +23,14 @@ def _parts(paths: Iterable[str]) -> dict[str, set[str]]:
 
 def check(comparison: Comparison) -> None:
     envelope, elements, *types = comparison.scopes
-    beside = comparison.profile.beside
-    if not (beside or envelope.has_new_paths()):
+    if not envelope.has_new_paths():
         return
     known = (rates for key, rates in comparison.baseline.rates.items() if key.startswith("path|"))
     usual = _parts(path for rates in known for path, rate in rates.items() if rate.share > 0.5)
     here = _parts(p for s in types for p, count in s.counts.items() if 2 * count > s.records)
     layouts = {path: usual.get(path) or here[path] for path in (*elements.rates, *elements.counts)}
-    counts, alike = comparison.profile.envelope | beside, {}
-    accepted = envelope.rates | comparison.baseline.rates.get(_BESIDE, {})
-    new = (path for path in counts if path not in accepted and not comparison.ignored(path))
+    counts, alike = comparison.profile.envelope, {}
+    new = (path for path in counts if path not in envelope.rates and not comparison.ignored(path))
     for path, own in _parts(new).items():
         for record, parts in layouts.items() if path else ():
             least = min(_SAME_LAYOUT * len(parts), len(own) / 2 if counts[path] > 1 else len(parts))
@@ -47,6 +43,6 @@ def check(comparison: Comparison) -> None:
 
 
 def accept(change: Change, now: Comparison, builder: BaselineBuilder) -> None:
-    for own, paths in ((ENVELOPE, now.profile.envelope), (_BESIDE, now.profile.beside)):
-        if change.kind == Kind.UNREAD:
-            builder.add_rates(own, ((path, 1, 1) for path in subtree(change.path, paths)))
+    if change.kind == Kind.UNREAD and "record" in change.fields:
+        paths = subtree(change.path, now.profile.envelope)
+        builder.add_rates(ENVELOPE, ((path, 1, 1) for path in paths))
