@@ -2,12 +2,15 @@
 
 import base64
 import io
+import struct
 import zipfile
 import zlib
+from itertools import zip_longest
 
+import inflate64
 from asn1crypto import cms
 from pypdf import PdfWriter
-from pypdf.generic import NameObject
+from pypdf.generic import NameObject, StreamObject
 
 
 def _bytes(content):
@@ -23,6 +26,17 @@ def zipped(members, method=zipfile.ZIP_DEFLATED):
     return out.getvalue()
 
 
+def zipped_with_deflate64(name, content, packed=None):
+    """A zip of one member. It is stored first, and its two headers are then corrected."""
+    if packed is None:
+        deflater = inflate64.Deflater()
+        packed = deflater.deflate(content) + deflater.flush()
+    file = bytearray(zipped({name: packed}, zipfile.ZIP_STORED))
+    for method in (8, file.rindex(b"PK\1\2") + 10):
+        struct.pack_into("<H4xLLL", file, method, 9, zlib.crc32(content), len(packed), len(content))
+    return bytes(file)
+
+
 def office_document(main_part):
     """Such as `xl/workbook.xml` for a spreadsheet."""
     return zipped({"[Content_Types].xml": "<Types/>", "_rels/.rels": "<R/>", main_part: "<M/>"})
@@ -33,12 +47,22 @@ def open_document(kind):
     return zipped(members, zipfile.ZIP_STORED)
 
 
-def pdf(files, *, password=None, is_packed=True):
-    """One blank page, with these contents embedded under their names."""
+def pdf(files, *, password=None, is_packed=True, relationships=(), xmp=None):
+    """One blank page, with these contents embedded under their names.
+
+    `relationships` are the files' AFRelationship values, in their order.
+    """
     writer, out = PdfWriter(), io.BytesIO()
     writer.add_blank_page(100, 100)
-    for name, content in files.items():
-        stream = writer.add_attachment(name, _bytes(content)).pdf_object["/EF"]["/F"]
+    if xmp:
+        metadata = StreamObject()
+        metadata.set_data(xmp.encode())
+        writer.root_object[NameObject("/Metadata")] = writer._add_object(metadata)
+    for (name, content), relationship in zip_longest(files.items(), relationships):
+        spec = writer.add_attachment(name, _bytes(content)).pdf_object
+        if relationship:
+            spec[NameObject("/AFRelationship")] = NameObject(f"/{relationship}")
+        stream = spec["/EF"]["/F"]
         if is_packed:
             stream.set_data(zlib.compress(stream.get_data()))
             stream[NameObject("/Filter")] = NameObject("/FlateDecode")

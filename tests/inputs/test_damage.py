@@ -7,7 +7,15 @@ from random import Random
 import pytest
 
 from freightfeed.errors import Refusal
-from tests.harness.containers import freight_bill, in_base64, pdf, raw_x12, signed, zipped
+from tests.harness.containers import (
+    freight_bill,
+    in_base64,
+    pdf,
+    raw_x12,
+    signed,
+    zipped,
+    zipped_with_deflate64,
+)
 from tests.harness.extraction import flags, read, refusal
 
 TRIALS = 1500
@@ -18,6 +26,7 @@ CHECKSUMMED = {
     "gzip": gzip.compress(BOTH, mtime=0),
     "zip": zipped({"a.xml": A, "note.txt": "Hello", "b.xml": B}),
     "stored zip": zipped({"a.xml": A, "b": B}, zipfile.ZIP_STORED),
+    "Deflate64": zipped_with_deflate64("a.xml", BOTH),
     "nested zip": zipped({"a.p7m": signed(A), "b.zip": zipped({"b.pdf": pdf({"b.xml": B})})}),
     "pdf": pdf({"a.xml": A, "b.xml": B}),
 }

@@ -1,6 +1,8 @@
 import gzip
 import io
 import logging
+import tarfile
+import zipfile
 import zlib
 
 import pytest
@@ -9,7 +11,7 @@ from pypdf import PdfWriter
 from pypdf.generic import DictionaryObject, NameObject
 
 from tests.formats.sample import sample
-from tests.harness.containers import in_base64, pdf, signed, zipped
+from tests.harness.containers import ISA, in_base64, pdf, signed, zipped
 from tests.harness.extraction import read, refusal
 
 CII, FATTURA = sample("cii").encode(), sample("fatturapa").encode()
@@ -156,3 +158,92 @@ def test_a_lack_of_memory_is_not_taken_for_a_corrupt_signed_file(monkeypatch):
     monkeypatch.setattr(core.OctetString, "native", property(run_out))
     monkeypatch.setattr(core.ParsableOctetString, "native", property(run_out))
     assert refusal(SIGNED["DER"], "fatturapa").reason == "limit_exceeded"
+
+
+AROUND = {
+    "a byte order mark": (b"\xef\xbb\xbf", b""),
+    "zeros": (bytes(128), bytes(200_000)),
+    "blank lines": (b"\r\n" * 50, b"\r\n" * 9000),
+    "a print job's header": (b"\x1b%-12345X@PJL\r\n", b"\x1a" * 5000),
+    "a web server's warning": (b"<br />\n<b>Notice</b>: line 3<br />\n", b" " * 5000),
+}
+
+
+@pytest.mark.parametrize("what", AROUND)
+def test_bytes_before_and_padding_after_a_pdf_make_no_difference(what):
+    before, after = AROUND[what]
+    assert read(before + pdf({"a.xml": CII}) + after, "cii").only["member"] == "a.xml"
+    found = read(zipped({"a.xml": CII, "a.pdf": before + pdf({}) + after}), "cii")
+    assert (found.profiles.skipped_members.names, found.profile.unread) == (["a.pdf"], [])
+    assert refusal(before + pdf({"a.xml": CII})[:-30] + after, "cii").reason == "truncated"
+
+
+def test_a_file_that_only_has_a_pdf_near_its_start_is_not_taken_for_one():
+    inner, tar = pdf({}), io.BytesIO()
+    with tarfile.open(fileobj=tar, mode="w") as archive:
+        info = tarfile.TarInfo("a.pdf")
+        info.size = len(inner)
+        archive.addfile(info, io.BytesIO(inner))
+    assert "a tar archive" in refusal(tar.getvalue(), "cii").detail
+    stored = zipped({"a.pdf": inner, "a.xml": CII}, zipfile.ZIP_STORED)
+    assert read(stored, "cii").only["member"] == "a.xml"
+    assert read(signed(pdf({"a.xml": CII})), "cii").only["member"] == "a.xml"
+    assert refusal(ISA.encode() + b"~BIN*9*" + inner, "x12").reason != "unsupported_format"
+    quoting = "<I><N>%PDF-1.4\n1 0 obj %%EOF</N></I>"
+    assert read(quoting, "record: I\nrequired: []\nfields: {invoice_id: N}").records
+
+
+OTHER_BILL = CII.replace(b"EUR", b"USD")
+EMAIL = "From: a@example.test\nMIME-Version: 1.0\n\nPlease collect"
+XMP_ELEMENT = "<fx:DocumentFileName>own.xml</fx:DocumentFileName>"
+XMP_ATTRIBUTE = '<rdf:Description fx:DocumentFileName="own.xml"/>'
+
+
+@pytest.mark.parametrize(
+    ("own", "other", "relationships", "xmp"),
+    [
+        ("factur-x.xml", "terminal.xml", ["Supplement", "Alternative"], None),
+        ("factur-x.xml", "terminal.pdf", ["Supplement", "Data"], None),
+        ("factur-x.xml", "terminal.pdf", ["Unspecified", "Source"], None),
+        ("xrechnung.xml", "terminal.xml", [], None),
+        ("ZUGFeRD-invoice.xml", "factur-x.xml", ["Supplement", "Alternative"], None),
+        ("own.xml", "factur-x.xml", ["Supplement"], None),
+        ("own.xml", "factur-x.xml", ["Alternative", "Alternative"], XMP_ELEMENT),
+        ("own.xml", "terminal.xml", ["Data", "Supplement"], XMP_ATTRIBUTE),
+        ("factur-x.xml", "terminal.xml", ["Data", "Data"], XMP_ELEMENT),
+    ],
+)
+def test_an_invoice_that_is_attached_as_evidence_is_skipped(own, other, relationships, xmp):
+    evidence = pdf({"factur-x.xml": OTHER_BILL}) if other.endswith("pdf") else OTHER_BILL
+    found = read(pdf({other: evidence, own: CII}, relationships=relationships, xmp=xmp), "cii")
+    assert (found.only["member"], found.only["currency"]) == (own, "EUR")
+    assert (found.profiles.skipped_members.names, found.profile.unread) == ([other], [])
+
+
+@pytest.mark.parametrize(
+    ("first", "relationships"), [("a.xml", []), ("factur-x.xml", ["Alternative"] * 2)]
+)
+def test_two_invoices_of_which_neither_is_marked_as_evidence_are_both_read(first, relationships):
+    file = pdf({first: CII, "b.xml": OTHER_BILL}, relationships=relationships)
+    assert sorted(read(file, "cii").column("currency")) == ["EUR", "USD"]
+
+
+def test_whatever_else_is_attached_to_a_factur_x_invoice_is_skipped():
+    others = {"broken.xml": "<A>", "hours.csv": "a,b\n", "order.eml": EMAIL, "z.zip": b"PK\3\4"}
+    found = read(pdf(others | {"factur-x.xml": CII}), "cii")
+    assert (found.profiles.skipped_members.names, found.profile.unread) == (list(others), [])
+
+
+@pytest.mark.parametrize(
+    ("attached", "relationships", "unread"),
+    [
+        ({"order.eml": EMAIL}, ["Supplement"], []),
+        ({"print.joboptions": "Quality high"}, [], []),
+        ({"order.eml": EMAIL}, [], ["member 'a.pdf/order.eml'"]),
+        ({"terminal.xml": OTHER_BILL}, ["Supplement"], ["member 'a.pdf'"]),
+    ],
+)
+def test_a_copy_for_reading_with_an_attachment_refuses_no_zip(attached, relationships, unread):
+    found = read(zipped({"a.xml": CII, "a.pdf": pdf(attached, relationships=relationships)}), "cii")
+    assert found.only["member"] == "a.xml"
+    assert [place for each in found.profile.unread for place in each.places] == unread

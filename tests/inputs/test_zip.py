@@ -1,13 +1,25 @@
+import gc
 import gzip
 import io
 import os
+import struct
+import tracemalloc
 import zipfile
+import zlib
 
 import pytest
 
 from freightfeed.limits import MIB
 from tests.formats.sample import FORMATS, sample
-from tests.harness.containers import freight_bill, office_document, pdf, raw_x12, signed, zipped
+from tests.harness.containers import (
+    freight_bill,
+    office_document,
+    pdf,
+    raw_x12,
+    signed,
+    zipped,
+    zipped_with_deflate64,
+)
 from tests.harness.extraction import read, refusal
 
 MAPPING = "record: I\nrequired: []\nskip_when: S\nfields: {invoice_id: N, account_number: ../H}"
@@ -286,3 +298,60 @@ def test_members_that_differ_only_in_spaces_or_in_their_xsi_type_are_both_publis
 def test_text_with_an_isa_or_a_unb_in_it_is_never_a_note(name, content):
     refused = refusal(zipped({"a.xml": document(1), name: content}), MAPPING)
     assert refused.detail.startswith(f"member {name!r}")
+
+
+@pytest.mark.parametrize("count", [1, 20_000])
+def test_deflate64_is_read(count):
+    file = zipped_with_deflate64("a.xml", document(*range(count)))
+    assert read(file, MAPPING).column("invoice_id") == list(map(str, range(count)))
+
+
+def long_runs(count):
+    """Deflate64 for a space and `count` copies of 65,538 more, the longest that it can copy."""
+    bits = "1" + "10" + "01010000" + ("11000101" + "1" * 16 + "00000") * count + "0000000"
+    return int(bits[::-1], 2).to_bytes(len(bits) // 8 + 1, "little")
+
+
+def test_deflate64_gives_its_longest_runs_and_no_more_than_the_directory_says():
+    stored = b"\0" + struct.pack("<HH", 4, 0xFFFF - 4) + b"<I/>"
+    sound = zipped_with_deflate64(
+        "a.xml", b"<I/>" + b" " * (1 + 99 * 65_538), stored + long_runs(99)
+    )
+    assert len(read(sound, MAPPING).records) == 1
+    endless = zipped_with_deflate64("a.xml", b"<I/> ", stored + long_runs(20_000))
+    assert refusal(endless, MAPPING).detail == "member 'a.xml': the zip is corrupt"
+
+
+def test_deflate64_leaves_no_packed_data_in_memory():
+    file = zipped_with_deflate64("a.png", b"\x89PNG" + os.urandom(2 * MIB))
+    refusal(file, MAPPING)
+    tracemalloc.start()
+    refusal(file, MAPPING)
+    gc.collect()
+    kept, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert kept < MIB
+
+
+def unicode_path(raw_name, name):
+    field = struct.pack("<BL", 1, zlib.crc32(raw_name)) + name.encode()
+    return struct.pack("<HH", 0x7075, len(field)) + field
+
+
+@pytest.mark.parametrize(
+    ("system", "raw_name", "extra"),
+    [
+        (3, "März.xml".encode(), b""),
+        (0, "März.xml".encode("cp437"), b""),
+        (0, b"M_rz.xml", unicode_path(b"M_rz.xml", "März.xml")),
+        (0, "März.xml".encode("cp437"), unicode_path(b"old.xml", "old.xml")),
+    ],
+    ids=["Unix", "DOS", "extra field", "outdated extra field"],
+)
+def test_a_name_without_the_flag_for_utf8_is_read_as_its_maker_wrote_it(system, raw_name, extra):
+    info, out = zipfile.ZipInfo("#" * len(raw_name)), io.BytesIO()
+    info.create_system, info.extra = system, extra
+    with zipfile.ZipFile(out, "w") as archive:
+        archive.writestr(info, document(1))
+    file = out.getvalue().replace(info.filename.encode(), raw_name)
+    assert read(file, MAPPING).only["member"] == "März.xml"

@@ -25,7 +25,8 @@ class Container(Protocol):
         """Raises Refusal or NoInvoice."""
 
 
-CONTAINERS: tuple[Container, ...] = (gzip_file, zip_file, pdf, p7m, x12)
+# A PDF and X12 may have other bytes before them, so the containers that could hold one come first.
+CONTAINERS: tuple[Container, ...] = (gzip_file, zip_file, p7m, pdf, x12)
 
 _HEAD_BYTES = 1024
 _MOST_NAMED, _LONGEST_NAME = 1000, 300
@@ -93,7 +94,7 @@ class XmlFiles:
             problem = f"it holds no invoice XML or X12: {held}"
             raise Refusal(Reason.UNSUPPORTED_FORMAT, problem)
 
-    def _open(self, member: Member, depth: int) -> Iterator[Member]:
+    def _open(self, member: Member, depth: int, is_in_pdf: bool = False) -> Iterator[Member]:
         name, content = member
         with blaming_member(name):
             head = content.read(_HEAD_BYTES)
@@ -102,7 +103,7 @@ class XmlFiles:
             if container:
                 yield from self._members(container, member, depth + 1)
             elif not is_xml(head) or (name and not head.strip() and not _has_invoice_suffix(name)):
-                self._leave_out(member, _kind_of(member))
+                self._leave_out(member, _kind_of(member, is_in_pdf))
             else:
                 yield member
 
@@ -116,7 +117,7 @@ class XmlFiles:
                 if isinstance(inner, Aside):
                     self.skipped.add(member.name or "")
                 else:
-                    yield from self._open(member, depth)
+                    yield from self._open(member, depth, container is pdf)
         except NoInvoice as what:
             self._leave_out(outer, what.kind)
 
@@ -135,12 +136,15 @@ class XmlFiles:
         self.skipped.add(name)
 
 
-def _kind_of(member: Member) -> Lookalike:
+def _kind_of(member: Member, is_in_pdf: bool) -> Lookalike:
     name = _unwrapped_name(member.name)
     kind = lookalike(member.content, name)
     # A table that is named list.csv.gz is what it claims to be, and one named list.xml is not.
     if _has_invoice_suffix(name if kind.treatment is Treatment.HOLD else member.name):
         return kind._replace(treatment=Treatment.REFUSE)
+    # A PDF may have anything attached, such as the order's e-mail, and an operator can allow that.
+    if is_in_pdf and kind.treatment is Treatment.REFUSE:
+        return kind._replace(treatment=Treatment.HOLD)
     return kind
 
 

@@ -42,7 +42,7 @@ def of_other(kind: Lookalike, content: IO[bytes], file_name: str, limits: Limits
     if kind is JSON:
         keys = _keys(as_ascii(content.read(limits.max_record_bytes)), limits.max_paths)
         return _labelled("JSON", keys, kind.description, "the same keys")
-    # The content of a spreadsheet is not read, so only its name is left to go by.
+    # Other content, such as a spreadsheet's, is not read, so only the name is left to go by.
     name = re.sub(r"\d+", "0", file_name).encode()
     return _labelled("file", name, kind.description, "the same name apart from its digits")
 

@@ -109,7 +109,7 @@ def lookalike(content: IO[bytes], file_name: str) -> Lookalike:
     kind = by_first_bytes(text[:_HEAD_BYTES])
     if kind.treatment is Treatment.REFUSE or kind is _IMAGE:
         return kind
-    if _has_edi_header(content):
+    if has_edi_header(content):
         return Lookalike("X12 or EDIFACT after other text, or in UTF-16", Treatment.REFUSE)
     for ending, named in _BY_NAME.items():
         if text.strip() and re.search(f"(?:{ending})$", file_name):
@@ -119,7 +119,7 @@ def lookalike(content: IO[bytes], file_name: str) -> Lookalike:
     return kind._replace(description="text in UTF-16") if _is_utf16_text(start) else kind
 
 
-def _has_edi_header(content: IO[bytes]) -> bool:
+def has_edi_header(content: IO[bytes]) -> bool:
     """Whether an ISA or UNB segment lies anywhere in it, even across a line break."""
     rest = b""
     for block in blocks_of(content):

@@ -10,44 +10,112 @@ import logging
 import re
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import IO, Any
 
 from freightfeed.errors import Reason, Refusal
-from freightfeed.inputs.lookalikes import Lookalike, Treatment
-from freightfeed.inputs.member import Budget, Member, NoInvoice
-from freightfeed.inputs.unpacked import blocks_of, for_random_access
+from freightfeed.inputs.lookalikes import (
+    Lookalike,
+    Treatment,
+    by_first_bytes,
+    has_edi_header,
+    is_xml,
+)
+from freightfeed.inputs.member import Aside, Budget, Member, NoInvoice
+from freightfeed.inputs.pdf_attachments import Attachment, to_read
+from freightfeed.inputs.unpacked import BLOCK_BYTES, blocks_of, for_random_access
 
-_TAIL_BYTES = 4096
+_HEAD_BYTES, _TAIL_BYTES = 1024, 4096
+_HEADER = re.compile(rb"%PDF-\d\.\d[^\r\n]{0,16}[\r\n]\s*(?:%|\d+ \d+ obj)")
+_WEB_SERVERS_TEXT = re.compile(rb"\s*<(?i:br|html|!doctype html)\b")
+_PADDING = b"\0\t\n\r\x0c\x1a \xff"
 _MORE_PDF = re.compile(rb"[\0\s]*(?:[\d%]|xref)")
 # These are in dictionaries that are never compressed or encrypted, so the file's bytes show each.
 _EMBEDDED = re.compile(rb"/Type\s{0,8}/EmbeddedFile\W")
 _UPDATE = re.compile(rb"/Prev\s{1,8}\d{1,12}\s{0,8}[/>]")
+_WITHOUT_XML = Lookalike("a PDF with no embedded invoice XML", Treatment.SKIP)
+_WITH_DOUBTFUL_XML = Lookalike("a PDF whose only XML is marked as a supplement", Treatment.HOLD)
 
 
 def recognises(head: bytes) -> bool:
-    return b"%PDF-".startswith(head.lstrip()[:5] or b"?")
+    """Other bytes may come first, unless they start XML, EDI or an archive with the PDF in it."""
+    if b"%PDF-".startswith(head.lstrip().removeprefix(b"\xef\xbb\xbf")[:5] or b"?"):
+        return True
+    if not (header := _HEADER.search(head)):
+        return False
+    before = head[: header.start()]
+    if b"<" in before and is_xml(head) and not _WEB_SERVERS_TEXT.match(before):
+        return False
+    is_archive = by_first_bytes(before).treatment is Treatment.REFUSE
+    return not (is_archive or has_edi_header(io.BytesIO(before)))
 
 
 def open_members(content: IO[bytes], budget: Budget) -> Iterator[Member]:
     with for_random_access(content) as file:
-        file.seek(max(0, file.seek(0, io.SEEK_END) - _TAIL_BYTES))
-        # pypdf would make what it can of half a file, and find nothing embedded.
-        _, end, rest = file.read().rpartition(b"%%EOF")
-        if not end or _MORE_PDF.match(rest):
-            raise Refusal(Reason.TRUNCATED, "the PDF ends early")
+        document = io.BufferedReader(_Slice(file, _start(file), _end(file)))
         with _refusing_damage():
-            embedded = _embedded_files(file)
+            embedded, wanted = _embedded_files(document)
         budget.add_members(len(embedded))
-        if not embedded:
-            raise NoInvoice(Lookalike("a PDF with no embedded invoice XML", Treatment.SKIP))
-        for name, stream in embedded:
-            with _refusing_damage():
-                data = _decoded(stream, budget)
-            yield Member(name, io.BytesIO(data))
+        if not wanted:
+            has_xml = any(each.name.lower().endswith(".xml") for each in embedded)
+            raise NoInvoice(_WITH_DOUBTFUL_XML if has_xml else _WITHOUT_XML)
+        streams_to_read = {id(each.stream) for each in wanted}
+        for name, _, stream in embedded:
+            if id(stream) in streams_to_read:
+                with _refusing_damage():
+                    data = _decoded(stream, budget)
+                yield Member(name, io.BytesIO(data))
+            else:
+                yield Aside(name, io.BytesIO())
 
 
-def _embedded_files(file: IO[bytes]) -> list[tuple[str, Any]]:
+def _start(file: IO[bytes]) -> int:
+    """A PDF's offsets count from its header."""
+    file.seek(0)
+    return max(file.read(_HEAD_BYTES).find(b"%PDF-"), 0)
+
+
+def _end(file: IO[bytes]) -> int:
+    """Where the last %%EOF ends. Padding of any length may follow it, and a little other text."""
+    end, block = file.seek(0, io.SEEK_END), b""
+    while end and not block:
+        start = file.seek(max(0, end - BLOCK_BYTES))
+        block = file.read(end - start).rstrip(_PADDING)
+        end = start + len(block)
+    start = file.seek(max(0, end - _TAIL_BYTES))
+    _, mark, rest = file.read(end - start).rpartition(b"%%EOF")
+    # pypdf would make what it can of half a file, and find nothing embedded.
+    if not mark or _MORE_PDF.match(rest):
+        raise Refusal(Reason.TRUNCATED, "the PDF ends early")
+    return end - len(rest)
+
+
+class _Slice(io.RawIOBase):
+    """A part of a file, as a file of its own."""
+
+    def __init__(self, file: IO[bytes], start: int, end: int) -> None:
+        self._file, self._start, self._size, self._position = file, start, max(end - start, 0), 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._position = max(offset + (0, self._position, self._size)[whence], 0)
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        self._file.seek(self._start + min(self._position, self._size))
+        data = self._file.read(max(min(len(buffer), self._size - self._position), 0))
+        buffer[: len(data)] = data
+        self._position += len(data)
+        return len(data)
+
+
+def _embedded_files(file: IO[bytes]) -> tuple[list[Attachment], list[Attachment]]:
+    """All of them, and those that are to be read."""
     import pypdf  # Only here: most processes never meet a PDF, and would carry its 15 MB.
 
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # Its warnings quote the file.
@@ -55,7 +123,7 @@ def _embedded_files(file: IO[bytes]) -> list[tuple[str, Any]]:
     stored = _count(_EMBEDDED, file)
     if reader.is_encrypted and not reader.decrypt(""):
         if not stored:
-            return []
+            return [], []
         raise Refusal(Reason.UNSUPPORTED_FORMAT, "it is a PDF that needs a password")
     catalog: Any = reader.root_object
     names = catalog["/Names"].get_object() if "/Names" in catalog else {}
@@ -65,11 +133,23 @@ def _embedded_files(file: IO[bytes]) -> list[tuple[str, Any]]:
     files = _named_streams([*specs, *_entries(catalog, "/AF")])
     if len(files) < stored:
         notes = (note for page in reader.pages for note in _entries(page, "/Annots"))
-        files |= _named_streams(note["/FS"] for note in notes if "/FS" in note)
+        of_pages = (spec for page in reader.pages for spec in _entries(page, "/AF"))
+        more = _named_streams([*(note["/FS"] for note in notes if "/FS" in note), *of_pages])
+        files |= {key: file for key, file in more.items() if key not in files}
     # An unlisted file means damage, unless an incremental update has replaced it.
     if len(files) < stored and not (files and _count(_UPDATE, file)):
         raise Refusal(Reason.MALFORMED_XML, "the PDF has an embedded file that it does not list")
-    return list(files.values())
+    embedded = list(files.values())
+    return embedded, to_read(embedded, _metadata(catalog) if embedded else b"")
+
+
+def _metadata(catalog: Any) -> bytes:
+    """Empty if there is none, or if it cannot be read. The files' own marks then decide."""
+    from pypdf.errors import PyPdfError
+
+    with suppress(KeyError, AttributeError, ValueError, PyPdfError):
+        return bytes(catalog["/Metadata"].get_data())
+    return b""
 
 
 def _specs_in_name_tree(tree: Any) -> Iterator[Any]:
@@ -83,13 +163,14 @@ def _entries(owner: Any, key: str) -> list[Any]:
     return [entry.get_object() for entry in owner[key]] if key in owner else []
 
 
-def _named_streams(specs: Iterable[Any]) -> dict[int, tuple[str, Any]]:
-    """Each file's name and stream, keyed by the stream, since PDF/A-3 lists each file twice."""
-    files: dict[int, tuple[str, Any]] = {}
+def _named_streams(specs: Iterable[Any]) -> dict[int, Attachment]:
+    """The files, keyed by their streams, since PDF/A-3 lists each file twice."""
+    files: dict[int, Attachment] = {}
     for spec in (spec for spec in specs if "/EF" in spec):
         stream = spec["/EF"]["/F" if "/F" in spec["/EF"] else "/UF"]
         name = str(spec["/UF" if "/UF" in spec else "/F"]).encode(errors="replace").decode()
-        files.setdefault(id(stream), (name, stream))
+        relationship = str(spec["/AFRelationship"]) if "/AFRelationship" in spec else ""
+        files.setdefault(id(stream), Attachment(name, relationship, stream))
     return files
 
 

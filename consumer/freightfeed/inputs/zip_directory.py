@@ -7,6 +7,7 @@ the whole file.
 
 import io
 import struct
+import zlib
 from collections.abc import Iterator
 from typing import IO, NamedTuple
 
@@ -15,25 +16,24 @@ from freightfeed.errors import Reason, Refusal
 _END = struct.Struct("<4sHHHHLLH")
 _END_64 = struct.Struct("<4sQHHLLQQQQ")
 _LOCATOR = struct.Struct("<4sLQL")
-_ENTRY = struct.Struct("<4s4xHH4xLLLHHH8xL")
+_ENTRY = struct.Struct("<4sxB2xHH4xLLLHHH8xL")
 _LOCAL_HEADER = struct.Struct("<4s10xL8xHH")
 _EXTRA = struct.Struct("<HH")
 _LONGEST_COMMENT, _IN_ZIP64, _ZIP64_EXTRA = 0xFFFF, 0xFFFFFFFF, 1
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
+_UNICODE_PATH_EXTRA = 0x7075
+_UNIX_SYSTEMS = (3, 19)  # Unix and macOS, as the system that made an entry.
 
 
 class ZipEntry(NamedTuple):
     raw_name: bytes
+    name: str
     flags: int
     method: int
     crc: int
     size: int
     packed_size: int
     offset: int
-
-    @property
-    def name(self) -> str:
-        return self.raw_name.decode("utf-8" if self.flags & _UTF8_NAME else "cp437", "replace")
 
     @property
     def is_encrypted(self) -> bool:
@@ -73,12 +73,14 @@ class ZipDirectory:
     def __iter__(self) -> Iterator[ZipEntry]:
         position = self._start
         for _ in range(self.count):
-            flags, method, crc, packed, size, *lengths, offset = self._read(
+            system, flags, method, crc, packed, size, *lengths, offset = self._read(
                 _ENTRY, position, b"PK\1\2"
             )
             text = self._bytes(position + _ENTRY.size, lengths[0] + lengths[1])
-            size, packed, offset = _with_zip64_values([size, packed, offset], text[lengths[0] :])
-            yield ZipEntry(text[: lengths[0]], flags, method, crc, size, packed, offset)
+            raw_name, extra = text[: lengths[0]], text[lengths[0] :]
+            size, packed, offset = _with_zip64_values([size, packed, offset], extra)
+            name = _name(raw_name, extra, is_utf8=flags & _UTF8_NAME > 0 or system in _UNIX_SYSTEMS)
+            yield ZipEntry(raw_name, name, flags, method, crc, size, packed, offset)
             position += _ENTRY.size + sum(lengths)
         if position != self._end:
             raise corrupt()
@@ -105,11 +107,29 @@ class ZipDirectory:
 
 def _with_zip64_values(numbers: list[int], extra: bytes) -> list[int]:
     """Replace the numbers that did not fit in four bytes with those of the Zip64 extra field."""
-    while _IN_ZIP64 in numbers and len(extra) >= _EXTRA.size:
-        kind, length = _EXTRA.unpack_from(extra)
-        field, extra = io.BytesIO(extra[_EXTRA.size :][:length]), extra[_EXTRA.size + length :]
-        if kind == _ZIP64_EXTRA:
-            return [
-                int.from_bytes(field.read(8), "little") if n == _IN_ZIP64 else n for n in numbers
-            ]
-    return numbers
+    if _IN_ZIP64 not in numbers or not (values := _extra_field(_ZIP64_EXTRA, extra)):
+        return numbers
+    field = io.BytesIO(values)
+    return [int.from_bytes(field.read(8), "little") if n == _IN_ZIP64 else n for n in numbers]
+
+
+def _name(raw_name: bytes, extra: bytes, *, is_utf8: bool) -> str:
+    """Info-ZIP may leave the flag for UTF-8 unset.
+
+    On Unix it then stores the name as the system has it, which is UTF-8. On Windows it adds the
+    name in UTF-8 as an extra field, after a version and the checksum of the name that it replaces.
+    """
+    field = _extra_field(_UNICODE_PATH_EXTRA, extra)
+    if field[5:] and field[:5] == struct.pack("<BL", 1, zlib.crc32(raw_name)):
+        raw_name, is_utf8 = field[5:], True
+    return raw_name.decode("utf-8" if is_utf8 else "cp437", "replace")
+
+
+def _extra_field(wanted: int, extra: bytes) -> bytes:
+    position = 0
+    while position + _EXTRA.size <= len(extra):
+        kind, length = _EXTRA.unpack_from(extra, position)
+        position += _EXTRA.size + length
+        if kind == wanted:
+            return extra[position - length : position]
+    return b""

@@ -8,13 +8,14 @@ from functools import partial
 from typing import IO
 
 from freightfeed.errors import Reason, Refusal
+from freightfeed.inputs import deflate64
 from freightfeed.inputs.lookalikes import OFFICE_TEXT, SPREADSHEET, Lookalike
 from freightfeed.inputs.member import Aside, Budget, Member, NoInvoice
 from freightfeed.inputs.unpacked import BLOCK_BYTES, for_random_access, unpacked
 from freightfeed.inputs.zip_directory import ZipDirectory, ZipEntry, corrupt
 
 # For bzip2 and LZMA, `zipfile` does not limit how much one read unpacks.
-_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, deflate64.METHOD)
 # Office documents are zips too. Microsoft's have a main part, and OpenDocument states its type.
 _WORKBOOKS = {b"xl/workbook.xml", b"xl/workbook.bin"}
 _TEXTS = {b"word/document.xml", b"ppt/presentation.xml"}
@@ -63,19 +64,25 @@ def _blocks(file: IO[bytes], directory: ZipDirectory, entry: ZipEntry) -> Iterat
     if entry.method not in _METHODS:
         method = zipfile.compressor_names.get(entry.method, f"method {entry.method}")  # type: ignore[attr-defined]
         raise Refusal(
-            Reason.UNSUPPORTED_FORMAT, f"it is packed with {method}; only deflate is read"
+            Reason.UNSUPPORTED_FORMAT,
+            f"it is packed with {method}; only Deflate and Deflate64 are read",
         )
+    file.seek(directory.data_offset(entry))
+    unpack = deflate64.blocks if entry.method == deflate64.METHOD else _blocks_by_zipfile
+    size = 0
+    for block in unpack(file, entry):
+        size += len(block)
+        yield block
+    if size != entry.size:
+        raise corrupt()
+
+
+def _blocks_by_zipfile(file: IO[bytes], entry: ZipEntry) -> Iterator[bytes]:
     info = zipfile.ZipInfo()
     info.compress_type, info.CRC = entry.method, entry.crc
     info.compress_size, info.file_size = entry.packed_size, entry.size
-    file.seek(directory.data_offset(entry))
     try:
         with zipfile.ZipExtFile(file, "r", info) as member:
-            size = 0
-            while block := member.read(BLOCK_BYTES):
-                size += len(block)
-                yield block
+            yield from iter(lambda: member.read(BLOCK_BYTES), b"")
     except (zipfile.BadZipFile, zlib.error, EOFError):
         raise corrupt() from None
-    if size != entry.size:
-        raise corrupt()
