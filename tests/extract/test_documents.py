@@ -82,3 +82,8 @@ def test_a_document_that_another_member_holds_inside_a_frame_is_read_once():
 def test_a_later_document_without_records_is_unread(other):
     [unread] = read("<I><N>1</N></I>" + other, MAPPING).profile.unread
     assert unread.places == ["document 2"]
+
+
+@pytest.mark.parametrize("xml", ["<a:/>\n", "<a:><I/></a:>", "<:><I/></:>"])
+def test_a_root_without_a_local_name_is_refused(xml):
+    assert refusal(xml, MAPPING).reason in ("malformed_xml", "truncated")

@@ -19,7 +19,7 @@ from tests.harness.containers import (
 from tests.harness.extraction import flags, read, refusal
 
 TRIALS = 1500
-MAPPING = "record: I\nrequired: []\nfields: {invoice_id: N}"
+MAPPING = "record: I\nrequired: []\nfields: {invoice_id: N, total_amount: {value: '5'}}"
 A, B = (f"<?xml version='1.0'?><I><N>{name}</N></I>".encode() for name in "AB")
 BOTH = b"<B><I><N>A</N></I><I><N>B</N></I></B>"
 CHECKSUMMED = {
@@ -61,8 +61,10 @@ def readings(whole, mapping):
 
 @pytest.mark.parametrize("kind", CHECKSUMMED)
 def test_a_container_with_checksums_gives_the_right_records_or_none(kind):
+    """Damage that appends the whole file to itself gives marked repeats, which are not paid."""
     ids = {
-        s: [r["invoice_id"] for r in rs] for s, rs in readings(CHECKSUMMED[kind], MAPPING).items()
+        seed: [record["invoice_id"] for record in records if not record["repeat_of"]]
+        for seed, records in readings(CHECKSUMMED[kind], MAPPING).items()
     }
     assert {seed: found for seed, found in ids.items() if found != ["A", "B"]} == {}
 

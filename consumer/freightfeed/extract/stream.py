@@ -101,7 +101,7 @@ class XmlStream:
         probe = self._parser([None])
         for count, (piece, _) in enumerate(self._document.pieces(_PROBE_BYTES)):
             for _, element in _events(probe, piece):
-                return local_name(element.tag)
+                return local_name(element.tag) or None  # Empty in <a:>, which the parse refuses.
             if _faults(probe) or count * _PROBE_BYTES > self._limits.max_record_bytes:
                 break
         return None

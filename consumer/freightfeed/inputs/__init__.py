@@ -1,8 +1,8 @@
 """From a stored file to the XML documents in it.
 
-A file is recognised by its first bytes, never by its name. `containers` has the table of containers
+A container is recognised by its first bytes, never by its name. `containers` has the table of them
 and opens them recursively. Each has a module with a `recognises` and an `open_members`:
-`gzip_file`, `zip_file`, `pdf`, `p7m`, and `x12`, which translates raw X12 to XML. One size budget,
+`gzip_file`, `zip_file`, `p7m`, `pdf`, and `x12`, which translates raw X12 to XML. One size budget,
 in `member`, covers all levels.
 
 Each XML member goes to `extract`. Of any other member, `lookalikes` says whether it is skipped,

@@ -61,7 +61,7 @@ def _keys(text: bytes, most: int) -> bytes:
             keys.add(string[1])
             if len(keys) >= most:
                 break
-    opening = re.findall(rb"[\[{]", text.partition(b'"')[0])[:2]
+    opening = re.findall(rb"[\[{]", text[:BLOCK_BYTES].partition(b'"')[0])[:2]
     return b'"'.join([b"".join(opening), *sorted(keys)])
 
 
