@@ -7,17 +7,26 @@ from random import Random
 import pytest
 
 from freightfeed.errors import Refusal
-from tests.harness.containers import freight_bill, in_base64, pdf, raw_x12, signed, zipped
+from tests.harness.containers import (
+    freight_bill,
+    in_base64,
+    pdf,
+    raw_x12,
+    signed,
+    zipped,
+    zipped_with_deflate64,
+)
 from tests.harness.extraction import flags, read, refusal
 
 TRIALS = 1500
-MAPPING = "record: I\nrequired: []\nfields: {invoice_id: N}"
+MAPPING = "record: I\nrequired: []\nfields: {invoice_id: N, total_amount: {value: '5'}}"
 A, B = (f"<?xml version='1.0'?><I><N>{name}</N></I>".encode() for name in "AB")
 BOTH = b"<B><I><N>A</N></I><I><N>B</N></I></B>"
 CHECKSUMMED = {
     "gzip": gzip.compress(BOTH, mtime=0),
     "zip": zipped({"a.xml": A, "note.txt": "Hello", "b.xml": B}),
     "stored zip": zipped({"a.xml": A, "b": B}, zipfile.ZIP_STORED),
+    "Deflate64": zipped_with_deflate64("a.xml", BOTH),
     "nested zip": zipped({"a.p7m": signed(A), "b.zip": zipped({"b.pdf": pdf({"b.xml": B})})}),
     "pdf": pdf({"a.xml": A, "b.xml": B}),
 }
@@ -52,8 +61,10 @@ def readings(whole, mapping):
 
 @pytest.mark.parametrize("kind", CHECKSUMMED)
 def test_a_container_with_checksums_gives_the_right_records_or_none(kind):
+    """Damage that appends the whole file to itself gives marked repeats, which are not paid."""
     ids = {
-        s: [r["invoice_id"] for r in rs] for s, rs in readings(CHECKSUMMED[kind], MAPPING).items()
+        seed: [record["invoice_id"] for record in records if not record["repeat_of"]]
+        for seed, records in readings(CHECKSUMMED[kind], MAPPING).items()
     }
     assert {seed: found for seed, found in ids.items() if found != ["A", "B"]} == {}
 

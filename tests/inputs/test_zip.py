@@ -1,13 +1,25 @@
+import gc
 import gzip
 import io
 import os
+import struct
+import tracemalloc
 import zipfile
+import zlib
 
 import pytest
 
 from freightfeed.limits import MIB
 from tests.formats.sample import FORMATS, sample
-from tests.harness.containers import freight_bill, pdf, raw_x12, signed, zipped
+from tests.harness.containers import (
+    freight_bill,
+    office_document,
+    pdf,
+    raw_x12,
+    signed,
+    zipped,
+    zipped_with_deflate64,
+)
 from tests.harness.extraction import read, refusal
 
 MAPPING = "record: I\nrequired: []\nskip_when: S\nfields: {invoice_id: N, account_number: ../H}"
@@ -64,7 +76,7 @@ def test_members_that_are_no_invoice_documents_are_skipped_and_named():
         "logo.png": b"\x89PNG\r\n",
         "cover.html": "<!DOCTYPE html><p>Hello<br>",
         "manifest.xml": "<Manifest><File>a.xml</File></Manifest>",
-        "summary.xlsx": zipped({"[Content_Types].xml": "<Types/>", "sheet.xml": document(9)}),
+        "summary.xlsx": office_document("xl/workbook.xml"),
         "a.xml.p7s": signed(None),
         "__MACOSX/._a.xml": b"\0\5\x16\7\0\2\0\0Mac OS X",
     }
@@ -237,3 +249,109 @@ def test_a_member_with_content_is_read_although_it_is_named_like_a_folder():
     assert read(zipped({"a.xml": document(1), "b\\": document(2)}), MAPPING).column(
         "invoice_id"
     ) == ["1", "2"]
+
+
+def test_an_invoice_in_a_zip_that_is_packed_like_an_office_document_is_read():
+    inner = zipped({"[Content_Types].xml": "<Types/>", "b.xml": document(2)})
+    found = read(zipped({"a.xml": document(1), "more.zip": inner}), MAPPING)
+    assert (found.column("invoice_id"), found.profile.unread) == (["1", "2"], [])
+    assert read(inner, MAPPING).column("invoice_id") == ["2"]
+
+
+def test_an_invoice_that_was_added_to_a_word_document_is_read():
+    parts = {"[Content_Types].xml": "<Types/>", "word/document.xml": "<D/>", "b.xml": document(2)}
+    assert read(zipped(parts), MAPPING).column("invoice_id") == ["2"]
+
+
+BILLS = """
+record: I
+required: []
+namespaces: {xsi: "http://www.w3.org/2001/XMLSchema-instance"}
+fields: {invoice_id: N, pro_number: "@xsi:type", total_amount: T, currency: {value: USD}}
+"""
+
+
+@pytest.mark.parametrize(
+    "both", [[("1 23", "Road"), ("12 3", "Road")], [("1", "Road"), ("1", "Air")]]
+)
+def test_members_that_differ_only_in_spaces_or_in_their_xsi_type_are_both_published(both):
+    xsi = 'xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"'
+    members = [f'<I {xsi} xsi:type="{kind}"><N>{number}</N><T>5</T></I>' for number, kind in both]
+    found = read(zipped(zip("ab", members, strict=True)), BILLS)
+    assert [(r["invoice_id"], r["pro_number"]) for r in found.records] == both
+    assert found.column("repeat_of") == [None, None]
+
+
+@pytest.mark.parametrize("name", ["b.txt", "b.csv", "b.html", "b"])
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Mailbox 17\n" * 9000 + raw_x12(freight_bill("I1")),
+        "Mailbox 17\n" * 200 + raw_x12(freight_bill("I1")).replace("*", "\x1d"),
+        "Mailbox 17\n" * 200 + "IS\r\n" + raw_x12(freight_bill("I1"))[2:],
+        raw_x12(freight_bill("I1")).encode("utf-16"),
+        "Mailbox 17\nUNB+UNOC:3+A+B+260301:1200+1'",
+        "<html><pre>UNB+UNOC:3+A+B+260301:1200+1'",
+    ],
+    ids=["far down", "control characters", "wrapped", "UTF-16", "EDIFACT", "in a web page"],
+)
+def test_text_with_an_isa_or_a_unb_in_it_is_never_a_note(name, content):
+    refused = refusal(zipped({"a.xml": document(1), name: content}), MAPPING)
+    assert refused.detail.startswith(f"member {name!r}")
+
+
+@pytest.mark.parametrize("count", [1, 20_000])
+def test_deflate64_is_read(count):
+    file = zipped_with_deflate64("a.xml", document(*range(count)))
+    assert read(file, MAPPING).column("invoice_id") == list(map(str, range(count)))
+
+
+def long_runs(count):
+    """Deflate64 for a space and `count` copies of 65,538 more, the longest that it can copy."""
+    bits = "1" + "10" + "01010000" + ("11000101" + "1" * 16 + "00000") * count + "0000000"
+    return int(bits[::-1], 2).to_bytes(len(bits) // 8 + 1, "little")
+
+
+def test_deflate64_gives_its_longest_runs_and_no_more_than_the_directory_says():
+    stored = b"\0" + struct.pack("<HH", 4, 0xFFFF - 4) + b"<I/>"
+    sound = zipped_with_deflate64(
+        "a.xml", b"<I/>" + b" " * (1 + 99 * 65_538), stored + long_runs(99)
+    )
+    assert len(read(sound, MAPPING).records) == 1
+    endless = zipped_with_deflate64("a.xml", b"<I/> ", stored + long_runs(20_000))
+    assert refusal(endless, MAPPING).detail == "member 'a.xml': the zip is corrupt"
+
+
+def test_deflate64_leaves_no_packed_data_in_memory():
+    file = zipped_with_deflate64("a.png", b"\x89PNG" + os.urandom(2 * MIB))
+    refusal(file, MAPPING)
+    tracemalloc.start()
+    refusal(file, MAPPING)
+    gc.collect()
+    kept, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert kept < MIB
+
+
+def unicode_path(raw_name, name):
+    field = struct.pack("<BL", 1, zlib.crc32(raw_name)) + name.encode()
+    return struct.pack("<HH", 0x7075, len(field)) + field
+
+
+@pytest.mark.parametrize(
+    ("system", "raw_name", "extra"),
+    [
+        (3, "März.xml".encode(), b""),
+        (0, "März.xml".encode("cp437"), b""),
+        (0, b"M_rz.xml", unicode_path(b"M_rz.xml", "März.xml")),
+        (0, "März.xml".encode("cp437"), unicode_path(b"old.xml", "old.xml")),
+    ],
+    ids=["Unix", "DOS", "extra field", "outdated extra field"],
+)
+def test_a_name_without_the_flag_for_utf8_is_read_as_its_maker_wrote_it(system, raw_name, extra):
+    info, out = zipfile.ZipInfo("#" * len(raw_name)), io.BytesIO()
+    info.create_system, info.extra = system, extra
+    with zipfile.ZipFile(out, "w") as archive:
+        archive.writestr(info, document(1))
+    file = out.getvalue().replace(info.filename.encode(), raw_name)
+    assert read(file, MAPPING).only["member"] == "März.xml"
