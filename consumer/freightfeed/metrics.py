@@ -152,7 +152,7 @@ COUNTED = [
     Counted("skipped_records", "Records of published files that `skip_when` left out."),
     Counted(
         "skipped_members",
-        "Members of published containers that are no invoice documents, or repeat one.",
+        "Members of published containers that gave no invoice, or only repeated ones.",
     ),
     Counted(
         "flags",

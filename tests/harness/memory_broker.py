@@ -50,6 +50,7 @@ class MemoryBroker:
     def migrate(self, ledger, is_ours, progress):
         with scratch_table(None) as scratch:
             migrate(ledger, [], scratch, progress)
+        ledger.commit()  # So that the tests can count the transactions of their own files.
 
     def store(self, partition, key, value, on_outage):
         self.topics["state"].append((key, value))

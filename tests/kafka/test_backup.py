@@ -116,7 +116,9 @@ def test_a_move_keeps_memory_baselines_open_files_and_all_waiting_work(
     watched = {"carrier": "OTHER", "of a later release": 1}
     put(old, "state", "watched/x", watched, partition_of("OTHER", 2))
     exported = succeeds(old, "state", "export", "-o", export)
-    assert "1 baseline, 3 deliveries, 1 watch entry, 4 waiting items" in exported.err
+    assert (
+        "1 baseline, 3 deliveries, 1 receipt page, 1 watch entry, 4 waiting items" in exported.err
+    )
     assert stat.S_IMODE(export.stat().st_mode) == 0o600
     used = old.cli("state", "import", export)
     assert (used.status, "never overwrites" in used.err) == (2, True)

@@ -2,7 +2,7 @@ from tests.harness.batches import batch
 
 
 def test_a_resend_that_was_prepared_before_the_quarantine_still_closes_it(bench):
-    whole = batch("A1")
+    whole = batch("A1", 4)
     bench.deliver("A0", slow=True)
     bench.store("A1", whole[: len(whole) // 2], age=60)
     bench.announce("A1")

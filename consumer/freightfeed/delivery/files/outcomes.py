@@ -1,5 +1,6 @@
 """The effect of each outcome."""
 
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -129,7 +130,7 @@ def judged(
     assert extracted
     files = to_judge(delivery, extracted, ledger, seen_before=again_with is not None)
     before = {name: (again_with or {}).get(name) or ledger.baseline(name) for name in files}
-    changes, baselines = judge_together(files, before)
+    changes, baselines = judge_together(files, before, _other_baselines(delivery, before, ledger))
     version = max(baseline.version for baseline in baselines.values())
     delivery = delivery.model_copy(update={"baseline_version": version})
     cause = next((change.summary for change in changes if change.action == "hold"), None)
@@ -148,6 +149,15 @@ def judged(
     for name, baseline in baselines.items():
         keep_baseline(effect, name, baseline, ledger)
     return effect
+
+
+def _other_baselines(
+    delivery: Delivery, used: Container[str], ledger: Ledger
+) -> Iterator[Baseline]:
+    """Those of the carrier's other formats. A member that is usual in one is usual in all."""
+    for name in ledger.baseline_names(delivery.carrier or ""):
+        if name not in used:
+            yield ledger.baseline(name)
 
 
 def keep_baseline(effect: Effect, name: str, baseline: Baseline, ledger: Ledger) -> None:
