@@ -6,11 +6,12 @@ import pytest
 
 from freightfeed.inputs import unpacked
 from tests.formats.edi import interchange
-from tests.harness.containers import ISA, freight_bill, raw_x12
+from tests.harness.containers import ISA, freight_bill, raw_x12, zipped
 from tests.harness.extraction import charges, flags, read, refusal
 
 BILLS = freight_bill("I1"), freight_bill("I2", 2550, 'O"BRIEN <EAST>')
 CLEAN, BARE = raw_x12(*BILLS), raw_x12(*BILLS, end="~")
+MAILBOX = "$$ADD ID=PAYER BID='FREIGHT'\n"
 
 
 def wrapped(text, width, end="\r\n"):
@@ -26,6 +27,13 @@ FORMS = {
     "control characters": BARE.replace("*>", "*\x1f").translate({42: "\x1d", 126: "\x1c"}),
     "other marks": CLEAN.replace("*>", "*:").translate({42: "|", 126: "!"}),
     "a terminator of three bytes": raw_x12(*BILLS, end="…"),
+    "an element separator of two bytes": CLEAN.replace("*", "§"),
+    "three delimiters of several bytes": BARE.replace("*>", "*»").translate({42: "•", 126: "¶"}),
+    "a mailbox line": MAILBOX + CLEAN,
+    "several mailbox lines": f"\ufeff\r\nVISA*00* mailbox\r\n\r\n{MAILBOX}{CLEAN}",
+    "a mailbox line of fixed width": MAILBOX.strip().ljust(80) + BARE,
+    "a mailbox line and a separator of two bytes": MAILBOX + CLEAN.replace("*", "§"),
+    "service requests": CLEAN.replace("GS*", "ISB*1~\nISE*260302*0600~\nGS*"),
     "indented": "\n" + textwrap.indent(CLEAN, "\t  "),
     "lines padded to 120": "".join(line.ljust(120) + "\n" for line in CLEAN.splitlines()),
     "a byte order mark": "\ufeff" + CLEAN,
@@ -68,8 +76,33 @@ def test_each_interchange_has_its_own_delimiters():
     assert found.records[2]["parties"][0]["name"] == "A*B"
 
 
-def test_a_transfer_that_is_appended_twice_is_refused():
-    assert "repeats an earlier one" in refusal(CLEAN * 2, "x12").detail
+def test_an_interchange_that_is_appended_twice_is_read_twice():
+    """It is the receipts that mark the second one's invoices as repeats."""
+    assert read(CLEAN * 2, "x12").column("invoice_id") == ["I1", "I2", "I1", "I2"]
+
+
+def test_each_interchange_and_each_member_may_have_a_mailbox_line():
+    parts = [MAILBOX + raw_x12(freight_bill(number)) for number in ("I1", "I2", "I3")]
+    file = zipped({"a.txt": parts[0] + parts[1], "b.txt": parts[2]})
+    assert read(file, "x12").column("invoice_id") == ["I1", "I2", "I3"]
+
+
+@pytest.mark.parametrize("rest", [CLEAN[110:], CLEAN[-20:], "ISA*00*x~\n", "X" + CLEAN[1:]])
+@pytest.mark.parametrize("before", ["", CLEAN], ids=["first", "after another"])
+def test_the_rest_of_an_interchange_is_not_taken_for_a_mailbox_line(before, rest):
+    file = zipped({"a.edi": raw_x12(freight_bill("I3")), "b.txt": before + rest + CLEAN})
+    assert refusal(file, "x12").reason in ("truncated", "malformed_xml")
+
+
+def test_xml_that_quotes_an_isa_is_xml():
+    file = interchange(("210", " ".join(freight_bill("I1", name="ACME"))))
+    assert read(f"<!--\n{ISA}~\n-->{file}", "x12").column("invoice_id") == ["I1"]
+
+
+@pytest.mark.parametrize("trailer", ["IEA~", "IEA*1*000000001~"])
+def test_a_second_interchange_that_is_cut_in_its_header_is_truncated(trailer):
+    file = CLEAN.replace("IEA*1*000000001~", trailer) + "ISA*00*x~"
+    assert refusal(file, "x12").reason == "truncated"
 
 
 def test_a_composite_element_has_its_parts():
@@ -103,9 +136,15 @@ def test_a_cut_anywhere_is_truncated():
         ("C3*USD~\n", "", [True, True]),
         ("GE*2", "GE*3", [False, True]),
         ("IEA*1", "IEA*2", [False, True]),
+        ("SE*8*0001", "SE*8*0009", [True, False]),
+        ("SE*8*0001", "SE*8", [True, False]),
+        ("GE*2*1", "GE*2*7", [False, True]),
+        ("GE*2*1", "GE*2*0001 ", [False, False]),
+        ("IEA*1*000000001", "IEA*1*000000002", [False, True]),
+        ("IEA*1*000000001", "IEA", [False, True]),
     ],
 )
-def test_a_wrong_count_is_flagged(old, new, miscounted):
+def test_a_wrong_count_or_control_number_is_flagged(old, new, miscounted):
     records = read(CLEAN.replace(old, new), "x12").records
     assert ["record:miscounted" in flags(record) for record in records] == miscounted
 

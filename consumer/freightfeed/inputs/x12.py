@@ -12,16 +12,14 @@ from typing import IO
 from freightfeed.errors import Reason
 from freightfeed.inputs.member import Budget, Member
 from freightfeed.inputs.unpacked import BLOCK_BYTES, unpacked
-from freightfeed.inputs.x12_segments import BOM, Segments
+from freightfeed.inputs.x12_segments import BOM, Segments, starts_interchange
 
 MISCOUNTED = "{urn:freightfeed:input}miscounted"
-"""The last child of a record whose trailer gives another count than there is. Its text says so.
+"""The last child of a record whose trailer has a wrong count or control number. Its text says so.
 
 Its `own` is 1 for the record's own trailer, and 0 for a later one, which counts other records too.
 """
-_MISCOUNTED = (
-    b'<miscounted xmlns="urn:freightfeed:input" own="%d">%s says %s, and there are %d</miscounted>'
-)
+_MISCOUNTED = b'<miscounted xmlns="urn:freightfeed:input" own="%d">%s</miscounted>'
 
 _ID = re.compile(rb"[A-Z][A-Z0-9]{1,2}")
 # The attribute that each element of the ISA and the GS becomes; "-" for none.
@@ -33,15 +31,18 @@ _SET_NAMES = {b"210": b"Motor Carrier Freight Details and Invoice"}
 # Each segment of the envelope: the depth that it is found at, and the depth that it leaves.
 _ENVELOPE = {b"ISA": (0, 1), b"GS": (1, 2), b"ST": (2, 3)}
 _ENVELOPE |= {b"SE": (3, 2), b"GE": (2, 1), b"IEA": (1, 0), b"TA1": (1, 1)}
+# Requests to the network for a grade of service or a later delivery. They say nothing of invoices.
+_SERVICE_REQUESTS = (b"ISB", b"ISE")
+_ENVELOPE |= dict.fromkeys(_SERVICE_REQUESTS, (1, 1))
 _TRAILERS = {1: b"IEA", 2: b"GE", 3: b"SE"}
 _END_TAGS = {b"IEA": b"</interchange>", b"GE": b"</group>", b"SE": b"</transaction>"}
 _COUNTED = {b"IEA": b"IEA01, the number of groups,", b"GE": b"GE01, the number of sets,"}
 _COUNTED[b"SE"] = b"SE01, the number of segments,"
+_CONTROL_ELEMENTS = {b"IEA": b"ISA13", b"GE": b"GS06", b"SE": b"ST02"}
 
 
 def recognises(head: bytes) -> bool:
-    start = head.removeprefix(BOM).lstrip()
-    return bool(re.match(rb"I(?:S(?:A(?:[^\w\s](?:\w\w[^\w\s]|\w{0,2}$)|$)|$)|$)", start))
+    return starts_interchange(head)
 
 
 def open_members(content: IO[bytes], budget: Budget) -> Iterator[Member]:
@@ -69,11 +70,13 @@ class _XmlWriter:
         self._segments = segments
         self._depth = self._records = 0
         self._counts = dict.fromkeys(_END_TAGS, 0)
+        self._control_numbers = dict.fromkeys(_END_TAGS, b"")
+        """The number that each trailer must repeat from its header."""
         self._repetition = b""
         """The repetition separator, if it is a control character, which XML forbids."""
         self._notes = self._end_tags = b""
         """Written only at the next header, so that the last record can still get a `miscounted`
-        child for a wrong count in the GE or IEA after it."""
+        child for a fault in the GE or IEA after it."""
 
     def pieces(self) -> Iterator[bytes]:
         yield b"<ediroot>"
@@ -121,16 +124,17 @@ class _XmlWriter:
             problem = f"the header before this {name.decode()} is missing"
             raise self._segments.fault(Reason.MALFORMED_XML, problem)
         self._depth = leaves
-        if leaves >= found_at:
+        if name in _END_TAGS:
+            self._trailer(name, values)
+        elif name not in _SERVICE_REQUESTS:
             return self._header(name, values)
-        self._trailer(name, b"".join(values[:1]).strip())
         self._end_tags += b"\n"
         return b""
 
     def _header(self, name: bytes, values: list[bytes]) -> bytes:
         held, self._notes, self._end_tags = self._notes + self._end_tags, b"", b""
         if name == b"ISA":
-            mark = values[10]
+            mark, self._control_numbers[b"IEA"] = values[10], _number(values, 13)
             self._counts[b"IEA"], self._repetition = 0, mark * (b"" < mark < b" ")
             values[10] = mark * mark.isalnum()
             tags = b'<interchange Standard="ANSI X.12"%s>' % self._attributes(_ISA, values)
@@ -142,10 +146,12 @@ class _XmlWriter:
             tags = b'<transaction DocType="TA1"/>'
         elif name == b"GS":
             self._counts |= {b"IEA": self._counts[b"IEA"] + 1, b"GE": 0}
+            self._control_numbers[b"GE"] = _number(values, 6)
             tags = b"<group%s>" % self._attributes(_GS, values)
         else:
             self._counts |= {b"GE": self._counts[b"GE"] + 1, b"SE": 2}
             self._records += 1
+            self._control_numbers[b"SE"] = _number(values, 2)
             kind, control, *_ = *values, b"", b""
             if not re.fullmatch(rb"\d{3}", kind):
                 raise self._segments.fault(Reason.MALFORMED_XML, "the ST names no transaction set")
@@ -153,18 +159,33 @@ class _XmlWriter:
             tags = b"<transaction%s>" % self._attributes([b"DocType", b"Name", b"Control"], own)
         return held + tags + b"\n"
 
-    def _trailer(self, name: bytes, stated: bytes) -> None:
+    def _trailer(self, name: bytes, values: list[bytes]) -> None:
         self._end_tags += _END_TAGS[name]
-        count, stated = self._counts[name], stated if stated.isdigit() and len(stated) < 11 else b""
-        if stated and int(stated) == count:
+        count, stated = self._counts[name], _number(values, 1)
+        if stated != b"%d" % count:
+            stated = stated if stated.isdigit() and len(stated) < 11 else b"nothing"
+            problem = b"%s says %s, and there are %d" % (_COUNTED[name], stated, count)
+        elif _number(values, 2) != self._control_numbers[name]:
+            problem = b"the control number in %s02 differs from %s" % (
+                name,
+                _CONTROL_ELEMENTS[name],
+            )
+        else:
             return
         if not self._end_tags.startswith(_END_TAGS[b"SE"]):  # No record is there to be flagged.
-            raise self._segments.fault(Reason.TRUNCATED, f"{name.decode()} counts what is missing")
-        self._notes += _MISCOUNTED % (name == b"SE", _COUNTED[name], stated or b"nothing", count)
+            lost = f"{name.decode()} counts what is missing: {problem.decode()}"
+            raise self._segments.fault(Reason.TRUNCATED, lost)
+        self._notes += _MISCOUNTED % (name == b"SE", problem)
 
     def _attributes(self, names: list[bytes], values: list[bytes]) -> bytes:
         pairs = ((name, value) for name, value in zip(names, values, strict=False) if name != b"-")
         return b"".join(b' %s="%s"' % (name, self._escaped(text)) for name, text in pairs if text)
+
+
+def _number(values: list[bytes], place: int) -> bytes:
+    """A segment's count or control number, without its padding and leading zeros."""
+    text = values[place - 1].strip() if len(values) >= place else b""
+    return text.lstrip(b"0") or text[:1]
 
 
 @lru_cache(maxsize=4096)
