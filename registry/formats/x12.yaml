@@ -19,65 +19,153 @@ define:
   party: {starts_at: N1, ends_before: N7}
   own_party: $loop[not(S5)]/$party
   payer: $own_party[lookup('party_role', N1/N101) = 'buyer']
-  # A lading line is the L5, L0 and L7 that have one number, with the L4 that follows.
-  lading_line: {each: L5 | L0 | L7 | L4, by: L501 | L001 | L701}
+  # This starts at a reference. One that follows the carrier's or the payee's N1 is that party's own.
+  is_carriers: >-
+    lookup('party_role', preceding-sibling::*[self::N1 or self::LX][1]/N101) = ('seller', 'payee')
+  # A lading line is the L5, L0 and L7 that have one number, with the L10 and L4 that follow.
+  lading_line: {each: L5 | L0 | L10 | L7 | L4, by: L501 | L001 | L701}
+  lines: $loop/$lading_line
   # The lane is where the goods went. In a list, the first that the file has is used.
   origin:
     - $own_party[N1/N101 = 'SF']
+    # Beside a shipper in an LX loop, the heading's may be only the account holder.
+    - $loop[LX and N1]/$party[N1/N101 = 'SH']
     - $own_party[N1/N101 = 'SH']
     - $loop[S5/S502 = ('LD', 'CL', 'PL')][1]/$party
   destination:
     - $own_party[N1/N101 = 'ST']
     - $own_party[N1/N101 = 'CN']
     - $loop[S5/S502 = ('UL', 'CU', 'PU')][last()]/$party
+  # An address that a truck cannot reach from the North American mainland.
+  overseas: N4[N404 != ('US', 'USA', 'CA', 'CAN', 'MX', 'MEX') or N402 = ('HI', 'PR')]
+  # Carriers fill a required element with a word or with zeros when they have no number for it.
+  is_number: not(lookup('filler', .)) and translate(., '0-.*? ', '')
   # Later releases have L11 in place of N9.
   tracking:
-    - N9[N901 = 'CN']/N902[. != 'NA']
-    - N9[N901 = 'AW']/N902[. != 'NA']
-    - N9[N901 = '2I']/N902[. != 'NA']
-    - L11[L1102 = 'CN']/L1101[. != 'NA']
-    - L11[L1102 = ('AW', '2I')]/L1101[. != 'NA']
-  # Element 187. The load may be listed once for each kind of weight, so only one kind is summed.
+    - N9[N901 = 'CN']/N902[$is_number]
+    - N9[N901 = 'AW']/N902[$is_number]
+    - N9[N901 = '2I']/N902[$is_number]
+    - L11[L1102 = 'CN']/L1101[$is_number]
+    - L11[L1102 = ('AW', '2I')]/L1101[$is_number]
+  # Element 187. These start at a lading line, which may list its goods once for each kind of
+  # weight, and in both an L0 and an L10. Only one of those listings counts.
   weight: L0[L004] | L10
   weight_kind: L005 | L1002
   billed_kinds: ('B', 'A1', 'Z')
-  actual_kinds: ('G', 'N', 'A2', 'RG', 'A', 'A3', 'E', 'L', 'FR')
-  actual:
+  is_reweigh: $weight_kind = ('RG', 'RN', 'A2')
+  actual_kinds: ('G', 'N', 'RG', 'RN', 'A2', 'CE', 'A3', 'E', 'A', 'FR', 'L')
+  best_kind:
     - $weight[$weight_kind = 'G']
     - $weight[$weight_kind = 'N']
-    - $weight[$weight_kind = ('A2', 'RG')]
-    - $weight[not($weight_kind != $actual_kinds)]
-  billed: ["$weight[$weight_kind = 'B']", "$weight[$weight_kind = $billed_kinds]"]
+    - $weight[$weight_kind = 'RG']
+    - $weight[$weight_kind = 'RN']
+    - $weight[$weight_kind = 'A2']
+    - $weight[not($weight_kind)]
+    - $weight[$weight_kind = 'CE']
+    - $weight[$weight_kind = 'A3']
+    - $weight[$weight_kind = 'E']
+    - $weight[$weight_kind = $actual_kinds]
+  actual: ["$best_kind[self::L0]", $best_kind]
+  billed:
+    - L0[L004][L005 = 'B']
+    - L10[L1002 = 'B']
+    - L0[L004][L005 = $billed_kinds]
+    - L10[L1002 = $billed_kinds]
+  pieces: [$actual/L008, "L0[not(L004)]/L008", "(L0/L008)[1]"]
   distance: L0[L003 = ('DM', 'MR', 'DK')]/L002 | L1[L118 = ('DM', 'MR', 'DK')]/L117
   # These start at a charge. The L0 before it in its loop may say what it was rated as.
   rated: preceding-sibling::*[self::L0 or self::LX][1][L002]
   code: L108 | ACS02
   words: words('charge_words', L112 | ACS03)
   is_tax: lookup('category', $code) = 'tax' or not(lookup('category', $code)) and $words = 'tax'
+  # Three codes say what the document is for. Any of them may be absent.
+  has_codes: B3/B308 or B3A or B2A
+  by_correction: lookup('correction_purpose', B3/B308)
+  by_type: lookup('type_purpose', B3A/B3A01)
+  by_set: lookup('set_purpose', B2A/B2A01)
+  corrects: ('supplement', 'replacement', 'cancellation')
+  is_correction: $by_correction = $corrects or $by_type = $corrects or $by_set = $corrects
+  bills_nothing: ('copy', 'pro_forma', 'test', 'rejected')
+  unlisted_correction: B3/B308[not(lookup('correction_purpose', .))]
+  unlisted_type: B3A/B3A01[not(lookup('type_purpose', .))]
+  unlisted_set: B2A/B2A01[not(lookup('set_purpose', .))]
+  # B307 is the net amount due, but the rest of the bill can contradict it. The bill may be free of
+  # charge, or state a prepayment that B307 does not deduct. On a prepaid bill, however, L307 may
+  # simply repeat what the shipper owes.
+  is_free: B3/B304 = ('NC', 'NR')
+  ignores_prepayment: >-
+    L3/L307 > 0 and B3/B307 + L3/L307 > sum(L1/L104 | ACS/ACS01)
+    and not(lookup('payment_terms', B3/B304) = 'prepaid' and number(L3/L307) = number(B3/B307))
+  # LX loops have lanes of their own if two name the same end, or one names a party and a number.
+  own_lanes: >-
+    $loop[LX][N1/N101 = ('SH', 'SF')][2] or $loop[LX][N1/N101 = ('CN', 'ST')][2]
+    or $loop[LX][$tracking]/N1/N101 = ('SH', 'SF', 'CN', 'ST')
+  lanes_differ: >-
+    $loop[LX]/$origin/N4/N403 != $loop[LX]/$origin/N4/N403
+    or $loop[LX]/$destination/N4/N403 != $loop[LX]/$destination/N4/N403
 
-# Amounts carry their own signs. A cancellation (B308 CA, BO, CM or CT, or B2A01 01, 03 or 17) and
-# an unsigned credit do not say what is owed, so their amounts are flagged, as with any unlisted code.
+# Amounts carry their own signs, so nothing is negated. A code that is not in its list leaves open
+# whether they are a debit or a credit, so they are flagged.
 negate_when:
-  path: B3/B308 | B2A/B2A01[lookup('set_purpose', .) = 'cancellation'] | B3A/B3A01[. = ('CR', 'CN')]
+  path: $unlisted_correction | $unlisted_type | $unlisted_set
   is: []
-  otherwise: ["", AD, AI, AR, BD, BE, CO, CP, CS, D1, DC, MB, PD, RB, RC, RE, RF, RP, TL]
-  unless: B3/B307 < 0
+  otherwise: [""]
+  unless: not($has_codes)
+
+balance:
+  may_include: [{path: L3/L307, implied_decimals: 2, negate_when: true()}]
 
 lookups:
+  # The next five lists are closed: any other code is flagged. The purposes leave out the
+  # standard's codes that do not say whether to pay, such as a dispute or a transaction on hold.
+  # Element I14, usage indicator: production, test or information.
+  usage_purpose: {"": [P], test: [T], copy: [I]}
   # Element 202, correction indicator.
-  document_type: {invoice: [MB, PD], correction: ["*"]}
   correction_purpose:
     original: [MB]
     supplement: [AD, AR, BD]
+    replacement: [AI, BE, CO, CP, CS, D1, DC, DV, RB, RC, RE, RF, RP, TL]
     cancellation: [BO, CA, CM, CT]
     reminder: [PD]
-    replacement: ["*"]
+  # Element 640, transaction type. A credit is an original too.
+  type_purpose:
+    original: [
+      20, 21, 22, 23, 24, 25, 26, 27, 33, CD, CI, DI, FB, FD, MM, PR, SM, SS, VJ, X1,
+      CC, CE, CG, CN, CR, MC]
+    supplement: [6S, BA, CF, DR, SV]
+    replacement: [6R, AI, CO, RE, RG]
+    copy: [DU]
+    reminder: [FL, SB]
+    pro_forma: [EM, P1]
+    test: [38]
   # Element 353, transaction set purpose.
-  set_purpose: {cancellation: [01, 03, 17], replacement: [04, 05], copy: [07, 22]}
-  # Element 146, method of payment.
-  payment_terms: {prepaid: [PP, PA, PC, PO], collect: [CC, CA], third_party: [TP]}
-  # Element 91, transportation method, and the transaction set's own.
-  transport_mode: {road: [210, M, J, LT], air: [110, A, AE], rail: [R, X], sea: [310, S, O]}
+  set_purpose:
+    original: [00, 02, 33, 49]
+    replacement: [04, 05, 15, 18, 19, 41, CO]
+    cancellation: [01, 03, 17, 46]
+    copy: [07, 22]
+    pro_forma: [14, 16, 24, 42]
+    test: [77]
+    rejected: [44]
+  # Element 146, method of payment. The record has no word for the codes under "".
+  payment_terms:
+    prepaid: [PP, PA, PC, PO]
+    collect: [CC, CA]
+    third_party: [TP]
+    "": [11, BP, CD, CF, CN, DD, DE, DF, FO, HP, MX, NC, NR, PB, PD, PE, PL, PS, PU, RC, RF, RS, SD, WC]
+  # The credits of element 640.
+  credit_type: {credit_note: [CC, CE, CG, CN, CR, MC]}
+  # Texts that stand in for a tracking number.
+  filler:
+    filler: [
+      "1", NA, N/A, "#N/A", N.A., NONE, "NULL", NAN, NIL, NS, TBA, TBD, UNK, UNKNOWN, NO PRO, NOPRO,
+      NOT AVAILABLE, NOT PROVIDED, NOT SUPPLIED]
+  # Element 91, transportation method, and the two transaction sets that imply one.
+  transport_mode:
+    road: [E, FL, HH, J, LT, M, MB, MP, PT, SR, TT, VA]
+    air: [110, A, AC, AE, AF, AH, AP, FA, PA]
+    rail: [PG, PR, R, RC, RR, ST, X]
+    sea: [310, BB, CC, O, Q, S, SS, VE, Y1, Y2]
   # Element 128, reference qualifier.
   reference_type:
     bill_of_lading: [BM, MB, OB]
@@ -135,7 +223,14 @@ fields:
   scac: B3/B311
   currency: {path: ['C3[not(preceding-sibling::*[1][self::L1])]/C301', C3/C301, L1/L120], optional: true}
   total_amount: &total {path: B3/B307, implied_decimals: 2}
-  amount_due: *total
+  amount_due:
+    <<: *total
+    # Nothing is negated here. The condition only has the amount flagged `ambiguous`.
+    negate_when:
+      path: string($is_free or $ignores_prepayment)
+      is: ["true"]
+      otherwise: ["false"]
+      ambiguous_when: true()
   tax_amount:
     optional: true
     path: (L1 | ACS)[$is_tax]/(L104 | ACS01)
@@ -143,28 +238,39 @@ fields:
     implied_decimals: 2
     pick: sum
   tax_included: {value: true}
-  freight_terms: {path: "lookup('payment_terms', B3/B304)", optional: true}
+  freight_terms: {path: B3/B304, lookup: payment_terms, optional: true}
   document_type:
     optional: true
     path:
       - {value: credit_note, when: B3/B307 < 0}
-      - {path: B3/B308, lookup: document_type}
-      - {value: correction, when: "lookup('set_purpose', B2A/B2A01) = ('cancellation', 'replacement')"}
+      - lookup('credit_type', B3A/B3A01)
+      - {value: correction, when: $has_codes and $is_correction}
+  # Where the codes differ, one that says not to pay comes first.
   purpose:
     optional: true
     path:
-      - {value: test, when: "../../@TestIndicator = 'T'"}
-      - lookup('set_purpose', B2A/B2A01[. != ('04', '05') or not($B3/B308)])
-      - lookup('correction_purpose', B3/B308)
-      # A correction with a negative total takes part of a bill back, and does not stand in for it.
-      - {value: supplement, when: B3/B308 and B3/B307 < 0}
-      - {path: B3/B308, lookup: correction_purpose}
+      - {path: ../../@TestIndicator, lookup: usage_purpose}
+      - when: $has_codes
+        path:
+          - {path: $unlisted_correction, lookup: correction_purpose}
+          - {path: $unlisted_type, lookup: type_purpose}
+          - {path: $unlisted_set, lookup: set_purpose}
+          - {path: $by_set, when: $by_set = $bills_nothing}
+          - {path: $by_type, when: $by_type = $bills_nothing}
+          - value: cancellation
+            when: $by_correction = 'cancellation' or $by_set = 'cancellation'
+          - {value: reminder, when: $by_correction = 'reminder' or $by_type = 'reminder'}
+          # A correction with a negative total takes part of a bill back, and does not replace it.
+          - {value: supplement, when: $is_correction and B3/B307 < 0}
+          - {path: $by_correction, when: $by_correction != 'original'}
+          - {path: $by_type, when: $by_type != 'original'}
+          - $by_set
   account_number:
     optional: true
     pick: first
     path:
-      - N9[N901 = '11']/N902
-      - L11[L1102 = '11']/L1101
+      - N9[N901 = '11'][not($is_carriers)]/N902
+      - L11[L1102 = '11'][not($is_carriers)]/L1101
       - $payer/N1/N104
       - $payer[1]/N9[N901 = 'IT']/N902
       # The shipper pays a prepaid bill.
@@ -188,36 +294,59 @@ fields:
     service: {path: [SL1/SL101, R3/R310], pick: first, optional: true}
     distance_miles: {path: $distance, unit: {path: $distance/../(L003 | L118), lookup: distance_unit}, optional: true}
     mode:
-      - lookup('transport_mode', record()/R3[not(R304 != ../R3/R304)]/R304)
-      - {value: rail, when: record()/N7/N711 = 'RR'}
-      - lookup('transport_mode', record()/@DocType)
-    pro_number: {path: [$tracking, B3/B303], null_values: NA, optional: true}
-    pieces: {path: [L3/L311, L0/L008], pick: sum, optional: true}
-    weight_lbs:
+      optional: true
+      path:
+        - lookup('transport_mode', record()/R3[not(R304 != ../R3/R304)]/R304)
+        - {value: rail, when: record()/N7/N711 = 'RR'}
+        - lookup('transport_mode', record()/@DocType)
+        # That leaves the 210. Parcel carriers bill their air packages in it too, each with a CD3.
+        - value: road
+          when: >-
+            not(record()/R3/R304) and (not(record()/CD3) or CD3/CD305 = ('CG', 'SG', 'SI'))
+            and not($overseas and ($origin | $destination)/$overseas)
+    pro_number: {path: [$tracking, "B3/B303[$is_number]"], optional: true}
+    # A line with only a billed weight, and no goods of its own, lists another line's pieces again.
+    pieces:
       optional: true
       pick: sum
       path:
+        - L3/L311
+        - {path: ["$lines[L5 or $actual or not($weight)]/$pieces", $lines/$pieces], when: L0/L008}
+    weight_lbs:
+      optional: true
+      path:
         - path: L3[not(L302 != $actual_kinds)]/L301
           unit: &summary_unit {path: [L3/L312, $B3/B305, L0/L011], lookup: unit}
-        - &actual_weight
-          path: $actual/(L004 | L1001)
-          unit: {path: [$actual/(L011 | L1003), $B3/B305], lookup: unit}
           pick: sum
-        - {path: "CD3[not(CD301 != $actual_kinds)]/CD302", unit: &bill_unit {path: $B3/B305, lookup: unit}}
+        # A reweigh on a line of its own may be of the same goods, so such weights must agree.
+        - &line_weights
+          path: $lines/$actual/(L004 | L1001)
+          unit: {path: [$lines/$actual/(L011 | L1003), $B3/B305], lookup: unit}
+          when: $weight[$is_reweigh] and $lines/$actual[$is_reweigh] and $lines/$actual[not($is_reweigh)]
+        - {<<: *line_weights, when: true(), pick: sum}
+        - path: CD3[not(CD301 != $actual_kinds)]/CD302
+          unit: &bill_unit {path: $B3/B305, lookup: unit}
+          pick: sum
     billed_weight_lbs:
       optional: true
       pick: sum
       path:
         - {path: "L3[L302 = $billed_kinds]/L301", unit: *summary_unit}
-        - {path: $billed/(L004 | L1001), unit: {path: [$billed/(L011 | L1003), $B3/B305], lookup: unit}}
+        - path: $lines/$billed/(L004 | L1001)
+          unit: {path: [$lines/$billed/(L011 | L1003), $B3/B305], lookup: unit}
+          when: L0/L005 = $billed_kinds or L10
         - {path: "L0[L003 = ('LB', 'KG')]/L002", unit: "L0[L003 = ('LB', 'KG')]/L003"}
         - {path: "CD3[CD301 = $billed_kinds]/CD302", unit: *bill_unit}
 
-# LX loops are one shipment's lines, unless they name a lane's parties or differing tracking numbers.
+# LX loops are one shipment's lines, unless their tracking numbers or their lanes differ. If the
+# heading has no tracking number, it is enough that they have lanes of their own.
+# A loop with nothing but charges is never a shipment, and its charges are on the whole invoice.
 shipments:
-  starts_at: LX
-  ends_before: L3
-  when: $loop[LX]/N1/N101 = ('SH', 'CN', 'SF', 'ST') or $loop[LX]/$tracking != (. | $loop)/$tracking
+  starts_at: $loop[N9 or N1 or N7 or L11 or CD3 or L10 or L0/L004 or L0/L008]/LX
+  ends_before: LX | L3
+  when: >-
+    $loop[LX]/$tracking != (. | $loop)/$tracking
+    or self::*[$loop[LX]/N1][$lanes_differ or not($loop[1]/$tracking) and $own_lanes]
   <<: *shipment
 
 line_items:
@@ -242,7 +371,11 @@ line_items:
     accessorial:
       optional: true
       null_values: [freight, fuel, accessorial, discount, tax, other]
-      path: ["lookup('accessorial', $code)", $words]
+      path:
+        - lookup('accessorial', $code)
+        # Beside a code for freight, a text such as "storage tanks" names the cargo.
+        - path: $words
+          when: (L112 or ACS03) and lookup('category', $code) = ('', 'accessorial')
   - {<<: *charge, each: ACS, code: ACS02, optional: true}
 
 # A reference, party or item within one of several shipments goes with that shipment.
@@ -277,8 +410,11 @@ items:
     description: {path: L5/L502, pick: join}
     commodity_code: {path: L5/L503, pick: first}
     freight_class: *class
-    weight_lbs: *actual_weight
-    pieces: {path: L0/L008, pick: sum}
+    weight_lbs:
+      path: $actual/(L004 | L1001)
+      unit: {path: [$actual/(L011 | L1003), $B3/B305], lookup: unit}
+      pick: sum
+    pieces: {path: $pieces, pick: sum}
     length_in: {path: L4/L401, unit: &length_unit {path: L4/L404, lookup: length_unit}}
     width_in: {path: L4/L402, unit: *length_unit}
     height_in: {path: L4/L403, unit: *length_unit}

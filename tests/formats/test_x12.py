@@ -70,13 +70,6 @@ def test_taxes_are_summed_from_both_kinds_of_charge_and_postage_is_none():
     assert record["tax_amount"] == 1.5
 
 
-@pytest.mark.parametrize("segment", ["B2A*03", "B2A*17", "B3A*CN"])
-def test_a_cancellation_or_a_credit_with_a_positive_total_is_not_payable(segment):
-    record = invoice(f"{segment} LX*1 L1****300")
-    assert record["total_amount"] is None
-    assert "total_amount:unknown_code" in flags(record)
-
-
 @pytest.mark.parametrize(
     ("kinds", "weight"),
     [
@@ -175,22 +168,243 @@ def test_stops_are_parties_and_give_the_lane_only_where_the_heading_has_none():
     assert invoice(stops)["dest_zip"] == "3"
 
 
+def coded(codes, total=300):
+    """An invoice with these segments. `B308*CO` stands for that element of its B3."""
+    correction = next((each[5:] for each in codes.split() if each.startswith("B308")), "")
+    others = " ".join(each for each in codes.split() if not each.startswith("B308"))
+    start = f"B3**9**PP**260304*{total}*{correction}***ABCD"
+    return invoice(f"{others} LX*1 L1****{total}", start=start)
+
+
 @pytest.mark.parametrize(
-    ("code", "more", "total", "purpose"),
+    ("codes", "total", "purpose", "kind"),
     [
-        ("", "B2A*00", 300, "original"),
-        ("", "B2A*07", 300, "copy"),
-        ("", "B2A*05", 300, "replacement"),
-        ("BD", "B2A*04", 300, "supplement"),
-        ("CO", "", 300, "replacement"),
-        ("CO", "", -300, "supplement"),
-        ("CA", "", -300, "cancellation"),
-        ("MB", "", 300, "original"),
+        ("B2A*00", 300, "original", "invoice"),
+        ("B3A*SM", 300, "original", "invoice"),
+        ("B308*MB", 300, "original", "invoice"),
+        ("B308*MB", -300, "original", "credit_note"),
+        ("B3A*CE", -300, "original", "credit_note"),
+        ("B2A*05", 300, "replacement", "correction"),
+        ("B2A*CO", 300, "replacement", "correction"),
+        ("B3A*RE", 300, "replacement", "correction"),
+        ("B308*CO B2A*00 B3A*SS", 300, "replacement", "correction"),
+        ("B308*MB B2A*05", 300, "replacement", "correction"),
+        ("B3A*SV", 300, "supplement", "correction"),
+        ("B308*BD B2A*04", 300, "supplement", "correction"),
+        ("B308*CO", -300, "supplement", "credit_note"),
+        ("B2A*04", -300, "supplement", "credit_note"),
+        ("B308*CA", -300, "cancellation", "credit_note"),
+        ("B308*CA", 0, "cancellation", "correction"),
     ],
 )
-def test_the_correction_indicator_and_the_sets_purpose_give_the_purpose(code, more, total, purpose):
-    start = f"B3**9**PP**260304*{total}*{code}***ABCD"
-    assert invoice(f"{more} LX*1 L1****{total}", start=start)["purpose"] == purpose
+def test_the_three_codes_give_the_purpose_and_the_type(codes, total, purpose, kind):
+    record = coded(codes, total)
+    assert (record["purpose"], record["document_type"], flags(record)) == (purpose, kind, [])
+    assert record["total_amount"] == record["amount_due"] == total / 100
+
+
+@pytest.mark.parametrize(
+    ("codes", "purpose"),
+    [
+        *((f"B308*{code}", "cancellation") for code in ("BO", "CA", "CM", "CT")),
+        *((f"B2A*{code}", "cancellation") for code in ("01", "03", "17", "46")),
+        ("B308*RB B2A*01", "cancellation"),
+        ("B2A*07", "copy"),
+        ("B2A*22", "copy"),
+        ("B3A*DU", "copy"),
+        ("B308*BD B3A*DU", "copy"),
+        ("B308*CA B2A*07", "copy"),
+        ("B2A*24", "pro_forma"),
+        ("B3A*P1 B2A*00", "pro_forma"),
+        ("B308*PD B2A*04", "reminder"),
+        ("B3A*SB", "reminder"),
+        ("B2A*44", "rejected"),
+        ("B2A*77", "test"),
+        ("B3A*38", "test"),
+    ],
+)
+def test_a_document_that_must_not_be_paid_keeps_its_amounts_and_says_so(codes, purpose):
+    record = coded(codes)
+    assert (record["purpose"], record["total_amount"]) == (purpose, 3)
+    assert flags(record) == ["record:not_payable"]
+
+
+@pytest.mark.parametrize("total", [300, -300])
+@pytest.mark.parametrize(
+    "codes", ["B308*NC", "B2A*21", "B2A*ZZ", "B3A*QQ", "B3A*QQ B308*CO", "B308*QQ B2A*00"]
+)
+def test_a_code_that_is_not_listed_leaves_no_purpose_and_no_amount(codes, total):
+    record = coded(codes, total)
+    assert (record["purpose"], record["total_amount"], record["amount_due"]) == (None, None, None)
+    assert {"purpose:unknown_code", "total_amount:unknown_code"} <= set(flags(record))
+
+
+def test_a_carrier_can_list_a_code_of_its_own():
+    own = "extends: x12\nlookups: {type_purpose: {QQ: supplement}}"
+    record = invoice("B3A*QQ LX*1 L1****300", mapping=own)
+    assert (record["purpose"], record["total_amount"], flags(record)) == ("supplement", 3, [])
+
+
+@pytest.mark.parametrize("code", ["CC", "CE", "CG", "CN", "CR", "MC"])
+def test_a_credit_with_a_positive_total_has_no_amount_to_pay(code):
+    record = coded(f"B3A*{code}")
+    assert (record["document_type"], record["amount_due"]) == ("credit_note", None)
+    assert "total_amount:ambiguous" in flags(record)
+
+
+@pytest.mark.parametrize(
+    ("indicator", "purpose", "raised"),
+    [
+        ("P", "cancellation", []),
+        ("T", "test", ["record:not_payable"]),
+        ("I", "copy", ["record:not_payable"]),
+        ("X", None, ["purpose:unknown_code"]),
+    ],
+)
+def test_only_a_production_interchange_has_its_documents_own_purposes(indicator, purpose, raised):
+    file = interchange(("210", "B3**9**PP**260304*-300*CA***ABCD LX*1 L1****-300"))
+    file = file.replace("<interchange>", f'<interchange TestIndicator="{indicator}">')
+    record = read(file, "x12").only
+    assert (record["purpose"], flags(record)) == (purpose, raised)
+
+
+@pytest.mark.parametrize(
+    ("terms", "net", "prepaid", "due", "raised"),
+    [
+        ("CC", 200, 100, 2, []),
+        ("PP", 300, 300, 3, []),
+        ("MX", 300, 0, 3, []),
+        ("CC", 300, 100, None, ["amount_due:ambiguous"]),
+        ("CC", 300, 300, None, ["amount_due:ambiguous"]),
+        ("NC", 300, "", None, ["amount_due:ambiguous"]),
+        ("NR", 300, "", None, ["amount_due:ambiguous"]),
+        ("QQ", 300, "", 3, ["freight_terms:unknown_code"]),
+    ],
+)
+def test_the_amount_due_is_flagged_where_the_bill_contradicts_it(terms, net, prepaid, due, raised):
+    start = f"B3**9**{terms}**260304*{net}****ABCD"
+    record = invoice(f"LX*1 L1****300 L3*****300**{prepaid}", start=start)
+    assert (record["amount_due"], flags(record)) == (due, raised)
+
+
+IN_POUNDS = "extends: x12\ndefault_unit: lb"
+
+
+@pytest.mark.parametrize(
+    ("lines", "weight", "billed", "pieces"),
+    [
+        ("L0*1***800*G***2 LX*2 L0*2***200*N***1", 1000, None, 3),
+        ("L0*1***800*G***2 L0*2***200*E***1", 1000, None, 3),
+        ("L0*1***800*G***2 LX*2 L0*1***200*N***1", 1000, None, 3),
+        ("L0*1***800*G***2 L0*1***700*N***2 LX*2 L0*2***200*N***1", 1000, None, 3),
+        ("L0*1***800*A3***2 L0*1***700*E***2", 800, None, 2),
+        ("L0*1***800*A3***2 L0*1***850*RN***2", 850, None, 2),
+        ("L0*1***800*G***2 L10*800*G", 800, None, 2),
+        ("L0*1***800*G***2 L0*1***200*G***1", 1000, None, 3),
+        ("L0*1***300*G***6 L0*1***750*B***6", 300, 750, 6),
+        ("L0*1***300*G L0*1***750*B***6 L0*1***700*A1***6", 300, 750, 6),
+        ("L0*1***300*G***6 LX*2 L0*2***750*B***6", 300, 750, 6),
+        ("L0*1***750*B***6 LX*2 L0*2***50*A1***1", None, 800, 7),
+        ("L0*1*******6 LX*2 L0*2*******1", None, None, 7),
+    ],
+)
+def test_each_lading_line_counts_once(lines, weight, billed, pieces):
+    record = invoice(f"LX*1 {lines} L1****300", mapping=IN_POUNDS)
+    facts = [record[name] for name in ("weight_lbs", "billed_weight_lbs", "pieces", "flags")]
+    assert facts == [weight, billed, pieces, []]
+
+
+def test_an_items_pieces_count_once():
+    record = invoice("LX*1 L0*1***300*G***6 L0*1***750*B***6 L1****300", mapping=IN_POUNDS)
+    assert pick(record["items"], "weight_lbs", "pieces") == [(300, 6)]
+
+
+def test_lines_of_different_kinds_keep_their_own_units():
+    record = invoice("LX*1 L0*1***10*G******K LX*2 L0*2***5*N******L L1****300")
+    assert record["weight_lbs"] - 5 == kilograms(10)
+
+
+def test_a_reweigh_on_a_line_of_its_own_is_not_added():
+    record = invoice("LX*1 L0*1***800*G LX*2 L0*2***850*RG L1****300", mapping=IN_POUNDS)
+    assert (record["weight_lbs"], flags(record)) == (None, ["weight_lbs:ambiguous"])
+
+
+GOODS = "L0*1***8*G******L L1****100"
+DEPOT = "N1*CN*depot N4***16501"
+
+
+@pytest.mark.parametrize(
+    ("segments", "pro", "weight"),
+    [
+        (f"N9*CN*P LX*1 {GOODS} {DEPOT} LX*2 L1****200", "P", 8),
+        (f"LX*1 N9*CN*P {GOODS} {DEPOT} LX*2 L5*2*FUEL L0*2*90*DM L1****200", "P", 8),
+        (f"LX*1 {GOODS} {DEPOT} LX*2 L0*2***2*G******L L1****200", "BOL", 10),
+        (f"N9*CN*P LX*1 {GOODS} {DEPOT} LX*2 {GOODS} {DEPOT} LX*3 L1****100", "P", 16),
+    ],
+    ids=["a charge", "a described charge", "more goods", "a repeated consignee"],
+)
+def test_a_party_in_a_loop_does_not_make_shipments_of_the_loops(segments, pro, weight):
+    record = invoice(segments)
+    assert (record["shipments"], record["pro_number"], record["weight_lbs"]) == ([], pro, weight)
+    assert (record["dest_zip"], record["flags"]) == ("16501", [])
+
+
+def test_a_loop_of_charges_beside_several_shipments_is_on_the_whole_invoice():
+    record = invoice(f"LX*1 N9*CN*A {GOODS} LX*2 N9*CN*B {GOODS} LX*3 L1****100****FUE")
+    assert pick(record["shipments"], "pro_number") == [("A",), ("B",)]
+    assert charges(record, "shipment_index") == [(0,), (1,), (None,)]
+
+
+@pytest.mark.parametrize(("heading", "second"), [("", "16501"), ("N9*CN*P", "44301")])
+def test_loops_with_lanes_of_their_own_are_shipments(heading, second):
+    record = invoice(f"{heading} LX*1 {DEPOT} L1****100 LX*2 N1*CN*x N4***{second} L1****200")
+    assert pick(record["shipments"], "dest_zip") == [("16501",), (second,)]
+
+
+def test_a_loops_shipper_wins_over_the_account_holder():
+    record = invoice("N1*SH*holder N4***99999 LX*1 L1****300 N1*SH*plant N4***11111")
+    assert (record["origin_zip"], record["flags"]) == ("11111", [])
+
+
+@pytest.mark.parametrize(
+    ("segments", "mode"),
+    [
+        ("N1*SH*a N4****CA N1*CN*b N4****MX", "road"),
+        ("N1*BT*a N4****GB N1*CN*b N4****US", "road"),
+        ("N1*CN*b N4****US CD3*****SG", "road"),
+        ("N1*CN*b N4****GB", None),
+        ("N1*SH*a N4****DE N1*CN*b N4****US", None),
+        ("N1*CN*b N4**HI", None),
+        ("N1*CN*b N4****US CD3*****ND", None),
+        ("R3*ABCD*B**U", None),
+        ("R3*ABCD*B**AF", "air"),
+        ("R3*ABCD*B**M N1*SH*a N4****DE N1*CN*b N4****PL", "road"),
+    ],
+)
+def test_a_210_is_by_road_only_where_nothing_speaks_against_that(segments, mode):
+    record = invoice(f"{segments} LX*1 L1****300")
+    assert (record["mode"], record["flags"]) == (mode, [])
+
+
+@pytest.mark.parametrize(
+    "filler", ["NA", "n/a", "NONE", "UNKNOWN", "TBD", "-", "0", "0000000", "1"]
+)
+def test_a_filler_is_not_a_tracking_number(filler):
+    assert invoice(f"N9*CN*{filler} LX*1 L1****300")["pro_number"] == "BOL"
+    loops = f"LX*1 L11*{filler}*CN L1****100 LX*2 L11*P*CN L1****200"
+    assert (invoice(loops)["pro_number"], invoice(loops)["shipments"]) == ("P", [])
+    record = invoice("LX*1 L1****300", start=B3.replace("BOL", filler))
+    assert (record["pro_number"], record["flags"]) == (None, [])
+
+
+def test_the_payees_account_is_not_the_payers():
+    record = invoice("N1*RI*bank N9*11*THEIRS N1*BT*payer N9*11*OURS LX*1 L1****300")
+    assert record["account_number"] == "OURS"
+
+
+def test_the_cargo_gives_no_category():
+    record = invoice("LX*1 L5*1*DIESEL L1****100 L1****200****400****STORAGE")
+    assert charges(record, "category", "accessorial") == [("freight", None), ("freight", None)]
 
 
 def test_a_tax_that_only_its_words_name_is_tax():
