@@ -38,8 +38,8 @@ define:
     - $loop[S5/S502 = ('UL', 'CU', 'PU')][last()]/$party
   # An address that a truck cannot reach from the North American mainland.
   overseas: N4[N404 != ('US', 'USA', 'CA', 'CAN', 'MX', 'MEX') or N402 = ('HI', 'PR')]
-  # Carriers fill a required element with a word or with zeros when they have no number for it.
-  is_number: not(lookup('filler', .)) and translate(., '0-.*? ', '')
+  # Carriers fill a required element with a word, zeros or Xs when they have no number for it.
+  is_number: not(lookup('filler', .)) and translate(., '0Xx-.*? ', '')
   # Later releases have L11 in place of N9.
   tracking:
     - N9[N901 = 'CN']/N902[$is_number]

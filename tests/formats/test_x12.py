@@ -387,7 +387,7 @@ def test_a_210_is_by_road_only_where_nothing_speaks_against_that(segments, mode)
 
 
 @pytest.mark.parametrize(
-    "filler", ["NA", "n/a", "NONE", "UNKNOWN", "TBD", "-", "0", "0000000", "1"]
+    "filler", ["NA", "n/a", "NONE", "UNKNOWN", "TBD", "-", "0", "0000000", "XXX", "1"]
 )
 def test_a_filler_is_not_a_tracking_number(filler):
     assert invoice(f"N9*CN*{filler} LX*1 L1****300")["pro_number"] == "BOL"
