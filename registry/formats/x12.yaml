@@ -24,7 +24,8 @@ define:
     lookup('party_role', preceding-sibling::*[self::N1 or self::LX][1]/N101) = ('seller', 'payee')
   # A lading line is the L5, L0 and L7 that have one number, with the L10 and L4 that follow.
   lading_line: {each: L5 | L0 | L10 | L7 | L4, by: L501 | L001 | L701}
-  lines: $loop/$lading_line
+  # A shipment with at most one weight or count is its own only line, which is quicker to find.
+  lines: ["self::node()[count(L0 | L10) < 2]", $loop/$lading_line]
   # The lane is where the goods went. In a list, the first that the file has is used.
   origin:
     - $own_party[N1/N101 = 'SF']
