@@ -90,10 +90,7 @@ define:
   unlisted_correction: B3/B308[not(lookup('correction_purpose', .))]
   unlisted_type: B3A/B3A01[not(lookup('type_purpose', .))]
   unlisted_set: B2A/B2A01[not(lookup('set_purpose', .))]
-  # B307 is the net amount due, but the rest of the bill can contradict it. The bill may be free of
-  # charge, or state a prepayment that B307 does not deduct. On a prepaid bill, however, L307 may
-  # simply repeat what the shipper owes.
-  is_free: B3/B304 = ('NC', 'NR')
+  # On a prepaid bill, L307 may simply repeat what the shipper owes.
   ignores_prepayment: >-
     L3/L307 > 0 and B3/B307 + L3/L307 > sum(L1/L104 | ACS/ACS01)
     and not(lookup('payment_terms', B3/B304) = 'prepaid' and number(L3/L307) = number(B3/B307))
@@ -225,13 +222,14 @@ fields:
   currency: {path: ['C3[not(preceding-sibling::*[1][self::L1])]/C301', C3/C301, L1/L120], optional: true}
   total_amount: &total {path: B3/B307, implied_decimals: 2}
   amount_due:
-    <<: *total
-    # Nothing is negated here. The condition only has the amount flagged `ambiguous`.
-    negate_when:
-      path: string($is_free or $ignores_prepayment)
-      is: ["true"]
-      otherwise: ["false"]
-      ambiguous_when: true()
+    - path: B3[B307 != 0]/B304[. = ('NC', 'NR')]
+      flag: ambiguous
+      hint: the bill has an amount, but its terms say that the freight is free of charge
+    - path: L3/L307
+      when: $ignores_prepayment
+      flag: ambiguous
+      hint: the bill states a prepayment that its net amount due does not deduct
+    - *total
   tax_amount:
     optional: true
     path: (L1 | ACS)[$is_tax]/(L104 | ACS01)

@@ -90,7 +90,8 @@ TWINS = {
 def test_raw_x12_gives_the_values_and_the_shape_of_its_xml_twin(name):
     files = CORPUS / "x12" / TWINS[name], CORPUS / "wrapped" / name
     xml, raw = (read(file.read_bytes(), "extends: x12\nencoding: latin-1") for file in files)
-    if TWINS[name] == UPS.name:  # Its first SE counts 46 of 48 segments.
+    # UPS's first SE counts 46 of 48 segments. FedEx's and Schenker's GE02 is 24, and GS06 is 1.
+    if "CN_" not in name:
         assert raw.records[0]["flags"].pop(0)["code"] == "miscounted"
     assert raw.records == xml.records
     result = freightfeed("shape", "diff", *files, "-m", "X12_LATIN", "--registry", REGISTRY)

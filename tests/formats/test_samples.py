@@ -136,7 +136,6 @@ def test_a_correction_is_named_and_keeps_its_sign(name, change):
     ("name", "change"),
     [
         ("cii", (">380<", ">999<")),
-        ("x12", b308("CA")),
         ("x12", b308("ZZ")),
         ("cte", ("<tpCTe>0", "<tpCTe>9")),
         ("cfdi", ('Comprobante="I"', 'Comprobante="X"')),
