@@ -129,6 +129,32 @@ def test_the_document_key_has_the_sellers_tax_id_if_there_is_one(body, key):
     assert record_of(body, mapping)["document_key"] == key
 
 
+SELLER = "parties: {role: {value: seller}, tax_id: Seller}\n"
+OPTIONAL_SELLERS = [
+    SELLER.replace("Seller}", "Seller, optional: true}"),
+    SELLER.replace("Seller}", "{path: Seller, optional: true}}"),
+]
+
+
+@pytest.mark.parametrize("tax_id", ["DE123456", "de 123 456", "DE-123.456", "DE\u00a0123/456"])
+def test_the_document_key_is_the_same_however_the_tax_id_is_spaced(tax_id):
+    record = record_of(f"<Seller>{tax_id}</Seller>", SELLER)
+    assert (record["document_key"], record["parties"][0]["tax_id"]) == ("DE123456:1", tax_id)
+
+
+@pytest.mark.parametrize("mapping", OPTIONAL_SELLERS)
+@pytest.mark.parametrize("body", ["", "<Seller>S</Seller>"])
+def test_an_optional_tax_id_stays_out_of_the_document_key(mapping, body):
+    assert record_of(body, mapping)["document_key"] == "1"
+
+
+@pytest.mark.parametrize("mapping", [SELLER, *OPTIONAL_SELLERS])
+@pytest.mark.parametrize(("choice", "key"), [("true", "S:1"), ("false", "1")])
+def test_a_mapping_may_say_whether_the_seller_is_in_the_key(mapping, choice, key):
+    record = record_of("<Seller>S</Seller>", f"{mapping}seller_in_key: {choice}")
+    assert record["document_key"] == key
+
+
 @pytest.mark.parametrize(
     ("purpose", "total", "raised"),
     [

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from freightfeed.extract.hints import at_paths
 from freightfeed.mapping.language import Language
 from freightfeed.mapping.sources import CodeCondition
 from freightfeed.record.flags import FlagCode, Flagged
@@ -13,19 +14,23 @@ from freightfeed.xpath.types import BOOLEAN, TEXT
 def sign_by_code(condition: CodeCondition) -> Callable[[str | None], bool]:
     answers = dict.fromkeys(map(str.upper, condition.otherwise), False)
     answers |= dict.fromkeys(map(str.upper, condition.is_), True)
+    code = f"the code{at_paths(condition.path)} that tells a charge from a credit"
+    unlisted = f"the sign is unknown: {code} is not one that the mapping's `negate_when` lists"
+    absent = f"the sign is unknown: the file lacks {code}"
 
     def look_up(text: str | None) -> bool:
         answer = answers.get(text or "")
+        if answer is None and text:
+            raise Flagged(FlagCode.UNKNOWN_CODE, text, unlisted)
         if answer is None:
-            hint = f"the sign depends on {condition.path}, which is not a listed code"
-            raise Flagged(FlagCode.UNKNOWN_CODE if text else FlagCode.MISSING, text, hint)
+            raise Flagged(FlagCode.MISSING, text, absent)
         return answer
 
     return look_up
 
 
 def unsettled_sign() -> Flagged:
-    hint = "the file does not settle the sign; see `negate_when.ambiguous_when`"
+    hint = "the file does not settle whether this is a charge or a credit; ask the carrier"
     return Flagged(FlagCode.AMBIGUOUS, None, hint)
 
 

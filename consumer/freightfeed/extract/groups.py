@@ -8,6 +8,7 @@ from typing import Any, Final
 
 from freightfeed.codegen import Code
 from freightfeed.extract.conversions import TEXT, Style
+from freightfeed.extract.hints import at_paths
 from freightfeed.extract.slots import ASK, UNWALKED, Wanted
 from freightfeed.extract.sources import SourceWriter, new_code
 from freightfeed.mapping.model import GroupSource, Owner, field_sources, group_sources, map_sources
@@ -60,8 +61,7 @@ class MemberReader:
 
     def add(self, name: str, source: Source, field: Field) -> None:
         self._fields.append((name, source, field))
-        where = source.path if isinstance(source.path, str) else "any of its sources"
-        missing = Flagged(FlagCode.MISSING, None, f"no value at {where}")
+        missing = Flagged(FlagCode.MISSING, None, f"the file has no value{at_paths(source.path)}")
         self.if_absent[name] = None if source.optional or self._optional else missing
         if source.min is not None or source.max is not None:
             self._blank[RANGES][name] = _range_check(source, field)
@@ -188,8 +188,8 @@ def _write_group(code: Code, group: Group, sources: list[MemberSource], with_nod
             code.add(code.call(doubt, "values", name, "flag.without_text()"))
     code.add(f"if members: values[{name}] = members")
     if is_expected:
-        where = " or ".join(s.source.each or s.source.starts_at or "its source" for s in sources)
-        missing = code.constant(Flagged(FlagCode.MISSING, None, f"no element at {where}"))
+        where = at_paths(*(each.source.each or each.source.starts_at for each in sources))
+        missing = code.constant(Flagged(FlagCode.MISSING, None, f"the file has no charge{where}"))
         code.add(f"elif values[{doubts}] is {before}: {code.call(doubt, 'values', name, missing)}")
 
 

@@ -1,7 +1,8 @@
 """Reading one record element as one canonical invoice."""
 
 from collections.abc import Callable
-from typing import Any
+from dataclasses import replace
+from typing import Any, Final
 from weakref import WeakKeyDictionary
 
 from freightfeed.extract.conversions import Converters, Style
@@ -14,18 +15,34 @@ from freightfeed.extract.slots import UNWALKED, Found, Read, Wanted
 from freightfeed.extract.sources import SourceWriter, new_code
 from freightfeed.extract.statistics import SPELLINGS, Statistics
 from freightfeed.extract.surroundings import HeaderNeeds
-from freightfeed.mapping.model import BalanceRules, Definition, field_sources, group_sources
+from freightfeed.mapping.model import (
+    AMOUNTS,
+    BalanceRules,
+    Definition,
+    Question,
+    field_sources,
+    group_sources,
+)
 from freightfeed.mapping.resolved import Mapping
+from freightfeed.mapping.sources import CodeCondition
+from freightfeed.record import cancellations
 from freightfeed.record.balance import ADJUSTMENT, INCLUDES, MAY_INCLUDE, Balance
 from freightfeed.record.currencies import meanings
 from freightfeed.record.defaults import fill_defaults
-from freightfeed.record.flags import Flagged
+from freightfeed.record.flags import FlagCode, Flagged
 from freightfeed.record.invoice import INVOICE, PARTIES, SHIPMENTS
-from freightfeed.record.money import Place, Written, settle
-from freightfeed.record.values import Values, doubt, is_unstated
+from freightfeed.record.money import Place, Written, settle, sign_of_total
+from freightfeed.record.values import Values, clear_doubts, doubt, doubts_on, is_unstated, withhold
 from freightfeed.xpath.analysis import end_depth
 from freightfeed.xpath.nodes import Node
 from freightfeed.xpath.types import BOOLEAN, TEXT
+
+_POSITIVE_CREDIT: Final = Flagged(
+    FlagCode.AMBIGUOUS,
+    None,
+    "this credit note would come out as an amount to pay, so its sign is in doubt; see the "
+    "mapping's `negate_when` and `keep_negative_credits`",
+)
 
 
 class InvoiceReader:
@@ -61,11 +78,12 @@ class InvoiceReader:
         self._checks_balance = bool(definition.balance)
         self._adjustments = _adjustments(rules, writer, style) if rules else {}
         self._seller_in_key = has_seller_in_key(definition)
-        self._negate: Read | None = None
-        if definition.negate_when:
-            code = new_code()
-            code.add(f"return {writer.condition(code, definition.negate_when)}")
-            self._negate = code.build()
+        self._negate = _test(writer, definition.negate_when) if definition.negate_when else None
+        self._keeps_negative = definition.keep_negative_credits
+        self._questions = [
+            (question, _test(writer, question.when or "true()"))
+            for question in definition.questions.values()
+        ]
 
         def compiled(path: str | None, wanted: str) -> Callable[[Node], Any] | None:
             return language.compiler.compile(language.parse(path), wanted) if path else None
@@ -74,6 +92,12 @@ class InvoiceReader:
         self.skips_by_header = end_depth(language.parse(definition.skip_when or "."), 0) < 0
         self.is_unreadable = compiled(definition.unreadable_when, BOOLEAN)
         self.record_type = compiled(definition.shape.record_type, TEXT)
+        if purpose := definition.fields.get("purpose"):
+            # A record's type is needed before its walk, so the purpose is read without the walk.
+            code, own = new_code(), style.of(INVOICE.fields["purpose"])
+            replace(writer, wanted=None).source(code, "purpose", purpose, own)
+            code.add("return purpose")
+            self.record_type = _with_cancellations(self.record_type, code.build())
 
     def read(self, record: Node, found: Found, currencies: set[str], scac: str | None) -> Values:
         """The invoice in its stored form. `currencies` are the texts that may name one."""
@@ -87,7 +111,16 @@ class InvoiceReader:
             invoice = self._read(record, found)
         for name, reads in self._adjustments.items():
             invoice[name] = [read(record, found) for read in reads]
+        questions = [each for each, test in self._questions if _may_hold(test, record, found)]
+        for question in questions:
+            if AMOUNTS in question.affects:
+                self._withhold_amounts(invoice, Flagged(FlagCode.AMBIGUOUS, None, question.ask))
         negated = self._negate is not None and self._sign(invoice, record, found)
+        kind = invoice["document_type"]
+        if (kind != "invoice" if negated else kind == "credit_note") and sign_of_total(invoice) > 0:
+            self._withhold_amounts(invoice, _POSITIVE_CREDIT)
+        for question in questions:  # Not earlier, since the signs may depend on these fields.
+            _withhold_fields(invoice, question)
         if notes.has_written:
             money = self._money(invoice)
             if written := [place for place in money if type(place[0][place[1].name]) is Written]:
@@ -96,6 +129,8 @@ class InvoiceReader:
         if self._checks_balance:
             self._balance.check(invoice)
         invoice["flags"] = self._mapped.finish(invoice)
+        if invoice["purpose"] == cancellations.CANCELLATION:
+            invoice["flags"] = cancellations.without_needless(invoice["flags"])
         invoice[SPELLINGS] = notes.spellings
         return invoice
 
@@ -113,23 +148,70 @@ class InvoiceReader:
         adjustments = (member for name in self._adjustments for member in invoice[name])
         return self._mapped.money(invoice) + [(m, ADJUSTMENT.fields["amount"]) for m in adjustments]
 
+    def _amounts(self, invoice: Values) -> list[tuple[Values, str]]:
+        """The places of the amounts that are neither null nor zero."""
+        places = self._money(invoice)
+        return [(values, f.name) for values, f in places if f.kind == "amount" and values[f.name]]
+
+    def _withhold_amounts(self, invoice: Values, flag: Flagged) -> None:
+        for values, name in self._amounts(invoice):
+            withhold(values, name, flag)
+
     def _sign(self, invoice: Values, record: Node, found: Found) -> bool:
-        """Negate a credit note's amounts. Where the sign is unknown, so is every amount."""
+        """Whether `negate_when` holds. Where the sign is unknown, so is every amount."""
         assert self._negate is not None
-        unknown = None
         try:
             if not self._negate(record, found):
                 return False
         except Flagged as flag:
             unknown = flag.with_traceback(None)
-        for values, field in self._money(invoice):
-            if field.kind == "amount" and values[field.name]:
-                values[field.name] = None if unknown else -values[field.name]
-                if unknown:
-                    doubt(values, field.name, unknown)
-        if unknown and is_unstated(invoice, "document_type"):
-            doubt(invoice, "document_type", unknown)
-        return unknown is None
+            self._withhold_amounts(invoice, unknown)
+            if is_unstated(invoice, "document_type"):
+                doubt(invoice, "document_type", unknown)
+            return False
+        if not (self._keeps_negative and sign_of_total(invoice) < 0):
+            for values, name in self._amounts(invoice):
+                values[name] = -values[name]
+        return True
+
+
+def _withhold_fields(invoice: Values, question: Question) -> None:
+    """A field that has a flag already keeps that flag's code and text, with the new hint."""
+    for name in question.affects:
+        if name != AMOUNTS:
+            cause = [*doubts_on(invoice, name), Flagged(FlagCode.AMBIGUOUS, None, "")][0]
+            clear_doubts(invoice, name)
+            withhold(invoice, name, Flagged(cause.code, cause.raw, question.ask))
+
+
+def _test(writer: SourceWriter, condition: str | CodeCondition) -> Read:
+    code = new_code()
+    code.add(f"return {writer.condition(code, condition)}")
+    return code.build()
+
+
+def _may_hold(test: Read, record: Node, found: Found) -> bool:
+    """A condition that cannot be read, as in another namespace, may be true."""
+    try:
+        return bool(test(record, found))
+    except Flagged:
+        return True
+
+
+def _with_cancellations(
+    usual_type: Callable[[Node], Any] | None, read_purpose: Read
+) -> Callable[[Node], Any]:
+    """Gives a record's type. An empty one stands for the name of its element."""
+
+    def record_type(record: Node) -> Any:
+        try:
+            if read_purpose(record, UNWALKED) == cancellations.CANCELLATION:
+                return cancellations.RECORD_TYPE
+        except Flagged:
+            pass  # The record gets this flag when it is read.
+        return usual_type(record) if usual_type else ""
+
+    return record_type
 
 
 def has_seller_in_key(definition: Definition) -> bool:

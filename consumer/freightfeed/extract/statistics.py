@@ -20,6 +20,7 @@ from freightfeed.extract.profile import (
     Spelling,
 )
 from freightfeed.mapping.model import Definition, field_sources, group_sources
+from freightfeed.record import cancellations
 from freightfeed.record.fields import AMOUNT_SCALE, SCALES, Field, Group
 from freightfeed.record.flags import FlagCode
 from freightfeed.record.invoice import INVOICE, LINE_ITEMS, SHIPMENTS
@@ -29,6 +30,7 @@ SPELLINGS: Final = "_spellings"
 """In an invoice: the `Notes.spellings` of its reading."""
 _MAX_SPELLINGS = 100_000
 _AMOUNT = itemgetter("amount")
+_PURPOSE = itemgetter("purpose")
 _LINES = itemgetter(LINE_ITEMS.name)
 _INDEXES = re.compile(rf"^{SHIPMENTS.name}\[\d+\]\.|\[\d+\]")
 
@@ -47,6 +49,23 @@ class Statistics:
         self._line_fields = [field for name, field in LINE_ITEMS.values.items() if name in in_lines]
 
     def add(self, invoices: list[Values], profile: RecordProfile) -> None:
+        if cancellations.CANCELLATION in map(_PURPOSE, invoices):
+            cancelled = [each for each in invoices if each["purpose"] == cancellations.CANCELLATION]
+            self._add_cancellations(cancelled, profile)
+            invoices = [each for each in invoices if each["purpose"] != cancellations.CANCELLATION]
+        if invoices:
+            self._add_bills(invoices, profile)
+
+    def _add_cancellations(self, invoices: list[Values], profile: RecordProfile) -> None:
+        """Only the fields that they need are counted, so nothing else can hold their file."""
+        for field in self._fields:
+            if field.name in cancellations.NEEDED:
+                values = list(map(itemgetter(field.name), invoices))
+                _count(profile, field.name, field, values, values)
+                flags = (flag for invoice in invoices for flag in invoice["flags"])
+                profile.fills[field.name].flagged += sum(f["field"] == field.name for f in flags)
+
+    def _add_bills(self, invoices: list[Values], profile: RecordProfile) -> None:
         consolidated = any(map(itemgetter(SHIPMENTS.name), invoices))
         for field in self._fields:
             values = presence = list(map(itemgetter(field.name), invoices))

@@ -76,6 +76,8 @@ class _Checker(SourceChecker):
         if has_own and not definition.skip_when:
             raise self.fault(("unreadable_when",), "is tried only on what `skip_when` leaves out")
         self.condition(("negate_when",), definition.negate_when, whole)
+        for name, question in definition.questions.items():
+            self.condition(("questions", name, "when"), question.when, whole)
         self.condition(("shape", "record_type"), definition.shape.record_type, whole)
         self.member((), definition, INVOICE, "", HERE)
         if isinstance(definition.balance, BalanceRules):

@@ -11,7 +11,7 @@ INHERITED = "inherited"
 
 # Sections that a mapping adds to, key by key, and how deep. Anything else replaces the base's.
 _MERGED_DEPTH = dict.fromkeys(("fields", "namespaces", "define", "named_by", "balance"), 1)
-_MERGED_DEPTH |= dict.fromkeys(INVOICE.maps, 1) | {"shape": 3}
+_MERGED_DEPTH |= dict.fromkeys(INVOICE.maps, 1) | {"questions": 1, "shape": 3}
 
 
 def extending(own: Document, base: Document) -> Document:

@@ -15,7 +15,7 @@ from freightfeed.mapping.checks import CheckedSections, check
 from freightfeed.mapping.document import Document, without_nulls
 from freightfeed.mapping.language import Language
 from freightfeed.mapping.model import Definition
-from freightfeed.mapping.resolved import MappedPath, Mapping, MappingText
+from freightfeed.mapping.resolved import MappedPath, Mapping, MappingText, OpenQuestion
 from freightfeed.mapping.validation_errors import explain
 from freightfeed.mapping.xsd import ReadFile, load_xsd
 
@@ -63,6 +63,10 @@ class Loader:
             plan=_digest(plain | {"scac": bool(definition.scac)}),
             language=language,
             paths=paths,
+            questions=tuple(
+                OpenQuestion(*document.place(("questions", key)), key, question.ask)
+                for key, question in definition.questions.items()
+            ),
             xsd=xsd,
             text=MappingText(name, document.data, folder, dict(xsd_files), format_name),
             format=format_name,

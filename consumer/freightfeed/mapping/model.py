@@ -122,12 +122,36 @@ def _group_model(group: Group) -> type[GroupSource]:
     return GROUP_MODELS[group.name]
 
 
+AMOUNTS = "amounts"
+"""Among the fields that a question affects, it stands for all of a record's amounts."""
+
 if TYPE_CHECKING:
     FieldName = str
+    _Affected = str
     _InvoiceGroups = Model
 else:
     FieldName = Literal[tuple(INVOICE.values)]
+    _Affected = Literal[(AMOUNTS, *(n for n in INVOICE.values if n not in SHIPMENTS.values))]
     _InvoiceGroups = create_model("InvoiceGroups", __base__=Model, **_inner_keys(INVOICE))
+
+
+class Question(Model):
+    """Something that nobody has settled yet. The values that depend on it are null and flagged."""
+
+    ask: str = Field(min_length=1, max_length=400)
+    """The question, which becomes the hint of each flag."""
+    affects: Annotated[
+        list[_Affected], BeforeValidator(listed, json_schema_input_type=_Affected | list[_Affected])
+    ] = Field(min_length=1)
+    """The invoice's fields that depend on the answer. `amounts` is every amount and charge."""
+    when: XPath | None = None
+    """The question concerns only the records for which this XPath is true. Default: all."""
+
+
+def _may_be_blank(questions: Any) -> Any:
+    """Deleting the last question leaves the bare key `questions:`."""
+    return {} if questions == "" else questions
+
 
 # `document` expands `ours: [codes]` before validation, but the JSON Schema must allow the list.
 _TEXT = {"type": "string"}
@@ -177,6 +201,8 @@ class Definition(Conventions, _InvoiceGroups):
     """A skipped record for which this is true is an invoice after all, so its file is refused."""
     negate_when: XPath | CodeCondition | None = None
     """Change the sign of all the record's amounts where this holds, as for a credit note."""
+    keep_negative_credits: bool = False
+    """`negate_when` changes no sign in a record whose total is written as negative already."""
     seller_in_key: bool | None = None
     """Whether `document_key` starts with the seller's tax id. Default: if that is not optional."""
     required: list[FieldName] = ["invoice_id", "bill_date", "total_amount"]
@@ -189,6 +215,8 @@ class Definition(Conventions, _InvoiceGroups):
     """How the total is checked against the charges; false if only some charges are read."""
     shape: ShapeRules = ShapeRules()
     """What is profiled, and how changes are judged."""
+    questions: Annotated[dict[str, Question], BeforeValidator(_may_be_blank)] = {}
+    """What is still to be asked of the carrier, by name. Delete each when it is answered."""
 
 
 Owner = Definition | GroupSource

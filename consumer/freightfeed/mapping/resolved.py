@@ -39,6 +39,15 @@ class MappedPath:
         return end_depth(self.tree, end_depth(self.scope, 0)) < 0
 
 
+class OpenQuestion(NamedTuple):
+    """An entry of a mapping's `questions`, and where it is written."""
+
+    file: str
+    line: int
+    name: str
+    ask: str
+
+
 class MappingText(NamedTuple):
     """A merged mapping and its XSD files as plain data, for another process to load."""
 
@@ -61,6 +70,7 @@ class Mapping:
     paths: tuple[MappedPath, ...]
     record: MappedPath
     """Where `record` is set."""
+    questions: tuple[OpenQuestion, ...]
     xsd: etree.XMLSchema | None
     text: MappingText
     format: str | None = None

@@ -32,6 +32,13 @@ class Written:
         return replace(self, fine=-self.fine)
 
 
+def sign_of_total(invoice: Values) -> int:
+    """1, -1 or 0. An invoice without a total goes by its amount due."""
+    amount = invoice["amount_due"] if invoice["total_amount"] is None else invoice["total_amount"]
+    number: int = amount.fine if isinstance(amount, Written) else amount or 0
+    return 1 if number > 0 else -1 if number else 0
+
+
 def as_amount(fine: int) -> int | None:
     """Millionths, if the number fits an amount."""
     amount, rest = divmod(fine, FINER)

@@ -30,6 +30,12 @@ def clear_doubts(values: Values, name: str) -> None:
     values[DOUBTS] = tuple(pair for pair in values[DOUBTS] if pair[0] != name)
 
 
+def withhold(values: Values, name: str, flag: Flagged) -> None:
+    """Make a value null, with this flag as the reason."""
+    values[name] = None
+    doubt(values, name, flag)
+
+
 def is_unstated(values: Values, name: str) -> bool:
     """Null because it is unmapped, or optional and absent."""
     return values[name] is None and not (values[DOUBTS] and doubts_on(values, name))
