@@ -197,6 +197,28 @@ def test_init_says_what_is_left_and_its_carrier_passes_the_check(tmp_path):
     assert "TODO date_formats" in checked.out
 
 
+@pytest.mark.parametrize("options", [[], ["--mappings-only"]])
+def test_check_shows_a_question_with_its_line_until_it_is_deleted(registry, options):
+    file = registry / "carriers/DEMO.yaml"
+    answered = file.read_text()
+    file.write_text("questions:\n  void: {ask: Is X void, affects: purpose, when: X}\n" + answered)
+    result = check(registry, *options)
+    assert result.status == 0
+    assert "note: carriers/DEMO.yaml:2: TODO void: Is X void" in result.out
+    assert "no fixture exercises" not in result.out
+    file.write_text(answered)
+    assert "TODO" not in check(registry, *options).out
+
+
+def test_a_draft_that_asks_only_in_comments_still_loads_and_is_listed(registry):
+    file = registry / "carriers/DEMO.yaml"
+    file.write_text("# TODO negate_when: are credit notes positive?\n" + file.read_text())
+    result = check(registry)
+    assert result.status == 0
+    assert "DEMO: ok, 8 fixture(s), 1 open question(s)" in result.out
+    assert "carriers/DEMO.yaml:1: TODO negate_when" in result.out
+
+
 @pytest.mark.parametrize("sample", ["absent.xml", "."])
 def test_init_with_an_unreadable_sample_is_wrong_usage(tmp_path, sample):
     result = freightfeed("registry", "init", "A", tmp_path / sample, "--registry", tmp_path / "r")

@@ -58,7 +58,7 @@ def test_one_european_invoice_per_file_is_read_by_its_own_conventions(onboard):
     assert record["weight_lbs"] == pytest.approx(2755.778, abs=0.001)
     assert amounts(record) == ["1100.00", "100.00"]
     assert "urn:example:spedition:1" in draft.text
-    assert draft.asked == {"negate_when"}
+    assert draft.asked == {"other_documents"}
 
 
 def test_qualifier_pairs_are_told_apart_and_a_credit_note_is_negative(onboard):
@@ -83,16 +83,23 @@ def test_a_consolidated_invoice_gets_shipments_and_every_source_of_charges(onboa
 
 def test_where_names_say_nothing_candidates_are_offered_and_none_is_taken(onboard):
     draft = onboard(IDOCS / "invoices.xml")
-    assert {"record", "invoice_id", "bill_date", "total_amount", "negate_when"} == draft.asked
+    assert draft.asked == {
+        *("record", "invoice_id", "bill_date", "total_amount", "document_type", "other_documents")
+    }
     assert """# total_amount: "E1EDS01[SUMID='011']/SUMME\"""" in draft.text
     assert """# invoice_id: "E1EDK02[QUALF='009']/BELNR\"""" in draft.text
     first, _ = draft.records
-    assert flags(first) == {"invoice_id:missing", "bill_date:missing", "total_amount:missing"}
+    assert flags(first) == {
+        "purpose:ambiguous",
+        "invoice_id:missing",
+        "bill_date:missing",
+        "total_amount:missing",
+    }
     assert amounts(first) == ["1100.00", "132.00", "-32.00"]
 
 
 def test_an_ambiguous_date_order_is_asked_and_flagged(onboard):
-    draft = onboard(batch(invoice(date="03/04/2026"), invoice(date="05/04/2026")))
+    draft = onboard(batch(invoice(date="03/04/2026"), invoice(date="05/04/2026", total="9.00")))
     assert "date_formats" in draft.asked
     assert [flags(record) for record in draft.records] == [{"bill_date:bad_date"}] * 2
 
@@ -205,7 +212,7 @@ def test_the_samples_text_stays_text(onboard):
     assert (definition.allow_empty, definition.scac) == (False, "NULL")
     assert list(definition.namespaces.values()) == ["u:a#b"]
     assert all(line.isprintable() for line in draft.text.split("\n"))
-    assert draft.asked == {"document_type"}
+    assert len(draft.added.questions) == len(definition.questions)
 
 
 @pytest.mark.parametrize(
@@ -252,8 +259,10 @@ def test_a_truckers_abbreviations_are_read(onboard):
 
 def test_a_type_with_unknown_codes_is_offered_as_the_mark_of_a_credit_note(onboard):
     draft = onboard(batch(invoice("<Art>RE</Art>"), invoice("<Art>GS</Art>")))
-    assert "negate_when" in draft.asked
-    assert "# negate_when: {path: Art, is: CREDIT, otherwise: INVOICE}  # 'RE', 'GS'" in draft.text
+    assert "document_type" in draft.asked
+    assert "negate_when: {path: Art, is: CREDIT, otherwise: INVOICE}" in draft.text
+    assert "'RE', 'GS'" in draft.text
+    assert [record["total_amount"] for record in draft.records] == [None, None]
 
 
 def _pairs(element, code, value, pairs):

@@ -7,6 +7,7 @@ from freightfeed.xpath.analysis import end_depth
 from freightfeed.xpath.compiler import Compiler
 from freightfeed.xpath.nodes import Naming, Tree, root_node
 from freightfeed.xpath.parser import parse
+from freightfeed.xpath.syntax import Alike, Runs
 from freightfeed.xpath.types import TEXT
 
 RECORD = etree.fromstring(
@@ -87,6 +88,22 @@ def test_a_path_that_can_leave_the_record_is_known(path):
 )
 def test_a_path_that_stays_in_the_record_needs_no_headers(path):
     assert end_depth(parse(path), 0) >= 0
+
+
+@pytest.mark.parametrize("members", ["T/@c", "T/text()", "/"])
+@pytest.mark.parametrize("wrap", [Runs, lambda members: Alike(members, parse("."))])
+def test_only_elements_are_wrapped(wrap, members):
+    count = parse("count($wrapped)", lambda name: wrap(parse(members)))
+    assert Compiler({}, None).compile(count, TEXT)(root_node(RECORD, Tree(Naming()))) == "0"
+
+
+@pytest.mark.parametrize(
+    ("expression", "value"),
+    [("string(6666666666)", "6666666666"), ("name(@kind/following::*)", "div")],
+)
+def test_where_libxml2_departs_from_the_standard_the_standard_holds(expression, value):
+    node = root_node(RECORD, Tree(Naming()))
+    assert Compiler({}, None).compile(parse(expression), TEXT)(node) == value
 
 
 @pytest.mark.parametrize(

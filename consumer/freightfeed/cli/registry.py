@@ -14,6 +14,7 @@ from freightfeed.onboarding.check import CarrierCheck, check_registry
 from freightfeed.onboarding.editor_schema import mapping_schema
 from freightfeed.onboarding.fixtures import EXPECTED
 from freightfeed.onboarding.new_carrier import NewCarrier, add_carrier
+from freightfeed.onboarding.questions import declared_questions
 from freightfeed.settings import load_settings
 
 app = typer.Typer(
@@ -61,6 +62,8 @@ def _load_all(registry: Registry) -> None:
     found = registry.each_carrier()
     for carrier, mapping in found.mappings.items():
         show(plain(f"{carrier}: version {mapping.version}"))
+        for file, line, words in declared_questions(mapping):
+            show(plain(f"  note: {file}:{line}: {words}"))
     for carrier, fault in found.broken.items():
         tell(plain(f"error: {carrier}: {fault}"))
     show(f"{len(found.mappings)} loaded, {len(found.broken)} with a wrong mapping.")
@@ -73,7 +76,8 @@ def _show_report(report: CarrierCheck) -> None:
         tell(plain(f"error: {report.error}"))
         return
     verdict = "FAILED" if report.failures else "ok"
-    show(plain(f"{report.carrier}: {verdict}, {report.fixtures} fixture(s)"))
+    still_open = f", {report.questions} open question(s)" if report.questions else ""
+    show(plain(f"{report.carrier}: {verdict}, {report.fixtures} fixture(s){still_open}"))
     kinds = {"failed": report.failures, "updated": report.updates, "note": report.notes}
     for kind, messages in kinds.items():
         for message in messages:

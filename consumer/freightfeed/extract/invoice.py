@@ -1,7 +1,6 @@
 """Reading one record element as one canonical invoice."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any, Final
 from weakref import WeakKeyDictionary
 
@@ -10,6 +9,7 @@ from freightfeed.extract.currency_marks import CurrencyMarks
 from freightfeed.extract.finishing import MappedGroup
 from freightfeed.extract.groups import MemberReader
 from freightfeed.extract.notes import Notes
+from freightfeed.extract.purpose import PurposeReader
 from freightfeed.extract.shipments import ShipmentsReader
 from freightfeed.extract.slots import UNWALKED, Found, Read, Wanted
 from freightfeed.extract.sources import SourceWriter, new_code
@@ -65,6 +65,18 @@ class InvoiceReader:
         )
         style = Style().under(definition)
         whole = MemberReader(INVOICE, writer, style).add_all(definition, leave_out=[SHIPMENTS])
+
+        def compiled(path: str | None, wanted: str) -> Callable[[Node], Any] | None:
+            return language.compiler.compile(language.parse(path), wanted) if path else None
+
+        self.skips = compiled(definition.skip_when, BOOLEAN)
+        self.skips_by_header = end_depth(language.parse(definition.skip_when or "."), 0) < 0
+        self.is_unreadable = compiled(definition.unreadable_when, BOOLEAN)
+        self.record_type = compiled(definition.shape.record_type, TEXT)
+        if source := definition.fields.get("purpose"):
+            purpose = PurposeReader(source, writer, style, self.record_type)
+            self.record_type, whole.read_ahead["purpose"] = purpose.record_type, purpose.value
+
         self._read: Read
         if sources := group_sources(definition, SHIPMENTS):
             shipments = ShipmentsReader(whole, sources, writer, style)
@@ -85,20 +97,6 @@ class InvoiceReader:
             for question in definition.questions.values()
         ]
 
-        def compiled(path: str | None, wanted: str) -> Callable[[Node], Any] | None:
-            return language.compiler.compile(language.parse(path), wanted) if path else None
-
-        self.skips = compiled(definition.skip_when, BOOLEAN)
-        self.skips_by_header = end_depth(language.parse(definition.skip_when or "."), 0) < 0
-        self.is_unreadable = compiled(definition.unreadable_when, BOOLEAN)
-        self.record_type = compiled(definition.shape.record_type, TEXT)
-        if purpose := definition.fields.get("purpose"):
-            # A record's type is needed before its walk, so the purpose is read without the walk.
-            code, own = new_code(), style.of(INVOICE.fields["purpose"])
-            replace(writer, wanted=None).source(code, "purpose", purpose, own)
-            code.add("return purpose")
-            self.record_type = _with_cancellations(self.record_type, code.build())
-
     def read(self, record: Node, found: Found, currencies: set[str], scac: str | None) -> Values:
         """The invoice in its stored form. `currencies` are the texts that may name one."""
         notes: Notes = record.tree.notes
@@ -111,10 +109,12 @@ class InvoiceReader:
             invoice = self._read(record, found)
         for name, reads in self._adjustments.items():
             invoice[name] = [read(record, found) for read in reads]
-        questions = [each for each, test in self._questions if _may_hold(test, record, found)]
-        for question in questions:
-            if AMOUNTS in question.affects:
-                self._withhold_amounts(invoice, Flagged(FlagCode.AMBIGUOUS, None, question.ask))
+        questions: list[Question] = []
+        for question, concerns in self._questions:
+            if _may_hold(concerns, record, found):
+                questions.append(question)
+                if AMOUNTS in question.affects:
+                    self._withhold_amounts(invoice, Flagged(FlagCode.AMBIGUOUS, None, question.ask))
         negated = self._negate is not None and self._sign(invoice, record, found)
         kind = invoice["document_type"]
         if (kind != "invoice" if negated else kind == "credit_note") and sign_of_total(invoice) > 0:
@@ -196,22 +196,6 @@ def _may_hold(test: Read, record: Node, found: Found) -> bool:
         return bool(test(record, found))
     except Flagged:
         return True
-
-
-def _with_cancellations(
-    usual_type: Callable[[Node], Any] | None, read_purpose: Read
-) -> Callable[[Node], Any]:
-    """Gives a record's type. An empty one stands for the name of its element."""
-
-    def record_type(record: Node) -> Any:
-        try:
-            if read_purpose(record, UNWALKED) == cancellations.CANCELLATION:
-                return cancellations.RECORD_TYPE
-        except Flagged:
-            pass  # The record gets this flag when it is read.
-        return usual_type(record) if usual_type else ""
-
-    return record_type
 
 
 def has_seller_in_key(definition: Definition) -> bool:

@@ -13,7 +13,7 @@ from freightfeed.mapping.resolved import Mapping
 from freightfeed.onboarding import fixtures
 from freightfeed.onboarding.coverage import unexercised
 from freightfeed.onboarding.differences import differences
-from freightfeed.onboarding.yaml_text import open_questions
+from freightfeed.onboarding.questions import open_questions
 
 _MAX_DIFFERENCES = 20
 
@@ -30,6 +30,8 @@ class CarrierCheck:
 
     carrier: str
     fixtures: int = 0
+    questions: int = 0
+    """How many are still open. Each has a note."""
     error: str | None = None
     """Why the mapping does not load."""
     failures: list[CheckMessage] = field(default_factory=list)
@@ -91,10 +93,9 @@ def _check_carrier(file: Path, folder: Path, limits: Limits, update: bool) -> Ca
             CheckMessage(f"{path.file}:{path.line}: no fixture exercises {path.key}: {path.xpath}")
             for path in unexercised(mapping, readable, limits)
         ]
-    report.notes += [
-        CheckMessage(f"carriers/{file.name}:{line}: {question}")
-        for line, question in open_questions(file.read_text("utf-8", "replace"))
-    ]
+    questions = open_questions(mapping, f"carriers/{file.name}", file.read_text("utf-8", "replace"))
+    report.questions = len(questions)
+    report.notes += [CheckMessage(f"{name}:{line}: {words}") for name, line, words in questions]
     return report
 
 

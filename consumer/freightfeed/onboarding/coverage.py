@@ -17,7 +17,7 @@ def unexercised(mapping: Mapping, fixtures: list[Path], limits: Limits) -> list[
     Inherited paths are left to the tests of the mapping or format that has them.
     """
     own = (path for each in mapping.each_format for path in each.paths if _is_own(path, mapping))
-    idle = list(own)
+    idle = [path for path in own if not path.key.startswith("questions.")]
 
     def try_paths(form: Mapping, record: Node, skipped: bool) -> None:
         tried = (path for path in idle if not skipped or path.key in _ON_SKIPPED)

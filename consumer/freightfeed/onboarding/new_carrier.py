@@ -17,7 +17,8 @@ from freightfeed.onboarding.drafting.draft import MappingDraft
 from freightfeed.onboarding.drafting.excerpt import take_excerpt
 from freightfeed.onboarding.drafting.record_element import find_record_element
 from freightfeed.onboarding.format_detection import detect_formats
-from freightfeed.onboarding.yaml_text import comment, entry, open_questions
+from freightfeed.onboarding.questions import open_questions
+from freightfeed.onboarding.yaml_text import comment, entry
 from freightfeed.record.flags import FlagCode
 from freightfeed.record.values import Values
 from freightfeed.xpath.parser import NAME
@@ -32,7 +33,7 @@ class NewCarrier:
     fixture_folder: Path
     built_in_formats: list[str]
     questions: list[tuple[int, str]]
-    """The mapping's `# TODO` comments, by line."""
+    """The mapping's open questions, by line."""
     records: int
     flags: Counter[str]
     """How often each `field: code` is raised on the samples."""
@@ -54,7 +55,8 @@ def add_carrier(
             built_in, text = _mapping_text(carrier, copies, limits)
             draft = Path(name, file.name)
             draft.write_bytes(text.encode())
-            flags, balances = _write_expected_files(load_mapping(draft), copies, limits)
+            mapping = load_mapping(draft)
+            flags, balances = _write_expected_files(mapping, copies, limits)
             file.parent.mkdir(parents=True, exist_ok=True)
             shutil.copytree(staged, folder)
         with file.open("xb") as out:
@@ -65,7 +67,7 @@ def add_carrier(
         mapping_file=file,
         fixture_folder=folder,
         built_in_formats=built_in,
-        questions=open_questions(text),
+        questions=sorted((line, words) for _, line, words in open_questions(mapping, "", text)),
         records=balances.total(),
         balances=balances,
         flags=flags,

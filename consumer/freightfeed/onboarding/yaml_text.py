@@ -1,4 +1,4 @@
-"""Writing a draft's lines so that a sample's text stays text, and finding its open questions."""
+"""Writing a draft's lines so that a sample's text stays text, and finding its `# TODO` comments."""
 
 import re
 import sys
@@ -9,12 +9,17 @@ import yaml
 UNDECIDED = "TODO"
 """As a path it matches nothing, so the field is null and flagged until a person decides."""
 
-_QUESTION = re.compile(r"\s*# (TODO\b.*)")
+_TODO = re.compile(r"\s*# (TODO\b.*)")
 _EXAMPLE_LENGTH = 40
 
 
 def entry(key: str, value: Any) -> str:
     """`key: value` on one line."""
+    return f"{key}: {flow(value)}"
+
+
+def flow(value: Any) -> str:
+    """A value on one line."""
     for style in (None, '"'):
         line = yaml.safe_dump(
             [value],
@@ -28,26 +33,27 @@ def entry(key: str, value: Any) -> str:
             break
     if isinstance(value, str) and "'" in value and value.isprintable() and not {*'"\\'} & {*value}:
         line = f'"{value}"'  # Easier to read than doubled apostrophes.
-    return f"{key}: {line}"
+    return line
 
 
 def comment(text: str) -> str:
     return "# " + "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
-def question(text: str) -> str:
+def todo(text: str) -> str:
+    """For a gap that needs no entry under `questions`, since its value is flagged anyway."""
     return comment(f"{UNDECIDED} {text}")
 
 
-def examples(values: list[str]) -> str:
-    return ", ".join(repr(value[:_EXAMPLE_LENGTH]) for value in list(dict.fromkeys(values))[:2])
+def examples(values: list[str], most: int = 2) -> str:
+    return ", ".join(repr(value[:_EXAMPLE_LENGTH]) for value in list(dict.fromkeys(values))[:most])
 
 
 def indented(lines: list[str]) -> list[str]:
     return [f"  {line}" for line in lines]
 
 
-def open_questions(text: str) -> list[tuple[int, str]]:
+def todo_comments(text: str) -> list[tuple[int, str]]:
     """Each `# TODO` comment, with its line number."""
-    matches = enumerate(map(_QUESTION.match, text.split("\n")), 1)
+    matches = enumerate(map(_TODO.match, text.split("\n")), 1)
     return [(number, match[1].rstrip()) for number, match in matches if match]

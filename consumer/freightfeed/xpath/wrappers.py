@@ -14,7 +14,8 @@ def runs(starts: Nodes, ends: Nodes) -> list[Node]:
     marks: dict[Node, bool] = {}
     opened: set[Node] = set()
     homes: dict[Node, None] = {}
-    for bound, is_start in [(n, False) for n in ends] + [(n, True) for n in starts]:
+    bounds = [(n, False) for n in _elements(ends)] + [(n, True) for n in _elements(starts)]
+    for bound, is_start in bounds:
         node, is_head = bound, True
         marks[node] = is_start
         while node.parent and node.parent.name in node.tree.see_through:
@@ -37,6 +38,11 @@ def runs(starts: Nodes, ends: Nodes) -> list[Node]:
     return sorted(map(_wrapped, found), key=ORDER)
 
 
+def _elements(nodes: Nodes) -> list[Node]:
+    """Only elements can be wrapped. An attribute or a text would bring its whole element along."""
+    return [node for node in nodes if node.is_element]
+
+
 def _flattened(parent: Node, opened: set[Node]) -> list[Node]:
     """Its children, with those of each opened child in that one's place."""
     children = parent.children()
@@ -49,7 +55,7 @@ def alike(members: Nodes, key: Callable[[Node], str]) -> list[Node]:
     """The members of each key. One without a key goes with the member before it."""
     groups: dict[str, list[Node]] = {}
     current = ""
-    for member in members:
+    for member in _elements(members):
         current = folded(key(member)) or current
         groups.setdefault(current, []).append(member)
     return list(map(_wrapped, groups.values()))

@@ -5,9 +5,12 @@
 3. `columns` turns the trees into a table: a column for each path, and a row for each record.
 4. `field_choice` picks a column for each field, by the path's name (`vocabulary` and
    `field_patterns`) and by its values (`value_types`). `groups` does so for charges and shipments.
-5. `conventions` and `credit_notes` work out date formats, decimal marks, units and signs.
-6. `draft` writes the YAML.
+5. `conventions` works out date formats, decimal marks and units.
+6. `markers` finds what may mark a credit note, a cancellation or a copy, and `document_kinds`
+   proposes what each marker means.
+7. `draft` writes the YAML.
 
-A draft never guesses. Where the samples leave a choice open, it asks in a `# TODO` comment and
-writes a mapping that flags the value until a person has answered.
+A draft never guesses. A value that could be read, but perhaps wrongly, is withheld by an entry
+under `questions`. A value that cannot be read at all is flagged anyway, and gets a `# TODO`
+comment.
 """

@@ -9,7 +9,7 @@ from freightfeed.mapping.units import POUNDS_PER_UNIT
 from freightfeed.onboarding.drafting.columns import Column
 from freightfeed.onboarding.drafting.value_types import amounts_by_mark, is_iso_date
 from freightfeed.onboarding.drafting.vocabulary import normalise
-from freightfeed.onboarding.yaml_text import UNDECIDED, comment, entry, examples, question
+from freightfeed.onboarding.yaml_text import UNDECIDED, comment, entry, examples, todo
 
 _WITH_UNIT = re.compile(r"(.*[0-9])\s([A-Za-z]+\.?)")
 
@@ -29,13 +29,11 @@ def date_lines(columns: list[Column]) -> list[str]:
         if len({pattern.replace("%B", "%b") for pattern in shared}) == 1:
             settled += shared
             continue
-        lines.append(
-            question(f"date_formats: {examples(list(style))} can be read in several ways.")
-        )
+        lines.append(todo(f"date_formats: {examples(list(style))} can be read in several ways."))
         lines.append(comment("Such dates are flagged until you ask the carrier, and list one of:"))
         lines += [comment(entry("date_formats", [pattern])) for pattern in shared or seen]
     if unknown := [text for text in texts if not fitting_formats(text)]:
-        lines.append(question(f"date_formats: list the strptime pattern of {examples(unknown)}."))
+        lines.append(todo(f"date_formats: list the strptime pattern of {examples(unknown)}."))
     return [*lines, entry("date_formats", settled)] if settled else lines
 
 
@@ -70,17 +68,21 @@ def number_notation(columns: list[Column]) -> NumberStyle:
         mark = proven.pop()
         return NumberStyle([entry("decimal_separator", mark)] if mark == "," else [], mark)
     if proven or len({"," in text for text in doubtful}) > 1:
-        doubt = "decimal_separator: the samples use both marks. Check each field's own."
-        return NumberStyle([question(doubt)], None, mixed=True)
+        note = comment("The samples use both decimal marks, so each field has its own.")
+        return NumberStyle([note], None, mixed=True)
     if not doubtful:
         return NumberStyle()
     lines = [
-        question(f"decimal_separator: does {examples(doubtful[:1])} have decimals or thousands?"),
+        comment(f"Does {examples(doubtful[:1])} have decimals or thousands?"),
         comment("The next two lines read neither, so it is flagged. Set the carrier's real"),
         comment("decimal mark in the first, and delete the second."),
         *(entry(key, value) for key, value in _refusing_notation(doubtful).items()),
     ]
     return NumberStyle(lines, None)
+
+
+def proves_its_mark(column: Column) -> bool:
+    return len(_marks(column)[0]) == 1
 
 
 def contradicts_itself(column: Column) -> bool:

@@ -1,15 +1,21 @@
-"""A first mapping for samples in no built-in format, with a `# TODO` for each open question."""
+"""A first mapping for samples in no built-in format, which asks about what they leave open."""
 
 import re
 from collections import Counter
 from typing import Any
 
+from freightfeed.mapping.model import AMOUNTS
 from freightfeed.onboarding.drafting import conventions, groups
 from freightfeed.onboarding.drafting.columns import Column, columns_of, qualifiers_of
-from freightfeed.onboarding.drafting.credit_notes import credit_notes
+from freightfeed.onboarding.drafting.document_kinds import DocumentKinds
 from freightfeed.onboarding.drafting.excerpt import Excerpt
 from freightfeed.onboarding.drafting.field_choice import REQUIRED, Choice, choose_all
-from freightfeed.onboarding.drafting.field_patterns import INVOICE_PATTERNS, SHIPMENT_PATTERNS
+from freightfeed.onboarding.drafting.field_patterns import (
+    INVOICE_PATTERNS,
+    SHIPMENT_PATTERNS,
+)
+from freightfeed.onboarding.drafting.markers import is_own_part
+from freightfeed.onboarding.drafting.questions import DraftQuestion, question_lines, shortened
 from freightfeed.onboarding.drafting.record_element import RecordElement
 from freightfeed.onboarding.drafting.vocabulary import normalise
 from freightfeed.onboarding.yaml_text import (
@@ -18,7 +24,7 @@ from freightfeed.onboarding.yaml_text import (
     entry,
     examples,
     indented,
-    question,
+    todo,
 )
 from freightfeed.record.invoice import INVOICE, LINE_ITEMS
 
@@ -26,6 +32,11 @@ _KINDS = {name: field.kind for name, field in (INVOICE.values | LINE_ITEMS.value
 _NUMERIC = ("amount", "weight", "number")
 _MAX_CANDIDATES = 8
 _MAX_UNMAPPED = 60
+
+
+def _is_series(column: Column) -> bool:
+    is_named = "series" in normalise(column.leaf).split()
+    return is_named and is_own_part(column.path.lstrip("./"))
 
 
 class MappingDraft:
@@ -36,7 +47,8 @@ class MappingDraft:
         self._lines = groups.find_line_items(records)
         self._shipments = groups.find_shipments(records, self._lines)
         self._groups = [*self._lines, *filter(None, [self._shipments])]
-        self._columns = columns_of(records, [group.each for group in self._groups])
+        apart = [group.each for group in self._groups]
+        self._columns = columns_of(records, apart)
         patterns = INVOICE_PATTERNS if self._shipments else INVOICE_PATTERNS | SHIPMENT_PATTERNS
         self._choices = choose_all(patterns, self._columns, len(records))
         for name, choice in self._choices.items():
@@ -54,17 +66,29 @@ class MappingDraft:
                 "amount", "weight", settled=bool(self._total or self._has_charge_amounts())
             )
         )
+        mapped = [choice.column for choice in self._choices.values()]
+        unmapped = [column for column in self._columns if column not in mapped]
+        # A series in the invoice comes before one in a header.
+        series = [column for column in unmapped if _is_series(column)]
+        self._series = min(series, key=lambda column: column.path.count(".."), default=None)
+        self._kinds = DocumentKinds(records, [c for c in unmapped if c not in series], apart)
 
     def lines(self) -> list[str]:
-        credits = credit_notes(self._excerpt.records, self._columns, self._total)
+        questions = [
+            *self._record_questions(),
+            *self._series_questions(),
+            *self._amount_questions(),
+            *self._kinds.questions,
+        ]
         sections = [
+            question_lines(questions),
             self._record(),
             conventions.date_lines(self._of_kind("date")),
-            self._numbers.lines + self._implied_decimals(),
-            credits.lines,
+            self._numbers.lines,
+            self._kinds.lines(),
             [
                 "fields:",
-                *indented(self._fields(self._choices, self._columns) + credits.field_lines),
+                *indented(self._fields(self._choices, self._columns) + self._kinds.field_lines()),
             ],
             self._line_items(),
             ["shipments:", *indented(self._group(self._shipments))] if self._shipments else [],
@@ -90,13 +114,11 @@ class MappingDraft:
         names, count = self._element.names, self._element.count
         lines = [comment(f"The element that holds one invoice. The samples have {count}.")]
         if rivals := list(self._element.rivals.items())[:_MAX_CANDIDATES]:
-            lines.append(question("record: which of these is one invoice? List all that are."))
+            lines.append(todo("record: which of these is one invoice? List all that are."))
             lines += [
                 comment(f"{entry('record', name)}  ") + comment(f"the samples have {number}")
                 for name, number in rivals
             ]
-        elif not self._element.sure:
-            lines.append(question("record: is this element one invoice? Its name does not say."))
         lines.append(entry("record", names if len(names) > 1 else names[0]))
         if "" not in self._excerpt.namespaces:
             uris = {f"ns{index}": uri for index, uri in enumerate(self._excerpt.namespaces, 1)}
@@ -106,16 +128,52 @@ class MappingDraft:
             ]
         return lines
 
-    def _implied_decimals(self) -> list[str]:
-        texts = [text for column in self._of_kind("amount") for text in column.values]
-        if not texts or any(re.search("[.,]", text) for text in texts):
+    def _record_questions(self) -> list[DraftQuestion]:
+        ask = "Is the element under `record` one invoice? Its name does not say."
+        return [] if self._element.is_named else [DraftQuestion("record", ask, ["purpose"])]
+
+    def _series_questions(self) -> list[DraftQuestion]:
+        if self._series is None:
             return []
-        return [
-            question(f"implied_decimals: no amount has a decimal mark: {examples(texts)}."),
-            comment(
-                "They are read as written. If they are cents, give each `implied_decimals: 2`."
-            ),
+        path = self._series.path
+        ask = f"Is {shortened(path)} part of the invoice's number? Can two series share a number?"
+        advice = [
+            "Two bills with one number would be taken for one. Unless that cannot happen, use:",
+            f"  {entry('invoice_id', self._with_series(self._choices['invoice_id'].column))}",
         ]
+        return [DraftQuestion("series", ask, ["invoice_id"], path, advice)]
+
+    def _with_series(self, number: Column | None) -> dict[str, Any]:
+        assert self._series is not None
+        series: Any = self._series.path
+        if len(self._series.cells) < len(self._excerpt.records):
+            series = {"path": series, "optional": True}
+        return {"join": [series, number.path if number else UNDECIDED], "separator": "-"}
+
+    def _amount_questions(self) -> list[DraftQuestion]:
+        questions = []
+        columns = self._of_kind("amount", settled=bool(self._total))
+        texts = [text for column in columns for text in column.values]
+        if texts and not any(re.search("[.,]", text) for text in texts):
+            ask = "Are the amounts in cents? None in the samples has a decimal mark."
+            advice = [
+                f"The samples have {examples(texts)}.",
+                "If they are cents, give each amount's source `implied_decimals: 2`.",
+            ]
+            questions.append(DraftQuestion("implied_decimals", ask, [AMOUNTS], advice=advice))
+        elif self._numbers.mark is None and not all(map(conventions.proves_its_mark, columns)):
+            ask = "Is the decimal mark of the amounts a point or a comma?"
+            advice = ["Set `decimal_separator`, and delete `thousands_separator`."]
+            questions.append(DraftQuestion("decimal_separator", ask, [AMOUNTS], advice=advice))
+        tax, gaps = self._tax(), self._gaps()
+        if tax and any(amount and gaps.get(row) == 0 for row, amount in self._taxes().items()):
+            ask = (
+                "Does the total include the tax, as it must? In the samples it equals the charges."
+            )
+            advice = ["If it does not, `add` the tax to it."]
+            has_tax = f"translate({tax.path}, '0., ', '')"
+            questions.append(DraftQuestion("total_amount", ask, ["total_amount"], has_tax, advice))
+        return questions
 
     def _fields(self, choices: dict[str, Choice], columns: list[Column]) -> list[str]:
         return [line for name in choices for line in self._field(name, choices[name], columns)]
@@ -126,7 +184,7 @@ class MappingDraft:
             doubt = (
                 f"{name}: {column.path} mixes both marks. Give its path and `decimal_separator`."
             )
-            return [question(doubt), entry(name, UNDECIDED)]
+            return [todo(doubt), entry(name, UNDECIDED)]
         if column is None:
             found = "which of these is it?" if choice.candidates else "no path looks like it."
             if name == "total_amount":
@@ -136,12 +194,14 @@ class MappingDraft:
                 + comment(examples(candidate.values) + self._remark(candidate))
                 for candidate in choice.candidates[:_MAX_CANDIDATES]
             ]
-            return [question(f"{name}: {found}"), *offers, entry(name, UNDECIDED)]
+            return [todo(f"{name}: {found}"), *offers, entry(name, UNDECIDED)]
         source = self._source(name, column, columns, optional=not choice.always)
+        if name == "invoice_id" and self._series:
+            source = self._with_series(column)
         lines = [f"{entry(name, source)}  {comment(examples(column.values))}"]
         if isinstance(source, dict) and source.get("unit") == UNDECIDED:
             doubt = "the samples give no unit. Write its path, or a constant: `unit: {value: kg}`."
-            lines.insert(0, question(f"{name}: {doubt}"))
+            lines.insert(0, todo(f"{name}: {doubt}"))
         return lines
 
     def _source(
@@ -184,7 +244,7 @@ class MappingDraft:
         if not self._lines:
             repeating = ", ".join(groups.repeating_paths(self._excerpt.records)[:_MAX_CANDIDATES])
             return [
-                question("line_items: no element looks like a charge. Name it, or delete this."),
+                todo("line_items: no element looks like a charge. Name it, or delete this."),
                 *([comment(f"These repeat: {repeating}")] if repeating else []),
                 comment("If each charge has an element of its own, list them. For example:"),
                 comment("line_items: [{each: Linehaul, amount: .}, {each: Fuel, amount: .}]"),
@@ -195,21 +255,23 @@ class MappingDraft:
         if len(sources) > 1:
             sources = [[f"- {each}", *indented(rest)] for each, *rest in sources]
         listed = [line for source in sources for line in source]
-        return [*self._balance_questions(), "line_items:", *indented(listed)]
+        lines, taxes = ["line_items:", *indented(listed)], self._taxes()
+        if any(gap not in (0, taxes.get(row)) for row, gap in self._gaps().items()):
+            lines.insert(0, todo("line_items: they do not add up to the total. Is one missing?"))
+        return lines
 
-    def _balance_questions(self) -> list[str]:
-        charged, mark = self._charge_sums(), self._numbers.mark
-        if not (charged and mark and self._total):
-            return []
-        tax = self._choices.get("tax_amount", Choice(None)).column
-        taxes = groups.amounts(tax, mark) if tax else {}
-        totals = groups.amounts(self._total, mark)
-        gaps = {row: totals[row] - amount for row, amount in charged.items() if row in totals}
-        if any(gap not in (0, taxes.get(row)) for row, gap in gaps.items()):
-            return [question("line_items: they do not add up to the total. Is a charge missing?")]
-        if any(taxes.get(row) and not gap for row, gap in gaps.items()):
-            return [question("total_amount: it must include tax, yet it equals the line items.")]
-        return []
+    def _tax(self) -> Column | None:
+        return self._choices.get("tax_amount", Choice(None)).column
+
+    def _taxes(self) -> dict[int, int]:
+        tax, mark = self._tax(), self._numbers.mark
+        return groups.amounts(tax, mark) if tax and mark else {}
+
+    def _gaps(self) -> dict[int, int]:
+        """Each record's total less its line items, if those can be read."""
+        mark = self._numbers.mark
+        totals = groups.amounts(self._total, mark) if self._total and mark else {}
+        return {row: totals[row] - n for row, n in self._charge_sums().items() if row in totals}
 
     def _shape(self) -> list[str]:
         apart = {group.each for group in self._groups}
@@ -226,6 +288,8 @@ class MappingDraft:
     def _unmapped(self) -> list[str]:
         """Headers are left out, since they can hold secrets."""
         used = {choice.column.path for choice in self._choices.values() if choice.column}
+        used |= {marker.column.path for marker in self._kinds.markers}
+        used |= {self._series.path} if self._series else set()
         unused = [(c.path, c) for c in self._columns if c.path not in used and c.path[:2] != ".."]
         for group in self._groups:
             used = {choice.column.path for choice in group.choices.values() if choice.column}

@@ -92,4 +92,8 @@ LINE_PATTERNS = {
         is_number,
     ),
 }
-DOCUMENT_TYPE = FieldPattern("(invoice|document) type( code)?", "type( code)?", _like(".{1,40}"))
+DOCUMENT_TYPE = FieldPattern(
+    "(invoice |document )+type( code)?|type (invoice|document)",
+    "(record |transaction |trans |txn |tran |message )?type( code)?",
+    _like(".{1,40}"),
+)

@@ -27,6 +27,11 @@ class RecordElement:
     rivals: dict[str, int] = field(default_factory=dict)
     """Other elements that could each be one invoice, with their counts."""
 
+    @property
+    def is_named(self) -> bool:
+        """Whether it is called something like an invoice."""
+        return _is_named(self.names[0])
+
 
 def find_record_element(counts: Counter[str], files: int) -> RecordElement:
     below: dict[str, list[str]] = {}

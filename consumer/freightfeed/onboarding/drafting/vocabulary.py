@@ -6,12 +6,19 @@ from functools import lru_cache
 
 # Each term, and what carriers write for it. Those under "" add nothing to a name.
 _SPELLINGS = {
-    "": """header head hdr kopf entete summary details detail info information data general value
-    val text totals summen amounts dates refs references field fields property attribute of the de
-    freight frt fracht""",
+    "": """header head hdr kopf entete cabecera encabezado testata summary details detail info
+    information data general value val text totals summen amounts dates refs references field fields
+    property attribute of the de freight frt fracht""",
     "invoice": "inv bill rechnung rechnungs facture factura fattura factuur faktura",
-    "document": "doc beleg dokument",
+    "document": "doc beleg dokument documento",
     "credit": "creditnote creditmemo gutschrift avoir",
+    "cancel": """cancels cancelled canceled cancellation void voided reversal reversed storno
+    storniert stornierung annule annulee annulation anulada anulado anulacion cancelada cancelado
+    annullata annullato geannuleerd""",
+    "copy": "duplicate duplicated dup reprint duplikat kopie zweitschrift duplicata copie copia "
+    "duplicado",
+    "status": "stat sts zustand statut etat estado estatus stato situacao",
+    "series": "serie prefix nummernkreis sezionale",
     "id": "no nr num nbr number nummer numero identifier",
     "ref": "reference referenz",
     "date": "dt datum fecha",
@@ -38,7 +45,7 @@ _SPELLINGS = {
     "scac": "",
     "address": "addr adresse",
     "code": "cd",
-    "type": "kind art typ",
+    "type": "kind art typ tipo",
     "description": "desc descr name label bezeichnung beschreibung libelle descripcion",
     "line": "item position pos posten ligne linea riga",
     "charge": "fee surcharge accessorial zuschlag frais cargo",
@@ -61,6 +68,11 @@ def normalise(path: str) -> str:
     written = (w for n in names for w in ([n] if n.lower() in _TERMS else _WORD.findall(n)))
     words = (term for word in written for term in _split(word.lower()) or [word.lower()])
     return " ".join(dict.fromkeys(filter(None, words)))
+
+
+def is_known(name: str) -> bool:
+    """Whether the name has a word of this vocabulary."""
+    return any(word in _SPELLINGS for word in normalise(name).split())
 
 
 def _split(word: str) -> list[str] | None:
