@@ -72,4 +72,4 @@ def test_a_hint_names_a_plain_path_and_never_an_expression(path, is_named, kind)
     condition = f'negate_when: {{path: "{path}", is: C, otherwise: I}}'
     mapping = f'{FIELDS}  invoice_id: "{path.replace("K", "N")}"\n{condition}'
     for flag in record_of(mapping, "5", kind=kind)["flags"]:
-        assert (" at " in flag["hint"], "|" in flag["hint"]) == (is_named, False)
+        assert ("expected place" not in flag["hint"], "|" in flag["hint"]) == (is_named, False)

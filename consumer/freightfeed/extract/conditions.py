@@ -14,9 +14,9 @@ from freightfeed.xpath.types import BOOLEAN, TEXT
 def sign_by_code(condition: CodeCondition) -> Callable[[str | None], bool]:
     answers = dict.fromkeys(map(str.upper, condition.otherwise), False)
     answers |= dict.fromkeys(map(str.upper, condition.is_), True)
-    code = f"the code{at_paths(condition.path)} that tells a charge from a credit"
+    code = f"the code {at_paths(condition.path)} that tells a charge from a credit"
     unlisted = f"the sign is unknown: {code} is not one that the mapping's `negate_when` lists"
-    absent = f"the sign is unknown: the file lacks {code}"
+    absent = f"the sign is unknown: {code} is absent"
 
     def look_up(text: str | None) -> bool:
         answer = answers.get(text or "")

@@ -63,7 +63,7 @@ class MemberReader:
 
     def add(self, name: str, source: Source, field: Field) -> None:
         self._fields.append((name, source, field))
-        missing = Flagged(FlagCode.MISSING, None, f"the file has no value{at_paths(source.path)}")
+        missing = Flagged(FlagCode.MISSING, None, f"no value {at_paths(source.path)}")
         self.if_absent[name] = None if source.optional or self._optional else missing
         if source.min is not None or source.max is not None:
             self._blank[RANGES][name] = _range_check(source, field)
@@ -194,7 +194,7 @@ def _write_group(code: Code, group: Group, sources: list[MemberSource], with_nod
     code.add(f"if members: values[{name}] = members")
     if is_expected:
         where = at_paths(*(each.source.each or each.source.starts_at for each in sources))
-        missing = code.constant(Flagged(FlagCode.MISSING, None, f"the file has no charge{where}"))
+        missing = code.constant(Flagged(FlagCode.MISSING, None, f"no charge {where}"))
         code.add(f"elif values[{doubts}] is {before}: {code.call(doubt, 'values', name, missing)}")
 
 

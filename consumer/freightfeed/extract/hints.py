@@ -6,6 +6,6 @@ _PLAIN_PATH = re.compile(r"[\w@:./\[\]='-]{1,60}")
 
 
 def at_paths(*paths: object) -> str:
-    """Such as " at Header/Total". An expression, or a list of sources, gives an empty text."""
+    """Such as "at Header/Total". An expression, or a list of sources, is not spelt out."""
     plain = [path for path in paths if isinstance(path, str) and _PLAIN_PATH.fullmatch(path)]
-    return f" at {' or '.join(plain)}" if plain and len(plain) == len(paths) else ""
+    return f"at {' or '.join(plain)}" if len(plain) == len(paths) else "at the expected place"
