@@ -8,6 +8,7 @@ from typing import Any, Final
 
 from freightfeed.codegen import Code
 from freightfeed.extract.conversions import TEXT, Style
+from freightfeed.extract.hints import at_paths
 from freightfeed.extract.slots import ASK, UNWALKED, Wanted
 from freightfeed.extract.sources import SourceWriter, new_code
 from freightfeed.mapping.model import GroupSource, Owner, field_sources, group_sources, map_sources
@@ -39,6 +40,8 @@ class MemberReader:
         self.if_absent: dict[str, Flagged | None] = {}
         """Each mapped field, with its flag unless it is optional."""
         self.groups: dict[str, list[MemberSource]] = {}
+        self.read_ahead: dict[str, Callable[[Node], Any]] = {}
+        """For each field that has been read already, the function that gives its value."""
         self._group, self._writer, self._style, self._optional = group, writer, style, optional
         self._blank: Values = blank(group) | {RANGES: {}}
         self._fields: list[tuple[str, Source, Field]] = []
@@ -60,8 +63,7 @@ class MemberReader:
 
     def add(self, name: str, source: Source, field: Field) -> None:
         self._fields.append((name, source, field))
-        where = source.path if isinstance(source.path, str) else "any of its sources"
-        missing = Flagged(FlagCode.MISSING, None, f"no value at {where}")
+        missing = Flagged(FlagCode.MISSING, None, f"no value {at_paths(source.path)}")
         self.if_absent[name] = None if source.optional or self._optional else missing
         if source.min is not None or source.max is not None:
             self._blank[RANGES][name] = _range_check(source, field)
@@ -83,7 +85,10 @@ class MemberReader:
     def _write_field(self, code: Code, name: str, source: Source, field: Field) -> None:
         key, add_doubt = code.constant(name), code.constant(doubt)
         with code.block("try:"):
-            self._writer.source(code, "value", source, self._style.of(field))
+            if name in self.read_ahead:
+                code.add(f"value = {code.call(self.read_ahead[name], 'node')}")
+            else:
+                self._writer.source(code, "value", source, self._style.of(field))
             with code.block("if value is not None:"):
                 code.add(f"values[{key}] = value")
                 if field.kind in MONEY:
@@ -188,8 +193,8 @@ def _write_group(code: Code, group: Group, sources: list[MemberSource], with_nod
             code.add(code.call(doubt, "values", name, "flag.without_text()"))
     code.add(f"if members: values[{name}] = members")
     if is_expected:
-        where = " or ".join(s.source.each or s.source.starts_at or "its source" for s in sources)
-        missing = code.constant(Flagged(FlagCode.MISSING, None, f"no element at {where}"))
+        where = at_paths(*(each.source.each or each.source.starts_at for each in sources))
+        missing = code.constant(Flagged(FlagCode.MISSING, None, f"no charge {where}"))
         code.add(f"elif values[{doubts}] is {before}: {code.call(doubt, 'values', name, missing)}")
 
 
