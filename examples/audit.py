@@ -25,6 +25,8 @@ def rated_quantities(invoice, charge):
 
 
 def findings(invoice):
+    if any(flag["field"] == "purpose" for flag in invoice["flags"]):
+        yield "its purpose is unknown, so ask a person before paying it"
     if any(flag["code"] == "not_payable" for flag in invoice["flags"]):
         yield f"not payable: {invoice['purpose']}"
     if any(flag["code"] == "unbalanced" for flag in invoice["flags"]):

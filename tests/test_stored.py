@@ -94,6 +94,8 @@ def assert_state_opens_whole(key, stored, ledger):
     else:
         models = {entries.RESULT: Result, entries.WAITING: Waiting}
         opened = ledger.get(key, models.get(key.partition("/")[0] + "/", Entry))
+        if isinstance(opened, Baseline) and "outdated" in stored:
+            assert opened.learned_by == ("0.1.0" if stored.pop("outdated") else "0.2.0")
         assert_keeps(stored, json.loads(opened.model_dump_json()))
 
 

@@ -12,7 +12,7 @@ CASES = Path(__file__).parents[1] / "cases"
 EXPECTED = json.loads((CASES / "expected.json").read_text())
 STRICT = {
     f"{folder}/{name}": case
-    for folder in ("records", "containers")
+    for folder in ("records", "containers", "standards")
     for name, case in json.loads((CASES / folder / "expected.json").read_text()).items()
 }
 
@@ -37,7 +37,7 @@ def test_each_case_gives_its_expected_result(name):
 
 
 @pytest.mark.parametrize("name", STRICT)
-def test_each_case_of_the_audit_record_or_a_container_gives_its_expected_result(name):
+def test_each_case_of_the_audit_record_a_container_or_a_standard_gives_its_expected_result(name):
     case = STRICT[name]
     result = parse(name, mapping=case["mapping"], folder=".")
     assert result.status == ("refused" in case), result.err

@@ -56,6 +56,17 @@ def test_cancellations_hold_no_file(carrier, is_learned, xml):
     assert carrier.send(INVOICE * 100).action != "hold"
 
 
+def test_cancellations_may_stop_giving_their_amounts(carrier):
+    carrier.learn((INVOICE + WHOLE) * 100)
+    assert carrier.send((INVOICE + BARE) * 100).action == "unchanged"
+
+
+def test_a_batch_of_cancellations_may_have_an_envelope_of_its_own(carrier):
+    carrier.learn()
+    for _ in range(8):
+        assert carrier.send(f"<Batches><Voided>{BARE * 100}</Voided></Batches>").action != "hold"
+
+
 def test_cancellations_do_not_hide_bills_that_lose_their_total(carrier):
     carrier.learn((INVOICE + BARE) * 100)
     broken = invoice('<Total currency="USD">120.00</Total>', "")

@@ -2,6 +2,7 @@ import errno
 import os
 import shutil
 import tempfile
+from types import SimpleNamespace
 
 import pytest
 
@@ -41,6 +42,8 @@ def spool_file(tmp_path, monkeypatch):
                 spool.add(Block(bytes(MIB // 8), b""))
 
     monkeypatch.setattr(tempfile.SpooledTemporaryFile, "write", limited)
+    on_that_disk = SimpleNamespace(TemporaryFile=tempfile.SpooledTemporaryFile)
+    monkeypatch.setattr("freightfeed.extract.spool.tempfile", on_that_disk)
     monkeypatch.setattr(shutil, "disk_usage", lambda folder: (DISK, DISK - free, free))
     return spool_file
 

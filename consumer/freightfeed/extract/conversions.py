@@ -150,7 +150,8 @@ def _looked_up(name: str, entries: dict[str, str], then: Convert, unknown: FlagC
     def convert(text: str) -> Any:
         value = table.get(code_key(text), otherwise)
         if value is None:
-            raise Flagged(unknown, text, f"not in `lookups.{name}`")
+            hint = f"the mapping does not know this code; it belongs under `lookups.{name}`"
+            raise Flagged(unknown, text, hint)
         return then(value) if value else None
 
     return convert

@@ -40,8 +40,6 @@ class MemberReader:
         self.if_absent: dict[str, Flagged | None] = {}
         """Each mapped field, with its flag unless it is optional."""
         self.groups: dict[str, list[MemberSource]] = {}
-        self.read_ahead: dict[str, Callable[[Node], Any]] = {}
-        """For each field that has been read already, the function that gives its value."""
         self._group, self._writer, self._style, self._optional = group, writer, style, optional
         self._blank: Values = blank(group) | {RANGES: {}}
         self._fields: list[tuple[str, Source, Field]] = []
@@ -85,10 +83,7 @@ class MemberReader:
     def _write_field(self, code: Code, name: str, source: Source, field: Field) -> None:
         key, add_doubt = code.constant(name), code.constant(doubt)
         with code.block("try:"):
-            if name in self.read_ahead:
-                code.add(f"value = {code.call(self.read_ahead[name], 'node')}")
-            else:
-                self._writer.source(code, "value", source, self._style.of(field))
+            self._writer.source(code, "value", source, self._style.of(field))
             with code.block("if value is not None:"):
                 code.add(f"values[{key}] = value")
                 if field.kind in MONEY:

@@ -9,7 +9,6 @@ from freightfeed.extract.currency_marks import CurrencyMarks
 from freightfeed.extract.finishing import MappedGroup
 from freightfeed.extract.groups import MemberReader
 from freightfeed.extract.notes import Notes
-from freightfeed.extract.purpose import PurposeReader
 from freightfeed.extract.shipments import ShipmentsReader
 from freightfeed.extract.slots import UNWALKED, Found, Read, Wanted
 from freightfeed.extract.sources import SourceWriter, new_code
@@ -73,9 +72,6 @@ class InvoiceReader:
         self.skips_by_header = end_depth(language.parse(definition.skip_when or "."), 0) < 0
         self.is_unreadable = compiled(definition.unreadable_when, BOOLEAN)
         self.record_type = compiled(definition.shape.record_type, TEXT)
-        if source := definition.fields.get("purpose"):
-            purpose = PurposeReader(source, writer, style, self.record_type)
-            self.record_type, whole.read_ahead["purpose"] = purpose.record_type, purpose.value
 
         self._read: Read
         if sources := group_sources(definition, SHIPMENTS):

@@ -20,6 +20,7 @@ from freightfeed.extract.walk import Walker
 from freightfeed.inputs.x12 import MISCOUNTED
 from freightfeed.limits import MIB, Limits
 from freightfeed.mapping.resolved import Mapping
+from freightfeed.record import cancellations
 from freightfeed.record.flags import FlagCode, Flagged
 from freightfeed.record.values import Values
 from freightfeed.xpath.nodes import Node
@@ -65,6 +66,8 @@ class Records:
         self._namespaces = definition.namespaces
         self._profile = Profile()
         self._roots: dict[tuple[str, PathNode], PathNode] = {}
+        self._cancelled: dict[tuple[str, PathNode], PathNode] = {}
+        """For each of `_roots`, the same counts for only its cancellations."""
         self._paths: dict[PathNode, str] = {}
         self._namespace_flags: dict[str, Flagged | None] = {}
         self._built = 0
@@ -125,6 +128,12 @@ class Records:
             flags.append(flag)
         if flags:
             invoice["flags"][:0] = [flag.on("record") for flag in reversed(flags)]
+        if invoice["purpose"] == cancellations.CANCELLATION:
+            # The walk counted its paths with the bills'. Count them apart, to take them off later.
+            if (kind, place) not in self._cancelled:
+                self._cancelled[kind, place] = self._trie.record_root(place, reader.wanted)
+            self._walker.walk(record, self._cancelled[kind, place])
+            kind = cancellations.RECORD_TYPE
         self._uncounted.setdefault(kind, []).append(invoice)
         return invoice
 
@@ -158,11 +167,22 @@ class Records:
 
     def finish(self) -> Profile:
         """Call it after the batch's last flush."""
-        for (kind, _), root in self._roots.items():
-            profile = self._profile.types[kind]
+        types = self._profile.types
+        for key, root in self._roots.items():
+            cancelled = self._cancelled.get(key)
+            taken_off = {node.path: node for node in cancelled.group} if cancelled else {}
             for node in filter(_MET, root.group):
-                profile.paths[node.path] = _path_count(node.count, node.records)
-                if node.codes:
-                    profile.codes[node.path] = node.codes
+                count, records = node.count, node.records
+                if off := taken_off.get(node.path):
+                    count, records = count - off.count, records - off.records
+                if records:
+                    types[key[0]].paths[node.path] = _path_count(count, records)
+                    if node.codes:
+                        types[key[0]].codes[node.path] = node.codes
+        for root in self._cancelled.values():
+            # Only the element of a cancellation is profiled, since it may lack all that is inside.
+            paths = types[cancellations.RECORD_TYPE].paths
+            records = root.records + paths.get(root.path, PathCount()).records
+            paths[root.path] = _path_count(records, records)
         self.envelope.add_to(self._profile)
         return self._profile

@@ -1,11 +1,11 @@
 """A file's encoded records, set aside until the whole file is known to be good."""
 
 import marshal
+import tempfile
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from tempfile import SpooledTemporaryFile
 from typing import IO, NamedTuple
 
 from freightfeed.errors import PlacedRefusal
@@ -69,23 +69,29 @@ def unpack_labels(packed: bytes) -> list[Label]:
 
 
 class Pieces:
-    """A list of byte strings. It moves from memory to a file without a name when it grows."""
+    """A list of byte strings. The first MiB is in memory, and the rest in a file without a name."""
 
     def __init__(self, spool: "Spool") -> None:
         self._spool = spool
+        self._first: list[bytes] = []
+        self._size = 0
         self._file: IO[bytes] | None = None
 
     def append(self, piece: bytes) -> None:
         spool = self._spool
         spool.size += len(piece)
-        if self._file is None:
-            self._file = SpooledTemporaryFile(MIB, dir=spool.folder and str(spool.folder))  # noqa: SIM115
+        self._size += len(piece)
+        if self._size <= MIB:
+            self._first.append(piece)
+            return
         with spool_disk(spool.folder, lambda: spool.stored_size + spool.size):
+            self._file = self._file or tempfile.TemporaryFile(dir=spool.folder)  # noqa: SIM115
             self._file.write(len(piece).to_bytes(8) + piece)
             self._file.flush()
 
     def __iter__(self) -> Iterator[bytes]:
         """Only one iteration may be under way at a time."""
+        yield from self._first
         if self._file:
             with spool_disk(self._spool.folder, lambda: 0):
                 self._file.seek(0)
@@ -93,8 +99,8 @@ class Pieces:
                     yield self._file.read(int.from_bytes(length))
 
     def close(self) -> None:
-        with suppress(OSError):  # On a full disk, closing tries the failed write again.
-            if self._file:
+        if self._file:
+            with suppress(OSError):  # On a full disk, closing tries the failed write again.
                 self._file.close()
 
 

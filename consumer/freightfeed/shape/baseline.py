@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from freightfeed.shape.migration import from_first_release
+from freightfeed.shape.migration import migrated
 from freightfeed.shape.rates import Rate
 from freightfeed.shape.sizes import Size
 
@@ -76,8 +76,8 @@ class Baseline(BaseModel):
     counts: dict[str, dict[str, Counts]] = {}
     waived: frozenset[str] = frozenset()
     """Marks of what an operator has allowed: a missing field, say, or a layout left unread."""
-    outdated: bool = False
-    """0.1.0 learned it, and its built-in formats read some fields otherwise."""
+    learned_by: str | None = None
+    """An earlier release, whose built-in formats read some fields otherwise than today's."""
     evidence: Evidence = Field(default=Evidence(), exclude=True)
     """Stored apart, so that the much larger rest is written only while it is learned."""
 
@@ -95,7 +95,7 @@ class Baseline(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _migrated(cls, stored: Any) -> Any:
-        return from_first_release(stored, mark) if "types" in stored else stored
+        return migrated(stored, mark)
 
 
 def topic(name: str, record_type: str | None = None) -> str:

@@ -11,7 +11,7 @@ from freightfeed.shape.builder import BaselineBuilder
 from freightfeed.shape.changes import WRONG_VALUES, Change, Kind
 from freightfeed.shape.comparison import Comparison, FileToJudge
 from freightfeed.shape.detectors import DETECTORS, members, required, unread
-from freightfeed.shape.migration import READ_DIFFERENTLY
+from freightfeed.shape.migration import read_differently
 from freightfeed.shape.wrappers import without_wrappers
 
 MAX_CHANGES = 300
@@ -106,10 +106,12 @@ def _up_to_date(baseline: Baseline, mapping: Mapping) -> Baseline:
     """Without what sound files now fill otherwise, which is then learned again."""
     if mapping.unprofiled:
         baseline = without_wrappers(baseline, mapping.unprofiled)
-    if not baseline.outdated:
+    if not baseline.learned_by:
         return baseline
-    stale = READ_DIFFERENTLY & {p.field for p in mapping.paths if p.file.startswith("formats/")}
-    builder = BaselineBuilder(baseline, outdated=False)
+    built_in = [path for path in mapping.paths if path.file.startswith("formats/")]
+    stale = read_differently(baseline.learned_by, {path.file for path in built_in})
+    stale &= {path.field for path in built_in}
+    builder = BaselineBuilder(baseline, learned_by=None)
     for table in ("rates", "sizes", "counts"):
         for topic, tallies in getattr(baseline, table).items():
             builder.forget(table, topic, (n for n in tallies if n.partition("|")[0] in stale))

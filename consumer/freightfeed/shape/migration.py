@@ -1,16 +1,47 @@
-"""A baseline as 0.1.0 stored it, in today's form."""
+"""A baseline as an earlier release stored it, in today's form."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from pathlib import PurePath
 from typing import Any
 
-READ_DIFFERENTLY = {
-    *("weight_lbs", "freight_class", "line_items.category"),
-    *("origin_zip", "origin_country", "dest_zip", "dest_country"),
+# The fields that the built-in formats now read otherwise, such as a billed weight as no weight.
+_SINCE_0_1_0 = {
+    *("weight_lbs", "freight_class", "origin_zip", "origin_country", "dest_zip", "dest_country")
 }
-"""What the built-in formats read otherwise than in 0.1.0, such as a billed weight as no weight."""
+_SINCE_0_2_0 = {
+    "purpose",
+    "amount_due",
+    "pro_number",
+    "line_items.category",
+    "line_items.accessorial",
+}
+_SINCE_0_2_0_IN = {
+    "ubl": {"withheld_amount", "tax_amount"},
+    "cii": {"withheld_amount"},
+    "fatturapa": {"withheld_amount"},
+    "cte": {"weight_lbs", "billed_weight_lbs", "freight_terms"},
+    "x12": {
+        *("document_type", "mode", "weight_lbs", "billed_weight_lbs", "pieces"),
+        *("account_number", "freight_terms", "shipments"),
+    },
+}
 
 
-def from_first_release(old: dict[str, Any], mark: Callable[..., str]) -> dict[str, Any]:
+def read_differently(learned_by: str, format_files: Iterable[str]) -> set[str]:
+    """The fields that a baseline of that release must learn again, on these built-in formats."""
+    fields = _SINCE_0_2_0 | (_SINCE_0_1_0 if learned_by == "0.1.0" else set())
+    return fields.union(*(_SINCE_0_2_0_IN.get(PurePath(file).stem, ()) for file in format_files))
+
+
+def migrated(stored: dict[str, Any], mark: Callable[..., str]) -> dict[str, Any]:
+    if "types" in stored:
+        return _from_first_release(stored, mark)
+    if "outdated" in stored:  # Only 0.2.0 wrote this. It was true of what it had from 0.1.0.
+        return stored | {"learned_by": "0.1.0" if stored["outdated"] else "0.2.0"}
+    return stored
+
+
+def _from_first_release(old: dict[str, Any], mark: Callable[..., str]) -> dict[str, Any]:
     files = old.get("files", 0)
     rates = {"envelope|": old.get("envelope", {}), "record|": old.get("record_paths", {})}
     sizes = {}
@@ -42,6 +73,6 @@ def from_first_release(old: dict[str, Any], mark: Callable[..., str]) -> dict[st
         "rates": rates,
         "sizes": sizes,
         "counts": {"codes|": lists, "namespace|": namespaces},
-        "outdated": True,
+        "learned_by": "0.1.0",
         "evidence": {"runs": runs, "held": held, "warned": old.get("warned", ())},
     }

@@ -5,6 +5,7 @@ A path is judged only among the records that have its parent, so a subtree goes 
 
 from freightfeed.mapping.path_readers import readers
 from freightfeed.mapping.shape_rules import Action
+from freightfeed.record import cancellations
 from freightfeed.shape.baseline import Run, mark
 from freightfeed.shape.builder import BaselineBuilder
 from freightfeed.shape.changes import Change, Kind, percent
@@ -18,7 +19,9 @@ _RARE, _RARE_FILES = 0.05, 4
 
 
 def check(comparison: Comparison) -> None:
-    for scope in comparison.scopes if comparison.baseline.files else ():
+    # Cancellations may come in an envelope of their own, so alone they show nothing to be gone.
+    has_bills = comparison.profile.types.keys() != {cancellations.RECORD_TYPE}
+    for scope in comparison.scopes if comparison.baseline.files and has_bills else ():
         for path, rate in scope.rates.items():
             k = scope.counts.get(path, 0)
             if k and comparison.runs and not comparison.file.seen_before:
