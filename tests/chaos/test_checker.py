@@ -56,8 +56,8 @@ def test_of_an_invoice_that_was_sent_again_only_the_first_record_is_payable(
 ):
     sent = {name: Sent({"a-0": FIRST.amounts}) for name in "ab"}
     records = [Invoice("a", *FIRST[1:3], "1", *first), Invoice("b", *FIRST[1:3], "2", *second)]
-    outcomes = [Outcome(name, name, "published", records=1) for name in "ab"]
-    found = check_end(sent, {"a": "a", "b": "b"}, records, outcomes)
+    outcomes = [Outcome(name, f"t:{name}", "published", records=1) for name in "ab"]
+    found = check_end(sent, {"t:a": "a", "t:b": "b"}, records, outcomes)
     assert {violation.kind for violation in found} == expected
 
 

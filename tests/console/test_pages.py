@@ -3,7 +3,7 @@
 import re
 import shlex
 from types import SimpleNamespace
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 import pytest
 
@@ -129,7 +129,7 @@ def test_markup_stays_text_and_its_commands_are_quoted(site):
     page = page_of(site, f"{MARKUP}.xml")
     assert page.texts("//h1/bdi") == [f"{MARKUP}.xml"]
     assert page.texts("//dt[.='Trace id']/following-sibling::dd[1]") == [f"{MARKUP}.xml"]
-    assert f"--trace-id={MARKUP}.xml" in shlex.split(page.commands[0])
+    assert unquote(shlex.split(page.commands[0])[-1]).endswith(f"/{MARKUP}.xml")
     assert site.get(f"/search?q={quote(MARKUP)}").find("//input/@value") == [MARKUP]
 
 

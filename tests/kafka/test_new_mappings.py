@@ -35,6 +35,6 @@ def test_a_command_waits_for_a_look_at_the_registry(bench):
     bench.deliver("A1")
     bench.finish(1)
     bench.registry.catch_up = lambda: bench.deploy("A", DEMO + "skip_when: InvoiceID")
-    bench.command("replay", "A1", republish=True)
+    bench.command("replay", "A1", republish=True, withdraw_all=True)
     bench.finish(2)
     assert bench.deliveries()[1]["flags"] == {"withdrawn": 1}

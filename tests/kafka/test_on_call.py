@@ -72,7 +72,7 @@ def standing_total(service, carrier):
 
 def test_find_gives_each_file_of_an_invoice_and_decodes_no_other_record(service, monkeypatch):
     first = deliver(service, "TWICE", "a", batch("a", 30))
-    second = deliver(service, "TWICE", "b", batch("a", 2))
+    second = deliver(service, "TWICE", "b", batch("a", 2).replace(b"/2026", b"/2025"))
     decoded, decode = [], TopicDecoder.decode
     monkeypatch.setattr(TopicDecoder, "decode", lambda *given: decoded.append(1) or decode(*given))
 
@@ -102,7 +102,7 @@ def test_find_follows_a_record_that_is_corrected_or_withdrawn(service):
     assert "was corrected, and is now the invoice X." in text
 
     service.add_carrier("FIXED", "extends: DEMO\nrecord: Batch\nallow_empty: true\nskip_when: '1'")
-    assert service.cli("replay", "--carrier", "FIXED", "--republish").status == 0
+    assert service.cli("replay", "--carrier", "FIXED", "--republish", "--withdraw-all").status == 0
     assert find(service, "a-2", "FIXED")[1:] == [("withdrawn", "a-2"), ("withdrawal", None)]
 
 

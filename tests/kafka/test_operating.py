@@ -71,7 +71,7 @@ def test_hold_fix_accept_publishes_each_held_file_exactly_once(deployment, tmp_p
     assert (overview["held"], overview["carriers"][0]["baseline"]["version"]) == ([], 2)
 
 
-def test_a_whole_file_under_the_same_trace_id_closes_the_quarantine(deployment):
+def test_the_advised_command_publishes_the_whole_file_and_closes_the_quarantine(deployment):
     restart(deployment)
     whole = batch("a", 5)
     cut = deployment.deliver("a.xml", whole[:900])
@@ -81,7 +81,7 @@ def test_a_whole_file_under_the_same_trace_id_closes_the_quarantine(deployment):
     (deployment.inbox / "a.xml").write_bytes(whole)
     advised = status(deployment, cut["delivery_id"])["next"][0]["command"]
     assert deployment.cli(*shlex.split(advised)[1:]).status == 0
-    assert deployment.outcome("a.xml", 1)["closes"] == [cut["delivery_id"]]
+    assert deployment.outcome(cut["delivery_id"])["closes"] == [cut["delivery_id"]]
     assert status(deployment)["quarantined"] == []
     assert len(deployment.invoice_ids()) == 5
 

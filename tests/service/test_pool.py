@@ -127,9 +127,9 @@ def test_small_files_pass_any_number_of_files_that_only_look_small(start, conten
     wait_for(lambda: bench.metric("busy"))
     content = content()
     others = [bench.begin(content, mapping) for _ in range(3)]
-    assert bench.read(batch("small")).spool.records == 1
+    assert bench.read(batch("small")).profiles.records == 1
     wait_for(lambda: bench.metric("waiting") == 3 and bench.pool._is_reserve_free)
-    assert bench.read(batch("small")).spool.records == 1
+    assert bench.read(batch("small")).profiles.records == 1
     assert not any(reading.done() for reading in (first, *others))
 
 
@@ -141,7 +141,7 @@ def test_a_small_file_does_not_wait_until_every_slow_one_has_been_tried(start, i
     for _ in range(12):
         bench.begin(slow_file(), SLOW_MAPPING)
     wait_for(lambda: any(not claim.may_be_quick for claim in bench.pool._queue))
-    assert bench.read(batch("small", invoices), carrier=carrier).spool.records == invoices
+    assert bench.read(batch("small", invoices), carrier=carrier).profiles.records == invoices
     assert sum(claim.may_be_quick for claim in bench.pool._queue) > 4
 
 
@@ -157,7 +157,7 @@ def test_a_free_child_goes_to_the_carrier_that_has_none(start):
     other = bench.begin(large, carrier="B")
     wait_for(lambda: bench.metric("waiting") == 2)
     unwanted.set()
-    assert other.result().spool.records == 2000
+    assert other.result().profiles.records == 2000
 
 
 @pytest.mark.parametrize(
@@ -169,7 +169,7 @@ def test_a_file_past_its_cpu_budget_is_refused_and_the_next_is_read(start, conte
     bench = start(max_cpu_seconds_per_mib=0.5)
     with pytest.raises(Refusal, match=r"limit_exceeded.*MAX_CPU_SECONDS_PER_MIB"):
         bench.read(content, mapping)
-    assert (bench.read(batch("b")).spool.records, bench.metric("deaths_total")) == (1, 0)
+    assert (bench.read(batch("b")).profiles.records, bench.metric("deaths_total")) == (1, 0)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="others do not keep the limit")
@@ -177,7 +177,7 @@ def test_a_file_past_a_childs_memory_is_refused_and_the_next_is_read(start):
     bench = start(memory=128 * MIB)
     with pytest.raises(Refusal, match=r"limit_exceeded.*POOL_MEMORY_BYTES"):
         bench.read(batch("a", extra="<N/>x" * 1_500_000))
-    assert bench.read(batch("b")).spool.records == 1
+    assert bench.read(batch("b")).profiles.records == 1
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
@@ -195,7 +195,7 @@ def test_a_child_that_dies_or_hangs_is_reported_and_replaced(start, fault, fate)
     bench = start(silence=5)
     with pytest.raises(ReaderDied, match=fate):
         bench.read(batch("a") + fault)
-    assert (bench.read(batch("b")).spool.records, bench.metric("deaths_total")) == (1, 1)
+    assert (bench.read(batch("b")).profiles.records, bench.metric("deaths_total")) == (1, 1)
 
 
 @pytest.mark.parametrize(
@@ -223,7 +223,7 @@ def test_tiny_files_that_go_together_each_get_their_own_result(
         wait_for(lambda count=count: bench.metric("waiting") == count)
     (tmp_path / "go").touch()
     assert isinstance(readings.pop(4).exception(), error)
-    assert [reading.result().spool.records for reading in readings] == list(range(1, 9))
+    assert [reading.result().profiles.records for reading in readings] == list(range(1, 9))
 
 
 def test_a_child_that_dies_between_files_is_no_files_fault(start):
@@ -232,7 +232,7 @@ def test_a_child_that_dies_between_files_is_no_files_fault(start):
     for child in bench.children():
         child.kill()
         wait_for(lambda child=child: has_ended(child))
-    assert (bench.read(batch("b")).spool.records, bench.metric("deaths_total")) == (1, 0)
+    assert (bench.read(batch("b")).profiles.records, bench.metric("deaths_total")) == (1, 0)
 
 
 def test_children_that_cannot_start_are_an_outage(start, monkeypatch):
@@ -255,7 +255,7 @@ def test_a_file_that_is_no_longer_wanted_frees_its_child(start, tmp_path):
     with pytest.raises(Interrupted):
         spinning.result()
     bench.unwanted.clear()
-    assert bench.read(batch("b", 2000)).spool.records == 2000
+    assert bench.read(batch("b", 2000)).profiles.records == 2000
 
 
 def test_threads_that_read_at_once_each_get_their_own_file(start):
@@ -266,4 +266,4 @@ def test_threads_that_read_at_once_each_get_their_own_file(start):
 
     bench, counts = start(clock=YieldingClock()), list(range(1, 33))
     readings = [bench.begin(batch("a", count)) for count in counts]
-    assert [reading.result(60).spool.records for reading in readings] == counts
+    assert [reading.result(60).profiles.records for reading in readings] == counts
