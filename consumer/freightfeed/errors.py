@@ -6,7 +6,7 @@ No message may hold a secret or quote a file's text: messages reach logs and top
 from enum import StrEnum
 from pathlib import Path
 from traceback import extract_tb
-from typing import Literal
+from typing import Any, Literal
 
 Dependency = Literal["storage", "broker", "schema_registry", "spool", "pool"]
 
@@ -33,19 +33,19 @@ class Reason(StrEnum):
 class Refusal(Exception):
     """The file or its event is at fault: quarantine it."""
 
-    def __init__(self, reason: Reason, detail: str, fingerprints: tuple[bytes, ...] = ()) -> None:
+    def __init__(self, reason: Reason, detail: str, invoices_read: tuple[Any, ...] = ()) -> None:
         super().__init__(f"{reason}: {detail}")
         self.reason = reason
         self.detail = detail
-        self.fingerprints = fingerprints
-        """Those of the invoices that were read before the fault."""
+        self.invoices_read = invoices_read
+        """A `Recognisable` for each invoice before the fault. Never log these values."""
 
     def without_traceback(self) -> "Refusal":
         """A copy without the traceback, whose frames would keep the file's data in memory."""
-        return Refusal(self.reason, self.detail, self.fingerprints)
+        return Refusal(self.reason, self.detail, self.invoices_read)
 
-    def __reduce__(self) -> tuple[type["Refusal"], tuple[Reason, str, tuple[bytes, ...]]]:
-        return Refusal, (self.reason, self.detail, self.fingerprints)
+    def __reduce__(self) -> tuple[type["Refusal"], tuple[Reason, str, tuple[Any, ...]]]:
+        return Refusal, (self.reason, self.detail, self.invoices_read)
 
 
 class PlacedRefusal(Refusal):

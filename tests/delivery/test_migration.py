@@ -87,10 +87,59 @@ def test_ids_stay_with_their_invoices_although_their_places_were_not_stored(desk
     assert republished(desk, delivery) == {0: "a", 1: "b", 3: None}
 
 
+def test_as_many_elements_of_another_kind_do_not_take_the_ids(desk):
+    delivery = desk.deliver("a", with_debits(invoices(*"axby"), "x", "y"))
+    desk.command("release", delivery)
+    upgrade(desk)
+    desk.deploy("record: Debit")
+    assert republished(desk, delivery, withdraw_all=True) == {0: None, 1: None, 2: "x", 3: "y"}
+
+
+def test_ids_that_differ_from_their_records_positions_survive_a_rebuild(desk):
+    delivery = desk.deliver("a", with_debits(invoices(*"xab"), "x"))
+    desk.command("release", delivery)
+    desk.deploy("record: [Invoice, Debit]")
+    before = republished(desk, delivery)
+    upgrade(desk)
+    assert republished(desk, delivery) == before == {0: "a", 1: "b", 3: "x"}
+
+
+def test_two_sellers_invoices_that_differ_in_nothing_else_each_get_a_receipt(desk):
+    desk.deploy("parties: {role: {value: seller}, tax_id: ../Header/Account}")
+    files = [invoices("a").replace(b"0042", seller) for seller in (b"DE1", b"DE2")]
+    assert [desk.deliver(str(n), file).repeats for n, file in enumerate(files)] == [0, 0]
+    upgrade(desk)
+    assert [desk.deliver("again", file + b"\n").repeats for file in files] == [1, 1]
+
+
+def test_outdated_receipts_of_a_backup_give_way_to_the_topic(desk):
+    first = desk.deliver("1", invoices(*"xa"))
+    backup = [page.dump() for page in desk.ledger.receipts.pages_of(first.delivery_id)]
+    second = desk.deliver("2", invoices(*"xb"))
+    del desk.topic[:2]
+    desk.deploy("skip_when: InvoiceID = 'x'")
+    republished(desk, first)
+    desk.deploy("{}")
+    republished(desk, second)
+    desk.forget_receipts()
+    desk.ledger.receipts.replace(first.delivery_id, backup)
+    desk.migrate(map(decoded, desk.topic))
+    assert desk.deliver("3", invoices(*"xab")).repeats == 3
+
+
+def test_old_invoices_of_0_1_0_at_the_start_of_a_cut_file_prove_nothing(desk):
+    desk.deliver("a", invoices(*"ab"))
+    upgrade(desk, document_key=None, purpose=None)
+    cut = desk.deliver("a", invoices(*"abc")[:-100])
+    desk.deliver("a", invoices(*"abd"))
+    assert desk.open_ids() == {cut.delivery_id}
+
+
 def test_a_corrected_number_keeps_its_id_after_an_upgrade_too(desk):
     delivery = desk.deliver("a", invoices(*"ab"))
     upgrade(desk)
     fields = "invoice_id: \"concat('N', InvoiceID)\", bill_date: BillDate, total_amount: Total"
+    fields += ", currency: Total/@currency"
     desk.deploy(f"fields: {{{fields}}}")
     assert republished(desk, delivery) == {0: "Na", 1: "Nb"}
 

@@ -139,15 +139,32 @@ def test_a_republished_repeat_stays_one_for_as_long_as_its_first_record_stands(d
     assert desk.payable() == list("abc")
 
 
-def test_invoices_that_only_a_wrong_mapping_made_alike_are_paid_once_it_is_fixed(desk):
-    desk.deploy(WITHOUT_PRO.replace("InvoiceID", "../Header/Account"))
-    files = (invoices("a").replace(b">a<", b">%s<" % number) for number in (b"a", b"b"))
-    deliveries = [desk.deliver(str(name), content) for name, content in enumerate(files)]
-    assert desk.payable() == ["0042"]
+@pytest.mark.parametrize(
+    ("mapping", "old", "new"),
+    [
+        (WITHOUT_PRO.replace("InvoiceID", "../Header/Account"), b">a<", b">b<"),
+        (WITHOUT_PRO, b"<ProNumber>", b"<ProNumber>1"),
+    ],
+)
+def test_invoices_that_only_a_wrong_mapping_made_alike_are_paid_once_it_is_fixed(
+    desk, mapping, old, new
+):
+    desk.deploy(mapping)
+    deliveries = (
+        desk.deliver("1", invoices("a")),
+        desk.deliver("2", invoices("a").replace(old, new)),
+    )
+    assert len(desk.payable()) == 1
     desk.deploy("{}")
     for delivery in deliveries:
         republish(desk, delivery)
-    assert desk.payable() == ["a", "b"]
+    assert len(desk.payable()) == 2
+
+
+def test_a_republished_repeat_stays_one_when_the_first_records_receipt_has_expired(desk):
+    first, second = desk.deliver("1", invoices("a")), desk.deliver("2", invoices(*"ab"))
+    desk.ledger.receipts.replace(first.delivery_id, [])
+    assert republish(desk, second) == [f"{first.delivery_id}-0", None]
 
 
 def test_a_large_file_has_several_pages_and_the_same_results(desk, monkeypatch):

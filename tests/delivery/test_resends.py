@@ -77,6 +77,16 @@ def test_old_invoices_at_the_start_of_a_file_prove_nothing(desk):
     assert desk.open_ids() == {cut.delivery_id}
 
 
+def test_an_older_file_that_is_published_later_is_no_resend(desk):
+    desk.deliver("first", batch("first", 100))
+    monday = batch("a", 100).replace(b"Class>", b"Other>")
+    held, cut = desk.deliver("a", monday), desk.deliver("a", batch("a", 150)[:30_000])
+    (desk.inbox / "a").write_bytes(monday)
+    assert desk.command("release", held).outcome == "published"
+    assert desk.deliver("a").outcome == "duplicate"
+    assert desk.open_ids() == {cut.delivery_id}
+
+
 def test_one_new_invoice_among_them_does(desk):
     desk.deliver("a", invoices(*"ab"))
     cut = desk.deliver("a", cut_in_last_invoice(*"abcd"))

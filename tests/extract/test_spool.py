@@ -2,7 +2,6 @@ import errno
 import os
 import shutil
 import tempfile
-from types import SimpleNamespace
 
 import pytest
 
@@ -27,6 +26,10 @@ def spool_file(tmp_path, monkeypatch):
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         return write(self, data)
 
+    def on_that_disk(real=tempfile.TemporaryFile, **options):
+        """A spooled file makes a real one in turn, and gives it a mode."""
+        return real(**options) if "mode" in options else tempfile.SpooledTemporaryFile()
+
     def spool_file(stored, records, taken):
         nonlocal free
         free -= int(taken * MIB)
@@ -42,8 +45,7 @@ def spool_file(tmp_path, monkeypatch):
                 spool.add(Block(bytes(MIB // 8), b""))
 
     monkeypatch.setattr(tempfile.SpooledTemporaryFile, "write", limited)
-    on_that_disk = SimpleNamespace(TemporaryFile=tempfile.SpooledTemporaryFile)
-    monkeypatch.setattr("freightfeed.extract.spool.tempfile", on_that_disk)
+    monkeypatch.setattr(tempfile, "TemporaryFile", on_that_disk)
     monkeypatch.setattr(shutil, "disk_usage", lambda folder: (DISK, DISK - free, free))
     return spool_file
 

@@ -103,7 +103,7 @@ def test_find_follows_a_record_that_is_corrected_or_withdrawn(service):
 
     service.add_carrier("FIXED", "extends: DEMO\nrecord: Batch\nallow_empty: true\nskip_when: '1'")
     assert service.cli("replay", "--carrier", "FIXED", "--republish", "--withdraw-all").status == 0
-    assert find(service, "a-2", "FIXED")[1:] == [("withdrawn", "a-2"), ("withdrawal", None)]
+    assert find(service, "a-2", "FIXED")[1:] == [("withdrawn", "a-2"), ("withdrawal", "a-2")]
 
 
 def test_an_invoice_that_is_not_found_may_be_expired_or_in_an_open_file(service):

@@ -12,7 +12,7 @@ from freightfeed.errors import PlacedRefusal
 from freightfeed.extract.batch import NUMBER, PLACE, Sink
 from freightfeed.limits import MIB, Limits
 from freightfeed.record.encoding import Cuts, InvoiceEncoder, Message
-from freightfeed.record.fingerprint import PlainValues, fingerprint, plain_values
+from freightfeed.record.fingerprint import PlainValues, Recognisable, fingerprint, plain_values
 from freightfeed.record.values import Values
 from freightfeed.spool_disk import spool_disk
 
@@ -132,10 +132,11 @@ class Spool:
         """One list for each of the `blocks`."""
         return map(unpack_labels, self._labels)
 
-    def last_fingerprints(self) -> tuple[bytes, ...]:
-        """For a file that was refused: those of the invoices that were read before its fault."""
-        found = (label.fingerprint for labels in self.labels() for label in labels)
-        return tuple(deque(filter(None, found), _MOST_FINGERPRINTS_OF_A_BROKEN_FILE))
+    def last_invoices(self) -> tuple[Recognisable, ...]:
+        """For a file that was refused: the invoices that were read before its fault."""
+        labels = (label for block in self.labels() for label in block)
+        found = ((each.fingerprint, each.plain_values) for each in labels if each.fingerprint)
+        return tuple(deque(found, _MOST_FINGERPRINTS_OF_A_BROKEN_FILE))
 
     def close(self) -> None:
         while self._all:

@@ -15,6 +15,8 @@ from freightfeed.record.values import Values
 FINGERPRINT_BYTES: Final = 16
 PlainValues = tuple[str, int | None, str | None, int]
 """An invoice's number, date, currency and total."""
+Recognisable = tuple[bytes, PlainValues | None]
+"""All that an invoice can be recognised by: its fingerprint and its plain values."""
 
 
 def fingerprint(carrier: str, invoice: Values) -> bytes | None:

@@ -77,7 +77,7 @@ class Pool:
                 return Extracted(job.provenance, job.mapping, claim.result, claim.spool)
             with closing(claim.spool):
                 if isinstance(claim.result, Refusal):
-                    claim.result.fingerprints = claim.spool.last_fingerprints()
+                    claim.result.invoices_read = claim.spool.last_invoices()
             if isinstance(claim.result, ReaderDied):
                 self._note_death(job, claim.result)
             if claim.result:

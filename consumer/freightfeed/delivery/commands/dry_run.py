@@ -37,7 +37,7 @@ def read_job(job: Job, limits: Limits, folder: Path | None) -> Extracted:
     except BaseException as error:
         with closing(spool):
             if isinstance(error, Refusal):
-                error.fingerprints = spool.last_fingerprints()
+                error.invoices_read = spool.last_invoices()
         raise
     return Extracted(job.provenance, job.mapping, profiles, spool)
 

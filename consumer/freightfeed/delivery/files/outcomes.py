@@ -50,7 +50,7 @@ def quarantine(delivery: Delivery, refusal: Refusal, event: bytes, state: State)
     cause = {"reason": refusal.reason, "detail": refusal.detail}
     delivery = decided(delivery, Outcome.QUARANTINED, state.now, **cause)
     effect = Effect(delivery=delivery, event=event)
-    awaited = resends.invoices_to_await(refusal, state.ledger)
+    awaited = resends.invoices_to_await(delivery.carrier or "", refusal, state.ledger)
     entry = Entry(delivery=delivery, since=state.now, event=event, awaited_invoices=awaited)
     effect.remember(entry, state.ledger)
     return effect

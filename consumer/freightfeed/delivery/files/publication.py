@@ -14,13 +14,12 @@ from itertools import chain, groupby
 from operator import attrgetter
 from pathlib import Path
 
-from freightfeed.delivery.files.record_ids import EarlierIds, FirstRecords
+from freightfeed.delivery.files.record_ids import EarlierIds
 from freightfeed.delivery.state.receipt_index import ReceiptIndex
 from freightfeed.delivery.state.receipts import PageWriter
 from freightfeed.delivery.state.scratch_table import LargeDict
 from freightfeed.extract.spool import Label, Spool
 from freightfeed.record.encoding import Cuts, InvoiceEncoder, Message, Provenance, amended
-from freightfeed.record.fingerprint import plain_fingerprint
 from freightfeed.record.flags import FlagCode
 
 Amendment = tuple[Cuts, str, str | None, bool]
@@ -63,7 +62,6 @@ class Publication:
                 EarlierIds(provenance.delivery_id, elements, receipts, spool.folder)
             ) as self._earlier,
         ):
-            self._firsts = FirstRecords(receipts, provenance.mapping_version)
             for labels in spool.labels():
                 self._changes.append(marshal.dumps(self._take(labels)))
             self._withdraw_the_rest()
@@ -93,7 +91,10 @@ class Publication:
     def _take(self, labels: list[Label]) -> Changes:
         changes: Changes = {}
         id_start, has_earlier = f"{self.provenance.delivery_id}-", bool(self._earlier)
-        published = self._published_before(labels)
+        invoices = [(each.fingerprint, each.plain_values) for each in labels if each.fingerprint]
+        published = self._receipts.first_records_of(
+            self.provenance.carrier, invoices, apart_from=self.provenance.delivery_id
+        )
         for position, label in enumerate(labels):
             index, _, place, invoice_id, fingerprint, _, codes, cuts = label
             if self._repeated and self._is_left_out(label):
@@ -119,21 +120,6 @@ class Publication:
             self.records += 1
         return changes
 
-    def _published_before(self, labels: list[Label]) -> dict[bytes, str]:
-        """By fingerprint, the first record of each invoice that another delivery has published."""
-        own, carrier = self.provenance.delivery_id, self.provenance.carrier
-        fingerprints = [label.fingerprint for label in labels if label.fingerprint]
-        found = self._receipts.first_records(fingerprints, apart_from=own)
-        if carrier in self._receipts.carriers_with_plain:
-            pairs = [
-                (label.fingerprint, plain_fingerprint(carrier, label.plain_values))
-                for label in labels
-                if label.fingerprint and label.plain_values
-            ]
-            plain = self._receipts.first_records([each for _, each in pairs], apart_from=own)
-            found = {full: plain[each] for full, each in pairs if each in plain} | found
-        return found
-
     def _is_left_out(self, label: Label) -> bool:
         if label.record_index in self._repeated:
             self._left_out_until = self._repeated[label.record_index]
@@ -146,11 +132,8 @@ class Publication:
         if before is None or not before.stands:
             return number, None
         self.kept_ids += 1
-        first = before.repeat_of
-        # A first record in this very file is read anew too, so the fingerprints decide again.
-        if first and not first.startswith(self.provenance.delivery_id):
-            return number, first if self._firsts.is_still_repeated(first, label) else None
-        return number, None
+        first, version = before.repeat_of, self.provenance.mapping_version
+        return number, first if first and self._earlier.stays_repeat_of(first, version) else None
 
     def _withdraw_the_rest(self) -> None:
         for number, place, invoice_id, _, stands in self._earlier.left_over():

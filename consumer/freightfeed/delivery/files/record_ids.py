@@ -2,14 +2,17 @@
 
 An id belongs to its element's place in the file. So a record keeps its id whatever a new mapping
 changes about it or around it, and an id never passes to another invoice.
+
+Pages that were rebuilt from the invoices topic have no places. There, a record takes the id at its
+position if nothing suggests that elements have moved, and otherwise the id of the record that had
+its number, date, currency and total.
 """
 
 from collections.abc import Iterator
-from functools import lru_cache
 from pathlib import Path
 
 from freightfeed.delivery.state.receipt_index import ReceiptIndex
-from freightfeed.delivery.state.receipts import Issued, Page, split_id, stand_in_place
+from freightfeed.delivery.state.receipts import Issued, Page, split_id, values_mark
 from freightfeed.delivery.state.scratch_table import LargeDict
 from freightfeed.extract.spool import Label
 
@@ -23,18 +26,18 @@ class EarlierIds:
         self, delivery_id: str, elements: int, receipts: ReceiptIndex, folder: Path | None
     ) -> None:
         """`elements` is how many record elements the file has now, skipped ones included."""
-        self._delivery_id, self._receipts = delivery_id, receipts
-        self._by_place = LargeDict(folder)
+        self._delivery_id, self._elements, self._receipts = delivery_id, elements, receipts
+        self._by_place, self._firsts = LargeDict(folder), LargeDict(folder)
         self._uses = bytearray()
         """For each number, whether it was ever used, and whether this reading has taken it."""
         self._page: Page | None = None
-        self._elements = elements
-        for self._page in receipts.pages_of(delivery_id):
-            for issued in self._page.issued():
+        for page in receipts.pages_of(delivery_id):
+            self._page = page
+            for issued in page.issued():
                 self._uses.extend(bytes(max(issued.number + 1 - len(self._uses), 0)))
                 self._uses[issued.number] = _FREE
-                place = str(issued.number) if self._has_same_elements() else issued.place
-                self._by_place.put(place, tuple(issued))
+                for key in filter(None, issued.place.split("/")):  # Only a rebuilt one has two.
+                    self._by_place.put(key, tuple(issued))
         self._next_new = max(len(self._uses), elements)
 
     def __bool__(self) -> bool:
@@ -42,14 +45,13 @@ class EarlierIds:
 
     def close(self) -> None:
         self._by_place.close()
+        self._firsts.close()
 
     def take(self, label: Label) -> tuple[int, Issued | None]:
         """The record's number, and what was published under it before."""
-        place = self._place_of(label)
-        found = self._by_place.get(place) if place else None
-        if found and self._uses[found[0]] == _FREE:
-            self._uses[found[0]] = _TAKEN
-            return found[0], Issued(*found)
+        if before := self._earlier_self(label):
+            self._uses[before.number] = _TAKEN
+            return before.number, before
         index = label.record_index
         if index >= len(self._uses) or self._uses[index] == _UNUSED:
             return index, None
@@ -61,40 +63,38 @@ class EarlierIds:
         for page in self._receipts.pages_of(self._delivery_id) if self else ():
             yield from (each for each in page.issued() if self._uses[each.number] == _FREE)
 
-    def _has_same_elements(self) -> bool:
-        """Where places were not stored, an unchanged count of elements shows that none moved."""
-        return self._page is not None and self._page.unplaced_among == self._elements
+    def stays_repeat_of(self, first_id: str, mapping_version: str) -> bool:
+        """Whether a republished repeat must stay one, whatever its fingerprint is now.
 
-    def _place_of(self, label: Label) -> str:
-        if self._page is None or self._page.unplaced_among is None:
-            return label.place
-        if self._has_same_elements():
-            return str(label.record_index)
-        return stand_in_place(self._page.carrier, label.plain_values)
-
-
-class FirstRecords:
-    """Looks up the records that a republished file's repeats point to."""
-
-    def __init__(self, receipts: ReceiptIndex, mapping_version: str) -> None:
-        self._receipts, self._mapping_version = receipts, mapping_version
-        self._of_delivery = lru_cache(maxsize=32)(self._read)
-
-    def is_still_repeated(self, first_id: str, label: Label) -> bool:
-        """A repeat stays one while its first record stands, even if a new mapping reads it anew.
-
-        But if this very mapping gives the two different numbers, they never were one invoice.
+        A new mapping may change its fingerprint, while the first record's receipt still has the old
+        one. The fingerprints count again once the same mapping has read both records.
         """
-        delivery_id, number = split_id(first_id)
-        standing, mapping_version = self._of_delivery(delivery_id)
-        if number not in standing:
+        delivery_id, _ = split_id(first_id)
+        if delivery_id == self._delivery_id:
             return False
-        return mapping_version != self._mapping_version or standing[number] == label.invoice_id
+        if self._firsts.get(delivery_id) is None:
+            self._firsts.put(delivery_id, "")
+            for page in self._receipts.pages_of(delivery_id):
+                self._firsts.put(delivery_id, page.mapping_version or "")
+                for withdrawn in (each for each in page.issued() if not each.stands):
+                    self._firsts.put(f"{delivery_id}-{withdrawn.number}", True)
+        is_withdrawn = self._firsts.get(first_id)
+        return not is_withdrawn and self._firsts.get(delivery_id) != mapping_version
 
-    def _read(self, delivery_id: str) -> tuple[dict[int, str | None], str | None]:
-        standing: dict[int, str | None] = {}
-        mapping_version = None
-        for page in self._receipts.pages_of(delivery_id):
-            standing |= {each.number: each.invoice_id for each in page.issued() if each.stands}
-            mapping_version = page.mapping_version
-        return standing, mapping_version
+    def _free_at(self, key: str) -> Issued | None:
+        found = self._by_place.get(key)
+        return Issued(*found) if found and self._uses[found[0]] == _FREE else None
+
+    def _earlier_self(self, label: Label) -> Issued | None:
+        page, values = self._page, label.plain_values
+        if page is None or page.unplaced_among is None:
+            return self._free_at(label.place)
+        there = self._free_at(str(label.record_index))
+        if there and page.unplaced_among == self._elements:
+            number = there.invoice_id
+            if number is None or number == label.invoice_id:
+                return there
+            # Only its number may have been corrected.
+            if values and there.place.endswith(values_mark(page.carrier, (number, *values[1:]))):
+                return there
+        return self._free_at(values_mark(page.carrier, values)) if values else None

@@ -5,8 +5,8 @@ Closing the wrong one would hide a lost file from everyone, while leaving one op
 resend of a broken one if any of these holds:
 
 - It has the hash that was announced for the broken file.
-- It has the same name, and all the invoices that were read before the fault. At least one of those
-  must have had no receipt, since every month-to-date file begins with the same old invoices.
+- It came later under the same name, with all the invoices that were read before the fault. At least
+  one of those must have had no receipt, since month-to-date files begin with the same old invoices.
 - An operator says so, by submitting it with the broken file's delivery id as its trace id.
 """
 
@@ -22,11 +22,11 @@ from freightfeed.record.fingerprint import unpacked_fingerprints
 _DAMAGED = (Reason.TRUNCATED, Reason.MALFORMED_XML, Reason.SCHEMA_INVALID)
 
 
-def invoices_to_await(refusal: Refusal, ledger: Ledger) -> bytes | None:
+def invoices_to_await(carrier: str, refusal: Refusal, ledger: Ledger) -> bytes | None:
     """The fingerprints that a resend of the refused file must have, if they can prove one."""
-    read = list(dict.fromkeys(refusal.fingerprints)) if refusal.reason in _DAMAGED else []
-    has_new_invoice = len(ledger.receipts.first_records(read)) < len(read)
-    return b"".join(read) if has_new_invoice else None
+    read = dict(refusal.invoices_read) if refusal.reason in _DAMAGED else {}
+    published = ledger.receipts.first_records_of(carrier, list(read.items()))
+    return b"".join(read) if len(published) < len(read) else None
 
 
 def quarantines_closed_by(whole: Delivery, spool: Spool | None, ledger: Ledger) -> list[Entry]:
@@ -48,6 +48,8 @@ def quarantines_closed_by(whole: Delivery, spool: Spool | None, ledger: Ledger) 
 def _has_awaited_invoices(
     whole: Delivery, broken: Entry, spool: Spool | None, ledger: Ledger
 ) -> bool:
+    if _is_older(whole, broken, ledger):
+        return False
     awaited = set(unpacked_fingerprints(broken.awaited_invoices or b""))
     if spool is None:
         return bool(awaited) and _original_has_all(whole.duplicate_of or "", awaited, ledger)
@@ -77,7 +79,11 @@ def _vouched_for(whole: Delivery, ledger: Ledger) -> Entry | None:
     entry = ledger.entry(whole.arrival.audit_trace_id or "") if whole.arrival else None
     if not (entry and entry.is_open and entry.delivery.outcome == Outcome.QUARANTINED):
         return None
-    # `submit` takes whatever has the name, and that may still be the previous day's file.
+    is_fitting = entry.delivery.carrier == whole.carrier and not _is_older(whole, entry, ledger)
+    return entry if is_fitting else None
+
+
+def _is_older(whole: Delivery, broken: Entry, ledger: Ledger) -> bool:
+    """Bytes that first came before the broken file are no resend of it, even if published later."""
     original = ledger.entry(whole.duplicate_of or "")
-    is_older = original and original.delivery.arrived_at < entry.delivery.arrived_at
-    return entry if entry.delivery.carrier == whole.carrier and not is_older else None
+    return (original.delivery if original else whole).arrived_at < broken.delivery.arrived_at

@@ -22,7 +22,7 @@ from freightfeed.delivery.state.receipts import (
     RECORDS_PER_PAGE,
     PageWriter,
     split_id,
-    stand_in_place,
+    values_mark,
 )
 from freightfeed.delivery.state.scratch_table import Scratch
 from freightfeed.extract.dates import EPOCH
@@ -45,7 +45,7 @@ class _Found(NamedTuple):
     """What matters of one record."""
 
     number: int
-    place: str = ""
+    place: str
     invoice_id: str | None = None
     repeat_of: str | None = None
     stands: bool = False
@@ -70,6 +70,10 @@ def migrate(
     _move_baselines(ledger)
     for serial, record in enumerate(on_topic):
         _note(record, serial, scratch)
+    for key, _ in scratch.items(_READINGS):  # Outdated receipts must not displace the new ones.
+        if lacks_receipts(ledger, delivery_id := key.rpartition("/")[2]):
+            ledger.receipts.replace(delivery_id, [])
+        progress()
     # The earliest first, so that an invoice which was published twice gets its first record's id.
     for key, carrier in scratch.items(_READINGS):
         _, read_at, delivery_id = key.split("/")
@@ -112,14 +116,15 @@ def _note(record: Decoded, serial: int, scratch: Scratch) -> None:
     delivery_id, number = split_id(record["record_id"])
     carrier, invoice = record["carrier"], _stored_form(record, INVOICE) | {"flags": record["flags"]}
     is_plain = record["document_key"] is None and record["purpose"] is None
+    plain = plain_values(invoice)
     found = _Found(
         number=number,
-        place=stand_in_place(carrier, plain_values(invoice)),
+        place=f"{record['source']['record_index']}/{values_mark(carrier, plain) if plain else ''}",
         invoice_id=record["invoice_id"],
         repeat_of=record["repeat_of"],
         stands=all(flag["code"] != FlagCode.WITHDRAWN for flag in record["flags"]),
         fingerprints=() if record["repeat_of"] else _fingerprints(carrier, invoice, is_plain),
-        is_plain=is_plain and plain_values(invoice) is not None,
+        is_plain=is_plain and plain is not None,
         replay_id=record["source"]["replay_id"],
     )
     read_at = record["ingested_at"].isoformat(timespec="microseconds")
@@ -174,7 +179,7 @@ def _rebuild(
         wanted = [each for found in some for each in found.fingerprints]
         taken = receipts.first_records(wanted, apart_from=delivery_id)
         for found in some:
-            for each in found.fingerprints if taken.keys().isdisjoint(found.fingerprints) else ():
+            for each in (each for each in found.fingerprints if each not in taken):
                 writer.add_receipt(each, found.number)
             writer.add(found.number, found.place, found.invoice_id, found.repeat_of, found.stands)
     writer.flush()
@@ -203,4 +208,4 @@ def _all_records(delivery_id: str, entry: Entry | None, scratch: Scratch) -> Ite
         bits = b"\xff" * count if entry.standing is None else zlib.decompress(entry.standing)
         for number in (number for number in range(count) if is_missing[number]):
             stands = number // 8 < len(bits) and bits[number // 8] >> number % 8 & 1
-            yield _Found(number, stands=bool(stands))
+            yield _Found(number, f"{number}/", stands=bool(stands))

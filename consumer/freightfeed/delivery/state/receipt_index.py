@@ -6,7 +6,7 @@ It keeps each changed page's earlier value in the table `undo` instead.
 """
 
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,7 @@ from freightfeed.delivery.state.receipts import (
     Page,
 )
 from freightfeed.delivery.state.scratch_table import LedgerLost, unnamed_database
-from freightfeed.record.fingerprint import FINGERPRINT_BYTES
+from freightfeed.record.fingerprint import FINGERPRINT_BYTES, Recognisable, plain_fingerprint
 
 _TABLES = f"""
 PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA locking_mode = EXCLUSIVE;
@@ -54,12 +54,22 @@ class ReceiptIndex:
 
     def __init__(self, folder: Path | None) -> None:
         self.has_staged = False
-        self.carriers_with_plain: set[str] = set()
-        """The carriers that may have receipts under plain fingerprints."""
+        self._carriers_with_plain: set[str] = set()
         self._database = unnamed_database(folder, _TABLES)
 
     def close(self) -> None:
         self._database.close()
+
+    def first_records_of(
+        self, carrier: str, invoices: Sequence[Recognisable], apart_from: str = ""
+    ) -> dict[bytes, str]:
+        """Like `first_records`, but it also finds the records of 0.1.0, by their plain values."""
+        found = self.first_records([fingerprint for fingerprint, _ in invoices], apart_from)
+        if carrier not in self._carriers_with_plain:
+            return found
+        plain = {full: plain_fingerprint(carrier, values) for full, values in invoices if values}
+        old = self.first_records(list(plain.values()), apart_from)
+        return {full: old[each] for full, each in plain.items() if each in old} | found
 
     def first_records(self, fingerprints: list[bytes], apart_from: str = "") -> dict[bytes, str]:
         """The record id for each fingerprint that has a receipt, apart from one delivery's own."""
@@ -87,7 +97,7 @@ class ReceiptIndex:
             [(page_id,)] = self._run("INSERT INTO pages VALUES (NULL, ?, ?, ?) RETURNING id", row)
             self._run(_ADD, {"page": page_id, "packed": page.receipts})
             if page.is_plain:
-                self.carriers_with_plain.add(page.carrier)
+                self._carriers_with_plain.add(page.carrier)
 
     def replace(self, delivery_id: str, pages: Iterable[bytes]) -> None:
         """Stage these pages in place of those that the delivery has."""

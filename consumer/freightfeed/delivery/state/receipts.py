@@ -88,9 +88,9 @@ class PageWriter:
             self._records, self._receipts = [], []
 
 
-def stand_in_place(carrier: str, values: PlainValues | None) -> str:
-    """What a record has in place of a place, if its page was rebuilt from the invoices topic."""
-    return plain_fingerprint(carrier, values).hex() if values else ""
+def values_mark(carrier: str, values: PlainValues) -> str:
+    """What a rebuilt page has in a record's place, after the record's index and a slash."""
+    return plain_fingerprint(carrier, values).hex()
 
 
 def split_id(record_id: str) -> tuple[str, int]:
