@@ -122,7 +122,7 @@ def test_outdated_receipts_of_a_backup_give_way_to_the_topic(desk):
     desk.deploy("{}")
     republished(desk, second)
     desk.forget_receipts()
-    desk.ledger.receipts.replace(first.delivery_id, backup)
+    desk.ledger.receipts.add(first.delivery_id, backup)
     desk.migrate(map(decoded, desk.topic))
     assert desk.deliver("3", invoices(*"xab")).repeats == 3
 

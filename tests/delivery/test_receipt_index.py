@@ -29,10 +29,11 @@ def index():
 
 
 def test_a_roll_back_undoes_all_that_was_staged(index):
-    index.replace("old", pages(A, B))
+    index.add("old", pages(A, B))
     index.commit()
-    index.replace("old", pages(B))
-    index.replace("new", pages(C, A))
+    index.remove("old")
+    index.add("old", pages(B))
+    index.add("new", pages(C, A))
     assert index.first_records([A, B, C]) == {A: "new-1", B: "old-0", C: "new-0"}
     index.roll_back()
     assert index.first_records([A, B, C]) == {A: "old-0", B: "old-1"}
@@ -43,7 +44,8 @@ def test_the_staged_messages_restore_the_same_receipts_and_delete_pages_that_are
     many = [number.to_bytes(16) for number in range(10, 10 + 2 * RECORDS_PER_PAGE)]
     with closing(ReceiptIndex(None)) as restored:
         for fingerprints in (many, [many[-1], B]):
-            index.replace("a", pages(*fingerprints))
+            index.remove("a")
+            index.add("a", pages(*fingerprints))
             for key, value in index.staged():
                 restored.restore(key, value)
             index.commit()
@@ -52,8 +54,8 @@ def test_the_staged_messages_restore_the_same_receipts_and_delete_pages_that_are
 
 
 def test_receipts_expire(index):
-    index.replace("old", pages(A, at=NOW - timedelta(days=1)))
-    index.replace("new", pages(B))
+    index.add("old", pages(A, at=NOW - timedelta(days=1)))
+    index.add("new", pages(B))
     index.commit()
     index.expire(NOW, 10)
     assert list(index.staged()) == [("receipts/old/0", None)]

@@ -163,7 +163,7 @@ def test_invoices_that_only_a_wrong_mapping_made_alike_are_paid_once_it_is_fixed
 
 def test_a_republished_repeat_stays_one_when_the_first_records_receipt_has_expired(desk):
     first, second = desk.deliver("1", invoices("a")), desk.deliver("2", invoices(*"ab"))
-    desk.ledger.receipts.replace(first.delivery_id, [])
+    desk.ledger.receipts.remove(first.delivery_id)
     assert republish(desk, second) == [f"{first.delivery_id}-0", None]
 
 

@@ -54,7 +54,7 @@ class Run:
                 elif messages := changed(marshal.loads(stored.block.packed_messages), changes):
                     yield self._form.piece([value for _, value, _ in messages])
             if self._files > 1:
-                self._receipts.replace(provenance.delivery_id, publication.pages)
+                publication.stage_receipts()
                 self._receipts.commit()
         part.file.unlink()
         self._count(part, publication)

@@ -27,8 +27,8 @@ class Effect:
     def stage_in(self, ledger: Ledger) -> None:
         """Let later decisions see this one's changes to the state."""
         ledger.stage(self.writes)
-        if publication := self.publication:
-            ledger.receipts.replace(publication.provenance.delivery_id, publication.pages)
+        if self.publication:
+            self.publication.stage_receipts()
 
     def remember(self, entry: Entry, ledger: Ledger) -> None:
         """Store an entry. One that stays open keeps the time when it was opened."""

@@ -1,8 +1,8 @@
 """What publishing a file sends: its records with their repeats marked, and its withdrawals.
 
 The pass that read the file knew no state. Here its records are compared with the receipts, and with
-the ids that the file has used before. Nothing is changed yet: the caller sends `blocks` and stores
-`pages` in one transaction.
+the ids that the file has used before. Nothing is changed yet: the caller calls `stage_receipts`,
+and sends the staged state and `blocks` in one transaction.
 """
 
 import marshal
@@ -45,11 +45,11 @@ class Publication:
         """How many records of an earlier publication are replaced, and not withdrawn."""
         self.repeated_members: list[str] = []
         self.spool, self.provenance = spool, provenance
-        self.pages = spool.new_pieces()
+        self._pages = spool.new_pieces()
         self._changes, self._withdrawals = spool.new_pieces(), spool.new_pieces()
         self._receipts = receipts
         self._writer = PageWriter(
-            self.pages.append,
+            self._pages.append,
             now,
             carrier=provenance.carrier,
             mapping_version=provenance.mapping_version,
@@ -74,6 +74,12 @@ class Publication:
     @property
     def withdraws_all(self) -> bool:
         return self.flags[FlagCode.WITHDRAWN] > 0 and not self.kept_ids
+
+    def stage_receipts(self) -> None:
+        """They replace any that an earlier publication of this file has left."""
+        if self._earlier:
+            self._receipts.remove(self.provenance.delivery_id)
+        self._receipts.add(self.provenance.delivery_id, self._pages)
 
     def changes(self) -> Iterator[Changes]:
         """One for each of the spool's blocks."""

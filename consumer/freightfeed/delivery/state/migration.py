@@ -72,7 +72,7 @@ def migrate(
         _note(record, serial, scratch)
     for key, _ in scratch.items(_READINGS):  # Outdated receipts must not displace the new ones.
         if lacks_receipts(ledger, delivery_id := key.rpartition("/")[2]):
-            ledger.receipts.replace(delivery_id, [])
+            ledger.receipts.remove(delivery_id)
         progress()
     # The earliest first, so that an invoice which was published twice gets its first record's id.
     for key, carrier in scratch.items(_READINGS):
@@ -183,7 +183,7 @@ def _rebuild(
                 writer.add_receipt(each, found.number)
             writer.add(found.number, found.place, found.invoice_id, found.repeat_of, found.stands)
     writer.flush()
-    receipts.replace(delivery_id, pages)
+    receipts.add(delivery_id, pages)
 
 
 def _on_topic(delivery_id: str, scratch: Scratch) -> Iterator[_Found]:

@@ -3,6 +3,9 @@
 Like the ledger that owns it, it stages changes until Kafka has committed them. It does not use
 SQLite's transactions for that, because their journal would hold much of the index in memory.
 It keeps each changed page's earlier value in the table `undo` instead.
+
+Each call to SQLite lets the service's other threads take over, which costs more than the call. So
+triggers do most of the work, and a new file of one invoice needs only three statements.
 """
 
 import sqlite3
@@ -21,30 +24,53 @@ from freightfeed.delivery.state.receipts import (
 from freightfeed.delivery.state.scratch_table import LedgerLost, unnamed_database
 from freightfeed.record.fingerprint import FINGERPRINT_BYTES, Recognisable, plain_fingerprint
 
+_NEW, _OLD = (
+    f"substr({row}.receipts, n * {RECEIPT_BYTES} + 1, {FINGERPRINT_BYTES})"
+    for row in ("new", "old")
+)
+_NEW_NUMBER = f"substr(new.receipts, n * {RECEIPT_BYTES} + {FINGERPRINT_BYTES} + 1, {NUMBER_BYTES})"
 _TABLES = f"""
 PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA locking_mode = EXCLUSIVE;
 PRAGMA cache_size = -4096;
-CREATE TABLE pages (id INTEGER PRIMARY KEY, key TEXT UNIQUE, published_at REAL, value BLOB);
+CREATE TABLE pages (id INTEGER PRIMARY KEY, key TEXT UNIQUE, published_at, receipts, value);
 CREATE INDEX by_age ON pages (published_at);
 CREATE TABLE receipts (fingerprint, page, number, PRIMARY KEY (fingerprint, page)) WITHOUT ROWID;
-CREATE TABLE undo (key TEXT PRIMARY KEY, value BLOB);
 
 -- With these numbers, SQLite cuts a packed list into its items, which is far quicker than Python.
 CREATE TABLE items (n INTEGER PRIMARY KEY);
 WITH RECURSIVE up (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM up LIMIT {2 * RECORDS_PER_PAGE})
 INSERT INTO items SELECT n FROM up;
-"""
-_OF_PACKED = f"FROM items WHERE n < length(:packed) / {RECEIPT_BYTES}"
-_FINGERPRINT = f"substr(:packed, n * {RECEIPT_BYTES} + 1, {FINGERPRINT_BYTES})"
-_NUMBER = f"substr(:packed, n * {RECEIPT_BYTES} + {FINGERPRINT_BYTES} + 1, {NUMBER_BYTES})"
-_ADD = f"INSERT OR IGNORE INTO receipts SELECT {_FINGERPRINT}, :page, {_NUMBER} {_OF_PACKED}"
-_REMOVE = f"""
-DELETE FROM receipts WHERE page = :page AND fingerprint IN (SELECT {_FINGERPRINT} {_OF_PACKED})
+
+CREATE TRIGGER indexing AFTER INSERT ON pages BEGIN
+    INSERT OR IGNORE INTO receipts SELECT {_NEW}, new.id, {_NEW_NUMBER}
+    FROM items WHERE n < length(new.receipts) / {RECEIPT_BYTES};
+END;
+CREATE TRIGGER unindexing AFTER DELETE ON pages BEGIN
+    DELETE FROM receipts WHERE page = old.id AND fingerprint IN (
+        SELECT {_OLD} FROM items WHERE n < length(old.receipts) / {RECEIPT_BYTES}
+    );
+END;
+
+-- A row that is inserted into this view replaces a page, or deletes it if its value is null.
+CREATE VIEW restoring AS SELECT key, published_at, receipts, value FROM pages;
+CREATE TRIGGER restore INSTEAD OF INSERT ON restoring BEGIN
+    DELETE FROM pages WHERE key = new.key;
+    INSERT INTO pages SELECT NULL, new.key, new.published_at, new.receipts, new.value
+    WHERE new.value IS NOT NULL;
+END;
+
+-- This one does the same, and first notes how to undo it.
+CREATE TABLE undo (key TEXT PRIMARY KEY, value);
+CREATE VIEW staging AS SELECT * FROM restoring;
+CREATE TRIGGER stage INSTEAD OF INSERT ON staging BEGIN
+    INSERT OR IGNORE INTO undo VALUES (new.key, (SELECT value FROM pages WHERE key = new.key));
+    INSERT INTO restoring VALUES (new.key, new.published_at, new.receipts, new.value);
+END;
 """
 _FIND = f"""
 SELECT fingerprint, key, number FROM items CROSS JOIN receipts CROSS JOIN pages
-WHERE n < length(:packed) / {FINGERPRINT_BYTES} AND pages.id = page
-  AND fingerprint = substr(:packed, n * {FINGERPRINT_BYTES} + 1, {FINGERPRINT_BYTES})
+WHERE n < length(?1) / {FINGERPRINT_BYTES} AND pages.id = page
+  AND fingerprint = substr(?1, n * {FINGERPRINT_BYTES} + 1, {FINGERPRINT_BYTES})
 """
 _OF_DELIVERY = f"key > '{RECEIPTS}' || ?1 || '/' AND key < '{RECEIPTS}' || ?1 || '0'"
 
@@ -76,7 +102,7 @@ class ReceiptIndex:
         found = {}
         for start in range(0, len(fingerprints), RECORDS_PER_PAGE):
             packed = b"".join(fingerprints[start : start + RECORDS_PER_PAGE])
-            for fingerprint, key, number in self._run(_FIND, {"packed": packed}):
+            for fingerprint, key, number in self._run(_FIND, (packed,)):
                 if (delivery_id := key.split("/")[1]) != apart_from:
                     found[fingerprint] = f"{delivery_id}-{int.from_bytes(number)}"
         return found
@@ -88,25 +114,16 @@ class ReceiptIndex:
 
     def restore(self, key: str, value: bytes | None) -> None:
         """Take in a message of the state topic."""
-        for page_id, old in self._run("SELECT id, value FROM pages WHERE key = ?", (key,)):
-            self._run(_REMOVE, {"page": page_id, "packed": Page.model_validate_json(old).receipts})
-            self._run("DELETE FROM pages WHERE id = ?", (page_id,))
-        if value:
-            page = Page.model_validate_json(value)
-            row = (key, page.published_at.timestamp(), value)
-            [(page_id,)] = self._run("INSERT INTO pages VALUES (NULL, ?, ?, ?) RETURNING id", row)
-            self._run(_ADD, {"page": page_id, "packed": page.receipts})
-            if page.is_plain:
-                self._carriers_with_plain.add(page.carrier)
+        self._put("restoring", key, value)
 
-    def replace(self, delivery_id: str, pages: Iterable[bytes]) -> None:
-        """Stage these pages in place of those that the delivery has."""
-        left_over = set(self._keys_of(delivery_id))
+    def add(self, delivery_id: str, pages: Iterable[bytes]) -> None:
+        """Stage the pages of a delivery that has none."""
         for number, value in enumerate(pages):
-            key = f"{RECEIPTS}{delivery_id}/{number}"
-            self._stage(key, value)
-            left_over.discard(key)
-        for key in left_over:
+            self._stage(f"{RECEIPTS}{delivery_id}/{number}", value)
+
+    def remove(self, delivery_id: str) -> None:
+        """Stage the deletion of a delivery's pages."""
+        for key in self._keys_of(delivery_id):
             self._stage(key, None)
 
     def expire(self, before: datetime, most: int) -> None:
@@ -135,10 +152,17 @@ class ReceiptIndex:
         return [key for (key,) in rows]
 
     def _stage(self, key: str, value: bytes | None) -> None:
-        earlier = "(SELECT value FROM pages WHERE key = ?1)"
-        self._run(f"INSERT OR IGNORE INTO undo VALUES (?1, {earlier})", (key,))
         self.has_staged = True
-        self.restore(key, value)
+        self._put("staging", key, value)
+
+    def _put(self, view: str, key: str, value: bytes | None) -> None:
+        row: tuple[Any, ...] = (key, None, None, None)
+        if value:
+            page = Page.model_validate_json(value)
+            row = (key, page.published_at.timestamp(), page.receipts, value)
+            if page.is_plain:
+                self._carriers_with_plain.add(page.carrier)
+        self._run(f"INSERT INTO {view} VALUES (?, ?, ?, ?)", row)
 
     def _run(self, statement: str, parameters: Any = ()) -> list[Any]:
         try:
