@@ -53,6 +53,36 @@ def test_the_staged_messages_restore_the_same_receipts_and_delete_pages_that_are
             assert restored.first_records([*many, B]) == expected
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_any_series_of_changes_leaves_what_a_dictionary_would_have(index, seed):
+    """The messages of the commits are restored too, as by the partition's next owner."""
+    random, committed, now, topic = Random(seed), {}, {}, []
+    for step in range(3000):
+        delivery, choice = f"d{random.randrange(400)}", random.random()
+        if choice < 0.9:
+            if now.pop(delivery, None):
+                index.remove(delivery)
+            if choice < 0.7:
+                now[delivery] = step.to_bytes(16)
+                index.add(delivery, pages(now[delivery]))
+        elif choice < 0.93:
+            topic += index.staged()
+            index.commit()
+            committed = dict(now)
+        elif choice < 0.95:
+            index.roll_back()
+            now = dict(committed)
+        elif delivery in now:
+            assert index.first_records([now[delivery]]) == {now[delivery]: f"{delivery}-0"}
+    index.roll_back()
+    with closing(ReceiptIndex(None)) as restored:
+        for key, value in topic:
+            restored.restore(key, value)
+        for each in (index, restored):
+            found = each.first_records([step.to_bytes(16) for step in range(3000)])
+            assert found == {own: f"{delivery}-0" for delivery, own in committed.items()}
+
+
 def test_receipts_expire(index):
     index.add("old", pages(A, at=NOW - timedelta(days=1)))
     index.add("new", pages(B))

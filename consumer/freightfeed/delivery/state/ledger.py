@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 
 from freightfeed.delivery.state import entries
+from freightfeed.delivery.state.bloom_filter import BloomFilter
 from freightfeed.delivery.state.entries import (
     Attempts,
     Delivery,
@@ -79,21 +80,6 @@ FROM counts t WHERE count
 Model = TypeVar("Model", bound=BaseModel)
 
 
-class _BloomFilter:
-    """Knows for sure what was never added, in a fixed space. The fuller, the less it rules out."""
-
-    def __init__(self) -> None:
-        self._bits = bytearray(_FILTER_BYTES)
-
-    def add(self, *item: str | None) -> None:
-        byte, bit = divmod(hash(item) % (8 * len(self._bits)), 8)
-        self._bits[byte] |= 1 << bit
-
-    def may_have(self, *item: str) -> bool:
-        byte, bit = divmod(hash(item) % (8 * len(self._bits)), 8)
-        return bool(self._bits[byte] & 1 << bit)
-
-
 class Ledger:
     """Writes are staged: later reads see them, and `roll_back` forgets them.
 
@@ -108,8 +94,7 @@ class Ledger:
         self._dumped: dict[str, bytes | None] = {}
         """The JSON of the staged values that are on disk."""
         self._lock = threading.Lock()
-        self._ever_stored = _BloomFilter()
-        """Nearly every look-up for a new file finds nothing, and this spares it the query."""
+        self._ever_stored = BloomFilter(_FILTER_BYTES)
 
     def close(self) -> None:
         with self._lock:
@@ -159,7 +144,7 @@ class Ledger:
         if not key.startswith(_ON_DISK_KEYS):
             value: Model | None = self._staged.get(key) or self._values.get(key)  # type: ignore[assignment]
             return value
-        if not self._ever_stored.may_have("key", key):
+        if not self._ever_stored.may_have(("key", key)):
             return None
         rows = self._run("SELECT value FROM state WHERE key = ?", key)
         return model.model_validate_json(rows[0][0]) if rows else None
@@ -207,7 +192,7 @@ class Ledger:
 
     def whole_with(self, carrier: str, sha256: str) -> list[Entry]:
         """The deliveries with these bytes that were ever published or held."""
-        if not self._ever_stored.may_have("whole", sha256):
+        if not self._ever_stored.may_have(("whole", sha256)):
             return []
         return self._entries("sha256 = ? AND carrier = ? AND was_whole = 1", sha256, carrier)
 
@@ -229,7 +214,7 @@ class Ledger:
 
     def _quarantined(self, column: str, value: str, carrier: str) -> list[Entry]:
         """The latest few, so that a pile of them slows no further file."""
-        if not self._ever_stored.may_have("quarantined", value):
+        if not self._ever_stored.may_have(("quarantined", value)):
             return []
         # The plus keeps SQLite from choosing the index of all open files.
         condition = f"{column} = ? AND carrier = ? AND was_whole = 0 AND +is_open"
@@ -264,10 +249,10 @@ class Ledger:
             row += (delivery.outcome, delivery.reason or "", delivery.uri)
             row += (delivery.claimed_sha256, delivery.was_whole)
             if delivery.was_whole:
-                self._ever_stored.add("whole", delivery.claimed_sha256)
+                self._ever_stored.add(("whole", delivery.claimed_sha256))
             elif model.is_open:
-                self._ever_stored.add("quarantined", delivery.uri)
-                self._ever_stored.add("quarantined", delivery.claimed_sha256)
+                self._ever_stored.add(("quarantined", delivery.uri))
+                self._ever_stored.add(("quarantined", delivery.claimed_sha256))
         elif isinstance(model, Result):
             row = (model.at.timestamp(), False, None, None, None, None, None, None)
         elif isinstance(model, Waiting):  # Neither open nor closed, so it never expires.
@@ -275,7 +260,7 @@ class Ledger:
         else:
             self._run("DELETE FROM state WHERE key = ?", key)
             return
-        self._ever_stored.add("key", key)
+        self._ever_stored.add(("key", key))
         self._run("REPLACE INTO state VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", key, value, *row)
 
     def _run(self, statement: str, *parameters: Any) -> list[Any]:

@@ -1,19 +1,19 @@
 """A lane's copy of the receipts, on the spool disk and indexed by fingerprint.
 
-Like the ledger that owns it, it stages changes until Kafka has committed them. It does not use
-SQLite's transactions for that, because their journal would hold much of the index in memory.
-It keeps each changed page's earlier value in the table `undo` instead.
-
-Each call to SQLite lets the service's other threads take over, which costs more than the call. So
-triggers do most of the work, and a new file of one invoice needs only three statements.
+Like the ledger that owns it, it stages changes until Kafka has committed them. A few staged pages
+simply wait in memory. They go into SQLite early only if there are many, or if a query may concern
+them. The table `undo` then keeps the values that they replace. SQLite's own transactions are not
+used, because their journal would hold much of the index in memory.
 """
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from freightfeed.delivery.state.bloom_filter import BloomFilter
 from freightfeed.delivery.state.receipts import (
     NUMBER_BYTES,
     RECEIPT_BYTES,
@@ -22,6 +22,7 @@ from freightfeed.delivery.state.receipts import (
     Page,
 )
 from freightfeed.delivery.state.scratch_table import LedgerLost, unnamed_database
+from freightfeed.limits import MIB
 from freightfeed.record.fingerprint import FINGERPRINT_BYTES, Recognisable, plain_fingerprint
 
 _NEW, _OLD = (
@@ -72,6 +73,7 @@ SELECT fingerprint, key, number FROM items CROSS JOIN receipts CROSS JOIN pages
 WHERE n < length(?1) / {FINGERPRINT_BYTES} AND pages.id = page
   AND fingerprint = substr(?1, n * {FINGERPRINT_BYTES} + 1, {FINGERPRINT_BYTES})
 """
+_FILTER_BYTES, _MOST_WAITING, _MOST_WAITING_BYTES = 4 * MIB, 200, MIB
 _OF_DELIVERY = f"key > '{RECEIPTS}' || ?1 || '/' AND key < '{RECEIPTS}' || ?1 || '0'"
 
 
@@ -79,9 +81,18 @@ class ReceiptIndex:
     """Only one thread may use it. Its methods raise LedgerLost if the disk fails."""
 
     def __init__(self, folder: Path | None) -> None:
-        self.has_staged = False
         self._carriers_with_plain: set[str] = set()
+        self._ever_stored = BloomFilter(_FILTER_BYTES)
+        """It has every fingerprint, and the id of every delivery that has had a page."""
+        self._waiting: list[tuple[Any, ...]] = []
+        """Rows for the table `pages` that are not written yet."""
+        self._waiting_bytes = 0
+        self._is_waiting_staged = self._has_undo = False
         self._database = unnamed_database(folder, _TABLES)
+
+    @property
+    def has_staged(self) -> bool:
+        return self._has_undo or self._is_waiting_staged
 
     def close(self) -> None:
         self._database.close()
@@ -99,7 +110,7 @@ class ReceiptIndex:
 
     def first_records(self, fingerprints: list[bytes], apart_from: str = "") -> dict[bytes, str]:
         """The record id for each fingerprint that has a receipt, apart from one delivery's own."""
-        found = {}
+        found, fingerprints = {}, self._ever_stored.possible(fingerprints)
         for start in range(0, len(fingerprints), RECORDS_PER_PAGE):
             packed = b"".join(fingerprints[start : start + RECORDS_PER_PAGE])
             for fingerprint, key, number in self._run(_FIND, (packed,)):
@@ -114,64 +125,90 @@ class ReceiptIndex:
 
     def restore(self, key: str, value: bytes | None) -> None:
         """Take in a message of the state topic."""
-        self._put("restoring", key, value)
+        self._put(key, value, is_staged=False)
 
     def add(self, delivery_id: str, pages: Iterable[bytes]) -> None:
         """Stage the pages of a delivery that has none."""
         for number, value in enumerate(pages):
-            self._stage(f"{RECEIPTS}{delivery_id}/{number}", value)
+            self._put(f"{RECEIPTS}{delivery_id}/{number}", value, is_staged=True)
 
     def remove(self, delivery_id: str) -> None:
         """Stage the deletion of a delivery's pages."""
         for key in self._keys_of(delivery_id):
-            self._stage(key, None)
+            self._put(key, None, is_staged=True)
 
     def expire(self, before: datetime, most: int) -> None:
-        """Stage the deletion of pages that were published before this time."""
+        """Stage the deletion of pages that were published before this time, and are written."""
         query = "SELECT key FROM pages WHERE published_at < ? LIMIT ?"
-        for (key,) in self._run(query, (before.timestamp(), most)):
-            self._stage(key, None)
+        waiting = {key for key, *_ in self._waiting}
+        for (key,) in self._execute(query, (before.timestamp(), most)):
+            if key not in waiting:
+                self._put(key, None, is_staged=True)
 
     def staged(self) -> Iterator[tuple[str, bytes | None]]:
         """The messages that carry the staged changes."""
-        query = "SELECT key, pages.value FROM undo LEFT JOIN pages USING (key)"
-        return self._rows(query) if self.has_staged else iter(())
+        if self._has_undo:
+            yield from self._rows("SELECT key, pages.value FROM undo LEFT JOIN pages USING (key)")
+        if self._is_waiting_staged:
+            yield from ((key, value) for key, *_, value in self._waiting)
 
     def commit(self) -> None:
-        if self.has_staged:
-            self._run("DELETE FROM undo")
-        self.has_staged = False
+        self._is_waiting_staged = False
+        self._write_waiting()
+        if self._has_undo:
+            self._execute("DELETE FROM undo")
+        self._has_undo = False
 
     def roll_back(self) -> None:
+        if self._is_waiting_staged:
+            self._waiting, self._waiting_bytes, self._is_waiting_staged = [], 0, False
         for key, value in self._rows("SELECT key, value FROM undo"):
             self.restore(key, value)
         self.commit()
 
     def _keys_of(self, delivery_id: str) -> list[str]:
+        if not self._ever_stored.may_have(delivery_id):
+            return []
         rows = self._run(f"SELECT key FROM pages WHERE {_OF_DELIVERY}", (delivery_id,))
         return [key for (key,) in rows]
 
-    def _stage(self, key: str, value: bytes | None) -> None:
-        self.has_staged = True
-        self._put("staging", key, value)
-
-    def _put(self, view: str, key: str, value: bytes | None) -> None:
-        row: tuple[Any, ...] = (key, None, None, None)
+    def _put(self, key: str, value: bytes | None, *, is_staged: bool) -> None:
+        if is_staged != self._is_waiting_staged:
+            self._write_waiting()
+        self._is_waiting_staged = is_staged
         if value:
             page = Page.model_validate_json(value)
-            row = (key, page.published_at.timestamp(), page.receipts, value)
+            self._waiting.append((key, page.published_at.timestamp(), page.receipts, value))
+            self._waiting_bytes += len(value)
+            self._ever_stored.add(key.split("/")[1], *page.fingerprints())
             if page.is_plain:
                 self._carriers_with_plain.add(page.carrier)
-        self._run(f"INSERT INTO {view} VALUES (?, ?, ?, ?)", row)
+        else:
+            self._waiting.append((key, None, None, None))
+        if len(self._waiting) >= _MOST_WAITING or self._waiting_bytes >= _MOST_WAITING_BYTES:
+            self._write_waiting()
 
-    def _run(self, statement: str, parameters: Any = ()) -> list[Any]:
+    def _write_waiting(self) -> None:
+        if self._waiting:
+            view = "staging" if self._is_waiting_staged else "restoring"
+            rows = ", ".join(["(?, ?, ?, ?)"] * len(self._waiting))
+            self._execute(f"INSERT INTO {view} VALUES {rows}", list(chain(*self._waiting)))
+            self._has_undo |= self._is_waiting_staged
+        self._waiting, self._waiting_bytes, self._is_waiting_staged = [], 0, False
+
+    def _run(self, query: str, parameters: Any) -> list[Any]:
+        """For a query that must see the waiting pages too."""
+        self._write_waiting()
+        return self._execute(query, parameters)
+
+    def _execute(self, statement: str, parameters: Any = ()) -> list[Any]:
         try:
             return self._database.execute(statement, parameters).fetchall()
         except sqlite3.OperationalError as error:
             raise LedgerLost("spool", str(error)) from None
 
     def _rows(self, query: str) -> Iterator[Any]:
-        """Like `_run`, for a result that may be too large to hold."""
+        """Like `_execute`, for a result that may be too large to hold."""
         try:
             yield from self._database.execute(query)
         except sqlite3.OperationalError as error:

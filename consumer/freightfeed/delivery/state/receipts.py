@@ -22,6 +22,7 @@ NUMBER_BYTES = 4
 RECEIPT_BYTES = FINGERPRINT_BYTES + NUMBER_BYTES
 # Together, these keep a page within the smallest message that the state topic may allow.
 RECORDS_PER_PAGE, _LONGEST_INVOICE_ID = 2000, 64
+_SHORT_BYTES = 512
 
 
 class Issued(NamedTuple):
@@ -44,14 +45,19 @@ class Page(StoredValue):
     receipts: bytes
     """Each is a fingerprint, followed by the number of its record."""
     records: bytes
-    """A list of `Issued`, as compressed JSON."""
+    """A list of `Issued`, as JSON, which is compressed unless it is short."""
     unplaced_among: int | None = None
     """Set if the records' places are unknown: how many record elements the file had then."""
     is_plain: bool | None = None
     """Whether the fingerprints are plain ones, as they are for records of 0.1.0."""
 
     def issued(self) -> list[Issued]:
-        return [Issued(*fields) for fields in json.loads(zlib.decompress(self.records))]
+        text = self.records if self.records.startswith(b"[") else zlib.decompress(self.records)
+        return [Issued(*fields) for fields in json.loads(text)]
+
+    def fingerprints(self) -> list[bytes]:
+        starts = range(0, len(self.receipts), RECEIPT_BYTES)
+        return [self.receipts[start : start + FINGERPRINT_BYTES] for start in starts]
 
 
 class PageWriter:
@@ -82,7 +88,8 @@ class PageWriter:
 
     def flush(self) -> None:
         if self._records:
-            records = zlib.compress(json.dumps(self._records).encode(), 1)
+            text = json.dumps(self._records).encode()
+            records = text if len(text) <= _SHORT_BYTES else zlib.compress(text, 1)
             own = {"receipts": b"".join(self._receipts), "records": records}
             self._on_page(Page.model_validate(self._facts | own).dump())
             self._records, self._receipts = [], []
