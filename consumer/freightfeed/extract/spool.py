@@ -5,6 +5,8 @@ import tempfile
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -68,54 +70,71 @@ def unpack_labels(packed: bytes) -> list[Label]:
     return [tuple.__new__(Label, fields) for fields in marshal.loads(packed)]
 
 
+@dataclass(slots=True)
+class _Room:
+    """Where one file's data goes, and how many bytes it has so far."""
+
+    folder: Path | None
+    size: int
+
+
 class Pieces:
     """A list of byte strings. The first MiB is in memory, and the rest in a file without a name."""
 
-    def __init__(self, spool: "Spool") -> None:
-        self._spool = spool
+    def __init__(self, room: _Room) -> None:
+        self._room = room
         self._first: list[bytes] = []
-        self._size = 0
+        self.size = 0
         self._file: IO[bytes] | None = None
 
     def append(self, piece: bytes) -> None:
-        spool = self._spool
-        spool.size += len(piece)
-        self._size += len(piece)
-        if self._size <= MIB:
+        room = self._room
+        room.size += len(piece)
+        self.size += len(piece)
+        if self.size <= MIB:
             self._first.append(piece)
-            return
-        with spool_disk(spool.folder, lambda: spool.stored_size + spool.size):
-            self._file = self._file or tempfile.TemporaryFile(dir=spool.folder)  # noqa: SIM115
-            self._file.write(len(piece).to_bytes(8) + piece)
-            self._file.flush()
+        else:
+            self._write(piece)
 
     def __iter__(self) -> Iterator[bytes]:
         """Only one iteration may be under way at a time."""
-        yield from self._first
-        if self._file:
-            with spool_disk(self._spool.folder, lambda: 0):
-                self._file.seek(0)
-                while length := self._file.read(8):
-                    yield self._file.read(int.from_bytes(length))
+        return chain(self._first, self._read(self._file)) if self._file else iter(self._first)
 
     def close(self) -> None:
         if self._file:
             with suppress(OSError):  # On a full disk, closing tries the failed write again.
                 self._file.close()
 
+    def _write(self, piece: bytes) -> None:
+        room = self._room
+        with spool_disk(room.folder, lambda: room.size):
+            self._file = self._file or tempfile.TemporaryFile(dir=room.folder)  # noqa: SIM115
+            self._file.write(len(piece).to_bytes(8) + piece)
+            self._file.flush()
+
+    def _read(self, file: IO[bytes]) -> Iterator[bytes]:
+        with spool_disk(self._room.folder, lambda: 0):
+            file.seek(0)
+            while length := file.read(8):
+                yield file.read(int.from_bytes(length))
+
 
 class Spool:
     def __init__(self, folder: Path | None, stored_size: int = 0) -> None:
         """`stored_size` is that of the file's own copy on the same disk."""
         self.folder = folder
-        self.stored_size = stored_size
-        self.size = 0
+        self._room = _Room(folder, stored_size)
         self._all: list[Pieces] = []
         self._messages, self._labels = self.new_pieces(), self.new_pieces()
 
+    @property
+    def size(self) -> int:
+        """The bytes of its messages."""
+        return self._messages.size
+
     def new_pieces(self) -> Pieces:
         """Room for other data about the file, which is closed with the spool."""
-        self._all.append(Pieces(self))
+        self._all.append(Pieces(self._room))
         return self._all[-1]
 
     def add(self, block: Block) -> None:
@@ -139,5 +158,5 @@ class Spool:
         return tuple(deque(found, _MOST_FINGERPRINTS_OF_A_BROKEN_FILE))
 
     def close(self) -> None:
-        while self._all:
-            self._all.pop().close()
+        for pieces in self._all:
+            pieces.close()

@@ -67,7 +67,12 @@ class PathNode:
 
     def names(self) -> list[str]:
         """The local names of the steps that lead here, from the top."""
-        return [*self.parent.names(), self.name] if self.parent else [self.name]
+        names = []
+        step: PathNode | None = self
+        while step:
+            names.append(step.name)
+            step = step.parent
+        return names[::-1]
 
     def note_code(self, text: str | None) -> None:
         codes, code = self.codes, (text or "").strip()[:MAX_CODE_LENGTH]

@@ -55,7 +55,7 @@ class Publication:
             mapping_version=provenance.mapping_version,
         )
         self._left_out_until = -1
-        self._repeated = _repeated_members(spool.labels(), spool.folder)
+        self._repeated = _repeated_members(spool.labels(), spool.folder) if elements > 1 else {}
         with (
             closing(LargeDict(spool.folder)) as self._in_this_file,
             closing(

@@ -76,7 +76,8 @@ def _has_announced_etag(whole: Delivery, broken: Delivery) -> bool:
 
 
 def _vouched_for(whole: Delivery, ledger: Ledger) -> Entry | None:
-    entry = ledger.entry(whole.arrival.audit_trace_id or "") if whole.arrival else None
+    trace_id = whole.arrival and whole.arrival.audit_trace_id
+    entry = ledger.entry(trace_id) if trace_id else None
     if not (entry and entry.is_open and entry.delivery.outcome == Outcome.QUARANTINED):
         return None
     is_fitting = entry.delivery.carrier == whole.carrier and not _is_older(whole, entry, ledger)
