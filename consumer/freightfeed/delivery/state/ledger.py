@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -50,7 +51,7 @@ _IN_MEMORY: dict[str, type[BaseModel]] = {
     entries.ATTEMPTS: Attempts,
 }
 _ON_DISK_KEYS, _IN_MEMORY_KEYS = tuple(_ON_DISK), tuple(_IN_MEMORY)
-_FILTER_BYTES = 512 * 1024
+_FILTER_BYTES, _MOST_UNWRITTEN = 512 * 1024, 50
 _TABLE = """
 PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF; PRAGMA cache_size = -512;
 PRAGMA recursive_triggers = ON;  -- So that a REPLACE counts as a deletion too.
@@ -93,6 +94,8 @@ class Ledger:
         self._staged: Writes = {}
         self._dumped: dict[str, bytes | None] = {}
         """The JSON of the staged values that are on disk."""
+        self._unwritten: list[tuple[Any, ...]] = []
+        """Rows that go into SQLite together before the next query, which is quicker than singly."""
         self._lock = threading.Lock()
         self._ever_stored = BloomFilter(_FILTER_BYTES)
 
@@ -129,6 +132,7 @@ class Ledger:
             yield key, self._dumped.get(key) or _dump(value)
 
     def commit(self) -> None:
+        self._run("")  # Writes the unwritten rows.
         self._run("COMMIT" if self._database.in_transaction else "")
         self.receipts.commit()
         self._values |= {k: v for k, v in self._staged.items() if k.startswith(_IN_MEMORY_KEYS)}
@@ -136,6 +140,7 @@ class Ledger:
 
     def roll_back(self) -> None:
         with self._lock, suppress(sqlite3.Error):
+            self._unwritten = []
             self._database.rollback()
         self.receipts.roll_back()
         self._staged, self._dumped = {}, {}
@@ -261,11 +266,18 @@ class Ledger:
             self._run("DELETE FROM state WHERE key = ?", key)
             return
         self._ever_stored.add(("key", key))
-        self._run("REPLACE INTO state VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", key, value, *row)
+        with self._lock:
+            self._unwritten.append((key, value, *row))
+        if len(self._unwritten) >= _MOST_UNWRITTEN:
+            self._run("")
 
     def _run(self, statement: str, *parameters: Any) -> list[Any]:
         try:
             with self._lock:
+                if rows := self._unwritten:
+                    places = ", ".join(["(?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"] * len(rows))
+                    self._database.execute(f"REPLACE INTO state VALUES {places}", [*chain(*rows)])
+                    self._unwritten = []
                 return self._database.execute(statement, parameters).fetchall()
         except sqlite3.OperationalError as error:
             raise LedgerLost("spool", str(error)) from None
