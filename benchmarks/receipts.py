@@ -20,7 +20,7 @@ from tests.harness.deployment import Replica
 _DAYS = 730
 
 
-def receipts(cluster, scale, rounds=9):
+def receipts(cluster, scale, rounds=21):
     """Both run side by side, and take turns with the same files. Today's has a million receipts."""
     workloads = {
         "Batches": [batch(f"b{number}", int(5000 * scale) + 1) for number in range(6)],
@@ -31,7 +31,10 @@ def receipts(cluster, scale, rounds=9):
             _store_receipts(deployment, carrier, int(1e6 * scale / len(CARRIERS)), 1000)
         new = Bench(deployment, deployment.start().ready())
         for name, files in workloads.items():
-            runs = [[each.run(each.store(files)) for each in (old, new)] for _ in range(2 + rounds)]
+            runs = []
+            for number in range(2 + rounds):  # They take turns at going first.
+                order = 1 if number % 2 else -1
+                runs.append([each.run(each.store(files)) for each in (old, new)[::order]][::order])
             runs = runs[2:]  # The broker compiles itself, and the baselines are learned.
             rates = [then[0] / now[0] for then, now in runs]
             cpu = median(now[1] / then[1] for then, now in runs)
@@ -90,8 +93,14 @@ def _store_receipts(deployment, carrier, count, per_file):
         writer = PageWriter(pages.append, now, carrier=carrier, mapping_version="0" * 12)
         for number in range(per_file):
             day = 20_000 + _DAYS * first // count - random.randrange(28)
-            writer.add_receipt(day.to_bytes(2) + random.randbytes(14), number)
-            writer.add(number, f"{identity[:16]}.{number}", f"{first + number:09}", None, True)
+            record = (
+                [number],
+                [f"{identity[:16]}.{number}"],
+                [f"{first + number:09}"],
+                [None],
+                [True],
+            )
+            writer.add(record, [(day.to_bytes(2) + random.randbytes(14), number)])
         writer.flush()
         for number, page in enumerate(pages):
             send(f"{RECEIPTS}{identity}/{number}", page)

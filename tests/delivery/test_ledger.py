@@ -45,7 +45,7 @@ def test_the_totals_give_the_first_and_last_opening_and_count_a_rewritten_entry_
 
 
 def test_a_full_filter_changes_no_answer(desk, monkeypatch):
-    monkeypatch.setattr(BloomFilter, "may_have", lambda *_: True)
+    monkeypatch.setattr(BloomFilter, "possible", lambda self, items: list(items))
     first = desk.deliver("a", batch("a"))
     assert desk.ledger.entry("unknown") is None
     assert desk.deliver("b", batch("b")).outcome == "published"

@@ -16,8 +16,8 @@ def pages(*fingerprints, at=NOW, invoice_id=lambda: "1"):
     written = []
     writer = PageWriter(written.append, at, carrier="DEMO")
     for number, fingerprint in enumerate(fingerprints):
-        writer.add_receipt(fingerprint, number)
-        writer.add(number, f"place.{number}", invoice_id(), None, True)
+        record = [number], [f"place.{number}"], [invoice_id()], [None], [True]
+        writer.add(record, [(fingerprint, number)])
     writer.flush()
     return written
 

@@ -31,7 +31,8 @@ class Batch:
         self._member: str | None = None
         self._path = self._path_hash = ""
         self._counts: dict[str, int] = {}
-        """By the hash of a member and a path, how many records have been there."""
+        """By the hash of a member and a path, how many records had been there when it was left."""
+        self._count = 0
         self._sink = sink
         self._invoices: list[Values] = []
         self._bytes = self._built = 0
@@ -44,14 +45,16 @@ class Batch:
         self.records += 1
         self.records_in_member += 1
         if path != self._path:
+            self._counts[self._path_hash] = self._count
             whole = f"{self._member or ''}\0{path}".encode()
             self._path, self._path_hash = path, blake2b(whole, digest_size=8).hexdigest()
-        self._counts[self._path_hash] = self._counts.get(self._path_hash, 0) + 1
+            self._count = self._counts.get(self._path_hash, 0)
+        self._count += 1
 
     def add(self, invoice: Values, built: int) -> None:
         invoice["record_index"], invoice["member"] = self.records - 1, self._member
         invoice[NUMBER] = self.records_in_member
-        invoice[PLACE] = f"{self._path_hash}.{self._counts[self._path_hash]}"
+        invoice[PLACE] = f"{self._path_hash}.{self._count}"
         self._invoices.append(invoice)
         self._built += built + len(self._member or "")
         if len(self._invoices) >= _MOST_RECORDS or self._built >= _MOST_BUILT_BYTES:

@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from freightfeed.errors import PlacedRefusal
-from freightfeed.extract.batch import NUMBER, PLACE, Sink
+from freightfeed.extract.batch import NUMBER, Sink
+from freightfeed.extract.labels import Label, Labels, pack_labels, unpack_labels
 from freightfeed.limits import MIB, Limits
-from freightfeed.record.encoding import Cuts, InvoiceEncoder, Message
-from freightfeed.record.fingerprint import PlainValues, Recognisable, fingerprint, plain_values
+from freightfeed.record.encoding import InvoiceEncoder, Message
+from freightfeed.record.fingerprint import Recognisable
 from freightfeed.record.values import Values
 from freightfeed.spool_disk import spool_disk
 
@@ -22,28 +23,15 @@ from freightfeed.spool_disk import spool_disk
 _MOST_FINGERPRINTS_OF_A_BROKEN_FILE = 20_000
 
 
-class Label(NamedTuple):
-    """All that must be known of a record to publish it, so that it never has to be decoded."""
-
-    record_index: int
-    member: str | None
-    place: str
-    invoice_id: str | None
-    fingerprint: bytes | None
-    plain_values: PlainValues | None
-    flag_codes: list[str]
-    cuts: Cuts
-
-
 class Block(NamedTuple):
-    """Some consecutive records: a list of their messages and one of their labels, marshalled."""
+    """Some consecutive records: their marshalled messages, and their labels."""
 
     packed_messages: bytes
     packed_labels: bytes
 
 
 def encode_block(invoices: list[Values], encoder: InvoiceEncoder, limits: Limits) -> Block:
-    messages, labels = [], []
+    messages, all_cuts = [], []
     for invoice in invoices:
         message, cuts = encoder.encode(invoice)
         # The producer would drop an oversized message and still commit, so it is refused here.
@@ -51,23 +39,8 @@ def encode_block(invoices: list[Values], encoder: InvoiceEncoder, limits: Limits
             refusal = limits.exceeded("max_message_bytes", "the encoded record")
             raise PlacedRefusal.of(refusal, invoice["member"], f"record {invoice[NUMBER]}")
         messages.append(message)
-        labels.append(  # The fields of a Label. Marshal takes only plain tuples.
-            (
-                invoice["record_index"],
-                invoice["member"],
-                invoice[PLACE],
-                invoice["invoice_id"],
-                fingerprint(encoder.carrier, invoice),
-                plain_values(invoice),
-                [flag["code"] for flag in invoice["flags"]],
-                cuts,
-            )
-        )
-    return Block(marshal.dumps(messages), marshal.dumps(labels))
-
-
-def unpack_labels(packed: bytes) -> list[Label]:
-    return [tuple.__new__(Label, fields) for fields in marshal.loads(packed)]
+        all_cuts.append(cuts)
+    return Block(marshal.dumps(messages), pack_labels(encoder.carrier, invoices, all_cuts))
 
 
 @dataclass(slots=True)
@@ -147,13 +120,16 @@ class Spool:
     def blocks(self) -> Iterator[list[Message]]:
         return map(marshal.loads, self._messages)
 
-    def labels(self) -> Iterator[list[Label]]:
-        """One list for each of the `blocks`."""
+    def labels(self) -> Iterator[Labels]:
+        """Those of each of the `blocks`."""
         return map(unpack_labels, self._labels)
+
+    def each_label(self) -> Iterator[Label]:
+        return chain.from_iterable(labels.one_by_one() for labels in self.labels())
 
     def last_invoices(self) -> tuple[Recognisable, ...]:
         """For a file that was refused: the invoices that were read before its fault."""
-        labels = (label for block in self.labels() for label in block)
+        labels = self.each_label()
         found = ((each.fingerprint, each.plain_values) for each in labels if each.fingerprint)
         return tuple(deque(found, _MOST_FINGERPRINTS_OF_A_BROKEN_FILE))
 

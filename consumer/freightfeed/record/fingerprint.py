@@ -15,6 +15,8 @@ from freightfeed.record.values import Values
 FINGERPRINT_BYTES: Final = 16
 PlainValues = tuple[str, int | None, str | None, int]
 """An invoice's number, date, currency and total."""
+PLAIN_FIELDS: Final = ("invoice_id", "bill_date", "currency", "total_amount", "purpose")
+"""The arguments of `plain_values`."""
 Recognisable = tuple[bytes, PlainValues | None]
 """All that an invoice can be recognised by: its fingerprint and its plain values."""
 
@@ -44,15 +46,20 @@ def fingerprint(carrier: str, invoice: Values) -> bytes | None:
     return _hashed(text, invoice["bill_date"])
 
 
-def plain_values(invoice: Values) -> PlainValues | None:
+def plain_values(
+    number: str | None,
+    day: int | None,
+    currency: str | None,
+    total: int | None,
+    purpose: str | None,
+) -> PlainValues | None:
     """The values by which an invoice is compared with a record of 0.1.0, which has no key.
 
     Such a record has no purpose either, so it is never taken for a replacement or a cancellation.
     """
-    number, total, purpose = invoice["invoice_id"], invoice["total_amount"], invoice["purpose"]
     if number is None or total is None or purpose == "replacement" or purpose == "cancellation":
         return None
-    return number, invoice["bill_date"], invoice["currency"], total
+    return number, day, currency, total
 
 
 def plain_fingerprint(carrier: str, values: PlainValues) -> bytes:

@@ -10,18 +10,21 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
 from datetime import datetime
-from itertools import chain, groupby
+from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
+from typing import TypeVar
 
 from freightfeed.delivery.files.record_ids import EarlierIds
 from freightfeed.delivery.state.receipt_index import ReceiptIndex
 from freightfeed.delivery.state.receipts import PageWriter
 from freightfeed.delivery.state.scratch_table import LargeDict
-from freightfeed.extract.spool import Label, Spool
+from freightfeed.extract.labels import Label, Labels
+from freightfeed.extract.spool import Spool
 from freightfeed.record.encoding import Cuts, InvoiceEncoder, Message, Provenance, amended
 from freightfeed.record.flags import FlagCode
 
+Value = TypeVar("Value")
 Amendment = tuple[Cuts, str, str | None, bool]
 """The arguments of `amended`, after the message."""
 Changes = dict[int, Amendment | None]
@@ -55,7 +58,7 @@ class Publication:
             mapping_version=provenance.mapping_version,
         )
         self._left_out_until = -1
-        self._repeated = _repeated_members(spool.labels(), spool.folder) if elements > 1 else {}
+        self._repeated = _repeated_members(spool.each_label(), spool.folder) if elements > 1 else {}
         with (
             closing(LargeDict(spool.folder)) as self._in_this_file,
             closing(
@@ -94,43 +97,65 @@ class Publication:
             encoder = encoder or InvoiceEncoder(self.provenance, prefix)
             yield [encoder.withdrawal(*marshal.loads(packed))]
 
-    def _take(self, labels: list[Label]) -> Changes:
-        changes: Changes = {}
-        id_start, has_earlier = f"{self.provenance.delivery_id}-", bool(self._earlier)
-        invoices = [(each.fingerprint, each.plain_values) for each in labels if each.fingerprint]
-        published = self._receipts.first_records_of(
-            self.provenance.carrier, invoices, apart_from=self.provenance.delivery_id
-        )
-        for position, label in enumerate(labels):
-            index, _, place, invoice_id, fingerprint, _, codes, cuts = label
-            if self._repeated and self._is_left_out(label):
-                changes[position] = None
-                continue
-            number, first = index, None
-            if has_earlier:
-                number, first = self._as_before(label)
-            if fingerprint:
-                first = first or published.get(fingerprint) or self._in_this_file.get(fingerprint)
-                if not first:
-                    self._in_this_file.put(fingerprint, f"{id_start}{number}")
-                    self._writer.add_receipt(fingerprint, number)
-            self._writer.add(number, place, invoice_id, first, True)
-            if first or number != index:
-                is_payable = FlagCode.NOT_PAYABLE not in codes
-                changes[position] = cuts, f"{id_start}{number}", first, is_payable
-            if first:
-                self.flags.update([FlagCode.REPEAT.value])
-            elif codes:
-                self.flags.update(codes)
-                self.flagged += 1
-            self.records += 1
+    def _take(self, labels: Labels) -> Changes:
+        """Every record passes through here, so each step works on a whole block at once."""
+        changes: Changes = dict.fromkeys(self._left_out(labels))
+        positions = [each for each in range(len(labels.places)) if each not in changes]
+
+        def kept(column: list[Value]) -> list[Value]:
+            return [column[position] for position in positions] if changes else column
+
+        indexes, fingerprints = kept(labels.record_indexes), kept(labels.fingerprints)
+        numbers = indexes
+        firsts: list[str | None] = [None] * len(positions)
+        if self._earlier:
+            each_label = list(labels.one_by_one())
+            before = [self._as_before(each_label[position]) for position in positions]
+            numbers, firsts = [number for number, _ in before], [first for _, first in before]
+        found = self._first_records(labels, fingerprints, numbers)
+        repeat_of = [first or other for first, other in zip(firsts, found, strict=True)]
+
+        records = list(zip(fingerprints, numbers, repeat_of, strict=True))
+        receipts = [(own, number) for own, number, first in records if own and not first]
+        issued = numbers, kept(labels.places), kept(labels.invoice_ids), repeat_of
+        self._writer.add((*issued, [True] * len(numbers)), receipts)
+        self.records += len(numbers)
+        if labels.flag_codes or any(repeat_of) or numbers != indexes:
+            for position, index, (_, number, first) in zip(
+                positions, indexes, records, strict=True
+            ):
+                codes = labels.flag_codes.get(position, [])
+                self.flags.update([FlagCode.REPEAT.value] if first else codes)
+                self.flagged += bool(codes and not first)
+                if first or number != index:
+                    record_id = f"{self.provenance.delivery_id}-{number}"
+                    is_payable = FlagCode.NOT_PAYABLE not in codes
+                    changes[position] = labels.cuts[position], record_id, first, is_payable
         return changes
 
-    def _is_left_out(self, label: Label) -> bool:
-        if label.record_index in self._repeated:
-            self._left_out_until = self._repeated[label.record_index]
-            self.repeated_members.append(label.member or "")
-        return label.record_index <= self._left_out_until
+    def _first_records(
+        self, labels: Labels, fingerprints: list[bytes | None], numbers: list[int]
+    ) -> list[str | None]:
+        """For each record, the id of the one that it repeats, in another delivery or in this."""
+        own_id = self.provenance.delivery_id
+        published = self._receipts.first_records_of(
+            self.provenance.carrier, labels.fingerprints, labels.plain_values(), apart_from=own_id
+        )
+        keys = [each or b"" for each in fingerprints]
+        in_this_file = self._in_this_file.set_defaults(keys, numbers)
+        return [
+            published.get(key) or (f"{own_id}-{first}" if key and first != number else None)
+            for key, number, first in zip(keys, numbers, in_this_file, strict=True)
+        ]
+
+    def _left_out(self, labels: Labels) -> Iterator[int]:
+        """The positions of the records in members that only repeat earlier members."""
+        for position, index in enumerate(labels.record_indexes if self._repeated else ()):
+            if index in self._repeated:
+                self._left_out_until = self._repeated[index]
+                self.repeated_members.append(labels.members[position] or "")
+            if index <= self._left_out_until:
+                yield position
 
     def _as_before(self, label: Label) -> tuple[int, str | None]:
         """The record's number and, if it was a repeat and stays one, the id of its first record."""
@@ -143,7 +168,7 @@ class Publication:
 
     def _withdraw_the_rest(self) -> None:
         for number, place, invoice_id, _, stands in self._earlier.left_over():
-            self._writer.add(number, place, invoice_id, None, False)
+            self._writer.add(([number], [place], [invoice_id], [None], [False]), ())
             if stands:
                 self._withdrawals.append(marshal.dumps((number, invoice_id)))
                 self.flags[FlagCode.WITHDRAWN.value] += 1
@@ -163,14 +188,14 @@ def changed(messages: list[Message], changes: Changes) -> list[Message]:
     return result
 
 
-def _repeated_members(blocks: Iterator[list[Label]], folder: Path | None) -> dict[int, int]:
+def _repeated_members(all_labels: Iterator[Label], folder: Path | None) -> dict[int, int]:
     """The members whose invoices are all in earlier members, as XML is beside its PDF.
 
     Each is given as the index of its first record, which leads to the index of its last.
     """
     repeated = {}
     with closing(LargeDict(folder)) as first_seen:
-        for member, labels in groupby(chain.from_iterable(blocks), attrgetter("member")):
+        for member, labels in groupby(all_labels, attrgetter("member")):
             if member is None:  # The file is no archive.
                 break
             start = end = -1

@@ -14,7 +14,7 @@ from pathlib import Path
 from freightfeed.delivery.state.receipt_index import ReceiptIndex
 from freightfeed.delivery.state.receipts import Issued, Page, split_id, values_mark
 from freightfeed.delivery.state.scratch_table import LargeDict
-from freightfeed.extract.spool import Label
+from freightfeed.extract.labels import Label
 
 _UNUSED, _FREE, _TAKEN = range(3)
 

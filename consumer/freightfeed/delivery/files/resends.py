@@ -10,8 +10,6 @@ resend of a broken one if any of these holds:
 - An operator says so, by submitting it with the broken file's delivery id as its trace id.
 """
 
-from itertools import chain
-
 from freightfeed.delivery.state.entries import Delivery, Entry, Outcome
 from freightfeed.delivery.state.ledger import Ledger
 from freightfeed.delivery.state.migration import has_marked_invoices
@@ -25,7 +23,7 @@ _DAMAGED = (Reason.TRUNCATED, Reason.MALFORMED_XML, Reason.SCHEMA_INVALID)
 def invoices_to_await(carrier: str, refusal: Refusal, ledger: Ledger) -> bytes | None:
     """The fingerprints that a resend of the refused file must have, if they can prove one."""
     read = dict(refusal.invoices_read) if refusal.reason in _DAMAGED else {}
-    published = ledger.receipts.first_records_of(carrier, list(read.items()))
+    published = ledger.receipts.first_records_of(carrier, list(read), read.values())
     return b"".join(read) if len(published) < len(read) else None
 
 
@@ -53,7 +51,7 @@ def _has_awaited_invoices(
     awaited = set(unpacked_fingerprints(broken.awaited_invoices or b""))
     if spool is None:
         return bool(awaited) and _original_has_all(whole.duplicate_of or "", awaited, ledger)
-    labels = chain.from_iterable(spool.labels())
+    labels = spool.each_label()
     if broken.invoice_marks:
         return has_marked_invoices(broken, (label.invoice_id for label in labels))
     return bool(awaited) and not awaited.difference(label.fingerprint for label in labels)

@@ -24,9 +24,9 @@ class BloomFilter:
             bits[place >> 3] |= 1 << (place & 7)
 
     def may_have(self, item: Hashable) -> bool:
-        place = hash(item) % self._count
-        return bool(self._bits[place >> 3] >> (place & 7) & 1)
+        return bool(self.possible((item,)))
 
     def possible(self, items: Iterable[Item]) -> list[Item]:
         """The items that may have been added."""
-        return list(filter(self.may_have, items))
+        bits, count = self._bits, self._count
+        return [i for i in items if bits[(place := hash(i) % count) >> 3] >> (place & 7) & 1]

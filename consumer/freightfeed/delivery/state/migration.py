@@ -20,6 +20,7 @@ from freightfeed.delivery.state.entries import Entry, Outcome, Position
 from freightfeed.delivery.state.ledger import Ledger
 from freightfeed.delivery.state.receipts import (
     RECORDS_PER_PAGE,
+    Issued,
     PageWriter,
     split_id,
     values_mark,
@@ -28,7 +29,12 @@ from freightfeed.delivery.state.scratch_table import Scratch
 from freightfeed.extract.dates import EPOCH
 from freightfeed.record.defaults import key_with_seller
 from freightfeed.record.fields import SCALES, Group
-from freightfeed.record.fingerprint import fingerprint, plain_fingerprint, plain_values
+from freightfeed.record.fingerprint import (
+    PLAIN_FIELDS,
+    fingerprint,
+    plain_fingerprint,
+    plain_values,
+)
 from freightfeed.record.flags import FlagCode
 from freightfeed.record.invoice import INVOICE
 from freightfeed.record.values import Values
@@ -42,7 +48,7 @@ _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
 
 class _Found(NamedTuple):
-    """What matters of one record."""
+    """What matters of one record. It starts with the fields of `Issued`."""
 
     number: int
     place: str
@@ -116,14 +122,17 @@ def _note(record: Decoded, serial: int, scratch: Scratch) -> None:
     delivery_id, number = split_id(record["record_id"])
     carrier, invoice = record["carrier"], _stored_form(record, INVOICE) | {"flags": record["flags"]}
     is_plain = record["document_key"] is None and record["purpose"] is None
-    plain = plain_values(invoice)
+    plain = plain_values(*(invoice[name] for name in PLAIN_FIELDS))
+    fingerprints = _fingerprints(carrier, invoice)
+    if is_plain:
+        fingerprints = (plain_fingerprint(carrier, plain),) if plain else ()
     found = _Found(
         number=number,
         place=f"{record['source']['record_index']}/{values_mark(carrier, plain) if plain else ''}",
         invoice_id=record["invoice_id"],
         repeat_of=record["repeat_of"],
         stands=all(flag["code"] != FlagCode.WITHDRAWN for flag in record["flags"]),
-        fingerprints=() if record["repeat_of"] else _fingerprints(carrier, invoice, is_plain),
+        fingerprints=() if record["repeat_of"] else fingerprints,
         is_plain=is_plain and plain is not None,
         replay_id=record["source"]["replay_id"],
     )
@@ -147,10 +156,7 @@ def _stored_form(record: Decoded, group: Group) -> Values:
     return values
 
 
-def _fingerprints(carrier: str, invoice: Values, is_plain: bool) -> tuple[bytes, ...]:
-    if is_plain:
-        values = plain_values(invoice)
-        return (plain_fingerprint(carrier, values),) if values else ()
+def _fingerprints(carrier: str, invoice: Values) -> tuple[bytes, ...]:
     keys, number = [invoice["document_key"]], invoice["invoice_id"]
     # 0.2.0 put any seller's tax id into the key, as it was written. Today's key either has it in
     # its plain form or leaves it out. That depends on the format, which a record does not name.
@@ -176,12 +182,10 @@ def _rebuild(
     )
     records = _all_records(delivery_id, entry, scratch)
     while some := list(islice(records, RECORDS_PER_PAGE)):
-        wanted = [each for found in some for each in found.fingerprints]
-        taken = receipts.first_records(wanted, apart_from=delivery_id)
-        for found in some:
-            for each in (each for each in found.fingerprints if each not in taken):
-                writer.add_receipt(each, found.number)
-            writer.add(found.number, found.place, found.invoice_id, found.repeat_of, found.stands)
+        wanted = [(each, found.number) for found in some for each in found.fingerprints]
+        taken = receipts.first_records([each for each, _ in wanted])
+        columns = list(zip(*some, strict=True))[: len(Issued._fields)]
+        writer.add(columns, (receipt for receipt in wanted if receipt[0] not in taken))
     writer.flush()
     receipts.add(delivery_id, pages)
 

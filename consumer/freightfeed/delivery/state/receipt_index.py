@@ -23,7 +23,7 @@ from freightfeed.delivery.state.receipts import (
 )
 from freightfeed.delivery.state.scratch_table import LedgerLost, unnamed_database
 from freightfeed.limits import MIB
-from freightfeed.record.fingerprint import FINGERPRINT_BYTES, Recognisable, plain_fingerprint
+from freightfeed.record.fingerprint import FINGERPRINT_BYTES, PlainValues, plain_fingerprint
 
 _NEW, _OLD = (
     f"substr({row}.receipts, n * {RECEIPT_BYTES} + 1, {FINGERPRINT_BYTES})"
@@ -98,13 +98,18 @@ class ReceiptIndex:
         self._database.close()
 
     def first_records_of(
-        self, carrier: str, invoices: Sequence[Recognisable], apart_from: str = ""
+        self,
+        carrier: str,
+        fingerprints: Sequence[bytes | None],
+        plain_values: Iterable[PlainValues | None],
+        apart_from: str = "",
     ) -> dict[bytes, str]:
         """Like `first_records`, but it also finds the records of 0.1.0, by their plain values."""
-        found = self.first_records([fingerprint for fingerprint, _ in invoices], apart_from)
+        found = self.first_records(list(filter(None, fingerprints)), apart_from)
         if carrier not in self._carriers_with_plain:
             return found
-        plain = {full: plain_fingerprint(carrier, values) for full, values in invoices if values}
+        pairs = zip(fingerprints, plain_values, strict=True)
+        plain = {full: plain_fingerprint(carrier, own) for full, own in pairs if full and own}
         old = self.first_records(list(plain.values()), apart_from)
         return {full: old[each] for full, each in plain.items() if each in old} | found
 

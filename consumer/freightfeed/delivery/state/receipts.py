@@ -7,9 +7,9 @@ delivery's records. It also lists those records, so that a republish can keep th
 
 import json
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pydantic import AwareDatetime
 
@@ -21,7 +21,7 @@ RECEIPTS = "receipts/"
 NUMBER_BYTES = 4
 RECEIPT_BYTES = FINGERPRINT_BYTES + NUMBER_BYTES
 # Together, these keep a page within the smallest message that the state topic may allow.
-RECORDS_PER_PAGE, _LONGEST_INVOICE_ID = 2000, 64
+RECORDS_PER_PAGE, _LONGEST_INVOICE_ID = 2048, 64
 _SHORT_BYTES = 512
 
 
@@ -45,7 +45,7 @@ class Page(StoredValue):
     receipts: bytes
     """Each is a fingerprint, followed by the number of its record."""
     records: bytes
-    """A list of `Issued`, as JSON, which is compressed unless it is short."""
+    """One list for each field of `Issued`, as JSON, which is compressed unless it is short."""
     unplaced_among: int | None = None
     """Set if the records' places are unknown: how many record elements the file had then."""
     is_plain: bool | None = None
@@ -53,7 +53,7 @@ class Page(StoredValue):
 
     def issued(self) -> list[Issued]:
         text = self.records if self.records.startswith(b"[") else zlib.decompress(self.records)
-        return [Issued(*fields) for fields in json.loads(text)]
+        return list(map(Issued, *json.loads(text)))
 
     def fingerprints(self) -> list[bytes]:
         starts = range(0, len(self.receipts), RECEIPT_BYTES)
@@ -69,30 +69,29 @@ class PageWriter:
         """`facts` are the other fields that all the pages share."""
         self._on_page = on_page
         self._facts = facts | {"published_at": published_at}
-        self._records: list[tuple[object, ...]] = []
+        self._columns: list[list[Any]] = [[] for _ in Issued._fields]
         self._receipts: list[bytes] = []
 
-    def add_receipt(self, fingerprint: bytes, number: int) -> None:
-        """For the record that is added next. It may have two."""
-        self._receipts.append(fingerprint + number.to_bytes(NUMBER_BYTES))
+    def add(self, columns: Sequence[Sequence[Any]], receipts: Iterable[tuple[bytes, int]]) -> None:
+        """Add up to RECORDS_PER_PAGE records, as one list for each field of `Issued`.
 
-    def add(
-        self, number: int, place: str, invoice_id: str | None, repeat_of: str | None, stands: bool
-    ) -> None:
-        """Takes the fields of `Issued`."""
-        if invoice_id and len(invoice_id) > _LONGEST_INVOICE_ID:
-            invoice_id = None
-        self._records.append((number, place, invoice_id, repeat_of, stands))
-        if len(self._records) == RECORDS_PER_PAGE:
+        Each receipt is a fingerprint and the number of one of these records. A record may have two.
+        """
+        if len(self._columns[0]) + len(columns[0]) > RECORDS_PER_PAGE:
             self.flush()
+        for column, more in zip(self._columns, columns, strict=True):
+            column += more
+        self._receipts += [each + number.to_bytes(NUMBER_BYTES) for each, number in receipts]
 
     def flush(self) -> None:
-        if self._records:
-            text = json.dumps(self._records).encode()
+        numbers, places, invoice_ids, *others = self._columns
+        if numbers:
+            kept = [own if own and len(own) <= _LONGEST_INVOICE_ID else None for own in invoice_ids]
+            text = json.dumps([numbers, places, kept, *others]).encode()
             records = text if len(text) <= _SHORT_BYTES else zlib.compress(text, 1)
             own = {"receipts": b"".join(self._receipts), "records": records}
             self._on_page(Page.model_validate(self._facts | own).dump())
-            self._records, self._receipts = [], []
+            self._columns, self._receipts = [[] for _ in Issued._fields], []
 
 
 def values_mark(carrier: str, values: PlainValues) -> str:

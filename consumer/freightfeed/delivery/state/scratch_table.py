@@ -3,7 +3,7 @@
 import marshal
 import sqlite3
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -84,6 +84,19 @@ class LargeDict:
 
     def put(self, key: str | bytes, value: Any) -> None:
         self._recent[key] = value
+        self._move_to_disk_if_large()
+
+    def set_defaults(self, keys: Sequence[bytes], values: Sequence[Any]) -> list[Any]:
+        """Give each key its value unless it has one, and return the values that they then have."""
+        if self._database:
+            for key in keys:
+                if (stored := self.get(key)) is not None:
+                    self._recent[key] = stored
+        result = list(map(self._recent.setdefault, keys, values))
+        self._move_to_disk_if_large()
+        return result
+
+    def _move_to_disk_if_large(self) -> None:
         if len(self._recent) < _MOST_KEYS_IN_MEMORY:
             return
         self._database = self._database or unnamed_database(self._folder, _TABLE)

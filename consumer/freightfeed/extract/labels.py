@@ -1,0 +1,64 @@
+"""All that must be known of records to publish them, so that they never have to be decoded."""
+
+import marshal
+from collections.abc import Iterator
+from operator import itemgetter
+from typing import NamedTuple
+
+from freightfeed.extract.batch import PLACE
+from freightfeed.record.encoding import Cuts
+from freightfeed.record.fingerprint import PLAIN_FIELDS, PlainValues, fingerprint, plain_values
+from freightfeed.record.values import Values
+
+_COPIED = [itemgetter(name) for name in ("record_index", "member", PLACE, *PLAIN_FIELDS)]
+
+
+class Label(NamedTuple):
+    """One record's."""
+
+    record_index: int
+    member: str | None
+    place: str
+    invoice_id: str | None
+    fingerprint: bytes | None
+    plain_values: PlainValues | None
+
+
+class Labels(NamedTuple):
+    """A block's, as one list for each fact. That is several times quicker to make and to load."""
+
+    record_indexes: list[int]
+    members: list[str | None]
+    places: list[str]
+    invoice_ids: list[str | None]
+    bill_dates: list[int | None]
+    currencies: list[str | None]
+    totals: list[int | None]
+    purposes: list[str | None]
+    fingerprints: list[bytes | None]
+    cuts: list[Cuts]
+    flag_codes: dict[int, list[str]]
+    """By position, for the records that have flags."""
+
+    def plain_values(self) -> Iterator[PlainValues | None]:
+        facts = self.invoice_ids, self.bill_dates, self.currencies, self.totals, self.purposes
+        return map(plain_values, *facts)
+
+    def one_by_one(self) -> Iterator[Label]:
+        facts = self.record_indexes, self.members, self.places, self.invoice_ids, self.fingerprints
+        return map(Label, *facts, self.plain_values())
+
+
+def pack_labels(carrier: str, invoices: list[Values], cuts: list[Cuts]) -> bytes:
+    copied = [list(map(read, invoices)) for read in _COPIED]
+    fingerprints = [fingerprint(carrier, invoice) for invoice in invoices]
+    flag_codes = {
+        position: [flag["code"] for flag in invoice["flags"]]
+        for position, invoice in enumerate(invoices)
+        if invoice["flags"]
+    }
+    return marshal.dumps([*copied, fingerprints, cuts, flag_codes])
+
+
+def unpack_labels(packed: bytes) -> Labels:
+    return Labels(*marshal.loads(packed))
