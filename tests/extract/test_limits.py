@@ -102,7 +102,9 @@ line_items: {each: Cs/C, amount: A, description: [../../Notes, ../../../H/Notes]
 shipments: {each: S, pro_number: P, references: {each: ../R, type: {value: other}, number: .}}
 """
 WRAPPED = f"<W><H><A>1</A></H><I><N>1</N><X>{'x' * 970}</X></I></W>"
-# What makes the file, a part of its outcome, and the MiB by which memory may grow.
+# The receipts' filter and SQLite's cache take up to this many MiB, whatever the size of the file.
+FIXED_MIB = 8
+# What makes the file, a part of its outcome, and the further MiB by which memory may grow.
 LARGE_FILES = {
     "a huge record": (lambda: repeated("<B><I><X>", "x", 70), "RECORD_BYTES", 150),
     "a huge attribute": (lambda: repeated("<B><I a='", "x", 70), "RECORD_BYTES", 300),
@@ -167,4 +169,4 @@ def test_a_large_file_ends_in_its_outcome_within_bounded_memory(tmp_path, case):
     done = subprocess.run(command, capture_output=True, text=True, timeout=40, check=True)
     growth, outcome = done.stdout.split(maxsplit=1)
     assert expected in outcome
-    assert int(growth) <= most
+    assert int(growth) <= FIXED_MIB + most
