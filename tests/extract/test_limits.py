@@ -149,6 +149,11 @@ LARGE_FILES = {
         250,
     ),
     "many empty records": (lambda: f"<B>{'<I/>' * 50_000}</B>", "records=50000", 10),
+    "many small records": (
+        lambda: "<B>" + numbered("<I><N>{}</N></I>", 150_000) + "</B>",
+        "records=150000",
+        10,
+    ),
     "a large section that is no record": (
         lambda: repeated("<B><Log>", f"<E><F>{'x' * 500}</F></E>", 60, "</Log><I/></B>"),
         "records=1",

@@ -1,12 +1,16 @@
 import errno
+import marshal
 import os
 import shutil
 import tempfile
+import tracemalloc
+from contextlib import closing
 
 import pytest
 
 from freightfeed.delivery.arrivals.arrival import Arrival
 from freightfeed.errors import Outage, Refusal
+from freightfeed.extract.labels import Labels
 from freightfeed.extract.spool import Block, Spool
 from freightfeed.limits import MIB, Limits
 from freightfeed.sources import Sources
@@ -62,3 +66,30 @@ def test_a_file_that_the_empty_disk_could_not_hold_is_refused(spool_file, stored
 def test_a_disk_that_is_full_for_other_reasons_is_an_outage(spool_file, stored, records, taken):
     with pytest.raises(Outage, match=r"spool.*No space"):
         spool_file(stored, records, taken)
+
+
+def test_the_last_invoices_of_a_broken_file_are_found_without_loading_all_of_them(tmp_path):
+    with closing(Spool(tmp_path)) as spool:
+        for start in range(0, 150_000, 250):
+            numbers = list(range(start, start + 250))
+            texts, nothing = list(map(str, numbers)), [None] * 250
+            labels = Labels(
+                record_indexes=numbers,
+                members=nothing,
+                places=texts,
+                invoice_ids=texts,
+                bill_dates=nothing,
+                currencies=nothing,
+                totals=numbers,
+                purposes=nothing,
+                fingerprints=[number.to_bytes(16) for number in numbers],
+                cuts=[],
+                flag_codes={},
+            )
+            spool.add(Block(b"", marshal.dumps(list(labels))))
+        tracemalloc.start()
+        last = spool.last_invoices()
+        _, peak = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+    assert [values[0] for _, values in last] == list(map(str, range(130_000, 150_000)))
+    assert peak < 12 * MIB

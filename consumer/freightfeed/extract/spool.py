@@ -125,13 +125,17 @@ class Spool:
         return map(unpack_labels, self._labels)
 
     def each_label(self) -> Iterator[Label]:
-        return chain.from_iterable(labels.one_by_one() for labels in self.labels())
+        # Compiled by mypyc, a generator expression would load the whole file's labels at once.
+        for labels in self.labels():
+            yield from labels.one_by_one()
 
     def last_invoices(self) -> tuple[Recognisable, ...]:
         """For a file that was refused: the invoices that were read before its fault."""
-        labels = self.each_label()
-        found = ((each.fingerprint, each.plain_values) for each in labels if each.fingerprint)
-        return tuple(deque(found, _MOST_FINGERPRINTS_OF_A_BROKEN_FILE))
+        last: deque[Recognisable] = deque(maxlen=_MOST_FINGERPRINTS_OF_A_BROKEN_FILE)
+        for label in self.each_label():
+            if label.fingerprint:
+                last.append((label.fingerprint, label.plain_values))
+        return tuple(last)
 
     def close(self) -> None:
         for pieces in self._all:
