@@ -170,6 +170,8 @@ def assert_shows(pod, delivery):
 
     with pod:
         wait_for(lambda: "b-held" in get(f"/deliveries/{delivery}", "freight.example.com")[1])
-        assert "total_amount" in get("/carriers/DEMO", "freightfeed-console.audit.svc")[1]
+        # Each topic is read by its own thread, so the baseline may come after the delivery.
+        service_host = "freightfeed-console.audit.svc"
+        wait_for(lambda: "total_amount" in get("/carriers/DEMO", service_host)[1])
         assert get(pod.container["readinessProbe"]["httpGet"]["path"], "10.0.0.7")[0] == 200
         assert get("/", "other.example.com")[0] >= 400
