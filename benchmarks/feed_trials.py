@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import cache, partial
 
 from benchmarks.feed_variants import VARIANTS
-from benchmarks.feeds import FEEDS
+from benchmarks.feeds import FEEDS, VALUE_FEEDS
+from benchmarks.value_variants import VALUE_VARIANTS
 from freightfeed.extract.reader import read_file
 from freightfeed.limits import Limits
 from freightfeed.mapping.registry import Registry
@@ -14,7 +15,7 @@ from freightfeed.shape.comparison import FileToJudge
 from freightfeed.shape.judge import judge
 from tests.harness.programs import CHECKOUT
 
-ALL_FEEDS = FEEDS | VARIANTS
+ALL_FEEDS = FEEDS | VALUE_FEEDS | VARIANTS | VALUE_VARIANTS
 
 
 @dataclass
@@ -26,6 +27,8 @@ class Score:
     """With a wrong invoice."""
     unflagged: int = 0
     """Of those, with no flag."""
+    reported: int = 0
+    """With a change of shape, while the feed is changed."""
 
     def add(self, file, is_published, has_flags):
         self.sound_held += not file.wrong and not is_published
@@ -34,7 +37,7 @@ class Score:
 
     def is_within(self, feed):
         within = self.published <= feed.published and self.unflagged <= feed.unflagged
-        return within and not self.sound_held
+        return within and not self.sound_held and self.reported >= feed.warns
 
 
 @cache
@@ -44,7 +47,8 @@ def _mapping():
 
 def trial(name, seed):
     score, baseline = Score(), Baseline()
-    for file in ALL_FEEDS[name].files(seed):
+    feed = ALL_FEEDS[name]
+    for index, file in enumerate(feed.files(seed)):
         invoices = []
         profile = read_file(
             io.BytesIO(file.xml().encode()), _mapping(), Limits(), invoices.extend
@@ -54,6 +58,7 @@ def trial(name, seed):
         )
         baseline = verdict.baseline
         score.add(file, verdict.action != "hold", any(invoice["flags"] for invoice in invoices))
+        score.reported += bool(verdict.changes) and 0 <= index - feed.before < feed.during
     return score
 
 

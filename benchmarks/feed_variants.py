@@ -136,7 +136,6 @@ VARIANTS = {
     ),
     "parcels": Feed(both(with_weight(lambda pounds: str(pounds // 200 + 1)), small_fee), False),
     "a run of credits": Feed(with_amounts(lambda amount: f"{-amount}"), False),
-    "a run of free shipments": Feed(with_amounts(lambda amount: "0.00"), False),
     "truckloads after ten files": Feed(truckload, False, before=10),
     "truckloads at flat rates": Feed(flat_truckload, False),
     "truckloads in files of four": Feed(truckload, False, **SMALL),

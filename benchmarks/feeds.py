@@ -27,6 +27,12 @@ class Bill:
     currency: str = "USD"
     order: str | None = None
     element: str = "Invoice"
+    id: str | None = None
+    """What is written for `number`, where that differs."""
+    pro: str | None = None
+    origin: str = "07105"
+    destination: str = "60632"
+    freight_class: str = "70"
 
     def xml(self) -> str:
         charges = "".join(
@@ -35,10 +41,12 @@ class Bill:
         )
         order = f"<PO>{self.order}</PO>" if self.order else ""
         return (
-            f"<{self.element}><InvoiceID>{self.number}</InvoiceID><ProNumber>0{self.number}</ProNumber>"
-            f"<BillDate>{self.day}</BillDate>{order}<Shipment><Origin><Zip>07105</Zip></Origin>"
-            f'<Destination><Zip>60632</Zip></Destination><Weight unit="lb">{self.weight}</Weight>'
-            f"<Class>70</Class></Shipment><Charges>{charges}</Charges>"
+            f"<{self.element}><InvoiceID>{self.id or self.number}</InvoiceID>"
+            f"<ProNumber>{self.pro or '0' + self.number}</ProNumber>"
+            f"<BillDate>{self.day}</BillDate>{order}<Shipment><Origin><Zip>{self.origin}</Zip></Origin>"
+            f"<Destination><Zip>{self.destination}</Zip></Destination>"
+            f'<Weight unit="lb">{self.weight}</Weight>'
+            f"<Class>{self.freight_class}</Class></Shipment><Charges>{charges}</Charges>"
             f'<Total currency="{self.currency}">{self.total}</Total></{self.element}>\n'
         )
 
@@ -63,7 +71,8 @@ class Feed:
     """`before` usual files, `during` changed ones, then `after` usual ones, with no operator.
 
     No file without a wrong invoice may be held. Of the files with one, at most `published` may be
-    published, and at most `unflagged` of those may carry no flag.
+    published, and at most `unflagged` of those may carry no flag. With `warns`, a change of shape
+    must be reported while the files are changed.
     """
 
     change: Change
@@ -79,6 +88,7 @@ class Feed:
     """How this carrier has always written its invoices."""
     published: int = 0
     unflagged: int = 0
+    warns: bool = False
 
     def files(self, seed: int) -> Iterator[FeedFile]:
         rng = random.Random(seed)
@@ -162,6 +172,28 @@ def unchanged(bill: Bill, rng: random.Random) -> Bill:
     return bill
 
 
+def varied(bill: Bill, rng: random.Random) -> Bill:
+    """Twelve-digit invoice numbers, scattered PROs, and many lanes and classes."""
+    return replace(
+        bill,
+        id=f"840{bill.number}",
+        pro=f"{rng.randrange(10**9):010}",
+        origin=rng.choice(["07105", "60632", "02110", "30336"]),
+        destination=f"{rng.randint(1000, 99_999):05}",
+        freight_class=rng.choice(["50", "70", "77.5", "92.5", "125"]),
+    )
+
+
+def rewritten(**fields: Callable[[Bill], str]) -> Change:
+    return lambda bill, rng: replace(bill, **{name: new(bill) for name, new in fields.items()})
+
+
+def to_canada(bill: Bill, rng: random.Random) -> Bill:
+    return replace(
+        bill, destination=f"M{rng.randrange(10)}V {rng.randrange(10)}T{rng.randrange(10)}"
+    )
+
+
 cents = with_amounts(lambda amount: f"{amount * 100:.0f}")
 BATCHES = {"size": 300, "before": 12, "during": 5, "after": 3}
 
@@ -206,10 +238,67 @@ FEEDS = {
     "uneven batches": Feed(unchanged, False, size=300, before=40, during=0, after=0, spread=2),
 }
 
+SINGLE = {"habit": varied, "before": 60, "during": 20, "after": 10}
+MANY = {"habit": varied, "size": 100, "before": 14, "during": 3, "after": 2}
+through_a_spreadsheet = rewritten(id=lambda bill: f"{int(bill.id or 0):.5E}")
+one_number = rewritten(id=lambda bill: "840000000000")
+no_weight = rewritten(weight=lambda bill: "0")
+epoch = rewritten(day=lambda bill: "01/01/1970")
+negated = with_amounts(lambda amount: f"{-amount:.2f}")
+
+VALUE_FEEDS = {
+    "invoice numbers turn into 8.40000E+11": Feed(
+        through_a_spreadsheet, True, published=4, **SINGLE
+    ),
+    "the same in a tenth of each batch": Feed(through_a_spreadsheet, True, share=0.1, **MANY),
+    "every invoice has one number": Feed(one_number, True, published=4, unflagged=4, **SINGLE),
+    "every invoice of a batch has one number": Feed(one_number, True, **MANY),
+    "invoice numbers are cut short": Feed(
+        rewritten(id=lambda bill: (bill.id or "")[:10]), True, **MANY
+    ),
+    "the PRO turns into N/A": Feed(rewritten(pro=lambda bill: "N/A"), True, **MANY),
+    "postal codes lose their zeros": Feed(
+        rewritten(origin=lambda bill: bill.origin.lstrip("0")), True, **MANY
+    ),
+    "postal codes turn into 00000": Feed(rewritten(destination=lambda bill: "00000"), True, **MANY),
+    "the postal code holds the city": Feed(
+        rewritten(destination=lambda bill: "Chicago"), True, **MANY
+    ),
+    "weights turn zero": Feed(no_weight, True, published=8, unflagged=8, **SINGLE),
+    "weights turn zero in batches": Feed(no_weight, True, **MANY),
+    "dates turn into 1970": Feed(epoch, True, published=4, **SINGLE),
+    "dates turn into 1970 in batches": Feed(epoch, True, **MANY),
+    "classes lose their point": Feed(
+        rewritten(freight_class=lambda bill: bill.freight_class.replace(".", "")), True, **MANY
+    ),
+    "cents and euros at once": Feed(
+        lambda bill, rng: replace(cents(bill, rng), currency="EUR"),
+        True,
+        published=2,
+        unflagged=2,
+        **SINGLE,
+    ),
+    "invoice numbers gain a prefix": Feed(
+        rewritten(id=lambda bill: f"CHI-{bill.id}"), False, warns=True, **MANY
+    ),
+    "a whole batch of credits": Feed(negated, False, warns=True, **MANY),
+    "invoice numbers gain a digit": Feed(rewritten(id=lambda bill: f"1{bill.id}"), False, **SINGLE),
+    "freight starts going to Canada": Feed(to_canada, False, share=0.4, **MANY),
+    "postal codes gain four digits": Feed(
+        rewritten(destination=lambda bill: f"{bill.destination}-1200"), False, **MANY
+    ),
+    "one lane for a whole batch": Feed(
+        rewritten(origin=lambda bill: "60632", destination=lambda bill: "75212"), False, **MANY
+    ),
+    "an occasional fee with no weight": Feed(
+        lambda bill, rng: priced(no_weight(bill, rng), {"FEE": 25}), False, share=0.03, **MANY
+    ),
+}
+
 if __name__ == "__main__":
     name, folder, *seed = sys.argv[1:]
     Path(folder).mkdir(parents=True, exist_ok=True)
-    for index, file in enumerate(FEEDS[name].files(int(*seed or [1]))):
+    for index, file in enumerate((FEEDS | VALUE_FEEDS)[name].files(int(*seed or [1]))):
         path = Path(folder, f"{index:05}.xml")
         path.write_text(file.xml())
         os.utime(path, (file.arrived_at.timestamp(),) * 2)

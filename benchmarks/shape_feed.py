@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from datetime import date
+from decimal import Decimal
 from functools import cache
 from itertools import accumulate, permutations
 from math import log10
@@ -13,6 +14,7 @@ from typing import NamedTuple, Self
 
 from lxml import etree
 
+from freightfeed.extract.own_numbers import hashed_use
 from freightfeed.extract.profile import (
     BINS_PER_DECADE,
     Fill,
@@ -86,6 +88,8 @@ SOURCES = {
     "line_items.code": "Charges/LineItem/Code",
     "line_items.amount": "Charges/LineItem/Amount",
 }
+FORMS = dict.fromkeys(("invoice_id", "pro_number"), "9 digits")
+FORMS |= dict.fromkeys(("account_number", "origin_zip"), "5 digits")
 CODES = [f"C{rank}" for rank in range(1, 151)]
 CODE_WEIGHTS = list(accumulate(rank**-2 for rank in range(1, 151)))
 CURRENCY_BINS = {"USD": 0, "CAD": 1, "JPY": 22}
@@ -171,6 +175,7 @@ class _Records:
 
     def __init__(self, feed: RandomFeed, random: Random, rates: dict[str, float], n: int) -> None:
         self.n = n
+        self.first_number = random.randrange(10**8, 8 * 10**8)
         self.present = {"": (1 << n) - 1}
         self.filled = {}
         for path, element in feed.elements.items():
@@ -192,6 +197,7 @@ class _Records:
         if path in bins:
             return _number(bins[path])
         texts = {"Total/@currency": self.currencies[i], "Charges/LineItem/Code": self.codes[i]}
+        texts |= dict.fromkeys(("InvoiceID", "ProNumber"), str(self.first_number + i))
         return texts.get(path, str(DAY) if path.endswith("Date") else "12345")
 
     def where(self, mask: int, values: list) -> list:
@@ -268,4 +274,32 @@ class RandomFile(NamedTuple):
         for name, values in (("currency", records.currencies), ("line_items.code", records.codes)):
             if values := records.where(read[name], values):
                 profile.codes[name] = Counter(values)
+        _add_traits(profile, records, read)
         return profile
+
+
+def _add_traits(profile: RecordProfile, records: _Records, read: dict[str, int]) -> None:
+    profile.shipments = records.n
+    for name, fill in profile.fills.items():
+        if name != "line_items" and fill.filled + fill.flagged:
+            profile.values[name] = fill.filled + fill.flagged
+        if "." in name and fill.flagged:
+            profile.traits["missing", name] = fill.flagged
+        if name in FORMS and fill.filled:
+            profile.traits["form", f"{name}|{FORMS[name]}"] = fill.filled
+    lengths = Counter[int]()
+    for code, count in profile.codes.get("line_items.code", {}).items():
+        lengths[len(code)] += count
+    for length, count in lengths.items():
+        profile.traits["form", f"line_items.code|{length} letters and digits"] = count
+    number, total = str(records.first_number), Decimal(records.text("Total", 0))
+    first = {
+        "invoice_id": number,
+        "pro_number": number,
+        "bill_date": (DAY - date(1970, 1, 1)).days,
+        "total_amount": int(total * 10**6),
+    }
+    first = {name: value if read[name] & 1 else None for name, value in first.items()}
+    for name in ("invoice_id", "pro_number"):
+        if first[name]:
+            profile.first_numbers[name] = hashed_use(number, first)

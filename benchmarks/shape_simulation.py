@@ -21,7 +21,7 @@ from freightfeed.shape.baseline import Baseline
 from freightfeed.shape.changes import Kind
 from freightfeed.shape.comparison import FileToJudge
 from freightfeed.shape.judge import Verdict, judge
-from freightfeed.shape.sizes import BATCH
+from freightfeed.shape.rates import BATCH
 
 NOW = datetime(2026, 3, 4, tzinfo=UTC)
 STABLE = RandomFeed()

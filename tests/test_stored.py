@@ -22,6 +22,7 @@ from freightfeed.delivery.state import entries
 from freightfeed.delivery.state.backup import Backup
 from freightfeed.delivery.state.entries import Entry, Result, TopicLayout, Waiting
 from freightfeed.delivery.state.ledger import Ledger
+from freightfeed.delivery.state.old_baselines import open_baseline, up_to_date
 from freightfeed.delivery.state.work import WORK_ITEM
 from freightfeed.kafka.layout import IMPORT, ImportMark
 from freightfeed.kafka.router import partition_of
@@ -171,7 +172,8 @@ def test_a_baseline_holds_no_file_like_those_that_it_was_learned_from(release, n
     """Two of these have only billed weights, which 0.1.0 took for actual ones."""
     mapping = mapping_of(f"extends: {name}\nshape: {{changes: {{new_code: {{action: hold}}}}}}")
     profile = read((release / "learned" / f"{name}.xml").read_bytes(), mapping).profile
-    baseline = Baseline.model_validate_json((release / "learned" / f"{name}.json").read_bytes())
+    baseline = open_baseline((release / "learned" / f"{name}.json").read_bytes())
+    baseline = up_to_date(baseline, mapping)
     file = FileToJudge(profile=profile, mapping=mapping, at=datetime(2026, 3, 5, tzinfo=UTC))
     for _ in range(1001):
         verdict = judge(file, baseline)
@@ -183,7 +185,7 @@ def test_a_baseline_holds_no_file_like_those_that_it_was_learned_from(release, n
 def verdicts_after_the_upgrade(feed, skipped):
     """0.1.0 learned the baseline from the first 200 files of a feed of one-invoice files."""
     mapping = Registry(FIRST).find("DEMO")
-    baseline = Baseline.model_validate_json((FIRST / "learned" / "DEMO.json").read_bytes())
+    baseline = open_baseline((FIRST / "learned" / "DEMO.json").read_bytes())
     for file in islice(feed.files(1), skipped, None):
         profile = read(file.xml().encode(), mapping).profile
         verdict = judge(FileToJudge(profile=profile, mapping=mapping, at=file.arrived_at), baseline)

@@ -289,7 +289,7 @@ fields:
     origin_country: {path: $origin/N4/N404, optional: true}
     dest_zip: {path: $destination/N4/N403, optional: true}
     dest_country: {path: $destination/N4/N404, optional: true}
-    freight_class: &class {path: L7/L707, null_values: FAK, min: 50, max: 500, optional: true}
+    freight_class: &class {path: L7/L707, null_values: FAK, optional: true}
     service: {path: [SL1/SL101, R3/R310], pick: first, optional: true}
     distance_miles: {path: $distance, unit: {path: $distance/../(L003 | L118), lookup: distance_unit}, optional: true}
     mode:

@@ -3,10 +3,10 @@ from collections import Counter
 import pytest
 
 from freightfeed.extract.profile import MAX_CODE_VALUES, Fill, PathCount, Profile, RecordProfile
-from freightfeed.shape.baseline import Baseline, Run
-from freightfeed.shape.builder import BaselineBuilder
+from freightfeed.shape.baseline import Baseline, BaselineBuilder, Run
 from freightfeed.shape.changes import Kind
-from freightfeed.shape.comparison import Comparison, FileToJudge
+from freightfeed.shape.comparison import Comparison, FileToJudge, Finding, Reason, Subject
+from freightfeed.shape.evidence import next_evidence
 from freightfeed.shape.judge import MAX_CHANGE_TEXT, judge
 from tests.shape.carrier import INVOICE, NOW
 
@@ -50,17 +50,13 @@ def test_a_code_list_stops_growing():
 
 
 def test_ever_new_signals_do_not_grow_the_evidence_without_end(newcomer):
-    baseline = Baseline()
+    baseline, subject = Baseline(), Subject(Kind.REMOVED, None, "/")
     for file in range(60):
         arrived = FileToJudge(profile=Profile(), mapping=newcomer.mapping, at=NOW, name=str(file))
-        comparison = Comparison(arrived, baseline)
-        for signal in ("lasting", *(f"{file}.{n}" for n in range(300))):
-            comparison.weigh(signal, Run(0.1))
-            comparison.held.add(signal)
-        comparison.runs["lasting"] = comparison.runs.pop("lasting")
-        comparison.suspect("lasting")
-        baseline = Baseline(evidence=comparison.evidence(is_published=True))
-    evidence = baseline.evidence
+        signals = [f"{file}.{n}" for n in range(300)] + ["lasting"]
+        findings = [Finding(subject, Reason, Run(0.1), signal) for signal in signals]
+        evidence = next_evidence(Comparison(arrived, baseline), findings, set(signals), (), True)
+        baseline = Baseline(evidence=evidence)
     assert (len(evidence.runs), len(evidence.runs["lasting"].published)) == (2000, 50)
     assert 6000 <= len(evidence.held) <= 12_000
 

@@ -1,6 +1,6 @@
+from freightfeed.delivery.state.old_baselines import without_wrappers
 from freightfeed.shape.baseline import Baseline, topic
 from freightfeed.shape.rates import Rate
-from freightfeed.shape.wrappers import without_wrappers
 
 ALWAYS, HALF = Rate().plus(1000, 1000), Rate().plus(500, 1000)
 

@@ -68,11 +68,12 @@ def test_a_kind_of_file_that_was_learned_once_is_no_jump(newcomer):
     assert {carrier.send(HEAVY * 100).action for _ in range(20)} == {"unchanged"}
 
 
-def test_kilograms_that_last_are_held_though_files_vary(newcomer):
+def test_kilograms_only_warn_where_files_vary(newcomer):
     for xml in [INVOICE, HEAVY] * 5:
         newcomer.send(xml * 100)
-    held = newcomer.send_until_held(invoice(">500<", ">227<") * 100, most=10)
-    assert listed(held) == [("hold", "magnitude", "weight_lbs")]
+    verdict = newcomer.send(invoice(">500<", ">227<") * 100)
+    assert listed(verdict) == [("warn", "magnitude", "weight_lbs")]
+    assert "vary too much" in verdict.changes[0].detail
 
 
 @pytest.mark.parametrize(
@@ -109,4 +110,4 @@ def test_a_rare_type_may_vary_as_much_as_the_main_one(newcomer):
     for xml in [INVOICE * 90 + credit * 10, HEAVY * 100] * 5:
         newcomer.send(xml)
     heavy = HEAVY * 50 + HEAVY.replace("Invoice>", "CreditNote>") * 50
-    assert "magnitude" not in {change.kind for change in newcomer.send(heavy).changes}
+    assert newcomer.send(heavy).action != "hold"

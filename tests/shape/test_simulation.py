@@ -115,7 +115,8 @@ def test_one_lucky_small_file_in_the_baseline_does_not_hide_kilograms(seed):
 def test_a_heavy_file_now_and_then_does_not_hide_kilograms():
     files, random = UNEVEN["every fifth file 4 times as heavy"], Random(0)
     known = learned(random, 500, cycle(files))[0]
-    assert files_to_catch(random, known, 500, unit_jump(files, weights=1 / POUNDS)) <= 14
+    fault = unit_jump(files, weights=1 / POUNDS)._replace(action="warn")
+    assert files_to_catch(random, known, 500, fault) == 1
 
 
 @pytest.mark.parametrize(

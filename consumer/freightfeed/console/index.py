@@ -16,9 +16,9 @@ from freightfeed.delivery.explaining.causes import cause_key
 from freightfeed.delivery.explaining.wording import leading_change, without_values
 from freightfeed.delivery.state import entries
 from freightfeed.delivery.state.entries import Delivery, Entry, Outcome, Position, Waiting
+from freightfeed.delivery.state.old_baselines import open_baseline
 from freightfeed.delivery.state.work import WORK_ITEM, Announced, Decision, WorkItem
 from freightfeed.record.flags import FlagCode
-from freightfeed.shape.baseline import Baseline
 from freightfeed.shape.changes import Change
 
 _BASELINE_FIELDS = {"version", "files", "records", "rates"}
@@ -71,7 +71,7 @@ class Index:
             self._take_set_aside(partition, int(name), waiting)
         elif value and key.startswith(entries.BASELINE_KEYS):
             carrier, _, form = name.partition("/")
-            baseline = Baseline.model_validate_json(value)
+            baseline = open_baseline(value)
             facts = key.startswith(entries.BASELINE), baseline.version, baseline.learning
             kept = baseline.model_dump_json(include=_BASELINE_FIELDS)
             self.run(_ADD_BASELINE, carrier, form, *facts, kept)

@@ -7,10 +7,11 @@ from typing import Any
 
 from freightfeed.extract.dates import EPOCH, date_reader
 from freightfeed.extract.numbers import Notation, count_reader, decimal_reader, number_reader
+from freightfeed.extract.plausibility import checked
 from freightfeed.mapping.countries import ALPHA_2
 from freightfeed.mapping.sources import Conventions, Source
 from freightfeed.mapping.tables import OTHERWISE, by_code, code_key
-from freightfeed.record.fields import NUMERIC, SCALES, Field
+from freightfeed.record.fields import NUMERIC, SCALES, Field, Role
 from freightfeed.record.flags import FlagCode, Flagged
 from freightfeed.text_cache import cached
 
@@ -40,6 +41,7 @@ class Style:
     separator: str = " "
     unit: Source | None = None
     lookup: str | None = None
+    check_plausibility: bool = True
 
     def under(self, owner: Conventions) -> "Style":
         own = {name: getattr(owner, name, None) for name in _OPTIONS & owner.model_fields_set}
@@ -54,6 +56,11 @@ class Style:
     def notation(self) -> Notation:
         separator = self.decimal_separator or "."
         return Notation(separator, self.thousands_separator, self.implied_decimals)
+
+    @property
+    def role(self) -> Role | None:
+        """The field's role, unless its values are not to be checked."""
+        return self.field.role if self.check_plausibility else None
 
     def for_text(self, field: Field = TEXT) -> "Style":
         """The style of a unit, or of a part of a join."""
@@ -73,7 +80,8 @@ class Converters:
     def of(self, style: Style) -> Convert | None:
         """None where the text is the value."""
         field, lists = style.field, (style.date_formats, style.null_values)
-        key = field.kind, field.choices, field is UNIT, style.notation, style.lookup, repr(lists)
+        meaning = field.kind, field.choices, field is UNIT, style.role
+        key = meaning, style.notation, style.lookup, repr(lists)
         if key not in self._known:
             self._known[key] = self._new(style)
         return self._known[key]
@@ -85,6 +93,8 @@ class Converters:
             convert = _looked_up(style.lookup, self._lookups[style.lookup], convert or str, unknown)
         if style.null_values:
             convert = _unless_null({code_key(text) for text in style.null_values}, convert or str)
+        if style.role:
+            convert = checked(style.role, convert)
         recurs = style.lookup or style.field.statistic == "codes" or style.field.kind in _RECURRING
         return cached(convert) if convert and recurs else convert
 

@@ -63,8 +63,8 @@ class MemberReader:
         self._fields.append((name, source, field))
         missing = Flagged(FlagCode.MISSING, None, f"no value {at_paths(source.path)}")
         self.if_absent[name] = None if source.optional or self._optional else missing
-        if source.min is not None or source.max is not None:
-            self._blank[RANGES][name] = _range_check(source, field)
+        if check := _range_check(source, field):
+            self._blank[RANGES][name] = check
 
     def code(self, leave_out: Container[str] = (), with_nodes: bool = False) -> Code:
         """A function that gives the member. The fields in `leave_out` stay null and unflagged."""
@@ -213,15 +213,22 @@ def _open(members: Expression, wanted: Wanted | None) -> Wanted | None:
     return wanted.open(steps) if steps else None
 
 
-def _range_check(source: Source, field: Field) -> RangeCheck:
+def _range_check(source: Source, field: Field) -> RangeCheck | None:
+    """The source's own `min` and `max` take the place of the field's limits."""
+    limits = field.limits if source.check_plausibility is not False else None
+    least = limits[0] if limits and source.min is None else source.min
+    most = limits[1] if limits and source.max is None else source.max
+    if least is None and most is None:
+        return None
+
     @lru_cache(maxsize=256)
     def check(value: Any) -> Flagged | None:
         number = Decimal(repr(value)).scaleb(-SCALES.get(field.kind, 0))
         raw = f"{number.normalize():f}"
-        if source.min is not None and number < source.min:
-            return Flagged(FlagCode.OUT_OF_RANGE, raw, f"below `min: {source.min}`")
-        if source.max is not None and number > source.max:
-            return Flagged(FlagCode.OUT_OF_RANGE, raw, f"above `max: {source.max}`")
+        if least is not None and number < least:
+            return Flagged(FlagCode.OUT_OF_RANGE, raw, f"below `min: {least}`")
+        if most is not None and number > most:
+            return Flagged(FlagCode.OUT_OF_RANGE, raw, f"above `max: {most}`")
         return None
 
     return check

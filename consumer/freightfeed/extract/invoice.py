@@ -9,10 +9,11 @@ from freightfeed.extract.currency_marks import CurrencyMarks
 from freightfeed.extract.finishing import MappedGroup
 from freightfeed.extract.groups import MemberReader
 from freightfeed.extract.notes import Notes
+from freightfeed.extract.plausibility import restore_odd_postal_codes
 from freightfeed.extract.shipments import ShipmentsReader
 from freightfeed.extract.slots import UNWALKED, Found, Read, Wanted
 from freightfeed.extract.sources import SourceWriter, new_code
-from freightfeed.extract.statistics import SPELLINGS, Statistics
+from freightfeed.extract.statistics import PLACEHOLDERS, SPELLINGS, counted_fields
 from freightfeed.extract.surroundings import HeaderNeeds
 from freightfeed.mapping.model import (
     AMOUNTS,
@@ -31,7 +32,15 @@ from freightfeed.record.defaults import fill_defaults
 from freightfeed.record.flags import FlagCode, Flagged
 from freightfeed.record.invoice import INVOICE, PARTIES, SHIPMENTS
 from freightfeed.record.money import Place, Written, settle, sign_of_total
-from freightfeed.record.values import Values, clear_doubts, doubt, doubts_on, is_unstated, withhold
+from freightfeed.record.values import (
+    DOUBTS,
+    Values,
+    clear_doubts,
+    doubt,
+    doubts_on,
+    is_unstated,
+    withhold,
+)
 from freightfeed.xpath.analysis import end_depth
 from freightfeed.xpath.nodes import Node
 from freightfeed.xpath.types import BOOLEAN, TEXT
@@ -51,7 +60,7 @@ class InvoiceReader:
         definition, language = _with_optional_scac(mapping.definition), mapping.language
         self.header_needs = HeaderNeeds.of(mapping)
         self.currency_marks = CurrencyMarks(language)
-        self.statistics = Statistics(definition)
+        self.counted_fields = counted_fields(definition)
         self.wanted = Wanted()
         # The walk knows elements by their own names only.
         wanted = None if definition.named_by else self.wanted
@@ -96,12 +105,12 @@ class InvoiceReader:
     def read(self, record: Node, found: Found, currencies: set[str], scac: str | None) -> Values:
         """The invoice in its stored form. `currencies` are the texts that may name one."""
         notes: Notes = record.tree.notes
-        notes.spellings = {}
+        notes.spellings, notes.placeholders = {}, []
         notes.reads_marks = notes.has_written = False
         invoice: Values = self._read(record, found)
         # Amounts were read without their currencies, which matters only if there is a second.
         if currencies and self._has_second_currency(invoice, currencies, notes):
-            found, notes.reads_marks = UNWALKED, True
+            found, notes.reads_marks, notes.placeholders = UNWALKED, True, []
             invoice = self._read(record, found)
         for name, reads in self._adjustments.items():
             invoice[name] = [read(record, found) for read in reads]
@@ -121,13 +130,16 @@ class InvoiceReader:
             money = self._money(invoice)
             if written := [place for place in money if type(place[0][place[1].name]) is Written]:
                 settle(invoice, written)
+        for shipment in (invoice, *invoice["shipments"]):
+            if shipment[DOUBTS]:
+                restore_odd_postal_codes(shipment)
         fill_defaults(invoice, scac, negated, self._seller_in_key)
         if self._checks_balance:
             self._balance.check(invoice)
         invoice["flags"] = self._mapped.finish(invoice)
         if invoice["purpose"] == cancellations.CANCELLATION:
             invoice["flags"] = cancellations.without_needless(invoice["flags"])
-        invoice[SPELLINGS] = notes.spellings
+        invoice[SPELLINGS], invoice[PLACEHOLDERS] = notes.spellings, notes.placeholders
         return invoice
 
     def _has_second_currency(self, invoice: Values, texts: set[str], notes: Notes) -> bool:

@@ -7,13 +7,15 @@ from typing import Any
 class Notes:
     """A file's nodes all have the same one, as `tree.notes`."""
 
-    __slots__ = ("has_written", "on_built", "reads_marks", "spellings")
+    __slots__ = ("has_written", "on_built", "placeholders", "reads_marks", "spellings")
 
     def __init__(self, on_built: Callable[[int], None]) -> None:
         self.on_built = on_built
         """Is told about how many bytes the record's values will take. It may raise."""
         self.spellings: dict[str, Any] = {}
         """For each of the invoice's own amounts and weights, its `spelling_reader` and text."""
+        self.placeholders: list[str] = []
+        """A field's name for each time that it was absent because its text was a word like N/A."""
         self.reads_marks = False
         """Whether to look for a currency beside every amount."""
         self.has_written = False

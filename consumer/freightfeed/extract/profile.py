@@ -83,6 +83,15 @@ class RecordProfile:
     """By date field, as days since 1970."""
     balances: Counter[str] = field(default_factory=Counter)
     """The invoices whose balance is known: `sound`, or unbalanced by a `zero` total or a `gap`."""
+    shipments: int = 0
+    """An invoice that is not consolidated counts as one."""
+    values: dict[str, int] = field(default_factory=dict)
+    """By field: how many invoices, shipments or charges have a value or a flag there."""
+    traits: dict[tuple[str, str], int] = field(default_factory=dict)
+    """How many of those `values` have a trait, by the trait and the field. The variant of a trait
+    follows the field: `("form", "dest_zip|5 digits")`. A count of zero is left out."""
+    first_numbers: dict[str, tuple[str, str]] = field(default_factory=dict)
+    """For the invoice number and the PRO: hashes of the first one and of its invoice."""
 
 
 @dataclass(slots=True)

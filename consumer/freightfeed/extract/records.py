@@ -14,6 +14,7 @@ from freightfeed.extract.headers import OpenCopy
 from freightfeed.extract.invoice import reader_for
 from freightfeed.extract.notes import Notes
 from freightfeed.extract.profile import MAX_CODE_LENGTH, PathCount, Profile, RecordProfile
+from freightfeed.extract.statistics import Statistics
 from freightfeed.extract.surroundings import Surroundings
 from freightfeed.extract.trie import PathNode, Trie
 from freightfeed.extract.walk import Walker
@@ -61,7 +62,7 @@ class Records:
         self._most_built = _BUILT_PER_ENCODED * limits.max_message_bytes + MIB
         self._batch = batch
         self._observer = observer
-        self._statistics = reader.statistics if batch.keeps_statistics else None
+        self._statistics: dict[str, Statistics] = {}
         self._scac = definition.scac and definition.scac.upper()
         self._namespaces = definition.namespaces
         self._profile = Profile()
@@ -161,8 +162,10 @@ class Records:
         for kind, invoices in self._uncounted.items():
             profile = self._profile.types.setdefault(kind, RecordProfile())
             profile.records += len(invoices)
-            if self._statistics:
-                self._statistics.add(invoices, profile)
+            if self._batch.keeps_statistics:
+                if kind not in self._statistics:
+                    self._statistics[kind] = Statistics(self._reader.counted_fields, profile)
+                self._statistics[kind].add(invoices)
         self._uncounted = {}
 
     def finish(self) -> Profile:

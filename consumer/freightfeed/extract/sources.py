@@ -26,6 +26,7 @@ from freightfeed.extract.currency_marks import CurrencyMarks
 from freightfeed.extract.matches import ReadNode, node_reader, picker, total_of
 from freightfeed.extract.measures import in_unit, unit_beside, unit_sources, with_own_units
 from freightfeed.extract.numbers import spelling_reader
+from freightfeed.extract.plausibility import ROLES_WITH_ABSENT_WORDS
 from freightfeed.extract.slots import ASK, Wanted
 from freightfeed.mapping.language import Language
 from freightfeed.mapping.sources import CodeCondition, Source
@@ -227,6 +228,9 @@ class SourceWriter:
         code.add(f"{into} = {value}")
         if self._notes_spelling(style):
             code.add(f"if {into}: {self._note_spelling(code, style)}")
+        if style.role in ROLES_WITH_ABSENT_WORDS:
+            name = code.constant(style.field.name)
+            code.add(f"if text and not {into}: node.tree.notes.placeholders.append({name})")
         if not is_in_file_once:
             _count_text(code, into, style.field)
 
@@ -234,6 +238,8 @@ class SourceWriter:
         read = node_reader(self.converters.of(style), style.field)
         if style.field.kind in MONEY:
             read = self.currency_marks.reader(read, style)
+        if style.role in ROLES_WITH_ABSENT_WORDS:
+            return partial(_read_and_note_placeholder, read, style.field.name)
         if not self._notes_spelling(style):
             return read
         name, spelling = style.field.name, spelling_reader(style.notation)
@@ -288,6 +294,13 @@ class SourceWriter:
             self._default(code, "unit", unit.default or None, style)
         code.add("return unit")
         return code, levels
+
+
+def _read_and_note_placeholder(read: ReadNode, name: str, node: Node) -> Any:
+    value = read(node)
+    if value is None and node.text().strip():
+        node.tree.notes.placeholders.append(name)
+    return value
 
 
 def _has_own_units(units: list[tuple[Code, int | None]]) -> bool:

@@ -1,4 +1,4 @@
-"""The part of a profile that comes from values: fill rates, magnitudes and code lists.
+"""The part of a profile that comes from values: fill rates, traits, magnitudes and code lists.
 
 Invoices are counted a batch at a time and a column at a time, which keeps the loops in C.
 """
@@ -9,8 +9,9 @@ from collections.abc import Iterable
 from itertools import chain, repeat
 from math import floor, gcd, log10
 from operator import itemgetter, mul, sub
-from typing import Any, Final
+from typing import Any, Final, NamedTuple
 
+from freightfeed.extract.own_numbers import NumberUses, hashed_use
 from freightfeed.extract.profile import (
     BINS_PER_DECADE,
     MAX_CODE_LENGTH,
@@ -19,6 +20,7 @@ from freightfeed.extract.profile import (
     RecordProfile,
     Spelling,
 )
+from freightfeed.extract.traits import MISSING_IN_MEMBER, TRAITS_OF, Column
 from freightfeed.mapping.model import Definition, field_sources, group_sources
 from freightfeed.record import cancellations
 from freightfeed.record.fields import AMOUNT_SCALE, SCALES, Field, Group
@@ -28,10 +30,14 @@ from freightfeed.record.values import Values
 
 SPELLINGS: Final = "_spellings"
 """In an invoice: the `Notes.spellings` of its reading."""
+PLACEHOLDERS: Final = "_placeholders"
+"""In an invoice: the `Notes.placeholders` of its reading."""
 _MAX_SPELLINGS = 100_000
 _AMOUNT = itemgetter("amount")
 _PURPOSE = itemgetter("purpose")
 _LINES = itemgetter(LINE_ITEMS.name)
+_SHIPMENTS = itemgetter(SHIPMENTS.name)
+_PLACEHOLDERS = itemgetter(PLACEHOLDERS)
 _INDEXES = re.compile(rf"^{SHIPMENTS.name}\[\d+\]\.|\[\d+\]")
 
 
@@ -39,81 +45,165 @@ def _mapped(definition: Definition, group: Group) -> set[str]:
     return {name for s in group_sources(definition, group) for name in field_sources(s, group)}
 
 
-class Statistics:
-    def __init__(self, definition: Definition) -> None:
-        at_top = {*definition.fields, *_mapped(definition, SHIPMENTS)}
-        if definition.scac:
-            at_top.add("scac")
-        in_lines = _mapped(definition, LINE_ITEMS)
-        self._fields = [field for name, field in INVOICE.values.items() if name in at_top]
-        self._line_fields = [field for name, field in LINE_ITEMS.values.items() if name in in_lines]
+class CountedField(NamedTuple):
+    name: str
+    """Its name in a profile, such as `line_items.amount`."""
+    field: Field
 
-    def add(self, invoices: list[Values], profile: RecordProfile) -> None:
+
+class CountedFields(NamedTuple):
+    """The fields that a mapping fills."""
+
+    of_invoices: list[CountedField]
+    """These include the fields of shipments."""
+    of_charges: list[CountedField]
+
+
+def counted_fields(definition: Definition) -> CountedFields:
+    def counted(group: Group, mapped: set[str]) -> list[CountedField]:
+        fields = [field for name, field in group.values.items() if name in mapped]
+        return [CountedField(f"{group.profiled_as}{f.name}", f) for f in fields]
+
+    at_top = {*definition.fields, *_mapped(definition, SHIPMENTS)}
+    if definition.scac:
+        at_top.add("scac")
+    in_charges = _mapped(definition, LINE_ITEMS)
+    return CountedFields(counted(INVOICE, at_top), counted(LINE_ITEMS, in_charges))
+
+
+class Statistics:
+    """Adds one file's records of one type to their profile."""
+
+    def __init__(self, fields: CountedFields, profile: RecordProfile) -> None:
+        self._fields, self._profile = fields, profile
+        self._uses: dict[str, NumberUses] = {}
+
+    def add(self, invoices: list[Values]) -> None:
         if cancellations.CANCELLATION in map(_PURPOSE, invoices):
             cancelled = [each for each in invoices if each["purpose"] == cancellations.CANCELLATION]
-            self._add_cancellations(cancelled, profile)
+            self._add_cancellations(cancelled)
             invoices = [each for each in invoices if each["purpose"] != cancellations.CANCELLATION]
         if invoices:
-            self._add_bills(invoices, profile)
+            self._add_bills(invoices)
 
-    def _add_cancellations(self, invoices: list[Values], profile: RecordProfile) -> None:
+    def _add_cancellations(self, invoices: list[Values]) -> None:
         """Only the fields that they need are counted, so nothing else can hold their file."""
-        for field in self._fields:
-            if field.name in cancellations.NEEDED:
-                values = list(map(itemgetter(field.name), invoices))
-                _count(profile, field.name, field, values, values)
+        profile = self._profile
+        for name, field in self._fields.of_invoices:
+            if name in cancellations.NEEDED:
+                values = list(map(itemgetter(name), invoices))
+                _count(profile, name, field, values, values)
                 flags = (flag for invoice in invoices for flag in invoice["flags"])
-                profile.fills[field.name].flagged += sum(f["field"] == field.name for f in flags)
+                profile.fills[name].flagged += sum(flag["field"] == name for flag in flags)
 
-    def _add_bills(self, invoices: list[Values], profile: RecordProfile) -> None:
-        consolidated = any(map(itemgetter(SHIPMENTS.name), invoices))
-        for field in self._fields:
-            values = presence = list(map(itemgetter(field.name), invoices))
-            if consolidated and field.name in SHIPMENTS.fields:
-                groups = [invoice[SHIPMENTS.name] or [invoice] for invoice in invoices]
-                values, presence = _column(groups, list(chain.from_iterable(groups)), field.name)
-            _count(profile, field.name, field, values, presence)
-        if self._line_fields:
+    def _add_bills(self, invoices: list[Values]) -> None:
+        profile, flags = self._profile, _flags_by_field(invoices)
+        absent_words = list(chain.from_iterable(map(_PLACEHOLDERS, invoices)))
+        shipped, shipments = [], invoices
+        if any(map(_SHIPMENTS, invoices)):
+            shipped = [invoice[SHIPMENTS.name] or [invoice] for invoice in invoices]
+            shipments = list(chain.from_iterable(shipped))
+        profile.shipments += len(shipments)
+        for name, field in self._fields.of_invoices:
+            in_shipments = bool(shipped) and name in SHIPMENTS.fields
+            if in_shipments:
+                values, presence = _column(shipped, shipments, name)
+            else:
+                values = presence = list(map(itemgetter(name), invoices))
+            _count(profile, name, field, values, presence)
+            column = Column(_without_nulls(values), flags.get(name, {}))
+            column.absent_words = min(absent_words.count(name), len(values) - len(column.values))
+            if field.role == "own_number":
+                column.overused = self._overused(name, invoices, in_shipments)
+            _add_traits(profile, name, column, len(values))
+            if field.statistic == "sizes":
+                _spellings(profile, field, invoices)
+        if self._fields.of_charges:
             groups = list(map(_LINES, invoices))
             _fill(profile, LINE_ITEMS.name, [group or None for group in groups])
             groups = list(filter(None, groups))
             lines = list(chain.from_iterable(groups))
-            for field in self._line_fields:
-                name = f"{LINE_ITEMS.profiled_as}{field.name}"
-                _count(profile, name, field, *_column(groups, lines, field.name))
-        self._add_amounts(invoices, profile)
-        _add_flags(invoices, profile)
-        for field in self._fields:
-            if field.statistic == "sizes":
-                _spellings(profile, field, invoices)
+            for name, field in self._fields.of_charges:
+                values, presence = _column(groups, lines, field.name)
+                _count(profile, name, field, values, presence)
+                column = Column(_without_nulls(values), flags.get(name, {}))
+                _add_traits(profile, name, column, len(values))
+        self._add_amounts(invoices)
+        _add_flags(profile, flags)
+        _add_balances(profile, invoices)
 
-    def _add_amounts(self, invoices: list[Values], profile: RecordProfile) -> None:
+    def _overused(self, name: str, invoices: list[Values], in_shipments: bool) -> int:
+        """A supplement or a replacement takes its bill's number, so only originals are counted."""
+        originals = [invoice for invoice in invoices if invoice["purpose"] == "original"]
+        if name not in self._uses:
+            self._uses[name] = NumberUses(name)
+            if originals and originals[0][name]:
+                self._profile.first_numbers[name] = hashed_use(originals[0][name], originals[0])
+        return self._uses[name].count_overused(originals, in_shipments)
+
+    def _add_amounts(self, invoices: list[Values]) -> None:
         """Their sizes are kept by currency."""
         by_currency: dict[str, list[Values]] = {}
         for invoice in invoices:
             by_currency.setdefault(invoice["currency"] or "", []).append(invoice)
         for currency, group in by_currency.items():
             lines = list(chain.from_iterable(map(_LINES, group)))
-            levels = (("", self._fields, group), (LINE_ITEMS.profiled_as, self._line_fields, lines))
-            for prefix, fields, members in levels:
-                for field in fields:
+            levels = (self._fields.of_invoices, group), (self._fields.of_charges, lines)
+            for fields, members in levels:
+                for name, field in fields:
                     if field.statistic == "sizes" and field.kind in SCALES:
-                        name, values = f"{prefix}{field.name}", map(itemgetter(field.name), members)
-                        _magnitudes(profile, name, currency, values, SCALES[field.kind])
+                        values = map(itemgetter(field.name), members)
+                        _magnitudes(self._profile, name, currency, values, SCALES[field.kind])
 
 
-def _add_flags(invoices: list[Values], profile: RecordProfile) -> None:
+def _without_nulls(values: list[Any]) -> list[Any]:
+    return values if all(values) else [value for value in values if value is not None]
+
+
+def _add_traits(profile: RecordProfile, name: str, column: Column, most: int) -> None:
+    """`most` is the number of invoices, shipments or charges that the column is taken from."""
+    stated = len(column.values) + max(sum(column.flags.values()), column.absent_words)
+    if not stated:
+        return
+    traits = profile.traits
+    profile.values[name] = profile.values.get(name, 0) + min(stated, most)
+    for trait, count_in in TRAITS_OF[name].items():
+        hits = count_in(column)
+        if isinstance(hits, dict):
+            for variant, count in hits.items():
+                key = trait, f"{name}|{variant}"
+                traits[key] = traits.get(key, 0) + count
+        elif hits:
+            traits[trait, name] = traits.get((trait, name), 0) + hits
+
+
+def _flags_by_field(invoices: list[Values]) -> dict[str, dict[str, int]]:
+    """How many flags of each code there are, by the field's name in a profile."""
+    counts: dict[str, dict[str, int]] = {}
+    for flag in chain.from_iterable(map(itemgetter("flags"), invoices)):
+        by_code = counts.setdefault(_INDEXES.sub("", flag["field"]), {})
+        is_gap_in_member = flag["code"] == FlagCode.MISSING and "[" in flag["field"]
+        code = MISSING_IN_MEMBER if is_gap_in_member else flag["code"]
+        by_code[code] = by_code.get(code, 0) + 1
+    return counts
+
+
+def _add_flags(profile: RecordProfile, flags: dict[str, dict[str, int]]) -> None:
+    for name, by_code in flags.items():
+        if fill := profile.fills.get(name):
+            out_of_range = by_code.get(FlagCode.OUT_OF_RANGE, 0)
+            fill.out_of_range += out_of_range
+            fill.flagged += sum(by_code.values()) - out_of_range
+            fill.flagged -= by_code.get(FlagCode.UNBALANCED, 0)
+
+
+def _add_balances(profile: RecordProfile, invoices: list[Values]) -> None:
     sound = len(invoices) - list(map(itemgetter("unexplained_amount"), invoices)).count(None)
     for invoice in filter(itemgetter("flags"), invoices):
         for flag in invoice["flags"]:
-            fill = profile.fills.get(_INDEXES.sub("", flag["field"]), Fill())
             if flag["code"] == FlagCode.UNBALANCED:
                 profile.balances["gap" if invoice["total_amount"] else "zero"] += 1
                 sound -= invoice["unexplained_amount"] is not None
-            elif flag["code"] == FlagCode.OUT_OF_RANGE:
-                fill.out_of_range += 1
-            else:
-                fill.flagged += 1
     if sound:
         profile.balances["sound"] += sound
 

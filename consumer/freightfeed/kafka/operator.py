@@ -10,6 +10,7 @@ from freightfeed.delivery.arrivals.arrival import Arrival
 from freightfeed.delivery.identity import SHORTEST_ID
 from freightfeed.delivery.state import entries
 from freightfeed.delivery.state.entries import Delivery, Entry, Result, Waiting
+from freightfeed.delivery.state.old_baselines import open_baseline
 from freightfeed.delivery.state.work import Command
 from freightfeed.errors import ConfigError
 from freightfeed.kafka.admin import Admin
@@ -64,7 +65,7 @@ def read_state(
         elif value and key.startswith(entries.LATEST):
             snapshot.latest[name] = Delivery.model_validate_json(value)
     for key in sorted(baselines, key=lambda key: key.startswith(entries.BASELINE)):  # Today's last.
-        snapshot.baselines[key.partition("/")[2]] = Baseline.model_validate_json(baselines[key])
+        snapshot.baselines[key.partition("/")[2]] = open_baseline(baselines[key])
     snapshot.waiting = [Waiting.model_validate_json(waiting[place]) for place in sorted(waiting)]
     return snapshot
 

@@ -47,6 +47,14 @@ class FillRate(_Holds):
     """The fall that matters: 0.2 is 20 points."""
 
 
+class LostValues(_Holds):
+    """More values than usual are implausible, placeholders, zero, or shared by several invoices."""
+
+
+class NewForm(_Warns):
+    """More values than usual are negative, or have a certain length or kind of characters."""
+
+
 class Unread(_Holds):
     """The mapping does not read a member that holds data, or elements that look like records."""
 
@@ -115,11 +123,13 @@ class ChangeRules(Model):
     renamed: Renamed = Renamed()
     fill_rate: FillRate = FillRate()
     unread: Unread = Unread()
+    lost_values: LostValues = LostValues()
     balance: Unbalanced = Unbalanced()
     notation: NotationChange = NotationChange()
     date_order: DateOrder = DateOrder()
     magnitude: Magnitude = Magnitude()
     out_of_range: OutOfRange = OutOfRange()
+    new_form: NewForm = NewForm()
     added: Added = Added()
     path_rate: PathRate = PathRate()
     namespace: Namespace = Namespace()

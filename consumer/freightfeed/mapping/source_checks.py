@@ -117,6 +117,8 @@ class SourceChecker:
             raise self.fault((*key, "pick"), f"{kind} values cannot be joined")
         if source.value is not None and source.unit:
             raise self.fault((*key, "unit"), "a constant is in the unit that its field names")
+        if source.check_plausibility is not None and not (field.role or field.limits):
+            raise self.fault((*key, "check_plausibility"), "this field has no such check")
         if not outermost and (source.min, source.max) != (None, None):
             raise self.fault(key, "min and max belong on the field, not on one of its sources")
         for option in ("value", "default"):

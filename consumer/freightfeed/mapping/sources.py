@@ -103,6 +103,8 @@ class Source(Conventions):
     """A smaller number is kept, and flagged `out_of_range`."""
     max: Decimal | None = None
     """A larger number is kept, and flagged `out_of_range`."""
+    check_plausibility: bool | None = None
+    """Set it to false to keep values that cannot normally be right, such as a postal code 00000."""
     flag: Literal["ambiguous", "unknown_code"] | None = None
     """If `path` finds any text, the value is null and has this flag, with the text as `raw`."""
     hint: str | None = None

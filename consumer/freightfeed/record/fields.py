@@ -23,6 +23,12 @@ Kind = Literal[
     "boolean",
     "map",
 ]
+Role = Literal[
+    "identifier",
+    "own_number",  # The identifier of the invoice or the shipment itself, which no other has.
+    "postal_code",
+    "bill_date",
+]
 MONEY: tuple[Kind, ...] = ("amount", "price")
 MEASURES: tuple[Kind, ...] = ("weight", "length", "distance")
 NUMERIC: tuple[Kind, ...] = (*MONEY, *MEASURES, "decimal", "number", "count")
@@ -41,6 +47,10 @@ class Field:
     """The only values that it takes."""
     statistic: Literal["codes", "sizes"] | None = None
     """What a profile keeps of its values, beside how often it is filled."""
+    role: Role | None = None
+    """What subscribers match it as, which says which of its values cannot be right."""
+    limits: tuple[int, int] | None = None
+    """The least and the greatest value that it can have, unless its source says otherwise."""
     mapped: bool = True
     """False where freightfeed works the value out, and no mapping can give it."""
     needed: bool = False

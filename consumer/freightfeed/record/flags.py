@@ -14,6 +14,7 @@ class FlagCode(StrEnum):
     AMBIGUOUS = "ambiguous"
     UNKNOWN_UNIT = "unknown_unit"
     UNKNOWN_CODE = "unknown_code"
+    IMPLAUSIBLE = "implausible"
     OUT_OF_RANGE = "out_of_range"
     OTHER_CURRENCY = "other_currency"
     UNBALANCED = "unbalanced"

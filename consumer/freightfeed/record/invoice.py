@@ -8,6 +8,7 @@ from freightfeed.record.fields import Field, Group
 
 NOT_PAYABLE = ("copy", "reminder", "pro_forma", "test", "rejected")
 
+_CLASSES = (50, 500)
 _EXTRA = Field("extra", "map", "Further texts, under keys that the mapping chooses.")
 _WEIGHT = Field("weight_lbs", "weight", "The actual weight in pounds.", statistic="sizes")
 _PIECES = Field("pieces", "count", "The number of pieces or handling units.")
@@ -47,7 +48,7 @@ REFERENCES = Group(
             ),
             label=True,
         ),
-        Field("number", "text", "The number. Leading zeros stay.", needed=True),
+        Field("number", "text", "The number. Leading zeros stay.", role="identifier", needed=True),
         Field("code", "text", "The file's own code for the type.", label=True),
     ),
     distinct=True,
@@ -70,14 +71,14 @@ PARTIES = Group(
             label=True,
         ),
         Field("name", "text", "The party's name."),
-        Field("id", "text", "The file's own identifier for it."),
-        Field("tax_id", "text", "Its VAT or other tax number."),
+        Field("id", "text", "The file's own identifier for it.", role="identifier"),
+        Field("tax_id", "text", "Its VAT or other tax number.", role="identifier"),
         Field("street", "text", "The lines of its address before the city."),
         Field("city", "text", "Its city or town."),
         Field("region", "text", "Its state or province, as written."),
         Field("zip", "text", "Its postal code."),
         Field("country", "country", "Its country."),
-        Field("bank_account", "text", "Its IBAN or other account number."),
+        Field("bank_account", "text", "Its IBAN or other account number.", role="identifier"),
     ),
     distinct=True,
 )
@@ -89,8 +90,8 @@ ITEMS = Group(
     "One commodity or package.",
     (
         Field("description", "prose", "The goods, in the file's words."),
-        Field("commodity_code", "text", "Their NMFC, STCC, HS or other code."),
-        Field("freight_class", "number", "Their NMFC class."),
+        Field("commodity_code", "text", "Their NMFC, STCC, HS or other code.", role="identifier"),
+        Field("freight_class", "number", "Their NMFC class.", limits=_CLASSES),
         _WEIGHT,
         _PIECES,
         Field("length_in", "length", "The length in inches."),
@@ -155,10 +156,15 @@ LINE_ITEMS = Group(
 )
 
 _SHIPPED = (
-    Field("pro_number", "text", "The PRO, waybill or tracking number. Leading zeros stay."),
+    Field(
+        "pro_number",
+        "text",
+        "The PRO, waybill or tracking number. Leading zeros stay.",
+        role="own_number",
+    ),
     Field("ship_date", "date", "The shipping date."),
-    Field("origin_zip", "text", "The postal code from which the goods left."),
-    Field("dest_zip", "text", "The postal code to which the goods went."),
+    Field("origin_zip", "text", "The postal code from which the goods left.", role="postal_code"),
+    Field("dest_zip", "text", "The postal code to which the goods went.", role="postal_code"),
     Field("origin_country", "country", "The origin's country.", statistic="codes"),
     Field("dest_country", "country", "The destination's country.", statistic="codes"),
     _WEIGHT,
@@ -167,6 +173,7 @@ _SHIPPED = (
         "number",
         "The NMFC class; 77.5 and 92.5 are real classes. Null if the items have several.",
         statistic="codes",
+        limits=_CLASSES,
         agreed_by="items",
     ),
     Field(
@@ -210,13 +217,19 @@ INVOICE = Group(
     "One invoice. A mapped value that is absent or unreadable is null and has a flag, unless the "
     "mapping calls it optional and it is absent.",
     (
-        Field("invoice_id", "text", "The carrier's invoice number. Leading zeros stay."),
+        Field(
+            "invoice_id",
+            "text",
+            "The carrier's invoice number. Leading zeros stay.",
+            role="own_number",
+        ),
         Field(
             "document_key",
             "text",
             "Tells the document from the carrier's others. A correction that keeps the bill's "
             "number keeps its key too. It is the standard's own key, or the seller's tax id in "
             "capitals without punctuation, a colon and invoice_id, or invoice_id alone.",
+            role="identifier",
         ),
         Field(
             "scac",
@@ -224,7 +237,7 @@ INVOICE = Group(
             "The carrier's SCAC, from the file or else from the mapping.",
             statistic="codes",
         ),
-        Field("bill_date", "date", "The invoice date."),
+        Field("bill_date", "date", "The invoice date.", role="bill_date"),
         Field("due_date", "date", "When payment is due; the first date, if there are several."),
         Field(
             "document_type",
@@ -241,7 +254,7 @@ INVOICE = Group(
             choices=("original", "supplement", "replacement", "cancellation", *NOT_PAYABLE),
             statistic="codes",
         ),
-        Field("account_number", "text", "The payer's account with the carrier."),
+        Field("account_number", "text", "The payer's account with the carrier.", role="identifier"),
         Field(
             "freight_terms",
             "word",

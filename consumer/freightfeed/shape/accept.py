@@ -3,21 +3,26 @@
 from collections.abc import Collection, Sequence
 
 from freightfeed.mapping.path_readers import field_readers
-from freightfeed.shape.baseline import Baseline, Evidence, mark
-from freightfeed.shape.builder import BaselineBuilder
+from freightfeed.shape.baseline import Baseline, BaselineBuilder, Evidence, mark
 from freightfeed.shape.changes import Change, Kind
-from freightfeed.shape.comparison import Comparison, FileToJudge
-from freightfeed.shape.detectors import DETECTORS, fills
-from freightfeed.shape.judge import compare
+from freightfeed.shape.comparison import FileToJudge, Finding
+from freightfeed.shape.detectors import fields
+from freightfeed.shape.judge import Hearing, hear
+from freightfeed.shape.paths import lineage
 
 _FAULTS = {
     Kind.UNREAD: "still misses elements that look like invoices",
+    Kind.LOST_VALUES: "still seems to have lost its values",
     Kind.MAGNITUDE: "still seems to be in another unit",
     Kind.NOTATION: "still seems to be in another unit",
     Kind.BALANCE: "still differs from what the charges add up to",
     Kind.DATE_ORDER: "still seems to have day and month exchanged",
 }
+"""A hold of these kinds is accepted only for the fields that the operator names."""
+_ONE_CAUSE = ({*fields.LOSSES, Kind.DATE_ORDER}, {Kind.NOTATION, Kind.MAGNITUDE})
+"""One cause often shows as several of these kinds, so they are accepted together."""
 _LASTING = (Kind.ADDED, Kind.OUT_OF_RANGE, Kind.NOTATION)
+"""Once such a warning is accepted, it is not sent again. The other kinds may be news again."""
 
 
 class NotAcceptable(Exception):
@@ -38,7 +43,7 @@ def accept(
 
     The file was seen before, and is read by today's mapping.
     """
-    now = compare(file, baseline)
+    now = hear(file, baseline)
     concerned = {field for change in reported for field in change.fields} | set(on_purpose)
     subjects = {(change.kind, change.record_type, change.path) for change in reported}
     current = [
@@ -53,54 +58,76 @@ def accept(
 
 def relearn(file: FileToJudge, baseline: Baseline, on_purpose: Collection[str] = ()) -> Baseline:
     """A baseline with no history but what holds other files. Judging the file then learns it."""
-    now = compare(file, baseline)
+    now = hear(file, baseline)
     current = list(now.changes.values())
     _refuse_unless_named(now, current, current, on_purpose)
     amended = _amended(now, current)
     held = amended.evidence.held
-    builder = BaselineBuilder(amended, files=0, records=0, evidence=Evidence(held=held))
     if not held:
         return Baseline(version=amended.version, waived=amended.waived)
+    evidence = Evidence(held=held, numbers=amended.evidence.numbers)
+    builder = BaselineBuilder(amended, files=0, records=0, evidence=evidence)
     # A fault in values shows against several of their tallies, so those all stay.
     for topic, rates in amended.rates.items():
-        builder.forget("rates", topic, (name for name in rates if mark(topic, name) not in held))
+        if not topic.startswith("form|"):
+            builder.forget("rates", topic, (n for n in rates if mark(topic, n) not in held))
     for topic, counts in amended.counts.items():
         builder.forget("counts", topic, counts if topic.startswith(("codes", "namespace")) else ())
     return builder.result()
 
 
-def _amended(now: Comparison, changes: Sequence[Change]) -> Baseline:
-    builder = BaselineBuilder(now.baseline, version=now.baseline.version + 1)
-    known = set[str]()  # Warnings that need not be sent any more. The others may be news again.
-    for change in {(c.kind, c.record_type, c.path, c.after): c for c in changes}.values():
+def _amended(now: Hearing, changes: Sequence[Change]) -> Baseline:
+    baseline, lasting = now.comparison.baseline, set[str]()
+    builder = BaselineBuilder(baseline, version=baseline.version + 1)
+    for change in changes:
         stays = change.action == "warn" and change.kind in _LASTING
-        (known if stays else builder.closed).add(
-            mark(change.kind, change.record_type or "", change.path)
-        )
-        for accept_change in filter(None, (detector.accept for detector in DETECTORS)):
-            accept_change(change, now, builder)
-    before, closed = now.baseline.evidence, builder.closed
-    runs = {signal: run for signal, run in before.runs.items() if signal not in closed}
-    evidence = Evidence(runs=runs, held=before.held - closed, warned=before.warned - closed | known)
+        warning = mark(change.kind, change.record_type or "", change.path)
+        (lasting if stays else builder.closed).add(warning)
+    holding = {(c.kind, c.record_type, c.path) for c in now.changes.values() if c.action == "hold"}
+    for finding in now.findings:
+        if any(_is_about(change, finding) for change in changes):
+            builder.closed.add(finding.signal)
+            builder.closed.update([finding.key] * (finding.subject.kind == Kind.MAGNITUDE))
+            if finding.accept and (finding.evidence.score > 0 or finding.is_unheard_of):
+                finding.accept(builder, finding.subject in holding)
+    for change in changes:
+        fields.accept_losses(change, now.comparison, builder)
+    before, closed = baseline.evidence, builder.closed
+    evidence = Evidence(
+        runs={signal: run for signal, run in before.runs.items() if signal not in closed},
+        held=before.held - closed,
+        warned=before.warned - closed | lasting,
+        numbers=before.numbers,
+    )
     return builder.result().model_copy(update={"evidence": evidence})
 
 
+def _is_about(change: Change, finding: Finding) -> bool:
+    kind, record_type, path = finding.subject
+    return (
+        (kind == change.kind or any({kind, change.kind} <= kinds for kinds in _ONE_CAUSE))
+        and (record_type == change.record_type or None in (record_type, change.record_type))
+        and (path in change.fields or path in lineage(change.path))
+    )
+
+
 def _refuse_unless_named(
-    now: Comparison, accepted: list[Change], current: list[Change], on_purpose: Collection[str]
+    now: Hearing, accepted: list[Change], current: list[Change], on_purpose: Collection[str]
 ) -> None:
-    losses = (loss for change in accepted for loss in fills.losses(change, now))
-    faults = {field: "is still empty" for _, field, is_gone in losses if is_gone}
+    mapping = now.comparison.mapping
+    gone = (pair for change in accepted for pair in fields.still_gone(change, now.comparison))
+    faults = {field: "is still empty" for _, field in gone}
     for change in current:
         if change.action == "hold" and change.kind in _FAULTS:
             faults |= dict.fromkeys(change.fields, _FAULTS[change.kind])
-    fields = sorted(faults.keys() - set(on_purpose))
-    if not fields:
+    unnamed = sorted(faults.keys() - set(on_purpose))
+    if not unnamed:
         return
     sentences = []
-    for field in fields:
-        readers = [now.mapping.record] if field == "record" else field_readers(now.mapping, field)
+    for field in unnamed:
+        readers = [mapping.record] if field == "record" else field_readers(mapping, field)
         lines = "; ".join(dict.fromkeys(reader.place for reader in readers))
         sentences.append(f"{field} {faults[field]}" + (f" ({lines})." if lines else "."))
-    flags = " ".join(f"--field {field}" for field in fields)
+    flags = " ".join(f"--field {field}" for field in unnamed)
     advice = f"Fix the mapping, or pass {flags} to accept this on purpose."
-    raise NotAcceptable(fields, " ".join([*sentences, advice]))
+    raise NotAcceptable(unnamed, " ".join([*sentences, advice]))

@@ -14,18 +14,20 @@ class Kind(StrEnum):
     RENAMED = "renamed"
     UNREAD = "unread"
     FILL_RATE = "fill_rate"
+    LOST_VALUES = "lost_values"
     BALANCE = "balance"
     NOTATION = "notation"
     DATE_ORDER = "date_order"
     MAGNITUDE = "magnitude"
     OUT_OF_RANGE = "out_of_range"
+    NEW_FORM = "new_form"
     ADDED = "added"
     PATH_RATE = "path_rate"
     NAMESPACE = "namespace"
     NEW_CODE = "new_code"
 
 
-WRONG_VALUES = (Kind.BALANCE, Kind.NOTATION, Kind.DATE_ORDER, Kind.MAGNITUDE)
+WRONG_VALUES = (Kind.LOST_VALUES, Kind.BALANCE, Kind.NOTATION, Kind.DATE_ORDER, Kind.MAGNITUDE)
 
 
 class Change(BaseModel):

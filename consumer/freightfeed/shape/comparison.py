@@ -1,37 +1,31 @@
-"""One file's comparison with a baseline, while the detectors fill it in."""
+"""What a detector is given, and what it gives back."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
-from itertools import islice
+from math import inf
+from typing import NamedTuple
 
 from freightfeed.extract.profile import Profile
-from freightfeed.mapping.path_readers import field_readers
 from freightfeed.mapping.patterns import at_or_below
 from freightfeed.mapping.resolved import MappedPath, Mapping
-from freightfeed.mapping.shape_rules import Action
-from freightfeed.shape.baseline import LEARNING_FILES, Baseline, Evidence, Run, mark
-from freightfeed.shape.changes import Change, Kind
+from freightfeed.shape.baseline import LEARNING_FILES, Baseline, BaselineBuilder, Run, mark
+from freightfeed.shape.changes import Kind
 from freightfeed.shape.paths import PathScope, scopes
-from freightfeed.shape.sizes import BATCH
+from freightfeed.shape.rates import BATCH
 
 BEYOND_CHANCE = 14.0
-"""A natural logarithm of odds: about a million to one."""
-_RECOVERY = 3.0
-"""The least that a sound file takes off a sum that is past its limit. Five end the alarm."""
-_RECENT_TRIALS = 100
-_NO_RUN = Run()
-_MAX_PUBLISHED, _MAX_RUNS, _MAX_MARKS = 50, 2000, 12_000
+"""The score that a change must pass. It is the natural logarithm of a million to one."""
+CERTAIN, NO_RUN = Run(inf), Run()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class FileToJudge:
-    """A file to be judged."""
-
     profile: Profile
     mapping: Mapping
     at: datetime | None
+    """When it arrived."""
     name: str = ""
     """What a later hold calls it: its delivery id."""
     seen_before: bool = False
@@ -39,121 +33,79 @@ class FileToJudge:
 
 
 class Comparison:
-    """A signal is one thing that may change, such as one field's fill rate, named by a `mark`."""
+    """One file beside its carrier's baseline. Detectors read it and never change it."""
 
     def __init__(self, file: FileToJudge, baseline: Baseline, enough_files: int = LEARNING_FILES):
         self.file, self.profile, self.mapping = file, file.profile, file.mapping
         self.baseline, self.enough_files = baseline, enough_files
+        self.runs, self.held = baseline.evidence.runs, baseline.evidence.held
         self.rules = file.mapping.definition.shape.changes
         self.ignored = at_or_below(*file.mapping.definition.shape.ignore)
         self.is_batch = file.profile.records >= BATCH
-        self.changes: dict[str, Change] = {}  # By the mark of their warning.
-        self.runs = dict(baseline.evidence.runs)
-        self.held: set[str] = set()  # The signals that hold this file.
-        self.in_doubt = False  # Evidence of wrong values is building, so nothing may be learned.
-        self._suspected: set[str] = set()
 
     @cached_property
     def scopes(self) -> list[PathScope]:
         return scopes(self.profile, self.baseline)
 
-    def was_held(self, signal: str) -> bool:
-        return signal in self.baseline.evidence.held
+    def is_open(self, signal: str) -> bool:
+        """Whether earlier files left evidence here, so that a sound file needs a finding too."""
+        return signal in self.runs or signal in self.held
 
-    def found(self, kind: Kind, record_type: str | None, path: str) -> Change | None:
-        return self.changes.get(mark(kind, record_type or "", path))
+    def with_earlier(self, signal: str, own: Run) -> Run:
+        """This file's evidence together with that of the latest files."""
+        return own if self.file.seen_before else self.runs.get(signal, NO_RUN).plus(own)
 
-    def weigh(
-        self, signal: str, seen: Run, *, limit: float = BEYOND_CHANCE, repeats: bool = False
-    ) -> Run | None:
-        """Add a file's own evidence to a signal's. Gives the sum if that counts against the file.
 
-        Only a file that itself points to the change can be caught by the sum. `repeats` says that
-        it has a fault that sound files never have, so that one earlier hold is evidence enough.
-        """
-        is_held, before = self.was_held(signal), self.runs.get(signal, _NO_RUN)
-        if self.file.seen_before:  # It is in the sum already.
-            is_caught = seen.score > limit or (is_held and (repeats or seen.score > 0))
-            return seen if is_caught else None
-        recovers = seen.score < 0 and before.score > limit
-        score = before.score + (min(seen.score, -_RECOVERY) if recovers else seen.score)
-        if score <= 0:
-            self.runs.pop(signal, None)
-            return seen if repeats and is_held else None
-        is_caught = seen.score > 0 and score > limit
-        kept = min(1, _RECENT_TRIALS / (before.trials or 1))
-        total, trials = seen.total + kept * before.total, seen.trials + kept * before.trials
-        beside = seen.beside + kept * before.beside
-        # An alarm stands at twice the limit, so that a long fault ends as soon as a short one.
-        run = Run(2 * limit if is_caught else score, total, trials, beside, before.published)
-        self.runs[signal] = run
-        return run if is_caught or (repeats and is_held) else None
+class Subject(NamedTuple):
+    kind: Kind
+    record_type: str | None
+    path: str
+    """A profile's path, or a field's name."""
 
-    def suspect(self, signal: str, *, of_wrong_values: bool = True) -> None:
-        """Note that the file adds to a signal, so that a later hold can name it."""
-        self._suspected.add(signal)
-        self.in_doubt |= of_wrong_values
 
-    def report(
-        self,
-        what: tuple[Kind, str | None, str],
-        detail: str,
-        before: float | str | None = None,
-        after: float | str | None = None,
-        signal: str = "",
-        *,
-        action: Action | None = None,
-        readers: Sequence[MappedPath] | None = None,
-        subject: str = "",
-    ) -> None:
-        """Note a change, given its kind, its type of record, and its path or field.
+class Reason(NamedTuple):
+    detail: str
+    before: float | str | None = None
+    after: float | str | None = None
+    readers: Sequence[MappedPath] | None = None
+    """The mapping's XPaths that are concerned. By default, they are those of the field."""
 
-        The action is the mapping's for that kind, and the XPaths are the field's, unless others
-        are given. A warning is sent once for each `subject`, by default the path.
-        """
-        kind, record_type, path = what
-        usual, key = self.rules.action(kind), mark(kind, record_type or "", subject or path)
-        action = action or usual
-        is_old_news = key in self.baseline.evidence.warned or key in self.changes
-        if "ignore" in (action, usual) or (action == "warn" and is_old_news):
-            return
-        if action == "hold" and signal:
-            self.held.add(signal)
-        readers = field_readers(self.mapping, path) if readers is None else readers
-        self.changes[key] = Change(
-            kind=kind,
-            path=path,
-            before=round(before, 6) if isinstance(before, float) else before,
-            after=round(after, 6) if isinstance(after, float) else after,
-            action="hold" if action == "hold" else "warn",
-            format=self.mapping.format,
-            record_type=record_type,
-            fields=tuple(dict.fromkeys(reader.field for reader in readers)),
-            mapping_lines=tuple(dict.fromkeys(r.place for r in readers if kind != Kind.NEW_CODE)),
-            detail=detail,
-            earlier=self.runs.get(signal, _NO_RUN).published,
+
+@dataclass(slots=True)
+class Finding:
+    """What one file says about one possible change. `judge` decides what follows from it."""
+
+    subject: Subject
+    reason: Callable[[], Reason]
+    """It is called only if the change is reported."""
+    evidence: Run = CERTAIN
+    """The file's own score, and what it was worked out from."""
+    signal: str = ""
+    """The mark under which the scores of successive files add up, and a hold is remembered."""
+    limit: float = BEYOND_CHANCE
+    restarts: bool = False
+    """The earlier files' scores no longer count."""
+    is_shown: bool = True
+    """The file shows the change clearly enough to be reported once the sum passes the limit."""
+    is_unheard_of: bool = False
+    """The carrier's sound files never look like this, so one earlier hold is evidence enough."""
+    may_be_harmless: bool = False
+    """There is an innocent explanation, so the change can only be a warning."""
+    taints: bool = False
+    """The file's values may be wrong, so nothing is learned from it even if it is published."""
+    explains: Subject | None = None
+    """It is reported only beside this other change."""
+    variant: str = ""
+    """Tells apart the changes that have one subject, such as two new codes in one list."""
+    accept: Callable[[BaselineBuilder, bool], None] | None = None
+    """Makes the change the usual thing. It is told whether the change still holds the file."""
+
+    @property
+    def key(self) -> str:
+        """The mark under which its warning is remembered, so that it is sent only once."""
+        return mark(
+            self.subject.kind, self.subject.record_type or "", self.variant or self.subject.path
         )
 
-    def evidence(self, is_published: bool) -> Evidence:
-        """What the next file is judged with."""
-        before, runs = self.baseline.evidence, self.runs
-        if not (runs or before.runs or self.held or self.changes):
-            return before
-        if is_published and self.file.name and not self.file.seen_before:
-            for signal in self._suspected & runs.keys():
-                published = (*runs[signal].published, self.file.name)[-_MAX_PUBLISHED:]
-                runs[signal] = runs[signal]._replace(published=published)
-        return Evidence.model_construct(
-            runs=dict(islice(runs.items(), max(0, len(runs) - _MAX_RUNS), None)),
-            held=_bounded(before.held, self.held),
-            # A held file's warnings stay news, so that each held file lists all there is to accept.
-            warned=_bounded(before.warned, self.changes if is_published else ()),
-        )
-
-
-def _bounded(marks: frozenset[str], new: Iterable[str]) -> frozenset[str]:
-    """Both, except that a full set forgets some earlier marks."""
-    fresh = sorted(set(new) - marks)[: _MAX_MARKS // 2]
-    if len(marks) + len(fresh) > _MAX_MARKS:
-        marks = frozenset(sorted(marks)[: _MAX_MARKS // 2])
-    return marks.union(fresh) if fresh else marks
+    def reworded(self, amend: Callable[[Reason], Reason]) -> "Finding":
+        return replace(self, reason=lambda: amend(self.reason()))

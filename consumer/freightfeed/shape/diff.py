@@ -9,7 +9,7 @@ from freightfeed.mapping.resolved import Mapping
 from freightfeed.shape.baseline import Baseline
 from freightfeed.shape.changes import Change, Kind
 from freightfeed.shape.comparison import Comparison, FileToJudge
-from freightfeed.shape.detectors.codes import NO_NAMESPACE
+from freightfeed.shape.detectors.codes import NO_NAMESPACE, new_namespace
 from freightfeed.shape.judge import Action, action_for, in_order, judge, learned
 from freightfeed.shape.rename_scoring import MAX_RENAMES, PathDifference, likely_pairs
 
@@ -60,7 +60,4 @@ def _differences(old: Profile, new: Profile) -> Iterator[Change]:
             Kind.NAMESPACE, "/", f"No element is in the namespace {uri} any more.", uri, None
         )
     for uri in gained:
-        detail = f"Elements are in the namespace {uri}" + (
-            f", not {replaced}." if replaced else "."
-        )
-        yield change(Kind.NAMESPACE, "/", detail, replaced, uri)
+        yield change(Kind.NAMESPACE, "/", new_namespace(replaced, uri).detail, replaced, uri)

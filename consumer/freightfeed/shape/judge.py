@@ -1,23 +1,22 @@
 """The verdict on one file: a pure function of its profile, the baseline and the mapping."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from itertools import chain
-from typing import Literal, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
-from freightfeed.mapping.resolved import Mapping
-from freightfeed.shape.baseline import LEARNING_FILES, Baseline
-from freightfeed.shape.builder import BaselineBuilder
+from freightfeed.mapping.path_readers import field_readers
+from freightfeed.shape.baseline import LEARNING_FILES, Baseline, BaselineBuilder
 from freightfeed.shape.changes import WRONG_VALUES, Change, Kind
-from freightfeed.shape.comparison import Comparison, FileToJudge
-from freightfeed.shape.detectors import DETECTORS, members, required, unread
-from freightfeed.shape.migration import read_differently
-from freightfeed.shape.wrappers import without_wrappers
+from freightfeed.shape.comparison import NO_RUN, Comparison, FileToJudge, Finding
+from freightfeed.shape.detectors import CHECKS, LEARNERS, fields, unread
+from freightfeed.shape.evidence import is_caught, next_evidence
 
 MAX_CHANGES = 300
 MAX_CHANGE_TEXT = 500_000
 """Characters, so that the longest paths still make an event that fits in a message."""
 _ORDER = {kind: position for position, kind in enumerate(Kind)}
+_LEARNED_ONCE_REPORTED = (Kind.NEW_CODE, Kind.NAMESPACE)
 Action = Literal["unchanged", "warn", "hold"]
 Name = TypeVar("Name")
 
@@ -30,15 +29,30 @@ class Verdict:
     """The one to store, and to judge the next file by."""
 
 
+class Hearing(NamedTuple):
+    """All that the detectors found in a file, and the part of it that is reported."""
+
+    comparison: Comparison
+    findings: list[Finding]
+    reported: list[Finding]
+    changes: dict[str, Change]
+    """By the mark under which a warning is remembered."""
+    held: set[str]
+    """The signals that hold the file."""
+
+
 def judge(file: FileToJudge, baseline: Baseline, enough_files: int = LEARNING_FILES) -> Verdict:
-    comparison = compare(file, baseline, enough_files)
-    changes = in_order(_most_important(comparison.changes.values()))
-    action = action_for(changes)
-    baseline = comparison.baseline
-    if action != "hold" and file.profile.records and not comparison.in_doubt:
-        baseline = learned(comparison)
-    evidence = comparison.evidence(is_published=action != "hold")
-    if evidence is not baseline.evidence:
+    comparison, findings, reported, found, held = hear(file, baseline, enough_files)
+    changes = in_order(_most_important(found.values()))
+    action, baseline = action_for(changes), comparison.baseline
+    evidence = next_evidence(comparison, findings, held, found, is_published=action != "hold")
+    if (
+        action != "hold"
+        and file.profile.records
+        and not any(_taints(f, comparison) for f in findings)
+    ):
+        baseline = learned(comparison, evidence.runs, reported)
+    if evidence != baseline.evidence:
         baseline = baseline.model_copy(update={"evidence": evidence})
     return Verdict(action=action, changes=changes, baseline=baseline)
 
@@ -51,7 +65,7 @@ def judge_together(
     `others` are the carrier's baselines for formats that the file does not have. A member that was
     accepted in any baseline is usual for the whole carrier.
     """
-    files = members.without_usual(files, chain(baselines.values(), others))
+    files = unread.without_usual_members(files, chain(baselines.values(), others))
     verdicts = {name: judge(file, baselines[name]) for name, file in files.items()}
     changes = tuple(change for verdict in verdicts.values() for change in verdict.changes)
     is_held = action_for(changes) == "hold"  # Then nothing is learned from the other formats.
@@ -59,23 +73,78 @@ def judge_together(
     return changes, baselines | kept
 
 
-def compare(
-    file: FileToJudge, baseline: Baseline, enough_files: int = LEARNING_FILES
-) -> Comparison:
-    comparison = Comparison(file, _up_to_date(baseline, file.mapping), enough_files)
-    without_records = (unread.check, members.check)
-    for check in (each.check for each in DETECTORS) if file.profile.records else without_records:
-        check(comparison)
-    return comparison
+def hear(file: FileToJudge, baseline: Baseline, enough_files: int = LEARNING_FILES) -> Hearing:
+    comparison = Comparison(file, baseline, enough_files)
+    checks = CHECKS if file.profile.records else (unread.check,)
+    return _decide(comparison, [finding for check in checks for finding in check(comparison)])
 
 
-def learned(comparison: Comparison) -> Baseline:
-    """The baseline, having taken in the file wherever it is still learning."""
+def _decide(comparison: Comparison, findings: list[Finding]) -> Hearing:
+    caught = [
+        (finding, "warn" if finding.may_be_harmless else action)
+        for finding in findings
+        if is_caught(finding, comparison)
+        and (action := comparison.rules.action(finding.subject.kind)) != "ignore"
+    ]
+    caught.sort(key=lambda pair: pair[1] != "hold")  # Of two with one subject, the first is kept.
+    subjects = {finding.subject for finding, _ in caught if not finding.explains}
+    hearing = Hearing(comparison, findings, [], {}, set())
+    for finding, action in caught:
+        kind, record_type, path = finding.subject
+        if finding.explains and finding.explains not in subjects:
+            continue
+        if action == "hold" and finding.signal:
+            hearing.held.add(finding.signal)
+        is_old_news = action == "warn" and finding.key in comparison.baseline.evidence.warned
+        # That a required field is empty says more than that it is filled less often.
+        is_implied = kind == Kind.FILL_RATE and (Kind.EMPTIED, record_type, path) in subjects
+        if not (is_old_news or is_implied or finding.key in hearing.changes):
+            hearing.reported.append(finding)
+            hearing.changes[finding.key] = _change(comparison, finding, action == "hold")
+    return hearing
+
+
+def _taints(finding: Finding, comparison: Comparison) -> bool:
+    """A change that the mapping ignores, or that has had its warning, may be learned."""
+    is_allowed = comparison.rules.action(finding.subject.kind) == "ignore"
+    return (
+        finding.taints and not is_allowed and finding.key not in comparison.baseline.evidence.warned
+    )
+
+
+def _change(comparison: Comparison, finding: Finding, holds: bool) -> Change:
+    (kind, record_type, path), reason = finding.subject, finding.reason()
+    readers = field_readers(comparison.mapping, path) if reason.readers is None else reason.readers
+    return Change(
+        kind=kind,
+        path=path,
+        before=round(reason.before, 6) if isinstance(reason.before, float) else reason.before,
+        after=round(reason.after, 6) if isinstance(reason.after, float) else reason.after,
+        action="hold" if holds else "warn",
+        format=comparison.mapping.format,
+        record_type=record_type,
+        fields=tuple(dict.fromkeys(reader.field for reader in readers)),
+        mapping_lines=tuple(dict.fromkeys(r.place for r in readers if kind != Kind.NEW_CODE)),
+        detail=reason.detail,
+        earlier=comparison.runs.get(finding.signal, NO_RUN).published,
+    )
+
+
+def learned(
+    comparison: Comparison, in_doubt: Container[str] = (), reported: Iterable[Finding] = ()
+) -> Baseline:
+    """The baseline, having taken in the file wherever it is still learning.
+
+    `in_doubt` has the signals whose evidence is still building up.
+    """
     baseline = comparison.baseline
     grown = {"files": baseline.files + 1, "records": baseline.records + comparison.profile.records}
     builder = BaselineBuilder(baseline, **grown) if baseline.learning else BaselineBuilder(baseline)
-    for learn in filter(None, (detector.learn for detector in DETECTORS)):
-        learn(comparison, builder)
+    for learn in LEARNERS:
+        learn(comparison, builder, in_doubt)
+    for finding in reported:
+        if finding.accept and finding.subject.kind in _LEARNED_ONCE_REPORTED:
+            finding.accept(builder, False)
     return builder.result()
 
 
@@ -85,12 +154,10 @@ def faults_to_republish(file: FileToJudge, baseline: Baseline) -> tuple[Change, 
     Its paths may be those of its own day, so only a fault that is holding files now counts, and a
     required field that it leaves empty.
     """
-    comparison = compare(file, baseline)
-    is_known = not comparison.held.isdisjoint(baseline.evidence.held)
-    faults = [c for c in comparison.changes.values() if is_known and c.kind in WRONG_VALUES]
-    alone = Comparison(file, baseline)
-    required.check_alone(alone)
-    return in_order(c for c in (*alone.changes.values(), *faults) if c.action == "hold")
+    comparison, findings, *_ = hear(file, baseline)
+    known = [f for f in findings if f.subject.kind in WRONG_VALUES and f.signal in comparison.held]
+    changes = _decide(comparison, [*fields.check_required_alone(comparison), *known]).changes
+    return in_order(change for change in changes.values() if change.action == "hold")
 
 
 def action_for(changes: Iterable[Change]) -> Action:
@@ -100,22 +167,6 @@ def action_for(changes: Iterable[Change]) -> Action:
 
 def in_order(changes: Iterable[Change]) -> tuple[Change, ...]:
     return tuple(sorted(changes, key=lambda c: (_ORDER[c.kind], c.record_type or "", c.path)))
-
-
-def _up_to_date(baseline: Baseline, mapping: Mapping) -> Baseline:
-    """Without what sound files now fill otherwise, which is then learned again."""
-    if mapping.unprofiled:
-        baseline = without_wrappers(baseline, mapping.unprofiled)
-    if not baseline.learned_by:
-        return baseline
-    built_in = [path for path in mapping.paths if path.file.startswith("formats/")]
-    stale = read_differently(baseline.learned_by, {path.file for path in built_in})
-    stale &= {path.field for path in built_in}
-    builder = BaselineBuilder(baseline, learned_by=None)
-    for table in ("rates", "sizes", "counts"):
-        for topic, tallies in getattr(baseline, table).items():
-            builder.forget(table, topic, (n for n in tallies if n.partition("|")[0] in stale))
-    return builder.result()
 
 
 def _most_important(changes: Iterable[Change]) -> list[Change]:

@@ -1,16 +1,19 @@
 """How often something was there, and what that lets us expect of the next file."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from math import log, sqrt
 from typing import NamedTuple
 
+BATCH = 10
+"""A file with fewer records may be all one customer's, or one kind of freight."""
 Z = 3.0
 """Standard errors by which every estimate is moved in the file's favour."""
 _FEWEST_SIGHTINGS = 3
 """With fewer, a thing may have been a one-off, and its absence says nothing."""
 _TELLING_HITS, _TELLING_FILES = 5, 8
-_SUREST_PRESENCE, _SUREST_RATE = 0.8, 0.97
-"""Records come in runs, as from one customer, so no single record may count for much."""
+_SUREST_PRESENCE = 0.8
+"""Records come in runs, as from one customer, so no single absence may count for much."""
 
 
 class Rate(NamedTuple):
@@ -45,6 +48,15 @@ class Rate(NamedTuple):
             telling + (k >= _TELLING_HITS),
         )
 
+    @staticmethod
+    def of_any(rates: Sequence["Rate"], beside: "Rate") -> "Rate":
+        """Of any one of several traits that exclude each other, in the files that `beside` had."""
+        hits, squares = (
+            min(sum(r.hits for r in rates), beside.trials),
+            sum(sqrt(r.hit_squares) for r in rates) ** 2,
+        )
+        return beside._replace(hits=hits, hit_squares=squares)
+
     def without_child(self) -> "Rate":
         """The history of something that was absent wherever this was there."""
         files = self.files - self.gap_files
@@ -70,60 +82,57 @@ with_file = lru_cache(maxsize=256)(Rate.plus)
 
 
 class Expectation(NamedTuple):
-    """A rate with its bounds. Its tests give log-likelihood ratios for `k` hits in `n` trials."""
+    """A learned share, with the least and the most that it may truly be."""
 
     share: float
     low: float
     high: float
-    by_file: bool
     correlation: float
-    """How alike the records of one file are, from 0 to 1."""
+    """How alike the records of one file are: 0 if they are independent, and 1 if all are alike."""
 
-    def independent(self, k: int, n: int) -> float:
-        """How many independent trials the file is worth."""
-        return 1 if self.by_file and not k else n / (1 + (n - 1) * self.correlation)
+    def score(self, share: float, n: int, usual: float, changed: float) -> float:
+        """How much better `changed` than `usual` explains that `share` of `n` trials were hits.
+
+        The score is a log-likelihood ratio, reduced as far as the records of a file are alike.
+        """
+        if changed <= usual:
+            return 0.0
+        misses = (1 - share) * log((1 - changed) / (1 - usual)) if share < 1 else 0
+        return (share * log(changed / usual) + misses) * n / (1 + (n - 1) * self.correlation)
 
     def gone(self, n: int) -> float:
-        ratio = -self.independent(0, n) * log(1 - min(self.low, _SUREST_PRESENCE))
+        """The score for "no record has it any more", when none of `n` records has it."""
+        score = self.score(1, n, 1 - min(self.low, _SUREST_PRESENCE), 1)
         # A rate that is not steady may be a third of the usual in one file of twenty.
-        return ratio if self.share >= 0.9 else min(ratio, log(20) + ratio / 3)
-
-    def fall(self, k: int, n: int, move: float) -> float:
-        """For "fell by a little over `move`" against "still at its lower bound"."""
-        return self.independent(k, n) * _fall(self.low, k / n, move) if self.share > move else 0
-
-    def rise(self, k: int, n: int, move: float) -> float:
-        trials = 1 if self.by_file else self.independent(k, n)
-        return trials * _fall(1 - self.high, 1 - k / n, move) if 1 - self.share > move else 0
-
-
-@lru_cache(maxsize=16_384)
-def _fall(low: float, share: float, move: float) -> float:
-    before = min(low, _SUREST_RATE)
-    after = max(before - 1.25 * move, before / 4)
-    return likelihood_ratio(share, before, after) if low > 1e-9 else 0
-
-
-def likelihood_ratio(share: float, before: float, after: float) -> float:
-    """The logarithm of it, per trial, that a rate is now `after` and no longer `before`."""
-    return share * log(after / before) + (1 - share) * log((1 - after) / (1 - before))
+        return score if self.share >= 0.9 else min(score, log(20) + score / 3)
 
 
 @lru_cache(maxsize=16_384)
 def expectation(rate: Rate, by_file: bool = False) -> Expectation:
-    by_file = by_file or rate.comes_by_file
-    share, correlation = rate.share, 0.0
-    if by_file:
-        share, trials = rate.shares / rate.files, float(rate.files)
+    """With `by_file`, each file counts as one trial, however many records it has."""
+    if by_file or rate.comes_by_file:
+        share, correlation, trials = rate.shares / rate.files, 1.0, float(rate.files)
     else:
-        if 0 < share < 1:
-            spread = (rate.hit_squares - rate.hits * share) / (share * (1 - share))
-            correlation = file_correlation(spread, rate.files, rate.trials, rate.trial_squares)
-        trials = rate.trials / (1 + (rate.trial_squares / rate.trials - 1) * correlation)
+        share, correlation, trials = rate.share, *_correlation_and_worth(rate)
     pull = Z * Z / trials  # Wilson's interval.
     centre, reach = share + pull / 2, sqrt(pull * share * (1 - share) + pull * pull / 4)
     low = (centre - reach) / (1 + pull) if share * trials > _FEWEST_SIGHTINGS - 1e-9 else 0
-    return Expectation(share, low, (centre + reach) / (1 + pull), by_file, correlation)
+    return Expectation(share, low, (centre + reach) / (1 + pull), correlation)
+
+
+@lru_cache(maxsize=16_384)
+def expectation_of_fault(rate: Rate) -> Expectation:
+    """A fault is presumed to be rare, so only the hits that were seen raise its upper bound."""
+    correlation, trials = _correlation_and_worth(rate)
+    return Expectation(rate.share, 0, rate.share + 2 * sqrt(rate.share / trials), correlation)
+
+
+def _correlation_and_worth(rate: Rate) -> tuple[float, float]:
+    """How alike a file's records are, and how many independent trials the history is worth."""
+    share = rate.share
+    spread = (rate.hit_squares - rate.hits * share) / (share * (1 - share)) if 0 < share < 1 else 0
+    correlation = file_correlation(spread, rate.files, rate.trials, rate.trial_squares)
+    return correlation, rate.trials / (1 + (rate.trial_squares / rate.trials - 1) * correlation)
 
 
 def file_correlation(spread: float, files: int, trials: float, trial_squares: float) -> float:

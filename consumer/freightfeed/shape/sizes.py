@@ -9,10 +9,8 @@ from typing import NamedTuple
 from freightfeed.extract.profile import BINS_PER_DECADE
 from freightfeed.mapping.shape_rules import ChangeRules
 from freightfeed.record.invoice import PROFILED
-from freightfeed.shape.rates import file_correlation
+from freightfeed.shape.rates import BATCH, Z, file_correlation
 
-BATCH = 10
-"""A file with fewer records may be all one customer's, or one kind of freight."""
 _LEAST_SPREAD = 0.1
 """Decades by which single values are taken to vary, even if all so far were equal."""
 
@@ -77,11 +75,6 @@ class Size(NamedTuple):
         share = file_correlation(chi_square, self.files, self.weight, self.weight_squares)
         return sqrt(share * self.variance)
 
-    @property
-    def by_chance(self) -> float:
-        """The deviation that chance alone gives a file of the usual size."""
-        return sqrt(self.variance * self.files / self.weight)
-
     def reach(self, sign: int) -> float:
         """How far above the mean, or below it, the carrier's files are known to go."""
         edge = self.high if sign > 0 else self.low
@@ -93,7 +86,7 @@ class Size(NamedTuple):
 
     def reaching(self, file: "Size") -> "Size":
         """With a range that takes in the file."""
-        chance = 2 * sqrt(self.variance / file.weight)
+        chance = Z * sqrt(self.variance / file.weight)
         low, high = file.mean + chance, file.mean - chance
         if self.low is not None and self.high is not None:
             low, high = min(low, self.low), max(high, self.high)

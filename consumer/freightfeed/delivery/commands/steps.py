@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from freightfeed.delivery.arrivals.ignoring import ignoring_pattern
-from freightfeed.delivery.files.baselines import combined_version
+from freightfeed.delivery.files.baselines import baseline_for, combined_version
 from freightfeed.delivery.files.duplicates import published_twin
 from freightfeed.delivery.files.effect import Effect
 from freightfeed.delivery.files.intake import as_read, original
@@ -192,7 +192,7 @@ class CommandOnDelivery:
         return [c for c in self.entry.changes if not (own and c.format) or c.format == own]
 
     def _amended(self, name: str, file: FileToJudge) -> Baseline:
-        baseline, named = self.ledger.baseline(name), self.command.on_purpose
+        baseline, named = baseline_for(name, file, self.ledger), self.command.on_purpose
         try:
             if self.command.relearn:
                 return relearn(file, baseline, named)
@@ -225,7 +225,7 @@ class CommandOnDelivery:
 
     def _republish(self) -> Effect:
         for name, file in self._files().items():
-            if faults := faults_to_republish(file, self.ledger.baseline(name)):
+            if faults := faults_to_republish(file, baseline_for(name, file, self.ledger)):
                 raise Declined("refused", f"not published again: {faults[0].summary}")
         effect = self._publish()
         assert effect.publication

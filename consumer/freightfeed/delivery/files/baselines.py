@@ -6,9 +6,11 @@ format whose records it knows. A carrier that goes back to `extends` keeps that 
 """
 
 from freightfeed.delivery.state.ledger import Ledger
+from freightfeed.delivery.state.old_baselines import up_to_date
 from freightfeed.extract.format_choice import NO_FIT, fit
 from freightfeed.mapping.resolved import Mapping
 from freightfeed.shape.baseline import Baseline, topic
+from freightfeed.shape.comparison import FileToJudge
 from freightfeed.shape.paths import RECORDS
 
 
@@ -19,6 +21,10 @@ def baseline_name(carrier: str, mapping: Mapping, format_name: str | None, ledge
     if format_name is None:
         return carrier
     return carrier if _learned_from(ledger.baseline(carrier), mapping) == format_name else own
+
+
+def baseline_for(name: str, file: FileToJudge, ledger: Ledger) -> Baseline:
+    return up_to_date(ledger.baseline(name), file.mapping)
 
 
 def _learned_from(baseline: Baseline, mapping: Mapping) -> str | None:

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from freightfeed.delivery.files import resends
-from freightfeed.delivery.files.baselines import baseline_name
+from freightfeed.delivery.files.baselines import baseline_for, baseline_name
 from freightfeed.delivery.files.duplicates import with_copy
 from freightfeed.delivery.files.effect import Effect
 from freightfeed.delivery.files.prepare import Extracted, Prepared
@@ -129,7 +129,8 @@ def judged(
     ledger, extracted = state.ledger, prepared.extracted
     assert extracted
     files = to_judge(delivery, extracted, ledger, seen_before=again_with is not None)
-    before = {name: (again_with or {}).get(name) or ledger.baseline(name) for name in files}
+    before = {name: baseline_for(name, file, ledger) for name, file in files.items()}
+    before |= again_with or {}
     changes, baselines = judge_together(files, before, _other_baselines(delivery, before, ledger))
     version = max(baseline.version for baseline in baselines.values())
     delivery = delivery.model_copy(update={"baseline_version": version})

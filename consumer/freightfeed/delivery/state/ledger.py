@@ -23,6 +23,7 @@ from freightfeed.delivery.state.entries import (
     Totals,
     Waiting,
 )
+from freightfeed.delivery.state.old_baselines import open_baseline
 from freightfeed.delivery.state.receipt_index import ReceiptIndex
 from freightfeed.delivery.state.receipts import RECEIPTS
 from freightfeed.delivery.state.scratch_table import LedgerLost, unnamed_database
@@ -112,7 +113,8 @@ class Ledger:
         elif model := _ON_DISK.get(name + slash):
             self._put(key, model.model_validate_json(value) if value else None, value)
         elif model := _IN_MEMORY.get(name + slash):
-            self._values[key] = model.model_validate_json(value) if value else None
+            parse = open_baseline if model is Baseline else model.model_validate_json
+            self._values[key] = parse(value) if value else None
 
     def stage(self, writes: Writes) -> None:
         self._staged |= writes

@@ -1,12 +1,21 @@
 """New namespaces, and new values in code lists."""
 
 from collections import Counter
+from collections.abc import Container, Iterator
+from functools import partial
 
 from freightfeed.extract.profile import Profile
-from freightfeed.shape.baseline import LEARNING_RECORDS, Counts, Run, mark, topic
-from freightfeed.shape.builder import BaselineBuilder
-from freightfeed.shape.changes import Change, Kind
-from freightfeed.shape.comparison import Comparison
+from freightfeed.shape.baseline import (
+    LEARNING_RECORDS,
+    Baseline,
+    BaselineBuilder,
+    Counts,
+    Run,
+    mark,
+    topic,
+)
+from freightfeed.shape.changes import Kind
+from freightfeed.shape.comparison import CERTAIN, Comparison, Finding, Reason, Subject
 
 NO_NAMESPACE = "(none)"
 _CODES, _NAMESPACES = topic("codes"), topic("namespace")
@@ -26,53 +35,62 @@ def _lists(profile: Profile) -> dict[str, Counter[str]]:
     return lists
 
 
-def check(comparison: Comparison) -> None:
+def check(comparison: Comparison) -> Iterator[Finding]:
     counts, seen = comparison.baseline.counts, comparison.profile.namespaces
     known = counts.get(_NAMESPACES, {}).get("", Counts()).values.keys()
-    for after in sorted(uri or NO_NAMESPACE for uri in seen - known) if known else ():
+    for uri in sorted(seen - known) if known else ():
         before = (min(known - seen) or NO_NAMESPACE) if len(known - seen) == 1 else None
-        detail = f"Elements are in the namespace {after}" + (f", not {before}." if before else ".")
-        comparison.report((Kind.NAMESPACE, None, "/"), detail, before, after, subject=after)
+        reason = partial(new_namespace, before, uri or NO_NAMESPACE)
+        subject, accept = Subject(Kind.NAMESPACE, None, "/"), partial(_add, _NAMESPACES, "", uri)
+        yield Finding(subject, reason, variant=uri or NO_NAMESPACE, accept=accept)
     for name, values in _lists(comparison.profile).items():
-        usual = counts.get(_CODES, {}).get(name)
-        for value in _news(comparison, name, values, usual) if usual else ():
-            detail = f"The value {value!r} is new; occurrences: {values[value]}."
-            what = Kind.NEW_CODE, None, name
-            comparison.report(what, detail, None, value, subject=f"{name}={value}")
+        if (usual := counts.get(_CODES, {}).get(name)) and not comparison.ignored(name):
+            yield from _new_codes(comparison, name, values, usual)
 
 
-def _news(comparison: Comparison, name: str, values: Counter[str], usual: Counts) -> list[str]:
-    rule, baseline = comparison.rules.new_code, comparison.baseline
+def new_namespace(before: str | None, after: str) -> Reason:
+    detail = f"Elements are in the namespace {after}" + (f", not {before}." if before else ".")
+    return Reason(detail, before, after)
+
+
+def _new_codes(
+    comparison: Comparison, name: str, values: Counter[str], usual: Counts
+) -> Iterator[Finding]:
+    rule, signal = comparison.rules.new_code, mark(_CODES, name)
     new = {value: count for value, count in values.items() if value not in usual.values}
-    least: float = rule.threshold
+    subject, evidence, common = Subject(Kind.NEW_CODE, None, name), CERTAIN, 0.0
     if len(usual.values) >= _LONG_LIST and rule.action != "hold" and name != "currency":
         # Ten sightings would have been due in the baseline, had a value been as common then.
         common = max(_COMMON_SHARE, 10 / usual.trials) * values.total()
-        step = 0 if comparison.is_batch else _PER_FILE * (bool(new) - 10 * _COMMON_SHARE - common)
-        if not comparison.weigh(mark(_CODES, name), Run(step)):
-            least = max(least, _COMMON_COUNT, common)
-    if not new:
-        return []
+        score = _PER_FILE * (bool(new) - 10 * _COMMON_SHARE - common)
+        evidence = Run(0 if comparison.is_batch else score)
+        if not new and signal in comparison.runs:
+            yield Finding(subject, partial(Reason, ""), evidence, signal, is_shown=False)
+    for value, count in new.items() if new and _is_settled(comparison.baseline, name) else ():
+        if count >= rule.threshold:
+            yield Finding(
+                subject,
+                partial(Reason, f"The value {value!r} is new; occurrences: {count}.", None, value),
+                CERTAIN if count >= max(_COMMON_COUNT, common) else evidence,
+                signal,
+                variant=f"{name}={value}",
+                accept=partial(_add, _CODES, name, value),
+            )
+
+
+def _is_settled(baseline: Baseline, name: str) -> bool:
+    """A field that was mapped later than the others is still showing what its values are."""
     fills = (rates for key, rates in baseline.rates.items() if key.startswith("fill|"))
     records = sum(rates[name].trials for rates in fills if name in rates)
-    # A field that was mapped later than the others is still showing what its values are.
-    is_known = name.startswith("/") or 2 * records >= min(baseline.records, LEARNING_RECORDS)
-    return [v for v, n in new.items() if n >= least and is_known and not comparison.ignored(name)]
+    return name.startswith("/") or 2 * records >= min(baseline.records, LEARNING_RECORDS)
 
 
-def learn(comparison: Comparison, builder: BaselineBuilder) -> None:
-    """A value that was reported joins its list, even a learned one."""
+def _add(own: str, name: str, value: str, builder: BaselineBuilder, is_held: bool) -> None:
+    builder.add_counts(own, name, {value: 1}, even_if_learned=True)
+
+
+def learn(comparison: Comparison, builder: BaselineBuilder, in_doubt: Container[str]) -> None:
     if not builder.get("counts", _NAMESPACES, ""):
         builder.add_counts(_NAMESPACES, "", dict.fromkeys(comparison.profile.namespaces, 1))
     for name, values in _lists(comparison.profile).items():
         builder.add_counts(_CODES, name, values)
-    for change in comparison.changes.values():
-        accept(change, comparison, builder)
-
-
-def accept(change: Change, now: Comparison, builder: BaselineBuilder) -> None:
-    if change.kind == Kind.NAMESPACE:
-        uri = "" if change.after == NO_NAMESPACE else str(change.after)
-        builder.add_counts(_NAMESPACES, "", {uri: 1}, even_if_learned=True)
-    elif change.kind == Kind.NEW_CODE:
-        builder.add_counts(_CODES, change.path, {str(change.after): 1}, even_if_learned=True)

@@ -1,11 +1,14 @@
 """The paths behind a field that has vanished, and the new names that they seem to have."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+
 from freightfeed.mapping.path_readers import readers
-from freightfeed.shape.baseline import topic
+from freightfeed.shape.baseline import Run, mark, topic
 from freightfeed.shape.changes import Kind
-from freightfeed.shape.comparison import BEYOND_CHANCE, Comparison
-from freightfeed.shape.detectors import required
-from freightfeed.shape.detectors.paths import report_removed
+from freightfeed.shape.comparison import BEYOND_CHANCE, Comparison, Finding, Reason, Subject
+from freightfeed.shape.detectors.fields import required_signal
+from freightfeed.shape.detectors.paths import removal
 from freightfeed.shape.paths import RECORDS, PathScope, branches
 from freightfeed.shape.rates import expectation
 from freightfeed.shape.rename_scoring import MAX_RENAMES, PathDifference, Rename, likely_pairs
@@ -14,14 +17,16 @@ _PROVEN_FILES = 20
 """With fewer files, "always filled" may be luck, and the new path must resemble the old."""
 
 
-def check(comparison: Comparison) -> None:
+def check(comparison: Comparison) -> Iterator[Finding]:
     for scope in comparison.scopes:
         if scope.topic != RECORDS and not scope.rates.keys() <= scope.counts.keys():
             vanished = _vanished_fields(comparison, scope)
             if scope.has_new_paths():
-                _check_renames(comparison, scope, vanished)
-            if needed := vanished.keys() & comparison.mapping.definition.required:
-                _name_lost_paths(comparison, scope, needed)
+                yield from _renames(comparison, scope, vanished)
+            if scope.record_type and (
+                needed := vanished.keys() & comparison.mapping.definition.required
+            ):
+                yield from _lost_paths(comparison, scope, needed)
 
 
 def _fields(comparison: Comparison, scope: PathScope, path: str) -> set[str]:
@@ -47,8 +52,10 @@ def _vanished_fields(comparison: Comparison, scope: PathScope) -> dict[str, bool
     return vanished
 
 
-def _check_renames(comparison: Comparison, scope: PathScope, vanished: dict[str, bool]) -> None:
-    """Hold a rename that empties a mapped field, and suggest one beside any other removal."""
+def _renames(
+    comparison: Comparison, scope: PathScope, vanished: dict[str, bool]
+) -> Iterator[Finding]:
+    """A rename that empties a mapped field holds. Any other is a suggestion beside a removal."""
     steady = {path for path, rate in scope.rates.items() if rate.hits == rate.trials}
     anchors = {path for path in steady if scope.counts.get(path) == scope.trials(path)}
     difference = PathDifference(scope.rates, scope.counts, anchors)
@@ -56,39 +63,47 @@ def _check_renames(comparison: Comparison, scope: PathScope, vanished: dict[str,
     harmful, harmless = list[Rename](), list[Rename]()
     for old in [path for path in difference.gone if not comparison.ignored(path)][:MAX_RENAMES]:
         lost = _fields(comparison, scope, old) & vanished.keys() if vanished else set()
-        is_removed = comparison.found(Kind.REMOVED, scope.record_type, old)
-        for pair in difference.candidates(old) if lost or is_removed else ():
+        absence = Run(expectation(scope.rates[old]).gone(scope.trials(old)))
+        is_missed = comparison.with_earlier(mark(scope.topic, old), absence).score > BEYOND_CHANCE
+        for pair in difference.candidates(old) if lost or is_missed else ():
             least = scope.rates[old].share * scope.trials(pair.new) / 2
             if comparison.ignored(pair.new) or scope.counts[pair.new] < least:
                 continue
-            others = _fields(comparison, scope, pair.new)
+            others = _fields(comparison, scope, pair.new) if lost else set()
             is_plausible = same_layout and pair.is_plausible and (not others or others & lost)
             if any(vanished[field] or is_plausible for field in lost):
                 harmful.append(pair)
-            elif is_removed and pair.is_plausible:
+            elif pair.is_plausible:
                 harmless.append(pair)
-    emptying = {pair.old for pair in harmful}
-    for pair in likely_pairs([*harmful, *(each for each in harmless if each.old not in emptying)]):
-        action = comparison.rules.renamed.action if pair.old in emptying else "warn"
+    for pair in (emptying := likely_pairs(harmful)):
+        yield (rename := _rename(comparison, scope, pair))
+        if (action := comparison.rules.renamed.action) != "ignore":
+            yield removal(comparison, scope, pair.old, may_be_harmless=action == "warn")
+        # While the hold lasts, a file that lacks such a field is held even without the new name.
+        for field in _fields(comparison, scope, pair.old) & vanished.keys():
+            if field in comparison.mapping.definition.required:
+                yield replace(rename, signal=required_signal(scope.record_type, field))
+    taken = {path for pair in emptying for path in (pair.old, pair.new)}
+    for pair in likely_pairs(each for each in harmless if taken.isdisjoint((each.old, each.new))):
+        gone = Subject(Kind.REMOVED, scope.record_type, pair.old)
+        yield replace(_rename(comparison, scope, pair), may_be_harmless=True, explains=gone)
+
+
+def _rename(comparison: Comparison, scope: PathScope, pair: Rename) -> Finding:
+    def reason() -> Reason:
         mapped = readers(comparison.mapping, pair.old, scope.depth(pair.old))
-        what, detail = (
-            (Kind.RENAMED, scope.record_type, pair.old),
-            f"Probably renamed to {pair.new}.",
-        )
-        comparison.report(what, detail, pair.old, pair.new, action=action, readers=mapped)
-        if pair.old in emptying:
-            report_removed(comparison, scope, pair.old, action)
-        if action == "hold":  # Should the new name be seen again, the gap is enough.
-            lost = {path.field for path in mapped} & vanished.keys()
-            comparison.held |= {required.signal(scope.record_type, field) for field in lost}
+        return Reason(f"Probably renamed to {pair.new}.", pair.old, pair.new, mapped)
+
+    return Finding(Subject(Kind.RENAMED, scope.record_type, pair.old), reason)
 
 
-def _name_lost_paths(comparison: Comparison, scope: PathScope, fields: set[str]) -> None:
-    """Too short a run of gaps holds nothing, but a required field's lost path warns at once."""
-    for path in branches(scope.rates.keys() - scope.counts.keys()) if scope.record_type else ():
-        usual = scope.usual_share(path)
-        lost = fields & _fields(comparison, scope, path) if usual > 0.9 else ()
-        emptied = (comparison.found(Kind.EMPTIED, scope.record_type, field) for field in lost)
-        is_held = any(change and change.action == "hold" for change in emptied)
-        if (is_held or (lost and usual == 1)) and not comparison.ignored(path):
-            report_removed(comparison, scope, path, None if is_held else "warn")
+def _lost_paths(comparison: Comparison, scope: PathScope, fields: set[str]) -> Iterator[Finding]:
+    """Name the path behind an empty required field. If it was always there, warn at once."""
+    for path in branches(scope.rates.keys() - scope.counts.keys()):
+        if (usual := scope.usual_share(path)) > 0.9 and not comparison.ignored(path):
+            for field in fields & _fields(comparison, scope, path):
+                emptied = Subject(Kind.EMPTIED, scope.record_type, field)
+                only_warns = comparison.rules.emptied.action != "hold"
+                yield removal(comparison, scope, path, explains=emptied, may_be_harmless=only_warns)
+                if usual == 1:
+                    yield removal(comparison, scope, path, may_be_harmless=True)

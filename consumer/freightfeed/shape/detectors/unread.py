@@ -1,16 +1,37 @@
-"""New elements outside the records that look like records, and so would be lost invoices."""
+"""Parts of a file that may be invoices, and that the mapping does not read.
+
+These are new elements that look like records, and members of an archive that hold data. Neither is
+ever learned: each becomes usual only when an operator accepts it.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import TypeVar
 
-from freightfeed.shape.builder import BaselineBuilder
-from freightfeed.shape.changes import Change, Kind
-from freightfeed.shape.comparison import Comparison
+from freightfeed.inputs.layouts import Layout
+from freightfeed.inputs.unread import Unread
+from freightfeed.shape.baseline import Baseline, mark, topic
+from freightfeed.shape.changes import Kind
+from freightfeed.shape.comparison import Comparison, FileToJudge, Finding, Reason, Subject
 from freightfeed.shape.paths import ENVELOPE, branches, last_step, parent, subtree
 
+Name = TypeVar("Name")
 _FEWEST_PARTS = 3
 _SAME_LAYOUT = 0.75
 """The share of a record's parts that an element needs. If it repeats, half of its own will do."""
+_ACCEPTED_PATHS = topic("beside")
+"""Where 0.2.0 stored the elements of an XML member that an operator had accepted."""
+
+
+def check(comparison: Comparison) -> Iterator[Finding]:
+    alike = _like_records(comparison) if comparison.scopes[0].has_new_paths() else {}
+    for path in branches(alike):
+        yield _element(comparison, path, alike[path])
+    for unread in comparison.profile.unread:
+        layout = unread.layout
+        if not (_is_usual(layout, comparison.baseline) or comparison.ignored(layout.label)):
+            yield _member(comparison, unread)
 
 
 def _parts(paths: Iterable[str]) -> dict[str, set[str]]:
@@ -21,10 +42,9 @@ def _parts(paths: Iterable[str]) -> dict[str, set[str]]:
     return parts
 
 
-def check(comparison: Comparison) -> None:
+def _like_records(comparison: Comparison) -> dict[str, str]:
+    """The new paths outside the records, each with the path of the record that it looks like."""
     envelope, elements, *types = comparison.scopes
-    if not envelope.has_new_paths():
-        return
     known = (rates for key, rates in comparison.baseline.rates.items() if key.startswith("path|"))
     usual = _parts(path for rates in known for path, rate in rates.items() if rate.share > 0.5)
     here = _parts(p for s in types for p, count in s.counts.items() if 2 * count > s.records)
@@ -36,13 +56,53 @@ def check(comparison: Comparison) -> None:
             least = min(_SAME_LAYOUT * len(parts), len(own) / 2 if counts[path] > 1 else len(parts))
             if len(own & parts) >= max(least, _FEWEST_PARTS):
                 alike[path] = record
-    for path in branches(alike):
-        detail = f"{counts[path]} element(s) look like {alike[path]}, but `record` misses them."
-        what, readers = (Kind.UNREAD, None, path), [comparison.mapping.record]
-        comparison.report(what, detail, alike[path], counts[path], readers=readers)
+    return alike
 
 
-def accept(change: Change, now: Comparison, builder: BaselineBuilder) -> None:
-    if change.kind == Kind.UNREAD and "record" in change.fields:
-        paths = subtree(change.path, now.profile.envelope)
-        builder.add_rates(ENVELOPE, ((path, 1, 1) for path in paths))
+def _element(comparison: Comparison, path: str, record: str) -> Finding:
+    counts = comparison.profile.envelope
+    detail = f"{counts[path]} element(s) look like {record}, but `record` misses them."
+    return Finding(
+        Subject(Kind.UNREAD, None, path),
+        lambda: Reason(detail, record, counts[path], [comparison.mapping.record]),
+        accept=lambda builder, _: builder.add_rates(
+            ENVELOPE, ((p, 1, 1) for p in subtree(path, counts))
+        ),
+    )
+
+
+def _member(comparison: Comparison, unread: Unread) -> Finding:
+    detail = (
+        f"{unread.sentence} If there are invoices in it, have them sent in a form that the "
+        "mapping reads, or extend the mapping. If there are none, accept this delivery: "
+        f"members with {unread.layout.likeness} are then skipped."
+    )
+    records = " or ".join(comparison.mapping.definition.record)
+    return Finding(
+        Subject(Kind.UNREAD, None, unread.layout.label),
+        lambda: Reason(detail, records, unread.count, ()),  # With no field, `accept` needs no name.
+        variant=_mark(unread.layout),
+        accept=lambda builder, _: builder.waived.add(_mark(unread.layout)),
+    )
+
+
+def without_usual_members(
+    files: dict[Name, FileToJudge], baselines: Iterable[Baseline]
+) -> dict[Name, FileToJudge]:
+    """The files without the unread members that any of the baselines allows."""
+    if not any(file.profile.unread for file in files.values()):
+        return files
+    known, result = list(baselines), {}
+    for name, file in files.items():
+        new = [u for u in file.profile.unread if not any(_is_usual(u.layout, b) for b in known)]
+        result[name] = replace(file, profile=replace(file.profile, unread=new))
+    return result
+
+
+def _is_usual(layout: Layout, baseline: Baseline) -> bool:
+    accepted_paths = baseline.rates.get(_ACCEPTED_PATHS, {})
+    return _mark(layout) in baseline.waived or bool(subtree(layout.label, accepted_paths))
+
+
+def _mark(layout: Layout) -> str:
+    return mark(topic("member"), layout.digest)

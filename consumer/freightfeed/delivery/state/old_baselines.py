@@ -1,0 +1,144 @@
+"""Opening a baseline that an earlier release stored, and dropping what it learned differently."""
+
+import json
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import PurePath
+from typing import Any
+
+from freightfeed.mapping.resolved import Mapping
+from freightfeed.shape.baseline import Baseline, BaselineBuilder, mark
+from freightfeed.shape.paths import parent
+from freightfeed.shape.rates import Rate
+
+_UNKNOWN = Rate().plus(1, 2)
+"""The path is known, and its rate is learned afresh."""
+# The fields that the built-in formats now read otherwise, such as a billed weight as no weight.
+_SINCE_0_1_0 = {
+    *("weight_lbs", "freight_class", "origin_zip", "origin_country", "dest_zip", "dest_country")
+}
+_SINCE_0_2_0 = {
+    "purpose",
+    "amount_due",
+    "pro_number",
+    "line_items.category",
+    "line_items.accessorial",
+}
+_SINCE_0_2_0_IN = {
+    "ubl": {"withheld_amount", "tax_amount"},
+    "cii": {"withheld_amount"},
+    "fatturapa": {"withheld_amount"},
+    "cte": {"weight_lbs", "billed_weight_lbs", "freight_terms"},
+    "x12": {
+        *("document_type", "mode", "weight_lbs", "billed_weight_lbs", "pieces"),
+        *("account_number", "freight_terms", "shipments"),
+    },
+}
+
+
+def _read_differently(learned_by: str, format_files: Iterable[str]) -> set[str]:
+    """The fields that a baseline of that release must learn again, on these built-in formats."""
+    fields = _SINCE_0_2_0 | (_SINCE_0_1_0 if learned_by == "0.1.0" else set())
+    return fields.union(*(_SINCE_0_2_0_IN.get(PurePath(file).stem, ()) for file in format_files))
+
+
+def open_baseline(value: str | bytes) -> Baseline:
+    """A baseline of any release, from its stored JSON."""
+    stored = json.loads(value)
+    if "types" in stored:
+        stored = _from_first_release(stored)
+    elif "outdated" in stored:  # Only 0.2.0 wrote this. It was true of what it had from 0.1.0.
+        stored["learned_by"] = "0.1.0" if stored["outdated"] else "0.2.0"
+    return Baseline.model_validate(stored)
+
+
+def _from_first_release(old: dict[str, Any]) -> dict[str, Any]:
+    files = old.get("files", 0)
+    rates = {"envelope|": old.get("envelope", {}), "record|": old.get("record_paths", {})}
+    sizes = {}
+    codes = {name: dict(values) for name, values in old.get("envelope_codes", {}).items()}
+    for name, known in old["types"].items():
+        rates[f"path|{name}"], rates[f"fill|{name}"] = known["paths"], known["fills"]
+        sizes[f"size|{name}"] = {
+            f"{field}|{currency}": size[:7] + size[8:]  # Without the latest file's own level.
+            for field, by_currency in known["sizes"].items()
+            for currency, size in by_currency.items()
+        }
+        for field, values in known["codes"].items():
+            merged = codes.setdefault(field, {})
+            merged |= {value: merged.get(value, 0) + count for value, count in values.items()}
+    namespaces = {"": (files, dict.fromkeys(old.get("namespaces", ()), 1))}
+    lists = {name: (files, values) for name, values in codes.items()}
+
+    held = set(old.get("held", ()))
+    runs = {key: (run, 0, run) for key, run in old.get("empty_runs", {}).items()}
+    for signal, (gone, fall, rise, total, trials) in old.get("evidence", {}).items():
+        is_path = signal.startswith(("path|", "envelope|", "record|"))
+        if score := gone if is_path else max(fall, rise):
+            runs[mark(signal)] = (score, total, trials)
+    for topic, known in sizes.items():  # A jump could be held in all currencies together.
+        held |= {mark(topic, n) for n in known if mark(topic, n.partition("|")[0]) in held}
+    return {
+        name: old[name] for name in ("version", "files", "records", "waived") if name in old
+    } | {
+        "rates": rates,
+        "sizes": sizes,
+        "counts": {"codes|": lists, "namespace|": namespaces},
+        "learned_by": "0.1.0",
+        "evidence": {"runs": runs, "held": held, "warned": old.get("warned", ())},
+    }
+
+
+def up_to_date(baseline: Baseline, mapping: Mapping) -> Baseline:
+    """The baseline without what today's mapping reads otherwise, which is then learned again."""
+    if mapping.unprofiled:
+        baseline = without_wrappers(baseline, mapping.unprofiled)
+    if not baseline.learned_by:
+        return baseline
+    built_in = [path for path in mapping.paths if path.file.startswith("formats/")]
+    stale = _read_differently(baseline.learned_by, {path.file for path in built_in})
+    stale &= {path.field for path in built_in}
+    builder = BaselineBuilder(baseline, learned_by=None)
+    for table in ("rates", "sizes", "counts"):
+        for topic, tallies in getattr(baseline, table).items():
+            builder.forget(table, topic, (n for n in tallies if n.partition("|")[0] in stale))
+    return builder.result()
+
+
+def without_wrappers(baseline: Baseline, names: frozenset[str]) -> Baseline:
+    """Takes out of the paths the wrappers that profiles now see through, such as X12's loops."""
+    step = _wrapper_step(names)
+    changed = {
+        topic: _renamed(rates, step)
+        for topic, rates in baseline.rates.items()
+        if topic.startswith("path|") and any(map(step.search, rates))
+    }
+    return baseline.model_copy(update={"rates": baseline.rates | changed}) if changed else baseline
+
+
+@lru_cache(maxsize=64)
+def _wrapper_step(names: frozenset[str]) -> re.Pattern[str]:
+    return re.compile(rf"/(?:{'|'.join(map(re.escape, sorted(names)))})(?:\[[^/]*\])?(?=/|$)")
+
+
+def _renamed(rates: dict[str, Rate], step: re.Pattern[str]) -> dict[str, Rate]:
+    """A rate is one among the records that have the parent, so only "always" is sure to last."""
+
+    def is_wrapper(path: str) -> bool:
+        return bool(step.fullmatch("/" + path.rpartition("/")[2]))
+
+    def is_always(path: str) -> bool:
+        above = parent(path)
+        return rates[path].share == 1 and not (is_wrapper(above) and not is_always(above))
+
+    merged: dict[str, list[str]] = {}
+    for path in rates:
+        if not (
+            is_wrapper(path) or (is_wrapper(parent(path)) and "/@" in path[len(parent(path)) :])
+        ):
+            merged.setdefault(step.sub("", path), []).append(path)
+    return {
+        new: rates[old[0]] if old == [new] or all(map(is_always, old)) else _UNKNOWN
+        for new, old in merged.items()
+    }

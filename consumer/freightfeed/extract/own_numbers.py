@@ -1,0 +1,66 @@
+"""Finding invoice numbers and PROs that have stopped telling invoices apart.
+
+A number is overused once three different invoices or shipments have it. Two are allowed, since a
+bill and its correction share a number. An invoice that is only repeated is no different invoice.
+"""
+
+from hashlib import blake2b
+from operator import itemgetter
+from typing import Final
+
+from freightfeed.record.values import Values
+
+MOST_USES: Final = 2
+_MOST_REMEMBERED = 4096
+"""Only the latest numbers are kept, so that memory does not grow with the file."""
+_IDENTITY = itemgetter("invoice_id", "pro_number", "bill_date", "total_amount")
+"""The values that tell one invoice from another."""
+
+
+def hashed_use(number: str, invoice: Values) -> tuple[str, str]:
+    """A number and its invoice in a form that may be stored, so that files can be compared."""
+    return _hashed(number), _hashed(repr(_IDENTITY(invoice)))
+
+
+def _hashed(text: str) -> str:
+    return blake2b(text.encode(), digest_size=6).hexdigest()
+
+
+class NumberUses:
+    """The uses of one field's numbers, in one file's records of one type. All are hashes."""
+
+    def __init__(self, field: str) -> None:
+        self._field = field
+        self._first: dict[int, int] = {}
+        self._all: dict[int, set[int]] = {}
+        """Only for the numbers that have come more than once."""
+
+    def count_overused(self, invoices: list[Values], in_shipments: bool) -> int:
+        """Take in the next invoices, and count the uses that they show to be too many."""
+        if len(self._first) > _MOST_REMEMBERED:
+            self._first, self._all = {}, {}
+        pairs = self._uses(invoices, in_shipments)
+        new = dict(pairs)
+        if len(new) == len(pairs) and self._first.keys().isdisjoint(new):
+            self._first.update(new)
+            return 0
+        overused = 0
+        for number, use in pairs:
+            uses = self._all.setdefault(number, {self._first.setdefault(number, use)})
+            if use not in uses:
+                # The third use shows that the first two were wrong as well.
+                overused += MOST_USES + 1 if len(uses) == MOST_USES else int(len(uses) > MOST_USES)
+                if len(uses) < _MOST_REMEMBERED:
+                    uses.add(use)
+        return overused
+
+    def _uses(self, invoices: list[Values], in_shipments: bool) -> list[tuple[int, int]]:
+        field = self._field
+        if not in_shipments:
+            return [(hash(each[field]), hash(_IDENTITY(each))) for each in invoices if each[field]]
+        return [
+            (hash(shipment[field]), hash((_IDENTITY(invoice), position)))
+            for invoice in invoices
+            for position, shipment in enumerate(invoice["shipments"] or [invoice])
+            if shipment[field]
+        ]
