@@ -302,4 +302,4 @@ def _add_traits(profile: RecordProfile, records: _Records, read: dict[str, int])
     first = {name: value if read[name] & 1 else None for name, value in first.items()}
     for name in ("invoice_id", "pro_number"):
         if first[name]:
-            profile.first_numbers[name] = hashed_use(number, first)
+            profile.first_numbers[name] = hashed_use(name, first | {"document_key": None})

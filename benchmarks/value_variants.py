@@ -147,7 +147,7 @@ VALUE_VARIANTS = {
     ),
     "totals turn zero in the batches of a carrier that miscounts": Feed(zero, True, **miscounts),
     "fuel moves at a carrier that miscounts": Feed(
-        fuel_moved, True, habit=sometimes_miscounted, published=5, after=100
+        fuel_moved, True, habit=sometimes_miscounted, published=6, after=100
     ),
     "the first invoices in euros": Feed(in_currency("EUR", 0.9), False, **SINGLE),
     "the first invoices in pesos": Feed(in_currency("MXN", 18), False, **SINGLE),

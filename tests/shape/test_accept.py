@@ -144,7 +144,7 @@ def test_relearn_refuses_as_accept_does_and_then_starts_afresh(carrier, xml, siz
     arguments = carrier.arrived(xml * size, True), carrier.baseline
     with pytest.raises(NotAcceptable):
         relearn(*arguments)
-    carrier.baseline = relearn(*arguments, on_purpose=["total_amount"])
+    carrier.baseline = relearn(*arguments, named=["total_amount"])
     assert carrier.send(xml * size, seen_before=True).action == "unchanged"
     baseline = carrier.baseline
     assert (baseline.version, baseline.files, baseline.learning) == (2, 1, True)

@@ -55,7 +55,7 @@ def test_ever_new_signals_do_not_grow_the_evidence_without_end(newcomer):
         arrived = FileToJudge(profile=Profile(), mapping=newcomer.mapping, at=NOW, name=str(file))
         signals = [f"{file}.{n}" for n in range(300)] + ["lasting"]
         findings = [Finding(subject, Reason, Run(0.1), signal) for signal in signals]
-        evidence = next_evidence(Comparison(arrived, baseline), findings, set(signals), (), True)
+        evidence = next_evidence(Comparison(arrived, baseline), findings, set(signals), {})
         baseline = Baseline(evidence=evidence)
     assert (len(evidence.runs), len(evidence.runs["lasting"].published)) == (2000, 50)
     assert 6000 <= len(evidence.held) <= 12_000

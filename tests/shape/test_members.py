@@ -117,5 +117,5 @@ def test_what_the_baseline_of_another_format_allows_is_usual_for_the_carrier():
 
 def test_a_diff_reports_only_the_layouts_that_the_old_file_lacks():
     old, new = with_member("<List/>").profile, with_member("<Bills/>").profile
-    assert diff(old, old, MAPPING).changes == ()
-    assert [change.path for change in diff(old, new, MAPPING).changes] == ["/Bills"]
+    assert diff(old, old, MAPPING) == ()
+    assert [change.path for change in diff(old, new, MAPPING)] == ["/Bills"]

@@ -19,6 +19,7 @@ from freightfeed.mapping.resolved import Mapping
 from freightfeed.settings import Settings, load_settings
 from freightfeed.shape.changes import percent
 from freightfeed.shape.diff import diff
+from freightfeed.shape.judge import action_for
 from freightfeed.shape.sizes import Size, rounded_size
 
 app = typer.Typer(help="Profile and compare files, without Kafka.", no_args_is_help=True)
@@ -80,7 +81,8 @@ def show_diff(
     (before, old_format), (after, new_format) = (_profile(f, found, settings) for f in (old, new))
     if old_format is not new_format:
         raise ConfigError("the files are in different formats, which have separate baselines")
-    action, changes = diff(before, after, new_format)
+    changes = diff(before, after, new_format)
+    action = action_for(changes)
     if json:
         listed = [change.model_dump(mode="json") for change in changes]
         show(as_json({"verdict": action, "changes": listed}, indent=2))

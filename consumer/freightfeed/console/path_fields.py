@@ -8,9 +8,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
 
+from freightfeed.extract.profile_paths import last_step, lineage, parent
 from freightfeed.mapping.path_readers import readers
 from freightfeed.mapping.resolved import Mapping
-from freightfeed.shape.paths import last_step, lineage, parent
 from freightfeed.xpath.syntax import (
     ANY_NODE,
     TEXT_NODE,

@@ -8,6 +8,7 @@ from hashlib import blake2b
 from operator import itemgetter
 from typing import Final
 
+from freightfeed.record.invoice import SHIPMENTS
 from freightfeed.record.values import Values
 
 MOST_USES: Final = 2
@@ -17,9 +18,16 @@ _IDENTITY = itemgetter("invoice_id", "pro_number", "bill_date", "total_amount")
 """The values that tell one invoice from another."""
 
 
-def hashed_use(number: str, invoice: Values) -> tuple[str, str]:
+def _number(invoice: Values, field: str) -> str:
+    """One feed may have several sellers, so a key that adds the seller to the number is better."""
+    number: str = invoice[field]
+    key: str = invoice["document_key"] or number
+    return key if field == "invoice_id" and key.endswith(number) else number
+
+
+def hashed_use(field: str, invoice: Values) -> tuple[str, str]:
     """A number and its invoice in a form that may be stored, so that files can be compared."""
-    return _hashed(number), _hashed(repr(_IDENTITY(invoice)))
+    return _hashed(_number(invoice, field)), _hashed(repr(_IDENTITY(invoice)))
 
 
 def _hashed(text: str) -> str:
@@ -35,11 +43,11 @@ class NumberUses:
         self._all: dict[int, set[int]] = {}
         """Only for the numbers that have come more than once."""
 
-    def count_overused(self, invoices: list[Values], in_shipments: bool) -> int:
+    def count_overused(self, invoices: list[Values]) -> int:
         """Take in the next invoices, and count the uses that they show to be too many."""
         if len(self._first) > _MOST_REMEMBERED:
             self._first, self._all = {}, {}
-        pairs = self._uses(invoices, in_shipments)
+        pairs = self._uses(invoices)
         new = dict(pairs)
         if len(new) == len(pairs) and self._first.keys().isdisjoint(new):
             self._first.update(new)
@@ -54,10 +62,10 @@ class NumberUses:
                     uses.add(use)
         return overused
 
-    def _uses(self, invoices: list[Values], in_shipments: bool) -> list[tuple[int, int]]:
+    def _uses(self, invoices: list[Values]) -> list[tuple[int, int]]:
         field = self._field
-        if not in_shipments:
-            return [(hash(each[field]), hash(_IDENTITY(each))) for each in invoices if each[field]]
+        if field not in SHIPMENTS.fields:
+            return [(hash(_number(i, field)), hash(_IDENTITY(i))) for i in invoices if i[field]]
         return [
             (hash(shipment[field]), hash((_IDENTITY(invoice), position)))
             for invoice in invoices

@@ -105,8 +105,7 @@ class Statistics:
             shipments = list(chain.from_iterable(shipped))
         profile.shipments += len(shipments)
         for name, field in self._fields.of_invoices:
-            in_shipments = bool(shipped) and name in SHIPMENTS.fields
-            if in_shipments:
+            if shipped and name in SHIPMENTS.fields:
                 values, presence = _column(shipped, shipments, name)
             else:
                 values = presence = list(map(itemgetter(name), invoices))
@@ -114,7 +113,7 @@ class Statistics:
             column = Column(_without_nulls(values), flags.get(name, {}))
             column.absent_words = min(absent_words.count(name), len(values) - len(column.values))
             if field.role == "own_number":
-                column.overused = self._overused(name, invoices, in_shipments)
+                column.overused = self._overused(name, invoices)
             _add_traits(profile, name, column, len(values))
             if field.statistic == "sizes":
                 _spellings(profile, field, invoices)
@@ -132,14 +131,14 @@ class Statistics:
         _add_flags(profile, flags)
         _add_balances(profile, invoices)
 
-    def _overused(self, name: str, invoices: list[Values], in_shipments: bool) -> int:
+    def _overused(self, name: str, invoices: list[Values]) -> int:
         """A supplement or a replacement takes its bill's number, so only originals are counted."""
         originals = [invoice for invoice in invoices if invoice["purpose"] == "original"]
         if name not in self._uses:
             self._uses[name] = NumberUses(name)
             if originals and originals[0][name]:
-                self._profile.first_numbers[name] = hashed_use(originals[0][name], originals[0])
-        return self._uses[name].count_overused(originals, in_shipments)
+                self._profile.first_numbers[name] = hashed_use(name, originals[0])
+        return self._uses[name].count_overused(originals)
 
     def _add_amounts(self, invoices: list[Values]) -> None:
         """Their sizes are kept by currency."""

@@ -2,13 +2,13 @@
 
 from collections.abc import Collection, Sequence
 
+from freightfeed.extract.profile_paths import lineage
 from freightfeed.mapping.path_readers import field_readers
 from freightfeed.shape.baseline import Baseline, BaselineBuilder, Evidence, mark
 from freightfeed.shape.changes import Change, Kind
 from freightfeed.shape.comparison import FileToJudge, Finding
 from freightfeed.shape.detectors import fields
 from freightfeed.shape.judge import Hearing, hear
-from freightfeed.shape.paths import lineage
 
 _FAULTS = {
     Kind.UNREAD: "still misses elements that look like invoices",
@@ -34,17 +34,14 @@ class NotAcceptable(Exception):
 
 
 def accept(
-    file: FileToJudge,
-    baseline: Baseline,
-    reported: Sequence[Change],
-    on_purpose: Collection[str] = (),
+    file: FileToJudge, baseline: Baseline, reported: Sequence[Change], named: Collection[str] = ()
 ) -> Baseline:
     """Apply a delivery's `reported` changes, and whatever now holds the fields that are named.
 
     The file was seen before, and is read by today's mapping.
     """
     now = hear(file, baseline)
-    concerned = {field for change in reported for field in change.fields} | set(on_purpose)
+    concerned = {field for change in reported for field in change.fields} | set(named)
     subjects = {(change.kind, change.record_type, change.path) for change in reported}
     current = [
         change
@@ -52,15 +49,15 @@ def accept(
         if concerned.intersection(change.fields)
         or (change.kind, change.record_type, change.path) in subjects
     ]
-    _refuse_unless_named(now, [*reported, *current], current, on_purpose)
+    _refuse_unless_named(now, [*reported, *current], current, named)
     return _amended(now, [*reported, *current])
 
 
-def relearn(file: FileToJudge, baseline: Baseline, on_purpose: Collection[str] = ()) -> Baseline:
+def relearn(file: FileToJudge, baseline: Baseline, named: Collection[str] = ()) -> Baseline:
     """A baseline with no history but what holds other files. Judging the file then learns it."""
     now = hear(file, baseline)
     current = list(now.changes.values())
-    _refuse_unless_named(now, current, current, on_purpose)
+    _refuse_unless_named(now, current, current, named)
     amended = _amended(now, current)
     held = amended.evidence.held
     if not held:
@@ -77,28 +74,22 @@ def relearn(file: FileToJudge, baseline: Baseline, on_purpose: Collection[str] =
 
 
 def _amended(now: Hearing, changes: Sequence[Change]) -> Baseline:
-    baseline, lasting = now.comparison.baseline, set[str]()
+    baseline = now.comparison.baseline
     builder = BaselineBuilder(baseline, version=baseline.version + 1)
-    for change in changes:
-        stays = change.action == "warn" and change.kind in _LASTING
-        warning = mark(change.kind, change.record_type or "", change.path)
-        (lasting if stays else builder.closed).add(warning)
     holding = {(c.kind, c.record_type, c.path) for c in now.changes.values() if c.action == "hold"}
     for finding in now.findings:
         if any(_is_about(change, finding) for change in changes):
-            builder.closed.add(finding.signal)
-            builder.closed.update([finding.key] * (finding.subject.kind == Kind.MAGNITUDE))
+            builder.closed |= {finding.signal, finding.key}
             if finding.accept and (finding.evidence.score > 0 or finding.is_unheard_of):
                 finding.accept(builder, finding.subject in holding)
     for change in changes:
         fields.accept_losses(change, now.comparison, builder)
+    warnings = (c for c in changes if c.action == "warn" and c.kind in _LASTING)
+    lasting = {mark(c.kind, c.record_type or "", c.path) for c in warnings}
     before, closed = baseline.evidence, builder.closed
-    evidence = Evidence(
-        runs={signal: run for signal, run in before.runs.items() if signal not in closed},
-        held=before.held - closed,
-        warned=before.warned - closed | lasting,
-        numbers=before.numbers,
-    )
+    runs = {signal: run for signal, run in before.runs.items() if signal not in closed}
+    held, warned = before.held - closed, before.warned - closed | lasting
+    evidence = Evidence(runs=runs, held=held, warned=warned, numbers=before.numbers)
     return builder.result().model_copy(update={"evidence": evidence})
 
 
@@ -112,7 +103,7 @@ def _is_about(change: Change, finding: Finding) -> bool:
 
 
 def _refuse_unless_named(
-    now: Hearing, accepted: list[Change], current: list[Change], on_purpose: Collection[str]
+    now: Hearing, accepted: list[Change], current: list[Change], named: Collection[str]
 ) -> None:
     mapping = now.comparison.mapping
     gone = (pair for change in accepted for pair in fields.still_gone(change, now.comparison))
@@ -120,7 +111,7 @@ def _refuse_unless_named(
     for change in current:
         if change.action == "hold" and change.kind in _FAULTS:
             faults |= dict.fromkeys(change.fields, _FAULTS[change.kind])
-    unnamed = sorted(faults.keys() - set(on_purpose))
+    unnamed = sorted(faults.keys() - set(named))
     if not unnamed:
         return
     sentences = []

@@ -12,12 +12,12 @@ from typing import Any, Literal, NamedTuple
 from pydantic import BaseModel, ConfigDict, Field
 
 from freightfeed.extract.profile import MAX_CODE_VALUES
-from freightfeed.shape.rates import Rate, with_file
+from freightfeed.shape.rates import Rate
 from freightfeed.shape.sizes import Size
 
 LEARNING_FILES = 10
 LEARNING_RECORDS = 1000
-_RECENT_TRIALS = 100
+_RECENT_TRIALS, _NO_RATE = 100, Rate()
 _MAX_BYTES, _NUMBERS_BYTES = 3_000_000, 200
 """The budget of a baseline, and what one tally's numbers may grow to."""
 Table = Literal["rates", "sizes", "counts"]
@@ -46,7 +46,7 @@ class Run(NamedTuple):
     """What was seen lately, such as hits, over `trials`."""
     trials: float = 0
     beside: float = 0
-    """Likewise, of a second thing that may explain the first."""
+    """Likewise, of a second thing that the detector needs."""
     published: tuple[str, ...] = ()
     """The deliveries that added to it and were not held."""
 
@@ -99,9 +99,9 @@ class Baseline(BaseModel):
     def learning(self) -> bool:
         return self.files < LEARNING_FILES or self.records < LEARNING_RECORDS
 
-    def has_learned(self, tally: Tally | None) -> bool:
+    def has_learned(self, tally: Tally) -> bool:
         """Whether a tally has seen enough. From then on only an operator changes it."""
-        if tally is None or tally.files < LEARNING_FILES:
+        if tally.files < LEARNING_FILES:
             return False
         # Few things are in all records, and those in most should be done when the baseline is.
         return tally.trials >= LEARNING_RECORDS / (1 if self.records < LEARNING_RECORDS else 2)
@@ -154,15 +154,10 @@ class BaselineBuilder:
 
     def add_rates(self, topic: str, seen: Iterable[tuple[str, int, int]]) -> None:
         """Add one file's hits and trials, by name, to the rates that are still being learned."""
-        known, has_learned = self._readable("rates", topic), self._old.has_learned
-        grown = {}
+        known = self._readable("rates", topic)
         for name, hits, trials in seen:
-            if (rate := known.get(name)) is None:
-                self.put("rates", topic, name, Rate().plus(hits, trials))
-            elif not has_learned(rate):
-                grown[name] = with_file(rate, hits, trials)
-        if grown:
-            self._writable("rates", topic).update(grown)
+            if not self._old.has_learned(rate := known.get(name, _NO_RATE)):
+                self.put("rates", topic, name, rate.plus(hits, trials))
 
     def add_counts(
         self, topic: str, name: str, new: Mapping[str, int], *, even_if_learned: bool = False

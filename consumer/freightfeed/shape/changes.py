@@ -27,9 +27,6 @@ class Kind(StrEnum):
     NEW_CODE = "new_code"
 
 
-WRONG_VALUES = (Kind.LOST_VALUES, Kind.BALANCE, Kind.NOTATION, Kind.DATE_ORDER, Kind.MAGNITUDE)
-
-
 class Change(BaseModel):
     """One difference from the baseline; `Change` in schemas/shape_change.avsc."""
 

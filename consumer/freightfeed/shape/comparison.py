@@ -1,7 +1,7 @@
 """What a detector is given, and what it gives back."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from math import inf
@@ -38,7 +38,8 @@ class Comparison:
     def __init__(self, file: FileToJudge, baseline: Baseline, enough_files: int = LEARNING_FILES):
         self.file, self.profile, self.mapping = file, file.profile, file.mapping
         self.baseline, self.enough_files = baseline, enough_files
-        self.runs, self.held = baseline.evidence.runs, baseline.evidence.held
+        evidence = baseline.evidence
+        self.runs, self.held, self.warned = evidence.runs, evidence.held, evidence.warned
         self.rules = file.mapping.definition.shape.changes
         self.ignored = at_or_below(*file.mapping.definition.shape.ignore)
         self.is_batch = file.profile.records >= BATCH
@@ -103,9 +104,5 @@ class Finding:
     @property
     def key(self) -> str:
         """The mark under which its warning is remembered, so that it is sent only once."""
-        return mark(
-            self.subject.kind, self.subject.record_type or "", self.variant or self.subject.path
-        )
-
-    def reworded(self, amend: Callable[[Reason], Reason]) -> "Finding":
-        return replace(self, reason=lambda: amend(self.reason()))
+        kind, record_type, path = self.subject
+        return mark(kind, record_type or "", self.variant or path)

@@ -5,13 +5,11 @@ itself shows the change can be caught by the sum, so a sound file is never held 
 """
 
 from collections.abc import Iterable
-from itertools import islice
-from typing import TypeVar
 
 from freightfeed.shape.baseline import Evidence, Run
+from freightfeed.shape.changes import Change
 from freightfeed.shape.comparison import CERTAIN, NO_RUN, Comparison, Finding
 
-Value = TypeVar("Value")
 _MOST_BEYOND_LIMIT = 3.0
 """A sum stops this far above its limit, so that a long fault ends as soon as a short one."""
 _MAX_PUBLISHED, _MAX_RUNS, _MAX_MARKS, _MAX_NUMBERS = 50, 2000, 12_000, 20
@@ -35,15 +33,12 @@ def _sum(finding: Finding, comparison: Comparison) -> Run:
 
 
 def next_evidence(
-    comparison: Comparison,
-    findings: list[Finding],
-    held: set[str],
-    warned: Iterable[str],
-    is_published: bool,
+    comparison: Comparison, findings: list[Finding], held: set[str], changes: dict[str, Change]
 ) -> Evidence:
-    """What the next file is judged with. `held` and `warned` are this file's marks."""
+    """What the next file is judged with. `held` and `changes` are by this file's marks."""
+    is_published = all(change.action != "hold" for change in changes.values())
     before, file = comparison.baseline.evidence, comparison.file
-    runs, numbers = dict(before.runs), before.numbers
+    runs, numbers = dict(before.runs), dict(before.numbers)
     for finding in () if file.seen_before else findings:
         if finding.evidence is CERTAIN:
             continue
@@ -57,23 +52,17 @@ def next_evidence(
         if run.score > 0:
             runs[finding.signal] = run
     if is_published and not (file.seen_before or comparison.is_batch):
-        numbers = numbers | {
-            (key := f"{record_type}|{field}"): (*numbers.get(key, ()), use)[-_MAX_NUMBERS:]
-            for record_type, seen in islice(comparison.profile.types.items(), 1)
-            for field, use in seen.first_numbers.items()
-            if use not in numbers.get(f"{record_type}|{field}", ())
-        }
+        for kind, seen in comparison.profile.types.items():
+            for field, use in seen.first_numbers.items():
+                earlier = [each for each in numbers.pop(f"{kind}|{field}", ()) if each != use]
+                numbers[f"{kind}|{field}"] = (*earlier, use)[-_MAX_NUMBERS:]
     return Evidence.model_construct(
-        runs=_latest(runs, _MAX_RUNS),
+        runs=dict(list(runs.items())[-_MAX_RUNS:]),
         held=_bounded(before.held, held),
         # A held file's warnings stay news, so that each held file lists all there is to accept.
-        warned=_bounded(before.warned, warned if is_published else ()),
-        numbers=_latest(numbers, _MAX_NUMBERS),
+        warned=_bounded(before.warned, changes if is_published else ()),
+        numbers=dict(list(numbers.items())[-_MAX_NUMBERS:]),
     )
-
-
-def _latest(entries: dict[str, Value], most: int) -> dict[str, Value]:
-    return dict(islice(entries.items(), max(0, len(entries) - most), None))
 
 
 def _bounded(marks: frozenset[str], new: Iterable[str]) -> frozenset[str]:

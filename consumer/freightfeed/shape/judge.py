@@ -1,13 +1,12 @@
 """The verdict on one file: a pure function of its profile, the baseline and the mapping."""
 
 from collections.abc import Container, Iterable
-from dataclasses import dataclass
 from itertools import chain
 from typing import Literal, NamedTuple, TypeVar
 
 from freightfeed.mapping.path_readers import field_readers
 from freightfeed.shape.baseline import LEARNING_FILES, Baseline, BaselineBuilder
-from freightfeed.shape.changes import WRONG_VALUES, Change, Kind
+from freightfeed.shape.changes import Change, Kind
 from freightfeed.shape.comparison import NO_RUN, Comparison, FileToJudge, Finding
 from freightfeed.shape.detectors import CHECKS, LEARNERS, fields, unread
 from freightfeed.shape.evidence import is_caught, next_evidence
@@ -16,13 +15,12 @@ MAX_CHANGES = 300
 MAX_CHANGE_TEXT = 500_000
 """Characters, so that the longest paths still make an event that fits in a message."""
 _ORDER = {kind: position for position, kind in enumerate(Kind)}
-_LEARNED_ONCE_REPORTED = (Kind.NEW_CODE, Kind.NAMESPACE)
+_WRONG_VALUES = (Kind.LOST_VALUES, Kind.BALANCE, Kind.NOTATION, Kind.DATE_ORDER, Kind.MAGNITUDE)
 Action = Literal["unchanged", "warn", "hold"]
 Name = TypeVar("Name")
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Verdict:
+class Verdict(NamedTuple):
     action: Action
     changes: tuple[Change, ...]
     baseline: Baseline
@@ -34,7 +32,6 @@ class Hearing(NamedTuple):
 
     comparison: Comparison
     findings: list[Finding]
-    reported: list[Finding]
     changes: dict[str, Change]
     """By the mark under which a warning is remembered."""
     held: set[str]
@@ -42,15 +39,13 @@ class Hearing(NamedTuple):
 
 
 def judge(file: FileToJudge, baseline: Baseline, enough_files: int = LEARNING_FILES) -> Verdict:
-    comparison, findings, reported, found, held = hear(file, baseline, enough_files)
+    comparison, findings, found, held = hear(file, baseline, enough_files)
     changes = in_order(_most_important(found.values()))
-    action, baseline = action_for(changes), comparison.baseline
-    evidence = next_evidence(comparison, findings, held, found, is_published=action != "hold")
-    if (
-        action != "hold"
-        and file.profile.records
-        and not any(_taints(f, comparison) for f in findings)
-    ):
+    action = action_for(changes)
+    evidence = next_evidence(comparison, findings, held, found)
+    is_tainted = any(finding.taints and _is_guarded(finding, comparison) for finding in findings)
+    if action != "hold" and file.profile.records and not is_tainted:
+        reported = [finding for finding in findings if found and finding.key in found]
         baseline = learned(comparison, evidence.runs, reported)
     if evidence != baseline.evidence:
         baseline = baseline.model_copy(update={"evidence": evidence})
@@ -88,33 +83,32 @@ def _decide(comparison: Comparison, findings: list[Finding]) -> Hearing:
     ]
     caught.sort(key=lambda pair: pair[1] != "hold")  # Of two with one subject, the first is kept.
     subjects = {finding.subject for finding, _ in caught if not finding.explains}
-    hearing = Hearing(comparison, findings, [], {}, set())
+    hearing = Hearing(comparison, findings, {}, set())
     for finding, action in caught:
         kind, record_type, path = finding.subject
         if finding.explains and finding.explains not in subjects:
             continue
         if action == "hold" and finding.signal:
             hearing.held.add(finding.signal)
-        is_old_news = action == "warn" and finding.key in comparison.baseline.evidence.warned
+        is_old_news = action == "warn" and finding.key in comparison.warned
         # That a required field is empty says more than that it is filled less often.
         is_implied = kind == Kind.FILL_RATE and (Kind.EMPTIED, record_type, path) in subjects
         if not (is_old_news or is_implied or finding.key in hearing.changes):
-            hearing.reported.append(finding)
             hearing.changes[finding.key] = _change(comparison, finding, action == "hold")
     return hearing
 
 
-def _taints(finding: Finding, comparison: Comparison) -> bool:
-    """A change that the mapping ignores, or that has had its warning, may be learned."""
-    is_allowed = comparison.rules.action(finding.subject.kind) == "ignore"
-    return (
-        finding.taints and not is_allowed and finding.key not in comparison.baseline.evidence.warned
-    )
+def _is_guarded(finding: Finding, comparison: Comparison) -> bool:
+    """A change that the mapping ignores, or only warns of and has warned of, may be learned."""
+    action = comparison.rules.action(finding.subject.kind)
+    return action == "hold" or (action == "warn" and finding.key not in comparison.warned)
 
 
 def _change(comparison: Comparison, finding: Finding, holds: bool) -> Change:
     (kind, record_type, path), reason = finding.subject, finding.reason()
-    readers = field_readers(comparison.mapping, path) if reason.readers is None else reason.readers
+    own = (path, "line_items") if kind == Kind.BALANCE else (path,)
+    readers = field_readers(comparison.mapping, *own) if reason.readers is None else reason.readers
+    affected = own[:1] if kind == Kind.BALANCE else (reader.field for reader in readers)
     return Change(
         kind=kind,
         path=path,
@@ -123,7 +117,7 @@ def _change(comparison: Comparison, finding: Finding, holds: bool) -> Change:
         action="hold" if holds else "warn",
         format=comparison.mapping.format,
         record_type=record_type,
-        fields=tuple(dict.fromkeys(reader.field for reader in readers)),
+        fields=tuple(dict.fromkeys(affected)),
         mapping_lines=tuple(dict.fromkeys(r.place for r in readers if kind != Kind.NEW_CODE)),
         detail=reason.detail,
         earlier=comparison.runs.get(finding.signal, NO_RUN).published,
@@ -135,7 +129,8 @@ def learned(
 ) -> Baseline:
     """The baseline, having taken in the file wherever it is still learning.
 
-    `in_doubt` has the signals whose evidence is still building up.
+    `in_doubt` has the signals whose evidence is still building up. A code or a namespace that is
+    `reported` joins its list even if that is learned, so that it is news only once.
     """
     baseline = comparison.baseline
     grown = {"files": baseline.files + 1, "records": baseline.records + comparison.profile.records}
@@ -143,7 +138,7 @@ def learned(
     for learn in LEARNERS:
         learn(comparison, builder, in_doubt)
     for finding in reported:
-        if finding.accept and finding.subject.kind in _LEARNED_ONCE_REPORTED:
+        if finding.accept and finding.subject.kind in (Kind.NEW_CODE, Kind.NAMESPACE):
             finding.accept(builder, False)
     return builder.result()
 
@@ -155,7 +150,7 @@ def faults_to_republish(file: FileToJudge, baseline: Baseline) -> tuple[Change, 
     required field that it leaves empty.
     """
     comparison, findings, *_ = hear(file, baseline)
-    known = [f for f in findings if f.subject.kind in WRONG_VALUES and f.signal in comparison.held]
+    known = [f for f in findings if f.subject.kind in _WRONG_VALUES and f.signal in comparison.held]
     changes = _decide(comparison, [*fields.check_required_alone(comparison), *known]).changes
     return in_order(change for change in changes.values() if change.action == "hold")
 

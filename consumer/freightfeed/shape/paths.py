@@ -1,44 +1,16 @@
-"""Profile paths as a tree, in the three places where they are counted."""
+"""A file's paths beside the baseline's, in the three places where they are counted."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable
 from math import prod
 from typing import NamedTuple
 
 from freightfeed.extract.profile import Profile
+from freightfeed.extract.profile_paths import branches, lineage, parent
 from freightfeed.shape.baseline import Baseline, topic
 from freightfeed.shape.rates import Rate
 
 ENVELOPE, RECORDS = topic("envelope"), topic("record")
-
-
-def parent(path: str) -> str:
-    """The path one step up; "" above the root. No step holds a slash, qualifiers included."""
-    return path.rpartition("/")[0]
-
-
-def last_step(path: str) -> str:
-    return path.rpartition("/")[2]
-
-
-def lineage(path: str) -> Iterator[str]:
-    """The path, then its ancestors."""
-    while path:
-        yield path
-        path = parent(path)
-
-
-def subtree(top: str, paths: Iterable[str]) -> list[str]:
-    return [path for path in paths if path == top or path.startswith(f"{top}/")]
-
-
-def branches(paths: Collection[str]) -> dict[str, list[str]]:
-    """Each path whose parent is not among them, with itself and all that hang from it."""
-    grouped: dict[str, list[str]] = {}
-    for path in paths:
-        top = next(step for step in lineage(path) if parent(step) not in paths)
-        grouped.setdefault(top, []).append(path)
-    return grouped
 
 
 class PathScope(NamedTuple):
@@ -82,8 +54,7 @@ def scopes(profile: Profile, baseline: Baseline) -> list[PathScope]:
     types = []
     for name, seen in profile.types.items():
         own, counts = topic("path", name), {path: n.records for path, n in seen.paths.items()}
-        # As a rule, all records of a type lie at one path.
-        first = min(counts, key=len, default="")
+        first = min(counts, key=len, default="")  # As a rule, a type's records lie at one path.
         for path in [first] if counts.get(first) == seen.records else branches(counts):
             elements[path] += counts[path]
         types.append(PathScope(own, name, seen.records, counts, baseline.rates.get(own, {})))

@@ -1,8 +1,8 @@
 """How often something was there, and what that lets us expect of the next file."""
 
-from collections.abc import Sequence
 from functools import lru_cache
 from math import log, sqrt
+from operator import add
 from typing import NamedTuple
 
 BATCH = 10
@@ -33,29 +33,11 @@ class Rate(NamedTuple):
     def share(self) -> float:
         return self.hits / self.trials if self.trials else 0.0
 
+    @lru_cache(maxsize=256)  # noqa: B019 (most rates are equal, so a file needs only a few sums)
     def plus(self, k: int, n: int) -> "Rate":
         """With one more file."""
-        hits, trials, files, gap_files, gap_trials, shares, squares, trial_squares, telling = self
-        return Rate(
-            hits + k,
-            trials + n,
-            files + 1,
-            gap_files + (k == 0),
-            gap_trials + (0 if k else n),
-            shares + k / n,
-            squares + k * k / n,
-            trial_squares + n * n,
-            telling + (k >= _TELLING_HITS),
-        )
-
-    @staticmethod
-    def of_any(rates: Sequence["Rate"], beside: "Rate") -> "Rate":
-        """Of any one of several traits that exclude each other, in the files that `beside` had."""
-        hits, squares = (
-            min(sum(r.hits for r in rates), beside.trials),
-            sum(sqrt(r.hit_squares) for r in rates) ** 2,
-        )
-        return beside._replace(hits=hits, hit_squares=squares)
+        file = k, n, 1, k == 0, 0 if k else n, k / n, k * k / n, n * n, k >= _TELLING_HITS
+        return Rate._make(map(add, self, file))
 
     def without_child(self) -> "Rate":
         """The history of something that was absent wherever this was there."""
@@ -77,10 +59,6 @@ class Rate(NamedTuple):
         return expected < self.gap_files / 20
 
 
-with_file = lru_cache(maxsize=256)(Rate.plus)
-"""Most of a baseline's rates are equal, so a file needs only a few sums."""
-
-
 class Expectation(NamedTuple):
     """A learned share, with the least and the most that it may truly be."""
 
@@ -90,7 +68,7 @@ class Expectation(NamedTuple):
     correlation: float
     """How alike the records of one file are: 0 if they are independent, and 1 if all are alike."""
 
-    def score(self, share: float, n: int, usual: float, changed: float) -> float:
+    def score(self, share: float, n: float, usual: float, changed: float) -> float:
         """How much better `changed` than `usual` explains that `share` of `n` trials were hits.
 
         The score is a log-likelihood ratio, reduced as far as the records of a file are alike.

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from freightfeed.shape.paths import branches, last_step, parent
+from freightfeed.extract.profile_paths import branches, last_step, parent
 
 MAX_RENAMES, _MAX_CANDIDATES, _MAX_NAME = 100, 50, 80
 """They bound the work on a file with very many new names."""
@@ -86,9 +86,7 @@ def _places(paths: Iterable[str], anchors: Collection[str]) -> dict[str, tuple[s
 def likely_pairs(candidates: Iterable[Rename]) -> list[Rename]:
     """The best matches that use each path once."""
     pairs, used = [], set[str]()
-    for rename in sorted(
-        candidates, key=lambda pair: -pair.name - pair.content - pair.same_place / 2
-    ):
+    for rename in sorted(candidates, key=lambda r: -r.name - r.content - r.same_place / 2):
         if used.isdisjoint((rename.old, rename.new)):
             used.update((rename.old, rename.new))
             pairs.append(rename)

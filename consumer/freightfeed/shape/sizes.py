@@ -1,7 +1,6 @@
 """How large a field's values were, in decades: the base-10 logarithm of their size."""
 
 from collections.abc import Mapping
-from functools import lru_cache
 from math import sqrt
 from operator import add
 from typing import NamedTuple
@@ -54,7 +53,11 @@ class Size(NamedTuple):
 
     @staticmethod
     def of_file(bins: Mapping[int, int], records: int) -> "Size":
-        return _of_file(tuple(bins.items()), records)
+        values = sum(bins.values())
+        mean = sum(n * decades(index) for index, n in bins.items()) / values
+        square = sum(n * decades(index) ** 2 for index, n in bins.items()) / values
+        w = min(values, records)
+        return Size(w, 1, w * mean, w * square, w * mean * mean, w * w, values)
 
     @property
     def trials(self) -> int:
@@ -91,13 +94,3 @@ class Size(NamedTuple):
         if self.low is not None and self.high is not None:
             low, high = min(low, self.low), max(high, self.high)
         return self._replace(low=low, high=high)
-
-
-@lru_cache(maxsize=256)
-def _of_file(bins: tuple[tuple[int, int], ...], records: int) -> Size:
-    values, total, squares = 0, 0.0, 0.0
-    for index, n in bins:
-        size = decades(index)
-        values, total, squares = values + n, total + n * size, squares + n * size**2
-    w, mean, square = min(values, records), total / values, squares / values
-    return Size(w, 1, w * mean, w * square, w * mean * mean, w * w, values)

@@ -3,10 +3,11 @@
 A row's kind of change holds the file or only warns, as `mapping/shape_rules.py` says.
 """
 
+from collections.abc import Container
 from math import sqrt
 from typing import NamedTuple
 
-from freightfeed.shape.baseline import Baseline, Run, mark, topic
+from freightfeed.shape.baseline import Baseline, BaselineBuilder, Run, mark, topic
 from freightfeed.shape.changes import Kind, percent
 from freightfeed.shape.comparison import BEYOND_CHANCE, NO_RUN, Comparison, Finding, Reason, Subject
 from freightfeed.shape.rates import BATCH, Rate, Z, expectation, expectation_of_fault
@@ -42,13 +43,13 @@ RULES = {
     "far_date": Rule(Kind.LOST_VALUES, 0.03, 0.001, "dates are years from the file's arrival"),
     "zero_total": Rule(Kind.BALANCE, 0.05, 0.01, "invoices have charges but a total of zero"),
     "gap": Rule(Kind.BALANCE, 0.05, 0.01, "invoices do not add up to their total"),
-    "moved_point": Rule(Kind.NOTATION, 0.02, 0, "values seem to be in another unit", 0.0002),
+    "notation": Rule(Kind.NOTATION, 0.02, 0, "values seem to be in another unit", 0.0002),
     "lag": Rule(Kind.DATE_ORDER, 0.01, 0.001, "dates fit only with day and month swapped", 0.002),
     "fill": Rule(Kind.FILL_RATE, -0.2, 0.03, "records have it", 0),
     "rarer_path": Rule(Kind.PATH_RATE, -0.2, 0.03, "records have it", 0),
     "commoner_path": Rule(Kind.PATH_RATE, 0.2, 0.03, "records have it", 0),
 }
-_SMALL_FILE_MOVE, _FAULT_FACTOR = 0.25, 20
+_LARGE_MOVE, _FAULT_FACTOR = 0.25, 20
 
 
 class Count(NamedTuple):
@@ -71,59 +72,62 @@ class Count(NamedTuple):
         rates = baseline.rates.get(self.key[0], {})
         return rates.get(self.key[1]) or rates.get(self.path)
 
+    def store(self, rate: Rate, builder: BaselineBuilder) -> None:
+        builder.put("rates", self.key[0], self.key[1], rate)
+
 
 def compare_shares(
     comparison: Comparison, count: Count, rate: Rate, by_file: bool = False, scale: float = 1
 ) -> Finding:
     """`scale` is the share of all records that could have the trait, such as a path's parent's."""
-    rule, signal, n = RULES[count.trait], mark(*count.key), count.n
+    rule, signal = RULES[count.trait], mark(*count.key)
     setting, is_fault = getattr(comparison.rules, rule.kind), rule.at_first > 0
     least = setting.threshold if "threshold" in setting.model_fields_set else abs(rule.move)
     expected = expectation_of_fault(rate) if is_fault else expectation(rate, by_file)
+    # The charges of one shipment are not independent of each other, so they count as one.
+    seen = comparison.profile.types.get(count.record_type or "")
+    n = min(count.n, seen.shipments or count.n) if seen else count.n
 
     def rising(share: float) -> float:
         """A fall is tested as a rise in the share of records without the trait."""
         return share if rule.move > 0 else 1 - share
 
+    # The most that sound files may have. The shorter the history, the more may have gone unseen.
     unseen = min(rule.at_first, rule.chance + 0.5 / rate.trials)
     usual = min(max(rising(expected.high), rising(expected.low), rule.chance, unseen), 1)
-    # The charges of one shipment are not independent of each other.
-    seen = comparison.profile.types.get(count.record_type or "")
-    weight = min(1, seen.shipments / n) if seen and seen.shipments else 1
-    share, is_batch = rising(count.k / n), n * weight >= BATCH
-    changed = _changed_share(usual, least, share if is_batch else None, is_fault)
-    if not is_batch and (earlier := comparison.runs.get(signal, NO_RUN)).score > BEYOND_CHANCE:
+    share, earlier = rising(count.k / count.n), comparison.runs.get(signal, NO_RUN)
+    # The share to test for. A batch shows its own, and for small files a large one is assumed.
+    changed = share if n >= BATCH else max(usual + _LARGE_MOVE, _FAULT_FACTOR * usual * is_fault)
+    changed = min(max(changed, usual + 1.25 * least), (usual + 9) / 10) if usual + least < 1 else 0
+    noise = Z * sqrt(usual * (1 - usual) / n) if n >= BATCH else 0
+    stands_out = scale * (share - rising(expected.share)) > max(scale * noise, least)
+    if earlier.score > BEYOND_CHANCE and not stands_out:
         # If every file has had the change so far, then one file without it shows that it is over.
         changed = max(changed, min(rising(earlier.recent), 0.999))
-    own = Run(weight * expected.score(share, n, usual, changed), count.k, n)
+    own = Run(expected.score(share, n, usual, changed), count.k, count.n)
+
     now = (own if own.score > BEYOND_CHANCE else comparison.with_earlier(signal, own)).recent
-    noise = Z * sqrt(usual * (1 - usual) / (n * weight)) if is_batch else 0
-    moved = min(share, rising(now)) - rising(expected.share)
-    before, after, text = (
-        scale * expected.share,
-        scale * now,
-        "{} of {}, up from {}." if rule.move > 0 else "{} of {}, down from {}.",
-    )
+    before, after, way = scale * expected.share, scale * now, "up" if rule.move > 0 else "down"
+    detail = f"{percent(after)} of {rule.words}, {way} from {percent(before)}."
     return Finding(
         Subject(rule.kind, count.record_type, count.path),
-        lambda: Reason(text.format(percent(after), rule.words, percent(before)), before, after),
+        lambda: Reason(detail, before, after),
         own,
         signal,
-        is_shown=scale * moved > least and share - noise > rising(expected.share),
+        is_shown=stands_out and abs(after - before) > least,
         is_unheard_of=is_fault and count.k > 0 and not rate.hits,
-        variant=f"{count.key}" * (rule.kind in (Kind.LOST_VALUES, Kind.NEW_FORM)),
         taints=is_fault and own.score > 0,
-        accept=lambda builder, _: builder.put(
-            "rates", count.key[0], count.key[1], Rate().plus(count.k, n)
-        ),
+        variant=signal if rule.kind in (Kind.LOST_VALUES, Kind.NEW_FORM) else "",
+        accept=lambda builder, _: count.store(Rate().plus(count.k, count.n), builder),
     )
 
 
-def _changed_share(usual: float, least: float, in_batch: float | None, is_fault: bool) -> float:
-    """The share to test for. A batch shows its own, and in small files a large one is assumed."""
-    if usual + least >= 1:
-        return 0  # It cannot rise by that much.
-    assumed = max(usual + _SMALL_FILE_MOVE, _FAULT_FACTOR * usual * is_fault)
-    return min(
-        max(usual + 1.25 * least, assumed if in_batch is None else in_batch), (usual + 9) / 10
-    )
+def learn_share(
+    comparison: Comparison, builder: BaselineBuilder, count: Count, in_doubt: Container[str]
+) -> None:
+    """While evidence builds up, its files wait in their run. If the run ends without a hold, they
+    are learned together. Otherwise a carrier's rare habits would never be learned."""
+    rate, signal = count.rate_in(comparison.baseline) or Rate(), mark(*count.key)
+    if not comparison.baseline.has_learned(rate) and signal not in in_doubt:
+        ended = NO_RUN if signal in comparison.held else comparison.runs.get(signal, NO_RUN)
+        count.store(rate.plus(count.k + round(ended.total), count.n + round(ended.trials)), builder)

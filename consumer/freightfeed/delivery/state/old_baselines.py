@@ -7,9 +7,9 @@ from functools import lru_cache
 from pathlib import PurePath
 from typing import Any
 
+from freightfeed.extract.profile_paths import parent
 from freightfeed.mapping.resolved import Mapping
 from freightfeed.shape.baseline import Baseline, BaselineBuilder, mark
-from freightfeed.shape.paths import parent
 from freightfeed.shape.rates import Rate
 
 _UNKNOWN = Rate().plus(1, 2)

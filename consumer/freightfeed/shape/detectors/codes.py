@@ -5,15 +5,7 @@ from collections.abc import Container, Iterator
 from functools import partial
 
 from freightfeed.extract.profile import Profile
-from freightfeed.shape.baseline import (
-    LEARNING_RECORDS,
-    Baseline,
-    BaselineBuilder,
-    Counts,
-    Run,
-    mark,
-    topic,
-)
+from freightfeed.shape.baseline import LEARNING_RECORDS, BaselineBuilder, Counts, Run, mark, topic
 from freightfeed.shape.changes import Kind
 from freightfeed.shape.comparison import CERTAIN, Comparison, Finding, Reason, Subject
 
@@ -44,8 +36,8 @@ def check(comparison: Comparison) -> Iterator[Finding]:
         subject, accept = Subject(Kind.NAMESPACE, None, "/"), partial(_add, _NAMESPACES, "", uri)
         yield Finding(subject, reason, variant=uri or NO_NAMESPACE, accept=accept)
     for name, values in _lists(comparison.profile).items():
-        if (usual := counts.get(_CODES, {}).get(name)) and not comparison.ignored(name):
-            yield from _new_codes(comparison, name, values, usual)
+        if name in counts.get(_CODES, {}) and not comparison.ignored(name):
+            yield from _new_codes(comparison, name, values)
 
 
 def new_namespace(before: str | None, after: str) -> Reason:
@@ -53,9 +45,8 @@ def new_namespace(before: str | None, after: str) -> Reason:
     return Reason(detail, before, after)
 
 
-def _new_codes(
-    comparison: Comparison, name: str, values: Counter[str], usual: Counts
-) -> Iterator[Finding]:
+def _new_codes(comparison: Comparison, name: str, values: Counter[str]) -> Iterator[Finding]:
+    usual = comparison.baseline.counts[_CODES][name]
     rule, signal = comparison.rules.new_code, mark(_CODES, name)
     new = {value: count for value, count in values.items() if value not in usual.values}
     subject, evidence, common = Subject(Kind.NEW_CODE, None, name), CERTAIN, 0.0
@@ -64,25 +55,20 @@ def _new_codes(
         common = max(_COMMON_SHARE, 10 / usual.trials) * values.total()
         score = _PER_FILE * (bool(new) - 10 * _COMMON_SHARE - common)
         evidence = Run(0 if comparison.is_batch else score)
-        if not new and signal in comparison.runs:
-            yield Finding(subject, partial(Reason, ""), evidence, signal, is_shown=False)
-    for value, count in new.items() if new and _is_settled(comparison.baseline, name) else ():
+        yield Finding(subject, partial(Reason, ""), evidence, signal, is_shown=False)
+    for value, count in new.items() if new and _is_settled(comparison, name) else ():
+        reason = partial(Reason, f"The value {value!r} is new; occurrences: {count}.", None, value)
+        own = CERTAIN if count >= max(_COMMON_COUNT, common) else evidence
+        accept, variant = partial(_add, _CODES, name, value), f"{name}={value}"
         if count >= rule.threshold:
-            yield Finding(
-                subject,
-                partial(Reason, f"The value {value!r} is new; occurrences: {count}.", None, value),
-                CERTAIN if count >= max(_COMMON_COUNT, common) else evidence,
-                signal,
-                variant=f"{name}={value}",
-                accept=partial(_add, _CODES, name, value),
-            )
+            yield Finding(subject, reason, own, signal, variant=variant, accept=accept)
 
 
-def _is_settled(baseline: Baseline, name: str) -> bool:
+def _is_settled(comparison: Comparison, name: str) -> bool:
     """A field that was mapped later than the others is still showing what its values are."""
-    fills = (rates for key, rates in baseline.rates.items() if key.startswith("fill|"))
+    fills = (rates for key, rates in comparison.baseline.rates.items() if key.startswith("fill|"))
     records = sum(rates[name].trials for rates in fills if name in rates)
-    return name.startswith("/") or 2 * records >= min(baseline.records, LEARNING_RECORDS)
+    return name.startswith("/") or 2 * records >= min(comparison.baseline.records, LEARNING_RECORDS)
 
 
 def _add(own: str, name: str, value: str, builder: BaselineBuilder, is_held: bool) -> None:

@@ -37,25 +37,22 @@ def _reading(day: date, arrival: date, known: Counts) -> str:
         return weeks == 0 or seen > _USUAL_AGE * known.trials
 
     other = day.replace(month=day.day, day=day.month) if day.day <= 12 else None
-    if not (other and fits(other)):
-        return "written" if fits(day) else "old"
-    return (
-        "either" if fits(day) else "swapped" if abs(arrival - other) < abs(arrival - day) else "old"
-    )
+    if fits(day):
+        return "either" if other and fits(other) else "written"
+    is_nearer = other and fits(other) and abs(arrival - other) < abs(arrival - day)
+    return "swapped" if is_nearer else "old"
 
 
 def check(comparison: Comparison) -> Iterator[Finding]:
     for field, known in comparison.baseline.counts.get(_LAGS, {}).items():
         if comparison.file.at and known.trials >= comparison.enough_files:
-            readings = Counter[str]()
-            for day, count in _dates(comparison, field):
-                readings[_reading(day, comparison.file.at.date(), known)] += count
-            yield from _findings(comparison, field, readings, Rate().plus(0, known.trials))
+            yield from _findings(comparison, field, known, comparison.file.at.date())
 
 
-def _findings(
-    comparison: Comparison, field: str, seen: Counter[str], never: Rate
-) -> Iterator[Finding]:
+def _findings(comparison: Comparison, field: str, known: Counts, today: date) -> Iterator[Finding]:
+    seen, never = Counter[str](), Rate().plus(0, known.trials)
+    for day, count in _dates(comparison, field):
+        seen[_reading(day, today, known)] += count
     swapped, old, sound = seen["swapped"], seen["old"], seen["written"]
     # In a backlog of old invoices, chance alone brings a few dates near, so they do not count.
     backlog, signal = mark(_LAGS, field, "old"), mark(_LAGS, field)

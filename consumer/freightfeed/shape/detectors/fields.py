@@ -14,6 +14,7 @@ from freightfeed.shape.traits import Count, compare_shares
 LOSSES = (Kind.REMOVED, Kind.EMPTIED, Kind.RENAMED, Kind.FILL_RATE)
 _AS_GOOD_AS_GONE = 0.1
 """A field that is left with this share of its usual fill rate is still gone."""
+_NULLING = ("placeholder", "scientific", "implausible")
 _AMOUNTS = [name for name, field in PROFILED.items() if field.kind == "amount"]
 
 
@@ -40,11 +41,8 @@ def check(comparison: Comparison) -> Iterator[Finding]:
 
 def _stated(seen: RecordProfile, field: str) -> int:
     """The records that have the field. A placeholder or an implausible value has its own trait."""
-    fill, traits = seen.fills[field], seen.traits
-    if fill.filled == fill.records:
-        return fill.filled
-    others = sum(traits.get((t, field), 0) for t in ("placeholder", "scientific", "implausible"))
-    return min(fill.filled + others, fill.records)
+    fill, others = seen.fills[field], (seen.traits.get((trait, field), 0) for trait in _NULLING)
+    return min(fill.filled + sum(others), fill.records)
 
 
 def _fallen(comparison: Comparison, count: Count, fill: Fill, rate: Rate) -> Iterator[Finding]:
@@ -68,9 +66,7 @@ def _emptied(comparison: Comparison, field: str) -> Iterator[Finding]:
         # A run across all types catches what none of them would show alone.
         for scope, group in ((name, [fill]), (None, list(fills.values()))):
             signal, is_empty = required_signal(scope, field), not any(f.filled for f in group)
-            length = (
-                sum(f.records for f in group) if is_empty else min(f.trailing_empty for f in group)
-            )
+            length = (sum if is_empty else min)([f.trailing_empty for f in group])
             if length or comparison.is_open(signal):
                 in_a_row = round(comparison.with_earlier(signal, Run(length)).score)
                 detail = f"Required, and null in {in_a_row} record{'s in a row' * (in_a_row != 1)}."
@@ -130,20 +126,16 @@ def _out_of_range(comparison: Comparison, name: str, field: str, fill: Fill) -> 
 def learn(comparison: Comparison, builder: BaselineBuilder, in_doubt: Container[str]) -> None:
     for name, seen in comparison.profile.types.items():
         own = topic("fill", name)
-        known = comparison.baseline.rates.get(own, {})
-        for field in [f for f, fill in seen.fills.items() if 2 * fill.filled > fill.records]:
+        known, counted = comparison.baseline.rates.get(own, {}), []
+        for field, fill in seen.fills.items():
             # A field that was accepted as gone, or was never there, starts afresh when it comes.
-            rate = known.get(field)
+            rate, waiver = known.get(field), required_signal(name, field)
             was_never_there = rate and not rate.hits and comparison.baseline.has_learned(rate)
-            if was_never_there or (
-                builder.waived and required_signal(name, field) in builder.waived
-            ):
-                builder.waived.discard(required_signal(name, field))
+            if 2 * fill.filled > fill.records and (was_never_there or waiver in builder.waived):
+                builder.waived.discard(waiver)
                 builder.forget("rates", own, [field])
-        fills = seen.fills.items()
-        builder.add_rates(
-            own, [(f, _stated(seen, f), fill.records) for f, fill in fills if fill.records]
-        )
+            counted += [(field, _stated(seen, field), fill.records)] if fill.records else []
+        builder.add_rates(own, counted)
 
 
 def still_gone(change: Change, now: Comparison) -> Iterator[tuple[str, str]]:

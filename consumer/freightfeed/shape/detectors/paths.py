@@ -7,12 +7,13 @@ from collections.abc import Container, Iterator
 from functools import partial
 from typing import Any
 
+from freightfeed.extract.profile_paths import branches, lineage, parent, subtree
 from freightfeed.mapping.path_readers import readers
 from freightfeed.record import cancellations
 from freightfeed.shape.baseline import BaselineBuilder, Run, mark
 from freightfeed.shape.changes import Kind, percent
 from freightfeed.shape.comparison import Comparison, Finding, Reason, Subject
-from freightfeed.shape.paths import ENVELOPE, RECORDS, PathScope, branches, lineage, parent, subtree
+from freightfeed.shape.paths import ENVELOPE, RECORDS, PathScope
 from freightfeed.shape.rates import BATCH, Rate, expectation
 from freightfeed.shape.traits import Count, compare_shares
 
@@ -23,14 +24,11 @@ _RARE, _RARE_FILES = 0.05, 4
 def check(comparison: Comparison) -> Iterator[Finding]:
     # Cancellations may come in an envelope of their own, so alone they show nothing to be gone.
     has_bills = comparison.profile.types.keys() != {cancellations.RECORD_TYPE}
+    has_evidence = comparison.runs or comparison.held
     for scope in comparison.scopes if comparison.baseline.files and has_bills else ():
         for path, rate in scope.rates.items():
             k = scope.counts.get(path, 0)
-            if (
-                k
-                and (comparison.runs or comparison.held)
-                and comparison.is_open(mark(scope.topic, path))
-            ):
+            if k and has_evidence and comparison.is_open(mark(scope.topic, path)):
                 yield removal(comparison, scope, path, evidence=Run(), restarts=True)
             is_steady = k == scope.records and rate.hits == rate.trials
             if not is_steady and (n := scope.trials(path)) and not comparison.ignored(path):
@@ -39,7 +37,7 @@ def check(comparison: Comparison) -> Iterator[Finding]:
                 # A small file says next to nothing against a rate that is still being learned.
                 is_telling = n >= BATCH or comparison.baseline.has_learned(rate)
                 if is_telling and scope.topic != ENVELOPE:
-                    yield from _moved(comparison, scope, path, k, n)
+                    yield from _moved(comparison, scope, path, n)
         if scope.topic != RECORDS and scope.has_new_paths():
             least = comparison.rules.added.threshold * scope.records
             new = (p for p, k in scope.counts.items() if p not in scope.rates and k > least)
@@ -56,10 +54,8 @@ def _gone(comparison: Comparison, scope: PathScope, path: str, n: int) -> Iterat
     if score > limit / _RARE_FILES and scope.usual_share(path) < _RARE:
         score = limit / (_RARE_FILES - 0.5)
     # A run of small files may be one customer's.
-    is_run = score <= limit and not comparison.is_batch
-    yield removal(
-        comparison, scope, path, evidence=Run(score, 0, n), limit=limit, may_be_harmless=is_run
-    )
+    is_run, own = score <= limit and not comparison.is_batch, Run(score, 0, n)
+    yield removal(comparison, scope, path, evidence=own, limit=limit, may_be_harmless=is_run)
     # It is too early to know whether the path comes and goes by whole files, so this only warns.
     if by_file and expectation(rate).gone(n) > limit and scope.usual_share(path) >= _RARE:
         yield removal(comparison, scope, path, may_be_harmless=True)
@@ -79,16 +75,13 @@ def removal(comparison: Comparison, scope: PathScope, path: str, **more: Any) ->
     return Finding(subject, reason, signal=mark(scope.topic, path), accept=accept, **more)
 
 
-def _moved(
-    comparison: Comparison, scope: PathScope, path: str, k: int, n: int
-) -> Iterator[Finding]:
+def _moved(comparison: Comparison, scope: PathScope, path: str, n: int) -> Iterator[Finding]:
     """The test is among the records that have the parent, and the report is about all records."""
+    k, scale = scope.counts.get(path, 0), scope.usual_share(parent(path))
     for trait, sign, may_have in (("rarer_path", "-1", k < n), ("commoner_path", "1", k > 0)):
         if may_have or comparison.is_open(mark(scope.topic, path, sign)):
             count = Count(trait, scope.record_type, path, k, n, (scope.topic, path, sign))
-            finding = compare_shares(
-                comparison, count, scope.rates[path], scale=scope.usual_share(parent(path))
-            )
+            finding = compare_shares(comparison, count, scope.rates[path], scale=scale)
             finding.is_shown &= k > 0
             yield finding
 
@@ -101,10 +94,7 @@ def _added(scope: PathScope, top: str, paths: list[str]) -> Finding:
 
     def accept(builder: BaselineBuilder, is_held: bool) -> None:
         """A path that only warned is learned when its file is published."""
-        new = {
-            *lineage(top),
-            *subtree(top, scope.counts),
-        } & scope.counts.keys() - scope.rates.keys()
+        new = [p for p in {*lineage(top), *paths} if p in scope.counts and p not in scope.rates]
         builder.add_rates(scope.topic, scope.seen(new) if is_held else ())
 
     subject = Subject(Kind.ADDED, scope.record_type, top)

@@ -3,16 +3,19 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from freightfeed.extract.profile_paths import branches
 from freightfeed.mapping.path_readers import readers
 from freightfeed.shape.baseline import Run, mark, topic
 from freightfeed.shape.changes import Kind
 from freightfeed.shape.comparison import BEYOND_CHANCE, Comparison, Finding, Reason, Subject
 from freightfeed.shape.detectors.fields import required_signal
 from freightfeed.shape.detectors.paths import removal
-from freightfeed.shape.paths import RECORDS, PathScope, branches
+from freightfeed.shape.paths import RECORDS, PathScope
 from freightfeed.shape.rates import expectation
 from freightfeed.shape.rename_scoring import MAX_RENAMES, PathDifference, Rename, likely_pairs
 
+Vanished = dict[str, bool]
+"""For each field, whether it is surely needed, so that any new path beside it is its new name."""
 _PROVEN_FILES = 20
 """With fewer files, "always filled" may be luck, and the new path must resemble the old."""
 
@@ -23,9 +26,8 @@ def check(comparison: Comparison) -> Iterator[Finding]:
             vanished = _vanished_fields(comparison, scope)
             if scope.has_new_paths():
                 yield from _renames(comparison, scope, vanished)
-            if scope.record_type and (
-                needed := vanished.keys() & comparison.mapping.definition.required
-            ):
+            needed = vanished.keys() & comparison.mapping.definition.required
+            if needed and scope.record_type:
                 yield from _lost_paths(comparison, scope, needed)
 
 
@@ -33,11 +35,8 @@ def _fields(comparison: Comparison, scope: PathScope, path: str) -> set[str]:
     return {mapped.field for mapped in readers(comparison.mapping, path, scope.depth(path))}
 
 
-def _vanished_fields(comparison: Comparison, scope: PathScope) -> dict[str, bool]:
-    """The fields that no record has now, though they always did or chance cannot explain it.
-
-    Each says whether it is sure to be needed, so that any new path beside it is its new name.
-    """
+def _vanished_fields(comparison: Comparison, scope: PathScope) -> Vanished:
+    """The fields that no record has now, though they always did or chance cannot explain it."""
     vanished, always = {}, comparison.rules.renamed.threshold
     for name, seen in comparison.profile.types.items():
         known = comparison.baseline.rates.get(topic("fill", name), {})
@@ -52,14 +51,13 @@ def _vanished_fields(comparison: Comparison, scope: PathScope) -> dict[str, bool
     return vanished
 
 
-def _renames(
-    comparison: Comparison, scope: PathScope, vanished: dict[str, bool]
-) -> Iterator[Finding]:
+def _renames(comparison: Comparison, scope: PathScope, vanished: Vanished) -> Iterator[Finding]:
     """A rename that empties a mapped field holds. Any other is a suggestion beside a removal."""
     steady = {path for path, rate in scope.rates.items() if rate.hits == rate.trials}
     anchors = {path for path in steady if scope.counts.get(path) == scope.trials(path)}
     difference = PathDifference(scope.rates, scope.counts, anchors)
     same_layout = difference.keeps_layout(steady)
+    required = set(comparison.mapping.definition.required)
     harmful, harmless = list[Rename](), list[Rename]()
     for old in [path for path in difference.gone if not comparison.ignored(path)][:MAX_RENAMES]:
         lost = _fields(comparison, scope, old) & vanished.keys() if vanished else set()
@@ -80,9 +78,8 @@ def _renames(
         if (action := comparison.rules.renamed.action) != "ignore":
             yield removal(comparison, scope, pair.old, may_be_harmless=action == "warn")
         # While the hold lasts, a file that lacks such a field is held even without the new name.
-        for field in _fields(comparison, scope, pair.old) & vanished.keys():
-            if field in comparison.mapping.definition.required:
-                yield replace(rename, signal=required_signal(scope.record_type, field))
+        for field in _fields(comparison, scope, pair.old) & vanished.keys() & required:
+            yield replace(rename, signal=required_signal(scope.record_type, field))
     taken = {path for pair in emptying for path in (pair.old, pair.new)}
     for pair in likely_pairs(each for each in harmless if taken.isdisjoint((each.old, each.new))):
         gone = Subject(Kind.REMOVED, scope.record_type, pair.old)

@@ -4,7 +4,7 @@ A field's sizes are judged in three steps:
 
 1. `Move.shift` is how far the file's typical value lies from the learned one.
 2. `_score` asks whether that shift is nearer to a whole unit's factor than to nothing.
-3. `_innocent_explanation` looks for signs of other freight, in which case the jump only warns.
+3. `_doubt` looks for signs of other freight, in which case the jump only warns.
 """
 
 from collections.abc import Container, Iterator
@@ -19,6 +19,7 @@ from freightfeed.shape.comparison import NO_RUN, Comparison, Finding, Reason, Su
 from freightfeed.shape.rates import BATCH, Z
 from freightfeed.shape.sizes import Size, least_factor, rounded_size, size_name
 
+_CHARGE = "line_items.amount"
 _NEARLY = 0.75
 """A shift counts as a unit's factor from this share of it."""
 _BEYOND_FREIGHT = 1.5
@@ -64,38 +65,36 @@ def check(comparison: Comparison) -> Iterator[Finding]:
     for move in moves:
         signal = mark(topic("size", move.record_type), move.name)
         if abs(move.shift) > move.unit / 2 or comparison.is_open(signal):
-            yield _finding(comparison, move, signal, _innocent_explanation(comparison, move, bulk))
+            yield _finding(comparison, move, signal, bulk)
 
 
-def _finding(comparison: Comparison, move: Move, signal: str, doubt: str) -> Finding:
-    own = Run(_score(move), move.shift * move.file.weight, move.file.weight)
+def _finding(comparison: Comparison, move: Move, signal: str, bulk: dict[str, Move]) -> Finding:
+    kind, field, name, file, usual, unit = move
+    own = Run(_score(move), move.shift * file.weight, file.weight)
     turns = comparison.runs.get(signal, NO_RUN).total * move.shift < 0  # A fall ends a rise.
     run = own if turns else comparison.with_earlier(signal, own)
     is_plain, shift = abs(move.shift) > _BEYOND_FREIGHT, run.recent
+    doubt = _doubt(comparison, move, bulk)
     stays_held = signal in comparison.held and (comparison.file.seen_before or is_plain)
 
     def reason() -> Reason:
-        before, after = rounded_size(move.usual.mean), rounded_size(move.usual.mean + shift)
-        currency, way = move.name.partition("|")[2], "larger" if shift > 0 else "smaller"
-        detail = (
-            f"Values{f' in {currency}' * bool(currency)} are about {rounded_size(abs(shift)):g}"
-        )
-        detail += f" times {way}: typically {after:g}, not {before:g}. {doubt}"
+        before, after, factor = map(rounded_size, (usual.mean, usual.mean + shift, abs(shift)))
+        currency, way = name.partition("|")[2], "larger" if shift > 0 else "smaller"
+        detail = f"Values{f' in {currency}' * bool(currency)} are about {factor:g} times {way}: "
+        detail += f"typically {after:g}, not {before:g}. {doubt}"
         return Reason(detail.rstrip(), before, after)
 
     def accept(builder: BaselineBuilder, is_held: bool) -> None:
         """A held jump replaces the learned sizes. A warning widens them, as does a second jump."""
-        builder.forget("counts", topic("notation", move.record_type), [move.name] * is_held)
-        if is_held and move.usual.files >= comparison.enough_files:
-            builder.forget("sizes", topic("size", move.record_type), [move.name])
-        elif builder.get("sizes", topic("size", move.record_type), move.name):
-            builder.put(
-                "sizes", topic("size", move.record_type), move.name, move.usual.reaching(move.file)
-            )
+        builder.forget("counts", topic("notation", kind), [name] * is_held)
+        if is_held and usual.files >= comparison.enough_files:
+            builder.forget("sizes", topic("size", kind), [name])
+        elif builder.get("sizes", topic("size", kind), name):
+            builder.put("sizes", topic("size", kind), name, usual.reaching(file))
 
-    finding = Finding(Subject(Kind.MAGNITUDE, move.record_type, move.field), reason, own, signal)
-    finding.restarts, finding.accept, finding.variant = turns, accept, f"{move.field}|{shift > 0}"
-    finding.is_shown = abs(shift) >= _NEARLY * move.unit and move.shift / shift >= _NEARLY / 2
+    finding = Finding(Subject(Kind.MAGNITUDE, kind, field), reason, own, signal, restarts=turns)
+    finding.accept, finding.variant = accept, f"{field}|{shift > 0}"
+    finding.is_shown = abs(shift) >= _NEARLY * unit and move.shift / shift >= _NEARLY / 2
     finding.may_be_harmless = bool(doubt) and not stays_held
     finding.taints = own.score > 0 and (is_plain or not doubt)
     return finding
@@ -112,7 +111,7 @@ def _score(move: Move) -> float:
     return max(-2 * _MOST_PER_RECORD * n, min(score, _MOST_PER_RECORD * n))
 
 
-def _innocent_explanation(comparison: Comparison, move: Move, bulk: dict[str, Move]) -> str:
+def _doubt(comparison: Comparison, move: Move, bulk: dict[str, Move]) -> str:
     """A change of unit moves nothing else, and only a batch can show that nothing else moved."""
     is_amount, shift = PROFILED[move.field].kind == "amount", abs(move.shift)
     weights, amounts = (bulk[f].shift if f in bulk else 0 for f in ("weight_lbs", "total_amount"))
@@ -120,23 +119,21 @@ def _innocent_explanation(comparison: Comparison, move: Move, bulk: dict[str, Mo
     is_freight = max(abs(amounts), shift * is_amount) < _BEYOND_FREIGHT
     if is_freight and weights and 0.3 < amounts / weights < 1 / _NEARLY:
         return "Weights and amounts moved together."
-    if is_amount and _charges_changed(comparison, move, bulk.get("line_items.amount")):
+    if is_amount and _CHARGE in bulk and _charges_changed(comparison, move, bulk[_CHARGE]):
         return "The number or the kinds of charges changed with them."
     # Ten files are enough history for a jump of about the unit's factor.
-    is_known = move.usual.files >= comparison.enough_files and (
-        shift < 1.5 * move.unit or comparison.enough_files == 1
-    )
+    is_near_unit = shift < 1.5 * move.unit or comparison.enough_files == 1
+    is_known = is_near_unit and move.usual.files >= comparison.enough_files
     if not (is_known or shift > _BEYOND_FREIGHT or comparison.baseline.has_learned(move.usual)):
         return "It is too early to know how much this carrier's files vary."
-    variation = max(move.usual.between_files, bulk[move.field].usual.between_files)
+    histories = move.usual, bulk[move.field].usual  # A rare type may vary as the bulk does.
+    variation = max(h.between_files if h.reach(1) or h.reach(-1) else 0 for h in histories)
     if shift < min(_DEVIATIONS * variation, _BEYOND_FREIGHT):
         return "This carrier's files vary too much to be sure."
     return "" if comparison.is_batch else "Files of a few invoices may just be other freight."
 
 
-def _charges_changed(comparison: Comparison, move: Move, charges: Move | None) -> bool:
-    if charges is None:
-        return False
+def _charges_changed(comparison: Comparison, move: Move, charges: Move) -> bool:
     file, usual = charges.file, charges.usual
     more = log10(file.values / file.weight * usual.weight / usual.values)
     if abs(more) > 0.2 and file.weight >= BATCH:

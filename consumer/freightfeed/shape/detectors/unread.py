@@ -7,14 +7,16 @@ ever learned: each becomes usual only when an operator accepts it.
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
+from freightfeed.extract.profile_paths import branches, last_step, parent, subtree
 from freightfeed.inputs.layouts import Layout
 from freightfeed.inputs.unread import Unread
-from freightfeed.shape.baseline import Baseline, mark, topic
+from freightfeed.shape.baseline import Baseline, BaselineBuilder, mark, topic
 from freightfeed.shape.changes import Kind
 from freightfeed.shape.comparison import Comparison, FileToJudge, Finding, Reason, Subject
-from freightfeed.shape.paths import ENVELOPE, branches, last_step, parent, subtree
+from freightfeed.shape.paths import ENVELOPE
 
 Name = TypeVar("Name")
 _FEWEST_PARTS = 3
@@ -62,13 +64,12 @@ def _like_records(comparison: Comparison) -> dict[str, str]:
 def _element(comparison: Comparison, path: str, record: str) -> Finding:
     counts = comparison.profile.envelope
     detail = f"{counts[path]} element(s) look like {record}, but `record` misses them."
-    return Finding(
-        Subject(Kind.UNREAD, None, path),
-        lambda: Reason(detail, record, counts[path], [comparison.mapping.record]),
-        accept=lambda builder, _: builder.add_rates(
-            ENVELOPE, ((p, 1, 1) for p in subtree(path, counts))
-        ),
-    )
+    reason = partial(Reason, detail, record, counts[path], [comparison.mapping.record])
+
+    def accept(builder: BaselineBuilder, is_held: bool) -> None:
+        builder.add_rates(ENVELOPE, ((below, 1, 1) for below in subtree(path, counts)))
+
+    return Finding(Subject(Kind.UNREAD, None, path), reason, accept=accept)
 
 
 def _member(comparison: Comparison, unread: Unread) -> Finding:

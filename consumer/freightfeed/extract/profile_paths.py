@@ -1,0 +1,32 @@
+"""Finding one's way among a profile's paths, such as `/Batch/Invoice/Total/@currency`."""
+
+from collections.abc import Collection, Iterable, Iterator
+
+
+def parent(path: str) -> str:
+    """The path one step up; "" above the root. No step holds a slash, qualifiers included."""
+    return path.rpartition("/")[0]
+
+
+def last_step(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def lineage(path: str) -> Iterator[str]:
+    """The path, then its ancestors."""
+    while path:
+        yield path
+        path = parent(path)
+
+
+def subtree(top: str, paths: Iterable[str]) -> list[str]:
+    return [path for path in paths if path == top or path.startswith(f"{top}/")]
+
+
+def branches(paths: Collection[str]) -> dict[str, list[str]]:
+    """Each path whose parent is not among them, with itself and all that hang from it."""
+    grouped: dict[str, list[str]] = {}
+    for path in paths:
+        top = next(step for step in lineage(path) if parent(step) not in paths)
+        grouped.setdefault(top, []).append(path)
+    return grouped
