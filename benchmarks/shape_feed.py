@@ -90,6 +90,8 @@ SOURCES = {
 }
 FORMS = dict.fromkeys(("invoice_id", "pro_number"), "9 digits")
 FORMS |= dict.fromkeys(("account_number", "origin_zip"), "5 digits")
+_SERIES = iter(range(10**12))
+"""Gives each file its own invoice numbers, without using up random numbers."""
 CODES = [f"C{rank}" for rank in range(1, 151)]
 CODE_WEIGHTS = list(accumulate(rank**-2 for rank in range(1, 151)))
 CURRENCY_BINS = {"USD": 0, "CAD": 1, "JPY": 22}
@@ -175,7 +177,7 @@ class _Records:
 
     def __init__(self, feed: RandomFeed, random: Random, rates: dict[str, float], n: int) -> None:
         self.n = n
-        self.first_number = random.randrange(10**8, 8 * 10**8)
+        self.first_number = 10**8 + next(_SERIES) * 4000 % (8 * 10**8)
         self.present = {"": (1 << n) - 1}
         self.filled = {}
         for path, element in feed.elements.items():

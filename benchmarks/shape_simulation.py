@@ -136,7 +136,8 @@ def verdicts(
 
 def unit_jump(feeds: list[RandomFeed], amounts: float = 1, weights: float = 1) -> Fault:
     jumped = [feed.times(amounts, weights) for feed in feeds]
-    return Fault(lambda file: jumped[(file - 1) % len(jumped)], (Kind.MAGNITUDE,))
+    action = "any" if weights == 1 / POUNDS else "hold"  # In an uneven feed, kilograms may warn.
+    return Fault(lambda file: jumped[(file - 1) % len(jumped)], (Kind.MAGNITUDE,), action)
 
 
 def files_to_catch(random: Random, baseline: Baseline, invoices: int, fault: Fault) -> int:
@@ -145,7 +146,7 @@ def files_to_catch(random: Random, baseline: Baseline, invoices: int, fault: Fau
     action = "warn" if may_only_warn else fault.action
     for file in range(1, GIVE_UP + 1):
         verdict = _judge(fault.feed(file).file(random, invoices).profile(), baseline)
-        if any(c.kind in fault.kinds and c.action == action for c in verdict.changes):
+        if any(c.kind in fault.kinds and action in (c.action, "any") for c in verdict.changes):
             return file
         baseline = verdict.baseline
     return GIVE_UP + 1

@@ -1,4 +1,4 @@
-"""The figures in docs/shape.md, on a few seeds; `make simulate` runs more."""
+"""The figures in docs/performance.md, on a few seeds; `make simulate` runs more."""
 
 import io
 from dataclasses import replace
@@ -115,7 +115,7 @@ def test_one_lucky_small_file_in_the_baseline_does_not_hide_kilograms(seed):
 def test_a_heavy_file_now_and_then_does_not_hide_kilograms():
     files, random = UNEVEN["every fifth file 4 times as heavy"], Random(0)
     known = learned(random, 500, cycle(files))[0]
-    fault = unit_jump(files, weights=1 / POUNDS)._replace(action="warn")
+    fault = unit_jump(files, weights=1 / POUNDS)
     assert files_to_catch(random, known, 500, fault) == 1
 
 

@@ -14,6 +14,7 @@ from freightfeed.record.values import Values
 MOST_USES: Final = 2
 _MOST_REMEMBERED = 4096
 """Only the latest numbers are kept, so that memory does not grow with the file."""
+_KEY = itemgetter("document_key")
 _IDENTITY = itemgetter("invoice_id", "pro_number", "bill_date", "total_amount")
 """The values that tell one invoice from another."""
 
@@ -64,10 +65,13 @@ class NumberUses:
 
     def _uses(self, invoices: list[Values]) -> list[tuple[int, int]]:
         field = self._field
+        numbers = list(map(itemgetter(field), invoices))
+        if all(numbers) and (field in SHIPMENTS.fields or numbers == list(map(_KEY, invoices))):
+            return list(zip(map(hash, numbers), map(hash, map(_IDENTITY, invoices)), strict=True))
         if field not in SHIPMENTS.fields:
             return [(hash(_number(i, field)), hash(_IDENTITY(i))) for i in invoices if i[field]]
         return [
-            (hash(shipment[field]), hash((_IDENTITY(invoice), position)))
+            (hash(shipment[field]), hash(_IDENTITY(invoice)) + position)
             for invoice in invoices
             for position, shipment in enumerate(invoice["shipments"] or [invoice])
             if shipment[field]

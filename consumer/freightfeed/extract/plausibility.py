@@ -83,3 +83,19 @@ def restore_odd_postal_codes(shipment: Values) -> None:
                 if flag.hint == _NO_POSTAL_CODE:
                     shipment[name] = flag.raw
                     clear_doubts(shipment, name)
+
+
+def without_implausible(invoice: Values) -> Values:
+    """An invoice that an earlier release published, with its PROs and date as they are read now."""
+
+    def with_pro_checked(shipment: Values) -> Values:
+        pro = shipment["pro_number"]
+        is_void = pro and (pro.lower() in WORDS_FOR_NOTHING or _SCIENTIFIC.fullmatch(pro))
+        return shipment | {"pro_number": None} if is_void else shipment
+
+    day, shipments = invoice["bill_date"], [with_pro_checked(s) for s in invoice["shipments"]]
+    is_void = day is not None and day < _FIRST_PLAUSIBLE_DAY
+    return with_pro_checked(invoice) | {
+        "bill_date": None if is_void else day,
+        "shipments": shipments,
+    }

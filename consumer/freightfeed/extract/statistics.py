@@ -6,6 +6,7 @@ Invoices are counted a batch at a time and a column at a time, which keeps the l
 import re
 from collections import Counter
 from collections.abc import Iterable
+from functools import partial
 from itertools import chain, repeat
 from math import floor, gcd, log10
 from operator import itemgetter, mul, sub
@@ -38,6 +39,7 @@ _PURPOSE = itemgetter("purpose")
 _LINES = itemgetter(LINE_ITEMS.name)
 _SHIPMENTS = itemgetter(SHIPMENTS.name)
 _PLACEHOLDERS = itemgetter(PLACEHOLDERS)
+_as_spelling: Any = partial(tuple.__new__, Spelling)  # Several times as quick as the constructor.
 _INDEXES = re.compile(rf"^{SHIPMENTS.name}\[\d+\]\.|\[\d+\]")
 
 
@@ -223,7 +225,7 @@ def _spellings(profile: RecordProfile, field: Field, invoices: list[Values]) -> 
             beside = floor(BINS_PER_DECADE * (log10(abs(beside)) - other_shift)) if beside else None
             found.append((invoice["currency"] or "", decimals, significant, size, beside))
     if found and len(known := profile.spellings.setdefault(name, Counter())) < _MAX_SPELLINGS:
-        known.update({Spelling(*key): count for key, count in Counter(found).items()})
+        known.update(map(_as_spelling, found))
 
 
 def _count(

@@ -45,6 +45,8 @@ class Column:
 
 TRAITS_OF: Final[dict[str, dict[str, Callable[[Column], Hits]]]] = {name: {} for name in PROFILED}
 """For each field, by its name in a profile: its traits, with the functions that count them."""
+VARIED: Final = ("form", "leading_zero")
+"""The traits that have variants."""
 MISSING_IN_MEMBER: Final = "missing_in_member"
 """Among a column's flags, it stands for `missing` on a shipment or a charge."""
 _LONGEST_FORM = 40

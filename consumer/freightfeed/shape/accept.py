@@ -42,13 +42,8 @@ def accept(
     """
     now = hear(file, baseline)
     concerned = {field for change in reported for field in change.fields} | set(named)
-    subjects = {(change.kind, change.record_type, change.path) for change in reported}
-    current = [
-        change
-        for change in now.changes.values()
-        if concerned.intersection(change.fields)
-        or (change.kind, change.record_type, change.path) in subjects
-    ]
+    subjects, changes = {change.subject for change in reported}, now.changes.values()
+    current = [c for c in changes if concerned.intersection(c.fields) or c.subject in subjects]
     _refuse_unless_named(now, [*reported, *current], current, named)
     return _amended(now, [*reported, *current])
 
@@ -76,7 +71,7 @@ def relearn(file: FileToJudge, baseline: Baseline, named: Collection[str] = ()) 
 def _amended(now: Hearing, changes: Sequence[Change]) -> Baseline:
     baseline = now.comparison.baseline
     builder = BaselineBuilder(baseline, version=baseline.version + 1)
-    holding = {(c.kind, c.record_type, c.path) for c in now.changes.values() if c.action == "hold"}
+    holding = {change.subject for change in now.changes.values() if change.action == "hold"}
     for finding in now.findings:
         if any(_is_about(change, finding) for change in changes):
             builder.closed |= {finding.signal, finding.key}

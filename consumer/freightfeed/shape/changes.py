@@ -51,6 +51,10 @@ class Change(BaseModel):
     """The deliveries that were published while the evidence for it built up."""
 
     @property
+    def subject(self) -> tuple[Kind, str | None, str]:
+        return self.kind, self.record_type, self.path
+
+    @property
     def summary(self) -> str:
         return f"{self.path}: {self.detail}"
 

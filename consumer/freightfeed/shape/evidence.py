@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from freightfeed.shape.baseline import Evidence, Run
 from freightfeed.shape.changes import Change
-from freightfeed.shape.comparison import CERTAIN, NO_RUN, Comparison, Finding
+from freightfeed.shape.comparison import CERTAIN, Comparison, Finding
 
 _MOST_BEYOND_LIMIT = 3.0
 """A sum stops this far above its limit, so that a long fault ends as soon as a short one."""
@@ -28,8 +28,8 @@ def is_caught(finding: Finding, comparison: Comparison) -> bool:
 
 
 def _sum(finding: Finding, comparison: Comparison) -> Run:
-    earlier = NO_RUN if finding.restarts else comparison.runs.get(finding.signal, NO_RUN)
-    return earlier.plus(finding.evidence)
+    own = finding.evidence
+    return own if finding.restarts else comparison.with_earlier(finding.signal, own)
 
 
 def next_evidence(
@@ -39,9 +39,7 @@ def next_evidence(
     is_published = all(change.action != "hold" for change in changes.values())
     before, file = comparison.baseline.evidence, comparison.file
     runs, numbers = dict(before.runs), dict(before.numbers)
-    for finding in () if file.seen_before else findings:
-        if finding.evidence is CERTAIN:
-            continue
+    for finding in (f for f in findings if f.evidence is not CERTAIN and not file.seen_before):
         run = _sum(finding, comparison)
         run = run._replace(score=min(run.score, finding.limit + _MOST_BEYOND_LIMIT))
         # Should this end in a hold, the operator has to look again at the files before it.

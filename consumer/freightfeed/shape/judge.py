@@ -49,7 +49,7 @@ def judge(file: FileToJudge, baseline: Baseline, enough_files: int = LEARNING_FI
         baseline = learned(comparison, evidence.runs, reported)
     if evidence != baseline.evidence:
         baseline = baseline.model_copy(update={"evidence": evidence})
-    return Verdict(action=action, changes=changes, baseline=baseline)
+    return Verdict(action, changes, baseline)
 
 
 def judge_together(

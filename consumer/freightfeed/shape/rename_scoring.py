@@ -11,8 +11,6 @@ MAX_RENAMES, _MAX_CANDIDATES, _MAX_NAME = 100, 50, 80
 
 
 class Rename(NamedTuple):
-    """A possible one, with its scores."""
-
     old: str
     new: str
     name: float

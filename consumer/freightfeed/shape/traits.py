@@ -69,8 +69,8 @@ class Count(NamedTuple):
 
     def rate_in(self, baseline: Baseline) -> Rate | None:
         """A variant that is new has the history of the bare field, which never has a hit."""
-        rates = baseline.rates.get(self.key[0], {})
-        return rates.get(self.key[1]) or rates.get(self.path)
+        rates = baseline.rates.get((key := self.key)[0], {})
+        return rates.get(key[1]) or rates.get(self.path)
 
     def store(self, rate: Rate, builder: BaselineBuilder) -> None:
         builder.put("rates", self.key[0], self.key[1], rate)
@@ -127,7 +127,7 @@ def learn_share(
 ) -> None:
     """While evidence builds up, its files wait in their run. If the run ends without a hold, they
     are learned together. Otherwise a carrier's rare habits would never be learned."""
-    rate, signal = count.rate_in(comparison.baseline) or Rate(), mark(*count.key)
-    if not comparison.baseline.has_learned(rate) and signal not in in_doubt:
+    rate = count.rate_in(comparison.baseline) or Rate()
+    if not comparison.baseline.has_learned(rate) and (signal := mark(*count.key)) not in in_doubt:
         ended = NO_RUN if signal in comparison.held else comparison.runs.get(signal, NO_RUN)
         count.store(rate.plus(count.k + round(ended.total), count.n + round(ended.trials)), builder)

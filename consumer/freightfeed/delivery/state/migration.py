@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterable, Iterator
 from datetime import date, datetime
 from decimal import Decimal
 from itertools import groupby, islice
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from freightfeed.delivery.state import entries
@@ -27,6 +28,7 @@ from freightfeed.delivery.state.receipts import (
 )
 from freightfeed.delivery.state.scratch_table import Scratch
 from freightfeed.extract.dates import EPOCH
+from freightfeed.extract.plausibility import without_implausible
 from freightfeed.record.defaults import key_with_seller
 from freightfeed.record.fields import SCALES, Group
 from freightfeed.record.fingerprint import (
@@ -122,7 +124,7 @@ def _note(record: Decoded, serial: int, scratch: Scratch) -> None:
     delivery_id, number = split_id(record["record_id"])
     carrier, invoice = record["carrier"], _stored_form(record, INVOICE) | {"flags": record["flags"]}
     is_plain = record["document_key"] is None and record["purpose"] is None
-    plain = plain_values(*(invoice[name] for name in PLAIN_FIELDS))
+    plain = plain_values(*itemgetter(*PLAIN_FIELDS)(without_implausible(invoice)))
     fingerprints = _fingerprints(carrier, invoice)
     if is_plain:
         fingerprints = (plain_fingerprint(carrier, plain),) if plain else ()
@@ -164,7 +166,10 @@ def _fingerprints(carrier: str, invoice: Values) -> tuple[bytes, ...]:
         keys = [key_with_seller(invoice), number]
     elif keys[0] and _UUID.fullmatch(keys[0]) and keys[0] != keys[0].lower():
         keys.append(keys[0].lower())  # As a CFDI's key now is.
-    return tuple(filter(None, (fingerprint(carrier, invoice | {"document_key": k}) for k in keys)))
+    # A resend is now read without a PRO such as N/A or a date in 1970, unless its mapping says so.
+    readings = (invoice, without_implausible(invoice))
+    found = (fingerprint(carrier, each | {"document_key": k}) for each in readings for k in keys)
+    return tuple(dict.fromkeys(filter(None, found)))
 
 
 def _rebuild(

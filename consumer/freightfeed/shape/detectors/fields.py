@@ -41,8 +41,9 @@ def check(comparison: Comparison) -> Iterator[Finding]:
 
 def _stated(seen: RecordProfile, field: str) -> int:
     """The records that have the field. A placeholder or an implausible value has its own trait."""
-    fill, others = seen.fills[field], (seen.traits.get((trait, field), 0) for trait in _NULLING)
-    return min(fill.filled + sum(others), fill.records)
+    filled, records = seen.fills[field].filled, seen.fills[field].records
+    others = sum(seen.traits.get((t, field), 0) for t in _NULLING) if filled < records else 0
+    return min(filled + others, records)
 
 
 def _fallen(comparison: Comparison, count: Count, fill: Fill, rate: Rate) -> Iterator[Finding]:
@@ -98,13 +99,9 @@ def check_required_alone(comparison: Comparison) -> Iterator[Finding]:
 
 def _needed_fills(comparison: Comparison, field: str) -> dict[str, Fill]:
     """By type of record, where the field could have been filled and is not waived."""
-    return {
-        name: fill
-        for name, seen in comparison.profile.types.items()
-        if (fill := seen.fills.get(field))
-        and fill.records
-        and required_signal(name, field) not in comparison.baseline.waived
-    }
+    fills = ((name, seen.fills.get(field)) for name, seen in comparison.profile.types.items())
+    waived = comparison.baseline.waived
+    return {n: f for n, f in fills if f and f.records and required_signal(n, field) not in waived}
 
 
 def _empty(comparison: Comparison, name: str, field: str, detail: str) -> Finding:
@@ -116,11 +113,10 @@ def _empty(comparison: Comparison, name: str, field: str, detail: str) -> Findin
 def _out_of_range(comparison: Comparison, name: str, field: str, fill: Fill) -> Iterator[Finding]:
     waiver, count = mark(topic("range", name), field), fill.out_of_range
     if waiver not in comparison.baseline.waived:
-        yield Finding(
-            Subject(Kind.OUT_OF_RANGE, name, field),
-            lambda: Reason(f"Values outside the field's min and max: {count}.", None, count),
-            accept=lambda builder, is_held: builder.waived.update([waiver] * is_held),
-        )
+        reason = partial(Reason, f"Values outside the field's min and max: {count}.", None, count)
+        finding = Finding(Subject(Kind.OUT_OF_RANGE, name, field), reason)
+        finding.accept = lambda builder, is_held: builder.waived.update([waiver] * is_held)
+        yield finding
 
 
 def learn(comparison: Comparison, builder: BaselineBuilder, in_doubt: Container[str]) -> None:

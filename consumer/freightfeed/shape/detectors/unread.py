@@ -79,12 +79,9 @@ def _member(comparison: Comparison, unread: Unread) -> Finding:
         f"members with {unread.layout.likeness} are then skipped."
     )
     records = " or ".join(comparison.mapping.definition.record)
-    return Finding(
-        Subject(Kind.UNREAD, None, unread.layout.label),
-        lambda: Reason(detail, records, unread.count, ()),  # With no field, `accept` needs no name.
-        variant=_mark(unread.layout),
-        accept=lambda builder, _: builder.waived.add(_mark(unread.layout)),
-    )
+    reason = partial(Reason, detail, records, unread.count, ())  # So `accept` needs no `--field`.
+    subject, own = Subject(Kind.UNREAD, None, unread.layout.label), _mark(unread.layout)
+    return Finding(subject, reason, variant=own, accept=lambda builder, _: builder.waived.add(own))
 
 
 def without_usual_members(

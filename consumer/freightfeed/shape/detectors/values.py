@@ -2,11 +2,13 @@
 
 from collections.abc import Container, Iterator
 from dataclasses import replace
+from functools import lru_cache
 from math import sqrt
+from typing import Any
 
 from freightfeed.extract.dates import EPOCH
 from freightfeed.extract.own_numbers import MOST_USES
-from freightfeed.extract.traits import TRAITS_OF
+from freightfeed.extract.traits import TRAITS_OF, VARIED
 from freightfeed.record.invoice import PROFILED
 from freightfeed.shape.baseline import BaselineBuilder, Run, mark, topic
 from freightfeed.shape.changes import percent
@@ -18,19 +20,26 @@ _NEAR_ARRIVAL = range(-3 * 365, 365)
 """In days after the file's arrival. A backlog of bills may be a year or two old."""
 
 
+@lru_cache(maxsize=256)  # One small file is much like another.
+def _of_pass(kind: str, values: tuple[Any, ...], hits: tuple[Any, ...]) -> list[Count]:
+    n = dict(values)
+    every = {(trait, field): 0 for field in n for trait in TRAITS_OF[field]} | dict(hits)
+    return [
+        Count(trait, kind, field, min(k, n[field]), n[field], (topic(trait, kind), name))
+        for (trait, name), k in every.items()
+        if (field := name.partition("|")[0]) in n
+    ]
+
+
 def _counts(comparison: Comparison) -> Iterator[Count]:
     for kind, seen in comparison.profile.types.items():
-        hits = {(trait, field): 0 for field in seen.values for trait in TRAITS_OF[field]}
-        for trait in ("form", "leading_zero"):
-            hits |= {(trait, n): 0 for n in comparison.baseline.rates.get(topic(trait, kind), ())}
-        hits |= seen.traits
+        known = comparison.baseline.rates.get
+        hits = {(t, name): 0 for t in VARIED for name in known(topic(t, kind), ())} | seen.traits
         for field, (number, invoice) in seen.first_numbers.items():
             earlier = comparison.baseline.evidence.numbers.get(f"{kind}|{field}", ())
-            others = sum(n == number and other != invoice for n, other in earlier)
-            hits["overused", field] += others >= MOST_USES
-        for (trait, name), k in hits.items():
-            if n := seen.values.get(field := name.partition("|")[0]):
-                yield Count(trait, kind, field, min(k, n), n, (topic(trait, kind), name))
+            if [n for n, other in earlier if other != invoice].count(number) >= MOST_USES:
+                hits["overused", field] = hits.get(("overused", field), 0) + 1
+        yield from _of_pass(kind, tuple(seen.values.items()), tuple(hits.items()))
         for trait, name in (("zero_total", "zero"), ("gap", "gap")) if seen.balances else ():
             k, n = seen.balances[name], seen.balances.total()
             yield Count(trait, kind, "total_amount", k, n, (topic("balance", kind), name))
@@ -43,12 +52,13 @@ def _counts(comparison: Comparison) -> Iterator[Count]:
 
 def check(comparison: Comparison) -> Iterator[Finding]:
     for count in _counts(comparison):
-        if not (count.k or count.trait == "leading_zero" or comparison.is_open(mark(*count.key))):
+        is_due = count.trait == "leading_zero" or comparison.is_open(mark(*count.stored_as))
+        rate = count.rate_in(comparison.baseline) if count.k or is_due else None
+        if not rate or rate.trials < comparison.enough_files:
             continue
-        rate = count.rate_in(comparison.baseline)
         # A mapping that has its own rule for `out_of_range` has the last word on such values.
         is_overruled = count.trait in comparison.rules.model_fields_set
-        if rate is None or rate.trials < comparison.enough_files or is_overruled:
+        if is_overruled or not (is_due or count.k > rate.share * count.n):
             continue
         if count.trait == "leading_zero":
             yield from _lost_zeros(comparison, count, rate) if rate.hits else ()
