@@ -1,4 +1,4 @@
-"""The measurements behind docs/performance.md and docs/shape.md.
+"""The measurements behind docs/performance.md.
 
 `make bench` measures speed, on the seeded files of `workloads`:
 

@@ -14,7 +14,7 @@ import fastavro
 import pytest
 
 from benchmarks.feed_variants import kilograms
-from benchmarks.feeds import FEEDS, Feed, cents
+from benchmarks.feeds import FEEDS, Feed, cents, no_weight, one_number
 from freightfeed.avro.schemas import SCHEMA_OF_TOPIC
 from freightfeed.delivery.files.duplicates import original_of
 from freightfeed.delivery.identity import delivery_id
@@ -214,6 +214,35 @@ def test_the_first_releases_baseline_learns_the_new_evidence_from_the_next_files
     seen = Counter(verdicts_after_the_upgrade(FEEDS[name], 188))
     assert seen[True, False] <= FEEDS[name].published
     assert not seen[False, True]
+
+
+@pytest.mark.parametrize("fault", [no_weight, one_number], ids=["zero", "overused"])
+def test_the_first_releases_baseline_learns_traits_from_its_next_file(fault):
+    feed = Feed(fault, True, size=100, before=1, during=2, after=2)
+    assert Counter(verdicts_after_the_upgrade(feed, 0)) == {(True, True): 2, (False, False): 3}
+
+
+def test_placeholders_that_an_old_baseline_took_for_values_hold_nothing():
+    def with_placeholders(bill, rng):
+        return replace(bill, pro="N/A", destination="00000") if rng.random() < 0.6 else bill
+
+    feed = Feed(with_placeholders, False, size=100, before=0, during=12, after=0)
+    assert not any(is_held for _, is_held in verdicts_after_the_upgrade(feed, 0))
+
+
+@each_release
+def test_a_baseline_on_a_built_in_format_learns_traits_and_then_guards_them(release):
+    mapping, xml = mapping_of("ubl"), (release / "learned" / "ubl.xml").read_text()
+    baseline = up_to_date(open_baseline((release / "learned" / "ubl.json").read_bytes()), mapping)
+    number = read(xml, mapping).records[0]["invoice_id"]
+    actions = []
+    for text in [xml] * 10 + [xml.replace(f">{number}<", ">8.4E+11<")] * 2:
+        file = FileToJudge(profile=read(text, mapping).profile, mapping=mapping, at=None)
+        verdict = judge(file, baseline)
+        baseline = verdict.baseline
+        actions.append(verdict.action)
+    assert actions[:10] == ["unchanged"] * 10
+    assert ("lost_values", "hold") in {(change.kind, change.action) for change in verdict.changes}
 
 
 @each_release

@@ -1,6 +1,7 @@
 """Receipts are rebuilt from the invoices topic. tests/upgrade does this after the real releases."""
 
 import gzip
+import re
 import zlib
 from hashlib import sha256
 
@@ -63,6 +64,13 @@ def test_a_key_is_worked_out_anew(desk, optional, key):
     upgrade(desk, document_key="de 1.2:a")
     assert desk.deliver("2", invoices("a") + b"\n").repeats == 1
     assert desk.last_records()[0]["document_key"] == key
+
+
+def test_a_pro_that_is_now_read_as_absent_does_not_hide_a_repeat(desk):
+    without_pro = re.sub(rb"<ProNumber>\d+", b"<ProNumber>N/A", invoices("a"))
+    desk.deliver("1", without_pro)
+    upgrade(desk, pro_number="N/A")
+    assert desk.deliver("2", without_pro + b"\n").repeats == 1
 
 
 def test_a_record_of_0_1_0_goes_by_number_date_currency_and_total(desk):

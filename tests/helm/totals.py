@@ -62,7 +62,9 @@ QUERIES = {
     "Namespace misses": [per_invoice("namespace_miss")],
     "Unreadable or inexact numbers": [per_invoice("bad_number|excess_precision")],
     "Unreadable dates": [per_invoice("bad_date")],
-    "Other flags": [per_invoice("missing|ambiguous|unknown_unit|unknown_code|out_of_range")],
+    "Other flags": [
+        per_invoice("missing|ambiguous|unknown_unit|unknown_code|implausible|out_of_range")
+    ],
     "Unbalanced invoices": [per_invoice("unbalanced|miscounted")],
     "Amounts in another currency": [per_invoice("other_currency")],
     "Not payable": [per_invoice("not_payable")],

@@ -112,7 +112,7 @@ class Statistics:
             else:
                 values = presence = list(map(itemgetter(name), invoices))
             _count(profile, name, field, values, presence)
-            column = Column(_without_nulls(values), flags.get(name, {}))
+            column = Column(field, _without_nulls(values), flags.get(name, {}))
             column.absent_words = min(absent_words.count(name), len(values) - len(column.values))
             if field.role == "own_number":
                 column.overused = self._overused(name, invoices)
@@ -127,7 +127,7 @@ class Statistics:
             for name, field in self._fields.of_charges:
                 values, presence = _column(groups, lines, field.name)
                 _count(profile, name, field, values, presence)
-                column = Column(_without_nulls(values), flags.get(name, {}))
+                column = Column(field, _without_nulls(values), flags.get(name, {}))
                 _add_traits(profile, name, column, len(values))
         self._add_amounts(invoices)
         _add_flags(profile, flags)

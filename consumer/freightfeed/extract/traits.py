@@ -22,7 +22,8 @@ Hits = int | dict[str, int]
 class Column:
     """One field in a batch of invoices, or in all their shipments or charges."""
 
-    def __init__(self, values: list[Any], flags: dict[str, int]) -> None:
+    def __init__(self, field: Field, values: list[Any], flags: dict[str, int]) -> None:
+        self.field = field
         self.values = values
         """The values that are not null."""
         self.flags = flags
@@ -119,7 +120,10 @@ def out_of_range(column: Column) -> Hits:
 @trait(lambda field: field.kind in ("text", "code", "prose"))
 def placeholder(column: Column) -> Hits:
     """A word such as N/A or UNKNOWN, or a filler such as 0, 99999 or XXXX."""
-    return column.absent_words + sum(map(_PLACEHOLDERS.__contains__, column.values))
+    found = list(filter(_PLACEHOLDERS.__contains__, column.values))
+    if column.field.role == "postal_code":  # Zeros that were not flagged are right in that country.
+        found = [text for text in found if text.strip("0")]
+    return column.absent_words + len(found)
 
 
 @trait(lambda field: field.name == "total_amount" or field.kind in (*MEASURES, "count"))
