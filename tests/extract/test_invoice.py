@@ -112,14 +112,14 @@ def test_each_charge_is_tied_to_its_shipment(mapping, body):
 
 
 def test_a_lone_shipment_fills_the_top_level():
-    record = read("<I><Z>z</Z><S><P>a</P><W>x</W><C>1</C></S></I>", WRAPPERS).only
-    assert (record["pro_number"], record["origin_zip"], record["shipments"]) == ("a", "z", [])
+    record = read("<I><Z>9</Z><S><P>a</P><W>x</W><C>1</C></S></I>", WRAPPERS).only
+    assert (record["pro_number"], record["origin_zip"], record["shipments"]) == ("a", "9", [])
     assert charges(record, "shipment_index") == [(None,)]
     assert flags(record) == ["weight_lbs:bad_number"]
 
 
 def test_with_no_shipment_a_field_that_only_shipments_map_is_missing():
-    record = read("<I><Top>t</Top><Z>z</Z><C>1</C></I>", WRAPPERS).only
+    record = read("<I><Top>t</Top><Z>9</Z><C>1</C></I>", WRAPPERS).only
     assert (record["pro_number"], flags(record)) == ("t", ["weight_lbs:missing"])
 
 

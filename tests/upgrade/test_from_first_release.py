@@ -227,7 +227,7 @@ def test_the_steps_leave_every_invoice_standing_once(site):
 def test_a_rolling_upgrade_and_a_rollback_do_what_the_changelog_says(site):
     def send(number):
         for carrier in ("DEMO", "SECOND"):  # One for each partition.
-            names.append(f"{carrier}{number}")
+            names.append(f"{carrier}{number:06}")  # A longer number would be a `new_form`.
             site.announce(names[-1], file_of(names[-1]), carrier)
 
     def both_have_published():

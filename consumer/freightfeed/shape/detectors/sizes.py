@@ -103,7 +103,9 @@ def _finding(comparison: Comparison, move: Move, signal: str, bulk: dict[str, Mo
 def _score(move: Move) -> float:
     """Only the part of the shift that goes beyond the range of the learned files counts."""
     usual, unit, n = move.usual, move.unit, move.file.weight
-    beyond = abs(move.shift) - usual.reach(1 if move.shift > 0 else -1)
+    reach = usual.reach(1 if move.shift > 0 else -1)
+    # Among files that do not vary, a narrow range is only the chance of the smaller ones.
+    beyond = abs(move.shift) - (reach if usual.between_files or reach > unit / 2 else 0)
     margin = Z * sqrt(usual.variance / usual.weight)  # How far off the learned mean may be.
     # Amounts have heavy tails, which shows most in small samples. Whole files vary by 7% at least.
     variance = (1 + 1 / sqrt(n)) * usual.variance / n + 0.03**2
