@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import time
 from types import SimpleNamespace
 from urllib.parse import quote, unquote
 
@@ -31,6 +32,7 @@ def site(cluster, tmp_path_factory):
             service.announce(f"{carrier}.xml", with_status(batch("good", 40), "OK"), carrier)
         service.announce("code.xml", with_status(batch("code", 40), "PRIVATE"), "CODES")
         for name in ("a.xml", "b.xml"):
+            time.sleep(0.002)  # Lists are in order of arrival, which is known to the millisecond.
             service.announce(name, with_status(batch(name, 20), "OK").replace(b"Total", b"Cost"))
         service.announce("DEMO.xml", audit_trace_id="Second-Try")
         service.announce("copy.xml", (service.inbox / "DEMO.xml").read_bytes())
