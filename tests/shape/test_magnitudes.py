@@ -111,3 +111,10 @@ def test_a_rare_type_may_vary_as_much_as_the_main_one(newcomer):
         newcomer.send(xml)
     heavy = HEAVY * 50 + HEAVY.replace("Invoice>", "CreditNote>") * 50
     assert newcomer.send(heavy).action != "hold"
+
+
+def test_a_held_jump_is_not_explained_away_while_it_goes_on(newcomer):
+    for _ in range(12):
+        newcomer.send(INVOICE * 50)
+    files = [invoice(">500<", f">{weight}<") * 50 for weight in (227, 120, 227)]
+    assert [newcomer.send(xml).action for xml in files] == ["hold"] * 3

@@ -5,7 +5,7 @@ in the growing tree and prunes what is finished. `records` takes each through on
 counts its paths in the `trie` and puts the texts of the mapping's simple paths into `slots`.
 `invoice` then runs the functions that `groups` and `sources` wrote from the mapping, and settles
 signs, currencies and the balance. `batch` hands the invoices on, and `statistics` adds their values
-to the `profile`.
+and their `traits` to the `profile`.
 
 Nothing that is handed on counts until the whole file has been read, so it waits in a `spool`.
 """

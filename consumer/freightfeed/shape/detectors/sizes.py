@@ -73,9 +73,10 @@ def _finding(comparison: Comparison, move: Move, signal: str, bulk: dict[str, Mo
     own = Run(_score(move), move.shift * file.weight, file.weight)
     turns = comparison.runs.get(signal, NO_RUN).total * move.shift < 0  # A fall ends a rise.
     run = own if turns else comparison.with_earlier(signal, own)
-    is_plain, shift = abs(move.shift) > _BEYOND_FREIGHT, run.recent
-    doubt = _doubt(comparison, move, bulk)
-    stays_held = signal in comparison.held and (comparison.file.seen_before or is_plain)
+    shift, doubt = run.recent, _doubt(comparison, move, bulk)
+    is_plain = abs(move.shift) > _BEYOND_FREIGHT
+    goes_on = comparison.is_batch and run.score > own.score  # The batch before had the jump too.
+    stays_held = signal in comparison.held and (comparison.file.seen_before or is_plain or goes_on)
 
     def reason() -> Reason:
         before, after, factor = map(rounded_size, (usual.mean, usual.mean + shift, abs(shift)))
