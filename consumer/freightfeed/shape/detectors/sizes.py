@@ -119,7 +119,7 @@ def _doubt(comparison: Comparison, move: Move, bulk: dict[str, Move]) -> str:
     is_amount, shift = PROFILED[move.field].kind == "amount", abs(move.shift)
     weights, amounts = (bulk[f].shift if f in bulk else 0 for f in ("weight_lbs", "total_amount"))
     # Prices rise with weight, but no faster. Cents and grams at once are beyond that.
-    is_freight = max(abs(amounts), shift * is_amount) < _BEYOND_FREIGHT
+    is_freight = max(abs(amounts), abs(move.shift - amounts) * is_amount) < _BEYOND_FREIGHT
     if is_freight and weights and 0.3 < amounts / weights < 1 / _NEARLY:
         return "Weights and amounts moved together."
     if is_amount and _CHARGE in bulk and _charges_changed(comparison, move, bulk[_CHARGE]):
