@@ -126,7 +126,9 @@ def placeholder(column: Column) -> Hits:
     return column.absent_words + len(found)
 
 
-@trait(lambda field: field.name == "total_amount" or field.kind in (*MEASURES, "count"))
+@trait(
+    lambda field: field.name == "total_amount" or field.kind in MEASURES or field.kind == "count"
+)
 def zero(column: Column) -> Hits:
     """A total of zero that does not balance is left to the trait of the balance."""
     return max(0, column.values.count(0) - column.flags.get(FlagCode.UNBALANCED, 0))
