@@ -17,7 +17,8 @@ test-compiled: .venv/installed-dev
 	PYTHONPATH=$(COMPILED) $(BIN)/python -c \
 		"from freightfeed.extract import trie; assert trie.__file__.endswith('.so')"
 	PYTHONPATH=$(COMPILED) $(BIN)/pytest --numprocesses 2 tests/cases tests/extract tests/formats \
-		tests/record tests/xpath tests/cli/test_parse.py tests/service/test_pool.py $(ARGS)
+		tests/record tests/xpath tests/cli/test_parse.py tests/service/test_pool.py \
+		tests/shape/test_traits.py tests/shape/test_feeds.py $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
