@@ -37,8 +37,8 @@ def invoice(invoice_id, random, *, lines=None, extra=""):
         f" <Invoice>\n  <InvoiceID>{invoice_id}</InvoiceID>\n"
         f"  <ProNumber>{random.randrange(10**10):010}</ProNumber>\n"
         f"  <BillDate>03/{random.randint(1, 28):02}/2026</BillDate>\n"
-        f"  <Shipment>\n   <Origin><Zip>{random.randrange(10**5):05}</Zip></Origin>\n"
-        f"   <Destination><Zip>{random.randrange(10**5):05}</Zip></Destination>\n"
+        f"  <Shipment>\n   <Origin><Zip>{random.randrange(10**5) or 1:05}</Zip></Origin>\n"
+        f"   <Destination><Zip>{random.randrange(10**5) or 1:05}</Zip></Destination>\n"
         f'   <Weight unit="lb">{random.randint(100, 9000)}</Weight>\n'
         f"   <Class>{random.choice(['50', '70', '77.5', '100'])}</Class>\n  </Shipment>\n"
         f"  <Charges>\n{items}  </Charges>\n{extra}"

@@ -201,3 +201,14 @@ def test_a_trait_takes_one_function_and_one_row(newcomer, monkeypatch):
 
 def test_every_counted_trait_has_its_row():
     assert {name for traits in counted.TRAITS_OF.values() for name in traits} <= RULES.keys()
+
+
+@pytest.mark.parametrize(
+    "odd",
+    [("2026-03-01", "2006-03-01"), ("<Pro>7", "<Pro>X7")],
+    ids=["a date from long ago", "a number in another form"],
+)
+def test_usual_files_clear_the_suspicion_that_a_rare_value_raised(carrier, odd):
+    for _ in range(12):
+        files = [bills(1, *odd), *(bills(1) for _ in range(30))]
+        assert {carrier.send(each).action for each in files} == {"unchanged"}

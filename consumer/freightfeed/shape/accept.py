@@ -54,8 +54,7 @@ def relearn(file: FileToJudge, baseline: Baseline, named: Collection[str] = ()) 
     current = list(now.changes.values())
     _refuse_unless_named(now, current, current, named)
     amended = _amended(now, current)
-    held = amended.evidence.held
-    if not held:
+    if not (held := amended.evidence.held):
         return Baseline(version=amended.version, waived=amended.waived)
     evidence = Evidence(held=held, numbers=amended.evidence.numbers)
     builder = BaselineBuilder(amended, files=0, records=0, evidence=evidence)

@@ -25,8 +25,7 @@ class PathScope(NamedTuple):
 
     def trials(self, path: str) -> int:
         """The records that could have had the path: those with its parent."""
-        above = parent(path)
-        if above in self.counts:
+        if (above := parent(path)) in self.counts:
             return self.counts[above]
         return 0 if above in self.rates else self.records
 

@@ -52,7 +52,7 @@ def _counts(comparison: Comparison) -> Iterator[Count]:
 
 def check(comparison: Comparison) -> Iterator[Finding]:
     for count in _counts(comparison):
-        is_due = count.trait == "leading_zero" or comparison.is_open(mark(*count.stored_as))
+        is_due = count.trait == "leading_zero" or comparison.is_open(mark(*count.key))
         rate = count.rate_in(comparison.baseline) if count.k or is_due else None
         if not rate or rate.trials < comparison.enough_files:
             continue
