@@ -18,7 +18,7 @@ def test_a_rename_is_refused_until_the_mapping_is_fixed(carrier, size):
     held = [carrier.send(RENAMED * size) for _ in range(12)]
     with pytest.raises(NotAcceptable, match=r"TEST.yaml:11.*--field total_amount") as refusal:
         carrier.accept(RENAMED * size, held[0])
-    assert refusal.value.fields == ("currency", "total_amount")
+    assert "pass --field currency --field total_amount to accept" in str(refusal.value)
 
     carrier.remap("Total", "Cost").accept(RENAMED * size, held[0])
     assert carrier.baseline.version == 2

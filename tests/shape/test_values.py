@@ -1,5 +1,6 @@
 """The evidence of wrong values: the balance, the notation and the order of dates."""
 
+import re
 from datetime import timedelta
 
 import pytest
@@ -60,7 +61,7 @@ def test_one_accept_that_names_the_field_publishes(carrier, xml, kind, field, si
     held = carrier.send_until_held(xml * size)
     with pytest.raises(NotAcceptable, match=f"--field {field}") as refusal:
         carrier.accept(xml * size, held)
-    carrier.accept(xml * size, held, *refusal.value.fields)
+    carrier.accept(xml * size, held, *re.findall(r"--field (\S+)", str(refusal.value)))
     assert carrier.send(xml * size, seen_before=True).action != "hold"
     assert "hold" not in {carrier.send(xml * size).action for _ in range(30)}
 

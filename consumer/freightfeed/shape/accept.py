@@ -28,10 +28,6 @@ _LASTING = (Kind.ADDED, Kind.OUT_OF_RANGE, Kind.NOTATION)
 class NotAcceptable(Exception):
     """Accepting would publish nulls or wrong values, or lose invoices, unasked."""
 
-    def __init__(self, fields: Sequence[str], message: str) -> None:
-        super().__init__(message)
-        self.fields, self.message = tuple(fields), message
-
 
 def accept(
     file: FileToJudge, baseline: Baseline, reported: Sequence[Change], named: Collection[str] = ()
@@ -115,4 +111,4 @@ def _refuse_unless_named(
         sentences.append(f"{field} {faults[field]}" + (f" ({lines})." if lines else "."))
     flags = " ".join(f"--field {field}" for field in unnamed)
     advice = f"Fix the mapping, or pass {flags} to accept this on purpose."
-    raise NotAcceptable(unnamed, " ".join([*sentences, advice]))
+    raise NotAcceptable(" ".join([*sentences, advice]))

@@ -198,7 +198,7 @@ class CommandOnDelivery:
                 return relearn(file, baseline, named)
             return accept(file, baseline, self._reported(file), named)
         except NotAcceptable as refusal:
-            raise Declined("refused", refusal.message) from None
+            raise Declined("refused", str(refusal)) from None
 
     def _reruns(self) -> list[Command]:
         held = sorted(
