@@ -132,4 +132,4 @@ def learn_share(
         ended = NO_RUN if signal in comparison.held else comparison.runs.get(signal, NO_RUN)
         count.store(rate.plus(count.k + round(ended.total), count.n + round(ended.trials)), builder)
     elif count.k and not builder.get("rates", *count.key) and rate.trials:
-        count.store(rate, builder)  # A new variant is listed, so that later files count against it.
+        count.store(rate, builder)  # A new form needs its own rate, or its score would never fall.

@@ -113,8 +113,9 @@ def _lost_zeros(comparison: Comparison, zeros: Count, rate: Rate) -> Iterator[Fi
 
 
 def learn(comparison: Comparison, builder: BaselineBuilder, in_doubt: Container[str]) -> None:
-    """While a field may be losing its zeros, the shorter values must not become usual."""
+    """A field's forms are not learned while it may be losing its leading zeros."""
     counts = list(_counts(comparison))
     losing = {c.path for c in counts if c.trait == "leading_zero" and mark(*c.key) in in_doubt}
-    for count in (c for c in counts if c.path not in losing or c.trait not in VARIED):
-        learn_share(comparison, builder, count, in_doubt)
+    for count in counts:
+        if not (count.path in losing and count.trait in VARIED):
+            learn_share(comparison, builder, count, in_doubt)
