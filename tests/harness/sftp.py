@@ -1,37 +1,60 @@
-"""A read-only SFTP server on loopback, in this process."""
+"""OpenSSH's own server on loopback, which serves this machine's files to one key."""
 
+import getpass
 import json
 import os
-import socket
-import threading
+import shutil
+import subprocess
 from contextlib import suppress
 
-import paramiko
+import psutil
 
+from tests.harness import programs
 from tests.harness.broker import free_port
+from tests.harness.deployment import wait_for
 
-_USER, _PASSWORD = "freight", "dummy-password"
+KEY_TYPES = ("ed25519", "ecdsa", "rsa")
+# Under root, sshd would need an account and a folder of the system's, and no file would be denied.
+_IS_ROOT = os.geteuid() == 0
+_NOT_AS_ROOT = ["unshare", "--user", "--map-user=nobody"] if _IS_ROOT else []
+
+
+def make_key(file, kind="ed25519", passphrase=""):
+    size = ["-b", "2048"] if kind == "rsa" else []
+    programs.run(["ssh-keygen", "-q", "-t", kind, *size, "-N", passphrase, "-f", file])
+    return file.with_suffix(".pub").read_text().strip()
 
 
 class SftpServer:
-    """Serves `folder` as its root, and keeps its port through `stop` and `start`."""
+    """It has a host key of each type, and keeps its port through `stop` and `start`."""
 
     def __init__(self, folder):
-        self._folder, self._port = folder, free_port()
-        self._key = paramiko.ECDSAKey.generate()
-        self._listener, self._transports = None, []
-        self.uri = f"sftp://127.0.0.1:{self._port}"
-        options = {"username": _USER, "password": _PASSWORD}
-        options |= {"allow_agent": False, "look_for_keys": False}
-        self._known_hosts = folder / "home" / ".ssh" / "known_hosts"
-        self._known_hosts.parent.mkdir(parents=True)
-        self.trust(self._key)
-        self.env = {"FSSPEC_SFTP": json.dumps(options), "HOME": str(folder / "home")}
+        programs.require("sshd", "ssh-keygen", *_NOT_AS_ROOT[:1])
+        self.folder, self.port = folder / "sshd", free_port()
+        self.known_hosts = self.folder / ".ssh" / "known_hosts"
+        self.known_hosts.parent.mkdir(parents=True)
+        self.host_keys = {kind: make_key(self.folder / kind, kind) for kind in KEY_TYPES}
+        self.key_file = self.folder / "user"
+        make_key(self.key_file)
+        self.user = "nobody" if _IS_ROOT else getpass.getuser()
+        self.options = {"username": self.user, "key_filename": str(self.key_file)}
+        self.options["allow_agent"] = False
+        self.env = {"FSSPEC_SFTP": json.dumps(self.options), "HOME": str(self.folder)}
+        self.config = [
+            f"ListenAddress 127.0.0.1:{self.port}",
+            *(f"HostKey {self.folder / kind}" for kind in KEY_TYPES),
+            f"AuthorizedKeysFile {self.key_file}.pub",
+            "StrictModes no",
+            "PidFile none",
+            "Subsystem sftp internal-sftp -R",
+            "ForceCommand internal-sftp -R",
+            "DisableForwarding yes",
+        ]
+        self.host = f"[127.0.0.1]:{self.port}"
+        self.known_hosts.write_text(f"{self.host} {self.host_keys['ed25519']}\n")
 
-    def trust(self, key):
-        self._known_hosts.write_text(
-            f"[127.0.0.1]:{self._port} {key.get_name()} {key.get_base64()}"
-        )
+    def uri(self, path):
+        return f"sftp://127.0.0.1:{self.port}{path}"
 
     def __enter__(self):
         self.start()
@@ -41,62 +64,22 @@ class SftpServer:
         self.stop()
 
     def start(self):
-        self._listener = socket.create_server(("127.0.0.1", self._port))
-        self._accepting = threading.Thread(target=self._accept, daemon=True)
-        self._accepting.start()
+        config, log_file = self.folder / "sshd_config", self.folder / "log"
+        config.write_text("\n".join(self.config))
+        with log_file.open("wb") as log:
+            command = [*_NOT_AS_ROOT, shutil.which("sshd"), "-D", "-e", "-f", config]
+            self._process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=log)
+        wait_for(lambda: "listening" in log_file.read_text() or self._process.poll() is not None)
+        assert self._process.poll() is None, log_file.read_text()
+
+    def sessions(self):
+        return psutil.Process(self._process.pid).children(recursive=True)
 
     def stop(self):
-        with suppress(OSError):
-            self._listener.shutdown(socket.SHUT_RDWR)
-        self._accepting.join()
-        self._listener.close()
-        while self._transports:
-            self._transports.pop().close()
-
-    def _accept(self):
-        with suppress(OSError):
-            while True:
-                transport = paramiko.Transport(self._listener.accept()[0])
-                self._transports.append(transport)
-                transport.add_server_key(self._key)
-                transport.set_subsystem_handler("sftp", paramiko.SFTPServer, _Files, self._folder)
-                transport.start_server(threading.Event(), _SignIn())
-
-
-class _SignIn(paramiko.ServerInterface):
-    def check_auth_password(self, username, password):
-        is_right = (username, password) == (_USER, _PASSWORD)
-        return paramiko.AUTH_SUCCESSFUL if is_right else paramiko.AUTH_FAILED
-
-    def check_channel_request(self, kind, chanid):
-        return paramiko.OPEN_SUCCEEDED
-
-
-def _answering(method):
-    def answer(self, path, *more):
-        try:
-            return method(self, self.folder / path.lstrip("/"), *more)
-        except OSError as error:
-            return paramiko.SFTPServer.convert_errno(error.errno)
-
-    return answer
-
-
-class _Files(paramiko.SFTPServerInterface):
-    def __init__(self, server, folder):
-        super().__init__(server)
-        self.folder = folder
-
-    @_answering
-    def list_folder(self, path):
-        return [paramiko.SFTPAttributes.from_stat(p.lstat(), p.name) for p in path.iterdir()]
-
-    @_answering
-    def stat(self, path):
-        return paramiko.SFTPAttributes.from_stat(path.stat())
-
-    @_answering
-    def open(self, path, flags, attributes):
-        handle = paramiko.SFTPHandle(os.O_RDONLY)
-        handle.readfile = path.open("rb")
-        return handle
+        if self._process.poll() is None:
+            sessions = self.sessions()
+            self._process.kill()
+            self._process.wait()
+            for process in sessions:
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()

@@ -174,21 +174,21 @@ def test_an_outage_of_kafka_is_waited_out(tmp_path):
 
 def test_an_sftp_server_is_watched_through_an_outage(deployment):
     with SftpServer(deployment.folder) as server:
-        root = f"{server.uri}/inbox"
+        root = server.uri(deployment.inbox)
         deployment.env |= server.env | {"FREIGHTFEED_SOURCES": root}
         for index, name in enumerate(ODD_NAMES):
             store(deployment.inbox / "DEMO" / name, batch(str(index)))
+        store(deployment.inbox / "DEMO" / os.fsdecode(b"M\xfcller.xml"), batch("5"))
         deployment.start()
         watcher = start_watch(deployment, root)
-        await_invoices(deployment, *"0123")
+        await_invoices(deployment, *"01235")
         server.stop()
         assert wait_for(lambda: watcher.logs("outage"))[0]["dependency"] == "storage"
         store(deployment.inbox / "DEMO/kept time.xml", batch("4"), days_old=300)
         server.start()
-        await_invoices(deployment, *"01234")
+        await_invoices(deployment, *"012345")
         watcher.stop()
-        assert announced(deployment) == sorted([*ODD_NAMES, "kept time.xml"])
-        assert "dummy-password" not in watcher.log_file.read_text()
+        assert announced(deployment) == sorted([*ODD_NAMES, "kept time.xml", "M%FCller.xml"])
 
 
 def test_minio_announces_its_own_objects_and_watch_finds_those_that_it_missed(deployment):

@@ -2,7 +2,7 @@
 
 A URI comes in, and a verified private copy of the file goes out. `location` gives the URI its one
 spelling, and `roots` checks that it lies under an allowed root. That root's `store`, which is
-`local`, `s3` or `remote`, opens the file, and `fetched` copies it while it is hashed.
+`local`, `s3`, `sftp` or `remote`, opens the file, and `fetched` copies it while it is hashed.
 
 A failure is a Refusal if it is the file's fault, and an Outage if it is the storage's. `roots`
 tells them apart by probing the root, and `root_watch` remembers which roots are down.

@@ -26,7 +26,6 @@ _ETAG = ("etag", "ETag")
 _VERSION = ("version_id", "generation")
 _TIME = ("mtime", "last_modified", "updated", "modify", "created")
 _STATE = ("size", *_ETAG, *_VERSION, *_TIME)
-_SFTP_SECONDS = 30
 
 
 class RemoteStore:
@@ -81,15 +80,8 @@ class RemoteStore:
 def _connect(place: Location) -> tuple[Any, str]:
     """The driver, and its name for the place. In a URI, fsspec would act on "?", "#" and "::"."""
     host, slash, path = place.path.partition("/")
-    is_ssh, options = place.scheme in ("sftp", "ssh"), {}
-    if is_ssh:
-        from freightfeed.sources.known_hosts import KnownHosts
-
-        options["host_key_policy"] = KnownHosts
     # fsspec keeps a connection for each thread, so this is cheap.
-    filesystem, top = fsspec.url_to_fs(f"{place.scheme}://{host}/", **options)
-    if is_ssh:  # It would wait for a silent server for ever.
-        filesystem.ftp.get_channel().settimeout(_SFTP_SECONDS)
+    filesystem, top = fsspec.url_to_fs(f"{place.scheme}://{host}/")
     return filesystem, top.rstrip("/") + slash + path if slash else top
 
 

@@ -19,6 +19,12 @@ from freightfeed.sources.s3 import S3Store
 from freightfeed.sources.store import Store
 
 _ATTEMPTS = 3
+_EXTRAS = {
+    "s3": "s3",
+    **dict.fromkeys(("sftp", "ssh"), "sftp"),
+    **dict.fromkeys(("gs", "gcs"), "gcs"),
+    **dict.fromkeys(("az", "abfs", "abfss"), "azure"),
+}
 
 
 class Sources:
@@ -156,13 +162,18 @@ def store_at(root: Location) -> Store:
     """Connects to nothing yet. Raises ConfigError for a scheme that cannot be read."""
     if root.scheme == "file":
         return LocalStore(root)
+    extra = _EXTRAS.get(root.scheme)
     try:
+        if extra == "sftp":
+            from freightfeed.sources.sftp.store import SftpStore
+
+            return SftpStore(root)
         fsspec.get_filesystem_class(root.scheme)
     except ValueError:
         raise ConfigError(f"fsspec knows no scheme {root.scheme}://") from None
     except ImportError as error:
         advice = known_implementations.get(root.scheme, {}).get("err", error.__cause__)
-        if root.scheme in ("s3", "sftp"):
-            advice = f"install freightfeed[{root.scheme}]"
+        if extra:
+            advice = f"install freightfeed[{extra}]"
         raise ConfigError(f"{root.scheme}:// needs another package: {advice}") from None
     return S3Store(root) if root.scheme == "s3" else RemoteStore(root)
