@@ -71,6 +71,7 @@ def settings_tables():
 def metrics_tables():
     rows = []
     metrics = Metrics(["DEMO"])
+    metrics.subscriber_failures.labels("rates")
     for metric in (*metrics.counted.values(), *vars(metrics).values()):
         if isinstance(metric, Counter | Histogram):
             [family] = metric.collect()

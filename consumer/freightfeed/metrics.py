@@ -121,6 +121,12 @@ RUNNING_SINCE = Gauge(
     "When the carrier's running totals began from zero. Absent until its first outcome.",
     ("carrier", "partition"),
 )
+SUBSCRIBER_WAITING = Gauge(
+    "freightfeed_subscriber_waiting_seconds",
+    "Age of the oldest invoice past the committed offsets of a group in "
+    "`FREIGHTFEED_SUBSCRIBER_GROUPS`; 0 when it has read all. Absent while it cannot be checked.",
+    ("group",),
+)
 
 
 @dataclass(frozen=True)
@@ -166,6 +172,7 @@ COUNTED = [
 GAUGES = [*(counted.running for counted in COUNTED), RUNNING_SINCE, MAPPING_INFO, MAPPING_BROKEN]
 GAUGES += [OPEN, OLDEST_OPEN, NEWEST_OPEN, LAST_DELIVERY, LAG, WAITING, STALLED, SET_ASIDE]
 GAUGES += [DEPENDENCY_UP, ROOT_UP, POOL_SIZE, POOL_BUSY, POOL_WAITING, POOL_MEMORY]
+GAUGES += [SUBSCRIBER_WAITING]
 
 _DELAY_BUCKETS = (0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 30, 60, 300, 900, 3600)
 
@@ -197,7 +204,11 @@ class Metrics(Collector):
             "expired_offsets", "Arrival offsets that Kafka deleted before they were read."
         )
         self.ignored = self._counter(
-            "ignored_events", "Bucket notifications that announce no file, such as removals."
+            "ignored_events",
+            "Known notifications that announce no file, such as removals.",
+        )
+        self.subscriber_failures = self._counter(
+            "subscriber_check_failures", "Checks of a subscriber group that failed.", group=()
         )
         self.delay = Histogram(
             "freightfeed_delivery_delay_seconds",

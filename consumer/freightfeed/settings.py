@@ -112,6 +112,11 @@ class Settings(BaseSettings, Limits):
     transaction_timeout_seconds: int = Field(
         default=600, ge=2, description="The longest that publishing one file may take."
     )
+    subscriber_groups: Annotated[tuple[str, ...], NoDecode] = Field(
+        default=(),
+        description="Comma-separated ids of the consumer groups that read invoices. Every minute, "
+        "each replica measures how long invoices have been waiting for them.",
+    )
     liveness_seconds: PositiveFloat = Field(
         default=300,
         description="Work that makes no progress for this long is started again, or fails "
@@ -136,7 +141,7 @@ class Settings(BaseSettings, Limits):
         """The limits alone, so that a child process gets no secret."""
         return Limits.model_validate(self.model_dump(include=set(Limits.model_fields)))
 
-    @field_validator("sources", "ignore", mode="before")
+    @field_validator("sources", "ignore", "subscriber_groups", mode="before")
     @classmethod
     def _split(cls, value: Any) -> Any:
         if isinstance(value, str):

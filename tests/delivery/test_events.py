@@ -66,6 +66,18 @@ def sqs(body):
     return {"MessageId": "1", "ReceiptHandle": "r", "Body": json.dumps(body)}
 
 
+def in_base64(document):
+    return base64.b64encode(encode(document)).decode()
+
+
+def connect(kind, payload):
+    return {"schema": {"type": kind, "optional": False}, "payload": payload}
+
+
+def pub_sub(data, **attributes):
+    return {"messageId": "1", "attributes": attributes, "data": in_base64(data)}
+
+
 def piped(body):
     return {"messageId": "1", "eventSource": "aws:sqs", "body": json.dumps(body)}
 
@@ -79,6 +91,17 @@ ENVELOPES = [
     lambda data: {"Records": [piped(sns(data))]},
     lambda data: {"Records": [{"EventSource": "aws:sns", "Sns": sns(data)}]},
     lambda data: {"source": "gateway", "detail-type": "arrived", "detail": data},
+    json.dumps,
+    in_base64,
+    lambda data: [data],
+    lambda data: json.dumps([cloud_event(data_base64=in_base64(data))]),
+    lambda data: connect("struct", data),
+    lambda data: connect("string", json.dumps(sqs(data))),
+    lambda data: connect("bytes", in_base64(data)),
+    lambda data: {"message": pub_sub(data), "subscription": "projects/p/subscriptions/s"},
+    lambda data: {"receivedMessages": [{"ackId": "a", "message": pub_sub(data)}]},
+    lambda data: connect("struct", {"message": in_base64(data), "origin": "gateway"}),
+    lambda data: [{"eventType": "arrived", "dataVersion": "1", "data": data}],
 ]
 
 
@@ -143,7 +166,9 @@ def test_an_odd_key_is_literal_in_each_form_of_event(key):
 def test_no_envelope_hides_a_credential(wrap):
     [announcement] = read(wrap({**PLAIN, "uri": "s3://inbox/a.xml?X-Amz-Signature=hunter2"}))
     assert announcement.arrival.uri == "s3://inbox/a.xml?X-Amz-Signature=***"
-    assert "hunter2" not in repr(announcement)
+    assert announcement.event == encode(wrap({**PLAIN, "uri": announcement.arrival.uri})) or (
+        b"UnsubscribeURL" in announcement.event and b"hunter2" not in announcement.event
+    )
 
 
 def test_the_null_version_is_no_version():
@@ -161,6 +186,8 @@ def test_the_null_version_is_no_version():
         sns("Visit the URL.", "SubscriptionConfirmation"),
         event_bridge(kind="Object Deleted"),
         event_bridge("DEMO/"),
+        event_bridge(kind="Object Restore Completed"),
+        {"Records": [record(name="LifecycleTransition"), record(name="s3:ObjectAccessed:Get")]},
     ],
 )
 def test_some_notifications_announce_nothing(document):
@@ -175,16 +202,23 @@ def test_each_record_stands_alone_with_its_own_event():
     assert read(last.event) == [last]
 
 
+def test_each_item_of_an_array_stands_alone_with_its_own_event():
+    first, bad, last = read([PLAIN, {"name": "a"}, cloud_event(data={**PLAIN, "carrier": "ACME"})])
+    assert (first.arrival.carrier, bad.arrival, last.arrival.carrier) == ("DEMO", None, "ACME")
+    assert [read(each.event) for each in (first, bad, last)] == [[first], [bad], [last]]
+
+
 @pytest.mark.parametrize(
     ("document", "says"),
     [
         (None, "empty"),
         (b"hunter2", "not JSON"),
         (b"\xffhunter2", "not UTF-8"),
-        (["hunter2"], "not a JSON object"),
+        ([5], "not a JSON object"),
+        ("hunter2", "not JSON"),
         pytest.param(b"[" * 100_000, "nested too deeply", id="deep"),
         pytest.param(b'{"size": %s}' % (b"9" * 5000), "too long", id="long number"),
-        ({"carrier": "hunter2"}, "uri: Field required"),
+        ({"carrier": "hunter2"}, "has no uri"),
         ({"uri": "hunter2"}, "carrier: Field required"),
         ({**PLAIN, "sha256": "hunter2"}, "sha256"),
         ({**PLAIN, "size": 2**63}, "size"),
@@ -193,15 +227,22 @@ def test_each_record_stands_alone_with_its_own_event():
         ({**PLAIN, "arrived_at": 20260304}, "arrived_at"),
         ({**PLAIN, "arrived_at": "2026-03-04T06:00:00"}, "arrived_at"),
         ({**PLAIN, "arrived_at": "9999-12-31T23:00:00-05:00"}, "out of range"),
-        (cloud_event(), "data is not"),
-        (cloud_event(data_base64="é"), "not base64"),
-        (sns("hunter2"), "Message is not a JSON object"),
+        (cloud_event(), "no known kind"),
+        (cloud_event(data_base64="é"), "data_base64 is not JSON"),
+        (sns("hunter2"), "Message is not JSON"),
         (sqs(sqs(sqs(sqs(sqs(PLAIN))))), "more than 4 envelopes"),
         (event_bridge(None), "lacks detail.object.key"),
         (event_bridge("hunter2"), "KEY_PATTERN"),
         ({"Records": "hunter2"}, "not a list"),
         ({"Records": [{}] * 10_001}, "at most"),
-        ({"Records": [{}]}, "lacks eventName"),
+        ({"Records": [{}]}, "no known kind"),
+        (
+            {"Records": [{"eventSource": "s3.amazonaws.com", "eventName": "PutObject"}]},
+            "CloudTrail",
+        ),
+        (event_bridge(kind="AWS API Call via CloudTrail"), "CloudTrail"),
+        ({"Records": [record(name="hunter2:Put")]}, "not one that is known"),
+        (connect("string", None), "no known kind"),
         ({"Records": [record("hunter2")]}, "KEY_PATTERN"),
         ({"Records": [record("DEMO/%FF")]}, "UTF-8"),
     ],

@@ -26,6 +26,8 @@ rootLogger.level=warn
 rootLogger.appenderRef.out.ref=out
 logger.started.name=kafka.server.KafkaRaftServer
 logger.started.level=info
+logger.refused.name=org.apache.kafka.common.network.Selector
+logger.refused.level=info
 """
 # Below the range that the kernel gives to clients, one of which could otherwise take a
 # stopped server's port.
@@ -120,6 +122,12 @@ class Cluster:
         process = self._processes.pop(node)
         process.kill()
         process.wait()
+
+    def stop(self, node=0):
+        """End a node cleanly, so that it first hands on what it leads and coordinates."""
+        self._processes[node].terminate()
+        self._processes[node].wait(120)
+        del self._processes[node]
 
     @contextlib.contextmanager
     def frozen(self, node=0):

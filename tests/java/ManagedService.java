@@ -1,4 +1,6 @@
 import java.nio.charset.StandardCharsets;
+import java.time.ZonedDateTime;
+import java.time.format.DateTimeFormatter;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
@@ -34,7 +36,10 @@ public class ManagedService {
         public void close() {}
     }
 
-    /** Takes a URL that the key `dummy-key` signed for Connect, and ends the session after 3 s. */
+    /**
+     * Takes a URL that the key `dummy-key` signed for Connect, and ends the session after 3 s. On
+     * MSK the principal holds the role's session name, which the tests put into the security token.
+     */
     public static class SignIn implements AuthenticateCallbackHandler {
         public void handle(Callback[] callbacks) {
             for (Callback callback : callbacks) {
@@ -42,14 +47,24 @@ public class ManagedService {
                     byte[] bytes = Base64.getUrlDecoder().decode(asked.tokenValue());
                     String url = new String(bytes, StandardCharsets.UTF_8);
                     if (url.contains("kafka-cluster%3AConnect")
+                        && !hasExpired(url)
                         && url.matches(".*Credential=dummy-key%2F\\d+%2Feu-west-1%2F.*")) {
                         long now = System.currentTimeMillis();
-                        asked.token(new BasicOAuthBearerToken("t", Set.of(), now + 3000, "us", now));
+                        String who = url.replaceAll(".*Security-Token=([^&]*).*|.+", "role/$1");
+                        asked.token(new BasicOAuthBearerToken("t", Set.of(), now + 3000, who, now));
                     } else {
                         asked.error("invalid_token", null, null);
                     }
                 }
             }
+        }
+
+        /** The tests' tokens last seconds, so it allows two more for a busy machine. */
+        private static boolean hasExpired(String url) {
+            var format = DateTimeFormatter.ofPattern("yyyyMMdd'T'HHmmssX");
+            var signed = ZonedDateTime.parse(url.replaceAll(".*X-Amz-Date=(\\w+).*", "$1"), format);
+            long seconds = Long.parseLong(url.replaceAll(".*X-Amz-Expires=(\\d+).*", "$1"));
+            return signed.plusSeconds(seconds + 2).isBefore(ZonedDateTime.now());
         }
 
         public void configure(Map<String, ?> settings, String name, List<AppConfigurationEntry> e) {}

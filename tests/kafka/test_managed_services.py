@@ -1,33 +1,25 @@
 """A real broker with MSK Serverless's rules for topics and for signing in."""
 
 import os
+import subprocess
+import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from aws_msk_iam_sasl_signer import MSKAuthTokenProvider
 from confluent_kafka.admin import ConfigResource
 
-from freightfeed.clock import Clock
 from freightfeed.errors import ConfigError, Outage
 from freightfeed.kafka.admin import Admin
 from freightfeed.kafka.clients import Clients
-from freightfeed.kafka.lanes.transactions import Transactions
-from freightfeed.kafka.msk import MskSignIn
 from freightfeed.settings import Settings
 from tests.harness import programs
+from tests.harness.aws_identity import NO_OTHER_IDENTITY, AwsIdentity
 from tests.harness.batches import batch
 from tests.harness.broker import Cluster
 from tests.harness.deployment import Deployment, wait_for
 
 OAUTH = "listener.name.sasl_ssl.oauthbearer"
-AWS = {
-    "AWS_ACCESS_KEY_ID": "dummy-key",
-    "AWS_SECRET_ACCESS_KEY": "dummy-secret",
-    "AWS_EC2_METADATA_DISABLED": "true",
-    "AWS_CONFIG_FILE": os.devnull,
-    "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
-}
+AWS = NO_OTHER_IDENTITY | {"AWS_ACCESS_KEY_ID": "dummy-key", "AWS_SECRET_ACCESS_KEY": "dummy"}
 
 
 @pytest.fixture(scope="module")
@@ -59,13 +51,17 @@ def signing_in(managed, monkeypatch):
     )
 
 
+def iam(cluster):
+    return {
+        "FREIGHTFEED_BOOTSTRAP_SERVERS": cluster.sasl_bootstrap,
+        "FREIGHTFEED_MSK_IAM_REGION": "eu-west-1",
+        "FREIGHTFEED_KAFKA__SSL_CA_LOCATION": str(cluster.ca_file),
+    }
+
+
 def test_the_defaults_work_where_the_provider_fixes_settings_and_demands_iam(managed, tmp_path):
     deployment = Deployment(managed, tmp_path)
-    deployment.env |= AWS | {
-        "FREIGHTFEED_BOOTSTRAP_SERVERS": managed.sasl_bootstrap,
-        "FREIGHTFEED_MSK_IAM_REGION": "eu-west-1",
-        "FREIGHTFEED_KAFKA__SSL_CA_LOCATION": str(managed.ca_file),
-    }
+    deployment.env |= AWS | iam(managed)
     with deployment:
         state = ConfigResource("topic", deployment.topic("state"))
         config = deployment.admin.describe_configs([state])[state].result()
@@ -80,17 +76,33 @@ def test_the_defaults_work_where_the_provider_fixes_settings_and_demands_iam(man
         assert (refused.status, "FREIGHTFEED_MAX_MESSAGE_BYTES" in refused.err) == (2, True)
 
 
-def test_a_client_that_nobody_polls_renews_its_token(signing_in, monkeypatch):
-    sign, signed = MSKAuthTokenProvider.generate_auth_token, []
+@pytest.fixture
+def identity(tmp_path):
+    with AwsIdentity(tmp_path) as serving:
+        yield serving
 
-    def short_lived(region):
-        signed.append(region)
-        return sign(region)[0], (time.time() + 2) * 1000
 
-    monkeypatch.setattr(MSKAuthTokenProvider, "generate_auth_token", short_lived)
-    idle = Transactions(Clients(signing_in), "idle", [], lambda: None, lambda outage: None)
-    wait_for(lambda: len(signed) >= 4)
-    assert idle._producer.list_topics(timeout=20).brokers
+def start_with(identity_env, deployment):
+    deployment.env |= identity_env | iam(deployment.cluster)
+    return deployment.start("tests.harness.short_tokens", pool_size=1).ready()
+
+
+def publish_while(condition, deployment):
+    while condition():
+        name = f"f{len(deployment.read('deliveries'))}"
+        assert deployment.deliver(name, batch(name))["outcome"] == "published"
+        time.sleep(0.2)
+
+
+def test_publishing_goes_on_when_pod_identity_changes_the_principal(managed, identity, tmp_path):
+    with Deployment(managed, tmp_path, 1) as deployment:
+        replica = start_with(identity.pod_identity, deployment)
+        assert deployment.deliver("first", batch("first"))["outcome"] == "published"
+        identity.pod_session = "second"
+        publish_while(lambda: identity.sessions.count("second") < 6, deployment)
+        assert b"Cannot change principals" in managed.log_file(0).read_bytes()
+        assert len(set(deployment.invoice_ids())) == len(deployment.read("deliveries"))
+        replica.stop()
 
 
 def test_a_wrong_identity_is_refused_and_a_missing_one_is_an_outage(signing_in, monkeypatch):
@@ -102,16 +114,42 @@ def test_a_wrong_identity_is_refused_and_a_missing_one_is_an_outage(signing_in, 
         Admin(Clients(signing_in))
 
 
-def test_clients_that_start_together_share_one_token(monkeypatch):
-    signed = []
+FORGETFUL = """
+import gc, time
+from aws_msk_iam_sasl_signer import MSKAuthTokenProvider
+from freightfeed.kafka.clients import Clients
+from freightfeed.settings import Settings
 
-    def sign(region):
-        signed.append(region)
-        time.sleep(0.1)
-        return "token", (time.time() + 900) * 1000
+MSKAuthTokenProvider.DEFAULT_TOKEN_EXPIRY_SECONDS = 2
+clients = Clients(Settings())
+gc.disable()
+forgotten = [clients.admin()]
+forgotten.append(forgotten)  # As an outage's traceback holds a client, until the collector runs.
+del forgotten
+gc.set_threshold(1)
+gc.enable()
+time.sleep(3)
+print(len(clients.admin().list_topics(timeout=20).brokers))
+"""
 
-    monkeypatch.setattr(MSKAuthTokenProvider, "generate_auth_token", sign)
-    sign_in = MskSignIn("eu-west-1", Clock())
-    with ThreadPoolExecutor(4) as threads:
-        list(threads.map(lambda _: sign_in.properties(), range(4)))
-    assert signed == ["eu-west-1"]
+
+def test_renewing_tokens_survives_a_client_that_only_the_collector_frees(managed):
+    env = os.environ | AWS | iam(managed)
+    done = subprocess.run([sys.executable, "-c", FORGETFUL], env=env, capture_output=True)
+    assert (done.returncode, done.stdout) == (0, b"1\n"), done.stderr
+
+
+def test_a_web_identity_keeps_its_principal_through_renewals_and_outages(
+    managed, identity, tmp_path
+):
+    with Deployment(managed, tmp_path, 1) as deployment:
+        replica = start_with(identity.web_identity, deployment)
+        publish_while(lambda: len(identity.sessions) < 4, deployment)
+        identity.is_down = True
+        wait_for(lambda: any("AWS credentials" in o["detail"] for o in replica.logs("outage")))
+        managed.kill()
+        identity.is_down = False
+        managed.start()
+        assert deployment.deliver("a", batch("a"))["outcome"] == "published"
+        assert len(set(identity.sessions)) == 1
+        replica.stop()

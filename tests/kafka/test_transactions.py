@@ -1,11 +1,13 @@
 """What a transaction makes of its producer's answers. No broker takes part."""
 
+import threading
 from types import SimpleNamespace
 from unittest.mock import MagicMock
 
 import pytest
 from confluent_kafka import KafkaError, KafkaException
 
+from freightfeed.kafka.lanes import transactions
 from freightfeed.kafka.lanes.transactions import Aborted, Transactions
 from freightfeed.settings import Settings
 from tests.harness.memory_broker import StoppedClock
@@ -19,12 +21,12 @@ def kafka():
     clients = SimpleNamespace(
         producer=lambda _: producer, clock=clock, settings=Settings(), topic=str, explain=str
     )
-    transactions = Transactions(clients, "id", [], lambda: None, outages.append)
+    made = Transactions(clients, "id", [], lambda: None, outages.append)
 
     def publish(meanwhile=lambda: None):
-        with transactions.transaction(None, None):
+        with made.transaction(None, None):
             meanwhile()
-            transactions.send_invoices([INVOICE], "trace")
+            made.send_invoices([INVOICE], "trace")
 
     return SimpleNamespace(producer=producer, clock=clock, outages=outages, publish=publish)
 
@@ -51,6 +53,16 @@ def test_another_error_aborts_and_only_size_is_the_contents_fault(kafka, code, t
     with pytest.raises(Aborted) as caught:
         kafka.publish()
     assert (caught.value.too_big, kafka.producer.abort_transaction.called) == (too_big, True)
+
+
+def test_a_call_to_send_offsets_that_never_returns_is_left_behind(kafka, monkeypatch):
+    monkeypatch.setattr(transactions, "_CALL_SECONDS", 0.01)
+    released = threading.Event()
+    kafka.producer.send_offsets_to_transaction.side_effect = lambda *_: released.wait()
+    with pytest.raises(Aborted, match="coordinator") as caught:
+        kafka.publish()
+    released.set()
+    assert (caught.value.too_big, kafka.producer.produce.called) == (False, False)
 
 
 @pytest.mark.parametrize("is_healthy", [True, False])

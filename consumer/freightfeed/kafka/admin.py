@@ -134,13 +134,18 @@ class Admin:
 
     def committed(self, group: str, name: str, partition: int) -> int | None:
         """A group's offset, once no transaction is pending on it."""
-        return self.all_committed(group, name, [partition]).get(partition)
+        return self.offsets_of(self.topic(group), name, [partition]).get(partition)
 
-    def all_committed(self, group: str, name: str, partitions: list[int]) -> dict[int, int]:
-        """Of those partitions that have one."""
+    def offsets_of(
+        self, group_id: str, name: str, partitions: list[int], *, settled: bool = True
+    ) -> dict[int, int]:
+        """The committed offsets of any group, by its whole id, for the partitions that have one.
+
+        With `settled`, it waits for transactions that are about to change them.
+        """
         places = [TopicPartition(self.topic(name), number) for number in partitions]
-        # A read_committed consumer waits for pending offsets. This one never joins the group.
-        with self.errors(), closing(self.clients.consumer(group)) as consumer:
+        # The admin client's own call for this crashes the process when a coordinator moves.
+        with self.errors(), closing(self.clients.in_group(group_id, committed=settled)) as consumer:
             found = consumer.committed(places, timeout=TIMEOUT)
             for error in filter(None, (place.error for place in found)):
                 raise KafkaException(error)

@@ -34,7 +34,10 @@ _DENIED = {
 }
 # librdkafka gives any failed sign-in one code. Only the text shows that the broker answered it.
 _BROKERS_ANSWERS = ("SASL authentication error", "Unsupported SASL mechanism")
-_TRANSIENT = ("Local:", "Disconnected", "Too many connects", "Internal error")
+_TRANSIENT = (
+    *("Local:", "Disconnected", "Too many connects", "Internal error"),
+    "Cannot change principals",  # EKS Pod Identity renames its sessions. Reconnecting works.
+)
 _ERROR_LASTS_SECONDS = 60  # librdkafka repeats an error that goes on every 30.
 _SILENT = logging.Logger("librdkafka", logging.CRITICAL + 1)
 
@@ -83,23 +86,24 @@ class Clients:
                 "transaction.timeout.ms": timeout_ms,
                 "message.timeout.ms": timeout_ms,
                 "socket.timeout.ms": min(30_000, timeout_ms - 100),
+                # Going back to the bootstrap servers would cause the hang that `transactions`
+                # describes. There is no need for it, since a producer that fails is replaced.
+                "metadata.recovery.strategy": "none",
             }
         return self._make(Producer, properties)
 
     def consumer(self, group: str, *, report_end: bool = False) -> Consumer:
         """One of our own, whose group has the topics' prefix."""
-        return self._consumer(self.topic(group), report_end)
+        return self.in_group(self.topic(group), report_end=report_end)
 
-    def subscriber(self, group: str) -> Consumer:
-        return self._consumer(group, True)
-
-    def _consumer(self, group: str, report_end: bool) -> Consumer:
+    def in_group(self, group: str, *, report_end: bool = False, committed: bool = True) -> Consumer:
+        """A consumer for the group with exactly this id. It joins only if it subscribes."""
         properties = {
             "group.id": group,
             "group.protocol": "classic",  # The newer one refuses the session's settings.
             "enable.auto.commit": False,
             "auto.offset.reset": "earliest",
-            "isolation.level": "read_committed",
+            "isolation.level": "read_committed" if committed else "read_uncommitted",
             "enable.partition.eof": report_end,
             # Partitions that stay with a replica keep working through a rebalance.
             "partition.assignment.strategy": "cooperative-sticky",
@@ -120,10 +124,10 @@ class Clients:
 
     def translate(self, error: KafkaError) -> Outage | ConfigError:
         """A refusal of our credentials needs a person; all else may pass."""
+        if self._msk and (outage := self._msk.outage):
+            return Outage("broker", f"{outage.detail}; {self.explain(error)}")
         if not _is_denial(error):
             return Outage("broker", self.explain(error))
-        if self._msk and self._msk.outage:
-            return Outage("broker", self._msk.outage.detail)
         return ConfigError(f"Kafka refuses: {self.explain(error)}")
 
     def take_last_error(self) -> KafkaError | None:

@@ -24,11 +24,13 @@ def read_topic(
     on_idle: Callable[[], None] = lambda: None,
     *,
     patience: float | None = None,
+    first_only: bool = False,
 ) -> Iterator[Message]:
     """Read each partition from its start to its end, or for ever.
 
     With `patience`, reading ends once every unfinished partition has stood at an open transaction
     for that many seconds. Without, it waits, and raises Outage if that takes too long.
+    With `first_only`, each partition gives one message at most.
     """
     unfinished = {
         number for number, start in starts.items() if ends is None or ends[number] > start
@@ -66,7 +68,10 @@ def read_topic(
                 blocked.add(number)
             else:
                 raise admin.clients.translate(error)
-            if ends is not None and offset >= ends[number]:
+            if first_only and error is None:
+                consumer.pause([TopicPartition(topic, number)])
+                unfinished.discard(number)
+            elif ends is not None and offset >= ends[number]:
                 unfinished.discard(number)
 
 

@@ -22,6 +22,7 @@ from freightfeed.kafka.lanes.loop import Loop
 from freightfeed.kafka.lanes.router import RouterLane
 from freightfeed.kafka.lanes.worker import WorkerContext, WorkerLane
 from freightfeed.kafka.layout import pin_layout
+from freightfeed.kafka.subscribers import SubscriberWatch
 from freightfeed.kafka.topics import verify_topics
 from freightfeed.logs import log
 from freightfeed.metrics import Metrics
@@ -35,6 +36,7 @@ from freightfeed.sources.root_watch import RootWatch
 
 T = TypeVar("T")
 _BROKER_PROBE_SECONDS, _STORAGE_PROBE_SECONDS = 2, 10
+_SUBSCRIBER_CHECK_SECONDS = 60
 
 
 def _wake_without_preempting() -> None:
@@ -91,6 +93,8 @@ class Service:
             threading.Thread(target=self._follow_registry, name="registry", daemon=True).start()
             loops = self._start(resources)
             self._watch_storage()
+            subscribers = SubscriberWatch(self._admin, self.metrics)
+            self._start_watching("subscribers", subscribers.check, _SUBSCRIBER_CHECK_SECONDS)
             self._watch("broker-probe", partial(self._read_ends, loops), _BROKER_PROBE_SECONDS)
             for loop in loops:
                 loop.thread.join()
@@ -165,13 +169,13 @@ class Service:
         def report_hanging() -> None:
             self.health.report("storage-watch", self._roots.hanging().values())
 
-        watches: list[tuple[str, Callable[[], None], float]]
-        watches = [("hang-watch", report_hanging, _BROKER_PROBE_SECONDS)]
+        self._start_watching("hang-watch", report_hanging, _BROKER_PROBE_SECONDS)
         for number, root in enumerate(self._sources.roots, 1):
             probe = partial(self._roots.probe, root)
-            watches.append((f"storage-probe-{number}", probe, _STORAGE_PROBE_SECONDS))
-        for watch in watches:
-            threading.Thread(target=self._watch, args=watch, daemon=True).start()
+            self._start_watching(f"storage-probe-{number}", probe, _STORAGE_PROBE_SECONDS)
+
+    def _start_watching(self, name: str, probe: Callable[[], None], seconds: float) -> None:
+        threading.Thread(target=self._watch, args=(name, probe, seconds), daemon=True).start()
 
     def _watch(self, name: str, probe: Callable[[], None], seconds: float) -> None:
         """Probe until the service stops, so that an outage shows even when no file comes."""

@@ -46,7 +46,7 @@ class Reader:
         a message that no known schema wrote, and Outage if Kafka or the registry cannot be reached.
         """
         topic = self._clients.topic("invoices")
-        consumer = self._clients.subscriber(self._group)
+        consumer = self._clients.in_group(self._group, report_end=True)
         try:
             self._check(consumer, topic)
             consumer.subscribe([topic])

@@ -5,6 +5,8 @@ import json
 import re
 from collections.abc import Iterator
 
+from freightfeed.delivery.arrivals.documents import from_base64
+
 MASK = "***"
 
 # Each pattern consumes all that it scans and never backtracks, which keeps the time linear.
@@ -63,9 +65,9 @@ def redact_event(event: bytes) -> bytes:
     """The same bytes, but for credentials, which JSON escapes and base64 data do not hide."""
     if b"\0" in event:  # It is no UTF-8 text, so it cannot be shown to be harmless.
         return MASK.encode()
-    return _redact_strings(event.decode(errors="surrogateescape"), MAX_WRAPPINGS).encode(
-        errors="surrogateescape"
-    )
+    text = event.decode(errors="surrogateescape")
+    deepest = MAX_WRAPPINGS + 2  # The envelopes, a notification's data, and the strings in that.
+    return _redact_strings(text, deepest).encode(errors="surrogateescape")
 
 
 def _secrets(text: str) -> Iterator[tuple[int, int]]:
@@ -101,20 +103,18 @@ def _secrets(text: str) -> Iterator[tuple[int, int]]:
 
 def _redact_strings(text: str, wrappings: int) -> str:
     """Masks JSON string by string, whether or not the whole parses."""
-    if not any(sign in text for sign in ("://", "\\", "data_base64")):
-        return text
     pieces = _JSON_STRING.split(text)
     for index, piece in enumerate(pieces):
         quoted = index % 2 == 1
         plain = piece[1:].removesuffix('"') if quoted else piece
         plain = _JSON_ESCAPE.sub(lambda escape: json.loads(f'"{escape[0]}"'), plain)
-        masked = plain
-        if quoted and wrappings:
-            if index > 2 and pieces[index - 2] == '"data_base64"':
-                masked = _redact_base64(plain, wrappings - 1)
-            elif plain.lstrip().startswith("{"):
-                masked = _redact_strings(plain, wrappings - 1)
-        masked = redact(masked)
+        is_data = index > 2 and pieces[index - 2] == '"data_base64"'
+        if quoted and wrappings and plain.lstrip().startswith(("{", "[", '"')):
+            masked = _redact_strings(plain, wrappings - 1)
+        elif quoted and wrappings and (is_data or _is_base64_text(plain)):
+            masked = redact(_redact_base64(plain, wrappings - 1))
+        else:
+            masked = redact(plain)
         if masked != plain:
             pieces[index] = json.dumps(masked) if quoted else json.dumps(masked)[1:-1]
     masked = "".join(pieces)
@@ -124,6 +124,14 @@ def _redact_strings(text: str, wrappings: int) -> str:
         # What broke the JSON may be a quotation mark in the middle of a password.
         return redact(masked)
     return masked
+
+
+def _is_base64_text(text: str) -> bool:
+    try:
+        decoded = (from_base64(text) or b"").decode()
+    except UnicodeDecodeError:
+        return False
+    return "\0" not in decoded and ("://" in decoded or '"' in decoded)
 
 
 def _redact_base64(encoded: str, wrappings: int) -> str:

@@ -33,7 +33,9 @@ class RouterLane(Lane):
         ignored = 0
         with self.transaction(batch[-1].offset + 1) as transaction:
             for message in batch:
-                announcements = read_event(message.value, settings.key_pattern, settings.ignore)
+                announcements = read_event(
+                    message.value, settings.key_pattern, settings.ignore, settings.sources
+                )
                 ignored += not announcements
                 origin = f"{topic}:{self.partition}:{message.offset}"
                 for index, found in enumerate(announcements):

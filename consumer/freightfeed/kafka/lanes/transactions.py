@@ -1,7 +1,10 @@
 """One partition's transactional producer, and the one place that knows its errors."""
 
+import threading
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 
 from confluent_kafka import KafkaError, KafkaException, TopicPartition
@@ -61,7 +64,7 @@ class Transactions:
         try:
             producer.begin_transaction()
             # First, so that a rebalance during a long transaction does not void it.
-            self._call(lambda wait: producer.send_offsets_to_transaction([position], group, wait))
+            self._call(partial(self._send_offsets, position, group))
             yield
             self._call(producer.commit_transaction)
         except KafkaException as failure:
@@ -96,6 +99,24 @@ class Transactions:
             self._producer.poll(0)
         self._check_deadline()
         self._on_progress()
+
+    def _send_offsets(self, position: TopicPartition, group: Any, seconds: float) -> None:
+        """If the group's coordinator has left the cluster, as in a rolling restart, librdkafka
+        ignores the time-out and may never return. So a thread makes the call, and can be left."""
+        sent: Future[None] = Future()
+
+        def send() -> None:
+            try:
+                self._producer.send_offsets_to_transaction([position], group, seconds)
+                sent.set_result(None)
+            except Exception as error:
+                sent.set_exception(error)
+
+        threading.Thread(target=send, daemon=True).start()
+        try:
+            sent.result(2 * seconds)
+        except TimeoutError:
+            raise Aborted("the consumer group's coordinator does not answer") from None
 
     def _make_room(self) -> None:
         if not self._producer.poll(_CALL_SECONDS):

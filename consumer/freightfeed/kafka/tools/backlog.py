@@ -8,17 +8,13 @@ from collections import Counter
 from collections.abc import Callable
 from datetime import UTC, datetime
 
-from confluent_kafka import (
-    ConsumerGroupTopicPartitions,
-    KafkaError,
-    TopicPartition,
-)
+from confluent_kafka import KafkaError
 
 from freightfeed.clock import Clock
 from freightfeed.delivery.explaining.backlog import Backlog, Pile
 from freightfeed.delivery.state import entries
 from freightfeed.delivery.state.entries import Position
-from freightfeed.kafka.admin import TIMEOUT, Admin
+from freightfeed.kafka.admin import Admin
 from freightfeed.kafka.topic_reader import key_of, read_topic
 
 _MOST_READ = 2000
@@ -48,15 +44,8 @@ class BacklogReader:
         return Backlog(replicas=replicas, unrouted=sum(unrouted.values(), Pile()), undone=undone)
 
     def _committed(self, group: str, name: str) -> dict[int, int]:
-        topic = self._admin.topic
-        places = [TopicPartition(topic(name), number) for number in self._admin.partitions(name)]
-        request = [ConsumerGroupTopicPartitions(topic(group), places)]
-        with self._admin.errors():
-            ask = self._admin.client.list_consumer_group_offsets
-            answer = self._admin.ask_coordinator(
-                lambda: ask(request, request_timeout=TIMEOUT)[topic(group)]
-            )
-        return {place.partition: place.offset for place in answer.topic_partitions}
+        admin = self._admin
+        return admin.offsets_of(admin.topic(group), name, admin.partitions(name), settled=False)
 
     def _count(
         self, name: str, committed: dict[int, int], otherwise: Callable[[int], int]

@@ -54,7 +54,7 @@ def _quiet_ends(admin: Admin, name: str) -> dict[int, int]:
 def _routed(admin: Admin) -> dict[int, int]:
     """Where the router would go on."""
     partitions = admin.partitions("arrivals")
-    offsets = admin.all_committed("router", "arrivals", partitions)
+    offsets = admin.offsets_of(admin.topic("router"), "arrivals", partitions)
     starts, ends = admin.starts("arrivals", partitions), admin.ends("arrivals", partitions)
     return starts | {number: offset for number, offset in offsets.items() if offset <= ends[number]}
 
