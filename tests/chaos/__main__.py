@@ -8,6 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from tests.chaos.bystanders import Bystanders
 from tests.chaos.plan import PARTITIONS, plan, schedule
 from tests.chaos.run import run
 from tests.harness import programs
@@ -39,8 +40,11 @@ def main():
     with (
         Cluster(folder / "kafka", options.brokers) as cluster,
         Deployment(cluster, folder, PARTITIONS, quiet=True) as deployment,
+        Bystanders(deployment) as bystanders,
     ):
         report = run(deployment, steps, transactions=not options.no_transactions, tell=tell)
+        report.violations.extend(bystanders.check())
+        report.figures["answers from status"] = bystanders.statuses
 
     print(f"Seed {options.seed}: {report.faults.total()} faults", end=" ")
     print(f"in {time.monotonic() - started:.0f} s")

@@ -89,6 +89,22 @@ class Faults:
             self._fleet.let_go(about_to_commit)
             time.sleep(5 + 5 * step.luck)  # Past its session, and past the replicas' own.
 
+    def _broker_stop(self, step, start_files):
+        """Where other brokers remain, the step's files must not wait for this one's return."""
+        nodes, outcomes = self._cluster.nodes, self._subscriber.outcomes
+        node, last = nodes[int(step.luck * len(nodes))], step.arrivals[-1][0].name
+        start_files()
+        self._cluster.stop(node)
+        if len(nodes) > 1:
+            self._fleet.wait_for("an outcome", lambda: last in {o.file for o in outcomes})
+        self._cluster.start(node)
+
+    def _rolling_restart(self, step, start_files):
+        start_files()
+        for node in self._cluster.nodes:
+            self._cluster.stop(node)
+            self._cluster.start(node)
+
     def _kill_child(self, step, start_files):
         fleet = self._fleet
         start_files()

@@ -48,6 +48,8 @@ DECK = [
     Fault("scale-down"),
     Fault("broker-kill", "before-commit"),
     Fault("broker-freeze", "before-commit"),
+    Fault("broker-stop"),
+    Fault("rolling-restart"),
     Fault("kill-child", "parsing"),
     Fault("kill-child"),
     Fault("s3-down"),
@@ -165,5 +167,6 @@ def plan(seed, faults, largest=3000):
 
 
 def _files_during(fault):
-    many = {"broker-kill": 40, "broker-freeze": 40, "freeze": 14, "scale-up": 12, "scale-down": 10}
+    many = dict.fromkeys(("broker-kill", "broker-freeze", "broker-stop", "rolling-restart"), 40)
+    many |= {"freeze": 14, "scale-up": 12, "scale-down": 10}
     return many.get(fault.action, 6)

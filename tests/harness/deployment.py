@@ -12,7 +12,6 @@ import urllib.error
 import urllib.request
 import uuid
 from collections import defaultdict
-from contextlib import suppress
 from pathlib import Path
 
 import fastavro
@@ -224,9 +223,13 @@ class Deployment:
                 return list(self._seen[name])
 
     def _ends(self, places):
-        answers = self.admin.list_offsets(dict.fromkeys(places, OffsetSpec.latest()))
-        with suppress(KafkaException):  # A leader is being chosen.
+        answers = self.admin.list_offsets(
+            dict.fromkeys(places, OffsetSpec.latest()), request_timeout=5
+        )
+        try:
             return {place.partition: answer.result(60).offset for place, answer in answers.items()}
+        except KafkaException:  # A leader is being chosen, and this client may never learn which.
+            self.admin = AdminClient(self._client)
 
     def invoice_ids(self):
         return sorted(invoice["invoice_id"] for invoice in self.read("invoices"))
