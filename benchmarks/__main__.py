@@ -16,6 +16,7 @@ from benchmarks import (
     previous_release,
     receipts,
     service,
+    sftp,
 )
 from freightfeed.extract.reader import collect_rarely
 from tests.harness.broker import Cluster
@@ -42,7 +43,8 @@ BROKER_PARTS = {
         dry_run.dry_run,
     )
 }
-PARTS = [*PARSE_PARTS, "linearity", "payables", *BROKER_PARTS]
+OTHER_PARTS = {part.__name__: part for part in (linearity.linearity, payables.payables, sftp.sftp)}
+PARTS = [*PARSE_PARTS, *OTHER_PARTS, *BROKER_PARTS]
 
 
 def executable(name):
@@ -73,10 +75,8 @@ def main():
     collect_rarely()  # As the service does, for the parts that run the pass in this process.
     for name in filter(PARSE_PARTS.get, parts):
         PARSE_PARTS[name](arguments.scale, arguments.also, arguments.rounds)
-    if "linearity" in parts:
-        linearity.linearity(arguments.scale)
-    if "payables" in parts:
-        payables.payables(arguments.scale)
+    for name in filter(OTHER_PARTS.get, parts):
+        OTHER_PARTS[name](arguments.scale)
     if with_broker := list(filter(BROKER_PARTS.get, parts)):
         with TemporaryDirectory() as folder, Cluster(folder, heap="1g") as cluster:
             for name in with_broker:

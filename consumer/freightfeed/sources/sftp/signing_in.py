@@ -10,6 +10,7 @@ import fsspec
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from freightfeed.errors import ConfigError
+from freightfeed.limits import MIB
 
 SILENCE_SECONDS = 30
 _KNOWN_HOSTS = ("~/.ssh/known_hosts", "/etc/ssh/ssh_known_hosts")
@@ -57,6 +58,7 @@ class SignIn(BaseModel):
                 # An idle connection that a firewall has dropped is closed before it is used again.
                 keepalive_interval=SILENCE_SECONDS // 3,
                 compression_algs=["zlib@openssh.com", "zlib", "none"] if self.compress else None,
+                window=8 * MIB,  # The default would let only 1 MiB through for each round trip.
                 config=None,
                 gss_host=None,
                 x509_trusted_certs=None,
