@@ -10,6 +10,7 @@ imagePullSecrets: []
 fullnameOverride: ""
 
 # Replicas beyond the number of partitions only stand by. With autoscaling, the least number.
+# A number set with `kubectl scale` stays until this one changes.
 replicaCount: 2
 
 # One more replica for each partition whose work is late. It needs KEDA and Prometheus.
@@ -63,13 +64,16 @@ http:
   port: 9464
 
 registry:
-  # Load every mapping in a Job before each install and upgrade, which a broken one stops.
+  # Load every mapping in a Job before each install, upgrade and rollback, which a broken one stops.
   check: true
-  # Of the small containers that lay the ConfigMap's files out as a folder.
+  checkResources:
+    requests: {cpu: 100m, memory: 256Mi}
+    limits: {cpu: 1, memory: 1Gi}
+  # Of the small containers that lay the ConfigMaps' files out as a folder.
   resources:
     requests: {cpu: 10m, memory: 16Mi}
     limits: {cpu: 500m, memory: 64Mi}
-  # A volume source in place of the ConfigMap, which takes at most 1 MiB. The rest goes with it.
+  # A volume source in place of the ConfigMaps, which take at most 1 MiB. The rest goes with it.
   volume: {}
   # The folder in it that holds carriers/. It may lead through a link that is swapped.
   path: ""
@@ -84,7 +88,7 @@ watch:
   roots: []
   resources:
     requests: {cpu: 100m, memory: 256Mi}
-    limits: {memory: 1Gi}
+    limits: {cpu: 1, memory: 1Gi}
   # Laid over kafka.properties and kafka.secretProperties, for a user of its own.
   properties: {}
   secretProperties: {}
@@ -99,7 +103,7 @@ console:
   port: 8470
   resources:
     requests: {cpu: 100m, memory: 256Mi}
-    limits: {memory: 1Gi}
+    limits: {cpu: 1, memory: 1Gi}
   # Laid over kafka.properties and kafka.secretProperties, for a user who may only read.
   properties: {}
   secretProperties: {}
@@ -115,6 +119,10 @@ topics:
   partitions: 6
   # 0: three, or as many brokers as there are.
   replicationFactor: 0
+  # Of the Job that creates them.
+  resources:
+    requests: {cpu: 100m, memory: 256Mi}
+    limits: {cpu: 1, memory: 256Mi}
   # Laid over kafka.properties and kafka.secretProperties, for a user who may create topics.
   properties: {}
   secretProperties: {}

@@ -98,3 +98,10 @@ def copy_with_registry(folder):
     """A copy of the chart, and the copy of the registry that it links to."""
     registry = shutil.copytree(programs.CHECKOUT / "registry", folder / "registry")
     return shutil.copytree(CHART, folder / "helm" / "freightfeed", symlinks=True), registry
+
+
+def files_in(registry):
+    """The bytes of each file that the chart deploys, by its path."""
+    paths = (path.relative_to(registry) for path in registry.rglob("*") if path.is_file())
+    kept = [path for path in paths if path.parts[0] not in ("fixtures", "formats")]
+    return {str(path): (registry / path).read_bytes() for path in kept}

@@ -8,7 +8,6 @@ import tempfile
 from pathlib import Path
 
 from tests.harness.deployment import Replica
-from tests.helm.chart import find
 
 
 def publish(folder, files):
@@ -46,11 +45,14 @@ class Pod:
         self.env = self._environment(self.container)
         self.running = []
 
-    def __enter__(self):
-        """Run the init containers to their ends, and start the others."""
+    def initialise(self):
+        """Run the init containers to their ends."""
         for container in self._spec.get("initContainers", ()):
             init = self._start(container)
             assert init.process.wait(60) == 0, init.log_file.read_text()
+
+    def __enter__(self):
+        self.initialise()
         self.running = [self._start(each) for each in (self.container, *self._sidecars)]
         return self.running[0]
 
@@ -101,9 +103,13 @@ class Pod:
         if "secret" in volume:
             secret = self._secrets[volume["secret"]["secretName"]]
             return {key: text.encode() for key, text in secret.items()}
-        if "configMap" in volume:
-            assert "items" not in volume["configMap"]
-            source = find(manifests, "ConfigMap", volume["configMap"]["name"])
-            data = {key: text.encode() for key, text in source["data"].items()}
-            return data | {k: base64.b64decode(v) for k, v in source.get("binaryData", {}).items()}
-        return {}
+        existing = {m["metadata"]["name"]: m for m in manifests if m["kind"] == "ConfigMap"}
+        files = {}
+        for source in volume.get("projected", {}).get("sources", [volume]):
+            if wanted := source.get("configMap"):
+                assert "items" not in wanted
+                assert wanted["name"] in existing or wanted.get("optional")
+                found = existing.get(wanted["name"], {})
+                files |= {key: text.encode() for key, text in found.get("data", {}).items()}
+                files |= {k: base64.b64decode(v) for k, v in found.get("binaryData", {}).items()}
+        return files

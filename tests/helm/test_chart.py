@@ -63,12 +63,36 @@ def test_pods_are_confined_and_get_no_service_links(everything):
         assert spec["securityContext"]["runAsNonRoot"] is True
         assert spec["securityContext"]["seccompProfile"] == {"type": "RuntimeDefault"}
         for container in spec["containers"] + spec.get("initContainers", []):
-            assert container["resources"]["limits"]["memory"]
             assert container["securityContext"] == {
                 "allowPrivilegeEscalation": False,
                 "readOnlyRootFilesystem": True,
                 "capabilities": {"drop": ["ALL"]},
             }
+
+
+def test_the_values_set_the_resources_of_every_container():
+    wanted = {"requests": {"cpu": "7m", "memory": "7Mi"}, "limits": {"cpu": 7, "memory": "77Mi"}}
+    values = example("everything") | {"registry": {"resources": wanted, "checkResources": wanted}}
+    values["resources"] = wanted | {"requests": wanted["requests"] | {"ephemeral-storage": None}}
+    for section in ("watch", "console", "topics"):
+        values[section]["resources"] = wanted
+    for pod in pods(render(values)).values():
+        for container in pod["spec"]["containers"] + pod["spec"].get("initContainers", []):
+            assert container["resources"] == wanted, container["name"]
+
+
+@pytest.mark.parametrize(
+    ("resources", "limit"),
+    [
+        ({"requests": {"cpu": "900m"}}, 1),
+        ({"requests": {"cpu": 1.5}}, 1.5),
+        ({"requests": {"cpu": "2500m"}}, "2500m"),
+        ({"limits": {"cpu": None}}, None),
+    ],
+)
+def test_a_cpu_limit_is_never_below_the_request_and_can_be_removed(resources, limit):
+    pod = pods(render({"console": {"enabled": True, "resources": resources}}))["-console"]
+    assert pod["spec"]["containers"][0]["resources"]["limits"].get("cpu") == limit
 
 
 def test_each_selector_finds_its_own_pods_and_no_others(everything):
@@ -199,7 +223,7 @@ def test_a_watchs_options_stay_text_and_only_one_runs():
     root = {"name": "1", "root": "s3://inbox/a: #b", "keyPattern": "^$(HOME)'(?P<carrier>\\w+)\"$"}
     manifests = render({"watch": {"roots": [root | {"settleSeconds": 0}]}})
     spec = find(manifests, "Deployment", "freightfeed-watch-1")["spec"]
-    assert (spec["replicas"], spec["strategy"]) == (1, {"type": "Recreate"})
+    assert (spec.get("replicas", 1), spec["strategy"]) == (1, {"type": "Recreate"})
     assert spec["template"]["metadata"]["labels"]["watch"] == "1"
     assert spec["template"]["spec"]["containers"][0]["args"][2:] == [
         "--key-pattern=^$$(HOME)'(?P<carrier>\\w+)\"$$",

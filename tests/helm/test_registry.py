@@ -10,7 +10,16 @@ from tests.harness.batches import batch
 from tests.harness.commands import freightfeed
 from tests.harness.deployment import wait_for
 from tests.harness.extraction import mappings_in
-from tests.helm.chart import copy_with_registry, example, find, helm, hooks, render, values_on
+from tests.helm.chart import (
+    copy_with_registry,
+    example,
+    files_in,
+    find,
+    helm,
+    hooks,
+    render,
+    values_on,
+)
 from tests.helm.kubelet import Pod
 
 XSD = '<?xml version="1.0" encoding="ISO-8859-1"?><!--\xe9-->\r\n<schema xmlns="{}">{}</schema>'
@@ -126,10 +135,35 @@ def test_the_check_comes_before_an_install_or_upgrade_changes_anything():
         ("Job", "freightfeed-check"),
         ("Job", "freightfeed-topics"),
     ]
-    for hook in ordered:
-        assert hook["metadata"]["annotations"]["helm.sh/hook"] == "pre-install,pre-upgrade"
+    events = [hook["metadata"]["annotations"]["helm.sh/hook"] for hook in ordered]
+    assert events == ["pre-install,pre-upgrade,pre-rollback"] * 2 + ["pre-install,pre-upgrade"]
     assert "serviceAccountName" not in ordered[1]["spec"]["template"]["spec"]
     assert hooks(render({"registry": {"check": False}})) == []
+
+
+def test_a_pod_keeps_its_mappings_until_every_config_map_of_an_upgrade_has_arrived(
+    chart, registry, tmp_path
+):
+    def with_mappings(comment):
+        for number in range(6):
+            text = f"extends: DEMO\n# {number} {comment * 60_000}\n\n"
+            (registry / f"carriers/C{number}.yaml").write_text(text)
+        return render({"registry": {"check": False}}, chart), files_in(registry)
+
+    (old, old_files), (new, new_files) = with_mappings("a"), with_mappings("b")
+    workload = find(old, "Deployment")
+    workload["spec"]["template"]["spec"]["containers"][0] |= {"command": ["true"], "args": []}
+    pod = Pod(old, workload, tmp_path / "pod")
+    with pod:
+        log, current = pod.running[1].log_file, pod.path("/etc/freightfeed/registry/current")
+        names = ("freightfeed", "freightfeed-mappings-2")
+        for waits, sources in enumerate([(new, old), (old, new)], 1):
+            pod.update([find(m, "ConfigMap", name) for m, name in zip(sources, names, strict=True)])
+            wait_for(lambda waits=waits: log.read_text().count("waiting for the rest") == waits)
+            assert files_in(current) == old_files
+        pod.update(new)
+        wait_for(lambda: "laid out" in log.read_text())
+        assert files_in(current) == new_files
 
 
 def test_an_empty_registry_is_refused(chart, registry):

@@ -18,7 +18,7 @@ registry:
         - {name: tmp, mountPath: /tmp}
       resources:
         requests: {cpu: 10m, memory: 64Mi}
-        limits: {memory: 256Mi}
+        limits: {cpu: 500m, memory: 256Mi}
       securityContext:
         allowPrivilegeEscalation: false
         readOnlyRootFilesystem: true

@@ -1,21 +1,39 @@
-# Usage: FROM TO once|follow. Copies a ConfigMap's keys to the paths that its `index` gives.
+# Usage: FROM TO once|follow. Copies the ConfigMaps' keys to the paths that `index` gives.
 # TO/current moves to each whole copy in one step. The copy before it stays, for its readers.
-set -eu
-from=$1 to=$2
+set -u
+from=$1 to=$2 mode=$3 tried=
 trap 'exit 0' TERM
+
+# Fails if a key is missing, as it is while only some of the ConfigMaps have been updated.
+lay_out() (
+  set -e
+  find "$to" -mindepth 1 -maxdepth 1 ! -name current ! -name "$old" -exec rm -r {} +
+  cd "$from/..$new"
+  IFS=,
+  while IFS=' ' read -r keys path || [ "$keys" ]; do
+    file=$to/$new/$path
+    [ -d "${file%/*}" ] || mkdir -p "${file%/*}"
+    cat $keys >"$file"
+  done <index
+  ln -s "$new" "$to/next"
+  mv -T "$to/next" "$to/current"
+)
+
 while :; do
   data=$(readlink "$from/..data")
   new=${data#..}
-  old=$(readlink "$to/current" || :)
+  old=$(readlink "$to/current")
   if [ "$new" != "$old" ]; then
-    find "$to" -mindepth 1 -maxdepth 1 ! -name current ! -name "$old" -exec rm -r {} +
-    while read -r key path || [ "$key" ]; do
-      install -D -m 644 "$from/$data/$key" "$to/$new/$path"
-    done <"$from/$data/index"
-    ln -s "$new" "$to/next"
-    mv -T "$to/next" "$to/current"
-    echo "laid out the registry of $new"
+    # Not the condition of an `if`, where the shell would ignore `set -e`.
+    errors=$(lay_out 2>&1)
+    if [ $? = 0 ]; then
+      echo "laid out the registry of $new" >&2
+      old=$new
+    elif [ "$new" != "$tried" ]; then
+      echo "waiting for the rest of the registry of $new: $errors" >&2
+    fi
+    tried=$new
   fi
-  [ "$3" = follow ] || exit 0
+  if [ "$mode" = once ] && [ "$old" ] && [ "$new" = "$old" ]; then exit 0; fi
   sleep 1
 done

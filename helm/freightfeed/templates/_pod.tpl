@@ -29,6 +29,23 @@ securityContext:
   {{- toYaml .Values.securityContext | nindent 2 }}
 {{- end -}}
 
+{{/*
+Takes a container's resources. Helm merges them with the defaults, so a values file that only raises
+the CPU request could pass the default limit, which Kubernetes refuses. The limit then follows it.
+*/}}
+{{- define "freightfeed.resources" -}}
+{{- $resources := deepCopy (. | default dict) -}}
+{{- $cpus := dict -}}
+{{- range $side := list "requests" "limits" -}}
+  {{- $text := get (get $resources $side | default dict) "cpu" | toString -}}
+  {{- $_ := set $cpus $side (divf (trimSuffix "m" $text) (ternary 1000 1 (hasSuffix "m" $text))) -}}
+{{- end -}}
+{{- if and $cpus.limits (gt $cpus.requests $cpus.limits) -}}
+  {{- $_ := set $resources.limits "cpu" $resources.requests.cpu -}}
+{{- end -}}
+{{- toYaml $resources -}}
+{{- end -}}
+
 {{/* Takes the values and the readiness probe's path. */}}
 {{- define "freightfeed.probes" -}}
 {{- $values := index . 0 -}}

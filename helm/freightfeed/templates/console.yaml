@@ -13,7 +13,7 @@ kind: Deployment
 metadata:
   {{- include "freightfeed.metadataOf" (list . "console") | nindent 2 }}
 spec:
-  replicas: 1
+  # One pod is Kubernetes' default, and stating it would make an upgrade fail after `kubectl scale`.
   selector:
     matchLabels:
       {{- $selector | nindent 6 }}
@@ -40,13 +40,13 @@ spec:
               containerPort: {{ $config.port }}
           {{- include "freightfeed.probes" (list .Values "/healthz") | nindent 10 }}
           resources:
-            {{- toYaml $config.resources | nindent 12 }}
+            {{- include "freightfeed.resources" $config.resources | nindent 12 }}
           volumeMounts:
             {{- include "freightfeed.registryMount" . | nindent 12 }}
             {{- include "freightfeed.mounts" . | nindent 12 }}
         {{- include "freightfeed.registryContainers" (list . "follow") | nindent 8 }}
       volumes:
-        {{- include "freightfeed.registryVolumes" (list . (include "freightfeed.fullname" .)) | nindent 8 }}
+        {{- include "freightfeed.registryVolumes" (list . "") | nindent 8 }}
         {{- include "freightfeed.volumes" . | nindent 8 }}
 ---
 apiVersion: v1

@@ -5,9 +5,11 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   {{- include "freightfeed.metadata" . | nindent 2 }}
+  annotations:
+    freightfeed/replica-count: {{ include "freightfeed.askedReplicas" . | quote }}
 spec:
   {{- if not .Values.autoscaling.enabled }}
-  replicas: {{ .Values.replicaCount }}
+  replicas: {{ include "freightfeed.replicas" . }}
   {{- end }}
   # A release that cannot start leaves the old pods working.
   strategy:
@@ -50,7 +52,7 @@ spec:
               containerPort: {{ .Values.http.port }}
           {{- include "freightfeed.probes" (list .Values "/readyz") | nindent 10 }}
           resources:
-            {{- toYaml .Values.resources | nindent 12 }}
+            {{- include "freightfeed.resources" .Values.resources | nindent 12 }}
           volumeMounts:
             {{- include "freightfeed.registryMount" . | nindent 12 }}
             - name: spool
@@ -58,7 +60,7 @@ spec:
             {{- include "freightfeed.mounts" . | nindent 12 }}
         {{- include "freightfeed.registryContainers" (list . "follow") | nindent 8 }}
       volumes:
-        {{- include "freightfeed.registryVolumes" (list . (include "freightfeed.fullname" .)) | nindent 8 }}
+        {{- include "freightfeed.registryVolumes" (list . "") | nindent 8 }}
         - name: spool
           {{- .Values.spool.volume | default (dict "emptyDir" dict) | toYaml | nindent 10 }}
         {{- include "freightfeed.volumes" . | nindent 8 }}

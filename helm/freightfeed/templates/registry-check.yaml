@@ -1,26 +1,20 @@
 {{- if .Values.registry.check }}
 {{- $registry := .Values.registry }}
+{{- /* Helm keeps a refused upgrade as a revision, so a rollback may lead to it and is checked too. */}}
+{{- $hook := dict
+  "helm.sh/hook" "pre-install,pre-upgrade,pre-rollback"
+  "helm.sh/hook-delete-policy" "before-hook-creation,hook-succeeded" }}
 {{- if not $registry.volume }}
-# While hooks run, the release's own ConfigMap is still the old one, or does not exist.
-apiVersion: v1
-kind: ConfigMap
-metadata:
-  {{- include "freightfeed.metadataOf" (list . "check") | nindent 2 }}
-  annotations:
-    helm.sh/hook: pre-install,pre-upgrade
-    helm.sh/hook-weight: "-2"
-    helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
-{{ include "freightfeed.registryData" . }}
----
+{{- /* While hooks run, the release's own ConfigMaps are still the old ones, or do not exist. */}}
+{{- include "freightfeed.registryConfigMaps" (list . "check" (merge (dict "helm.sh/hook-weight" "-2") $hook)) }}
 {{- end }}
+---
 apiVersion: batch/v1
 kind: Job
 metadata:
   {{- include "freightfeed.metadataOf" (list . "check") | nindent 2 }}
   annotations:
-    helm.sh/hook: pre-install,pre-upgrade
-    helm.sh/hook-weight: "-1"
-    helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
+    {{- merge (dict "helm.sh/hook-weight" "-1") $hook | toYaml | nindent 4 }}
 spec:
   backoffLimit: 0
   activeDeadlineSeconds: 240
@@ -47,12 +41,11 @@ spec:
           env:
             {{- include "freightfeed.variable" (list "FREIGHTFEED_REGISTRY" (include "freightfeed.registryFolder" .)) | trim | nindent 12 }}
           resources:
-            requests: {cpu: 100m, memory: 256Mi}
-            limits: {cpu: 1, memory: 1Gi}
+            {{- include "freightfeed.resources" $registry.checkResources | nindent 12 }}
           volumeMounts:
             {{- include "freightfeed.registryMount" . | nindent 12 }}
       volumes:
-        {{- include "freightfeed.registryVolumes" (list . (include "freightfeed.nameOf" (list . "check"))) | nindent 8 }}
+        {{- include "freightfeed.registryVolumes" (list . "check") | nindent 8 }}
         {{- if $registry.initContainers }}
         {{- include "freightfeed.volumes" . | nindent 8 }}
         {{- end }}

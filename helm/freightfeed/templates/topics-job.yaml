@@ -1,5 +1,6 @@
 {{- if .Values.topics.create }}
-# A hook runs before the release's other objects exist, so it uses none of them.
+# A hook runs before the release's other objects exist, so it uses none of them. A rollback does
+# not wait for it, since the topics exist by then and each replica verifies them as it starts.
 apiVersion: batch/v1
 kind: Job
 metadata:
@@ -30,8 +31,7 @@ spec:
           env:
             {{- include "freightfeed.environment" (list .Values .Values.topics) | trim | nindent 12 }}
           resources:
-            requests: {cpu: 100m, memory: 256Mi}
-            limits: {memory: 256Mi}
+            {{- include "freightfeed.resources" .Values.topics.resources | nindent 12 }}
           volumeMounts:
             {{- include "freightfeed.mounts" . | nindent 12 }}
       volumes:

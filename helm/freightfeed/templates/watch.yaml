@@ -16,8 +16,8 @@ kind: Deployment
 metadata:
   {{- include "freightfeed.metadataNamed" (list $ (printf "%s-watch-%s" (include "freightfeed.fullname" $) .name)) | nindent 2 }}
 spec:
-  # A second would only repeat the announcements.
-  replicas: 1
+  # A second pod would only repeat the announcements. One is Kubernetes' default, and stating it
+  # would make an upgrade fail after `kubectl scale`.
   strategy: {type: Recreate}
   selector:
     matchLabels:
@@ -40,7 +40,7 @@ spec:
               containerPort: {{ $.Values.http.port }}
           {{- include "freightfeed.probes" (list $.Values "/readyz") | nindent 10 }}
           resources:
-            {{- toYaml $.Values.watch.resources | nindent 12 }}
+            {{- include "freightfeed.resources" $.Values.watch.resources | nindent 12 }}
           volumeMounts:
             {{- include "freightfeed.mounts" $ | nindent 12 }}
       volumes:
