@@ -3,13 +3,18 @@ FROM python:3.11 AS build
 WORKDIR /src
 RUN python -m venv --without-pip /opt/freightfeed
 
-# The dependencies come first, so that a change of code reuses their layer.
-# requirements-dev.txt only pins the versions of these extras and what they need.
-COPY requirements.txt requirements-dev.txt ./
-RUN pip --python /opt/freightfeed install --no-cache-dir --requirement requirements.txt --constraint requirements-dev.txt \
-    s3fs paramiko aws-msk-iam-sasl-signer-python
+# The dependencies come first, so that a change of code reuses their layer. pyproject.toml says
+# what each extra needs, and requirements-dev.txt only pins the versions.
+ARG EXTRAS="s3 gcs azure sftp msk"
+COPY pyproject.toml requirements.txt requirements-dev.txt ./
+RUN python -c 'import sys, tomllib; \
+extras = tomllib.load(sys.stdin.buffer)["project"]["optional-dependencies"]; \
+print(*(package for extra in sys.argv[1:] for package in extras[extra]), sep="\n")' \
+    $EXTRAS <pyproject.toml >extras.txt
+RUN pip --python /opt/freightfeed install --no-cache-dir --constraint requirements-dev.txt \
+    --requirement requirements.txt --requirement extras.txt
 
-COPY pyproject.toml hatch_build.py README.md ./
+COPY hatch_build.py README.md ./
 COPY consumer consumer
 # consumer/freightfeed/data links to these two.
 COPY schemas schemas

@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 COMPILED := $(CURDIR)/.cache/compiled
 
-.PHONY: demo test test-compiled lint broker chaos bench simulate
+.PHONY: demo test test-compiled test-image lint broker chaos bench simulate
 
 demo: .venv/installed
 	@$(BIN)/freightfeed demo
@@ -19,6 +19,10 @@ test-compiled: .venv/installed-dev
 	PYTHONPATH=$(COMPILED) $(BIN)/pytest --numprocesses 2 tests/cases tests/extract tests/formats \
 		tests/record tests/xpath tests/cli/test_parse.py tests/service/test_pool.py \
 		tests/shape/test_traits.py tests/shape/test_feeds.py $(ARGS)
+
+# Builds the image with Buildah and publishes a file from it. It is slow, so CI leaves it out.
+test-image: .venv/installed-dev
+	CI=true $(BIN)/pytest tests/image/built_image.py $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
