@@ -31,6 +31,9 @@ autoscaling:
 # The roots that files may be read from, such as s3://inbox/edi. At least one is required.
 sources: []
 
+# The Kafka group ids of subscribers that must keep reading invoices. An alert fires when one stops.
+subscriberGroups: []
+
 kafka:
   bootstrapServers: kafka:9092
   topicPrefix: freight
@@ -96,7 +99,8 @@ watch:
 # The read-only site. It has no sign-in, and the chart gives it no ingress.
 console:
   enabled: false
-  # Where your people reach it, such as https://freight.example.com. Alerts link there.
+  # Where your people reach it, such as https://freight.example.com. Alerts and the dashboard
+  # link there.
   url: ""
   # Further names that requests may give as their Host.
   allowedHosts: []
@@ -210,7 +214,7 @@ prometheusRule:
   labels: {}
   # Added to every alert, for routing.
   alertLabels: {}
-  # Where your people read docs/runbook.md.
+  # Where your people read docs/runbook.md. The alerts and the dashboard link there.
   runbookUrl: docs/runbook.md
   # Names of alerts to leave out.
   disabled: []
@@ -222,6 +226,10 @@ prometheusRule:
   overdueHours: 24
   # The longest that an arrival may wait for its outcome.
   delaySeconds: 900
+  # The longest that a published invoice may wait for one of subscriberGroups.
+  subscriberSeconds: 1800
+  # The longest that git-sync may go without a successful sync, and replicas' mappings may differ.
+  syncStaleSeconds: 900
   # Four days outlast a long weekend. 0 never alerts.
   silentHours: 96
   # The same for single carriers, such as `DEMO: 26`.

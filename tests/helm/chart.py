@@ -19,6 +19,8 @@ RELEASE = {"job": "freightfeed", "namespace": NAMESPACE}
 WATCH = RELEASE | {"job": "freightfeed-watch", "watch": "sftp"}
 WATCHING = {"watch": {"roots": [{"name": "sftp", "root": "s3://inbox"}]}}
 
+SYNC = RELEASE | {"job": "freightfeed-sync"}
+
 
 def helm(*arguments, values):
     programs.require("helm")
@@ -72,14 +74,24 @@ def rule_file(values=None, **options):
     return find(manifests, "PrometheusRule")["spec"]
 
 
+def with_every_alert():
+    return WATCHING | example("git-registry")
+
+
 @cache
 def alerts():
-    [group] = rule_file(WATCHING)["groups"]
+    [group] = rule_file(with_every_alert())["groups"]
     return {rule["alert"]: rule for rule in group["rules"] if "alert" in rule}
 
 
 def dashboard():
     return json.loads(DASHBOARD.read_text())
+
+
+def panels(board=None):
+    """All but the rows, whose panels lie inside them."""
+    top = (board or dashboard())["panels"]
+    return [panel for each in top for panel in each.get("panels", [each])]
 
 
 def interpolated(query, **chosen):
@@ -90,7 +102,7 @@ def interpolated(query, **chosen):
 
 
 def panel_query(title, **chosen):
-    [panel] = [panel for panel in dashboard()["panels"] if panel["title"] == title]
+    [panel] = [panel for panel in panels() if panel["title"] == title]
     return interpolated(panel["targets"][0]["expr"], **chosen)
 
 

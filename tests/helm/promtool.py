@@ -7,6 +7,8 @@ from tests.helm.chart import RELEASE
 
 NOW = 90 * 60
 HOUR = 3600
+OTHERS = ("up", "process_start_time_seconds", "git_sync_count_total")
+"""The metrics that are not freightfeed's own."""
 
 
 def steady(value):
@@ -23,7 +25,7 @@ def until(minute, value):
 
 
 def series(name, pod="a", **labels):
-    name = name if name in ("up", "process_start_time_seconds") else f"freightfeed_{name}"
+    name = name if name in OTHERS else f"freightfeed_{name}"
     labels = RELEASE | {"instance": pod, "pod": pod} | labels
     return name + "{" + ",".join(f'{key}="{value}"' for key, value in sorted(labels.items())) + "}"
 
@@ -32,8 +34,11 @@ def of_demo(name, pod="a", **labels):
     return series(name, pod, carrier="DEMO", **labels)
 
 
-def assert_results(folder, rules, inputs, expected, now=NOW):
-    """`expected` has each query's values, by their labels in PromQL's notation."""
+def assert_results(folder, rules, inputs, expected, now=NOW, every=60):
+    """`expected` has each query's values, by their labels in PromQL's notation.
+
+    The rules are evaluated `every` so many seconds.
+    """
     checks = [
         {
             "expr": query,
@@ -42,7 +47,7 @@ def assert_results(folder, rules, inputs, expected, now=NOW):
         }
         for query, values in expected.items()
     ]
-    _run(folder, rules, inputs, promql_expr_test=checks)
+    _run(folder, rules, inputs, every, promql_expr_test=checks)
 
 
 def assert_alerts(folder, rules, inputs, name, expected):
@@ -52,11 +57,13 @@ def assert_alerts(folder, rules, inputs, name, expected):
     _run(folder, rules, inputs, alert_rule_test=[check])
 
 
-def _run(folder, rules, inputs, **checks):
+def _run(folder, rules, inputs, every=60, **checks):
     programs.require("promtool")
     samples = [{"series": name, "values": values} for name, values in inputs.items()]
     test = {"interval": "1m", "input_series": samples} | checks
-    suite = {"rule_files": ["rules.yaml"], "tests": [test]}
+    suite = {"rule_files": ["rules.yaml"], "evaluation_interval": f"{every}s", "tests": [test]}
     (folder / "rules.yaml").write_text(yaml.safe_dump(rules))
     (folder / "test.yaml").write_text(yaml.safe_dump(suite))
-    assert "SUCCESS" in programs.run(["promtool", "test", "rules", folder / "test.yaml"])
+    # By default, Go's garbage collector would take half of the time.
+    command = ["env", "GOGC=800", "promtool", "test", "rules", folder / "test.yaml"]
+    assert "SUCCESS" in programs.run(command)

@@ -5,7 +5,16 @@ from dataclasses import dataclass, field
 import pytest
 
 from tests.harness import programs
-from tests.helm.chart import WATCH, WATCHING, alerts, find, render, rule_file
+from tests.helm.chart import (
+    SYNC,
+    WATCH,
+    WATCHING,
+    alerts,
+    find,
+    render,
+    rule_file,
+    with_every_alert,
+)
 from tests.helm.promtool import (
     HOUR,
     NOW,
@@ -41,6 +50,13 @@ BEGAN, BROKEN = of_demo("running_since_timestamp_seconds"), of_demo("mapping_bro
 IGNORED = of_demo("running_deliveries_total", outcome="ignored")
 TOTALS = (PUBLISHED, QUARANTINED, INVOICES, BAD_DATES, MISSES)
 SCANNED = series("watch_last_scan_timestamp_seconds", "w", **WATCH)
+UNREAD = series("subscriber_waiting_seconds", group="payments")
+UNCHECKED = series("subscriber_check_failures_total", group="payments")
+SYNCED, SYNC_ERRORS = (series("git_sync_count_total", **SYNC, status=s) for s in ("noop", "error"))
+
+
+def runs(version, pod="a", carrier="DEMO"):
+    return series("mapping_info", pod, carrier=carrier, version=version)
 
 
 def unannounced(reason):
@@ -66,6 +82,11 @@ HEALTHY = {
     BEGAN: steady(-100 * HOUR),
     BROKEN: steady(0),
     SCANNED: "0+60x90",
+    UNREAD: "0 30 " * 46,
+    UNCHECKED: steady(3),
+    SYNCED: "0+2x90",
+    SYNC_ERRORS: steady(4),
+    runs("v1"): steady(1),
 }
 
 
@@ -125,6 +146,23 @@ STORIES = {
         "NoProgress", {STALLED: "0x69 " + "0+60x5 _ " * 3}
     ),
     "a slow file makes progress": Story("SlowDelivery", {WAITING: "0x64 0+60x25"}),
+    "a subscriber stops": Story("SubscriberStopped", {UNREAD: "0x49 0+60x40"}),
+    "a subscriber is redeployed": Story("", {UNREAD: "0x69 0+60x20"}),
+    "a nightly subscriber": Story("", {UNREAD: steady(20 * HOUR)}, {"subscriberSeconds": 93_600}),
+    "a group may not be described": Story(
+        "SubscriberUnchecked", {UNREAD: until(70, 0), UNCHECKED: "0x69 1+1x20"}
+    ),
+    "one check of a group fails": Story(
+        "", {UNREAD: "0x77 stale 0x11", UNCHECKED: since(78, 4, 3)}
+    ),
+    "no group is checked while Kafka is down": Story(
+        "DependencyDown",
+        {
+            UNREAD: until(70, 0),
+            UNCHECKED: "0x69 1+1x20",
+            series("dependency_up", dependency="broker"): since(70, 0, 1),
+        },
+    ),
     "offsets expire": Story("OffsetsExpired", {EXPIRED: since(80, 8, 7)}),
     "offsets expired before the first scrape": Story("OffsetsExpired", restarted(85, {EXPIRED: 2})),
     "a pod finds expired offsets and is replaced": Story(
@@ -184,6 +222,28 @@ STORIES = {
         "MappingBroken", {series("mapping_broken", "b", carrier="(unregistered)"): since(85, 1, 0)}
     ),
     "a mapping is fixed at once": Story("", {BROKEN: "0x88 1 1"}),
+    "git refuses the token": Story(
+        "SyncStale", {SYNCED: "0+2x70 140x19", SYNC_ERRORS: "0x70 2+2x19"}
+    ),
+    "git-sync is gone": Story("SyncStale", {SYNCED: "0+2x70 stale", SYNC_ERRORS: until(71, 4)}),
+    "git is down for ten minutes": Story("", {SYNCED: "0+2x80 160x9", SYNC_ERRORS: "0x80 2+2x9"}),
+    "one replica keeps an old mapping": Story(
+        "MappingsDiffer",
+        {runs("v1"): until(70, 1), runs("v2"): since(70, 1), runs("v1", "b"): steady(1)},
+    ),
+    "one replica lacks a new carrier": Story(
+        "MappingsDiffer", {runs("v1", carrier="NEW"): since(70, 1), runs("v1", "b"): steady(1)}
+    ),
+    "a change reaches one replica two minutes late": Story(
+        "",
+        {runs("v1"): until(70, 1), runs("v2"): since(70, 1)}
+        | {runs("v1", "b"): until(72, 1), runs("v2", "b"): since(72, 1)},
+    ),
+    "a new replica lacks a mapping that does not load": Story(
+        "MappingBroken",
+        {BROKEN: since(70, 1, 0), runs("v1", "b", "OTHER"): steady(1)}
+        | {runs("v1", carrier="OTHER"): steady(1)},
+    ),
     "a watch hangs": Story("WatchNotScanning", {SCANNED: steady(HOUR)}),
     "a watch is gone": Story("WatchNotScanning", {SCANNED: "0+60x80 stale"}),
     "a watch never starts": Story("WatchNotScanning", {SCANNED: "_x90"}),
@@ -205,12 +265,12 @@ STORIES = {
 
 @pytest.fixture(scope="module")
 def default_rules():
-    return rule_file(WATCHING)
+    return rule_file(with_every_alert())
 
 
 @pytest.mark.parametrize("story", STORIES.values(), ids=STORIES)
 def test_only_the_right_alerts_fire(story, default_rules, tmp_path):
-    rules = rule_file(WATCHING, **story.options) if story.options else default_rules
+    rules = rule_file(with_every_alert(), **story.options) if story.options else default_rules
     firing = 'ALERTS{alertstate="firing"}'
     if not story.changes:  # Healthy traffic must never even make an alert pending.
         firing = "max_over_time(ALERTS[2h])"

@@ -10,7 +10,7 @@ import yaml
 
 from freightfeed.settings import Settings
 from tests.harness import programs
-from tests.helm.chart import CHART, WATCH, WATCHING, dashboard, example, find, helm, render
+from tests.helm.chart import CHART, SYNC, WATCH, WATCHING, example, find, helm, render
 
 OPERATOR_KINDS = {"ServiceMonitor", "PrometheusRule", "ScaledObject"}
 SCALING = {"enabled": True, "prometheusUrl": "http://prometheus"}
@@ -131,6 +131,24 @@ def test_replicas_and_watches_are_scraped_as_jobs_of_their_own(everything, job, 
     assert service["spec"]["publishNotReadyAddresses"] is True
 
 
+def test_git_syncs_metrics_are_scraped_from_the_replicas_as_a_job_of_their_own():
+    scraping = {"serviceMonitor": {"enabled": True}, "networkPolicy": {"enabled": True}}
+    manifests = render(example("git-registry") | scraping)
+    kinds = ("ServiceMonitor", "Service", "NetworkPolicy")
+    monitor, service, policy = (find(manifests, kind, SYNC["job"]) for kind in kinds)
+    assert (
+        monitor["spec"]["selector"]["matchLabels"].items() <= service["metadata"]["labels"].items()
+    )
+    replicas = find(manifests, "Deployment")["spec"]["selector"]["matchLabels"]
+    assert service["spec"]["selector"] == policy["spec"]["podSelector"]["matchLabels"] == replicas
+    sidecar = pod_of(manifests)["spec"]["containers"][1]
+    [port], [served] = sidecar["ports"], service["spec"]["ports"]
+    assert {f"--http-bind=:{port['containerPort']}", "--http-metrics"} <= set(sidecar["args"])
+    assert monitor["spec"]["endpoints"][0]["port"] == served["name"]
+    assert policy["spec"]["ingress"][0]["ports"] == [{"port": port["name"]}]
+    assert served["targetPort"] == port["name"]
+
+
 def test_the_grace_period_follows_the_transaction_timeout(everything):
     default = Settings.model_fields["transaction_timeout_seconds"].default
     assert pod_of(render({}))["spec"]["terminationGracePeriodSeconds"] == default + 60
@@ -144,6 +162,7 @@ def test_settings_and_credentials_reach_their_variables(everything):
     assert ours["FREIGHTFEED_MAX_FILE_BYTES"] == "8589934592"
     assert ours["FREIGHTFEED_SCHEMA_REGISTRY_REGISTER"] == "false"
     assert ours["FREIGHTFEED_SCHEMA_REGISTRY_PASSWORD"] == "schema-registry"
+    assert ours["FREIGHTFEED_SUBSCRIBER_GROUPS"] == "payments,audit.rates"
     password = "FREIGHTFEED_KAFKA__SASL_PASSWORD"
     assert (ours[password], jobs[password]) == ("kafka-user", "kafka-admin")
     assert variables(pods(everything)["-console"])[password] == "kafka-console"
@@ -153,7 +172,7 @@ def test_every_setting_has_its_place_in_the_values():
     schema = json.loads((CHART / "values.schema.json").read_text())
     elsewhere = {"bootstrap_servers", "topic_prefix", "kafka", "registry", "sources", "spool_dir"}
     elsewhere |= {f"schema_registry_{name}" for name in ("url", "username", "password", "token")}
-    elsewhere |= {"http_host", "http_port"}
+    elsewhere |= {"http_host", "http_port", "subscriber_groups"}
     listed = schema["properties"]["settings"]["properties"]
     assert set(listed) == set(Settings.model_fields) - elsewhere
 
@@ -169,6 +188,7 @@ def test_every_setting_has_its_place_in_the_values():
         ({"prometheusRule": {"enabled": True, "disabled": ["FileHeld"]}}, "FileHeld"),
         ({"sources": []}, "sources is empty"),
         ({"sources": [" "]}, "sources"),
+        ({"subscriberGroups": ["a,b"]}, "subscriberGroups"),
         ({"registry": {"path": "mappings"}}, "needs registry.volume"),
         ({"registry": {"volume": {"emptyDir": {}}, "path": "../etc"}}, "path"),
         ({"autoscaling": {"enabled": True}}, "prometheusUrl"),
@@ -199,7 +219,9 @@ def test_watch_the_console_and_autoscaling_are_off_by_default():
     names = {manifest["metadata"]["name"] for manifest in manifests}
     assert names == {"freightfeed", "freightfeed-check"}
     assert find(manifests, "Deployment")["spec"]["replicas"] == 2
-    assert not re.search("ScaledObject|FreightfeedWatch|console_url", json.dumps(manifests))
+    assert not re.search(
+        "ScaledObject|FreightfeedWatch|SyncStale|console_url", json.dumps(manifests)
+    )
 
 
 def test_the_console_has_no_ingress_or_storage_and_admits_only_whom_it_is_told_to(everything):
@@ -236,7 +258,7 @@ def test_the_guides_values_render():
     guide = (programs.CHECKOUT / "docs/deployment.md").read_text()
     blocks = re.findall("```yaml\n(.*?)```", guide, re.DOTALL)
     assert blocks
-    for block in blocks:
+    for block in [block for block in blocks if not block.startswith("# alertmanager.yml")]:
         done = helm("template", CHART, values=yaml.safe_load(block))
         assert done.returncode == 0, done.stderr
 
@@ -245,14 +267,3 @@ def test_the_longest_name_leaves_room_for_every_suffix():
     manifests = render(example("everything") | {"fullnameOverride": "a" * 70})
     names = [m["metadata"]["name"] for m in manifests if m["kind"] in ("Service", "Job")]
     assert (len(set(names)), max(map(len, names))) == (5, 63)
-
-
-def test_the_dashboard_is_deployed_whole_and_every_panel_explains_itself(everything):
-    deployed = find(everything, "ConfigMap", "freightfeed-dashboard")["data"]["freightfeed.json"]
-    assert json.loads(deployed) == dashboard()
-    for panel in dashboard()["panels"]:
-        if panel["type"] != "row":
-            assert panel["title"] and panel["fieldConfig"]["defaults"]["unit"]
-            assert panel["datasource"]["uid"] == "${datasource}"
-            is_filtered = all("$carrier" in target["expr"] for target in panel["targets"])
-            assert is_filtered != ("filter does not apply" in panel["description"]), panel["title"]

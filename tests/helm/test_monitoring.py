@@ -14,7 +14,7 @@ from tests.harness.broker import free_port
 from tests.harness.containers import zipped
 from tests.harness.deployment import wait_for
 from tests.harness.watching import start_watch, store
-from tests.helm.chart import dashboard, interpolated, panel_query
+from tests.helm.chart import dashboard, interpolated, panel_query, panels
 from tests.helm.prometheus import Prometheus
 
 FAULTY = faulty.__name__
@@ -136,7 +136,10 @@ def test_every_failure_mode_reaches_the_dashboard_and_the_alerts(deployment):
 
 def assert_every_query_has_data(prometheus):
     """Not just a series of zeros: each must show what was provoked."""
-    empty = {t["expr"] for panel in dashboard()["panels"] for t in panel.get("targets", ())}
+    # test_dashboard.py gives these panels their series, since neither source runs here.
+    elsewhere = {"Syncs from git", "Slowest subscriber", "Wait for each subscriber"}
+    shown = [panel for panel in panels() if panel["title"] not in elsewhere]
+    empty = {target["expr"] for panel in shown for target in panel["targets"]}
 
     def has_data(query):
         return any(0 < value < math.inf for value in prometheus.ever(interpolated(query)))

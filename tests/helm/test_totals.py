@@ -102,7 +102,7 @@ def rules():
 def test_the_rule_and_the_panel_give_the_last_hours_invoices(story, rules, tmp_path):
     queries = ["sum(carrier:freightfeed_invoices:increase1h)", panel_query("Invoices, 1 h")]
     expected = {query: {"{}": story.invoices} for query in queries}
-    assert_results(tmp_path, rules, story.series, expected, story.now)
+    assert_results(tmp_path, rules, story.series, expected, story.now, every=story.now)
 
 
 def test_the_dashboard_counts_only_with_the_rules_query():

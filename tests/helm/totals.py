@@ -6,7 +6,7 @@
 import json
 import re
 
-from tests.helm.chart import CHART, DASHBOARD, dashboard
+from tests.helm.chart import CHART, DASHBOARD, dashboard, panels
 
 OURS = 'namespace="$namespace", job="$job", carrier=~"$carrier"'
 HOUR = {"WINDOW": "1h", "SECONDS": "3600", "GAP": "1d"}
@@ -79,13 +79,13 @@ QUERIES = {
 
 
 def with_totals(board):
-    panels = {panel["title"]: panel for panel in board["panels"]}
+    titled = {panel["title"]: panel for panel in panels(board)}
     for title, queries in QUERIES.items():
-        for target, query in zip(panels[title]["targets"], queries, strict=True):
+        for target, query in zip(titled[title]["targets"], queries, strict=True):
             target["expr"] = query
-        if panels[title]["type"] == "timeseries":
+        if titled[title]["type"] == "timeseries":
             # A step must hold a scrape, and each costs several times as much as one of rate().
-            panels[title] |= {"interval": "1m", "maxDataPoints": 200}
+            titled[title] |= {"interval": "1m", "maxDataPoints": 200}
     return board
 
 

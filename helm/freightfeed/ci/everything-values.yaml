@@ -9,6 +9,7 @@ autoscaling:
   metadata: {authModes: bearer}
   authenticationRef: {name: prometheus-reader}
 sources: [s3://inbox/edi, /mnt/gateway/inbox]
+subscriberGroups: [payments, audit.rates]
 kafka:
   bootstrapServers: kafka-0.example.com:9093,kafka-1.example.com:9093
   properties:

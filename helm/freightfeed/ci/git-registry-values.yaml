@@ -26,4 +26,6 @@ registry:
   sidecars:
     - <<: *sync
       name: sync
-      args: [--period=30s, --max-failures=-1]
+      args: [--period=30s, --max-failures=-1, "--http-bind=:9465", --http-metrics]
+      # The chart scrapes a port of this name, and alerts when the syncs stop.
+      ports: [{name: git-sync, containerPort: 9465}]

@@ -60,10 +60,20 @@ labels:
 {{- printf "job=%q, namespace=%q" (include "freightfeed.fullname" .) .Release.Namespace -}}
 {{- end -}}
 
-{{/* The components that serve metrics, as a YAML map to the names of their objects. */}}
+{{/*
+What serves metrics, as a YAML map from each component to the name of its Service and of Prometheus's
+job, the component whose pods serve them, and the port. The sync of the mappings is a sidecar.
+*/}}
 {{- define "freightfeed.scraped" -}}
-service: {{ include "freightfeed.fullname" . | quote }}
+service: {name: {{ include "freightfeed.fullname" . | quote }}, pods: service, port: http, number: {{ .Values.http.port }}}
 {{- if .Values.watch.roots }}
-watch: {{ include "freightfeed.nameOf" (list . "watch") | quote }}
+watch: {name: {{ include "freightfeed.nameOf" (list . "watch") | quote }}, pods: watch, port: http, number: {{ .Values.http.port }}}
+{{- end }}
+{{- range .Values.registry.sidecars }}
+{{- range .ports }}
+{{- if eq (.name | default "") "git-sync" }}
+sync: {name: {{ include "freightfeed.nameOf" (list $ "sync") | quote }}, pods: service, port: git-sync, number: {{ .containerPort }}}
+{{- end }}
+{{- end }}
 {{- end }}
 {{- end -}}

@@ -28,6 +28,9 @@ prometheusrule.yaml adds the release's labels and the links.
 {{- define "freightfeed.rules" -}}
 {{- $config := .Values.prometheusRule -}}
 {{- $ours := include "freightfeed.series" . -}}
+{{- if not (and $config.subscriberSeconds $config.syncStaleSeconds) -}}
+  {{- fail "prometheusRule lacks this chart's defaults; use --reset-then-reuse-values in place of --reuse-values" -}}
+{{- end -}}
 {{- $overdue := printf "3600 * %v" $config.overdueHours -}}
 {{- $carrier := "{{ $labels.carrier }}" -}}
 {{- $reason := "{{ $labels.reason }}" -}}
@@ -40,6 +43,9 @@ rules:
     expr: {{ include "freightfeed.growth" (list . "freightfeed_running_invoices_total" "carrier") }}
   - record: carrier_code:freightfeed_flags:increase1h
     expr: {{ include "freightfeed.growth" (list . "freightfeed_running_flags_total" "carrier, code") }}
+  # For the dashboard. With autoscaling, it is the least number.
+  - record: job:freightfeed:wanted_replicas
+    expr: vector({{ include "freightfeed.replicas" . }})
 
   - alert: FreightfeedMissing
     expr: absent(up{ {{- $ours }}} == 1)
@@ -102,6 +108,28 @@ rules:
       summary: Invoices are late.
       description: 'The oldest arrival has waited {{ $duration }} for its outcome.'
 
+  {{- $group := "{{ $labels.group }}" }}
+
+  - alert: FreightfeedSubscriberStopped
+    expr: max by (group) (max_over_time(freightfeed_subscriber_waiting_seconds{ {{- $ours }}}[2m])) > {{ toJson $config.subscriberSeconds }}
+    for: 5m
+    labels: {severity: critical}
+    annotations:
+      summary: A subscriber is not reading invoices.
+      description: 'The oldest invoice that the group {{ $group }} has not read was published {{ $duration }} ago.'
+
+  # The alert above cannot fire for such a group. An outage of Kafka has its own alert.
+  - alert: FreightfeedSubscriberUnchecked
+    expr: |-
+      group by (group) (increase(freightfeed_subscriber_check_failures_total{ {{- $ours }}}[10m]) > 0)
+      unless on (group) freightfeed_subscriber_waiting_seconds{ {{- $ours }}}
+      unless on () freightfeed_dependency_up{ {{- $ours }}, dependency="broker"} == 0
+    for: 10m
+    labels: {severity: warning}
+    annotations:
+      summary: It is unknown whether a subscriber is reading invoices.
+      description: 'No replica has been able to read the offsets of the group {{ $group }} for 10 minutes.'
+
   - alert: FreightfeedOffsetsExpired
     expr: sum({{ include "freightfeed.lastHour" (list "freightfeed_expired_offsets_total" $ours) }}) > 0
     labels: {severity: critical}
@@ -126,6 +154,35 @@ rules:
     annotations:
       summary: A mapping does not load.
       description: '{{ `{{ if eq $labels.carrier "(unregistered)" }}The registry folder is unreadable or empty{{ else }}The mapping of {{ $labels.carrier }} does not load{{ end }}` }}. A replica keeps the last good version only until it restarts.'
+
+  {{- $syncs := printf "job=%q, namespace=%q" (include "freightfeed.nameOf" (list . "sync")) .Release.Namespace }}
+  {{- $stale := printf "%ds" (int $config.syncStaleSeconds) }}
+
+  # git-sync counts a sync as `success`, as `noop` if nothing was new, or as `error`.
+  - alert: FreightfeedSyncStale
+    expr: |-
+      group by (pod) (up{ {{- $ours }}} == 1 and up{ {{- $ours }}} offset {{ $stale }})
+      unless on (pod) increase(git_sync_count_total{ {{- $syncs }}, status=~"success|noop"}[{{ $stale }}]) > 0
+    labels: {severity: warning}
+    annotations:
+      summary: A replica's mappings are no longer synced from git.
+      description: 'git-sync in {{ "{{ $labels.pod }}" }} has stopped reporting successful syncs. Changes to the mappings do not reach it.'
+
+  # This holds whatever fills the registry. A mapping that does not load has its own alert.
+  - alert: FreightfeedMappingsDiffer
+    expr: |-
+      count(
+        group by (carrier) (
+          count by (carrier, version) (freightfeed_mapping_info{ {{- $ours }}})
+          < scalar(count(group by (instance, pod) (freightfeed_mapping_info{ {{- $ours }}})))
+        )
+        unless on (carrier) freightfeed_mapping_broken{ {{- $ours }}} == 1
+      )
+    for: {{ $stale }}
+    labels: {severity: warning}
+    annotations:
+      summary: A change to the mappings has not reached every replica.
+      description: 'The replicas run different mappings for {{ "{{ $value }}" }} carrier(s).'
 
   - alert: FreightfeedFileQuarantined
     expr: |-

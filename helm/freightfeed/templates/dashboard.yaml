@@ -1,4 +1,9 @@
 {{- if .Values.dashboard.enabled }}
+{{- $dashboard := .Files.Get "dashboards/freightfeed.json" | fromJson }}
+{{- /* Without an address of its own, the console is reached with `kubectl port-forward`. */}}
+{{- $console := .Values.console.url | default (printf "http://localhost:%d" (int .Values.console.port)) }}
+{{- $urls := dict "Runbook" .Values.prometheusRule.runbookUrl "Console" $console }}
+{{- range $dashboard.links }}{{ $_ := set . "url" (get $urls .title) }}{{ end }}
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -11,5 +16,5 @@ metadata:
     {{- toYaml . | nindent 4 }}
   {{- end }}
 data:
-  {{- (.Files.Glob "dashboards/*.json").AsConfig | nindent 2 }}
+  freightfeed.json: {{ toJson $dashboard | toJson }}
 {{- end }}

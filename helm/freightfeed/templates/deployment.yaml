@@ -46,7 +46,8 @@ spec:
           args: [run]
           {{- include "freightfeed.container" . | nindent 10 }}
           {{- $folders := dict "FREIGHTFEED_REGISTRY" (include "freightfeed.registryFolder" .) "FREIGHTFEED_SPOOL_DIR" "/var/spool/freightfeed" }}
-          {{- include "freightfeed.storageEnvironment" (list .Values dict $folders) | nindent 10 }}
+          {{- $groups := dict "FREIGHTFEED_SUBSCRIBER_GROUPS" (join "," .Values.subscriberGroups) }}
+          {{- include "freightfeed.storageEnvironment" (list .Values dict (merge $folders $groups)) | nindent 10 }}
           ports:
             - name: http
               containerPort: {{ .Values.http.port }}

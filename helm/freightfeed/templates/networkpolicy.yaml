@@ -1,26 +1,26 @@
 {{- $config := .Values.networkPolicy }}
-{{- $names := ternary (include "freightfeed.scraped" . | fromYaml) dict $config.enabled }}
+{{- $servers := ternary (include "freightfeed.scraped" . | fromYaml) dict $config.enabled }}
 {{- $egress := ternary $config.egress list $config.enabled }}
 {{- /* The console has no sign-in, so it always gets its policy. */}}
 {{- if .Values.console.enabled }}
-  {{- $_ := set $names "console" (include "freightfeed.nameOf" (list . "console")) }}
+  {{- $_ := set $servers "console" (dict "name" (include "freightfeed.nameOf" (list . "console")) "pods" "console" "port" "http") }}
 {{- end }}
 {{- $scrapers := $config.from | default (list (dict "podSelector" dict)) }}
-{{- range $component, $name := $names }}
+{{- range $component, $server := $servers }}
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
-  {{- include "freightfeed.metadataNamed" (list $ $name) | nindent 2 }}
+  {{- include "freightfeed.metadataNamed" (list $ $server.name) | nindent 2 }}
 spec:
   podSelector:
     matchLabels:
-      {{- include "freightfeed.selectorOf" (list $ $component) | nindent 6 }}
+      {{- include "freightfeed.selectorOf" (list $ $server.pods) | nindent 6 }}
   policyTypes: [Ingress{{ if $egress }}, Egress{{ end }}]
   {{- /* No rule admits nobody, where a rule with an empty `from` would admit all. */}}
   {{- with ternary $config.consoleFrom $scrapers (eq $component "console") }}
   ingress:
-    - ports: [{port: http}]
+    - ports: [{port: {{ $server.port }}}]
       from:
         {{- toYaml . | nindent 8 }}
   {{- end }}

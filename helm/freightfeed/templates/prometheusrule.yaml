@@ -4,6 +4,9 @@
 {{- $page := `{{ if and $labels.carrier (ne $labels.carrier "(unregistered)") }}carriers/{{ urlquery $labels.carrier | reReplaceAll "[+]" "%20" }}{{ end }}` }}
 {{- $rules := list }}
 {{- $unknown := $config.disabled }}
+{{- $unused := list }}
+{{- if not .Values.watch.roots }}{{ $unused = concat $unused (list "FreightfeedWatchNotScanning" "FreightfeedWatchUnannounced") }}{{ end }}
+{{- if not (hasKey (include "freightfeed.scraped" . | fromYaml) "sync") }}{{ $unused = append $unused "FreightfeedSyncStale" }}{{ end }}
 {{- range (include "freightfeed.rules" . | fromYaml).rules }}
   {{- $_ := set . "labels" (merge (.labels | default dict) $release) }}
   {{- if .alert }}
@@ -14,8 +17,7 @@
     {{- end }}
     {{- $unknown = without $unknown .alert }}
   {{- end }}
-  {{- $isUnused := and (hasPrefix "FreightfeedWatch" (.alert | default "")) (not $.Values.watch.roots) }}
-  {{- if not (or $isUnused (has .alert $config.disabled)) }}
+  {{- if not (has .alert (concat $unused $config.disabled)) }}
     {{- $rules = append $rules . }}
   {{- end }}
 {{- end }}

@@ -1,18 +1,18 @@
-{{- range $component, $name := include "freightfeed.scraped" . | fromYaml }}
+{{- range $component, $scraped := include "freightfeed.scraped" . | fromYaml }}
 ---
 apiVersion: v1
 kind: Service
 metadata:
-  {{- include "freightfeed.metadataNamed" (list $ $name) | nindent 2 }}
+  {{- include "freightfeed.metadataNamed" (list $ $scraped.name) | nindent 2 }}
     app.kubernetes.io/component: {{ $component }}
 spec:
   clusterIP: None
   # It only serves scrapes, and an unready pod's metrics say what is wrong.
   publishNotReadyAddresses: true
   selector:
-    {{- include "freightfeed.selectorOf" (list $ $component) | nindent 4 }}
+    {{- include "freightfeed.selectorOf" (list $ $scraped.pods) | nindent 4 }}
   ports:
     - name: http
-      port: {{ $.Values.http.port }}
-      targetPort: http
+      port: {{ $scraped.number }}
+      targetPort: {{ $scraped.port }}
 {{- end }}

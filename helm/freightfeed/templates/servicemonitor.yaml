@@ -1,10 +1,10 @@
 {{- if .Values.serviceMonitor.enabled }}
-{{- range $component, $name := include "freightfeed.scraped" . | fromYaml }}
+{{- range $component, $scraped := include "freightfeed.scraped" . | fromYaml }}
 ---
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor
 metadata:
-  {{- include "freightfeed.metadataNamed" (list $ $name) | nindent 2 }}
+  {{- include "freightfeed.metadataNamed" (list $ $scraped.name) | nindent 2 }}
     {{- with $.Values.serviceMonitor.labels }}
     {{- toYaml . | nindent 4 }}
     {{- end }}
