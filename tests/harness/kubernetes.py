@@ -1,6 +1,7 @@
 """A real etcd, API server and controller manager on loopback. Nothing here runs pods."""
 
 import json
+import os
 import secrets
 import ssl
 import subprocess
@@ -17,12 +18,15 @@ _CONTROLLERS = "deployment,replicaset,job,serviceaccount,garbagecollector,resour
 
 
 class Kubernetes:
-    """Give `kubeconfig` to every client, so that none reaches a cluster of the developer's."""
+    """Give `env` to every client, so that none reaches a cluster of the developer's."""
 
     def __init__(self, folder):
         programs.require(*PROGRAMS)
         self.folder = Path(folder)
         self.kubeconfig = self.folder / "kubeconfig"
+        self.env = {k: v for k, v in os.environ.items() if not k.startswith("HELM_")}
+        self.env |= {"KUBECONFIG": str(self.kubeconfig), "KUBECACHEDIR": str(self.folder / "cache")}
+        self.env["GOGC"] = "400"  # These programs then spend much less time collecting garbage.
         self._port, self._token = free_port(), secrets.token_hex()
         self._url = f"https://127.0.0.1:{self._port}"
         self._processes = {}
@@ -58,8 +62,8 @@ class Kubernetes:
             return json.load(response)
 
     def _write_credentials(self):
-        command = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test"
-        command += " -addext subjectAltName=IP:127.0.0.1"
+        command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes"
+        command += " -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
         certificate = self.folder / "tls.crt"
         programs.run([*command.split(), "-keyout", self.folder / "tls.key", "-out", certificate])
         self._tls = ssl.create_default_context(cafile=certificate)
@@ -100,9 +104,10 @@ class Kubernetes:
             tls_private_key_file="tls.key",
             token_auth_file="tokens.csv",
             authorization_mode="RBAC",
+            enable_priority_and_fairness="false",
             service_cluster_ip_range="10.0.0.0/24",
             service_account_issuer=self._url,
-            service_account_key_file="tls.key",
+            service_account_key_file="tls.crt",
             service_account_signing_key_file="tls.key",
         )
 
@@ -110,7 +115,7 @@ class Kubernetes:
         flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
         with (self.folder / f"{program}.log").open("wb") as log:
             self._processes[program] = subprocess.Popen(
-                [program, *flags], cwd=self.folder, stdout=log, stderr=log
+                [program, *flags], cwd=self.folder, env=self.env, stdout=log, stderr=log
             )
 
     def _is_ready(self):

@@ -47,7 +47,7 @@ class Node:
         return Pod(config_maps, {"spec": {"template": found}}, folder, empty_secrets)
 
     def _serve(self):
-        while not self._stopping.wait(0.05):
+        while not self._stopping.wait(0.1):
             pending = self._kubernetes.request("/api/v1/pods?fieldSelector=status.phase=Pending")
             for pod in pending["items"]:
                 path = "/api/v1/namespaces/{namespace}/pods/{name}/status".format(**pod["metadata"])

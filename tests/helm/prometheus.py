@@ -1,6 +1,7 @@
 """A real Prometheus on loopback, with the chart's rules, that scrapes four times a second."""
 
 import json
+import os
 import subprocess
 import time
 import urllib.parse
@@ -40,7 +41,8 @@ class Prometheus:
         self._started = time.time()
         command = ["prometheus", f"--web.listen-address={self._address}"]
         command += ["--config.file=prometheus.yml", "--storage.tsdb.path=data", "--log.level=warn"]
-        self._process = subprocess.Popen(command, cwd=self._folder)
+        env = os.environ | {"GOGC": "400"}  # It then spends much less time collecting garbage.
+        self._process = subprocess.Popen(command, cwd=self._folder, env=env)
         return self
 
     def __exit__(self, *_):

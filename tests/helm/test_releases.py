@@ -46,7 +46,6 @@ class Release:
         self._kubernetes, self._node = kubernetes, node
         self.chart, self.registry = copy_with_registry(folder)
         self.namespace = f"t{uuid.uuid4().hex[:10]}"
-        self._options = ["--kubeconfig", kubernetes.kubeconfig, "--namespace", self.namespace]
         labels = {"pod-security.kubernetes.io/enforce": "restricted"}
         kubernetes.request(
             "/api/v1/namespaces", {"metadata": {"name": self.namespace, "labels": labels}}
@@ -54,12 +53,15 @@ class Release:
         wait_for(lambda: self.get("serviceaccounts")["items"])
 
     def helm(self, *arguments, stdin=""):
-        command = ["helm", *self._options, *arguments]
-        return subprocess.run(command, input=stdin, capture_output=True, text=True)
+        return self._run("helm", arguments, stdin)
 
     def kubectl(self, *arguments):
-        cache = ["--cache-dir", self._kubernetes.folder / "cache"]
-        return programs.run(["kubectl", *self._options, *cache, *arguments])
+        done = self._run("kubectl", arguments)
+        assert done.returncode == 0, done.stderr
+
+    def _run(self, program, arguments, stdin=""):
+        command, env = [program, "--namespace", self.namespace, *arguments], self._kubernetes.env
+        return subprocess.run(command, env=env, input=stdin, capture_output=True, text=True)
 
     def try_upgrade(self, values, *options, chart=None):
         command = ["upgrade", "--install", "freightfeed", chart or self.chart, "--timeout=60s"]
@@ -129,7 +131,7 @@ def test_every_pod_is_admitted_under_a_quota_and_a_rollback_restores_the_release
 def test_a_mapping_that_the_check_refused_is_deployed_by_no_upgrade_or_rollback(release, node):
     mapping = release.registry / "carriers/DEMO.yaml"
     first, good = files_in(release.registry), mapping.read_text()
-    release.upgrade({})
+    release.upgrade(NO_JOBS)
 
     release.edit_mapping("fields: [BROKEN")
     assert release.try_upgrade({}).returncode == 1
