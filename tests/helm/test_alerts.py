@@ -1,5 +1,6 @@
 """Each story changes healthy traffic, and names all the alerts that then fire."""
 
+import re
 from dataclasses import dataclass, field
 
 import pytest
@@ -268,12 +269,32 @@ def default_rules():
     return rule_file(with_every_alert())
 
 
+def affected(rules, changes):
+    """Only the alerts that read a changed series. The others get healthy traffic, so are silent."""
+    [group] = rules["groups"]
+
+    def reading(names):
+        return [rule for rule in group["rules"] if names & words(rule)]
+
+    def words(rule):
+        return set(re.findall(r"[\w:]+", rule["expr"]))
+
+    changed = {name.partition("{")[0] for name in changes}
+    changed |= {rule["record"] for rule in reading(changed) if "record" in rule}
+    kept = [rule for rule in reading(changed) if "alert" in rule]
+    assert kept
+    needed = [r for r in group["rules"] if any(r.get("record") in words(rule) for rule in kept)]
+    return {"groups": [group | {"rules": needed + kept}]}
+
+
 @pytest.mark.parametrize("story", STORIES.values(), ids=STORIES)
 def test_only_the_right_alerts_fire(story, default_rules, tmp_path):
     rules = rule_file(with_every_alert(), **story.options) if story.options else default_rules
     firing = 'ALERTS{alertstate="firing"}'
     if not story.changes:  # Healthy traffic must never even make an alert pending.
         firing = "max_over_time(ALERTS[2h])"
+    elif not story.options:
+        rules = affected(rules, story.changes)
     names = {f'{{alertname="Freightfeed{name}"}}': 1 for name in story.fires.split()}
     expected = {f"group by (alertname) ({firing})": names}
     assert_results(tmp_path, rules, HEALTHY | story.changes, expected)

@@ -95,7 +95,8 @@ STORIES = {
 
 @pytest.fixture(scope="module")
 def rules():
-    return rule_file()
+    [group] = rule_file()["groups"]
+    return {"groups": [group | {"rules": [rule for rule in group["rules"] if "record" in rule]}]}
 
 
 @pytest.mark.parametrize("story", STORIES.values(), ids=STORIES)
