@@ -105,6 +105,7 @@ def test_every_failure_mode_reaches_the_dashboard_and_the_alerts(deployment):
     deployment.add_carrier("BROKEN", "extends: nothing\n")
     port = free_port()
     provoke_before_any_scrape(deployment)
+    deployment.env["FREIGHTFEED_SUBSCRIBER_GROUPS"] = "never-started"
     replica = deployment.start(FAULTY, http_port=port, transaction_timeout_seconds=2, pool_size=1)
     assert deployment.outcome("killer")["reason"] == "crash_loop"
     wait_for(lambda: replica.metric("flags_total") and replica.metric("expired_offsets_total"))
@@ -136,9 +137,8 @@ def test_every_failure_mode_reaches_the_dashboard_and_the_alerts(deployment):
 
 def assert_every_query_has_data(prometheus):
     """Not just a series of zeros: each must show what was provoked."""
-    # test_dashboard.py gives these panels their series, since neither source runs here.
-    elsewhere = {"Syncs from git", "Slowest subscriber", "Wait for each subscriber"}
-    shown = [panel for panel in panels() if panel["title"] not in elsewhere]
+    # git-sync does not run here, so test_dashboard.py gives its panel a series.
+    shown = [panel for panel in panels() if panel["title"] != "Syncs from git"]
     empty = {target["expr"] for panel in shown for target in panel["targets"]}
 
     def has_data(query):

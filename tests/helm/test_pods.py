@@ -73,6 +73,7 @@ def values_for(cluster, inbox):
             "properties": properties,
             "secretProperties": {"sasl.password": {"name": "kafka", "key": "password"}},
         },
+        "subscriberGroups": ["payments"],
         "secretMounts": ["ca"],
         "sources": ["/mnt/inbox"],
         "extraVolumes": [{"name": "inbox", "hostPath": {"path": str(inbox)}}],
@@ -113,6 +114,7 @@ def test_the_rendered_pods_work_with_the_documented_acls(tmp_path):
             assert_serves(pod, replica.ready())
             replica.assert_metric("open_deliveries", 2)
             replica.assert_metric("invoices_total", 20)
+            wait_for(lambda: 'subscriber_waiting_seconds{group="pay' in replica.get("/metrics")[1])
             [held] = [line["delivery_id"] for line in replica.logs("held")]
             assert held in execute(pod, "status").out
             execute(pod, "release", held)
