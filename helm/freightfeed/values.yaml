@@ -10,6 +10,7 @@ imagePullSecrets: []
 fullnameOverride: ""
 
 # Replicas beyond the number of partitions only stand by. With autoscaling, the least number.
+# A number set with `kubectl scale` stays until this one changes.
 replicaCount: 2
 
 # One more replica for each partition whose work is late. It needs KEDA and Prometheus.
@@ -29,6 +30,9 @@ autoscaling:
 
 # The roots that files may be read from, such as s3://inbox/edi. At least one is required.
 sources: []
+
+# The Kafka group ids of subscribers that must keep reading invoices. An alert fires when one stops.
+subscriberGroups: []
 
 kafka:
   bootstrapServers: kafka:9092
@@ -63,13 +67,16 @@ http:
   port: 9464
 
 registry:
-  # Load every mapping in a Job before each install and upgrade, which a broken one stops.
+  # Load every mapping in a Job before each install, upgrade and rollback, which a broken one stops.
   check: true
-  # Of the small containers that lay the ConfigMap's files out as a folder.
+  checkResources:
+    requests: {cpu: 100m, memory: 256Mi}
+    limits: {cpu: 1, memory: 1Gi}
+  # Of the small containers that lay the ConfigMaps' files out as a folder.
   resources:
     requests: {cpu: 10m, memory: 16Mi}
     limits: {cpu: 500m, memory: 64Mi}
-  # A volume source in place of the ConfigMap, which takes at most 1 MiB. The rest goes with it.
+  # A volume source in place of the ConfigMaps, which take at most 1 MiB. The rest goes with it.
   volume: {}
   # The folder in it that holds carriers/. It may lead through a link that is swapped.
   path: ""
@@ -84,7 +91,7 @@ watch:
   roots: []
   resources:
     requests: {cpu: 100m, memory: 256Mi}
-    limits: {memory: 1Gi}
+    limits: {cpu: 1, memory: 1Gi}
   # Laid over kafka.properties and kafka.secretProperties, for a user of its own.
   properties: {}
   secretProperties: {}
@@ -92,14 +99,15 @@ watch:
 # The read-only site. It has no sign-in, and the chart gives it no ingress.
 console:
   enabled: false
-  # Where your people reach it, such as https://freight.example.com. Alerts link there.
+  # Where your people reach it, such as https://freight.example.com. Alerts and the dashboard
+  # link there.
   url: ""
   # Further names that requests may give as their Host.
   allowedHosts: []
   port: 8470
   resources:
     requests: {cpu: 100m, memory: 256Mi}
-    limits: {memory: 1Gi}
+    limits: {cpu: 1, memory: 1Gi}
   # Laid over kafka.properties and kafka.secretProperties, for a user who may only read.
   properties: {}
   secretProperties: {}
@@ -115,6 +123,10 @@ topics:
   partitions: 6
   # 0: three, or as many brokers as there are.
   replicationFactor: 0
+  # Of the Job that creates them.
+  resources:
+    requests: {cpu: 100m, memory: 256Mi}
+    limits: {cpu: 1, memory: 256Mi}
   # Laid over kafka.properties and kafka.secretProperties, for a user who may create topics.
   properties: {}
   secretProperties: {}
@@ -202,7 +214,7 @@ prometheusRule:
   labels: {}
   # Added to every alert, for routing.
   alertLabels: {}
-  # Where your people read docs/runbook.md.
+  # Where your people read docs/runbook.md. The alerts and the dashboard link there.
   runbookUrl: docs/runbook.md
   # Names of alerts to leave out.
   disabled: []
@@ -214,6 +226,10 @@ prometheusRule:
   overdueHours: 24
   # The longest that an arrival may wait for its outcome.
   delaySeconds: 900
+  # The longest that a published invoice may wait for one of subscriberGroups.
+  subscriberSeconds: 1800
+  # The longest that git-sync may go without a successful sync, and replicas' mappings may differ.
+  syncStaleSeconds: 900
   # Four days outlast a long weekend. 0 never alerts.
   silentHours: 96
   # The same for single carriers, such as `DEMO: 26`.

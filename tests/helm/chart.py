@@ -19,6 +19,8 @@ RELEASE = {"job": "freightfeed", "namespace": NAMESPACE}
 WATCH = RELEASE | {"job": "freightfeed-watch", "watch": "sftp"}
 WATCHING = {"watch": {"roots": [{"name": "sftp", "root": "s3://inbox"}]}}
 
+SYNC = RELEASE | {"job": "freightfeed-sync"}
+
 
 def helm(*arguments, values):
     programs.require("helm")
@@ -72,14 +74,24 @@ def rule_file(values=None, **options):
     return find(manifests, "PrometheusRule")["spec"]
 
 
+def with_every_alert():
+    return WATCHING | example("git-registry")
+
+
 @cache
 def alerts():
-    [group] = rule_file(WATCHING)["groups"]
+    [group] = rule_file(with_every_alert())["groups"]
     return {rule["alert"]: rule for rule in group["rules"] if "alert" in rule}
 
 
 def dashboard():
     return json.loads(DASHBOARD.read_text())
+
+
+def panels(board=None):
+    """All but the rows, whose panels lie inside them."""
+    top = (board or dashboard())["panels"]
+    return [panel for each in top for panel in each.get("panels", [each])]
 
 
 def interpolated(query, **chosen):
@@ -90,7 +102,7 @@ def interpolated(query, **chosen):
 
 
 def panel_query(title, **chosen):
-    [panel] = [panel for panel in dashboard()["panels"] if panel["title"] == title]
+    [panel] = [panel for panel in panels() if panel["title"] == title]
     return interpolated(panel["targets"][0]["expr"], **chosen)
 
 
@@ -98,3 +110,10 @@ def copy_with_registry(folder):
     """A copy of the chart, and the copy of the registry that it links to."""
     registry = shutil.copytree(programs.CHECKOUT / "registry", folder / "registry")
     return shutil.copytree(CHART, folder / "helm" / "freightfeed", symlinks=True), registry
+
+
+def files_in(registry):
+    """The bytes of each file that the chart deploys, by its path."""
+    paths = (path.relative_to(registry) for path in registry.rglob("*") if path.is_file())
+    kept = [path for path in paths if path.parts[0] not in ("fixtures", "formats")]
+    return {str(path): (registry / path).read_bytes() for path in kept}

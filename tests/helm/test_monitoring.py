@@ -14,7 +14,7 @@ from tests.harness.broker import free_port
 from tests.harness.containers import zipped
 from tests.harness.deployment import wait_for
 from tests.harness.watching import start_watch, store
-from tests.helm.chart import dashboard, interpolated, panel_query
+from tests.helm.chart import dashboard, interpolated, panel_query, panels
 from tests.helm.prometheus import Prometheus
 
 FAULTY = faulty.__name__
@@ -105,6 +105,7 @@ def test_every_failure_mode_reaches_the_dashboard_and_the_alerts(deployment):
     deployment.add_carrier("BROKEN", "extends: nothing\n")
     port = free_port()
     provoke_before_any_scrape(deployment)
+    deployment.env["FREIGHTFEED_SUBSCRIBER_GROUPS"] = "never-started"
     replica = deployment.start(FAULTY, http_port=port, transaction_timeout_seconds=2, pool_size=1)
     assert deployment.outcome("killer")["reason"] == "crash_loop"
     wait_for(lambda: replica.metric("flags_total") and replica.metric("expired_offsets_total"))
@@ -136,7 +137,9 @@ def test_every_failure_mode_reaches_the_dashboard_and_the_alerts(deployment):
 
 def assert_every_query_has_data(prometheus):
     """Not just a series of zeros: each must show what was provoked."""
-    empty = {t["expr"] for panel in dashboard()["panels"] for t in panel.get("targets", ())}
+    # git-sync does not run here, so test_dashboard.py gives its panel a series.
+    shown = [panel for panel in panels() if panel["title"] != "Syncs from git"]
+    empty = {target["expr"] for panel in shown for target in panel["targets"]}
 
     def has_data(query):
         return any(0 < value < math.inf for value in prometheus.ever(interpolated(query)))
