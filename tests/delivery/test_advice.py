@@ -4,7 +4,12 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from freightfeed.delivery.explaining.advice import first_thing, next_steps, steps_for_all
+from freightfeed.delivery.explaining.advice import (
+    first_thing,
+    first_thing_for_all,
+    next_steps,
+    steps_for_all,
+)
 from freightfeed.delivery.explaining.causes import by_cause
 from freightfeed.delivery.explaining.wording import duration, what_happened, why
 from freightfeed.delivery.state.entries import Delivery, Entry, Outcome
@@ -70,8 +75,68 @@ def test_what_closes_by_itself_says_so():
     cut = entry(Reason.TRUNCATED)
     assert "cannot be recognised" in first_thing(cut)
     assert "same name closes" in first_thing(cut.model_copy(update={"awaited_invoices": b"x"}))
+    assert "Ask the carrier" not in (first_thing(entry(Reason.UNREADABLE)) or "")
     assert "run by themselves" in first_thing(entry(Reason.UNKNOWN_CARRIER))
     assert commands(next_steps(entry(Reason.UNKNOWN_CARRIER))) == [["discard", "abc"]]
+
+
+@pytest.mark.parametrize("reason", Reason)
+def test_a_causes_first_command_is_never_a_discard(reason):
+    [cause] = by_cause([entry(reason)] * 2)
+    assert commands(steps_for_all(cause))[0][0] in ("replay", "status")
+
+
+def test_no_one_file_says_what_a_resend_does_to_the_others_of_its_cause(desk):
+    whole = batch("a", 9)
+    cut, empty = desk.deliver("a", whole[:2000]), desk.deliver("b", b"")
+    [cause] = by_cause(desk.ledger.entry(each.delivery_id) for each in (cut, empty))
+    assert "same name closes" in first_thing(cause.first)
+    assert "only if the service can recognise it" in first_thing_for_all(cause)
+
+
+def hold(desk, *names):
+    desk.deliver("good", batch("good", 20))
+    files = (batch(f"{n}", 20).replace(b"Class>", b"Other>") for n in range(len(names)))
+    return [desk.deliver(name, file) for name, file in zip(names, files, strict=True)]
+
+
+def offered(desk):
+    [cause] = by_cause(map(desk.ledger.entry, desk.open_ids()))
+    return commands(steps_for_all(cause))
+
+
+def test_once_storage_has_lost_a_held_file_the_offer_moves_to_one_that_it_has(desk):
+    *overwritten, latest = hold(desk, *["daily.xml"] * 4)
+    desk.deploy("fields: {invoice_id: InvoiceID, bill_date: BillDate, total_amount: Total}")
+    assert offered(desk) == [["accept", overwritten[0].delivery_id]]
+    assert desk.command("accept", overwritten[0]).status == "refused"
+    assert offered(desk) == [["accept", latest.delivery_id]]
+    assert desk.command("accept", latest).outcome == "published"
+
+    assert offered(desk) == [["replay", "--carrier=DEMO", "--outcome=held"]]
+    lost = desk.ledger.entry(overwritten[0].delivery_id)
+    assert "Put them back" in first_thing(lost)
+    assert [words[0] for words in commands(next_steps(lost))] == ["replay", "discard"]
+
+
+@pytest.mark.parametrize("name", ["a", "another name"])
+def test_a_lost_file_that_is_sent_again_can_be_accepted_again(desk, name):
+    [held] = hold(desk, "a")
+    content = (desk.inbox / "a").read_bytes()
+    (desk.inbox / "a").unlink()
+    assert desk.command("release", held).status == "refused"
+    assert offered(desk)[0][0] == "replay"
+    assert desk.deliver(name, content).outcome == "duplicate"
+    assert offered(desk) == [["accept", held.delivery_id]]
+    assert desk.command("release", held).outcome == "published"
+
+
+def test_an_accept_that_is_refused_for_its_fields_is_offered_with_them_too(desk):
+    [held] = hold(desk, "a")
+    assert desk.command("accept", held).status == "refused"
+    assert offered(desk)[1] == ["accept", "--field=freight_class", held.delivery_id]
+    assert desk.command("accept", held, on_purpose=["freight_class"]).outcome == "published"
+    assert desk.ledger.entry(held.delivery_id).refused is None
 
 
 def test_a_held_file_that_its_twin_closed_needs_nothing():

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from freightfeed.cli.terminal import plain, show, show_table
+from freightfeed.delivery.explaining.wording import change_in_words
 from freightfeed.shape.changes import Change
 
 
@@ -15,7 +16,7 @@ def show_changes(changes: Iterable[Change]) -> None:
     show()
     show_table(
         ("Action", "Change", *["Type"] * typed, "Path or field", "Detail"),
-        ((c.action, c.kind, *[c.record_type] * typed, c.path, _detail(c)) for c in changes),
+        ((c.action, c.kind, *[c.record_type] * typed, c.path, change_in_words(c)) for c in changes),
     )
     if lines := dict.fromkeys(line for change in changes for line in change.mapping_lines):
         show("\nMapping lines to check:")
@@ -23,8 +24,3 @@ def show_changes(changes: Iterable[Change]) -> None:
     if earlier := dict.fromkeys(name for change in changes for name in change.earlier):
         show("\nPublished while the evidence built up:")
         show("\n".join(f"  {plain(name)}" for name in earlier))
-
-
-def _detail(change: Change) -> str:
-    fields = [field for field in change.fields if field != change.path]
-    return f"{change.detail} Affects {', '.join(fields)}." if fields else change.detail

@@ -28,6 +28,11 @@ _LASTING = (Kind.ADDED, Kind.OUT_OF_RANGE, Kind.NOTATION)
 class NotAcceptable(Exception):
     """Accepting would publish nulls or wrong values, or lose invoices, unasked."""
 
+    def __init__(self, message: str, fields: Sequence[str]) -> None:
+        super().__init__(message)
+        self.fields = tuple(fields)
+        """Those that the operator would have to name."""
+
 
 def accept(
     file: FileToJudge, baseline: Baseline, reported: Sequence[Change], named: Collection[str] = ()
@@ -111,4 +116,4 @@ def _refuse_unless_named(
         sentences.append(f"{field} {faults[field]}" + (f" ({lines})." if lines else "."))
     flags = " ".join(f"--field {field}" for field in unnamed)
     advice = f"Fix the mapping, or pass {flags} to accept this on purpose."
-    raise NotAcceptable(" ".join([*sentences, advice]))
+    raise NotAcceptable(" ".join([*sentences, advice]), unnamed)

@@ -8,17 +8,30 @@ import typer
 
 from freightfeed.api.status import CarrierStatus, Overview
 from freightfeed.cli.changes import show_changes
-from freightfeed.cli.connection import operator_for
+from freightfeed.cli.connection import connect, operator_for
 from freightfeed.cli.options import AsJson, BootstrapServers, TopicPrefix
 from freightfeed.cli.terminal import plain, show, show_table, tell
 from freightfeed.clock import Clock, iso_time
-from freightfeed.delivery.explaining.advice import NextStep, first_thing, next_steps, steps_for_all
+from freightfeed.delivery.explaining.advice import (
+    NextStep,
+    first_thing,
+    first_thing_for_all,
+    next_steps,
+    steps_for_all,
+)
 from freightfeed.delivery.explaining.backlog import SetAside
 from freightfeed.delivery.explaining.causes import Cause
-from freightfeed.delivery.explaining.wording import counted, what_happened, why
+from freightfeed.delivery.explaining.wording import (
+    about_original,
+    about_refusal,
+    counted,
+    what_happened,
+    why,
+)
 from freightfeed.delivery.state.entries import Entry
 from freightfeed.errors import ConfigError
 from freightfeed.json_form import as_json
+from freightfeed.kafka.tools.related import Related, related_to
 
 
 def status(
@@ -42,7 +55,10 @@ def status(
     operator = operator_for(bootstrap_servers, topic_prefix)
     if delivery is not None:
         entry = operator.status(delivery)
-        return show(as_json(_full(entry), indent=2)) if json else _show_entry(entry)
+        related = related_to(connect(bootstrap_servers, topic_prefix), entry)
+        if json:
+            return show(as_json(_full(entry, related), indent=2))
+        return _show_entry(entry, related)
     overview = operator.status(carrier=carrier)
     for warning in overview.warnings:
         tell(plain(warning))
@@ -68,13 +84,14 @@ def _brief(entry: Entry) -> dict[str, Any]:
     return entry.delivery.model_dump() | {"since": entry.since}
 
 
-def _full(entry: Entry) -> dict[str, Any]:
-    more = entry.model_dump(include={"changes", "accepted", "closed_by"})
-    return _brief(entry) | more | {"open": entry.is_open} | _advice(entry, next_steps(entry))
+def _full(entry: Entry, related: Related) -> dict[str, Any]:
+    more = entry.model_dump(include={"changes", "accepted", "closed_by", "refused"})
+    more |= {"open": entry.is_open, "later_files": list(map(_brief, related.later))}
+    return _brief(entry) | more | _advice(first_thing(entry), next_steps(entry, related.later))
 
 
-def _advice(entry: Entry, steps: list[NextStep]) -> dict[str, Any]:
-    return {"advice": first_thing(entry), "next": [step._asdict() for step in steps]}
+def _advice(advice: str | None, steps: list[NextStep]) -> dict[str, Any]:
+    return {"advice": advice, "next": [step._asdict() for step in steps]}
 
 
 def _as_data(overview: Overview) -> dict[str, Any]:
@@ -90,7 +107,7 @@ def _as_data(overview: Overview) -> dict[str, Any]:
         cause.first.delivery.model_dump(include={"outcome", "reason"})
         | {"carrier": cause.carrier, "cause": cause.summary, "since": cause.first.since}
         | {"deliveries": [entry.delivery.delivery_id for entry in group]}
-        | _advice(cause.first, steps_for_all(cause))
+        | _advice(first_thing_for_all(cause), steps_for_all(cause))
         for cause, group in overview.causes.items()
     ]
     return {
@@ -159,7 +176,7 @@ def _show_causes(causes: dict[Cause, list[Entry]]) -> None:
     for cause in (cause for cause in causes if cause.files > 1):
         about = filter(None, (_whose(cause), cause.first.delivery.reason or "held"))
         title = f"For all {counted(cause.files, 'file')} ({plain(', '.join(about))}):"
-        _show_advice(title, cause.first, steps_for_all(cause))
+        _show_advice(title, first_thing_for_all(cause), steps_for_all(cause))
 
 
 def _whose(cause: Cause) -> str | None:
@@ -177,24 +194,31 @@ def _show_files(causes: dict[Cause, list[Entry]]) -> None:
     )
 
 
-def _show_advice(title: str, entry: Entry, steps: list[NextStep]) -> None:
+def _show_advice(title: str, advice: str | None, steps: list[NextStep]) -> None:
     if steps:
         show(f"\n{title}")
-        if advice := first_thing(entry):
+        if advice:
             show(f"  # {advice}")
         for command, when in steps:
-            show(f"  # {when}\n  {command}")
+            show(f"  # {plain(when)}\n  {command}")
 
 
-def _show_entry(entry: Entry) -> None:
+def _show_entry(entry: Entry, related: Related) -> None:
     delivery = entry.delivery
-    story = filter(None, (what_happened(entry), why(delivery, entry.changes)))
-    show("\n".join(map(plain, story)) + "\n")
+    story = (
+        what_happened(entry),
+        why(delivery, entry.changes),
+        related.original and about_original(related.original),
+        entry.refused and about_refusal(entry.refused),
+    )
+    show("\n".join(plain(sentence) for sentence in story if sentence) + "\n")
     facts = delivery.model_dump(exclude={"arrival", "decision"}, exclude_defaults=True)
     facts["flags"] = ", ".join(f"{count} {code}" for code, count in delivery.flags.items())
     facts["skipped_members"] = ", ".join(delivery.skipped_members)
     facts["closes"] = ", ".join(delivery.closes)
     facts["closed_by"] = entry.closed_by
+    later = (each.delivery for each in related.later)
+    facts["later_files"] = ", ".join(f"{each.delivery_id} ({each.outcome})" for each in later)
     for decision in filter(None, (delivery.decision, entry.accepted)):
         note = f", with the note: {decision.note}" if decision.note else ""
         facts[decision.action] = f"by {decision.by} at {iso_time(decision.at)}{note}"
@@ -202,4 +226,4 @@ def _show_entry(entry: Entry) -> None:
         if value:
             show(f"{name:<21}{iso_time(value) if isinstance(value, datetime) else plain(value)}")
     show_changes(entry.changes)
-    _show_advice("Next:", entry, next_steps(entry))
+    _show_advice("Next:", first_thing(entry), next_steps(entry, related.later))

@@ -8,7 +8,7 @@ from freightfeed.delivery.files.effect import Effect
 from freightfeed.delivery.files.outcomes import State
 from freightfeed.delivery.files.prepare import Order, Prepared
 from freightfeed.delivery.state import entries
-from freightfeed.delivery.state.entries import Delivery, Entry, Outcome, Result
+from freightfeed.delivery.state.entries import Delivery, Entry, Outcome, Refused, Result
 from freightfeed.delivery.state.ledger import Ledger
 from freightfeed.delivery.state.work import Command
 from freightfeed.delivery.transitions import READS_THE_FILE
@@ -47,7 +47,7 @@ def carry_out(command: Command, prepared: Prepared | None, state: State) -> Effe
     key, ledger = entries.RESULT + command.id, state.ledger
     if ledger.get(key, Result):
         return Effect()
-    effect, outcome = Effect(), None
+    effect, outcome, reason, fields = Effect(), None, None, tuple[str, ...]()
     status: Literal["done", "unchanged", "refused"] = "done"
     try:
         entry = _entry(command, state)
@@ -57,11 +57,16 @@ def carry_out(command: Command, prepared: Prepared | None, state: State) -> Effe
         message = _summary(effect.delivery)
         _update_latest(effect, entry.delivery, ledger)
     except Declined as declined:
-        status, message = declined.status, declined.detail
+        status, message, fields = declined.status, declined.detail, declined.fields
     except Refusal as refusal:
-        status, message = "refused", str(refusal)
-    if status == "refused" and (fault := _mapping_fault(command, state)):
-        message += f" (the service has kept the last mapping that loaded: {fault})"
+        status, message, reason = "refused", str(refusal), refusal.reason
+    if status == "refused" and (known := ledger.entry(command.delivery_id)):
+        if fault := _mapping_fault(known.delivery.carrier, state):
+            message += f" (the service has kept the last mapping that loaded: {fault})"
+        # The entry keeps the refusal, so that the advice for it can take that into account.
+        refused = Refused(decision=command.decision, message=message, reason=reason, fields=fields)
+        marked = known.model_copy(update={"refused": refused})
+        effect.writes[entries.ENTRY + command.delivery_id] = marked
     effect.writes[key] = Result(
         delivery_id=command.delivery_id,
         status=status,
@@ -73,9 +78,7 @@ def carry_out(command: Command, prepared: Prepared | None, state: State) -> Effe
     return effect
 
 
-def _mapping_fault(command: Command, state: State) -> str | None:
-    entry = state.ledger.entry(command.delivery_id)
-    carrier = entry.delivery.carrier if entry else None
+def _mapping_fault(carrier: str | None, state: State) -> str | None:
     return state.carriers.broken.get(carrier) if carrier in state.carriers.mappings else None
 
 

@@ -21,7 +21,7 @@ from freightfeed.delivery.files.outcomes import (
 )
 from freightfeed.delivery.files.prepare import Extracted, Prepared
 from freightfeed.delivery.state import entries
-from freightfeed.delivery.state.entries import Delivery, Entry, Outcome
+from freightfeed.delivery.state.entries import Acceptance, Delivery, Entry, Outcome
 from freightfeed.delivery.state.ledger import Ledger
 from freightfeed.delivery.state.sequences import with_earlier_sequence
 from freightfeed.delivery.state.work import Command
@@ -33,13 +33,19 @@ from freightfeed.shape.changes import Change
 from freightfeed.shape.comparison import FileToJudge
 from freightfeed.shape.judge import faults_to_republish, judge
 
+_MOST_ACCEPTANCES, _MOST_NAMED_CHANGES = 10, 10
+
 
 class Declined(Refusal):
     """The command changes nothing: it cannot be carried out, or it already was."""
 
-    def __init__(self, status: Literal["unchanged", "refused"], message: str) -> None:
+    def __init__(
+        self, status: Literal["unchanged", "refused"], message: str, fields: tuple[str, ...] = ()
+    ) -> None:
         super().__init__(Reason.BAD_EVENT, message)
         self.status = status
+        self.fields = fields
+        """Those that an accept would have to name."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -180,9 +186,22 @@ class CommandOnDelivery:
         # Keep the changes that name earlier files, so that `status` still offers their replay.
         changes = tuple(dict.fromkeys([*now.changes, *(c for c in entry.changes if c.earlier)]))
         marks = {"accepted": command.decision, "relearned": command.relearn, "changes": changes}
-        effect.writes[key] = now.model_copy(update=marks)
+        acceptances = (*entry.acceptances, self._acceptance())[-_MOST_ACCEPTANCES:]
+        effect.writes[key] = now.model_copy(
+            update=marks | {"acceptances": acceptances, "refused": None}
+        )
         effect.follow_ups = self._reruns()
         return effect
+
+    def _acceptance(self) -> Acceptance:
+        changes = tuple((change.kind.value, change.path) for change in self.entry.changes)
+        return Acceptance(
+            decision=self.command.decision,
+            relearned=self.command.relearn,
+            fields=self.command.on_purpose,
+            changes=changes[:_MOST_NAMED_CHANGES],
+            more_changes=len(changes[_MOST_NAMED_CHANGES:]),
+        )
 
     def _files(self) -> dict[str, FileToJudge]:
         return to_judge(self.delivery, self.extracted, self.ledger, seen_before=True)
@@ -199,7 +218,7 @@ class CommandOnDelivery:
                 return relearn(file, baseline, named)
             return accept(file, baseline, self._reported(file), named)
         except NotAcceptable as refusal:
-            raise Declined("refused", str(refusal)) from None
+            raise Declined("refused", str(refusal), (*named, *refusal.fields)) from None
 
     def _reruns(self) -> list[Command]:
         held = sorted(

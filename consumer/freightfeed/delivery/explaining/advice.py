@@ -1,12 +1,13 @@
 """What an operator can do next about a delivery, or about all the files of one cause."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, TypeVar
 
 from freightfeed.delivery.explaining.causes import Cause
 from freightfeed.delivery.explaining.quoting import command_line
 from freightfeed.delivery.state.entries import Entry, Outcome
 from freightfeed.errors import Reason
+from freightfeed.shape.changes import Kind
 
 _RESEND = {
     Reason.UNSUPPORTED_FORMAT,
@@ -20,7 +21,6 @@ _BROKEN_IN_TRANSFER = {
     Reason.CHECKSUM_MISMATCH,
     Reason.MALFORMED_XML,
     Reason.NOT_FOUND,
-    Reason.UNREADABLE,
 }
 _REPLAY_ONCE = {
     Reason.SOURCE_NOT_ALLOWED: "FREIGHTFEED_SOURCES covers the address",
@@ -34,6 +34,8 @@ _REPLAY_ONCE = {
     Reason.CRASH_LOOP: "the service has more memory, or a fix",
     Reason.INTERNAL_ERROR: "a release with the fix is deployed",
 }
+_MOST_LATER_FILES = 5
+_Entry = TypeVar("_Entry")
 _Steps = Iterator[tuple[list[str], str]]
 
 
@@ -48,79 +50,148 @@ def first_thing(entry: Entry) -> str | None:
     reason = entry.delivery.reason
     if not entry.is_open:
         return None
+    if reason in _BROKEN_IN_TRANSFER:
+        return f"Ask the carrier to send the file again. {_what_closes(entry)}"
+    if entry.is_out_of_reach:
+        return (
+            "Storage no longer gives the service the bytes that came. "
+            "Put them back, or ask the carrier to send the file again."
+        )
     if reason == Reason.UNKNOWN_CARRIER:
         return "Deploy a mapping for the carrier. Its files then run by themselves."
     if reason == Reason.BAD_EVENT:
         return "Fix what sends the events, and announce the file again."
-    if reason in _BROKEN_IN_TRANSFER:
-        return f"Ask the carrier to send the file again. {_what_closes(entry)}"
+    if any(change.kind == Kind.LOST_VALUES for change in entry.changes if change.action == "hold"):
+        return (
+            "No mapping can bring lost values back, so ask the carrier to export the file again. "
+            "If another element still has the values, map that element and accept."
+        )
     if _needs_the_mapping_fixed(entry):
         return "If the carrier means this, deploy a fixed mapping and accept. It needs no restart."
     return None
 
 
+def first_thing_for_all(cause: Cause) -> str | None:
+    """Whether a resend closes an entry differs from file to file, so no one file speaks for all."""
+    if cause.files > 1 and cause.first.delivery.reason in _BROKEN_IN_TRANSFER:
+        return (
+            "Ask the carrier to send the files again. A resend closes its entry only if the "
+            "service can recognise it, so look at each file that is still open afterwards."
+        )
+    return first_thing(cause.lead)
+
+
 def _what_closes(entry: Entry) -> str:
     """This follows the rule in `files.resends`."""
     if entry.awaited_invoices or entry.invoice_marks:
-        return "A resend under the same name closes this entry."
+        return (
+            "A resend under the same name closes this entry, "
+            "if it has all the invoices that were read before the fault."
+        )
     arrival = entry.delivery.arrival
     if arrival and (arrival.sha256 or arrival.etag) and not entry.delivery.sha256:
-        return "The file that was announced closes this entry. After any other, discard it."
-    return "A resend cannot be recognised, so discard this entry once the invoices have come."
+        return "This entry closes by itself only if a whole file comes with the announced hash."
+    return "A resend cannot be recognised, so this entry stays open until you close it."
 
 
-def next_steps(entry: Entry) -> list[NextStep]:
-    return _spelt_out(_for_one(entry))
+def later_files(same_name: Sequence[_Entry]) -> list[_Entry]:
+    """Of all the files that came under an open file's name after it, oldest first, those to show.
+
+    The latest comes first, since storage has it now. A resend is likeliest among the earliest.
+    """
+    return [*same_name[-1:], *same_name[:-1][: _MOST_LATER_FILES - 1]]
+
+
+def next_steps(entry: Entry, later: Sequence[Entry] = ()) -> list[NextStep]:
+    """`later` is what `later_files` gives."""
+    return _spelt_out(_for_one(entry, later))
 
 
 def steps_for_all(cause: Cause) -> list[NextStep]:
-    """Commands that each deal with all the files of a cause. The likeliest comes first."""
+    """Commands for all the files of a cause. The likeliest comes first, and is never a discard."""
     return _spelt_out(_for_all(cause))
 
 
-def _for_one(entry: Entry) -> _Steps:
+def _for_one(entry: Entry, later: Sequence[Entry]) -> _Steps:
     delivery = entry.delivery
-    identity = delivery.delivery_id
-    if entry.is_open and delivery.outcome == Outcome.HELD:
-        yield _accept(entry)
+    identity, is_at_hand = delivery.delivery_id, not entry.is_out_of_reach
+    takes_submit = entry.is_open and delivery.reason and delivery.uri and delivery.carrier
+    if takes_submit:
+        yield from _submit(entry, later)
+    if entry.is_open and not is_at_hand:
+        yield _once_it_is_back([f"--delivery={identity}"])
+    elif entry.is_open and delivery.outcome == Outcome.HELD:
+        yield from _accept(entry)
         yield _on("release", identity), "to publish this file as it is, flags and all"
     elif entry.is_open and delivery.uri and delivery.carrier:
-        if delivery.reason in _RESEND:
-            flags = f"--carrier={delivery.carrier}", f"--trace-id={identity}"
-            when = "once the right file is stored there: publishes it, and closes this entry"
-            yield _on("submit", delivery.uri, *flags), when
         yield from _replay(delivery.reason, [f"--delivery={identity}"])
     elif delivery.outcome == Outcome.PUBLISHED and entry.changes and not entry.accepted:
-        yield _on("accept", identity), "to make these changes part of the baseline"
+        if is_at_hand:
+            yield _on("accept", identity), "to make these changes part of the baseline"
     elif delivery.outcome == Outcome.DISCARDED and delivery.arrival:
-        yield ["replay", "--outcome=discarded", f"--delivery={identity}"], "to undo the discard"
+        when = "to undo the discard" + ", once storage has the file again" * (not is_at_hand)
+        yield ["replay", "--outcome=discarded", f"--delivery={identity}"], when
     if earlier := dict.fromkeys(name for change in entry.changes for name in change.earlier):
         again = ["replay", "--republish", *(f"--delivery={name}" for name in earlier)]
         yield again, "once the mapping is fixed: corrects the files published before this one"
     if entry.is_open:
-        if delivery.sha256:
+        if delivery.sha256 and is_at_hand:
             yield _on("fetch", identity, f"--output={identity}"), "to get the file as it came"
+        for other in later[1:] if takes_submit else later:
+            if other.delivery.outcome == Outcome.PUBLISHED:
+                note = f"--note=Sent again as {other.delivery.delivery_id}"
+                yield _on("discard", identity, note), f"{_if_resent_as(other)}: closes this entry"
         yield _on("discard", identity), "to give it up, or if its invoices have come another way"
 
 
-def _for_all(cause: Cause) -> _Steps:
-    reason = cause.first.delivery.reason
-    if reason is None:
-        yield _accept(cause.first)
+def _submit(entry: Entry, later: Sequence[Entry]) -> _Steps:
+    """It vouches for whatever is stored under the name now, which is the latest file."""
+    delivery = entry.delivery
+    if later and later[0].delivery.outcome == Outcome.PUBLISHED:
+        when = f"{_if_resent_as(later[0])}: closes this entry, and publishes nothing twice"
+    elif delivery.reason in _RESEND:
+        when = "once the right file is stored there: closes this entry when it is published"
+    else:
         return
-    chosen = [f"--carrier={cause.carrier}"] * (cause.carrier is not None) + [f"--reason={reason}"]
-    yield from _replay(reason, chosen)
-    yield ["discard", *chosen], "to give them all up"
+    flags = f"--carrier={delivery.carrier}", f"--trace-id={delivery.delivery_id}"
+    yield _on("submit", delivery.uri or "", *flags), when
+
+
+def _if_resent_as(later: Entry) -> str:
+    return f"if the later file {later.delivery.delivery_id} is the resend"
+
+
+def _for_all(cause: Cause) -> _Steps:
+    lead, reason = cause.lead, cause.first.delivery.reason
+    of_carrier = [f"--carrier={cause.carrier}"] * (cause.carrier is not None)
+    if reason is None and lead.is_out_of_reach:
+        yield _once_it_is_back([*of_carrier, "--outcome=held"])
+    elif reason is None:
+        yield from _accept(lead)
+    else:
+        chosen = [*of_carrier, f"--reason={reason}"]
+        yield from _replay(reason, chosen)
+        yield ["status", "--files", *of_carrier], "to list the open files"
+        yield ["discard", *chosen], "to give them all up"
 
 
 def _needs_the_mapping_fixed(entry: Entry) -> bool:
     return any(change.mapping_lines for change in entry.changes if change.action == "hold")
 
 
-def _accept(entry: Entry) -> tuple[list[str], str]:
-    is_broken = _needs_the_mapping_fixed(entry)
+def _accept(entry: Entry) -> _Steps:
+    identity = entry.delivery.delivery_id
+    unnamed = entry.refused.fields if entry.refused else ()
+    is_broken = unnamed or _needs_the_mapping_fixed(entry)
     when = "once the mapping is fixed and deployed" if is_broken else "if the change is meant"
-    return _on("accept", entry.delivery.delivery_id), f"{when}: publishes the carrier's held files"
+    yield _on("accept", identity), f"{when}: publishes the carrier's held files"
+    if unnamed:
+        when = f"if {', '.join(unnamed)} changed on purpose: publishes the held files as they are"
+        yield _on("accept", identity, *(f"--field={field}" for field in unnamed)), when
+
+
+def _once_it_is_back(chosen: list[str]) -> tuple[list[str], str]:
+    return ["replay", *chosen], "once storage has the same bytes again"
 
 
 def _replay(reason: Reason | None, chosen: list[str]) -> _Steps:

@@ -20,6 +20,17 @@ class Cause:
     files: int
     invoices: int
     carriers: int
+    stand_in: Entry | None = None
+    """If storage has lost any of the files, the latest file that it is not known to have lost.
+
+    A carrier that reuses a name overwrites its files from the oldest on, so that is the likeliest
+    to be there still.
+    """
+
+    @property
+    def lead(self) -> Entry:
+        """The file that a command for the whole cause should name."""
+        return self.stand_in or self.first
 
     @property
     def key(self) -> str:
@@ -54,6 +65,12 @@ def by_cause(entries: Iterable[Entry]) -> dict[Cause, list[Entry]]:
             files=len(group),
             invoices=sum(entry.delivery.records for entry in group),
             carriers=len({entry.delivery.carrier for entry in group}),
+            stand_in=_stand_in(group),
         ): group
         for group in groups.values()
     }
+
+
+def _stand_in(group: list[Entry]) -> Entry | None:
+    left = [entry for entry in group if not entry.is_out_of_reach]
+    return left[-1] if 0 < len(left) < len(group) else None

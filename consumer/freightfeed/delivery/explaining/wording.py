@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import timedelta
 
-from freightfeed.delivery.state.entries import Delivery, Entry, Outcome
+from freightfeed.delivery.state.entries import Delivery, Entry, Outcome, Refused
 from freightfeed.errors import Reason
 from freightfeed.shape.changes import Change, Kind
 
@@ -27,9 +27,15 @@ _OUTCOMES = {
     Outcome.PUBLISHED: "The file was published, with {invoices}.",
     Outcome.HELD: "The file's shape changed, so it is held. Its {invoices} will wait for you.",
     Outcome.QUARANTINED: "The file is quarantined, and nothing in it is published.",
-    Outcome.DUPLICATE: "These bytes came before, so they were not published again.",
+    Outcome.DUPLICATE: "These bytes came before, so this file was not read.",
     Outcome.DISCARDED: "The file was discarded, and nothing in it is published.",
     Outcome.IGNORED: "By its name, this is no invoice file, so it was not read.",
+}
+_ORIGINALS: dict[str, str] = {
+    Outcome.PUBLISHED: "is published, so they were not published again",
+    Outcome.HELD: "is held, so nothing in them is published yet",
+    Outcome.QUARANTINED: "is quarantined, so nothing in them is published",
+    Outcome.DISCARDED: "was discarded, so nothing in them is published",
 }
 _UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60))
 
@@ -49,13 +55,33 @@ def duration(time: timedelta) -> str:
 def what_happened(entry: Entry) -> str:
     if entry.closed_by:
         return f"The file was {entry.delivery.outcome}, until another delivery took its place."
-    delivery = entry.delivery
+    return _OUTCOMES[entry.delivery.outcome].format(invoices=contents(entry.delivery))
+
+
+def about_original(original: Entry) -> str:
+    """For a duplicate: how the delivery that it repeats stands now."""
+    standing = None if original.closed_by else _ORIGINALS.get(original.delivery.outcome)
+    return f"The delivery that first had them {standing or 'was replaced by another'}."
+
+
+def about_refusal(refused: Refused) -> str:
+    decision = refused.decision
+    return f"The service refused {decision.by}'s {decision.action}: {refused.message}"
+
+
+def contents(delivery: Delivery) -> str:
+    """Such as "20 invoices (5 sent before) and 1 withdrawal"."""
     records = counted(delivery.invoices, "invoice")
     if delivery.repeats:
         records += f" ({delivery.repeats:,} sent before)"
     if delivery.withdrawn:
         records += f" and {counted(delivery.withdrawn, 'withdrawal')}"
-    return _OUTCOMES[delivery.outcome].format(invoices=records)
+    return records
+
+
+def change_in_words(change: Change) -> str:
+    fields = [field for field in change.fields if field != change.path]
+    return f"{change.detail} Affects {', '.join(fields)}." if fields else change.detail
 
 
 def why(delivery: Delivery, changes: Iterable[Change]) -> str | None:

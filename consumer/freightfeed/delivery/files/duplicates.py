@@ -40,8 +40,12 @@ def _at_its_uri(delivery: Delivery) -> Arrival:
 
 
 def with_copy(entry: Entry, copy: Delivery) -> Entry:
-    others = (each for each in entry.copies if each.uri != copy.uri)
-    return entry.model_copy(update={"copies": (_at_its_uri(copy), *others)[:_MOST_COPIES]})
+    """The entry, now that its bytes have come again. A command can read them once more."""
+    copies = entry.copies
+    if copy.uri != entry.delivery.uri:
+        copies = (_at_its_uri(copy), *(each for each in copies if each.uri != copy.uri))
+    refused = None if entry.is_out_of_reach else entry.refused
+    return entry.model_copy(update={"copies": copies[:_MOST_COPIES], "refused": refused})
 
 
 def copies_of(entry: Entry, ledger: Ledger) -> tuple[Arrival, ...]:

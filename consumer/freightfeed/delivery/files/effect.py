@@ -34,8 +34,9 @@ class Effect:
         """Store an entry. One that stays open keeps the time when it was opened."""
         identity = entry.delivery.delivery_id
         earlier = ledger.entry(identity)
-        if earlier and earlier.copies:
-            entry = entry.model_copy(update={"copies": earlier.copies})
+        if earlier and (earlier.copies or earlier.acceptances or earlier.refused):
+            lasting = {"copies": earlier.copies, "acceptances": earlier.acceptances}
+            entry = entry.model_copy(update=lasting | {"refused": None})
         if earlier and earlier.is_open and earlier.delivery.outcome == entry.delivery.outcome:
             entry = entry.model_copy(update={"since": earlier.since})
         self.writes[entries.ENTRY + identity] = entry

@@ -74,7 +74,8 @@ def duplicate(
     )
     effect, ledger = Effect(delivery=delivery), state.ledger
     entry = ledger.entry(first.delivery_id)
-    if entry and delivery.arrival and delivery.size is not None and delivery.uri != first.uri:
+    was_fetched = delivery.arrival and delivery.size is not None
+    if entry and was_fetched and (delivery.uri != first.uri or entry.is_out_of_reach):
         effect.writes[entries.ENTRY + first.delivery_id] = with_copy(entry, delivery)
     if prepared and prepared.sha256 and first.outcome == Outcome.PUBLISHED:
         _close_resent(effect, None, ledger)

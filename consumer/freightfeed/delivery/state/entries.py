@@ -33,6 +33,13 @@ ATTEMPTS = "attempts"
 # One in all, on partition 0.
 LAYOUT = "layout"
 
+_NOT_FETCHED = {
+    Reason.SOURCE_NOT_ALLOWED,
+    Reason.NOT_FOUND,
+    Reason.UNREADABLE,
+    Reason.CHECKSUM_MISMATCH,
+}
+
 
 class Outcome(StrEnum):
     """How a delivery ends."""
@@ -103,6 +110,29 @@ class Delivery(StoredValue):
         return self.mapping_version is not None and self.outcome != Outcome.QUARANTINED
 
 
+class Acceptance(StoredValue):
+    """An `accept` that named this delivery, and was carried out."""
+
+    decision: Decision
+    relearned: bool = False
+    fields: tuple[str, ...] = ()
+    """Those that the operator named with `--field`."""
+    changes: tuple[tuple[str, str], ...] = ()
+    """The kind and the path of the first few changes that the delivery had then."""
+    more_changes: int = 0
+
+
+class Refused(StoredValue):
+    """A command for this delivery that the service refused."""
+
+    decision: Decision
+    message: str
+    reason: Reason | None = None
+    """Why the file could not be read, if that is why the command was refused."""
+    fields: tuple[str, ...] = ()
+    """Those that an `accept` would have to name with `--field`."""
+
+
 class Entry(StoredValue):
     """All that is known of a delivery."""
 
@@ -113,6 +143,11 @@ class Entry(StoredValue):
     changes: tuple[Change, ...] = ()
     accepted: Decision | None = None
     relearned: bool = False
+    """These two say that the present changes were accepted. Judging the file again resets them."""
+    acceptances: tuple[Acceptance, ...] = ()
+    """The latest few, oldest first. They stay whatever becomes of the delivery."""
+    refused: Refused | None = None
+    """The last refused command, until another succeeds or the file's bytes come again."""
     closed_by: str | None = None
     """The delivery that took the place of this quarantined or held one."""
     event: bytes | None = None
@@ -130,11 +165,16 @@ class Entry(StoredValue):
         waits = self.delivery.outcome in (Outcome.HELD, Outcome.QUARANTINED)
         return waits and self.closed_by is None
 
+    @property
+    def is_out_of_reach(self) -> bool:
+        """Its bytes were read once, but storage did not give them to the last command."""
+        return bool(self.delivery.sha256 and self.refused and self.refused.reason in _NOT_FETCHED)
+
     def replaced_by(self, successor: Delivery) -> Self:
         """Closed by that delivery, or by the one that it repeats."""
         by = successor.duplicate_of or successor.delivery_id
         update = {"closed_by": by, "since": successor.decided_at, "event": None}
-        update |= {"awaited_invoices": None}
+        update |= {"awaited_invoices": None, "refused": None}
         return self.model_copy(update=update)
 
 

@@ -27,8 +27,8 @@ def caught_up(outcome: Delivery, entry_of: Callable[[str], Entry | None]) -> Ite
     if outcome.outcome not in (Outcome.DUPLICATE, Outcome.IGNORED):
         own = entry_of(outcome.delivery_id)
         if own is None or is_news_to(own):
-            copies = own.copies if own else ()
-            yield Entry(delivery=outcome, since=outcome.decided_at, copies=copies)
+            lasting = {"copies": own.copies, "acceptances": own.acceptances} if own else {}
+            yield Entry(delivery=outcome, since=outcome.decided_at).model_copy(update=lasting)
     for closed in filter(None, map(entry_of, outcome.closes)):
         if closed.is_open and is_news_to(closed):
             yield closed.replaced_by(outcome)
