@@ -70,6 +70,21 @@ def test_a_search_finds_a_waiting_file_once_until_it_is_done(index):
     assert found() == [*"cd"]
 
 
+def test_an_arrival_is_found_until_it_is_routed_and_is_never_listed_twice(index):
+    def found():
+        return [file.is_routed for file in Queries(index).waiting_files("inbox/a", None, 10)]
+
+    item = announced("a")
+    index.take_arrival(0, 0, item.origin, NOW, [None, item.arrival])
+    assert found() == [False]
+    index.take_work(1, 0, item.model_copy(update={"origin": f"{item.origin}:1"}).dump())
+    assert found() == [True]
+    index.take_routed({0: 1})
+    index.take_state(1, "position", Position(offset=1).dump())
+    index.take_arrival(0, 0, item.origin, NOW, [item.arrival])  # That topic may be read late.
+    assert found() == []
+
+
 def test_a_file_counts_once_as_what_it_now_is_in_whatever_order_its_outcomes_come():
     outcomes = [
         delivery("held", records=10, flags={"missing": 10}),
@@ -97,8 +112,17 @@ def test_a_held_file_that_another_closed_is_no_longer_counted_as_held(index):
 
 def test_an_accept_of_warnings_is_marked_though_it_has_no_outcome(index):
     store(index, delivery("published"), accepted=Decision(action="accept", by="billing", at=NOW))
-    [mark] = Queries(index).marks(WEEK, "DEMO")
-    assert (mark.kind, mark.text) == ("decision", "accept by billing")
+    [row] = Queries(index).marks(WEEK, "DEMO")
+    assert (row.mark.symbol, row.mark.title) == ("decision", "accept by billing")
+
+
+def test_of_an_accept_that_the_state_has_forgotten_the_first_outcome_is_its_own(index):
+    decision = Decision(action="accept", by="billing", at=NOW)
+    for minutes, identity in ((2, "rerun"), (1, "named")):
+        index.take_delivery(
+            delivery("published", minutes, identity, decision=decision).model_dump()
+        )
+    assert [(row.id, row.files) for row in Queries(index).marks(WEEK, "DEMO")] == [("named", 2)]
 
 
 def test_old_files_are_forgotten_unless_the_state_still_has_them(index):
@@ -116,7 +140,7 @@ def test_old_files_are_forgotten_unless_the_state_still_has_them(index):
 def test_todays_baseline_wins_over_that_of_the_first_release(index, keys):
     for key in keys:
         index.take_state(0, key, Baseline(version=len(key)).model_dump_json().encode())
-    assert Queries(index).baselines("DEMO")[""].version == len("baseline-2/DEMO")
+    assert Queries(index).baseline("DEMO").version == len("baseline-2/DEMO")
 
 
 def test_no_amount_and_no_code_is_kept(index):
@@ -127,6 +151,9 @@ def test_no_amount_and_no_code_is_kept(index):
     ]
     held = delivery("held", detail=changes[0].summary)
     store(index, held, changes=changes, event=b"PRIVATE")
+    index.take_state(0, "latest/DEMO", held.dump())
+    refused = {"decision": {"action": "replay", "by": "x", "at": NOW}, "message": detail}
+    store(index, delivery("published", identity="def"), refused=refused)
     index.take_delivery(held.model_dump())
     report = {"detected_at": NOW, "verdict": "hold", "changes": [c.model_dump() for c in changes]}
     index.take_changes(held.model_dump() | report)

@@ -66,7 +66,7 @@ def test_the_overview_has_a_row_for_each_cause_and_then_each_carrier(site):
     assert carriers["DEMO"][1] == "2 held 1 quarantined"
     assert carriers["DEMO"][2].endswith(" ago")
     assert carriers["DEMO"][3:] == ["none", "learning", "40", "0%"]
-    assert carriers["QUIET"][2] == "none"
+    assert carriers["QUIET"][2] == "none known"
     assert "1 replica is running" in overview.text
     assert "1 message that the console cannot read" in overview.text
 
@@ -76,20 +76,21 @@ def test_the_overview_has_a_row_for_each_cause_and_then_each_carrier(site):
 
 def test_a_carriers_page_has_its_baseline_and_follows_the_registry(site):
     page = site.get("/carriers/DEMO")
-    rows = page.rows("//*[@class='tree']")
-    assert ["Total renamed", "100%", "total_amount"] in rows
-    assert ["Status", "100%", ""] in rows
+    rows = page.paths
+    assert ["Total renamed", "100%", "Feeds total_amount. Holds 1 path."] in rows
+    assert ["Status", "100%", "Not read."] in rows
     assert ["origin_zip", "100%"] in rows
-    assert "40 published, 40 held" in page.find("//svg[@role='img']/@aria-label")[0]
+    assert "40 published, 40 held" in page.find("//svg[@class='plot']/@aria-label")[0]
     assert page.rows("//details/table")[0][1:3] == ["40", "40"]
 
     path = site.service.carriers / "DEMO.yaml"
     before = path.read_text()
     path.write_text(before.replace("fields:", "fields:\n  service: Status"))
-    assert ["Status", "100%", "service"] in site.get("/carriers/DEMO").rows("//*[@class='tree']")
+    wait_for(lambda: ["Status", "100%", "Feeds service."] in site.get("/carriers/DEMO").paths)
     path.write_text("record: [")
-    assert "The mapping does not load" in site.get("/carriers/DEMO").text
+    site.once("/carriers/DEMO", "The mapping does not load")
     path.write_text(before)
+    site.once("/carriers/DEMO", "Feeds total_amount")
 
 
 def test_a_delivery_has_the_words_and_the_commands_of_status(site):
@@ -123,8 +124,8 @@ def test_a_path_that_holds_markup_stays_text(site):
     site.service.producer.produce(site.service.topic("state"), value, "baseline-2/CODES/odd")
     site.service.producer.flush()
     page = site.once("/carriers/CODES", "Paths of <b>")
-    assert [f"/{MARKUP}", "100%", ""] in page.rows("//*[@class='tree']")
-    assert f"/{MARKUP}" in page.find("//th/@title")
+    assert [f"/{MARKUP}", "100%", ""] in page.paths
+    assert f"/{MARKUP}" in page.find("//span/@title")
 
 
 def test_markup_stays_text_and_its_commands_are_quoted(site):

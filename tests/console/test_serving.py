@@ -26,17 +26,20 @@ def test_it_waits_for_its_topics_and_says_what_to_do_while_they_are_empty(cluste
             assert "Nothing is held or quarantined" in page.text
             deployment.announce("a", batch("a"))
             assert "No replica is running" in console.once("/", "1 arrival not yet routed").text
+            page = console.once(f"/search?q={(deployment.inbox / 'a').as_uri()}", "Still waiting")
+            assert waiting(page) == [["DEMO", "a", "not yet routed"]]
 
             deployment.start(grace_seconds=600)
             page = console.once("/carriers/DEMO", "start it with --registry")
-            assert ["Total", "100%"] in page.rows("//*[@class='tree']")
+            assert ["Total", "100%", "Holds 1 path."] in page.paths
             deployment.announce("late")
+            late = ["DEMO", "late", "not yet done"]
             assert "1 item, for " in console.once("/", "1 item not yet done").text
-            assert waiting(console.once("/search?q=LATE", "Still waiting")) == [["DEMO", "late"]]
+            assert waiting(console.once("/search?q=LATE", "not yet done")) == [late]
             deployment.announce("behind", carrier="OTHER")
             console.once("/", "1 item set aside")
             assert "late" in console.once("/carriers/DEMO", "grace period").text
-            assert waiting(console.get("/search?q=LATE")) == [["DEMO", "late"]]
+            assert waiting(console.get("/search?q=LATE")) == [late]
         assert console.stop() == 0
 
 

@@ -35,6 +35,12 @@ class Answer(NamedTuple):
     def commands(self):
         return [code.text for code in self.find("//*[@class='command']/code")]
 
+    @property
+    def paths(self):
+        """The rows of the trees of paths and of the fill rates, each as its cells' texts."""
+        rows = self.find("//*[@class='path']")
+        return [[" ".join(cell.text_content().split()) for cell in row] for row in rows]
+
     def rows(self, table):
         """The cells' texts, of the tables that an XPath selects."""
         rows = self.find(f"{table}/tbody/tr")

@@ -32,8 +32,9 @@ def read_here(job, progress):
 
 
 class Desk:
-    def __init__(self, inbox):
+    def __init__(self, inbox, on_effect=lambda effect: None):
         self.inbox = inbox
+        self._on_effect = on_effect
         self.ledger = Ledger(None)
         self.published = 0
         self.written = []
@@ -121,6 +122,7 @@ class Desk:
         self.written += effect.writes
         effect.stage_in(self.ledger)
         self.ledger.commit()
+        self._on_effect(effect)
         blocks = effect.publication.blocks(b"") if effect.publication else ()
         self._last_sent = [message for block in blocks for message in block]
         self.published += len(self._last_sent)

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import Self
 
@@ -13,6 +13,7 @@ from freightfeed.avro.decoder import TopicDecoder
 from freightfeed.avro.schema_registry import ForeignMessage
 from freightfeed.clock import Clock
 from freightfeed.console.index import Index
+from freightfeed.delivery.arrivals.events import read_event
 from freightfeed.delivery.explaining.backlog import Backlog
 from freightfeed.errors import ConfigError, Interrupted, Outage, refusal_for_bug
 from freightfeed.kafka.admin import Admin
@@ -49,6 +50,7 @@ class Follower:
             for name, job in (
                 *jobs.items(),
                 ("work", (self._follow_work, _PAUSE_SECONDS)),
+                ("arrivals", (self._follow_arrivals, _PAUSE_SECONDS)),
                 ("backlog", (self._read_backlog, _PAUSE_SECONDS)),
                 ("forget", (self._forget, _FORGET_SECONDS)),
             )
@@ -129,6 +131,17 @@ class Follower:
             self._check_stop()
             self._take("work", message)
 
+    def _follow_arrivals(self) -> None:
+        """Only from where the router has got to, which its group tells."""
+        if not (self.backlog and self.backlog.unrouted):
+            return
+        starts = self._admin.starts("arrivals", self._admin.partitions("arrivals"))
+        places = {n: max(start, self._index.routed.get(n, 0)) for n, start in starts.items()}
+        self._problems.pop("arrivals", None)
+        for message in read_topic(self._admin, "arrivals", places, None, self._check_stop):
+            self._check_stop()
+            self._take("arrivals", message)
+
     def _check_stop(self) -> None:
         if self._stopping.is_set():
             raise Interrupted
@@ -140,6 +153,14 @@ class Follower:
                 store = partial(index.take_state, partition, key_of(message), value)
             elif name == "work":
                 store = partial(index.take_work, partition, message.offset() or 0, value or b"")
+            elif name == "arrivals":
+                settings, offset = self._admin.settings, message.offset() or 0
+                found = [
+                    a.arrival for a in read_event(value, settings.key_pattern, settings.ignore)
+                ]
+                at = datetime.fromtimestamp(max(message.timestamp()[1], 0) / 1000, UTC)
+                origin = f"{message.topic()}:{partition}:{offset}"
+                store = partial(index.take_arrival, partition, offset, origin, at, found)
             else:  # Decoding may wait for a Schema Registry, so it is done outside the lock.
                 take = index.take_delivery if name == "deliveries" else index.take_changes
                 store = partial(take, self._decoder.decode(name, value or b""))
@@ -157,7 +178,12 @@ class Follower:
             self._backlog_reader = self._backlog_reader or BacklogReader(
                 Admin(self._admin.clients), self._clock, lambda n: self._index.positions.get(n, 0)
             )
-            self.backlog = self._backlog_reader.read()
+            backlog = self._backlog_reader.read()
+            if backlog.unrouted:
+                routed = self._backlog_reader._committed("router", "arrivals")
+                with self._index.lock:
+                    self._index.take_routed(routed)
+            self.backlog = backlog
         except (Outage, ConfigError):
             # A client that has lost a group's coordinator does not find it again.
             self.backlog = self._backlog_reader = None

@@ -8,30 +8,50 @@ import json
 import sqlite3
 import threading
 from datetime import datetime
+from hashlib import blake2b
 from importlib.resources import files
 from typing import Any
 from urllib.parse import unquote
 
+from freightfeed.console import marks
+from freightfeed.delivery.arrivals.arrival import Arrival
 from freightfeed.delivery.explaining.causes import cause_key
-from freightfeed.delivery.explaining.wording import leading_change, without_values
+from freightfeed.delivery.explaining.wording import without_values
 from freightfeed.delivery.state import entries
-from freightfeed.delivery.state.entries import Delivery, Entry, Outcome, Position, Waiting
+from freightfeed.delivery.state.entries import (
+    Acceptance,
+    Delivery,
+    Entry,
+    Outcome,
+    Position,
+    Waiting,
+)
 from freightfeed.delivery.state.old_baselines import open_baseline
-from freightfeed.delivery.state.work import WORK_ITEM, Announced, Decision, WorkItem
+from freightfeed.delivery.state.work import WORK_ITEM, Announced, WorkItem
 from freightfeed.record.flags import FlagCode
+from freightfeed.shape.baseline import topic
 from freightfeed.shape.changes import Change
 
-_BASELINE_FIELDS = {"version", "files", "records", "rates"}
-_ENTRY_FIELDS = {"delivery", "since", "changes", "accepted", "relearned", "closed_by"}
-_ADD_FILE = """
-INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
-    (arrived_at, is_original, at, status, reason, invoices, flagged, unbalanced) = (
-        excluded.arrived_at, excluded.is_original, excluded.at, excluded.status, excluded.reason,
-        excluded.invoices, excluded.flagged, excluded.unbalanced
-    ) WHERE (excluded.is_original, excluded.at) > (is_original, at)
+UNROUTED, ROUTED, SET_ASIDE = range(3)
+"""A waiting file is on the arrivals topic, on the work topic, or in the state."""
+_BASELINE_FIELDS: dict[str, Any] = dict.fromkeys(("version", "files", "records", "rates"), True)
+_BASELINE_FIELDS["counts"] = {topic("namespace")}
+_ENTRY_FIELDS = set(Entry.model_fields) - {"event", "copies", "standing"}
+_STATUS = (
+    "arrived_at, is_original, at, status, reason, duplicate_of, "
+    "invoices, flagged, unbalanced, repeats"
+)
+_ADD_FILE = f"""
+INSERT INTO files VALUES ({", ".join("?" * 15)}) ON CONFLICT DO UPDATE SET
+    ({_STATUS}) = (excluded.{_STATUS.replace(", ", ", excluded.")})
+WHERE (excluded.is_original, excluded.at) > (is_original, at)
 """
 _ADD_WORD = "UPDATE files SET words = words || ' ' || ?2 WHERE id = ?1 AND NOT instr(words, ?2)"
-_DROP_WAITING_FILES = "DELETE FROM waiting_files WHERE partition = ? AND is_set_aside = ?"
+_ADD_MARK = """
+INSERT INTO marks VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+    (rank, at, value) = (excluded.rank, excluded.at, excluded.value) WHERE excluded.rank < rank
+"""
+_DROP_WAITING_FILES = "DELETE FROM waiting_files WHERE stage = ? AND partition = ?"
 _ADD_BASELINE = """
 REPLACE INTO baselines SELECT ?1, ?2, ?3, ?4, ?5, ?6 WHERE NOT EXISTS
     (SELECT 1 FROM baselines WHERE (carrier, format) = (?1, ?2) AND is_current > ?3)
@@ -47,12 +67,20 @@ def file_name(uri: str | None) -> str:
     return readable_uri(uri).rpartition("/")[2]
 
 
+def place_of(delivery: Delivery) -> bytes | None:
+    """The same for a carrier's files at one address."""
+    both = json.dumps([delivery.carrier, delivery.uri]).encode()
+    return blake2b(both, digest_size=8).digest() if delivery.uri else None
+
+
 class Index:
     """Hold `lock` while using it."""
 
     def __init__(self) -> None:
         self.lock = threading.Lock()
         self.positions: dict[int, int] = {}
+        self.routed: dict[int, int] = {}
+        """The router's offsets on the arrivals topic."""
         self._database = sqlite3.connect("", check_same_thread=False)
         self._database.executescript((files(__package__) / "tables.sql").read_text())
 
@@ -72,19 +100,32 @@ class Index:
         elif value and key.startswith(entries.BASELINE_KEYS):
             carrier, _, form = name.partition("/")
             baseline = open_baseline(value)
-            facts = key.startswith(entries.BASELINE), baseline.version, baseline.learning
+            facts = key.startswith(entries.BASELINE), baseline.learning, baseline.files
             kept = baseline.model_dump_json(include=_BASELINE_FIELDS)
             self.run(_ADD_BASELINE, carrier, form, *facts, kept)
-            self._put("carriers", carrier)
         elif value and key.startswith(entries.LATEST):
-            self._put("carriers", name)
+            self._take_latest(name, _without_values(Delivery.model_validate_json(value)))
         elif value and key == entries.POSITION:
             position = self.positions[partition] = Position.model_validate_json(value).offset
-            self.run(f"{_DROP_WAITING_FILES} AND offset < ?", partition, False, position)
+            self.run(f"{_DROP_WAITING_FILES} AND offset < ?", ROUTED, partition, position)
 
     def take_work(self, partition: int, offset: int, value: bytes) -> None:
         if offset >= self.positions.get(partition, 0):
-            self._note_waiting_file(partition, offset, WORK_ITEM.validate_json(value), False)
+            self._note_waiting_file(partition, offset, WORK_ITEM.validate_json(value), ROUTED)
+
+    def take_arrival(
+        self, partition: int, offset: int, origin: str, at: datetime, found: list[Arrival | None]
+    ) -> None:
+        """`found` has the files of one event, which no replica may have routed yet."""
+        for part, arrival in enumerate(found if offset >= self.routed.get(partition, 0) else ()):
+            if arrival:
+                about = _about_waiting(origin, at, arrival)
+                self._put("waiting_files", UNROUTED, partition, offset, part, *about)
+
+    def take_routed(self, offsets: dict[int, int]) -> None:
+        self.routed = offsets
+        for partition, offset in offsets.items():
+            self.run(f"{_DROP_WAITING_FILES} AND offset < ?", UNROUTED, partition, offset)
 
     def take_delivery(self, record: dict[str, Any]) -> None:
         delivery = _without_values(Delivery.model_validate(record))
@@ -93,96 +134,134 @@ class Index:
             "outcomes", delivery.delivery_id, at.timestamp(), delivery.origin, delivery.dump()
         )
         self._note_file(delivery, delivery.outcome, at)
-        self._note_decision(delivery, delivery.decision)
+        self._note_decision(delivery)
 
     def take_changes(self, record: dict[str, Any]) -> None:
         changes = [without_values(Change.model_validate(each)) for each in record["changes"]]
-        identity, value = record["delivery_id"], json.dumps([c.model_dump() for c in changes])
-        self._put("changes", identity, record["detected_at"].timestamp(), value)
-        if change := leading_change(changes):
-            at = record["arrived_at"].timestamp()
-            self._put("marks", record["carrier"], at, identity, record["verdict"], change.summary)
+        identity, at = record["delivery_id"], record["detected_at"]
+        self._put(
+            "changes", identity, at.timestamp(), json.dumps([c.model_dump() for c in changes])
+        )
+        # A carrier's reports share a partition, so any earlier one has been read.
+        earlier = "SELECT 1 FROM changes WHERE id = ? AND at < ?"
+        is_again = bool(self.run(earlier, identity, at.timestamp()))
+        if changes:
+            at = at if is_again else record["arrived_at"]
+            mark = marks.of_changes(changes, record["verdict"], at, is_again)
+            self._note_mark(record["carrier"], identity, mark, at.timestamp())
 
     def forget(self, before: datetime) -> None:
         """Drop what the topics have dropped: all that is older, unless the state still has it."""
+        kept = "SELECT id FROM entries UNION ALL SELECT id FROM latest"
         for table in ("files", "outcomes", "changes", "marks"):
-            old = f"FROM {table} WHERE at < ? AND id NOT IN (SELECT id FROM entries)"
-            self.run(f"DELETE {old}", before.timestamp())
+            self.run(f"DELETE FROM {table} WHERE at < ? AND id NOT IN ({kept})", before.timestamp())
         self.run("DELETE FROM days WHERE (day + 1) * 86400 < ?", before.timestamp())
+
+    def _take_latest(self, carrier: str, delivery: Delivery) -> None:
+        """The state keeps a carrier's latest delivery after it has forgotten all the others."""
+        facts = delivery.delivery_id, delivery.arrived_at.timestamp(), delivery.dump()
+        self._put("latest", carrier, *facts)
+        if delivery.outcome == Outcome.PUBLISHED:  # Any other may have been replaced since.
+            self._note_file(delivery, delivery.outcome, delivery.decided_at)
 
     def _take_set_aside(self, partition: int, offset: int, waiting: Waiting | None) -> None:
         if waiting is None:
             self.run("DELETE FROM set_aside WHERE (partition, offset) = (?, ?)", partition, offset)
-            self.run(f"{_DROP_WAITING_FILES} AND offset = ?", partition, True, offset)
+            self.run(f"{_DROP_WAITING_FILES} AND offset = ?", SET_ASIDE, partition, offset)
             return
         item = waiting.item.model_copy(update={"event": b""})
         kept = waiting.model_copy(update={"item": item})
         self._put("set_aside", waiting.carrier, partition, offset, kept.dump())
-        self._note_waiting_file(partition, offset, item, True)
+        self._note_waiting_file(partition, offset, item, SET_ASIDE)
 
-    def _note_waiting_file(
-        self, partition: int, offset: int, item: WorkItem, is_set_aside: bool
-    ) -> None:
-        if isinstance(item, Announced) and (arrival := item.arrival):
-            words = f"{readable_uri(arrival.uri)} {arrival.audit_trace_id or ''}".casefold()
-            about = item.sent_at.timestamp(), arrival.carrier, file_name(arrival.uri), words
-            self._put("waiting_files", partition, offset, is_set_aside, *about)
+    def _note_waiting_file(self, partition: int, offset: int, item: WorkItem, stage: int) -> None:
+        if isinstance(item, Announced) and item.arrival:
+            event = ":".join(item.origin.split(":")[:3])
+            about = _about_waiting(event, item.sent_at, item.arrival)
+            self._put("waiting_files", stage, partition, offset, 0, *about)
 
     def _take_entry(self, identity: str, entry: Entry | None) -> None:
         self.run("DELETE FROM open WHERE id = ?", identity)
         if entry is None:
             self.run("DELETE FROM entries WHERE id = ?", identity)
             return
-        delivery, changes = _without_values(entry.delivery), map(without_values, entry.changes)
-        kept = entry.model_copy(update={"delivery": delivery, "changes": tuple(changes)})
-        self._put(
-            "entries", identity, kept.model_dump_json(include=_ENTRY_FIELDS, exclude_none=True)
-        )
+        kept = _entry_without_values(entry)
+        delivery, refused = kept.delivery, kept.refused
+        value = kept.model_dump_json(include=_ENTRY_FIELDS, exclude_defaults=True)
+        self._put("entries", identity, value)
         if entry.is_open:
             facts = delivery.outcome, delivery.arrived_at.timestamp(), delivery.records
-            self._put("open", identity, cause_key(entry), delivery.carrier, *facts)
+            trouble = refused and refused.decision.at.timestamp(), entry.is_out_of_reach
+            self._put("open", identity, cause_key(entry), delivery.carrier, *facts, *trouble)
         if entry.closed_by:
             self._note_file(delivery, "replaced", entry.since)
         else:
             self._note_file(delivery, delivery.outcome, delivery.decided_at)
-        # Accepting a published file's warnings gives it no new outcome.
-        self._note_decision(delivery, entry.accepted)
+        self._note_decision(delivery)
+        for acceptance in kept.acceptances:
+            mark = marks.of_decision(acceptance.decision, acceptance)
+            self._note_mark(delivery.carrier, identity, mark, rank=0)
 
     def _note_file(self, delivery: Delivery, status: str, at: datetime) -> None:
-        identity = delivery.delivery_id
+        identity, arrival = delivery.delivery_id, delivery.arrival
         words = f"{identity} {readable_uri(delivery.uri)}".casefold()
-        about = delivery.carrier, file_name(delivery.uri), delivery.arrived_at.timestamp(), words
+        about = delivery.carrier, file_name(delivery.uri), place_of(delivery), words
         # Announcing a file again gives a `duplicate` or `ignored`, which must not hide its outcome.
         is_original = status not in (Outcome.DUPLICATE, Outcome.IGNORED)
-        counts = _counts(delivery)
-        self.run(
-            _ADD_FILE,
-            identity,
-            *about,
-            is_original,
-            at.timestamp(),
-            status,
-            delivery.reason,
-            *counts,
-        )
-        self.run(_ADD_WORD, identity, delivery.audit_trace_id.casefold())
+        times = delivery.arrived_at.timestamp(), is_original, at.timestamp()
+        outcome = status, delivery.reason, delivery.duplicate_of
+        self.run(_ADD_FILE, identity, *about, *times, *outcome, *_counts(delivery))
+        announced = readable_uri(arrival.uri if arrival else None)
+        for word in filter(None, (delivery.audit_trace_id, delivery.claimed_sha256, announced)):
+            if word.casefold() not in words:
+                self.run(_ADD_WORD, identity, word.casefold())
 
-    def _note_decision(self, delivery: Delivery, decision: Decision | None) -> None:
-        if decision and delivery.carrier:
-            where = delivery.carrier, decision.at.timestamp(), delivery.delivery_id
-            self._put("marks", *where, "decision", f"{decision.action} by {decision.by}")
+    def _note_decision(self, delivery: Delivery) -> None:
+        """An accept also signs the held files that it runs again, but only after its own."""
+        if delivery.decision:
+            mark, rank = marks.of_decision(delivery.decision), delivery.decided_at.timestamp()
+            self._note_mark(delivery.carrier, delivery.delivery_id, mark, rank)
+
+    def _note_mark(self, carrier: str | None, identity: str, mark: marks.Mark, rank: float) -> None:
+        if carrier:
+            words = json.dumps([mark.kind, mark.title, mark.lines])
+            self.run(_ADD_MARK, carrier, mark.key, identity, rank, mark.at.timestamp(), words)
 
     def _put(self, table: str, *row: Any) -> None:
         self.run(f"REPLACE INTO {table} VALUES ({', '.join('?' * len(row))})", *row)
 
 
-def _counts(delivery: Delivery) -> tuple[int, int, int]:
-    """Its invoices, the flagged ones and the unbalanced ones, without withdrawals and repeats."""
+def _about_waiting(event: str, at: datetime, arrival: Arrival) -> tuple[Any, ...]:
+    words = f"{readable_uri(arrival.uri)} {arrival.audit_trace_id or ''} {arrival.sha256 or ''}"
+    return event, at.timestamp(), arrival.carrier, file_name(arrival.uri), words.casefold()
+
+
+def _counts(delivery: Delivery) -> tuple[int, int, int, int]:
+    """Its new invoices, the flagged and the unbalanced ones among those, and its repeats."""
     flags, flagged = delivery.flags, delivery.flagged
     if flagged is None:
         flagged = min(sum(flags.values()), delivery.records)
-    invoices = delivery.invoices - delivery.repeats
-    return invoices, flagged - delivery.withdrawn, flags.get(FlagCode.UNBALANCED, 0)
+    invoices, unbalanced = delivery.invoices - delivery.repeats, flags.get(FlagCode.UNBALANCED, 0)
+    return invoices, flagged - delivery.withdrawn, unbalanced, delivery.repeats
+
+
+def _entry_without_values(entry: Entry) -> Entry:
+    """It keeps whether a resend can be recognised, but not the hashes by which that is done."""
+    refused, acceptances = entry.refused, entry.acceptances
+    is_published = entry.delivery.outcome == Outcome.PUBLISHED
+    if refused and is_published and refused.decision.action == "replay" and not refused.reason:
+        # The refusal of a republish repeats a change, which may quote a value.
+        refused = refused.model_copy(update={"message": "`freightfeed status DELIVERY` says why."})
+    if entry.accepted and not acceptances:  # An earlier release kept only this much.
+        acceptances = (Acceptance(decision=entry.accepted, relearned=entry.relearned),)
+    update = {
+        "delivery": _without_values(entry.delivery),
+        "changes": tuple(map(without_values, entry.changes)),
+        "awaited_invoices": b"?" if entry.awaited_invoices or entry.invoice_marks else None,
+    }
+    return entry.model_copy(
+        update=update | {"invoice_marks": (), "refused": refused, "acceptances": acceptances}
+    )
 
 
 def _without_values(delivery: Delivery) -> Delivery:

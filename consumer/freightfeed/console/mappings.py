@@ -1,13 +1,15 @@
-"""The registry's mappings, if the console was given one. Each is read when a page needs it."""
+"""The registry's mappings, if the console was given one. Any edit has them read again."""
 
+import threading
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from freightfeed.errors import ConfigError
-from freightfeed.mapping.registry import Registry, load_mapping
+from freightfeed.mapping.registry import Carriers, Registry
 from freightfeed.mapping.resolved import Mapping
+
+_PATIENCE_SECONDS = 0.3
 
 
 class MappingLookup(NamedTuple):
@@ -15,33 +17,58 @@ class MappingLookup(NamedTuple):
     why_not: str = ""
 
 
-class Mappings:
-    def __init__(self, folder: Path | None) -> None:
-        self._registry = Registry(folder) if folder else None
+class Reading(NamedTuple):
+    """The registry at one moment."""
 
-    def carriers(self) -> list[str]:
-        with suppress(ConfigError, OSError):
-            return list(self._registry.carrier_files()) if self._registry else []
-        return []
+    carriers: Carriers
+    problem: str = ""
+    """Why nothing is known of any mapping."""
+
+    @property
+    def names(self) -> set[str]:
+        return {*self.carriers.mappings, *self.carriers.broken}
 
     def of(self, carrier: str | None) -> MappingLookup:
-        if self._registry is None:
-            return MappingLookup(None, "The console has no registry: start it with --registry.")
-        try:
-            files = self._registry.require_carrier_files()
-            if carrier not in files:
-                return MappingLookup(
-                    None, "The console's registry has no mapping for this carrier."
-                )
-            # A mapping may extend any other, so a change to any has it read again.
-            stats = (path.stat() for path in files.values())
-            file_stamps = tuple((stat.st_ino, stat.st_size, stat.st_ctime_ns) for stat in stats)
-            return MappingLookup(_load(files[carrier], file_stamps))
-        except (ConfigError, OSError) as error:
-            return MappingLookup(None, f"The mapping does not load: {error}")
+        if mapping := self.carriers.mappings.get(carrier or ""):
+            return MappingLookup(mapping)
+        if fault := self.carriers.broken.get(carrier or ""):
+            return MappingLookup(None, f"The mapping does not load: {fault}")
+        why_not = self.problem or "The console's registry has no mapping for this carrier."
+        return MappingLookup(None, why_not)
 
 
-@lru_cache(maxsize=32)
-def _load(path: Path, file_stamps: object) -> Mapping:
-    """`file_stamps` is only part of the cache's key."""
-    return load_mapping(path)
+class Mappings:
+    def __init__(self, folder: Path | None) -> None:
+        self.latest = Reading(
+            Carriers({}), "The console has no registry: start it with --registry."
+        )
+        self._registry = Registry(folder) if folder else None
+        self._lock = threading.Lock()
+        self._reader: threading.Thread | None = None
+        self._stamps = self._file_stamps()
+        self._read()
+
+    def refresh(self, patience: float | None = _PATIENCE_SECONDS) -> None:
+        """Hundreds of mappings take seconds to load. Meanwhile, pages show the last reading."""
+        stamps = self._file_stamps()
+        with self._lock:
+            if stamps == self._stamps or (self._reader and self._reader.is_alive()):
+                return
+            self._stamps = stamps
+            reader = self._reader = threading.Thread(target=self._read, daemon=True)
+            reader.start()
+        reader.join(patience)
+
+    def _file_stamps(self) -> object:
+        with suppress(ConfigError, OSError):
+            files = self._registry.carrier_files() if self._registry else {}
+            stats = ((name, path.stat()) for name, path in files.items())
+            return [(name, stat.st_ino, stat.st_size, stat.st_ctime_ns) for name, stat in stats]
+        return None
+
+    def _read(self) -> None:
+        if self._registry:
+            try:
+                self.latest = Reading(self._registry.each_carrier())
+            except (ConfigError, OSError) as error:
+                self.latest = Reading(Carriers({}), f"The registry cannot be read: {error}")

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from datetime import date, datetime, timedelta
-from itertools import groupby
 from math import ceil, floor, log10
 from typing import NamedTuple
 
@@ -20,6 +19,8 @@ class Day(NamedTuple):
     invoices: int = 0
     flagged: int = 0
     unbalanced: int = 0
+    repeats: int = 0
+    """Published as well, but not counted among the `invoices`."""
 
     @property
     def volume(self) -> int:
@@ -34,18 +35,6 @@ class Day(NamedTuple):
         return self.unbalanced / self.invoices if self.invoices else 0
 
 
-class Mark(NamedTuple):
-    """A change or a decision."""
-
-    at: datetime
-    first: str
-    """The id of the first delivery that it applies to."""
-    kind: str
-    """`hold`, `warn` or `decision`."""
-    text: str
-    files: int
-
-
 def last_days(now: datetime, count: int) -> range:
     today = (now.date() - EPOCH).days
     return range(today + 1 - count, today + 1)
@@ -53,11 +42,6 @@ def last_days(now: datetime, count: int) -> range:
 
 def dates_of(days: range) -> list[date]:
     return [EPOCH + timedelta(day) for day in days]
-
-
-def by_date(marks: list[Mark]) -> dict[date, list[Mark]]:
-    """`marks` are in the order of time."""
-    return {day: list(found) for day, found in groupby(marks, lambda mark: mark.at.date())}
 
 
 def total(days: Sequence[Day]) -> Day:

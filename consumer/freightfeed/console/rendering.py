@@ -1,15 +1,19 @@
 """The templates' environment. All text is escaped, and its control characters are spelt out."""
 
 import re
+from collections import defaultdict
+from datetime import date
 from urllib.parse import quote, urlencode
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from freightfeed.clock import iso_time
-from freightfeed.console import plots
+from freightfeed.console import marks, plots
 from freightfeed.console.index import file_name, readable_uri
 from freightfeed.console.pages import PERIODS
+from freightfeed.console.path_tree import Branch
+from freightfeed.console.queries import MarkRow
 from freightfeed.delivery.explaining import advice, wording
 from freightfeed.delivery.explaining.quoting import plain
 from freightfeed.shape.changes import Change, Kind, percent
@@ -27,6 +31,23 @@ def link(section: str, identity: str) -> str:
 def with_query(path: str, **parameters: object) -> str:
     query = urlencode({name: value for name, value in parameters.items() if value is not None})
     return f"{path}?{query}" if query else path
+
+
+def by_symbol(rows: list[MarkRow]) -> dict[tuple[date, str], list[MarkRow]]:
+    """By the day and the kind of the symbol that stands for them on a plot."""
+    found = defaultdict(list)
+    for row in rows:
+        found[row.mark.at.date(), row.mark.symbol].append(row)
+    return dict(found)
+
+
+def mark_link(carrier: str, rows: list[MarkRow]) -> str:
+    """To the delivery that the rows are about, or else to the list of their files."""
+    first = rows[0]
+    if all(row.id == first.id and (row.files == 1 or row.mark.kind == "accept") for row in rows):
+        return link("deliveries", first.id)
+    key = first.mark.key if len(rows) == 1 else marks.key_start(first.mark.at, first.mark.symbol)
+    return with_query("/search", carrier=carrier, mark=key)
 
 
 def before_and_after(change: Change) -> tuple[float | str, float | str]:
@@ -65,9 +86,10 @@ def environment() -> Environment:
     )
     made.globals |= {"advice": advice, "wording": wording, "plots": plots, "periods": PERIODS}
     made.globals |= {"link": link, "with_query": with_query, "zip": zip}
-    made.globals |= {"before_and_after": before_and_after}
+    made.globals |= {"before_and_after": before_and_after, "mark_link": mark_link}
     made.filters |= {"iso_time": iso_time, "percent": percent, "thousands": "{:,}".format}
     made.filters |= {"counted": wording.counted, "duration": wording.duration}
+    made.filters |= {"by_symbol": by_symbol, "matching": Branch.matching}
     made.filters |= {"file_name": file_name, "readable_uri": readable_uri}
     for name in made.list_templates():  # Now, and not while someone waits for a page.
         made.get_template(name)

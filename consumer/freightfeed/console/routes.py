@@ -20,6 +20,7 @@ def make_app(pages: Pages, allowed_hosts: Iterable[str], topic_prefix: str) -> S
 
     def respond(request: Request, make: Callable[[Parameters], Page]) -> Response:
         given = dict(request.query_params) | {k: v for k, v in request.path_params.items() if v}
+        pages.mappings.refresh()
         with index.lock:
             page = make(given)
         shared = {"follower": follower, "prefix": topic_prefix, "now": pages.clock.now()}

@@ -73,16 +73,18 @@ class _Checker(SourceChecker):
         if definition.group_by:
             # It starts at a row, which is first the record itself, and later the record's child.
             row = then(Union((HERE, Path((Step("child", "*"),)))))
-            self.path(("group_by",), definition.group_by, PathContext("record", row))
-        self.condition(("skip_when",), definition.skip_when, whole)
-        self.condition(("unreadable_when",), definition.unreadable_when, whole)
+            self.path(("group_by",), definition.group_by, PathContext("record", row, "grouping"))
+        self.condition(("skip_when",), definition.skip_when, whole.for_role("skip"))
+        self.condition(("unreadable_when",), definition.unreadable_when, whole.for_role("skip"))
         has_own = definition.unreadable_when and self.document.is_own(("unreadable_when",))
         if has_own and not definition.skip_when:
             raise self.fault(("unreadable_when",), "is tried only on what `skip_when` leaves out")
-        self.condition(("negate_when",), definition.negate_when, whole)
+        self.condition(("negate_when",), definition.negate_when, whole.for_role("sign"))
         for name, question in definition.questions.items():
-            self.condition(("questions", name, "when"), question.when, whole)
-        self.condition(("shape", "record_type"), definition.shape.record_type, whole)
+            self.condition(("questions", name, "when"), question.when, whole.for_role("flag"))
+        self.condition(
+            ("shape", "record_type"), definition.shape.record_type, whole.for_role("type")
+        )
         self.member((), definition, INVOICE, "", HERE)
         if isinstance(definition.balance, BalanceRules):
             rules = definition.balance
@@ -172,7 +174,7 @@ class _Checker(SourceChecker):
 
     def group(self, key: Key, source: GroupSource, group: Group, prefix: str, scope: Path) -> None:
         inner_prefix = f"{prefix}{group.name}." if group.profiled_as is None else group.profiled_as
-        members = self.members(key, source, PathContext(prefix + group.name, scope))
+        members = self.members(key, source, PathContext(prefix + group.name, scope, "members"))
         self.member(key, source, group, inner_prefix, members)
 
     def members(self, key: Key, source: GroupSource, context: PathContext) -> Path:

@@ -41,6 +41,8 @@ class Carriers:
     mappings: dict[str, Mapping]
     broken: dict[str, str] = field(default_factory=dict)
     """Why each other mapping does not load. A service may still have an earlier version of it."""
+    bases: set[str] = field(default_factory=set)
+    """Those of both kinds that another mapping extends, or lists under `formats`."""
 
 
 class Registry:
@@ -70,13 +72,15 @@ class Registry:
     def each_carrier(self) -> Carriers:
         """The mappings that load, and why the others do not. None at all is a ConfigError."""
         resolver, found = _Resolver(), Carriers({})
-        for carrier, path in self.require_carrier_files().items():
+        paths = self.require_carrier_files()
+        for carrier, path in paths.items():
             try:
                 found.mappings[carrier] = resolver.load(path)
             except ConfigError as error:
                 found.broken[carrier] = str(error)
             except Exception as error:
                 found.broken[carrier] = f"{path.name}: {refusal_for_bug(error).detail}"
+        found.bases.update(name for name, path in paths.items() if path in resolver.bases)
         return found
 
     def find(self, name: str) -> Mapping:
@@ -114,7 +118,7 @@ class _Resolver:
     def __init__(self) -> None:
         self._loader = Loader()
         self._files_in = cache(_mapping_files)
-        self._bases: dict[Path, Document] = {}
+        self.bases: dict[Path, Document] = {}
         self.files: FileContents = {}
         """Those that were read or looked for, as they first were."""
 
@@ -175,6 +179,6 @@ class _Resolver:
             raise document.error(key, f"{name} is not in this folder, nor one of {formats}")
         if base in extended_by:
             raise document.error(key, f"{name} extends this mapping in turn")
-        if base not in self._bases:
-            self._bases[base] = self._resolve(base, (*extended_by, path))
-        return self._bases[base]
+        if base not in self.bases:
+            self.bases[base] = self._resolve(base, (*extended_by, path))
+        return self.bases[base]

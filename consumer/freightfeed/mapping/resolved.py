@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from lxml import etree
 
@@ -10,6 +10,22 @@ from freightfeed.mapping.language import Language
 from freightfeed.mapping.model import Definition
 from freightfeed.xpath.analysis import end_depth
 from freightfeed.xpath.syntax import HERE, Expression, Path
+
+Role = Literal[
+    "value",
+    "amount",
+    "choice",
+    "sign",
+    "unit",
+    "currency",
+    "flag",
+    "members",
+    "skip",
+    "grouping",
+    "type",
+]
+"""What an XPath settles. An `amount` is a value whose currency is looked for beside it, since the
+mapping has no `currency_at` for it. A `choice` is between the sources of a field."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -26,6 +42,7 @@ class MappedPath:
     scope: Path = HERE
     """From the record to the nodes that it starts at."""
     is_condition: bool = False
+    role: Role = "value"
     file: str
     """The YAML file that sets it, such as `carriers/DEMO.yaml` or `formats/ubl.yaml`."""
     line: int

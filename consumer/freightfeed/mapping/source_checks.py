@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import date
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from freightfeed.errors import ConfigError
 from freightfeed.mapping.countries import ALPHA_2
 from freightfeed.mapping.document import Document, Key, dotted
 from freightfeed.mapping.language import Language
-from freightfeed.mapping.resolved import MappedPath
+from freightfeed.mapping.resolved import MappedPath, Role
 from freightfeed.mapping.sources import CodeCondition, Source
 from freightfeed.mapping.units import UNITS
 from freightfeed.record.fields import MEASURES, MONEY, NUMERIC, Field, Kind
@@ -42,6 +43,11 @@ class PathContext(NamedTuple):
     """The field that it feeds."""
     scope: Path
     """From the record to the nodes that it starts at."""
+    role: Role = "value"
+
+    def for_role(self, role: Role) -> "PathContext":
+        """A path inside a unit's source, say, still serves the unit."""
+        return PathContext(self.field, self.scope, role) if self.role == "value" else self
 
 
 class TableUse(NamedTuple):
@@ -81,12 +87,13 @@ class SourceChecker:
         chain = ((key, source), *above)
         if source.flag:
             field, chain = _TEXT, ()  # Its text is only quoted, so it need not fit the field.
+            context = context.for_role("flag")
         if source.lookup is not None:
             self.table_uses.append(TableUse((*key, "lookup"), source.lookup, field))
-        self.condition((*key, "when"), source.when, context)
-        self.condition((*key, "negate_when"), source.negate_when, context)
+        self.condition((*key, "when"), source.when, context.for_role("choice"))
+        self.condition((*key, "negate_when"), source.negate_when, context.for_role("sign"))
         if source.unit:
-            self.source((*key, "unit"), source.unit, _TEXT, context)
+            self.source((*key, "unit"), source.unit, _TEXT, context.for_role("unit"))
             self.unit_source((*key, "unit"), source.unit, field.kind)
         if isinstance(source.path, str):
             tree = self.path((*key, "path"), source.path, context)
@@ -96,7 +103,8 @@ class SourceChecker:
             if (table := table_of(tree)) and not any(each.lookup for _, each in chain):
                 self.table_uses.append(TableUse((*key, "path"), table, field))
             if field.kind in MONEY and type_of(tree) == NODES:
-                self.currency_paths(chain, PathContext(context.field, then(context.scope, tree)))
+                beside = PathContext(context.field, then(context.scope, tree), "currency")
+                self.currency_paths(chain, beside)
         else:
             for index, fallback in enumerate(source.path or ()):
                 self.source((*key, "path", index), fallback, field, context, above=chain)
@@ -131,6 +139,7 @@ class SourceChecker:
                 for index, path in enumerate(owner.currency_at):
                     self.path((*key, "currency_at", index), path, context)
                 return
+        self.paths[-1] = replace(self.paths[-1], role="amount")  # That is the amount's own path.
 
     def unit(self, key: Key, unit: str | None, kind: Kind) -> None:
         if unit is not None and unit.lower() not in UNITS[kind]:
@@ -214,6 +223,7 @@ class SourceChecker:
                 tree=tree,
                 scope=context.scope,
                 is_condition=is_condition,
+                role=context.role,
                 file=file,
                 line=line,
             )

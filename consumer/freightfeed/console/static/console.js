@@ -2,20 +2,35 @@
 "use strict";
 
 const REFRESH_MS = 4000;
+const KEPT_ATTRIBUTES = ["open", "data-said", "tabindex"];
 const byId = (id) => document.getElementById(id);
 document.documentElement.classList.add("scripts");
 
-document.addEventListener("click", async ({ target }) => {
-  if (!target.matches(".copy")) return;
-  const code = target.previousElementSibling;
+// An update can move another command's button under a mouse that is at rest. A click counts only
+// for the button that the mouse was last moved to, or that the wheel brought there.
+let aimedAt = null;
+document.addEventListener("pointermove", ({ target, movementX, movementY }) => {
+  if (movementX || movementY) aimedAt = target;
+});
+document.addEventListener("wheel", () => (aimedAt = null), { passive: true });
+
+async function copy(code) {
   try {
     await navigator.clipboard.writeText(code.textContent);
-    target.dataset.said = byId("said").textContent = "Copied";
+    return "Copied";
   } catch {
     // Browsers keep the clipboard from plain HTTP, except on loopback.
     getSelection().selectAllChildren(code);
-    target.dataset.said = byId("said").textContent = "Selected";
+    return "Selected";
   }
+}
+
+document.addEventListener("click", async ({ target, pointerType }) => {
+  if (!target.matches(".copy")) return;
+  const hasMoved = pointerType === "mouse" && aimedAt && aimedAt !== target;
+  aimedAt = null;
+  const said = hasMoved ? "Moved: look again" : await copy(target.previousElementSibling);
+  target.dataset.said = byId("said").textContent = said;
   setTimeout(() => {
     delete target.dataset.said;
     byId("said").textContent = "";
@@ -29,17 +44,47 @@ document.addEventListener("keydown", (event) => {
   document.querySelector("[type=search]").focus();
 });
 
-// Changes only what differs, so that the focus, a selection and an open table stay.
+// A node is only ever updated to one with the same key. A row's key is its cause or its file, and a
+// command's key is its text, so a Copy button never comes to stand for another command.
+function keyOf(node) {
+  const own = node.attributes && (node.dataset.key ?? node.getAttribute("href") ?? node.id);
+  return `${node.nodeName} ${own ?? ""}`;
+}
+
+// Changes only what differs, so that the focus, a selection and an open fold stay.
 function update(old, fresh) {
   if (old.isEqualNode(fresh)) return;
-  if (old.nodeName !== fresh.nodeName || !old.attributes) return old.replaceWith(fresh);
-  for (const { name } of [...old.attributes]) {
-    if (!fresh.hasAttribute(name) && !["open", "data-said"].includes(name)) old.removeAttribute(name);
+  if (!old.attributes) return old.replaceWith(fresh);
+  for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
+    if (KEPT_ATTRIBUTES.includes(name)) continue;
+    if (fresh.hasAttribute(name)) old.setAttribute(name, fresh.getAttribute(name));
+    else old.removeAttribute(name);
   }
-  for (const { name, value } of fresh.attributes) old.setAttribute(name, value);
-  const [before, after] = [[...old.childNodes], [...fresh.childNodes]];
-  after.forEach((node, place) => (before[place] ? update(before[place], node) : old.append(node)));
-  before.slice(after.length).forEach((node) => node.remove());
+  const unused = new Map();
+  for (const node of old.childNodes) {
+    if (!unused.get(keyOf(node))?.push(node)) unused.set(keyOf(node), [node]);
+  }
+  const pairs = [...fresh.childNodes].map((node) => [unused.get(keyOf(node))?.shift(), node]);
+  [...unused.values()].flat().forEach((node) => node.remove());
+  let next = old.firstChild;
+  for (const [kept, node] of pairs) {
+    if (kept && kept === next) next = next.nextSibling;
+    else old.insertBefore(kept ?? node, next);
+    if (kept) update(kept, node);
+  }
+}
+
+// If what had the focus is gone, the nearest row or section that held it takes the focus.
+function updateKeepingFocus(old, fresh) {
+  const holders = [];
+  for (let at = document.activeElement; at; at = at.parentElement?.closest("tr, section, main")) {
+    holders.push(at);
+  }
+  update(old, fresh);
+  const nearest = holders.find((holder) => holder.isConnected);
+  if (!nearest || nearest === document.activeElement) return;
+  if (nearest !== holders[0]) nearest.tabIndex = -1;
+  nearest.focus({ preventScroll: true });
 }
 
 async function refresh() {
@@ -48,7 +93,7 @@ async function refresh() {
       const answer = await fetch(location.href, { signal: AbortSignal.timeout(30000) });
       const page = new DOMParser().parseFromString(await answer.text(), "text/html");
       const main = page.getElementById("main");
-      if (main) update(byId("main"), main);
+      if (main && byId("live").checked) updateKeepingFocus(byId("main"), main);
       byId("lost").hidden = Boolean(main);
     } catch {
       byId("lost").hidden = false;
@@ -57,3 +102,9 @@ async function refresh() {
   setTimeout(refresh, REFRESH_MS);
 }
 setTimeout(refresh, REFRESH_MS);
+
+// Last, since a browser that blocks storage throws here. "Live" then starts on with each page.
+const recallLive = () => (byId("live").checked = localStorage.getItem("live") !== "false");
+recallLive();
+addEventListener("pageshow", recallLive);
+byId("live").addEventListener("change", ({ target }) => localStorage.setItem("live", target.checked));

@@ -71,12 +71,14 @@ def about_refusal(refused: Refused) -> str:
 
 def contents(delivery: Delivery) -> str:
     """Such as "20 invoices (5 sent before) and 1 withdrawal"."""
-    records = counted(delivery.invoices, "invoice")
-    if delivery.repeats:
-        records += f" ({delivery.repeats:,} sent before)"
+    records = with_repeats(counted(delivery.invoices, "invoice"), delivery.repeats)
     if delivery.withdrawn:
         records += f" and {counted(delivery.withdrawn, 'withdrawal')}"
     return records
+
+
+def with_repeats(invoices: str, repeats: int) -> str:
+    return f"{invoices} ({repeats:,} sent before)" if repeats else invoices
 
 
 def change_in_words(change: Change) -> str:

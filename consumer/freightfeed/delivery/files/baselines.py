@@ -5,6 +5,8 @@ A carrier with one format has its baseline under its id. With `formats`, each ha
 format whose records it knows. A carrier that goes back to `extends` keeps that format's.
 """
 
+from typing import Protocol
+
 from freightfeed.delivery.state.ledger import Ledger
 from freightfeed.delivery.state.old_baselines import up_to_date
 from freightfeed.extract.streaming.format_choice import NO_FIT, fit
@@ -14,7 +16,16 @@ from freightfeed.shape.comparison import FileToJudge
 from freightfeed.shape.paths import RECORDS
 
 
-def baseline_name(carrier: str, mapping: Mapping, format_name: str | None, ledger: Ledger) -> str:
+class Baselines(Protocol):
+    """The stored baselines, by name."""
+
+    def has_baseline(self, name: str) -> bool: ...
+    def baseline(self, name: str) -> Baseline: ...
+
+
+def baseline_name(
+    carrier: str, mapping: Mapping, format_name: str | None, ledger: Baselines
+) -> str:
     own = f"{carrier}/{format_name or mapping.definition.extends}"
     if ledger.has_baseline(own):
         return own
