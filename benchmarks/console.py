@@ -59,12 +59,16 @@ def console(cluster, scale):
                 "files of one cause": one_cause,
                 "search, no match": "/search?q=nothing",
                 "search, one match": "/search?q=trace-0000000",
+                "search, an encoded address": "/search?q=file:///inbox/a%2520b.xml",
                 "search, all match": "/search?q=.xml",
                 "deliveries, last page": f"/search?page={count // 100}",
             }
             for name, path in pages.items():
                 times = [_seconds(site, path) * 1000 for _ in range(ROUNDS)]
                 print(f"  {name}: median {median(times):.0f} ms, slowest {max(times):.0f} ms")
+            deployment.add_carrier(carriers[1], "extends: cii\n")
+            slowest = max(_seconds(site, "/") for _ in range(ROUNDS))
+            print(f"  overview, while the mappings load again: slowest {slowest * 1000:.0f} ms")
             _print_size(site.process.pid)
 
 
@@ -126,6 +130,8 @@ def fill(deployment, carriers, count):
         delivery = entry.delivery.model_copy(update=facts)
         entry = entry.model_copy(update={"delivery": delivery, "since": at})
         send("state", carrier, entries.ENTRY + identity, entry.dump())
+        if number >= count - len(carriers):
+            send("state", carrier, entries.LATEST + carrier, delivery.dump())
         for topic, key, record in Effect(delivery=delivery, changes=entry.changes).events():
             send(topic, carrier, key, framing.encode(topic, record))
         held, open_files = identity if entry.changes else held, open_files + entry.is_open

@@ -104,9 +104,18 @@ def test_files_of_one_cause_are_one_row_with_one_command_for_them_all(deployment
     assert fetched.read_bytes() == (deployment.inbox / "a").read_bytes()
 
 
-def test_it_shows_a_duplicate_and_an_ignored_file_by_their_ids(deployment):
+def test_it_shows_a_duplicate_an_ignored_file_and_a_resent_one_by_their_ids(deployment):
     deployment.start()
     first, copy, marker = (deployment.deliver(name, batch("a")) for name in ("a", "b", "a.md5"))
     assert overview(deployment, copy["delivery_id"][:8])["duplicate_of"] == first["delivery_id"]
+    assert "first had them is published" in deployment.cli("status", copy["delivery_id"]).out
     assert "no invoice file" in deployment.cli("status", marker["delivery_id"]).out
     assert "matches no delivery" in deployment.cli("status", "no-such-id").err
+
+    empty, resent = (deployment.deliver("c", file)["delivery_id"] for file in (b"", batch("c")))
+    assert deployment.cli("release", empty).status == 1
+    shown = overview(deployment, empty)
+    assert [file["delivery_id"] for file in shown["later_files"]] == [resent]
+    assert shown["refused"]["message"] == "it is quarantined"
+    assert deployment.cli(*shlex.split(shown["next"][0]["command"])[1:]).status == 0
+    wait_for(lambda: overview(deployment, empty)["closed_by"] == resent)

@@ -30,10 +30,10 @@ def test_a_refused_command_is_shown_and_another_is_offered_that_works(console):
     console.desk.command("accept", oldest)
 
     overview = console.get("/")
-    assert "The service refused test's accept: checksum_mismatch" in overview.text
+    assert "The service refused test's accept: The file is not the one" in overview.text
     assert overview.commands == [f"freightfeed accept {latest.delivery_id}"]
     page = console.page_of(oldest)
-    assert "The service refused test's accept" in page.text
+    assert "The service refused test's accept: checksum_mismatch" in page.text
     assert f"freightfeed accept {oldest.delivery_id}" not in page.commands
 
     assert console.desk.command("accept", latest).outcome == "published"

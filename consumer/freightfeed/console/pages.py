@@ -208,9 +208,9 @@ class Pages:
         holds = [c for row in causes for c in row.cause.first.changes if c.action == "hold"]
         for form in sorted(stored, key=lambda form: form not in in_use):
             baseline, mapping = self.queries.baseline(f"{carrier}/{form}"), in_use.get(form)
-            own = (
-                c for c in holds if form in in_use and (c.format == form or c.format not in stored)
-            )
+            # A change names its format only if the carrier has several.
+            names = (None, mapping.format if mapping else form)
+            own = (change for change in holds if form in in_use and change.format in names)
             holding = {change.path: change.kind.value for change in own}
             unfolded = {above for path in holding for above in lineage(path)}
             found = trees(baseline, mapping)

@@ -56,7 +56,8 @@ class Change(BaseModel):
 
     @property
     def summary(self) -> str:
-        return f"{self.path}: {self.detail}"
+        names_its_path = self.detail.startswith(f"{self.path} ")
+        return self.detail if names_its_path else f"{self.path}: {self.detail}"
 
 
 def percent(share: float) -> str:

@@ -9,8 +9,10 @@ document.documentElement.classList.add("scripts");
 // An update can move another command's button under a mouse that is at rest. A click counts only
 // for the button that the mouse was last moved to, or that the wheel brought there.
 let aimedAt = null;
-document.addEventListener("pointermove", ({ target, movementX, movementY }) => {
-  if (movementX || movementY) aimedAt = target;
+let mousePlace = "";
+document.addEventListener("pointermove", ({ target, clientX, clientY }) => {
+  if (mousePlace !== `${clientX} ${clientY}`) aimedAt = target;
+  mousePlace = `${clientX} ${clientY}`;
 });
 document.addEventListener("wheel", () => (aimedAt = null), { passive: true });
 

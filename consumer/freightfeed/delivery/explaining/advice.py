@@ -184,9 +184,9 @@ def _accept(entry: Entry) -> _Steps:
     unnamed = entry.refused.fields if entry.refused else ()
     is_broken = unnamed or _needs_the_mapping_fixed(entry)
     when = "once the mapping is fixed and deployed" if is_broken else "if the change is meant"
-    yield _on("accept", identity), f"{when}: publishes the carrier's held files"
+    yield _on("accept", identity), f"{when}: publishes the held files that then pass"
     if unnamed:
-        when = f"if {', '.join(unnamed)} changed on purpose: publishes the held files as they are"
+        when = f"if {', '.join(unnamed)} changed on purpose: accepts the values as they are"
         yield _on("accept", identity, *(f"--field={field}" for field in unnamed)), when
 
 

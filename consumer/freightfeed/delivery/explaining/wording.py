@@ -64,9 +64,9 @@ def about_original(original: Entry) -> str:
     return f"The delivery that first had them {standing or 'was replaced by another'}."
 
 
-def about_refusal(refused: Refused) -> str:
-    decision = refused.decision
-    return f"The service refused {decision.by}'s {decision.action}: {refused.message}"
+def about_refusal(refused: Refused, *, in_full: bool = True) -> str:
+    why = REASONS[refused.reason] if refused.reason and not in_full else refused.message
+    return f"The service refused {refused.decision.by}'s {refused.decision.action}: {why}"
 
 
 def contents(delivery: Delivery) -> str:
