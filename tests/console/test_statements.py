@@ -66,6 +66,7 @@ def test_a_later_file_that_was_overwritten_in_turn_is_not_vouched_for_by_submit(
     note = f"--note=Sent again as {resent.delivery_id}"
     words = [shlex.split(command)[1:] for command in console.page_of(broken).commands]
     assert ["discard", note, broken.delivery_id] in words
+    assert "fetch" not in [each[0] for each in words]
 
 
 def test_the_overview_never_offers_to_discard_many_files(console):

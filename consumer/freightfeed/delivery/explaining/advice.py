@@ -135,7 +135,8 @@ def _for_one(entry: Entry, later: Sequence[Entry]) -> _Steps:
         again = ["replay", "--republish", *(f"--delivery={name}" for name in earlier)]
         yield again, "once the mapping is fixed: corrects the files published before this one"
     if entry.is_open:
-        if delivery.sha256 and is_at_hand:
+        is_overwritten = later and not (delivery.arrival and delivery.arrival.version)
+        if delivery.sha256 and is_at_hand and not is_overwritten:
             yield _on("fetch", identity, f"--output={identity}"), "to get the file as it came"
         for other in later[1:] if takes_submit else later:
             if other.delivery.outcome == Outcome.PUBLISHED:
