@@ -155,9 +155,8 @@ class Follower:
                 store = partial(index.take_work, partition, message.offset() or 0, value or b"")
             elif name == "arrivals":
                 settings, offset = self._admin.settings, message.offset() or 0
-                found = [
-                    a.arrival for a in read_event(value, settings.key_pattern, settings.ignore)
-                ]
+                events = read_event(value, settings.key_pattern, settings.ignore, settings.sources)
+                found = [each.arrival for each in events]
                 at = datetime.fromtimestamp(max(message.timestamp()[1], 0) / 1000, UTC)
                 origin = f"{message.topic()}:{partition}:{offset}"
                 store = partial(index.take_arrival, partition, offset, origin, at, found)
@@ -180,7 +179,7 @@ class Follower:
             )
             backlog = self._backlog_reader.read()
             if backlog.unrouted:
-                routed = self._backlog_reader._committed("router", "arrivals")
+                routed = self._backlog_reader.committed("router", "arrivals")
                 with self._index.lock:
                     self._index.take_routed(routed)
             self.backlog = backlog

@@ -39,11 +39,11 @@ class BacklogReader:
         if replicas is None:
             undone = self._count("work", {}, self._position_of)
             return Backlog(replicas=None, unrouted=None, undone=undone)
-        unrouted = self._count("arrivals", self._committed("router", "arrivals"), lambda _: 0)
-        undone = self._count("work", self._committed("worker", "work"), self._position_of)
+        unrouted = self._count("arrivals", self.committed("router", "arrivals"), lambda _: 0)
+        undone = self._count("work", self.committed("worker", "work"), self._position_of)
         return Backlog(replicas=replicas, unrouted=sum(unrouted.values(), Pile()), undone=undone)
 
-    def _committed(self, group: str, name: str) -> dict[int, int]:
+    def committed(self, group: str, name: str) -> dict[int, int]:
         admin = self._admin
         return admin.offsets_of(admin.topic(group), name, admin.partitions(name), settled=False)
 
