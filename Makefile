@@ -10,15 +10,17 @@ demo: .venv/installed
 test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses 3 $(ARGS)
 
-# The tests of what mypyc compiles, on a wheel that is built with it.
+# The tests of what mypyc compiles, on a wheel that is built with it. The C compiler does not
+# optimise it, which saves most of the time that the build takes.
 test-compiled: .venv/installed-dev
 	rm -rf $(COMPILED)
-	HATCH_BUILD_HOOKS_ENABLE=true $(BIN)/pip install --quiet --no-deps --target $(COMPILED) .
+	HATCH_BUILD_HOOKS_ENABLE=true MYPYC_OPT_LEVEL=0 MYPYC_DEBUG_LEVEL=0 \
+		$(BIN)/pip install --quiet --no-deps --target $(COMPILED) .
 	PYTHONPATH=$(COMPILED) $(BIN)/python -c \
 		"from freightfeed.extract.profile import trie; assert trie.__file__.endswith('.so')"
-	PYTHONPATH=$(COMPILED) $(BIN)/pytest --numprocesses 2 tests/cases tests/extract tests/formats \
-		tests/record tests/xpath tests/cli/test_parse.py tests/service/test_pool.py \
-		tests/shape/test_traits.py tests/shape/test_feeds.py $(ARGS)
+	PYTHONPATH=$(COMPILED) $(BIN)/pytest --numprocesses 2 --dist=load tests/cases \
+		tests/extract tests/formats tests/record tests/xpath tests/cli/test_parse.py \
+		tests/service/test_pool.py tests/shape/test_traits.py tests/shape/test_feeds.py $(ARGS)
 
 # Builds the image with Buildah and publishes a file from it. It is slow, so CI leaves it out.
 test-image: .venv/installed-dev

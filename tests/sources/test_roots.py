@@ -94,7 +94,15 @@ def test_wrong_roots_are_explained(roots, says):
     assert "hunter2" not in str(caught.value)
 
 
-@pytest.mark.parametrize(("root", "says"), [("s3://a", r"freightfeed\[s3\]"), ("gs://a", "gcsfs")])
+@pytest.mark.parametrize(
+    ("root", "says"),
+    [
+        ("s3://a", r"\[s3\]"),
+        ("gs://a", r"\[gcs\]"),
+        ("abfs://a", r"\[azure\]"),
+        ("smb://a", "smbprotocol"),
+    ],
+)
 def test_a_missing_package_is_named(root, says, monkeypatch):
     def missing(scheme):
         raise ImportError
