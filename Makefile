@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 COMPILED := $(CURDIR)/.cache/compiled
 
-.PHONY: demo test test-compiled test-image lint broker chaos bench simulate
+.PHONY: demo test compiled test-compiled test-image lint broker chaos bench simulate
 
 demo: .venv/installed
 	@$(BIN)/freightfeed demo
@@ -10,12 +10,14 @@ demo: .venv/installed
 test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses 3 $(ARGS)
 
-# The tests of what mypyc compiles, on a wheel that is built with it. The C compiler does not
-# optimise it, which saves most of the time that the build takes.
-test-compiled: .venv/installed-dev
+# A wheel that is built with mypyc, for tests. It is not optimised, which shortens the build.
+compiled: .venv/installed-dev
 	rm -rf $(COMPILED)
 	HATCH_BUILD_HOOKS_ENABLE=true MYPYC_OPT_LEVEL=0 MYPYC_DEBUG_LEVEL=0 \
 		$(BIN)/pip install --quiet --no-deps --target $(COMPILED) .
+
+# The tests of what mypyc compiles, on that wheel.
+test-compiled: compiled
 	PYTHONPATH=$(COMPILED) $(BIN)/python -c \
 		"from freightfeed.extract.profile import trie; assert trie.__file__.endswith('.so')"
 	PYTHONPATH=$(COMPILED) $(BIN)/pytest --numprocesses 2 --dist=load tests/cases \

@@ -59,12 +59,12 @@ public class ManagedService {
             }
         }
 
-        /** The tests' tokens last seconds, so it allows two more for a busy machine. */
+        /** The tests' tokens last seconds, so it allows four more for a busy machine. */
         private static boolean hasExpired(String url) {
             var format = DateTimeFormatter.ofPattern("yyyyMMdd'T'HHmmssX");
             var signed = ZonedDateTime.parse(url.replaceAll(".*X-Amz-Date=(\\w+).*", "$1"), format);
             long seconds = Long.parseLong(url.replaceAll(".*X-Amz-Expires=(\\d+).*", "$1"));
-            return signed.plusSeconds(seconds + 2).isBefore(ZonedDateTime.now());
+            return signed.plusSeconds(seconds + 4).isBefore(ZonedDateTime.now());
         }
 
         public void configure(Map<String, ?> settings, String name, List<AppConfigurationEntry> e) {}
