@@ -179,9 +179,8 @@ class Follower:
             )
             backlog = self._backlog_reader.read()
             if backlog.unrouted:
-                routed = self._backlog_reader.committed("router", "arrivals")
                 with self._index.lock:
-                    self._index.take_routed(routed)
+                    self._index.take_routed(self._backlog_reader.routed)
             self.backlog = backlog
         except (Outage, ConfigError):
             # A client that has lost a group's coordinator does not find it again.

@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import cache
 
 from freightfeed.extract.profile.counts import MAX_CODE_LENGTH
-from freightfeed.extract.profile.paths import last_step, lineage, parent
+from freightfeed.extract.profile.paths import as_in_a_path, last_step, lineage, parent
 from freightfeed.xpath.syntax import (
     ANY_NODE,
     HERE,
@@ -35,7 +35,6 @@ Paths = frozenset[str]
 _WRAPPER = "/"
 """Appended to a path, it stands for a run of that path's children, such as one X12 loop."""
 _OWN_NAME = Call("local-name", (HERE,))
-_AS_IN_A_PATH = str.maketrans("/[]", "_()")
 
 
 def step_parts(path: str) -> tuple[str, str, str]:
@@ -143,5 +142,5 @@ def _may_equal(subject: Expression, texts: tuple[str, ...], path: str) -> bool:
             key == {"attribute": "@", "child": ""}.get(axis, "/") + own
         ):
             written = (text.strip()[:MAX_CODE_LENGTH].upper() for text in texts)
-            return value in (text.translate(_AS_IN_A_PATH) for text in written)
+            return value in map(as_in_a_path, written)
     return True

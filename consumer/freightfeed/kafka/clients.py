@@ -86,8 +86,8 @@ class Clients:
                 "transaction.timeout.ms": timeout_ms,
                 "message.timeout.ms": timeout_ms,
                 "socket.timeout.ms": min(30_000, timeout_ms - 100),
-                # Going back to the bootstrap servers would cause the hang that `transactions`
-                # describes. There is no need for it, since a producer that fails is replaced.
+                # By default, a client that loses all brokers starts again from the bootstrap
+                # servers, and sending offsets then hangs. We replace a failed producer instead.
                 "metadata.recovery.strategy": "none",
             }
         return self._make(Producer, properties)

@@ -1,7 +1,7 @@
 """How long invoices have been waiting for each subscriber group that the settings name.
 
-A difference of offsets would not do. Transactions leave markers, and aborted invoices, that a
-subscriber never reads, so every idle partition would seem to have a backlog.
+We read the first unread invoice instead of subtracting offsets. Transactions leave markers and
+aborted invoices that no subscriber reads, so by its offsets an idle partition always has a backlog.
 """
 
 from collections.abc import Iterator

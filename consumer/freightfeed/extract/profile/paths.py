@@ -30,3 +30,8 @@ def branches(paths: Collection[str]) -> dict[str, list[str]]:
         top = next(step for step in lineage(path) if parent(step) not in paths)
         grouped.setdefault(top, []).append(path)
     return grouped
+
+
+def as_in_a_path(value: str) -> str:
+    """A qualifier's value, without the marks that would make a path's steps ambiguous."""
+    return value.translate(str.maketrans("/[]", "_()"))

@@ -9,6 +9,7 @@ from lxml import etree
 from freightfeed.errors import Reason, Refusal
 from freightfeed.extract.plan.slots import Wanted
 from freightfeed.extract.profile.counts import MAX_CODE_LENGTH, MAX_CODE_VALUES
+from freightfeed.extract.profile.paths import as_in_a_path
 from freightfeed.limits import Limits
 from freightfeed.mapping.patterns import path_pattern
 from freightfeed.mapping.shape_rules import ShapeRules
@@ -147,9 +148,7 @@ class Trie:
         if not value:
             return node
         if value not in node.variants:
-            # These marks would make the path's steps ambiguous.
-            shown = value.translate(str.maketrans("/[]", "_()"))
-            path = f"{node.path}[{qualifier}={shown}]"
+            path = f"{node.path}[{qualifier}={as_in_a_path(value)}]"
             node.variants[value] = new = self._new_node(node.parent, node.name, path, node.wanted)
             new.names_currency |= self.names_currency(value)
             if on_attribute and text and len(text) <= MAX_CODE_LENGTH:

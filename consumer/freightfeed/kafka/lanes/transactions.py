@@ -101,8 +101,11 @@ class Transactions:
         self._on_progress()
 
     def _send_offsets(self, position: TopicPartition, group: Any, seconds: float) -> None:
-        """If the group's coordinator has left the cluster, as in a rolling restart, librdkafka
-        ignores the time-out and may never return. So a thread makes the call, and can be left."""
+        """Make the call on a thread of its own, so that we can stop waiting for it.
+
+        If the group's coordinator has left the cluster, as in a rolling restart, librdkafka
+        ignores the time-out and may never return.
+        """
         sent: Future[None] = Future()
 
         def send() -> None:

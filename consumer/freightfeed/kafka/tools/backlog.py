@@ -32,6 +32,8 @@ class BacklogReader:
         self._clock = clock
         self._position_of = position_of or self._stored_position
         self._counted: dict[str, tuple[_Spans, dict[str, Pile]]] = {}
+        self.routed: dict[int, int] = {}
+        """The router's offsets at the last reading."""
 
     def read(self) -> Backlog:
         self._admin.partitions("work")  # Without topics or a broker, this says so best.
@@ -39,11 +41,12 @@ class BacklogReader:
         if replicas is None:
             undone = self._count("work", {}, self._position_of)
             return Backlog(replicas=None, unrouted=None, undone=undone)
-        unrouted = self._count("arrivals", self.committed("router", "arrivals"), lambda _: 0)
-        undone = self._count("work", self.committed("worker", "work"), self._position_of)
+        self.routed = self._committed("router", "arrivals")
+        unrouted = self._count("arrivals", self.routed, lambda _: 0)
+        undone = self._count("work", self._committed("worker", "work"), self._position_of)
         return Backlog(replicas=replicas, unrouted=sum(unrouted.values(), Pile()), undone=undone)
 
-    def committed(self, group: str, name: str) -> dict[int, int]:
+    def _committed(self, group: str, name: str) -> dict[int, int]:
         admin = self._admin
         return admin.offsets_of(admin.topic(group), name, admin.partitions(name), settled=False)
 

@@ -31,7 +31,7 @@ _lock = threading.Lock()
 
 @contextmanager
 def session(authority: str, sign_in: SignIn) -> Iterator[asyncssh.SFTPClient]:
-    """Raises Outage if there is none to be had. A session that meets an outage is closed."""
+    """Raises Outage if it cannot connect. A session that meets an outage is not used again."""
     with _lock:
         idle = _idle[authority, sign_in]
         idle[:] = [each for each in idle if not each.connection.is_closed()]
@@ -69,11 +69,10 @@ def answer(request: Future[T]) -> T:
         return request.result(SILENCE_SECONDS)
     except asyncssh.SFTPNoSuchFile:
         raise failed(FileNotFoundError()) from None
-    except (asyncssh.SFTPPermissionDenied, asyncssh.SFTPFailure) as error:
-        raise failed(error) from None
+    except (asyncssh.SFTPConnectionLost, asyncssh.SFTPNoConnection):
+        raise failed(ConnectionResetError()) from None
     except asyncssh.SFTPError as error:
-        is_lost = isinstance(error, asyncssh.SFTPConnectionLost | asyncssh.SFTPNoConnection)
-        raise failed(ConnectionResetError() if is_lost else error) from None
+        raise failed(error) from None
     except (asyncssh.Error, OSError) as error:
         raise Outage("storage", f"reading a file failed: {cause_of(error)}") from None
 

@@ -24,7 +24,7 @@ from freightfeed.sources.sftp.sessions import answer, ask, session, start
 from freightfeed.sources.sftp.signing_in import SignIn
 from freightfeed.sources.store import OpenFile, changed, not_a_file, time_of
 
-# As OpenSSH's own client does, we keep this many reads under way, and ask for this much or more.
+# These two are the defaults of OpenSSH's client: the reads that are under way, and their size.
 _READS_AHEAD = 64
 _LEAST_READ_BYTES = 32 * 1024
 _NAMES_PER_WAIT = 1000
