@@ -91,17 +91,6 @@ balance:
 
 lookups:
   test_indicator: {test: [true, 1], "": [false, 0]}
-  # UNTDID 1225. An original (9) and a definitive message (47) leave the purpose to the type code.
-  # Codes that do not say what is owed, such as a change to some items, are not listed.
-  message_purpose:
-    "": [9, 47]
-    supplement: [2]
-    replacement: [5]
-    cancellation: [1, 17]
-    copy: [7, 31, 35]
-    reminder: [15]
-    pro_forma: [14, 16, 46, 55]
-    test: [53]
 
 seller_in_key: true
 fields:

@@ -102,6 +102,29 @@ ISA = (
 )
 
 
+def raw_edifact(*messages, kind="INVOIC", start="UNA:+.? 'UNB+UNOC:3", end="'\n"):
+    """One interchange. A message is its segments, or its type and those."""
+    lines = [f"{start}+CARRIER+PAYER+260301:1200+77"]
+    for place, each in enumerate(messages, 1):
+        own, body = each if isinstance(each, tuple) else (kind, each)
+        lines += [f"UNH+{place}+{own}:D:96A:UN", *body, f"UNT+{len(body) + 2}+{place}"]
+    return "".join(line + end for line in [*lines, f"UNZ+{len(messages)}+77"])
+
+
+def edifact_bill(number, amount="100.50", name="SMITH & SONS <EAST>"):
+    """The segments of an INVOIC with one line."""
+    return [
+        f"BGM+380+{number}+9",
+        "DTM+137:20260301:102",
+        f"NAD+SE+++{name}",
+        "CUX+2:EUR:4",
+        "LIN+1",
+        f"MOA+203:{amount}",
+        "UNS+S",
+        f"MOA+77:{amount}",
+    ]
+
+
 def raw_x12(*sets, kind="210", end="~\n"):
     """One interchange. A set is its segments, or its type and those."""
     lines = [ISA, "GS*IM*ABCD*PAYER*20260301*1200*1*X*004010"]

@@ -13,7 +13,7 @@ needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason="no corpus beside 
 
 def audit_facts():
     """Each file's mapping and records, in the form of the cases."""
-    tables = [CORPUS / "facts.json", CORPUS / "wrapped.json"] if CORPUS.is_dir() else []
+    tables = [CORPUS / f"{name}.json" for name in ("facts", "wrapped", "more") if CORPUS.is_dir()]
     return {name: case for table in tables for name, case in json.loads(table.read_bytes()).items()}
 
 

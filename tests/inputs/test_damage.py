@@ -8,9 +8,11 @@ import pytest
 
 from freightfeed.errors import Refusal
 from tests.harness.containers import (
+    edifact_bill,
     freight_bill,
     in_base64,
     pdf,
+    raw_edifact,
     raw_x12,
     signed,
     zipped,
@@ -31,7 +33,10 @@ CHECKSUMMED = {
     "pdf": pdf({"a.xml": A, "b.xml": B}),
 }
 UNCHECKED = {"p7m": signed(BOTH), "base64": in_base64(signed(BOTH))}
-X12 = raw_x12(freight_bill("A"), freight_bill("B")).encode()
+RAW_EDI = {
+    "x12": raw_x12(freight_bill("A"), freight_bill("B")).encode(),
+    "edifact": raw_edifact(edifact_bill("A", name="O?'HARE ?+ CO"), edifact_bill("B")).encode(),
+}
 
 
 def damaged(whole, seed):
@@ -76,10 +81,11 @@ def test_a_signed_file_gives_what_its_content_gives_or_nothing(kind):
     assert {seed: count for seed, count in counts.items() if count != 2} == {}
 
 
-def test_raw_x12_gives_each_invoice_once_or_says_that_it_is_miscounted():
+@pytest.mark.parametrize("syntax", RAW_EDI)
+def test_raw_edi_gives_each_invoice_once_or_says_that_it_is_miscounted(syntax):
     wrong = {
         seed: records
-        for seed, records in readings(X12, "x12").items()
+        for seed, records in readings(RAW_EDI[syntax], syntax).items()
         if len(records) != 2 and not any("record:miscounted" in flags(r) for r in records)
     }
     assert wrong == {}

@@ -19,7 +19,7 @@ def _tar():
 FILES = {
     "CSV": "SECRET;total\n1;2\n",
     "JSON": '{"SECRET": 1}',
-    "EDIFACT": "UNA:+.? 'UNB+SECRET'",
+    "EDIFACT without its UNB": "UNH+1+SECRET'",
     "X12 without its ISA": "ST*210*SECRET~",
     "a web page": "<!doctype html><title>SECRET</title>",
     "a spreadsheet": office_document("xl/workbook.xml"),

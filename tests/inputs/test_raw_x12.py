@@ -162,7 +162,7 @@ def test_an_invoice_under_another_sets_number_is_not_skipped():
     assert refusal(raw_x12(BILLS[0], ("214", BILLS[1])), "x12").reason == "unsupported_format"
 
 
-@pytest.mark.parametrize("kind", ["410", "810", "859", "880"])
+@pytest.mark.parametrize("kind", ["410", "811", "859", "880"])
 @pytest.mark.parametrize("form", ["raw", "XML"])
 def test_an_invoice_set_that_is_not_read_refuses_the_file(kind, form):
     sets = ("210", BILLS[0][:2]), (kind, ["BIG*20260301*I2"])

@@ -123,7 +123,7 @@ def test_a_fixture_gets_a_short_and_plain_name(onboard, tmp_path):
 
 def test_a_sample_that_its_mapping_refuses_is_named_and_nothing_is_written(onboard, tmp_path):
     bills = [freight_bill(f"I{number}") for number in range(400)]  # More than detection reads.
-    (tmp_path / "a.edi").write_text(raw_x12(*bills, ("810", ["BIG*20260301*1"])))
+    (tmp_path / "a.edi").write_text(raw_x12(*bills, ("811", ["BIG*20260301*1"])))
     with pytest.raises(Refusal, match=r"a\.edi"):
         onboard(tmp_path / "a.edi")
     assert not (tmp_path / "registry").exists()

@@ -22,7 +22,7 @@ from freightfeed.extract.streaming.envelope import Envelope
 from freightfeed.extract.streaming.headers import OpenCopy
 from freightfeed.extract.streaming.row_groups import RowGroup, RowGroups
 from freightfeed.extract.streaming.surroundings import Surroundings
-from freightfeed.inputs.x12 import MISCOUNTED
+from freightfeed.inputs.member import MISCOUNTED
 from freightfeed.limits import MIB, Limits
 from freightfeed.mapping.resolved import Mapping
 from freightfeed.record import cancellations

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import IO, Protocol
 
 from freightfeed.errors import PlacedRefusal, Reason, Refusal
-from freightfeed.inputs import gzip_file, layouts, p7m, pdf, x12, zip_file
+from freightfeed.inputs import edifact, gzip_file, layouts, p7m, pdf, x12, zip_file
 from freightfeed.inputs.lookalikes import TABLE, Lookalike, Treatment, is_xml, lookalike
 from freightfeed.inputs.member import Aside, Budget, Member, NoInvoice
 from freightfeed.inputs.table import open_table, other_columns
@@ -20,6 +20,11 @@ from freightfeed.mapping.patterns import path_pattern
 
 
 class Container(Protocol):
+    NAME: str
+    """What messages call it."""
+    SUFFIXES: tuple[str, ...]
+    """How the names of such files usually end."""
+
     def recognises(self, head: bytes) -> bool:
         """`head` is the file's first bytes, at least one. A cut-off signature matches too."""
 
@@ -28,14 +33,14 @@ class Container(Protocol):
 
 
 # A PDF and X12 may have other bytes before them, so the containers that could hold one come first.
-CONTAINERS: tuple[Container, ...] = (gzip_file, zip_file, p7m, pdf, x12)
+CONTAINERS: tuple[Container, ...] = (gzip_file, zip_file, p7m, pdf, edifact, x12)
 
 _HEAD_BYTES = 1024
 _MOST_NAMED, _LONGEST_NAME = 1000, 300
 # A member with such a name was meant to be read. If it cannot be, invoices would be lost.
-_INVOICE_SUFFIXES = (".xml", ".edi", ".x12", ".p7m", ".gz", ".zip", ".pdf")
+_INVOICE_SUFFIXES = (".xml", *(suffix for each in CONTAINERS for suffix in each.SUFFIXES))
 _TABLE_MAPPING = "one for tables has `record: row`, and names its columns in lower case"
-_SUPPORTED = "XML, X12, CSV, zip, gzip, p7m and PDF with embedded XML"
+_SUPPORTED = ", ".join(["XML", "CSV", *(each.NAME for each in CONTAINERS)])
 
 
 @dataclass(slots=True)
@@ -100,7 +105,7 @@ class XmlFiles:
         if is_empty:
             names = ", ".join(map(ascii, self.skipped.names[:3]))
             held = f"only {names}{' and more' * (self.skipped.count > 3)}" if names else "nothing"
-            problem = f"it holds no invoice XML or X12: {held}"
+            problem = f"it holds no invoice in a form that freightfeed reads: {held}"
             if any(each.layout.description == TABLE.description for each in self.skipped.unread):
                 problem += "; it has a table, such as CSV, that the mapping does not read"
             raise Refusal(Reason.UNSUPPORTED_FORMAT, problem)

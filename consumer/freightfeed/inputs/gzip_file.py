@@ -9,6 +9,9 @@ from freightfeed.errors import Reason, Refusal
 from freightfeed.inputs.member import Budget, Member
 from freightfeed.inputs.unpacked import BLOCK_BYTES, blocks_of, unpacked
 
+NAME = "gzip"
+SUFFIXES: tuple[str, ...] = (".gz",)
+
 
 def recognises(head: bytes) -> bool:
     return b"\x1f\x8b".startswith(head[:2])

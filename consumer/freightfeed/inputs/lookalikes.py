@@ -40,7 +40,7 @@ _XML = re.compile(
 )
 _HEAD_BYTES = 1024
 _REFUSED = {
-    rb"\s*UN[AB]\W": "EDIFACT",
+    rb"\s*UN[GH]\+": "EDIFACT without its UNB",
     rb"\s*(?:GS|ST)\*": "X12 without its ISA",
     rb"7z\xbc\xaf": "a 7z archive",
     rb"Rar!\x1a": "a RAR archive",

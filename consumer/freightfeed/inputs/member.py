@@ -7,6 +7,13 @@ from freightfeed.inputs.lookalikes import Lookalike
 from freightfeed.inputs.unpacked import BLOCK_BYTES, unpacked
 from freightfeed.limits import Limits
 
+MISCOUNTED = "{urn:freightfeed:input}miscounted"
+"""The element that a container appends to a record if a count or a control number is wrong.
+
+Its text describes the fault. Its attribute `own` is 1 if the fault is in the record's own trailer,
+and 0 if it is in a later trailer, which counts other records too.
+"""
+
 
 class Member(NamedTuple):
     name: str | None
@@ -45,7 +52,7 @@ class Budget:
         self.translate(0)
 
     def translate(self, size: int) -> None:
-        """Count XML that is made from X12 or a table. It earns CPU time, but has no size limit."""
+        """Count XML that is made from EDI or a table. It earns CPU time, but has no size limit."""
         self._translated += size
         self._on_size(max(self._stored, self._unpacked) + self._translated)
 

@@ -10,6 +10,9 @@ from freightfeed.errors import Reason, Refusal
 from freightfeed.inputs.lookalikes import Lookalike, Treatment
 from freightfeed.inputs.member import Budget, Member, NoInvoice
 
+NAME = "p7m"
+SUFFIXES: tuple[str, ...] = (".p7m",)
+
 # An ASN.1 sequence of any length that starts with the object identifier of signed data.
 _SIGNED_DATA = re.compile(rb"\x30.{1,5}\x06\x09\x2a\x86\x48\x86\xf7\x0d\x01\x07\x02", re.S)
 _START_BYTES = 17

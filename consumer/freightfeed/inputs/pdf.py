@@ -25,6 +25,9 @@ from freightfeed.inputs.member import Aside, Budget, Member, NoInvoice
 from freightfeed.inputs.pdf_attachments import Attachment, to_read
 from freightfeed.inputs.unpacked import BLOCK_BYTES, blocks_of, for_random_access
 
+NAME = "PDF with embedded XML"
+SUFFIXES: tuple[str, ...] = (".pdf",)
+
 _HEAD_BYTES, _TAIL_BYTES = 1024, 4096
 _HEADER = re.compile(rb"%PDF-\d\.\d[^\r\n]{0,16}[\r\n]\s*(?:%|\d+ \d+ obj)")
 _WEB_SERVERS_TEXT = re.compile(rb"\s*<(?i:br|html|!doctype html)\b")

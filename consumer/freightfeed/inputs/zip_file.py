@@ -14,6 +14,9 @@ from freightfeed.inputs.member import Aside, Budget, Member, NoInvoice
 from freightfeed.inputs.unpacked import BLOCK_BYTES, for_random_access, unpacked
 from freightfeed.inputs.zip_directory import ZipDirectory, ZipEntry, corrupt
 
+NAME = "zip"
+SUFFIXES: tuple[str, ...] = (".zip",)
+
 # For bzip2 and LZMA, `zipfile` does not limit how much one read unpacks.
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, deflate64.METHOD)
 # Office documents are zips too. Microsoft's have a main part, and OpenDocument states its type.

@@ -1,4 +1,4 @@
-# The United Nations' code lists that UBL, CII and Finvoice share.
+# The United Nations' code lists that UBL, CII, Finvoice and EDIFACT share.
 extends: checks
 
 define:
@@ -24,6 +24,17 @@ lookups:
   # Debit notes and a price variation add to an invoice. 71 asks again for overdue invoices.
   document_purpose:
     {pro_forma: [130, 325, 870, 935], supplement: [80, 84, 295, 383, 527], reminder: [71]}
+  # UNTDID 1225. An original (9) and a definitive message (47) leave the purpose to the type code.
+  # Codes that do not say what is owed, such as a change to some items, are not listed.
+  message_purpose:
+    "": [9, 47]
+    supplement: [2]
+    replacement: [5]
+    cancellation: [1, 17]
+    copy: [7, 31, 35]
+    reminder: [15]
+    pro_forma: [14, 16, 46, 55]
+    test: [53]
   copy_indicator: {copy: [true, 1], "": [false, 0]}
   # UNTDID 1153.
   reference_type:
