@@ -26,7 +26,10 @@ OWN = {
     "cfdi": ("F-5005", "MXN", 1500, None, "CCC-77", MARCH_1, "06600", "MX", "78040", "US"),
     "fatturapa": ("6/006", "EUR", 1000, None, "T-77", MARCH_1, None, None, "00184", "IT"),
     "finvoice": ("7007", "EUR", 1000, "0042", "T-77", None, "10111", "EE", "00100", "FI"),
+    "ksef": ("FV/8/008", "PLN", 1000, "0042", "T-77", MARCH_1, "30-701", "PL", "01067", "DE"),
+    "facturae": ("T-9009", "EUR", 1000, "0042", "T-77", None, None, None, None, None),
 }
+WITHOUT_WEIGHT = ("ksef", "facturae")
 LINES = {
     "ubl": [
         ("FRT", "Frakt Malmö", 1250, "freight"),
@@ -59,6 +62,16 @@ LINES = {
         (None, "Nouto", 30, "accessorial"),
         (None, "Alennus", -80, "discount"),
     ],
+    "ksef": [
+        ("PRZ", "Przewóz Kraków - Drezno", 1250, "freight"),
+        (None, "Postój", 30, "accessorial"),
+        (None, "Rabat", -80, "discount"),
+    ],
+    "facturae": [
+        ("POR", "Transporte León - Lyon", 1250, "freight"),
+        (None, "Pronto pago", -80, "discount"),
+        (None, "Recargo por combustible", 30, "fuel"),
+    ],
 }
 
 
@@ -70,6 +83,8 @@ def test_every_built_in_format_has_a_sample():
 def test_a_two_line_carrier_reads_every_field_of_its_format(name):
     invoice = read(sample(name), f"extends: {name}\nscac: ABCD").only
     expected = ALIKE | dict(zip(NAMES + LANE, OWN[name], strict=True)) | {"scac": "ABCD"}
+    if name in WITHOUT_WEIGHT:
+        expected["weight_lbs"] = None
     assert {field: invoice[field] for field in expected} == expected
     assert charges(invoice, "code", "description", "amount", "category") == LINES[name]
 
@@ -168,6 +183,7 @@ def test_a_document_that_bills_nothing_is_skipped_and_counted(name, change):
     ("name", "change"),
     [
         *((name, ("1500.00", "1,500")) for name in ("ubl", "cii", "cte", "cfdi", "fatturapa")),
+        *((name, ("1500.00", "1,500")) for name in ("ksef", "facturae")),
         ("finvoice", ("1500,00", "1.500")),
         ("x12", ("150000", "1500.00")),
     ],
@@ -266,7 +282,7 @@ def test_a_ubl_freight_invoice_has_a_shipment_for_each_consignment():
     assert [(s["pro_number"], s["weight_lbs"]) for s in record["shipments"]] == [("5", 5), ("6", 6)]
 
 
-@pytest.mark.parametrize("name", ["ubl", "cii", "fatturapa", "finvoice"])
+@pytest.mark.parametrize("name", ["ubl", "cii", "fatturapa", "finvoice", "ksef", "facturae"])
 @pytest.mark.parametrize("filler", ["N/A", "none", "0000", "-", "XXX"])
 def test_a_word_for_nothing_is_no_pro_number(name, filler):
     record = read(sample(name, "T-77", filler), name).only

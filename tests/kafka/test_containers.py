@@ -51,6 +51,25 @@ def test_a_carrier_that_adds_formats_keeps_its_baseline_and_gets_one_for_each(de
     assert versions == {None: 2, "cii": 1, "fatturapa": 1, "x12": 1}
 
 
+def test_ksef_and_facturae_are_published_with_their_corrections(deployment):
+    deployment.add_carrier("ACME", "formats: [ubl, ksef, facturae]\n")
+    deployment.start()
+    members = {
+        "a.xml": sample("ksef"),
+        "b.xml": sample("corrections/ksef"),
+        "c.xsig": sample("facturae"),
+        "d.xsig": sample("corrections/facturae"),
+    }
+    assert deployment.deliver("all.zip", zipped(members), "ACME")["outcome"] == "published"
+    due = {r["invoice_id"]: (r["purpose"], r["amount_due"]) for r in deployment.read("invoices")}
+    assert due == {
+        "FV/8/008": ("original", 1000),
+        "FK/8/001": ("supplement", -123),
+        "T-9009": ("original", 1000),
+        "R-1": ("supplement", -121),
+    }
+
+
 def test_a_zip_with_a_table_is_held_until_its_header_row_is_accepted(deployment):
     def deliver(name, table):
         members = {"a.xml": batch(name), f"{name}.csv": table}
