@@ -271,7 +271,9 @@ def containers(cluster, scale):
     for count in (int(5000 * scale), int(50_000 * scale)):
         _one_file(cluster, "ubl", partial(workloads.write_zip, count=count))
     for size in (int(50e6 * scale), int(500e6 * scale)):
-        _one_file(cluster, "x12", partial(workloads.write_raw_x12, size=size))
+        _one_file(cluster, "x12", partial(workloads.write_interchanges, size=size))
+        edifact = partial(workloads.write_interchanges, interchange=workloads.edifact_interchange)
+        _one_file(cluster, "edifact", partial(edifact, size=size))
 
 
 def _one_file(cluster, mapping, write):

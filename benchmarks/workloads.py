@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from random import Random
 
 from tests.harness import batches
-from tests.harness.containers import raw_x12
+from tests.harness.containers import raw_edifact, raw_x12
 
 _OPTIONAL = [f"<Ref{n}>{n}</Ref{n}>" for n in range(8)]
 _OPTIONAL += [f'<Note{n} lang="en"><Text>See terms</Text></Note{n}>' for n in range(4)]
@@ -222,11 +222,29 @@ def raw_interchange(first, count):
     return raw_x12(*map(_freight_bill, range(first, first + count))).encode()
 
 
-def write_raw_x12(path, size):
+def _edifact_bill(number):
+    """An INVOIC of about 0.7 KB, with three parties and 3 to 6 lines."""
+    random = Random(number)
+    amounts = [random.randint(10, 900) for _ in range(random.randint(3, 6))]
+    segments = [f"BGM+380+{number}+9", "DTM+137:20260301:102", f"RFF+CN:{random.randrange(10**10)}"]
+    for role in ("SE", "CZ", "CN"):
+        address = f"KAI {random.randint(1, 99)}+HAMBURG++{random.randrange(10**4, 10**5)}+DE"
+        segments.append(f"NAD+{role}+++EXAMPLE TRADING COMPANY+{address}")
+    segments.append("CUX+2:EUR:4")
+    for line, amount in enumerate(amounts, 1):
+        segments += [f"LIN+{line}", "IMD+F++:::ROAD FREIGHT", "QTY+47:1", f"MOA+203:{amount}.00"]
+    return [*segments, "UNS+S", f"MOA+77:{sum(amounts)}.00", "MOA+176:0"]
+
+
+def edifact_interchange(first, count):
+    return raw_edifact(*map(_edifact_bill, range(first, first + count))).encode()
+
+
+def write_interchanges(path, size, interchange=raw_interchange):
     """Interchanges of 1,000 invoices, until the file has this size. Returns the count."""
     count = 0
     with path.open("wb") as file:
         while file.tell() < size:
-            file.write(raw_interchange(count, 1000))
+            file.write(interchange(count, 1000))
             count += 1000
     return count

@@ -6,8 +6,9 @@ record: message
 namespaces: {edifact: "urn:freightfeed:edifact"}
 named_by: {segment: "@Id", element: "@Id"}
 skip_when: "@DocType != ('INVOIC', 'IFTFCC')"
-# Orders, statuses and the like are only skipped. Any other message that calls itself a bill is not.
-unreadable_when: BGM/BGM01[not($is_unknown_type or $is_unclear_type)]
+# Orders, statuses and the like are only skipped. Another message refuses its file if it calls itself
+# a bill, or if it has amounts and does not say what it is.
+unreadable_when: BGM/BGM01[not($is_unknown_type or $is_unclear_type)] or MOA and not(BGM)
 date_formats: ["%Y%m%d", "%Y%m%d%H%M", "%Y%m%d%H%M%S", "%Y%m%d%H%M%z", "%y%m%d", "%y%m%d%H%M"]
 thousands_separator: ""
 currency_at: ../MOA01-3

@@ -63,11 +63,10 @@ define:
 
 balance:
   includes:
-    - path:
-        - &adjustments
-          when: $total_is_adjusted
-          pick: sum
-          add: [{path: $additions, optional: true}, {path: $deductions, negate_when: true(), optional: true}]
+    - &adjustments
+      when: $total_is_adjusted
+      pick: sum
+      add: [{path: $additions, optional: true}, {path: $deductions, negate_when: true(), optional: true}]
 
 lookups:
   document_type: {invoice: [VAT, UPR, ZAL, ROZ], correction: [KOR, KOR_ZAL, KOR_ROZ]}

@@ -1,7 +1,7 @@
 """Seeded invoices with many shipments, and with oddities anywhere among them."""
 
 from tests.harness import parcels
-from tests.harness.containers import raw_x12
+from tests.harness.containers import raw_edifact, raw_x12
 
 _ODD_SEGMENTS = [
     "L1*9***250****TAX",
@@ -75,6 +75,38 @@ def x12_in_loops(random):
         f'<ediroot><transaction DocType="210">{xml}{"</loop>" * is_open}</transaction></ediroot>',
         "x12",
     )
+
+
+def x12_810(random):
+    segments = ["BIG*20260301*1", "N1*VN*SELLER", "REF*PO*7"]
+    for number in _numbers(random):
+        segments += [
+            f"IT1**2*EA*{_amount(random)}",
+            f"REF*CN*{number}",
+            "N1*ST*BUYER",
+            "N4***89502",
+        ]
+        segments += _some(random, ["SAC*C*D270***250", "TXI*ST*1.5"])
+    return raw_x12([*segments, "TDS*10000", "SAC*A*C310***100"], kind="810"), "x12"
+
+
+def invoic(random):
+    segments = ["BGM+380+1", "DTM+137:20260301:102", "NAD+SE+++SELLER", "CUX+2:EUR", "TDT+20++3"]
+    for number in _numbers(random):
+        segments += ["LIN", f"MOA+{random.choice([203, 66])}:{_amount(random)}", f"RFF+CN:{number}"]
+        segments += _some(random, ["NAD+CN+++BUYER++++69001+FR", "ALC+C++++FC", "MOA+8:2.5"], 0.4)
+    return raw_edifact([*segments, "UNS+S", "MOA+77:100", "TAX+7+VAT", "MOA+124:1"]), "edifact"
+
+
+def iftfcc(random):
+    segments = ["BGM+780+1", "DTM+137:20260301:102", "MOA+39:100", "CUX+2:EUR"]
+    numbers = _numbers(random)
+    for number in numbers:
+        segments += ["TCC+101021", f"RFF+BM:{number}", f"MOA+23:{_amount(random)}"]
+    segments += ["NAD+CA+++SELLER", "TDT+20++1", "LOC+9+CNSHA"]
+    for number in numbers:
+        segments += [f"CNI++{number}", "GID+1+2", "MEA+AAE+G+KGM:90"]
+    return raw_edifact(segments, kind="IFTFCC"), "edifact"
 
 
 def ubl(random):
@@ -313,7 +345,20 @@ def own_xml(random, packages=40):
 
 FORMS = {
     form.__name__: form
-    for form in (x12, x12_in_loops, ubl, cii, finvoice, cfdi, fatturapa, rows, flat)
+    for form in (
+        x12,
+        x12_in_loops,
+        x12_810,
+        invoic,
+        iftfcc,
+        ubl,
+        cii,
+        finvoice,
+        cfdi,
+        fatturapa,
+        rows,
+        flat,
+    )
 }
 
 

@@ -9,6 +9,7 @@ import pytest
 
 from benchmarks import workloads
 from tests.formats.edi import interchange
+from tests.harness.containers import raw_edifact, raw_x12
 from tests.harness.extraction import read
 
 
@@ -44,6 +45,26 @@ def test_x12_is_linear(loop):
         return interchange(("210", f"B3**9**PP*L*260304*300****ABCD {loops}"))
 
     assert growth(make, "x12") < 3.2
+
+
+@pytest.mark.parametrize(
+    ("kind", "part", "end"),
+    [
+        ("INVOIC", "LIN+{n} MOA+66:1:EUR RFF+CN:{n} NAD+CN+{n} ALC+C MOA+8:1", "UNS+S MOA+77:1"),
+        ("INVOIC", "RFF+ON:{n} DTM+171:20260301 NAD+SE+{n} FII+RB+1 ALC+A MOA+8:1", "UNS+S"),
+        ("IFTFCC", "TCC+1 RFF+BM:{n} MOA+23:1 LOC+11+A LOC+12+B", "NAD+CA+1"),
+        ("IFTFCC", "CNI++{n} LOC+11+A GID+1+1 MEA+WT++KGM:1 EQD+CN+{n}+42G1", "GID+1"),
+        ("810", "IT1**1*EA*1 REF*CN*{n} N1*ST*x SAC*C*H850***1 TXI*ST*1", "TDS*1"),
+    ],
+)
+def test_edifact_and_the_810_are_linear(kind, part, end):
+    def make(parts):
+        segments = [*" ".join(part.format(n=n) for n in range(parts)).split(), *end.split()]
+        if kind == "810":
+            return raw_x12(["BIG*20260301*1", *segments], kind=kind)
+        return raw_edifact(["BGM+380+1", "CUX+2:EUR", *segments], kind=kind)
+
+    assert growth(make, "x12" if kind == "810" else "edifact") < 3.2
 
 
 def invoice(parts):

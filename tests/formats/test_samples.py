@@ -76,7 +76,7 @@ LINES = {
 
 
 def test_every_built_in_format_has_a_sample():
-    assert sorted(built_in_formats()) == FORMATS
+    assert set(built_in_formats()) == {*FORMATS, "edifact"}  # Its samples are raw files.
 
 
 @pytest.mark.parametrize("name", FORMATS)

@@ -2,7 +2,7 @@
 
 import json
 
-from tests.formats.sample import sample
+from tests.formats.sample import raw_sample, sample
 from tests.harness.batches import batch
 from tests.harness.containers import freight_bill, pdf, raw_x12, signed, zipped
 
@@ -67,6 +67,23 @@ def test_ksef_and_facturae_are_published_with_their_corrections(deployment):
         "FK/8/001": ("supplement", -123),
         "T-9009": ("original", 1000),
         "R-1": ("supplement", -121),
+    }
+
+
+def test_edifact_and_the_810_are_published_and_a_cut_file_is_not(deployment):
+    deployment.add_carrier("ACME", "formats: [x12, edifact]\n")
+    deployment.start()
+    cut = deployment.deliver("cut.edi", raw_sample("iftfcc")[:-30].encode(), "ACME")
+    assert (cut["outcome"], cut["reason"]) == ("quarantined", "truncated")
+    names = "invoic", "credit_note", "iftfcc", "810", "810_credit"
+    members = {f"{name}.edi": raw_sample(name) for name in names}
+    assert deployment.deliver("all.zip", zipped(members), "ACME")["outcome"] == "published"
+    assert {r["invoice_id"]: float(r["amount_due"]) for r in deployment.read("invoices")} == {
+        "F-1001": 1011.5,
+        "G-12": -107.1,
+        "OC-2002": 3390,
+        "W-3003": 306.75,
+        "W-3010": -23,
     }
 
 

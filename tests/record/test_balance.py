@@ -149,7 +149,8 @@ def test_an_invoice_with_a_negative_total_keeps_its_positive_charges():
 def test_what_a_total_includes_always_counts_and_what_it_may_include_only_if_that_balances(
     total, unexplained, sign
 ):
-    rules = "balance: {includes: [{path: Kept, negate_when: true()}, Absent], may_include: [Stamp]}"
+    includes = "[{path: Kept, negate_when: true()}, Absent, {path: Stamp, when: Absent}]"
+    rules = f"balance: {{includes: {includes}, may_include: [Stamp]}}"
     credit = "credit=''" * (sign < 0)
     more = "<Kept>10</Kept><Stamp>2</Stamp>"
     record = invoice(total, 100, more=more, settings=rules, attributes=credit)

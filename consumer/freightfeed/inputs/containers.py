@@ -38,7 +38,7 @@ CONTAINERS: tuple[Container, ...] = (gzip_file, zip_file, p7m, pdf, edifact, x12
 _HEAD_BYTES = 1024
 _MOST_NAMED, _LONGEST_NAME = 1000, 300
 # A member with such a name was meant to be read. If it cannot be, invoices would be lost.
-_INVOICE_SUFFIXES = (".xml", *(suffix for each in CONTAINERS for suffix in each.SUFFIXES))
+_INVOICE_SUFFIXES = (".xml", ".xsig", *(suffix for c in CONTAINERS for suffix in c.SUFFIXES))
 _TABLE_MAPPING = "one for tables has `record: row`, and names its columns in lower case"
 _SUPPORTED = ", ".join(["XML", "CSV", *(each.NAME for each in CONTAINERS)])
 

@@ -84,6 +84,8 @@ class _Edifact(Segments):
             # Only the last terminator may be missing, and only after a whole control number.
             if not has_terminator and not (name == b"UNZ" and segment[2:] == control):
                 raise self._cut_short()
+            if name.startswith(b"UNA"):
+                raise self.fault(Reason.TRUNCATED, "the next interchange starts before the UNZ")
             if segment == [b""]:
                 continue
             self.count += 1
@@ -188,7 +190,7 @@ class _Edifact(Segments):
         if header[0] == b"UNG":
             return b""
         kind = header[2].split(_COMPONENT) if len(header) > 2 else [b""]
-        if not re.fullmatch(rb"[A-Z0-9]{1,6}", kind[0]):
+        if not re.fullmatch(rb"[A-Z]{6}", kind[0]):
             raise self.fault(Reason.MALFORMED_XML, "the UNH names no type of message")
         names = [b"Control", b"DocType", b"Version", b"Release"]
         return b"<message%s>" % attributes(names, [_first(header, 1), *kind])

@@ -27,7 +27,7 @@ from freightfeed.mapping.model import (
     group_sources,
 )
 from freightfeed.mapping.resolved import Mapping
-from freightfeed.mapping.sources import CodeCondition
+from freightfeed.mapping.sources import CodeCondition, Source
 from freightfeed.record import cancellations
 from freightfeed.record.balance import (
     ADJUSTMENT,
@@ -296,7 +296,8 @@ def _adjustments(rules: BalanceRules, writer: SourceWriter, style: Style) -> dic
     for name, sources in ((INCLUDES, rules.includes), (MAY_INCLUDE, rules.may_include)):
         for source in sources:
             reader = MemberReader(ADJUSTMENT, writer, style)
-            absent_is_zero = source.model_copy(update={"default": source.default or "0"})
+            # A default on the source itself would not apply where its `when` is false.
+            absent_is_zero = Source(path=[source], default="0")
             reader.add("amount", absent_is_zero, ADJUSTMENT.fields["amount"])
             reads.setdefault(name, []).append(reader.code().build())
     return reads
