@@ -1,4 +1,8 @@
-"""A subscriber that checks each invoice's arithmetic from its record alone."""
+"""An example subscriber, which checks each invoice's arithmetic using only its record.
+
+Run it as `python examples/audit.py 127.0.0.1:9092`. It prints a line of JSON for each invoice, with
+what it found, and goes on waiting for new invoices until you stop it.
+"""
 
 import argparse
 import json
@@ -7,11 +11,11 @@ from decimal import Decimal
 from freightfeed.subscriber import Reader
 
 CENT = Decimal("0.01")
-POUNDS_RATED = {"PH": 100, "LB": 1}  # X12's rates per hundredweight and per pound.
+POUNDS_RATED = {"PH": 100, "LB": 1}  # How many pounds an X12 rate is for, by its rate_basis.
 
 
 def rated_quantities(invoice, charge):
-    """What the charge's rate may have been multiplied by."""
+    """The quantities that the carrier may have multiplied by the rate to get this charge."""
     if charge["rate_basis"] not in POUNDS_RATED:
         is_per_unit = charge["rate_basis"] in (None, charge["unit"], "PM")
         return [charge["quantity"]] if is_per_unit and charge["quantity"] else []

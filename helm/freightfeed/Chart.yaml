@@ -1,6 +1,6 @@
 apiVersion: v2
 name: freightfeed
-description: Carriers' XML invoices in, canonical Avro records on Kafka out, exactly once.
+description: Reads carriers' invoice files, and publishes each invoice once as an Avro record on Kafka.
 type: application
 version: 0.2.0
 appVersion: 0.2.0

@@ -1,5 +1,5 @@
-# docs/deployment.md is the guide. Mappings are not values: the chart deploys the folder that
-# its `registry` link points to.
+# docs/deployment.md explains how to use this chart. Carriers' mappings are not set here: the chart
+# deploys the folder that its `registry` symbolic link points to.
 
 image:
   repository: freightfeed
@@ -9,16 +9,16 @@ image:
 imagePullSecrets: []
 fullnameOverride: ""
 
-# Replicas beyond the number of partitions only stand by. With autoscaling, the least number.
-# A number set with `kubectl scale` stays until this one changes.
+# Replicas beyond the number of partitions are idle. With autoscaling, this is the minimum.
+# If you use `kubectl scale`, upgrades keep that number until you change this value.
 replicaCount: 2
 
-# One more replica for each partition whose work is late. It needs KEDA and Prometheus.
+# Adds a replica for each partition whose work is late. It needs KEDA and Prometheus.
 autoscaling:
   enabled: false
   # Such as http://prometheus-operated.monitoring:9090.
   prometheusUrl: ""
-  # Never more than topics.partitions, for which 0 stands.
+  # 0 means topics.partitions, which is also the most that is ever used.
   maxReplicas: 0
   # Work is late when it has waited this long.
   waitSeconds: 60
@@ -28,7 +28,7 @@ autoscaling:
   metadata: {}
   authenticationRef: {}
 
-# The roots that files may be read from, such as s3://inbox/edi. At least one is required.
+# The folders and buckets that files may be read from, such as s3://inbox/edi. At least one is required.
 sources: []
 
 # The Kafka group ids of subscribers that must keep reading invoices. An alert fires when one stops.
@@ -43,9 +43,9 @@ kafka:
   secretProperties: {}
 
 schemaRegistry:
-  # Empty: messages use Avro single-object encoding.
+  # Without a URL, messages use Avro single-object encoding.
   url: ""
-  # `username` and `password`, or `token`; each is a Secret's {name, key}.
+  # `username` and `password`, or `token`. Each names a Secret, as in `token: {name: sr, key: token}`.
   credentials: {}
 
 storage:
@@ -67,51 +67,57 @@ http:
   port: 9464
 
 registry:
-  # Load every mapping in a Job before each install, upgrade and rollback, which a broken one stops.
+  # Runs a Job that loads every mapping before each install, upgrade and rollback. If a mapping is
+  # broken, Helm stops before it changes anything.
   check: true
   checkResources:
     requests: {cpu: 100m, memory: 256Mi}
     limits: {cpu: 1, memory: 1Gi}
-  # Of the small containers that lay the ConfigMaps' files out as a folder.
+  # For the small containers that copy the mappings from the ConfigMaps into a folder.
   resources:
     requests: {cpu: 10m, memory: 16Mi}
     limits: {cpu: 500m, memory: 64Mi}
-  # A volume source in place of the ConfigMaps, which take at most 1 MiB. The rest goes with it.
+  # A volume that holds the mappings, in place of the ConfigMaps, which hold at most 1 MiB.
+  # `path`, `initContainers` and `sidecars` can be used only with it.
   volume: {}
-  # The folder in it that holds carriers/. It may lead through a link that is swapped.
+  # The folder in that volume that holds carriers/. The path may include a symbolic link that you
+  # swap to update the mappings.
   path: ""
-  # Containers that fill the volume, whose name is `registry`: at start, and from then on.
+  # Your own containers, which mount the volume by the name `registry`. The init containers fill it
+  # when a pod starts, and the sidecars keep it up to date.
   initContainers: []
   sidecars: []
 
-# Announces stored files, where no gateway does. Each root gets a pod.
+# Runs `freightfeed watch`, which announces new files to the service. Each root gets its own pod.
 watch:
-  # Such as `{name: sftp, root: /mnt/inbox}`, with a root that is under `sources`. Optional:
+  # An example is `{name: sftp, root: /mnt/inbox}`. The root must be under `sources`. You can add
   # carrier or keyPattern, intervalSeconds and settleSeconds.
   roots: []
   resources:
     requests: {cpu: 100m, memory: 256Mi}
     limits: {cpu: 1, memory: 1Gi}
-  # Laid over kafka.properties and kafka.secretProperties, for a user of its own.
+  # These override kafka.properties and kafka.secretProperties, to give watch its own Kafka user.
   properties: {}
   secretProperties: {}
 
-# The read-only site. It has no sign-in, and the chart gives it no ingress.
+# A read-only web site that shows held and quarantined files. It has no sign-in, so the chart makes
+# no Ingress for it.
 console:
   enabled: false
   # Where your people reach it, such as https://freight.example.com. Alerts and the dashboard
   # link there.
   url: ""
-  # Further names that requests may give as their Host.
+  # Other host names by which browsers may reach it.
   allowedHosts: []
   port: 8470
   resources:
     requests: {cpu: 100m, memory: 256Mi}
     limits: {cpu: 1, memory: 1Gi}
-  # Laid over kafka.properties and kafka.secretProperties, for a user who may only read.
+  # These override kafka.properties and kafka.secretProperties, for a Kafka user who may only read.
   properties: {}
   secretProperties: {}
 
+# The scratch disk for the files that are being read.
 spool:
   # A volume source, such as `ephemeral`. Default: an emptyDir on the node's disk.
   volume: {}
@@ -119,15 +125,15 @@ spool:
 topics:
   # Run `freightfeed topics create` before each install and upgrade.
   create: false
-  # It caps the working replicas and autoscaling, so state it even if you create the topics.
+  # Set it even if you create the topics yourself, because autoscaling uses it as its maximum.
   partitions: 6
-  # 0: three, or as many brokers as there are.
+  # 0 means three copies, or one on each broker if there are fewer than three brokers.
   replicationFactor: 0
-  # Of the Job that creates them.
+  # For the Job that creates the topics.
   resources:
     requests: {cpu: 100m, memory: 256Mi}
     limits: {cpu: 1, memory: 256Mi}
-  # Laid over kafka.properties and kafka.secretProperties, for a user who may create topics.
+  # These override kafka.properties and kafka.secretProperties, for a user who may create topics.
   properties: {}
   secretProperties: {}
 
@@ -138,9 +144,10 @@ resources:
     # For the spool.
     ephemeral-storage: 10Gi
   limits:
-    # The pool has a child for each of these CPUs. Without a limit, set settings.pool_size.
+    # The service starts one child process to read files for each of these CPUs. If you remove the
+    # limit, set settings.pool_size.
     cpu: 2
-    # settings.pool_memory_bytes (1 GiB) for each child, and 1 GiB for the rest.
+    # Allow settings.pool_memory_bytes (1 GiB) for each child process, and 1 GiB for the rest.
     memory: 3Gi
 
 startupProbe:
@@ -182,7 +189,7 @@ priorityClassName: ""
 nodeSelector: {}
 tolerations: []
 affinity: {}
-# Replicas prefer to differ in each of these node labels.
+# Where possible, replicas are spread over nodes that differ in these labels.
 topologySpreadKeys: [topology.kubernetes.io/zone, kubernetes.io/hostname]
 
 extraEnv: []
@@ -195,13 +202,13 @@ podDisruptionBudget:
   maxUnavailable: 1
 
 networkPolicy:
-  # The console gets its policy, with `consoleFrom`, even without this.
+  # The console always gets a network policy, even if this is false.
   enabled: false
   # Peers that may reach the metrics. Default: the pods of the release's namespace.
   from: []
   # Peers that may reach the console, such as your sign-in proxy. Default: none.
   consoleFrom: []
-  # Egress rules for Kafka, storage and the Schema Registry; DNS is added. Empty: no restriction.
+  # Egress rules for Kafka, storage and the Schema Registry; DNS is added. An empty list allows all.
   egress: []
 
 # These two need the Prometheus Operator. `labels` are what your Prometheus selects them by.
@@ -218,29 +225,32 @@ prometheusRule:
   runbookUrl: docs/runbook.md
   # Names of alerts to leave out.
   disabled: []
-  # Shares of a carrier's files, and of its invoices, over an hour.
+  # Each alert fires above this share, for one carrier over one hour. The three are the shares of
+  # files that are quarantined, of invoices in an unexpected namespace, and of invoices with an
+  # unreadable value.
   quarantineRatio: 0.02
   namespaceMissRatio: 0.01
   coercionRatio: 0.01
-  # An open quarantine is overdue after this long.
+  # Alerts when nobody has dealt with a quarantined file for this long.
   overdueHours: 24
-  # The longest that an arrival may wait for its outcome.
+  # Alerts when an announced file has waited this long to be handled.
   delaySeconds: 900
-  # The longest that a published invoice may wait for one of subscriberGroups.
+  # Alerts when one of subscriberGroups has left an invoice unread for this long.
   subscriberSeconds: 1800
-  # The longest that git-sync may go without a successful sync, and replicas' mappings may differ.
+  # Alerts when git-sync has not synced for this long, or replicas have run different mappings.
   syncStaleSeconds: 900
-  # Four days outlast a long weekend. 0 never alerts.
+  # Alerts when a carrier has sent no file for this long. The default allows for a long weekend,
+  # and 0 turns the alert off.
   silentHours: 96
-  # The same for single carriers, such as `DEMO: 26`.
+  # Overrides silentHours for single carriers, such as `DEMO: 26`.
   silentHoursByCarrier: {}
-  # The longest that a watch may take over a scan, beyond its interval.
+  # Alerts when a watch's next scan is this long overdue.
   watchLateSeconds: 900
 
 # A ConfigMap for Grafana's dashboard sidecar.
 dashboard:
   enabled: false
-  # Default: the release's.
+  # Default: the release's namespace.
   namespace: ""
   labels:
     grafana_dashboard: "1"

@@ -1,4 +1,4 @@
-"""What a mapping must satisfy beyond its models, checked once at load."""
+"""The checks on a mapping that its Pydantic models cannot make. They run when it is loaded."""
 
 import re
 from collections.abc import Callable
@@ -33,7 +33,7 @@ CheckedSections = dict[Any, tuple[object, list[MappedPath], list[TableUse]]]
 def check(
     language: Language, document: Document, checked: CheckedSections
 ) -> tuple[MappedPath, ...]:
-    """Raise ConfigError for the first fault, else return every XPath of the mapping."""
+    """Return every XPath of the mapping, or raise ConfigError for its first mistake."""
     checker = _Checker(language, document, checked)
     checker.check_all()
     return tuple(checker.paths)
@@ -49,8 +49,8 @@ class _Checker(SourceChecker):
     def check_once(self, key: Key, section: object, check: Callable[[], None]) -> None:
         """Check a section, or reuse its result from an earlier mapping.
 
-        That takes the same model object, from the same line, under the same `namespaces`, `define`
-        and `currency_at`. Lookup tables are checked again for each mapping.
+        A result is reused only for the same model object, from the same line, and with the same
+        `namespaces`, `define` and `currency_at`. Lookup tables are checked again for each mapping.
         """
         identity = (key, id(section), self.document.place(key), self._context)
         if identity in self._checked:
@@ -71,14 +71,18 @@ class _Checker(SourceChecker):
         whole = PathContext("record", HERE)
         self.unit(("default_unit",), definition.default_unit, "weight")
         if definition.group_by:
-            # It starts at a row, which is first the record itself, and later the record's child.
+            # The path starts at a row. A row is the record until rows are grouped, and after that
+            # it is a child of the record, so the path is checked from both places.
             row = then(Union((HERE, Path((Step("child", "*"),)))))
             self.path(("group_by",), definition.group_by, PathContext("record", row, "grouping"))
         self.condition(("skip_when",), definition.skip_when, whole.for_role("skip"))
         self.condition(("unreadable_when",), definition.unreadable_when, whole.for_role("skip"))
         has_own = definition.unreadable_when and self.document.is_own(("unreadable_when",))
         if has_own and not definition.skip_when:
-            raise self.fault(("unreadable_when",), "is tried only on what `skip_when` leaves out")
+            raise self.fault(
+                ("unreadable_when",),
+                "needs `skip_when`, since it tests only what `skip_when` leaves out",
+            )
         self.condition(("negate_when",), definition.negate_when, whole.for_role("sign"))
         for name, question in definition.questions.items():
             self.condition(("questions", name, "when"), question.when, whole.for_role("flag"))
@@ -155,7 +159,10 @@ class _Checker(SourceChecker):
                 raise self.fault(("lookups", name), problem)
 
     def member(self, key: Key, owner: Owner, group: Group, prefix: str, scope: Path) -> None:
-        """Check an invoice or a member of a group. Profiles put `prefix` before its fields."""
+        """Check the sources of an invoice, or of a member of a group.
+
+        `prefix` is what a profile puts before the names of its fields, such as `line_items.`.
+        """
         fields_key = key or ("fields",)
         for name, source in field_sources(owner, group).items():
             own, context = (*fields_key, name), PathContext(prefix + name, scope)

@@ -14,7 +14,7 @@ Key = tuple[str | int, ...]
 
 _MAX_NESTING = 40
 _TOO_DEEP = f"it is nested more than {_MAX_NESTING} levels deep, or an alias holds itself"
-# The usual cause of each of the parser's complaints, by a part of its text.
+# Advice for the YAML parser's common errors. Each key is a part of the parser's message.
 _CAUSES = {
     "'\\t'": "indent with spaces, not tabs",
     "could not find expected ':'": "write `key: value`, with a space after the colon",
@@ -42,7 +42,11 @@ class Document:
         return self.place(key)[0] == self.place(())[0]
 
     def written_key(self, key: Key) -> Key:
-        """The key as the YAML has it: in `total: T`, the models' `total.path` is just `total`."""
+        """The key without the steps that the models add to it.
+
+        For example, the models expand `total: T` to `total: {path: T}`. Their key `total.path` was
+        written as just `total`.
+        """
         found: Key = ()
         data: Any = self.data
         for step in key:
@@ -66,7 +70,7 @@ def dotted(key: Key) -> str:
 
 
 def without_nulls(data: Any) -> Any:
-    """`key: null` takes an inherited key away."""
+    """Drop the keys whose value is null, since `key: null` removes an inherited key."""
     if isinstance(data, dict):
         return {key: without_nulls(value) for key, value in data.items() if value is not None}
     return [without_nulls(item) for item in data] if isinstance(data, list) else data
@@ -74,7 +78,7 @@ def without_nulls(data: Any) -> Any:
 
 @lru_cache(maxsize=32)  # Many carriers extend one format. Callers must not change the result.
 def read_document(text: bytes, file: str) -> Document:
-    """Scalars stay text, so that the country NO and the code 010 mean what they say."""
+    """Parse YAML, keeping each value as text, so that NO is not false and 010 is not a number."""
     places: dict[Key, tuple[str, int]] = {(): (file, 1)}
 
     def convert(node: yaml.Node, key: Key, depth: int) -> Any:
@@ -119,7 +123,7 @@ def read_document(text: bytes, file: str) -> Document:
 
 
 def _expand_code_lists(document: Document) -> Document:
-    """Turn each `ours: [codes]` of a lookup into `code: ours` entries, in their order."""
+    """Expand a lookup's entries such as `fuel: [A, B]` to `A: fuel, B: fuel`, keeping the order."""
     tables = document.data.get("lookups")
     if not isinstance(tables, dict):
         return document

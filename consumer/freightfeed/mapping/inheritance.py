@@ -7,9 +7,10 @@ from freightfeed.mapping.tables import code_key
 from freightfeed.record.invoice import INVOICE
 
 INHERITED = "inherited"
-"""In a group's list of sources, it stands for those of the base."""
+"""The word that stands for the base's sources in a group's list of sources."""
 
-# Sections that a mapping adds to, key by key, and how deep. Anything else replaces the base's.
+# These sections are merged with the base's key by key, down to this many levels. Apart from groups
+# and lookups, any other section replaces the base's.
 _MERGED_DEPTH = dict.fromkeys(("fields", "namespaces", "define", "named_by", "balance"), 1)
 _MERGED_DEPTH |= dict.fromkeys(INVOICE.maps, 1) | {"questions": 1, "shape": 3}
 
@@ -35,7 +36,7 @@ def _merge(base: Any, value: Any, depth: int) -> Any:
 
 
 def _merge_lookups(base: Any, own: Any) -> Any:
-    """A code replaces the base's in any letter case.
+    """Merge the tables. A code replaces the base's same code, even if the letter case differs.
 
     The mapping's own codes go first, since `words()` takes the earliest entry that matches.
     """
@@ -53,7 +54,7 @@ def _merge_lookups(base: Any, own: Any) -> Any:
 def _merge_group(
     name: str, own: Document, base: Document, places: dict[Key, tuple[str, int]]
 ) -> Any:
-    """The group's merged sources. `places` is updated for those that change their index."""
+    """The group's merged sources. If a source moves in the list, its line in `places` moves too."""
     sources, inherited = own.data[name], base.data.get(name)
 
     def copy_places(document: Document, old: Key, new: Key) -> None:
@@ -81,7 +82,7 @@ def _merge_group(
 
 
 def _is_partial(source: dict[str, Any], name: str) -> bool:
-    """Whether it only changes some keys of the main source of charges."""
+    """Whether the source only changes some keys of the base's first source of charges."""
     return INVOICE.groups[name].expected and not {"each", "starts_at"} & source.keys()
 
 

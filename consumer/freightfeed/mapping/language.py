@@ -1,4 +1,4 @@
-"""One mapping's paths as syntax trees and as functions, with its defined names and its tables."""
+"""Parsing and compiling one mapping's XPaths, which can use its `$names` and lookup tables."""
 
 from collections.abc import Callable
 from functools import lru_cache
@@ -34,13 +34,13 @@ class Language:
         self._tables: dict[tuple[str, str], Callable[[str], str]] = {}
 
     def parse(self, path: str) -> Expression:
-        """Raises ValueError for bad XPath, which a loaded mapping does not have."""
+        """Raises ValueError for bad XPath. That cannot happen once the mapping has been loaded."""
         if path not in self._trees:
             self._trees[path] = value_only(parse(path, self.defined))
         return self._trees[path]
 
     def members(self, source: GroupSource) -> Expression | None:
-        """What the paths of a group's source start from; None if it is read once."""
+        """The path to a group's members, or None if the source has no `each` or `starts_at`."""
         if source.starts_at:
             return self._runs(source.starts_at, source.ends_before)
         return self.parse(source.each) if source.each else None
@@ -83,5 +83,8 @@ class Language:
 
 @lru_cache(maxsize=1024)
 def _levels(tree: Part) -> int:
-    """Names that are defined by each other can nest deeper than any one path. `a or b` is flat."""
+    """How deeply a tree is nested. Operators such as `or` do not add a level.
+
+    A `$name` can use other names, so its tree can be deeper than any one path that was written.
+    """
     return max(map(_levels, parts_in(tree)), default=0) + (not isinstance(tree, Operation))

@@ -1,4 +1,4 @@
-"""Turning resolved documents into mappings.
+"""Turning a document into a `Mapping`, once it has been merged with its bases.
 
 Hundreds of carriers extend one format and change a line or two. So each section of a document,
 such as `line_items` or one of the `fields`, is validated and checked only the first time.
@@ -20,13 +20,13 @@ from freightfeed.mapping.validation_errors import explain
 from freightfeed.mapping.xsd import ReadFile, load_xsd
 
 _SectionName = tuple[str, ...]
-"""A top-level key, or `fields` and the name of one."""
+"""A top-level key such as `("line_items",)`, or one field such as `("fields", "bill_date")`."""
 
 
 class _Section(NamedTuple):
     model: Any
     plain: Any
-    """Its normal form as JSON data; None where it only repeats the default."""
+    """The section as JSON data for hashing, or None if it only repeats the default."""
 
 
 class Loader:
@@ -44,7 +44,7 @@ class Loader:
         read: ReadFile,
         format_name: str | None = None,
     ) -> Mapping:
-        """An XSD is looked for from `folder`, and its files come from `read`."""
+        """The mapping's `xsd` path is relative to `folder`, and `read` reads the schema's files."""
         definition, plain = self._validate(document)
         language = Language(definition)
         paths = check(language, document, self._checked)
@@ -86,7 +86,10 @@ class Loader:
         return replace(mapping, text=MappingText(text.name, {}, text.folder, {}))
 
     def _validate(self, document: Document) -> tuple[Definition, dict[str, Any]]:
-        """The model, and its normal form for hashing. Known sections go in as ready models."""
+        """Return the validated model, and the same as JSON data for hashing.
+
+        A section that was validated before is passed in as its model, so Pydantic skips it.
+        """
         written = _split(document.data)
         keys = {section: (section, json.dumps(data)) for section, data in written.items()}
         new = [section for section, key in keys.items() if key not in self._sections]
@@ -106,7 +109,7 @@ class Loader:
 
 
 def of_formats(each: list[Mapping]) -> Mapping:
-    """The carrier's mapping, given that of each of its formats."""
+    """Combine the mappings of a carrier's formats into the carrier's one mapping."""
     if each[0].format is None:
         return each[0]
     version = _digest({"formats": [(mapping.format, mapping.version) for mapping in each]})[:12]

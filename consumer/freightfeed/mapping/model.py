@@ -1,4 +1,8 @@
-"""A whole mapping, as models. Its fields and groups are those that the record declares."""
+"""The Pydantic models of a whole mapping. Their docstrings become the help text in editors.
+
+The keys for fields and groups are not listed here. They are generated from the record's own
+declaration in `record/invoice.py`.
+"""
 
 import codecs
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
@@ -29,16 +33,16 @@ from freightfeed.record.invoice import INVOICE, SHIPMENTS
 
 
 class Wrapping(Model):
-    """Flat elements as groups, which paths start from as if each had a wrapper."""
+    """Groups sibling elements, so that paths can read each group as if it were one element."""
 
     starts_at: XPath | None = None
-    """Elements that each start a run of siblings, which lasts until the next."""
+    """Elements that each start a run of siblings. A run lasts until the next such element."""
     ends_before: XPath | None = None
-    """Elements that end a run early, such as a summary after the last."""
+    """Elements that end a run early, such as a summary after the last run."""
     each: XPath | None = None
-    """In place of `starts_at`: elements to be grouped `by` a key."""
+    """The elements to group by their value at `by`. Use it in place of `starts_at`."""
     by: XPath | None = None
-    """The key, from each element. One without a key goes with the element before it."""
+    """A path from each element to its key. An element without a key joins the one before it."""
 
     @model_validator(mode="after")
     def _is_one_kind(self) -> Self:
@@ -49,18 +53,18 @@ class Wrapping(Model):
 
 
 class GroupSource(Model):
-    """One source of a group's members. Without `each` or `starts_at` it is read once."""
+    """One source of a group's members. Without `each` or `starts_at`, it gives one member."""
 
     each: XPath | None = None
-    """The members' elements. The other paths start at each."""
+    """The elements that are the members. The fields' paths start at each of these elements."""
     starts_at: XPath | None = None
-    """In place of `each`: elements that each start a run of siblings, up to the next."""
+    """Use it in place of `each` if a member is a run of siblings. It selects each run's first."""
     ends_before: XPath | None = None
-    """Elements that end a run early, such as a summary after the last."""
+    """Elements that end a run early, such as a summary after the last member."""
     when: XPath | None = None
     """Use this source only where this XPath is true."""
     optional: bool = False
-    """For charges: having none is not flagged. For other groups: no absent value is flagged."""
+    """For charges, do not flag a record that has none. For other groups, flag no absent value."""
 
     @model_validator(mode="after")
     def _has_one_origin(self) -> Self:
@@ -72,21 +76,24 @@ class GroupSource(Model):
 
 
 class ShipmentSource(GroupSource):
-    """One source of shipments. Of several, the first that finds any is used."""
+    """One source of shipments. If you list several, the first that finds a shipment is used."""
 
     merge_by: Literal["pro_number"] | None = None
-    """Groups with the same value of this field are one shipment."""
+    """Members that have the same value in this field become one shipment."""
 
 
 class BalanceRules(Model):
-    """What a format's total holds, beside the charges and the tax."""
+    """What the invoice's total includes, besides the charges and the tax."""
 
     includes: list[SourceForm] = []
-    """Amounts that it always holds, each with the sign that it has there."""
+    """Amounts that are always part of the total. Negate any that the total deducts."""
     may_include: list[SourceForm] = Field(default=[], max_length=6)
-    """Amounts that count only where they make it balance."""
+    """Amounts that count as part of the total only if that makes the invoice balance."""
     tax_usually_included: bool = False
-    """Where `tax_included` is not mapped: the charges hold the tax, unless it balances on top."""
+    """Assume that the charges include the tax, unless the invoice balances with the tax added.
+
+    It applies only where `tax_included` is not mapped.
+    """
 
 
 GROUP_MODELS: dict[str, type[GroupSource]] = {}
@@ -94,7 +101,7 @@ GROUP_MODELS: dict[str, type[GroupSource]] = {}
 
 
 def _inner_keys(group: Group) -> dict[str, Any]:
-    """The keys for its maps and groups."""
+    """The model's keys for the maps and groups inside this group, such as `extra` and `parts`."""
     keys: dict[str, Any] = {}
     for name, field in group.maps.items():
         keys[name] = (dict[str, SourceForm], Field(default={}, description=field.doc))
@@ -123,7 +130,7 @@ def _group_model(group: Group) -> type[GroupSource]:
 
 
 AMOUNTS = "amounts"
-"""Among the fields that a question affects, it stands for all of a record's amounts."""
+"""The word that stands for all of a record's amounts in a question's `affects`."""
 
 if TYPE_CHECKING:
     FieldName = str
@@ -136,7 +143,7 @@ else:
 
 
 class Question(Model):
-    """Something that nobody has settled yet. The values that depend on it are null and flagged."""
+    """An open question for the carrier. The values that it affects are null and flagged."""
 
     ask: str = Field(min_length=1, max_length=400)
     """The question, which becomes the hint of each flag."""
@@ -153,13 +160,13 @@ def _may_be_blank(questions: Any) -> Any:
     return {} if questions == "" else questions
 
 
-# `document` expands `ours: [codes]` before validation, but the JSON Schema must allow the list.
+# `document` expands `fuel: [A, B]` before validation, but the JSON Schema must allow the list.
 _TEXT = {"type": "string"}
 _LookupValue = Annotated[str, WithJsonSchema({"anyOf": [_TEXT, {"type": "array", "items": _TEXT}]})]
 
 
 def _known_encoding(name: str) -> str:
-    """The name under which the XML parser knows it: Python's `latin-1` is not one."""
+    """The XML parser's name for an encoding. It does not know Python's names, such as `latin-1`."""
     try:
         standard = codecs.lookup(name).name.replace("_", "-").replace("iso8859", "iso-8859")
         etree.XMLParser(encoding=standard)
@@ -174,13 +181,13 @@ class Definition(Conventions, _InvoiceGroups):
     extends: str | None = None
     """A mapping in the same folder, or a built-in format, that this one builds on."""
     formats: Codes = []
-    """In place of `extends`, for a carrier that sends several. The other keys apply to each."""
+    """Replaces `extends` if the carrier sends several formats. The other keys apply to each."""
     scac: str | None = None
     """The carrier's SCAC, for records whose file gives none."""
     record: Codes = Field(min_length=1)
-    """The name of each invoice element, at any depth. `Parent/Name` narrows it."""
+    """The element that is one invoice, at any depth. `Parent/Name` also requires that parent."""
     group_by: XPath | None = None
-    """A path from a record element. Those with the same value there become one record."""
+    """A path from the record element. Elements with the same value there become one record."""
     header: bool = True
     """Whether a table's columns have titles. Without them, its cells are c1, c2 and so on."""
     wait_for: Codes = []
@@ -188,43 +195,43 @@ class Definition(Conventions, _InvoiceGroups):
     named_by: dict[str, str] = {}
     """Elements that paths may call by the value of an attribute, as in `segment: "@Id"`."""
     see_through: Codes = []
-    """Elements that only wrap others, and that such a name reaches through."""
+    """Elements that only wrap others. The names from `named_by` work as if these were not there."""
     define: dict[str, XPath | list[XPath] | Wrapping] = {}
-    """What `$name` stands for in a path: XPath, the first of a list to match, or wrapped groups."""
+    """Names for use in paths, as `$name`. Each is an XPath, a list of fallbacks, or a grouping."""
     namespaces: dict[str, str] = {}
-    """Prefix to URI. A record in none of these is flagged `namespace_miss`."""
+    """The namespace URI for each prefix. A record in none of these is flagged `namespace_miss`."""
     encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
     """The encoding of files that declare none. Default: UTF-8."""
     xsd: str | None = None
-    """A schema that files must satisfy: a path from this file, inside the registry."""
+    """An XML Schema that files must satisfy. The path is relative to this file, in the registry."""
     allow_empty: bool = False
-    """A file with no records is published with none, not quarantined."""
+    """Count a file that has no records as published. By default it is quarantined."""
     skip_when: XPath | None = None
     """Records for which this XPath is true are counted and not published."""
     unreadable_when: XPath | None = None
-    """A skipped record for which this is true is an invoice after all, so its file is refused."""
+    """Refuse the file if this XPath is true for a skipped record, which is then an invoice."""
     negate_when: XPath | CodeCondition | None = None
     """Change the sign of all the record's amounts where this holds, as for a credit note."""
     keep_negative_credits: bool = False
-    """`negate_when` changes no sign in a record whose total is written as negative already."""
+    """Do not apply `negate_when` to a record whose total is already written as negative."""
     seller_in_key: bool | None = None
     """Whether `document_key` starts with the seller's tax id. Default: if that is not optional."""
     required: list[FieldName] = ["invoice_id", "bill_date", "total_amount"]
-    """A file in which one of these stays empty is held."""
+    """A file is held if one of these fields is null in all its records."""
     lookups: dict[str, dict[str, _LookupValue]] = {}
-    """Named tables: `code: ours`, or `ours: [codes]`. The code `*` catches all others."""
+    """Tables of codes, with entries like `LH: freight` or `fuel: [FSC, FUE]`. `*` is any other."""
     fields: dict[FieldName, SourceForm]
     """Where each canonical field comes from."""
     balance: bool | BalanceRules = True
     """How the total is checked against the charges; false if only some charges are read."""
     shape: ShapeRules = ShapeRules()
-    """What is profiled, and how changes are judged."""
+    """Which changes in the carrier's files are reported, and which of them hold a file."""
     questions: Annotated[dict[str, Question], BeforeValidator(_may_be_blank)] = {}
-    """What is still to be asked of the carrier, by name. Delete each when it is answered."""
+    """Open questions for the carrier, each under a name. Delete one when it has been answered."""
 
 
 Owner = Definition | GroupSource
-"""What maps fields and groups: the whole mapping, or one source of a group."""
+"""Anything that has sources for fields and groups: the whole mapping, or one source of a group."""
 
 
 def field_sources(owner: Owner, group: Group) -> dict[str, Source]:

@@ -1,6 +1,7 @@
-"""Which parts of a mapping reach which paths of a profile.
+"""Finding the lines of a mapping that read a given path, so that a shape change can name them.
 
-XPaths are matched by the names that they mention, not evaluated: the file is long gone.
+The file is no longer available by then, so the XPaths cannot be evaluated. They are matched by the
+names that they mention.
 """
 
 import re
@@ -19,17 +20,17 @@ class _Mention(NamedTuple):
 
     mapped: MappedPath
     names: frozenset[str]
-    """Those of its steps, as a profile writes them."""
+    """The names in the XPath's steps, as a profile writes them: `Total` or `@currency`."""
     texts: frozenset[str]
-    """The words of its quoted texts, in upper case as a profile has qualifiers' values."""
+    """The words in the XPath's quoted texts, in upper case like the qualifiers in a profile."""
     aliased: frozenset[str]
     """The elements under `named_by`, which a path may call by their qualifier's value."""
     leaves_record: bool
     skips_steps: bool
-    """Whether it can pass through elements without naming them."""
+    """Whether the XPath can pass through elements without naming them."""
 
     def names_step(self, step: str) -> bool:
-        """Whether it can match this step of a profile's path, such as `segment[@Id=B3]`."""
+        """Whether the XPath can match this step of a profile's path, such as `segment[@Id=B3]`."""
         name, _, qualifier = step.partition("[")
         key, _, value = qualifier.removesuffix("]").partition("=")
         if name in self.aliased and value in self.names:
@@ -59,7 +60,10 @@ def _mentions(mapping: Mapping) -> tuple[_Mention, ...]:
 
 
 def readers(mapping: Mapping, path: str, depth: int | None) -> list[MappedPath]:
-    """The XPaths that pass through `path`, which is `depth` steps below a record, or in none."""
+    """The mapping's XPaths that pass through `path`.
+
+    `depth` is how many steps `path` is below a record element, or None if it is not in a record.
+    """
     route = path.split("/")
     if depth is None:
         outward = (mention for mention in _mentions(mapping) if mention.leaves_record)

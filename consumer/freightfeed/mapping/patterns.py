@@ -7,9 +7,10 @@ from functools import lru_cache
 
 @lru_cache(maxsize=1024)
 def path_pattern(patterns: tuple[str, ...]) -> re.Pattern[str]:
-    """One expression for all patterns: `*` is any text, and a relative one fits at any depth.
+    """One regular expression that matches a path if any of the patterns does.
 
-    A name without a qualifier also stands for the name with any.
+    `*` is any text, and a pattern without a leading `/` matches at any depth. A plain name also
+    matches that name with any qualifier, so `segment` matches `segment[@Id=B3]`.
     """
     alternatives = []
     for pattern in patterns:

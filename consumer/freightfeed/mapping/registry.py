@@ -36,13 +36,13 @@ def built_in_formats() -> dict[str, Path]:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Carriers:
-    """One reading of a registry."""
+    """The carriers' mappings, as they were when the registry was read."""
 
     mappings: dict[str, Mapping]
     broken: dict[str, str] = field(default_factory=dict)
-    """Why each other mapping does not load. A service may still have an earlier version of it."""
+    """The error of each mapping that does not load. A service may still run an earlier version."""
     bases: set[str] = field(default_factory=set)
-    """Those of both kinds that another mapping extends, or lists under `formats`."""
+    """The mappings, loaded or broken, that another mapping extends or lists under `formats`."""
 
 
 class Registry:
@@ -60,7 +60,7 @@ class Registry:
         return _mapping_files(self.folder / "carriers")
 
     def require_carrier_files(self) -> dict[str, Path]:
-        """As `carrier_files`, but none at all is a ConfigError, since the folder must be wrong."""
+        """Like `carrier_files`, but raises ConfigError if there are none, as in a wrong folder."""
         paths = self.carrier_files()
         if not paths:
             raise ConfigError(
@@ -70,7 +70,7 @@ class Registry:
         return paths
 
     def each_carrier(self) -> Carriers:
-        """The mappings that load, and why the others do not. None at all is a ConfigError."""
+        """Load every carrier's mapping. Raises ConfigError only if there is no mapping file."""
         resolver, found = _Resolver(), Carriers({})
         paths = self.require_carrier_files()
         for carrier, path in paths.items():
@@ -88,7 +88,10 @@ class Registry:
         return load_mapping(self._path_of(name))
 
     def find_with_files(self, name: str) -> tuple[Mapping, FileContents]:
-        """With every file that would change the mapping by changing, appearing or going."""
+        """Like `find`, but also return the contents of every file that the mapping depends on.
+
+        That includes files that do not exist, but would change the mapping if they were created.
+        """
         resolver = _Resolver()
         resolver.note_files_named(name, self.folder / "carriers")
         mapping = resolver.load(self._path_of(name))
@@ -102,7 +105,7 @@ class Registry:
         known = built_in_formats() | self.carrier_files()
         if name not in known:
             raise ConfigError(
-                f"{name} is no YAML file, carrier in {self.folder / 'carriers'} or built-in "
+                f"{name} is not a YAML file, a carrier in {self.folder / 'carriers'} or a built-in "
                 f"format. Known: {', '.join(known)}"
             )
         return known[name]
@@ -120,7 +123,7 @@ class _Resolver:
         self._files_in = cache(_mapping_files)
         self.bases: dict[Path, Document] = {}
         self.files: FileContents = {}
-        """Those that were read or looked for, as they first were."""
+        """Every file that was read or looked for, with the content that it had the first time."""
 
     def note_files_named(self, name: str, folder: Path) -> None:
         for path in (folder / (name + suffix) for suffix in _SUFFIXES):
@@ -137,7 +140,7 @@ class _Resolver:
         return of_formats([load(path.stem, own, format_name=name) for name, own in each.items()])
 
     def _each_format(self, path: Path, document: Document) -> dict[str, Document]:
-        """The carrier's other keys, laid over each of its formats."""
+        """A document for each name under `formats`: that format, extended by the carrier's keys."""
         data = dict(document.data)
         names, key = listed(data.pop("formats")), ("formats",)
         if not (names and all(isinstance(name, str) for name in names)):
@@ -145,11 +148,11 @@ class _Resolver:
         if len(set(names)) < len(names):
             raise document.error(key, "names a format twice")
         if "record" in data:
-            raise document.error(key, "takes the place of `extends` and of `record`")
+            raise document.error(key, "takes the place of `extends` and `record`; remove them")
         each = {name: self._base(path, name, document, key, ()) for name in names}
         for name, base in each.items():
             if base.data.get("formats") is not None:
-                raise document.error(key, f"{name} has `formats` itself; list those")
+                raise document.error(key, f"{name} has `formats` itself; list its formats here")
         own = Document(data, document.places)
         return {name: extending(own, base) for name, base in each.items()}
 

@@ -23,28 +23,28 @@ class Removed(_Holds):
     """A path is gone, and chance cannot explain it."""
 
     threshold: float = Field(default=14, gt=0)
-    """The evidence needed, as a natural logarithm of odds: 14 is a million to one."""
+    """How unlikely the loss must be, as a natural logarithm of odds. 14 is a million to one."""
 
 
 class Emptied(_Holds):
     """A required field is null in every record."""
 
     threshold: int = Field(default=3, ge=1)
-    """Empty records in a row, counting earlier files."""
+    """How many records in a row must lack the field. Records of earlier files count too."""
 
 
 class Renamed(_Holds):
     """A mapped field that was always filled vanishes, and a new path appears beside it."""
 
     threshold: float = Field(default=0.9, gt=0, le=1)
-    """The fill rate that counts as always."""
+    """A field counts as always filled if at least this share of the records had it."""
 
 
 class FillRate(_Holds):
-    """A mapped field's fill rate falls, beyond chance."""
+    """Fewer records have a mapped field than usual, and chance cannot explain it."""
 
     threshold: float = Field(default=0.2, gt=0, lt=1)
-    """The fall that matters: 0.2 is 20 points."""
+    """The smallest fall that is reported. 0.2 is 20 percentage points, as from 90% to 70%."""
 
 
 class LostValues(_Holds):
@@ -64,18 +64,18 @@ class Unbalanced(_Holds):
 
 
 class NotationChange(_Holds):
-    """Numbers have another number of decimals, and their size has moved to match.
+    """Numbers have more or fewer decimals and their size has changed to match, as with cents.
 
-    It has the thresholds of `magnitude`, and its action unless one is set here.
+    It uses the thresholds of `magnitude`, and also that rule's action unless you set one here.
     """
 
 
 class DateOrder(_Holds):
-    """Dates lie far from the file's arrival, and near it with day and month exchanged."""
+    """Dates are far from the file's arrival, but would be near it with day and month swapped."""
 
 
 class Magnitude(_Holds):
-    """A batch's amounts or weights jump by a unit's factor. In smaller files this only warns."""
+    """Amounts or weights jump as if their unit had changed. With under ten invoices, it warns."""
 
     threshold: float = Field(default=10, gt=1)
     """The least factor for amounts, up or down."""
@@ -87,21 +87,21 @@ class OutOfRange(_Warns):
     """Values lie outside a source's `min` and `max`."""
 
     threshold: float = Field(default=0, ge=0, lt=1)
-    """Such values per record that pass unreported."""
+    """How many such values there may be per record before they are reported."""
 
 
 class Added(_Warns):
     """A path or a record type is new."""
 
     threshold: float = Field(default=0, ge=0, lt=1)
-    """The share of a file's records that may have it unreported."""
+    """The share of a file's records that may have the new path before it is reported."""
 
 
 class PathRate(_Warns):
-    """The share of records that have a path moves, beyond chance."""
+    """The share of records that have a path has changed, and chance cannot explain it."""
 
     threshold: float = Field(default=0.2, gt=0, lt=1)
-    """The move that matters: 0.2 is 20 points."""
+    """The smallest change that is reported. 0.2 is 20 percentage points, as from 30% to 50%."""
 
 
 class Namespace(_Warns):
@@ -112,7 +112,7 @@ class NewCode(_Warns):
     """A code list gains a value."""
 
     threshold: int = Field(default=1, ge=1)
-    """The occurrences in one file that it takes."""
+    """How often the new value must occur in one file before it is reported."""
 
 
 class ChangeRules(Model):
@@ -142,16 +142,19 @@ class ChangeRules(Model):
 
 
 class ShapeRules(Model):
-    """What a profile records, and how its changes are judged."""
+    """Which changes in the carrier's files are reported, and which of them hold a file."""
 
     ignore: list[str] = []
     """Paths that are never reported, with all below them. `*` is a wildcard."""
     ignore_members: list[str] = []
-    """Members of an archive that never hold a file as `unread`, by name. `*` is a wildcard."""
+    """Names of files in an archive that may go unread without holding it. `*` is a wildcard."""
     watch: list[str] = []
     """Paths whose distinct values are recorded as a code list. `*` is a wildcard."""
     qualifiers: dict[str, str] = {}
-    """Element name (or `*`) to the `@attribute` or child whose value becomes part of its path."""
+    """For each element name, or `*`, the `@attribute` or child whose value is added to its path.
+
+    For example, `segment: "@Id"` gives paths such as `segment[@Id=B3]`.
+    """
     record_type: str | None = None
     """XPath whose value names the record's type. Default: the record element's name."""
     changes: ChangeRules = ChangeRules()

@@ -9,13 +9,13 @@ from freightfeed.text_cache import cached
 from freightfeed.xpath.values import tidied
 
 OTHERWISE = "*"
-_OPEN_ENDED = "..."  # An entry for `words`, which marks its list.
-_LONGEST_TEXT = 500  # `words` reads no further.
+_OPEN_ENDED = "..."  # Marks the open-ended list of a table. See `word_reader`.
+_LONGEST_TEXT = 500  # `words` reads only this many characters of a text.
 
 
 @cached
 def code_key(text: str) -> str:
-    """The same for any letter case, any spacing and either way to encode an accent."""
+    """The form in which codes are compared, ignoring letter case, spacing and Unicode form."""
     return tidied(text).casefold()
 
 
@@ -36,7 +36,7 @@ def _words(text: str, pattern: str = r"[^\W_]+") -> tuple[str, ...]:
 
 
 def _phrases(entry: str) -> list[tuple[str, ...]]:
-    """`fuel|diesel surcharge` stands for two phrases."""
+    """The phrases of an entry. `fuel|diesel surcharge` is fuel surcharge and diesel surcharge."""
     if entry == OTHERWISE:
         return []
     words = _words(entry, r"[$^]|(?:[^\W_]|[*|])+")
@@ -46,13 +46,15 @@ def _phrases(entry: str) -> list[tuple[str, ...]]:
 def word_reader(entries: dict[str, str]) -> Callable[[str], str]:
     """Gives the value of the earliest entry whose words are in a text, and "" if none is.
 
-    A phrase hides the words within it. An entry without a value, such as `including`, ends the
-    text. A lone word may have `*` for the rest of a compound, `^` is the text's start, and
-    `^diesel$` is the whole text apart from its numbers.
+    If a phrase matches, its single words are not looked up. An entry without a value, such as
+    `including`, makes the rest of the text be ignored. In an entry of one word, `*` stands for the
+    rest of a compound word. `^` is the start of the text, and `^diesel$` matches a text that is
+    only "diesel", apart from any numbers.
 
-    One list may be open-ended, as freight is: any words can follow it, such as goods and places.
-    If an entry that would win stands among those words, as in "Freight to Toll Bar", the text has
-    no clear meaning and gives "". One that follows directly still wins, as in "Freight discount".
+    One list may be open-ended, as the words for freight are: goods and places can follow them.
+    Suppose that the winning entry is found among those following words, as "Toll" is in "Freight to
+    Toll Bar". The text then has no clear meaning, and gives "". An entry that comes directly after
+    the open-ended word still wins, as in "Freight discount".
     """
     values, open_ended = list(entries.values()), entries.get(_OPEN_ENDED)
     ranked = [(words, rank) for rank, entry in enumerate(entries) for words in _phrases(entry)]
@@ -70,7 +72,7 @@ def word_reader(entries: dict[str, str]) -> Callable[[str], str]:
         return phrases[word,] if (word,) in phrases else next(fitting, None)
 
     def ranks_in(words: tuple[str, ...]) -> list[int | None]:
-        """The rank of each word or phrase in turn. An unlisted word has None."""
+        """The position in the table of each word or phrase, or None for an unlisted word."""
         ranks: list[int | None] = []
         while words:
             size = next((n for n in range(longest, 1, -1) if words[:n] in phrases), 1)

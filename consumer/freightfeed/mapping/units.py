@@ -1,4 +1,4 @@
-"""Units of weight, length and volume, each as a number of the unit that the record uses."""
+"""The factors that convert a file's units to the record's pounds, inches, miles and cubic feet."""
 
 from freightfeed.record.fields import Kind
 

@@ -31,8 +31,9 @@ _WORDING = {
 def explain(error: ValidationError, document: Document) -> ConfigError:
     """Report only the likeliest cause.
 
-    One mistake gives many errors: a misspelt key also makes another missing, and a union reports
-    each of its branches. So an unknown key comes first, and a union's wrong type comes last.
+    One mistake gives many errors. A misspelt key also makes another key missing, and a value that
+    may have several types gives an error for each type. So an unknown key is the likeliest cause,
+    and an error about the type is the least likely.
     """
 
     def priority(problem: Any) -> tuple[int, int]:

@@ -35,7 +35,7 @@ class _ConfinedResolver(etree.Resolver):
         return text
 
     def resolve(self, system_url: str | None, public_id: str | None, context: Any) -> Any:
-        # Never None, which would let libxml2 open the address by itself.
+        # Never return None, because libxml2 would then open the address by itself.
         url = system_url or ""
         text = self.read(unquote(url.removeprefix("file://")))
         return self.resolve_string(text, context, base_url=url)

@@ -1,4 +1,4 @@
-# All that is optional, on.
+# An example with every optional feature turned on.
 image: {repository: images.example.com/freightfeed, tag: "0.2.0", pullPolicy: Always}
 imagePullSecrets: [{name: images}]
 replicaCount: 3

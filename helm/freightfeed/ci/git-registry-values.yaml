@@ -1,4 +1,5 @@
-# A registry that git-sync keeps up to date in each pod, from the folder registry/ of a repository.
+# An example in which git-sync copies the mappings into each pod, from the folder registry/ of a git
+# repository, and keeps them up to date.
 sources: [s3://inbox]
 registry:
   volume: {emptyDir: {}}

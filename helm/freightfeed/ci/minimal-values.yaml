@@ -1,4 +1,4 @@
-# The least that works: one replica, with all that is optional off.
+# The smallest example that works: one replica, with every optional feature turned off.
 replicaCount: 1
 sources: [s3://inbox]
 serviceAccount: {create: false}

@@ -1,6 +1,6 @@
 {{/*
-Takes a name and a value. toJson keeps a large number out of exponent form, and Kubernetes
-would expand a lone $.
+An environment variable. Takes a name and a value. toJson keeps a large number from being written
+with an exponent. Each $ is doubled, because Kubernetes would otherwise expand $(NAME).
 */}}
 {{- define "freightfeed.variable" -}}
 {{- $value := index . 1 }}
@@ -8,14 +8,14 @@ would expand a lone $.
   value: {{ ternary $value (toJson $value) (kindIs "string" $value) | replace "$" "$$" | quote }}
 {{- end -}}
 
-{{/* Takes a name and a Secret's {name, key}. */}}
+{{/* An environment variable from a Secret. Takes a name and the Secret's {name, key}. */}}
 {{- define "freightfeed.secretVariable" }}
 - name: {{ index . 0 | quote }}
   valueFrom:
     secretKeyRef: {{ index . 1 | toJson }}
 {{- end -}}
 
-{{/* Takes the values and a map whose `properties` and `secretProperties` override Kafka's. */}}
+{{/* Kafka's variables. Takes the values, and a map whose `properties` and `secretProperties` override those under `kafka`. */}}
 {{- define "freightfeed.environment" -}}
 {{- $values := index . 0 -}}
 {{- $properties := dict -}}
@@ -36,14 +36,14 @@ would expand a lone $.
 {{- with $values.extraEnv }}{{ toYaml . | nindent 0 }}{{ end -}}
 {{- end -}}
 
-{{/* Takes a map of names and values, and leaves out the empty ones. */}}
+{{/* Several environment variables. Takes a map of names and values, and leaves out the empty ones. */}}
 {{- define "freightfeed.variables" -}}
 {{- range $name, $value := . -}}
   {{- if toString $value }}{{ include "freightfeed.variable" (list $name $value) }}{{ end -}}
 {{- end -}}
 {{- end -}}
 
-{{/* For pods that decode messages. Takes the values, Kafka's overrides, and further variables. */}}
+{{/* The variables of a pod that decodes messages. Takes the values, Kafka's overrides, and further variables. */}}
 {{- define "freightfeed.readerEnvironment" -}}
 {{- $values := index . 0 -}}
 {{- include "freightfeed.variables" (merge (dict "FREIGHTFEED_SCHEMA_REGISTRY_URL" $values.schemaRegistry.url) (index . 2)) -}}
@@ -53,7 +53,7 @@ would expand a lone $.
 {{- include "freightfeed.environment" . -}}
 {{- end -}}
 
-{{/* The same for pods that also read storage and serve metrics, as `env` and `envFrom`. */}}
+{{/* The `env` and `envFrom` of a pod that also reads storage and serves metrics. It takes the same arguments. */}}
 {{- define "freightfeed.storageEnvironment" -}}
 {{- $values := index . 0 -}}
 {{- $plain := dict
@@ -69,7 +69,7 @@ envFrom:
 {{- end }}
 {{- end -}}
 
-{{/* Takes a list of arguments. Kubernetes would expand a lone $ in these too. */}}
+{{/* A container's arguments, from a list. Each $ is doubled, as in a variable. */}}
 {{- define "freightfeed.arguments" -}}
 {{- toYaml . | replace "$" "$$" -}}
 {{- end -}}

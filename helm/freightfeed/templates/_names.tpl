@@ -1,4 +1,4 @@
-{{/* At most 56 characters, which leaves room for the Job's suffix in a label. */}}
+{{/* The release's full name. It has at most 56 characters, which leaves room for the Job's suffix in a label. */}}
 {{- define "freightfeed.fullname" -}}
 {{- $name := ternary .Release.Name (printf "%s-freightfeed" .Release.Name) (contains "freightfeed" .Release.Name) -}}
 {{- .Values.fullnameOverride | default $name | trunc 56 | trimSuffix "-" -}}
@@ -20,20 +20,20 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 helm.sh/chart: {{ printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" }}
 {{- end -}}
 
-{{/* Takes the context and a component. A Service's name has at most 63 characters. */}}
+{{/* A component's name, cut to the 63 characters that a Service allows. Takes the context and the component. */}}
 {{- define "freightfeed.nameOf" -}}
 {{- $suffix := printf "-%s" (index . 1) -}}
 {{- include "freightfeed.fullname" (index . 0) | trunc (sub 63 (len $suffix) | int) | trimSuffix "-" }}{{ $suffix }}
 {{- end -}}
 
-{{/* Takes the context and a component, which keeps other pods from being taken for replicas. */}}
+{{/* The labels that select one component's pods, so that no other pod is taken for a replica. Takes the context and the component. */}}
 {{- define "freightfeed.selectorOf" -}}
 app.kubernetes.io/name: freightfeed
 app.kubernetes.io/instance: {{ (index . 0).Release.Name | quote }}
 app.kubernetes.io/component: {{ index . 1 }}
 {{- end -}}
 
-{{/* The replicas. A Deployment's selector cannot change. */}}
+{{/* The labels that select the replicas. Do not change them, because a Deployment's selector is immutable. */}}
 {{- define "freightfeed.selector" -}}
 {{- include "freightfeed.selectorOf" (list . "service") -}}
 {{- end -}}
@@ -61,8 +61,9 @@ labels:
 {{- end -}}
 
 {{/*
-What serves metrics, as a YAML map from each component to the name of its Service and of Prometheus's
-job, the component whose pods serve them, and the port. The sync of the mappings is a sidecar.
+A YAML map of everything that serves metrics. Each entry has the name of its Service, which is also
+Prometheus's job, the component whose pods serve the metrics, and the port. git-sync has no pods of
+its own, since it is a sidecar of the replicas.
 */}}
 {{- define "freightfeed.scraped" -}}
 service: {name: {{ include "freightfeed.fullname" . | quote }}, pods: service, port: http, number: {{ .Values.http.port }}}

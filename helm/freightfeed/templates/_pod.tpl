@@ -10,7 +10,7 @@ annotations:
 {{/* What all pods share. */}}
 {{- define "freightfeed.pod" -}}
 automountServiceAccountToken: false
-# The links of a Service named freightfeed would be read as FREIGHTFEED_* settings.
+# Kubernetes would add variables for the Service named freightfeed, which look like our settings.
 enableServiceLinks: false
 securityContext:
   {{- toYaml .Values.podSecurityContext | nindent 2 }}
@@ -31,7 +31,7 @@ securityContext:
 
 {{/*
 Takes a container's resources. Helm merges them with the defaults, so a values file that only raises
-the CPU request could pass the default limit, which Kubernetes refuses. The limit then follows it.
+the CPU request could pass the default limit, which Kubernetes refuses. So the limit is raised to match.
 */}}
 {{- define "freightfeed.resources" -}}
 {{- $resources := deepCopy (. | default dict) -}}

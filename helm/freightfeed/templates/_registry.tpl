@@ -1,12 +1,14 @@
 {{/*
-A ConfigMap's key cannot hold a path, and paths given as a volume's `items` would roll the pods
-with each new file. So the paths are in the key `index`, and a small container lays the files out.
-With `registry.volume`, the user's own containers take its place.
+How the mappings reach the pods. A ConfigMap's key cannot hold a path, and listing the paths as a
+volume's `items` would restart the pods whenever a file is added. So the key `index` lists the paths,
+and a small container copies each file to its path. With `registry.volume`, the user's own containers
+do that job.
 
 `kubectl apply` copies each object into an annotation of at most 256 KiB, so the keys are spread
 over several ConfigMaps. Pods mount a fixed number of them, of which only the first must exist.
-Kubernetes updates them one by one. Each key is named after its content, so a pod that finds all the
-keys of an index has exactly that index's files.
+Kubernetes updates the ConfigMaps one by one, so a pod can briefly see a mix of old and new. To
+detect that, each key is named after a hash of its content. A pod that finds all the keys in an
+index has exactly that index's files.
 */}}
 
 {{/* Takes the context and a component, which is empty for the release's own ConfigMaps. */}}
@@ -19,9 +21,9 @@ keys of an index has exactly that index's files.
 {{- end -}}
 
 {{/*
-Takes the context and a map, in which it sets `index` and `keys`. A mapping stays readable text.
-Other files, such as XSDs, keep their bytes, which a mapping's version hashes. They are cut into
-pieces, since one may be too large for a ConfigMap.
+Takes the context and a map, in which it sets `index` and `keys`. Mappings are stored as readable
+text. Other files, such as XSDs, are stored as binary data, because a mapping's version is a hash of
+their exact bytes. Files are cut into pieces, since one may be too large for a ConfigMap.
 */}}
 {{- define "freightfeed.registryKeys" -}}
 {{- $files := (index . 0).Files -}}

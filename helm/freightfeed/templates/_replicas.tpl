@@ -4,7 +4,7 @@ as `kubectl scale` and an autoscaler do. Helm meets that conflict only after it 
 release's other objects. So the chart looks at the live Deployment before anything is applied.
 */}}
 
-{{/* What the values ask for. The Deployment keeps it in an annotation, for the next upgrade. */}}
+{{/* The number of replicas that the values ask for. The Deployment keeps it in an annotation, for the next upgrade. */}}
 {{- define "freightfeed.askedReplicas" -}}
 {{- ternary "autoscaling" (int .Values.replicaCount) .Values.autoscaling.enabled -}}
 {{- end -}}
@@ -33,7 +33,7 @@ release's other objects. So the chart looks at the live Deployment before anythi
   {{- if and $replicas (eq $asked $askedBefore) -}}
     {{- $replicas = int $live.spec.replicas -}}
   {{- else if and $others $isAppliedOnServer -}}
-    {{- /* The test makes the command fail if the list has changed before it is run. */ -}}
+    {{- /* The patch's `test` operation makes it fail if managedFields has changed before the user runs it. */ -}}
     {{- $patch := list -}}
     {{- range $others -}}
       {{- $path := printf "/metadata/managedFields/%d" . -}}

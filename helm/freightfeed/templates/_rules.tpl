@@ -1,7 +1,7 @@
 {{/*
-The growth of a process's own counter over the last hour; takes its name and the release's selector.
-increase() misses what a process counted before its first scrape. But all that a process younger
-than the hour has counted is within the hour, so the larger of the two is taken.
+How much a process's own counter grew over the last hour. Takes its name and the release's selector.
+increase() misses what a process counted before its first scrape. But if the process is less than
+an hour old, its counter's whole value is growth within the hour. So the larger of the two is used.
 */}}
 {{- define "freightfeed.lastHour" -}}
 {{- $series := printf "%s{%s}[1h]" (index . 0) (index . 1) -}}
@@ -43,7 +43,7 @@ rules:
     expr: {{ include "freightfeed.growth" (list . "freightfeed_running_invoices_total" "carrier") }}
   - record: carrier_code:freightfeed_flags:increase1h
     expr: {{ include "freightfeed.growth" (list . "freightfeed_running_flags_total" "carrier, code") }}
-  # For the dashboard. With autoscaling, it is the least number.
+  # The wanted number of replicas, for the dashboard. With autoscaling, it is the minimum.
   - record: job:freightfeed:wanted_replicas
     expr: vector({{ include "freightfeed.replicas" . }})
 
@@ -64,7 +64,7 @@ rules:
     labels: {severity: warning}
     annotations:
       summary: A replica keeps restarting, or stays down.
-      description: '{{ "{{ or $labels.pod $labels.instance }}" }} restarted three times in 30 minutes, or has not answered for 10.'
+      description: '{{ "{{ or $labels.pod $labels.instance }}" }} restarted three times in 30 minutes, or has not answered for 10 minutes.'
 
   - alert: FreightfeedDependencyDown
     {{- $roots := printf `label_replace(min by (root) (freightfeed_storage_root_up{%s}) == 0, "dependency", "storage", "", "")` $ours }}
@@ -91,13 +91,13 @@ rules:
       summary: Replicas run, but some partitions have no owner.
       description: 'No replica has reported some {{ "{{ $labels.loop }}" }} partitions for 10 minutes.'
 
-  # The low threshold still sees hung work that the liveness probe restarts again and again.
+  # The threshold is low so that the alert fires even if the liveness probe keeps restarting the pod.
   - alert: FreightfeedNoProgress
     expr: max by (loop, partition) (max_over_time(freightfeed_stalled_seconds{ {{- $ours }}}[5m])) > 120
     for: 10m
     labels: {severity: critical}
     annotations:
-      summary: Work waits, and nothing moves.
+      summary: A partition has files to handle, but makes no progress.
       description: '{{ "{{ $labels.loop }} partition {{ $labels.partition }}" }} has work, but reads and commits nothing.'
 
   - alert: FreightfeedSlowDelivery
@@ -168,7 +168,7 @@ rules:
       summary: A replica's mappings are no longer synced from git.
       description: 'git-sync in {{ "{{ $labels.pod }}" }} has stopped reporting successful syncs. Changes to the mappings do not reach it.'
 
-  # This holds whatever fills the registry. A mapping that does not load has its own alert.
+  # This works however the mappings reach the pods. A mapping that does not load has its own alert.
   - alert: FreightfeedMappingsDiffer
     expr: |-
       count(
@@ -277,14 +277,14 @@ rules:
     for: 5m
     labels: {severity: critical}
     annotations:
-      summary: A watched root is not being scanned.
-      description: 'The watch {{ $watch }} is down, or finishes no scan. New files are not announced.'
+      summary: A watched folder or bucket is not being scanned.
+      description: 'The watch {{ $watch }} is down, or its scans do not finish. New files are not announced.'
 
   - alert: FreightfeedWatchUnannounced
     expr: max by (watch, reason) (max_over_time(freightfeed_watch_unannounced_files{ {{- $watches }}}[5m])) > 0
     for: 15m
     labels: {severity: warning}
     annotations:
-      summary: A watched root holds files that need a person.
+      summary: A watched folder or bucket has files that will not be announced.
       description: 'The watch {{ $watch }} does not announce {{ "{{ $value }}" }} file(s): {{ $reason }}.'
 {{- end -}}

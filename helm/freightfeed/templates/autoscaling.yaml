@@ -17,10 +17,10 @@ spec:
   maxReplicaCount: {{ $most }}
   advanced:
     horizontalPodAutoscalerConfig:
-      # KEDA's own prefix could make it too long.
+      # KEDA's default name adds a prefix, which could make the name too long.
       name: {{ include "freightfeed.fullname" . | quote }}
       behavior:
-        # A partition that moves starts the files in hand again.
+        # Scale down slowly, because a partition that moves must read its current files again.
         scaleDown:
           stabilizationWindowSeconds: {{ int $config.scaleDownSeconds }}
   triggers:

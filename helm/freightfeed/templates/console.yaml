@@ -13,7 +13,7 @@ kind: Deployment
 metadata:
   {{- include "freightfeed.metadataOf" (list . "console") | nindent 2 }}
 spec:
-  # One pod is Kubernetes' default, and stating it would make an upgrade fail after `kubectl scale`.
+  # `replicas` is left at its default of 1. Stating it would make upgrades fail after `kubectl scale`.
   selector:
     matchLabels:
       {{- $selector | nindent 6 }}

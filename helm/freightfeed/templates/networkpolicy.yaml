@@ -17,7 +17,7 @@ spec:
     matchLabels:
       {{- include "freightfeed.selectorOf" (list $ $server.pods) | nindent 6 }}
   policyTypes: [Ingress{{ if $egress }}, Egress{{ end }}]
-  {{- /* No rule admits nobody, where a rule with an empty `from` would admit all. */}}
+  {{- /* To admit nobody, write no rule. A rule with an empty `from` would admit everybody. */}}
   {{- with ternary $config.consoleFrom $scrapers (eq $component "console") }}
   ingress:
     - ports: [{port: {{ $server.port }}}]

@@ -1,6 +1,6 @@
 {{- if .Values.registry.check }}
 {{- $registry := .Values.registry }}
-{{- /* Helm keeps a refused upgrade as a revision, so a rollback may lead to it and is checked too. */}}
+{{- /* Rollbacks are checked too, because Helm keeps a refused upgrade as a revision that you can roll back to. */}}
 {{- $hook := dict
   "helm.sh/hook" "pre-install,pre-upgrade,pre-rollback"
   "helm.sh/hook-delete-policy" "before-hook-creation,hook-succeeded" }}
@@ -26,7 +26,7 @@ spec:
     spec:
       restartPolicy: Never
       {{- if not .Values.serviceAccount.create }}
-      # One that the chart creates does not exist yet at install.
+      # A service account that the chart creates does not exist yet when this Job runs at install.
       serviceAccountName: {{ include "freightfeed.serviceAccount" . | quote }}
       {{- end }}
       {{- include "freightfeed.pod" . | nindent 6 }}

@@ -7,7 +7,7 @@ metadata:
     app.kubernetes.io/component: {{ $component }}
 spec:
   clusterIP: None
-  # It only serves scrapes, and an unready pod's metrics say what is wrong.
+  # This Service only serves metrics. It includes unready pods, whose metrics say what is wrong.
   publishNotReadyAddresses: true
   selector:
     {{- include "freightfeed.selectorOf" (list $ $scraped.pods) | nindent 4 }}
