@@ -197,13 +197,16 @@ fields:
       # A corrected invoice stands in for the first, unless it only takes something back.
       - when: lookup('document_type', BGM/BGM01) = 'correction'
         path: [{value: supplement, when: ($total | $payable) < 0}, {value: replacement}]
-  currency: {path: [$currency, ($total | $payable)/../MOA01-3], optional: true}
+  currency: [$currency, ($total | $payable)/../MOA01-3]
   total_amount:
     - $total
     - add: [$payable, &prepaid {path: $prepaid, pick: sum, negate_when: sum($prepaid) * $payable < 0, optional: true}]
   tax_amount:
     optional: true
-    path: [$summary/$before_taxes/$tax_in, {path: $summary/$tax/$tax_in, pick: sum}]
+    path:
+      - $summary/$before_taxes/$tax_in
+      - {path: $summary/$tax/$tax_in, pick: sum}
+      - {path: "MOA[MOA01 = '124'][$is_in_currency]/MOA01-2", pick: sum}
   tax_included: {value: false}
   withheld_amount: {path: $withheld, pick: sum, optional: true}
   amount_due:

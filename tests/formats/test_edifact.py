@@ -188,6 +188,7 @@ def test_the_amount_due_leaves_out_what_was_prepaid(new, due):
         ("MOA+77:1011.50", "MOA+77:1111.50", "total_amount:unbalanced"),
         ("MOA+77:1011.50'\n", "", "total_amount:missing"),
         ("ALC+A++++DI", "ALC+J++++DI", "line_items[2].amount:unknown_code"),
+        ("CUX+2:EUR:4'\n", "", "currency:missing"),
         ("TOD+5+PP", "TOD+5+IC", "amount_due:ambiguous"),
         ("137:20260304:102", "137:040326:2", "bill_date:bad_date"),
         ("11:20260226:102", "11:202602:610", "ship_date:bad_date"),
@@ -196,6 +197,12 @@ def test_the_amount_due_leaves_out_what_was_prepaid(new, due):
 )
 def test_what_cannot_be_read_is_flagged(old, new, flag):
     assert flags(changed(old, new)) == [flag]
+
+
+def test_tax_that_only_the_lines_state_is_added_up():
+    summary = "MOA+176:161.50'\n", "", "MOA+124:161.50'\n", ""
+    record = changed(*summary, "PRI+AAB:100", "TAX+7+VAT'\nMOA+124:9.50")
+    assert (record["tax_amount"], flags(record)) == (161.5, [])
 
 
 def test_lines_with_their_own_waybills_are_shipments():
