@@ -54,18 +54,18 @@ class Upgraded(Deployment):
         return self
 
     @property
-    def _old_env(self):
+    def old_env(self):
         return self.env | {"PYTHONPATH": str(self.old_release / "consumer")}
 
     def old_cli(self, *arguments):
         command = [sys.executable, "-m", "freightfeed", *map(str, arguments)]
-        done = subprocess.run(command, env=os.environ | self._old_env, capture_output=True)
+        done = subprocess.run(command, env=os.environ | self.old_env, capture_output=True)
         return Result(done.returncode, done.stdout, done.stderr.decode())
 
     def start_old(self):
         command = [sys.executable, "-m", "freightfeed", "run"]
         log_file = self.folder / f"old-replica-{len(self.replicas)}.log"
-        self.replicas.append(Replica(command, self._old_env, log_file))
+        self.replicas.append(Replica(command, self.old_env, log_file))
         return self.replicas[-1]
 
     @contextmanager
