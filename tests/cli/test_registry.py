@@ -219,6 +219,13 @@ def test_a_draft_that_asks_only_in_comments_still_loads_and_is_listed(registry):
     assert "carriers/DEMO.yaml:1: TODO negate_when" in result.out
 
 
+def test_init_names_a_sample_that_it_leaves_out(tmp_path):
+    samples = [ROOT / "registry/fixtures/DEMO" / name for name in ("truncated.xml", "clean.xml")]
+    result = freightfeed("registry", "init", "ACME", *samples, "--registry", tmp_path)
+    assert (result.status, f"Left out {samples[0]}: truncated" in result.err) == (0, True)
+    assert check(tmp_path).status == 0
+
+
 @pytest.mark.parametrize("sample", ["absent.xml", "."])
 def test_init_with_an_unreadable_sample_is_wrong_usage(tmp_path, sample):
     result = freightfeed("registry", "init", "A", tmp_path / sample, "--registry", tmp_path / "r")

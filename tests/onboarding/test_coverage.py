@@ -1,6 +1,6 @@
 from freightfeed.limits import Limits
 from freightfeed.mapping.registry import load_mapping
-from freightfeed.onboarding.coverage import unexercised
+from freightfeed.onboarding.check import unexercised
 
 MAPPING = """\
 record: I

@@ -84,7 +84,8 @@ def test_a_consolidated_invoice_gets_shipments_and_every_source_of_charges(onboa
 def test_where_names_say_nothing_candidates_are_offered_and_none_is_taken(onboard):
     draft = onboard(IDOCS / "invoices.xml")
     assert draft.asked == {
-        *("record", "invoice_id", "bill_date", "total_amount", "document_type", "other_documents")
+        *("record", "invoice_id", "bill_date", "document_type", "other_documents"),
+        *("total_amount", "tax_amount"),
     }
     assert """# total_amount: "E1EDS01[SUMID='011']/SUMME\"""" in draft.text
     assert """# invoice_id: "E1EDK02[QUALF='009']/BELNR\"""" in draft.text
@@ -94,6 +95,7 @@ def test_where_names_say_nothing_candidates_are_offered_and_none_is_taken(onboar
         "invoice_id:missing",
         "bill_date:missing",
         "total_amount:missing",
+        "tax_amount:missing",
     }
     assert amounts(first) == ["1100.00", "132.00", "-32.00"]
 

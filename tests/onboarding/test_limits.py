@@ -6,7 +6,7 @@ from benchmarks.workloads import ubl_batch
 from freightfeed.limits import Limits
 from freightfeed.onboarding.drafting.columns import qualifiers_of
 from freightfeed.onboarding.drafting.excerpt import SampleNode, take_excerpt
-from freightfeed.onboarding.drafting.record_element import find_record_element
+from freightfeed.onboarding.drafting.record_element import find_record_elements
 from freightfeed.onboarding.drafting.vocabulary import normalise
 from freightfeed.onboarding.format_detection import detect_formats
 
@@ -40,7 +40,7 @@ def test_the_record_element_is_sought_only_in_the_upper_levels():
     def is_found(wrappers):
         steps = ["", *(f"W{level}" for level in range(wrappers)), "Invoice", "InvoiceNo"]
         paths = Counter("/".join(steps[:end]) for end in range(2, len(steps) + 1))
-        element = find_record_element(paths, 1)
+        element = find_record_elements(paths)[0]
         return element.sure and element.names == ["Invoice"]
 
     assert (is_found(5), is_found(6)) == (True, False)
@@ -54,4 +54,4 @@ def test_a_very_long_name_is_not_searched_for_known_words():
 def test_a_format_is_detected_from_the_first_records_alone(tmp_path):
     sample = tmp_path / "a.xml"
     sample.write_bytes(ubl_batch(400).files[0] + b"<never read")
-    assert detect_formats({sample: {"/Invoices/Invoice": 400}}, Limits()) == ["ubl"]
+    assert detect_formats({sample: {"/Invoices/Invoice": 400}}, Limits()) == {sample: "ubl"}

@@ -38,9 +38,8 @@ def test_a_public_file_of_each_format_is_recognised(onboard, name):
         pytest.skip("the corpus is absent")
     rows = (row.split("\t") for row in (CORPUS / "expected.tsv").read_text("utf-8").splitlines())
     files = [CORPUS / row[0] for row in rows if row[0].startswith(name) and row[1] == "record"]
-    assert onboard(min(files, key=lambda file: file.stat().st_size)).added.built_in_formats == [
-        name
-    ]
+    smallest = min(files or CORPUS.glob(f"more/{name}__*"), key=lambda file: file.stat().st_size)
+    assert onboard(smallest).added.built_in_formats == [name]
 
 
 @pytest.mark.parametrize(
@@ -56,10 +55,28 @@ def test_samples_in_several_built_in_formats_list_them(onboard, tmp_path):
     assert (done.text, len(done.records)) == ("scac: ACME\nformats: [ubl, x12]\n", 2)
 
 
-def test_samples_that_are_only_partly_in_a_built_in_format_are_refused(onboard, tmp_path):
-    with pytest.raises(ConfigError, match=r"0\.xml is ubl, and 1\.xml is no built-in format"):
-        onboard(UBL, OWN)
-    assert not (tmp_path / "registry").exists()
+@pytest.mark.parametrize(
+    ("samples", "formats", "reason"),
+    [
+        ([OWN, UBL], ["ubl"], "it is in no built-in format"),
+        ([UBL, OWN, OWN], [], "it is in the built-in format ubl"),
+    ],
+)
+def test_of_samples_that_are_only_partly_in_a_built_in_format_the_fewer_are_left_out(
+    onboard, samples, formats, reason
+):
+    added = onboard(*samples).added
+    [(sample, why)] = added.left_out
+    assert (added.built_in_formats, sample.name, reason in why) == (formats, "0.xml", True)
+
+
+def test_a_new_format_is_recognised_from_its_yaml_file_alone(onboard, tmp_path, monkeypatch):
+    (tmp_path / "waybill.yaml").write_text(
+        "record: Nota\nfields: {invoice_id: A, bill_date: B, total_amount: C}\n"
+    )
+    monkeypatch.setattr("freightfeed.mapping.registry._FORMATS", tmp_path)
+    done = onboard("<Nota><A>N1</A><B>2026-03-04</B><C>5.00</C></Nota>")
+    assert done.text == "scac: ACME\nextends: waybill\n"
 
 
 def test_a_record_element_that_no_mapping_can_name_is_said_to_be_one(onboard):
@@ -73,10 +90,46 @@ def test_samples_that_their_format_skips_are_not_drafted_as_home_grown(onboard):
         onboard(payment)
 
 
-def test_a_broken_sample_is_named_and_nothing_is_written(onboard, tmp_path):
-    with pytest.raises(Refusal, match=r"truncated: 1\.xml"):
-        onboard(OWN, OWN[:-5])
+@pytest.mark.parametrize(
+    ("misfit", "reason"),
+    [
+        (OWN[:-5], "truncated"),
+        ("", "truncated"),
+        ("<Invoice><a></b></Invoice>", "malformed_xml"),
+        ("<Manifest><File>a</File><File>b</File></Manifest>", "no_records"),
+        ("<Batch/>", "no_records"),
+        ("Name,Size\na,1\nb,2\n", "unsupported_format"),
+    ],
+)
+def test_a_sample_that_does_not_fit_is_named_and_has_no_effect_on_the_draft(
+    onboard, misfit, reason
+):
+    done = onboard(misfit, OWN, carrier="A")
+    [(sample, why)] = done.added.left_out
+    assert (sample.name, why.partition(":")[0]) == ("0.xml", reason)
+    assert [file.name for file in files_in(done.added.fixture_folder)] == [
+        *("1.xml", "1.xml.expected.json")
+    ]
+    assert done.text.replace("# A:", "# B:") == onboard(OWN, carrier="B").text
+
+
+def test_if_no_sample_can_be_read_each_is_named_and_nothing_is_written(onboard, tmp_path):
+    with pytest.raises(Refusal, match=r"truncated: 1\.xml.*0\.xml: malformed_xml"):
+        onboard("<a></b>", OWN[:-5])
     assert not (tmp_path / "registry").exists()
+
+
+def test_one_record_element_under_several_roots_is_read_in_all_of_them(onboard):
+    bill = OWN.replace("Invoice>", "Nota>")
+    done = onboard(f"<Plain>{bill}</Plain>", f"<Signed><Plain>{bill}</Plain><Seal/></Signed>")
+    assert (done.added.left_out, done.added.records) == ([], 2)
+
+
+def test_an_element_that_only_one_of_many_samples_has_is_not_the_record(onboard):
+    plain = "<Nota><A>N1</A><B>2026-03-04</B><C>5.00</C></Nota>"
+    earlier = "<EarlierInvoice><InvoiceNo>N0</InvoiceNo></EarlierInvoice>"
+    done = onboard(plain, plain, plain.replace("</Nota>", f"{earlier}</Nota>"))
+    assert (done.added.left_out, "\nrecord: Nota\n" in done.text) == ([], True)
 
 
 @pytest.mark.parametrize("carrier", ["", "../x", "a/b", ".a", "a b", "A\n", "x" * 65, "ubl"])

@@ -7,15 +7,21 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from freightfeed.errors import ConfigError
+from freightfeed.extract.reader import read_file
 from freightfeed.limits import Limits
 from freightfeed.mapping.registry import Registry, load_mapping
-from freightfeed.mapping.resolved import Mapping
+from freightfeed.mapping.resolved import MappedPath, Mapping
 from freightfeed.onboarding import fixtures
-from freightfeed.onboarding.coverage import unexercised
 from freightfeed.onboarding.differences import differences
-from freightfeed.onboarding.questions import open_questions
+from freightfeed.onboarding.yaml_text import UNDECIDED, todo_comments
+from freightfeed.xpath.nodes import Node
+from freightfeed.xpath.types import BOOLEAN, NODES, TEXT, type_of
 
 _MAX_DIFFERENCES = 20
+_ON_SKIPPED = ("skip_when", "unreadable_when")
+
+Listed = tuple[str, int, str]
+"""The file that an open question is in, its line number, and its text."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,3 +135,52 @@ def _check_fixture(
         fixtures.expected_file(fixture).write_bytes(text.getvalue().encode())
     (report.updates if update else report.failures).append(CheckMessage(summary, details))
     return actual
+
+
+def declared_questions(mapping: Mapping) -> list[Listed]:
+    """Those under `questions`, whether they are the mapping's own or inherited."""
+    questions = dict.fromkeys(q for each in mapping.each_format for q in each.questions)
+    return [(q.file, q.line, f"{UNDECIDED} {q.name}: {q.ask}") for q in questions]
+
+
+def open_questions(mapping: Mapping, file: str, text: str) -> list[Listed]:
+    """`file` and `text` are the name and the content of the mapping's own file."""
+    comments = [(file, line, words) for line, words in todo_comments(text)]
+    return sorted(declared_questions(mapping) + comments)
+
+
+def unexercised(mapping: Mapping, samples: list[Path], limits: Limits) -> list[MappedPath]:
+    """The paths in the carrier's own file that find no value, or never hold, in any fixture.
+
+    Inherited paths are left to the tests of the mapping or format that has them.
+    """
+    own = (path for each in mapping.each_format for path in each.paths if _is_own(path, mapping))
+    idle = [path for path in own if not path.key.startswith("questions.")]
+
+    def try_paths(form: Mapping, record: Node, skipped: bool) -> None:
+        tried = (path for path in idle if not skipped or path.key in _ON_SKIPPED)
+        exercised = {
+            path.key for path in tried if path in form.paths and _has_effect(path, form, record)
+        }
+        idle[:] = [path for path in idle if path.key not in exercised]
+
+    for fixture in samples:
+        if idle:
+            with fixture.open("rb") as stored:
+                read_file(stored, mapping, limits, lambda invoices: None, observer=try_paths)
+    return sorted({path.key: path for path in idle}.values(), key=lambda path: path.line)
+
+
+def _is_own(path: MappedPath, mapping: Mapping) -> bool:
+    return Path(path.file).with_suffix("") == Path("carriers", mapping.name)
+
+
+def _has_effect(path: MappedPath, mapping: Mapping, record: Node) -> bool:
+    compile_as = mapping.language.compiler.compile
+    starts = compile_as(path.scope, NODES)(record)
+    if path.is_condition or path.key.endswith(("each", "starts_at", "ends_before")):
+        return any(map(compile_as(path.tree, BOOLEAN), starts))
+    if type_of(path.tree) != NODES:
+        return any(text.strip() for text in map(compile_as(path.tree, TEXT), starts))
+    found = map(compile_as(path.tree, NODES), starts)
+    return any(node.text().strip() for nodes in found for node in nodes)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping as Table
 from pathlib import Path
 
-from freightfeed.errors import ConfigError, Refusal
+from freightfeed.errors import Refusal
 from freightfeed.extract.reader import read_file
 from freightfeed.limits import Limits
 from freightfeed.mapping.registry import built_in_formats, load_mapping
@@ -18,39 +18,26 @@ class _Enough(Exception):
     """Ends a pass once enough records are read."""
 
 
-def detect_formats(samples: Table[Path, Table[str, int]], limits: Limits) -> list[str]:
-    """The formats that the samples are in, given each one's paths; none if they are in none.
+def detect_formats(samples: Table[Path, Table[str, int]], limits: Limits) -> dict[Path, str | None]:
+    """Each sample's format, or None if it is in no built-in one. `samples` has each one's paths.
 
-    Raises ConfigError if only some are.
+    A sample has no entry if a format skips all of its records, as CFDI skips a payment receipt.
     """
     formats = [load_mapping(path) for path in built_in_formats().values()]
-    found: dict[str | None, Path] = {}
+    found: dict[Path, str | None] = {}
     for sample, paths in samples.items():
         names = {path.rpartition("/")[2] for path in paths}
         tried = {
             form: _first_records(sample, form, limits)
             for form in formats
-            if names
-            & {name.rpartition("/")[2].rpartition(":")[2] for name in form.definition.record}
+            if any(steps[-1] in names for steps in form.record_steps)
         }
         scores = {form.name: _score(form, records) for form, records in tried.items() if records}
-        best = max(scores, key=scores.__getitem__, default=None)
-        if best and scores[best]:
-            found.setdefault(best, sample)
-        elif [] not in tried.values():  # If a format skips all its records, it is no evidence.
-            found.setdefault(None, sample)
-    if None in found and len(found) > 1:
-        kinds = (
-            f"{sample.name} is {name or 'no built-in format'}" for name, sample in found.items()
-        )
-        raise ConfigError(
-            f"{', and '.join(kinds)}; draft that one by itself, and list both under `formats`"
-        )
-    if not found:
-        raise ConfigError(
-            "the samples are in a built-in format, but hold no invoice; give one that does"
-        )
-    return list(filter(None, found))
+        if any(scores.values()):
+            found[sample] = max(scores, key=scores.__getitem__)
+        elif [] not in tried.values():
+            found[sample] = None
+    return found
 
 
 def _first_records(sample: Path, form: Mapping, limits: Limits) -> list[Values] | None:

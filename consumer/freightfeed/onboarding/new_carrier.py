@@ -7,24 +7,19 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from freightfeed.errors import ConfigError, Refusal
+from freightfeed.errors import ConfigError, Reason, Refusal
 from freightfeed.extract.reader import profile_file, read_file
 from freightfeed.limits import Limits
 from freightfeed.mapping.registry import Registry, built_in_formats, load_mapping
 from freightfeed.mapping.resolved import Mapping
 from freightfeed.onboarding import fixtures
-from freightfeed.onboarding.drafting.draft import MappingDraft
-from freightfeed.onboarding.drafting.excerpt import take_excerpt
-from freightfeed.onboarding.drafting.record_element import find_record_element
-from freightfeed.onboarding.drafting.row_excerpt import take_rows
-from freightfeed.onboarding.drafting.tables import row_element
+from freightfeed.onboarding.check import open_questions
+from freightfeed.onboarding.drafting.draft import draft_mapping
 from freightfeed.onboarding.format_detection import detect_formats
-from freightfeed.onboarding.questions import open_questions
 from freightfeed.onboarding.yaml_text import comment, entry
 from freightfeed.record.flags import FlagCode
 from freightfeed.record.member_flags import without_indexes
 from freightfeed.record.values import Values
-from freightfeed.xpath.parser import NAME
 
 _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 _SCAC = re.compile(r"[A-Z]{2,4}")
@@ -35,6 +30,8 @@ class NewCarrier:
     mapping_file: Path
     fixture_folder: Path
     built_in_formats: list[str]
+    left_out: list[tuple[Path, str]]
+    """The samples that were not used, each with the reason."""
     questions: list[tuple[int, str]]
     """The mapping's open questions, by line."""
     records: int
@@ -44,22 +41,51 @@ class NewCarrier:
     """How many of the records are `balanced`, `unbalanced` or `unknown`."""
 
 
-def add_carrier(
-    registry: Registry, carrier: str, samples: list[Path], limits: Limits
-) -> NewCarrier:
-    """Raises ConfigError, or Refusal for a sample that cannot be read."""
+class _Samples:
+    """The samples' copies in the future fixture folder. A copy that does not fit is deleted."""
+
+    def __init__(self, samples: list[Path], folder: Path, limits: Limits) -> None:
+        self.paths: dict[Path, Counter[str]] = {}
+        """For each copy that is still used, how often it has each path."""
+        self.left_out: list[tuple[Path, str]] = []
+        self._originals = _copy_as_fixtures(samples, folder)
+        for copy in list(self._originals):
+            try:
+                with copy.open("rb") as stored:
+                    profile = profile_file(stored, None, limits).by_format[None]
+                self.paths[copy] = Counter(profile.envelope)
+            except Refusal as refusal:
+                self.leave_out(copy, refusal)
+
+    def leave_out(self, copy: Path, refusal: Refusal) -> None:
+        """Raises Refusal if this was the last sample."""
+        self.left_out.append((self._originals.pop(copy), str(refusal)))
+        if not self._originals:
+            *others, (last, _) = self.left_out
+            details = [f"{last.name}: {refusal.detail}", *(f"{s.name}: {why}" for s, why in others)]
+            raise Refusal(refusal.reason, "; ".join(details))
+        self.paths.pop(copy, None)
+        copy.unlink()
+        fixtures.expected_file(copy).unlink(missing_ok=True)
+
+
+def add_carrier(registry: Registry, carrier: str, files: list[Path], limits: Limits) -> NewCarrier:
+    """Raises ConfigError, or Refusal if none of the samples can be read."""
     _check_id_is_free(registry, carrier)
     file = registry.folder / "carriers" / f"{carrier}.yaml"
     folder = registry.folder / "fixtures" / carrier
     try:
         with tempfile.TemporaryDirectory() as name:
-            staged = Path(name, carrier)
-            copies = _copy_as_fixtures(samples, staged)
-            built_in, text = _mapping_text(carrier, copies, limits)
-            draft = Path(name, file.name)
-            draft.write_bytes(text.encode())
-            mapping = load_mapping(draft)
-            flags, balances = _write_expected_files(mapping, copies, limits)
+            staged, draft = Path(name, carrier), Path(name, file.name)
+            samples = _Samples(files, staged, limits)
+            # A sample that the mapping refuses must not shape the mapping, so start again then.
+            while True:
+                built_in, text = _mapping_text(carrier, samples, limits)
+                draft.write_bytes(text.encode())
+                mapping = load_mapping(draft)
+                if _write_expected_files(mapping, samples, limits):
+                    break
+            flags, balances = _count_results(mapping, list(samples.paths), limits)
             file.parent.mkdir(parents=True, exist_ok=True)
             shutil.copytree(staged, folder)
         with file.open("xb") as out:
@@ -70,6 +96,7 @@ def add_carrier(
         mapping_file=file,
         fixture_folder=folder,
         built_in_formats=built_in,
+        left_out=samples.left_out,
         questions=sorted((line, words) for _, line, words in open_questions(mapping, "", text)),
         records=balances.total(),
         balances=balances,
@@ -91,60 +118,72 @@ def _check_id_is_free(registry: Registry, carrier: str) -> None:
             raise ConfigError(f"{existing} exists, and is never overwritten")
 
 
-def _copy_as_fixtures(samples: list[Path], folder: Path) -> list[Path]:
+def _copy_as_fixtures(samples: list[Path], folder: Path) -> dict[Path, Path]:
+    """Returns each copy, with the sample that it was made from."""
     folder.mkdir()
-    copies: dict[str, Path] = {}
+    copies: dict[str, tuple[Path, Path]] = {}
     for sample in dict.fromkeys(samples):
         name = re.sub(r"[^\w.-]", "_", sample.name[-60:]).lstrip(".")
         if Path(name).suffix.lower() in ("", ".md", ".json"):  # These would be no fixtures.
             name += ".xml"
         while name.lower() in copies:
             name = f"{len(copies) + 1}-{name}"
-        copies[name.lower()] = folder / name
+        copies[name.lower()] = folder / name, sample
         with sample.open("rb") as source, (folder / name).open("wb") as copy:
             shutil.copyfileobj(source, copy)
-    return list(copies.values())
+    return dict(copies.values())
 
 
-def _mapping_text(carrier: str, samples: list[Path], limits: Limits) -> tuple[list[str], str]:
-    """The built-in formats, if the samples are in those, and the mapping's text."""
-    paths = {sample: _count_paths(sample, limits) for sample in samples}
+def _mapping_text(carrier: str, samples: _Samples, limits: Limits) -> tuple[list[str], str]:
+    """The built-in formats that the mapping uses, if any, and the mapping's text."""
     lines = [entry("scac", carrier)] if _SCAC.fullmatch(carrier) else []
-    if built_in := detect_formats(paths, limits):
+    if built_in := _built_in_formats(samples, limits):
         lines.append(entry("formats", built_in) if built_in[1:] else entry("extends", built_in[0]))
     else:
-        counts = sum(paths.values(), Counter())
-        element = row_element(counts) or find_record_element(counts, len(samples))
-        for name in element.names:
-            if not re.fullmatch(f"/?{NAME}(/{NAME})*", name):
-                raise ConfigError(f"a mapping's `record` cannot spell the element {name!a}")
-        excerpt = take_excerpt(samples, element.names, limits)
-        draft = MappingDraft(element, excerpt, take_rows(samples, element, excerpt, limits))
         lines = [
-            comment(f"{carrier}: drafted from samples, whose values stand beside each path."),
+            comment(f"{carrier}: drafted from samples. Some of their values follow each path."),
             comment("The path TODO matches nothing, so its field is flagged until you replace it."),
             *lines,
-            *draft.lines(),
+            *draft_mapping(list(samples.paths), sum(samples.paths.values(), Counter()), limits),
         ]
     return built_in, "\n".join(lines) + "\n"
 
 
-def _count_paths(sample: Path, limits: Limits) -> Counter[str]:
-    try:
-        with sample.open("rb") as stored:
-            return Counter(profile_file(stored, None, limits).by_format[None].envelope)
-    except Refusal as refusal:
-        raise _with_file_name(sample, refusal) from None
+def _built_in_formats(samples: _Samples, limits: Limits) -> list[str]:
+    """If only some samples are in built-in formats, the smaller part is left out."""
+    formats = detect_formats(samples.paths, limits)
+    if not formats:
+        raise ConfigError(
+            "the samples are in a built-in format, but hold no invoice; give one that does"
+        )
+    known = [name for name in formats.values() if name]
+    use_known = 2 * len(known) >= len(formats)
+    for sample, name in formats.items():
+        if bool(name) != use_known:
+            kind = f"the built-in format {name}" if name else "no built-in format"
+            why = (
+                f"it is in {kind}, unlike the other samples. If it holds invoices, give it a "
+                "mapping of its own, and list both mappings under `formats`."
+            )
+            samples.leave_out(sample, Refusal(Reason.NO_RECORDS, why))
+    return list(dict.fromkeys(known)) if use_known else []
 
 
-def _with_file_name(sample: Path, refusal: Refusal) -> Refusal:
-    return Refusal(refusal.reason, f"{sample.name}: {refusal.detail}")
+def _write_expected_files(mapping: Mapping, samples: _Samples, limits: Limits) -> bool:
+    """Leave out each sample that the mapping refuses. Returns whether it read them all."""
+    before = list(samples.paths)
+    for sample in before:
+        with fixtures.expected_file(sample).open("w", encoding="utf-8", newline="") as out:
+            refusal = fixtures.write_result(sample, mapping, limits, out)
+        if refusal:
+            samples.leave_out(sample, refusal)
+    return len(samples.paths) == len(before)
 
 
-def _write_expected_files(
+def _count_results(
     mapping: Mapping, samples: list[Path], limits: Limits
 ) -> tuple[Counter[str], Counter[str]]:
-    """Write each sample's expected file. Returns the count of each flag, and of each balance."""
+    """How often each flag is raised on the samples, and how many of their invoices balance."""
     flags: Counter[str] = Counter()
     balances: Counter[str] = Counter()
 
@@ -155,9 +194,6 @@ def _write_expected_files(
             flags[f"{field}: {flag['code']}"] += 1
 
     for sample in samples:
-        with fixtures.expected_file(sample).open("w", encoding="utf-8", newline="") as out:
-            if refusal := fixtures.write_result(sample, mapping, limits, out):
-                raise _with_file_name(sample, refusal)
         with sample.open("rb") as stored:
             read_file(stored, mapping, limits, count)
     return flags, balances

@@ -2,6 +2,8 @@
 
 import re
 import sys
+from collections import Counter
+from dataclasses import dataclass, field
 from typing import Any
 
 import yaml
@@ -11,6 +13,7 @@ UNDECIDED = "TODO"
 
 _TODO = re.compile(r"\s*# (TODO\b.*)")
 _EXAMPLE_LENGTH = 40
+_LONGEST_PATH = 80
 
 
 def entry(key: str, value: Any) -> str:
@@ -45,12 +48,49 @@ def todo(text: str) -> str:
     return comment(f"{UNDECIDED} {text}")
 
 
+def offer(key: str, value: Any, remark: str) -> str:
+    """A line that is commented out, for a person to choose."""
+    return comment(f"{entry(key, value)}  # {remark}")
+
+
 def examples(values: list[str], most: int = 2) -> str:
     return ", ".join(repr(value[:_EXAMPLE_LENGTH]) for value in list(dict.fromkeys(values))[:most])
 
 
 def indented(lines: list[str]) -> list[str]:
     return [f"  {line}" for line in lines]
+
+
+@dataclass(frozen=True, slots=True)
+class DraftQuestion:
+    name: str
+    ask: str
+    """It becomes the hint of flags, so it quotes no value of a sample."""
+    affects: list[str]
+    when: str | None = None
+    advice: list[str] = field(default_factory=list)
+    """Comments for whoever answers it."""
+
+
+def shortened(path: str) -> str:
+    """A path as a question names it."""
+    return path if len(path) <= _LONGEST_PATH else f"...{path[-_LONGEST_PATH:]}"
+
+
+def question_lines(questions: list[DraftQuestion]) -> list[str]:
+    lines, counts = [], Counter[str]()
+    for question in questions:
+        counts[question.name] += 1
+        number = counts[question.name]
+        name = f"{question.name}_{number}" if number > 1 else question.name
+        keys = [entry("ask", question.ask), entry("affects", question.affects)]
+        keys += [entry("when", question.when)] if question.when else []
+        lines += [f"{name}:", *indented([*map(comment, question.advice), *keys])]
+    return [
+        comment("What a question affects is null and flagged. Delete each once it is answered."),
+        "questions:",
+        *indented(lines),
+    ]
 
 
 def todo_comments(text: str) -> list[tuple[int, str]]:

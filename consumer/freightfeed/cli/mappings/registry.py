@@ -10,11 +10,10 @@ from freightfeed.cli.terminal import plain, show, tell
 from freightfeed.errors import ConfigError
 from freightfeed.json_form import as_json
 from freightfeed.mapping.registry import Registry
-from freightfeed.onboarding.check import CarrierCheck, check_registry
+from freightfeed.onboarding.check import CarrierCheck, check_registry, declared_questions
 from freightfeed.onboarding.editor_schema import mapping_schema
 from freightfeed.onboarding.fixtures import EXPECTED
 from freightfeed.onboarding.new_carrier import NewCarrier, add_carrier
-from freightfeed.onboarding.questions import declared_questions
 from freightfeed.settings import load_settings
 
 app = typer.Typer(
@@ -109,6 +108,7 @@ def _summary(added: NewCarrier, carrier: str) -> list[str]:
         verb = "lists the built-in formats" if known[1:] else "extends the built-in format"
         origin = f"{verb} {', '.join(known)}"
     lines = [f"Wrote {added.mapping_file}, which {origin}."]
+    lines += [f"Left out {sample}: {reason}" for sample, reason in added.left_out]
     flagged = "with these flags:" if added.flags else "with no flags."
     lines.append(f"It reads {added.records} record(s) from the samples, {flagged}")
     lines += [f"  {flag} ({count})" for flag, count in added.flags.items()]

@@ -7,9 +7,13 @@ in `<Ref type="PO">`. Each of a qualifier's codes gets a column of its own: `Ref
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import lru_cache
 
+from freightfeed.extract.values.dates import date_reader, fitting_formats
+from freightfeed.extract.values.numbers import Notation, decimal_reader
 from freightfeed.onboarding.drafting.excerpt import SampleNode
-from freightfeed.onboarding.drafting.value_types import is_number
+from freightfeed.record.flags import Flagged
+from freightfeed.record.money import Written, as_amount
 
 _ALWAYS_QUALIFIES = re.compile(r"qual|^@?role$|^@type$", re.IGNORECASE)
 _MAY_QUALIFY = re.compile(r"(type|typ|kind|key|code|^@name)$", re.IGNORECASE)
@@ -21,6 +25,9 @@ _PAIR = re.compile(  # The two children of an element that is a code and its val
 _CODE = re.compile(r"\w[\w \-]{0,29}")
 _MAX_CODES = 60
 _SHORT_CODE = 3
+# A draft judges values with the same readers that its mapping will use.
+_AMOUNT_READERS = {mark: decimal_reader(Notation(mark)) for mark in ".,"}
+_ISO_DATE = date_reader(())
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +60,42 @@ class Column:
 
     def agrees_with(self, other: "Column") -> bool:
         return all(set(cell) == set(self.cells.get(row, ())) for row, cell in other.cells.items())
+
+
+@lru_cache(maxsize=4096)
+def amounts_by_mark(text: str) -> dict[str, int]:
+    """The number in millionths, by each decimal mark that can read it."""
+    found = {}
+    for mark, read in _AMOUNT_READERS.items():
+        try:
+            number = read(text)
+        except Flagged:
+            continue
+        amount = as_amount(number.fine) if isinstance(number, Written) else number
+        if amount is not None:
+            found[mark] = amount
+    return found
+
+
+def is_number(text: str) -> bool:
+    return bool(amounts_by_mark(text))
+
+
+def is_iso_date(text: str) -> bool:
+    try:
+        _ISO_DATE(text)
+    except Flagged:
+        return False
+    return True
+
+
+def is_date(text: str) -> bool:
+    return is_iso_date(text) or bool(fitting_formats(text))
+
+
+def is_currency(text: str) -> bool:
+    is_code = len(text) == 3 and text.isalpha()
+    return is_code and is_number(f"1 {text}") and text.upper() not in ("ALL", "TOP")
 
 
 def sibling_groups(owners: list[SampleNode]) -> dict[str, list[list[SampleNode]]]:

@@ -6,8 +6,7 @@ from typing import Any
 
 from freightfeed.extract.values.dates import fitting_formats
 from freightfeed.mapping.units import POUNDS_PER_UNIT
-from freightfeed.onboarding.drafting.columns import Column
-from freightfeed.onboarding.drafting.value_types import amounts_by_mark, is_iso_date
+from freightfeed.onboarding.drafting.columns import Column, amounts_by_mark, is_iso_date
 from freightfeed.onboarding.drafting.vocabulary import normalise
 from freightfeed.onboarding.yaml_text import UNDECIDED, comment, entry, examples, todo
 

@@ -24,9 +24,16 @@ from freightfeed.onboarding.drafting.markers import (
     meaning_of,
     text_list,
 )
-from freightfeed.onboarding.drafting.questions import DraftQuestion, shortened
 from freightfeed.onboarding.drafting.vocabulary import normalise
-from freightfeed.onboarding.yaml_text import comment, entry, examples, flow, indented
+from freightfeed.onboarding.yaml_text import (
+    DraftQuestion,
+    comment,
+    entry,
+    examples,
+    flow,
+    indented,
+    shortened,
+)
 from freightfeed.record.invoice import NOT_PAYABLE
 
 _EVERYTHING = [AMOUNTS, "document_type", "purpose"]

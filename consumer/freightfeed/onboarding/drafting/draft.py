@@ -2,33 +2,47 @@
 
 import re
 from collections import Counter
+from pathlib import Path
 from typing import Any
 
+from freightfeed.errors import ConfigError
+from freightfeed.inputs.table_columns import numbered_names
+from freightfeed.limits import Limits
 from freightfeed.mapping.model import AMOUNTS
-from freightfeed.onboarding.drafting import conventions, groups, tables
+from freightfeed.onboarding.drafting import conventions, groups
 from freightfeed.onboarding.drafting.columns import Column, qualifiers_of
 from freightfeed.onboarding.drafting.document_kinds import DocumentKinds
-from freightfeed.onboarding.drafting.excerpt import Excerpt
-from freightfeed.onboarding.drafting.field_choice import REQUIRED, Choice, choose_all
+from freightfeed.onboarding.drafting.excerpt import Excerpt, take_excerpt
+from freightfeed.onboarding.drafting.field_choice import (
+    REQUIRED,
+    Choice,
+    choose_all,
+    exceeds,
+    is_identifier,
+)
 from freightfeed.onboarding.drafting.field_patterns import (
     INVOICE_PATTERNS,
     SHIPMENT_PATTERNS,
 )
 from freightfeed.onboarding.drafting.invoice_parts import parts_of_records, parts_of_rows
 from freightfeed.onboarding.drafting.markers import is_own_part
-from freightfeed.onboarding.drafting.questions import DraftQuestion, question_lines, shortened
-from freightfeed.onboarding.drafting.record_element import RecordElement
-from freightfeed.onboarding.drafting.row_excerpt import RowExcerpt
+from freightfeed.onboarding.drafting.record_element import RecordElement, find_record_elements
+from freightfeed.onboarding.drafting.row_excerpt import RowExcerpt, take_rows
 from freightfeed.onboarding.drafting.vocabulary import normalise
 from freightfeed.onboarding.yaml_text import (
     UNDECIDED,
+    DraftQuestion,
     comment,
     entry,
     examples,
     indented,
+    offer,
+    question_lines,
+    shortened,
     todo,
 )
 from freightfeed.record.invoice import INVOICE, LINE_ITEMS
+from freightfeed.xpath.parser import NAME
 
 _KINDS = {name: field.kind for name, field in (INVOICE.values | LINE_ITEMS.values).items()}
 _NUMERIC = ("amount", "weight", "number")
@@ -36,12 +50,28 @@ _MAX_CANDIDATES = 8
 _MAX_UNMAPPED = 60
 
 
+def draft_mapping(samples: list[Path], paths: Counter[str], limits: Limits) -> list[str]:
+    """The lines of a mapping. `paths` has the number of times that each path is in the samples."""
+    drafts = []
+    # An invoice's header can look like a whole invoice. So if nothing adds up within the likeliest
+    # element, the elements around it are tried.
+    for element in find_record_elements(paths):
+        for name in element.names:
+            if not re.fullmatch(f"/?{NAME}(/{NAME})*", name):
+                raise ConfigError(f"a mapping's `record` cannot spell the element {name!a}")
+        excerpt = take_excerpt(samples, element.names, limits)
+        drafts.append(_Draft(element, excerpt, take_rows(samples, element, excerpt, limits)))
+        if drafts[-1].totals:
+            return drafts[-1].lines()
+    return drafts[0].lines()
+
+
 def _is_series(column: Column) -> bool:
     is_named = "series" in normalise(column.leaf).split()
     return is_named and is_own_part(column.own_path.lstrip("./"))
 
 
-class MappingDraft:
+class _Draft:
     def __init__(self, element: RecordElement, excerpt: Excerpt, rows: RowExcerpt | None) -> None:
         self._element = element
         self._excerpt = excerpt
@@ -63,6 +93,9 @@ class MappingDraft:
                 and normalise(choice.column.own_path) in ("id", "date")
             ):
                 self._choices[name] = Choice(None, [choice.column])
+        self._sums, self._charged = parts.sums, parts.sums.of_charges(parts.charges)
+        self.totals = {total.column.path: total for total in parts.sums.totals(parts.charges)}
+        self._weigh_totals()
         self._total = self._choices["total_amount"].column
         self._numbers = conventions.number_notation(
             # A candidate may be no amount at all, such as the version 1.0, so prefer chosen ones.
@@ -79,6 +112,25 @@ class MappingDraft:
         unexplained = [c for c in unmapped if c not in series and c.path not in in_rows]
         apart = [] if rows else [group.each for group in self._groups]
         self._kinds = DocumentKinds(records, unexplained, apart, element.is_table)
+
+    def _weigh_totals(self) -> None:
+        """Keep the total that was chosen by its name only if the arithmetic has no objection.
+
+        Otherwise a person must choose, and the amounts that add up are offered first.
+        """
+        by_name = self._choices["total_amount"]
+        named, explained = by_name.column, [total.column for total in self.totals.values()]
+        agrees = named in explained or not explained
+        if not (named and agrees) or any(exceeds(column, named) for column in explained):
+            others = [column for column in by_name.columns if column not in explained]
+            if explained:  # A larger amount may be the total, with a tax that is not stated.
+                is_named = INVOICE_PATTERNS["total_amount"].is_certain
+                others = [c for c in others if is_named(c.own_path) or exceeds(c, explained[0])]
+            self._choices["total_amount"] = Choice(None, explained + others)
+        # What is added to the charges to give the total is probably the tax.
+        terms = [term for t in list(self.totals.values())[:1] for term in t.usual_terms]
+        if added := [column for column in self._columns if f"+ {column.path}" in terms]:
+            self._choices.setdefault("tax_amount", Choice(None, added))
 
     def _paths_in_groups(self) -> set[str]:
         """Those that a charge or a shipment reads, as paths from the record."""
@@ -133,18 +185,22 @@ class MappingDraft:
         lines = [comment(f"The element that holds {what}. The samples have {count}.")]
         if rivals := list(self._element.rivals.items())[:_MAX_CANDIDATES]:
             lines.append(todo("record: which of these is one invoice? List all that are."))
-            lines += [
-                comment(f"{entry('record', name)}  ") + comment(f"the samples have {number}")
-                for name, number in rivals
-            ]
+            lines += [offer("record", name, f"the samples have {n}") for name, n in rivals]
         lines.append(entry("record", names if len(names) > 1 else names[0]))
-        if self._element.is_table:
-            lines += tables.header_lines(self._excerpt.records[0])
+        cells = [cell.step for cell in self._excerpt.records[0].children if cell.step != ".."]
+        if self._element.is_table and cells == numbered_names(len(cells)):
+            why = "The columns have no titles, so they are called c1, c2 and so on."
+            lines += [comment(why), "header: false"]
         if self._rows:
             why = "An invoice number repeats, so the rows that share one become one record."
             lines += [comment(why), entry("group_by", self._rows.key)]
         elif self._element.is_table and not self._choices["invoice_id"].column:
-            lines += tables.group_by_todo(self._columns)
+            keys = [c for c in self._columns if len(c.values) < len(c.cells) and is_identifier(c)]
+            lines += [
+                todo("group_by: if several rows make one invoice, name the column of its number."),
+                *(offer("group_by", c.path, examples(c.values)) for c in keys[:_MAX_CANDIDATES]),
+                comment("Paths under `fields` then start with row/, and charges are `each: row`."),
+            ]
         if "" not in self._excerpt.namespaces:
             uris = {f"ns{index}": uri for index, uri in enumerate(self._excerpt.namespaces, 1)}
             lines += [
@@ -216,9 +272,8 @@ class MappingDraft:
             if name == "total_amount":
                 found += " It includes tax."
             offers = [
-                comment(f"{entry(name, self._source(name, candidate, columns))}  ")
-                + comment(examples(candidate.values) + self._remark(candidate))
-                for candidate in choice.candidates[:_MAX_CANDIDATES]
+                offer(name, self._source(name, each, columns), self._remark(name, each))
+                for each in choice.candidates[:_MAX_CANDIDATES]
             ]
             if name == "total_amount":
                 offers += self._total_from_rows()
@@ -226,7 +281,7 @@ class MappingDraft:
         source = self._source(name, column, columns, optional=not choice.always)
         if name == "invoice_id" and self._series:
             source = self._with_series(column)
-        lines = [f"{entry(name, source)}  {comment(examples(column.values))}"]
+        lines = [f"{entry(name, source)}  {comment(self._remark(name, column))}"]
         if isinstance(source, dict) and source.get("unit") == UNDECIDED:
             doubt = "the samples give no unit. Write its path, or a constant: `unit: {value: kg}`."
             lines.insert(0, todo(f"{name}: {doubt}"))
@@ -238,9 +293,8 @@ class MappingDraft:
         [lines] = self._lines
         amounts = lines.choices["amount"].columns[:_MAX_CANDIDATES]
         paths = (f"{lines.each}/{column.path}".removesuffix("/.") for column in amounts)
-        remark = comment("if the file states no total; a lost row then goes unnoticed")
-        offers = (entry("total_amount", {"path": path, "pick": "sum"}) for path in paths)
-        return [comment(f"{offer}  ") + remark for offer in offers]
+        remark = "only if the file states no total, since a lost row then goes unnoticed"
+        return [offer("total_amount", {"path": path, "pick": "sum"}, remark) for path in paths]
 
     def _source(
         self, name: str, column: Column, columns: list[Column], *, optional: bool = False
@@ -257,25 +311,17 @@ class MappingDraft:
             source["optional"] = True
         return source if len(source) > 1 else column.path
 
-    def _remark(self, candidate: Column) -> str:
-        if not candidate.is_single:
-            return "; it has several values, so narrow it or set `pick`"
-        charged = self._charge_sums()
-        is_sum = charged and charged == groups.amounts(candidate, self._numbers.mark or ".")
-        return "; the line items add up to it" if is_sum else ""
-
-    def _charge_sums(self) -> dict[int, int]:
-        """The sum of each record's line items, if all of them can be read."""
-        sums: dict[int, int] = {}
-        if self._rows and not self._rows.is_whole:
-            return sums
-        for group in self._lines:
-            column = group.choices["amount"].column
-            if column is None or self._numbers.mark is None:
-                return {}
-            for row, amount in group.sums(column, self._numbers.mark).items():
-                sums[row] = sums.get(row, 0) + amount
-        return sums
+    def _remark(self, name: str, column: Column) -> str:
+        """The column's first values, and what a person should know before choosing it."""
+        values, total = examples(column.values), self.totals.get(column.path)
+        if not column.is_single:
+            return f"{values}; it has several values, so narrow the path or set `pick`"
+        if name != "total_amount" or total is None:
+            return values
+        formula = " ".join(["the charges", *total.usual_terms])
+        count = f"{len(total.terms)} of {len(self._records)} invoice(s)"
+        is_less = exceeds(next(iter(self.totals.values())).column, column)
+        return f"{values}; equals {formula} in {count}" + "; it may be a subtotal" * is_less
 
     def _group(self, group: groups.RepeatingGroup) -> list[str]:
         return [entry("each", group.each), *self._fields(group.choices, group.columns)]
@@ -290,8 +336,14 @@ class MappingDraft:
     def _placeholders(self) -> list[str]:
         choices = [self._choices, *(group.choices for group in self._groups)]
         is_any_mapped = any(choice.column for each in choices for choice in each.values())
-        is_needed = self._element.is_table and not is_any_mapped
-        return tables.placeholder_lines(self._columns) if is_needed else []
+        if is_any_mapped or not self._element.is_table:
+            return []
+        return [
+            todo("extra: delete this once `fields` names a column."),
+            comment("A mapping recognises its tables by their columns, so it must name some."),
+            "extra:",
+            *indented([entry(c.path, c.path) for c in self._columns[:_MAX_CANDIDATES]]),
+        ]
 
     def _line_items(self) -> list[str]:
         if not self._lines:
@@ -311,20 +363,21 @@ class MappingDraft:
         lines, taxes = ["line_items:", *indented(listed)], self._taxes()
         if any(gap not in (0, taxes.get(row)) for row, gap in self._gaps().items()):
             lines.insert(0, todo("line_items: they do not add up to the total. Is one missing?"))
+        elif not (self._rows or all(group.is_evident for group in self._lines)):
+            doubt = "is this element a charge? No invoice in the samples has more than one."
+            lines.insert(0, todo(f"line_items: {doubt}"))
         return lines
 
     def _tax(self) -> Column | None:
         return self._choices.get("tax_amount", Choice(None)).column
 
     def _taxes(self) -> dict[int, int]:
-        tax, mark = self._tax(), self._numbers.mark
-        return groups.amounts(tax, mark) if tax and mark else {}
+        return self._sums.of_column(tax) if (tax := self._tax()) else {}
 
     def _gaps(self) -> dict[int, int]:
-        """Each record's total less its line items, if those can be read."""
-        mark = self._numbers.mark
-        totals = groups.amounts(self._total, mark) if self._total and mark else {}
-        return {row: totals[row] - n for row, n in self._charge_sums().items() if row in totals}
+        """Each invoice's total less its charges, in cents."""
+        totals = self._sums.of_column(self._total) if self._total else {}
+        return {row: totals[row] - n for row, n in self._charged.items() if row in totals}
 
     def _shape(self) -> list[str]:
         apart = {group.each for group in self._groups}

@@ -54,6 +54,11 @@ class Excerpt:
     """Those of the record elements, each with the file's prefix for it."""
 
 
+def is_nested(one: str, other: str) -> bool:
+    """Whether two paths are the same, or one of them lies below the other."""
+    return f"{one}/".startswith(f"{other}/") or other.startswith(f"{one}/")
+
+
 def take_excerpt(samples: list[Path], record_names: list[str], limits: Limits) -> Excerpt:
     excerpt = Excerpt()
     for sample in samples:

@@ -6,15 +6,14 @@ row, and no other such column disagrees with it. Otherwise the candidates are le
 
 from dataclasses import dataclass, field
 
-from freightfeed.onboarding.drafting.columns import Column
-from freightfeed.onboarding.drafting.field_patterns import FieldPattern
-from freightfeed.onboarding.drafting.value_types import (
+from freightfeed.onboarding.drafting.columns import (
+    Column,
     amounts_by_mark,
     is_currency,
     is_date,
     is_iso_date,
-    is_number,
 )
+from freightfeed.onboarding.drafting.field_patterns import FieldPattern, is_money, may_be_money
 from freightfeed.onboarding.drafting.vocabulary import normalise
 
 REQUIRED = ("invoice_id", "bill_date", "total_amount", "amount")
@@ -44,6 +43,8 @@ def choose_all(
 def _choose(name: str, pattern: FieldPattern, columns: list[Column], rows: int) -> Choice:
     if name in REQUIRED:  # A batch's own number, date and total are not an invoice's.
         columns = [column for column in columns if not column.path.startswith("..")]
+    if name in ("total_amount", "amount"):
+        columns = list(filter(may_be_money, columns))
     sure = [c for c in columns if pattern.is_certain(c.own_path) and c.mostly(pattern.fits)]
     maybe = [
         c
@@ -61,13 +62,13 @@ def _choose(name: str, pattern: FieldPattern, columns: list[Column], rows: int) 
     best = max(sure, key=lambda column: (len(column.cells), -column.path.count("..")))
     rivals = [c for c in sure if not best.agrees_with(c)]
     if name == "total_amount":
-        rivals += [c for c in maybe if _exceeds(c, best)]
+        rivals += [c for c in columns if (c in maybe or is_money(c)) and exceeds(c, best)]
     if rivals or not best.is_single:
         return Choice(None, [best, *rivals])
     return Choice(best, always=len(best.cells) == rows)
 
 
-def _exceeds(column: Column, total: Column) -> bool:
+def exceeds(column: Column, total: Column) -> bool:
     """A larger amount may be the real total, and the one so named a subtotal."""
     return any(
         abs(amount) > abs(own[mark])
@@ -76,11 +77,6 @@ def _exceeds(column: Column, total: Column) -> bool:
         for mark, amount in amounts_by_mark(cell[0]).items()
         if mark in own
     )
-
-
-def is_money(column: Column) -> bool:
-    has_decimals = any(len(set(amounts_by_mark(text))) == 1 for text in column.values[:50])
-    return has_decimals and column.mostly(is_number)
 
 
 def is_identifier(column: Column) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from freightfeed.onboarding.drafting.value_types import is_iso_date, is_number
+from freightfeed.onboarding.drafting.columns import Column, amounts_by_mark, is_iso_date, is_number
 from freightfeed.onboarding.drafting.vocabulary import normalise
 
 
@@ -41,7 +41,10 @@ def _place(end: str, what: str) -> str:
 
 _COUNTRY = _like("[A-Za-z]{2,3}")
 _OWN = "(invoice |document |credit (note |memo )?)"
-_NOT_MONEY = r"(?!.*\b(weight|id|count|qty|quantity|pieces|miles|rate|percent|declared|date)\b)"
+_NOT_MONEY = re.compile(
+    r"\b(weight|id|count|qty|quantity|pieces|miles|percent|declared|date|zip)\b"
+)
+_AMOUNT = r".*\b(total|amount|gross|net|due)\b.*"
 
 INVOICE_PATTERNS = {
     "invoice_id": FieldPattern(
@@ -53,11 +56,11 @@ INVOICE_PATTERNS = {
     "total_amount": FieldPattern(
         rf"{_OWN}?(charges )?(amount )?(total( gross)?|gross( total)?)( amount| charges?| invoice)?"
         rf"( due)?|{_OWN}amount( total)?|total (invoice|amount) (amount|gross)",
-        rf"{_NOT_MONEY}(?!.*tax$)(.* )?(total|amount|gross|net|due)( .*)?",
+        _AMOUNT,
         is_number,
     ),
     "tax_amount": FieldPattern(
-        rf"{_OWN}?(total )?(amount )?tax( total)?( amount)?", rf"{_NOT_MONEY}.*\btax\b.*", is_number
+        rf"{_OWN}?(total )?(amount )?tax( total)?( amount)?", fits=is_number
     ),
     "amount_due": FieldPattern(
         "(amount )?due( amount)?", fits=lambda text: is_number(text) and not is_iso_date(text)
@@ -90,9 +93,7 @@ LINE_PATTERNS = {
     "code": FieldPattern("(charge |line )?(code|type|type code)", fits=_like(".{1,40}")),
     "description": FieldPattern("(charge |line )?description"),
     "amount": FieldPattern(
-        "|(charge |line )?(net |gross |total )?amount|(line )?(total|charge)",
-        rf"{_NOT_MONEY}.*\b(amount|total|price|net|gross)\b.*",
-        is_number,
+        "|(charge |line )?(net |gross |total )?amount|(line )?(total|charge)", _AMOUNT, is_number
     ),
 }
 DOCUMENT_TYPE = FieldPattern(
@@ -100,3 +101,14 @@ DOCUMENT_TYPE = FieldPattern(
     "(record |transaction |trans |txn |tran |message )?type( code)?",
     _like(".{1,40}"),
 )
+
+
+def is_money(column: Column) -> bool:
+    """Whether the column holds numbers, and some of them clearly have decimals."""
+    has_decimals = any(len(amounts_by_mark(text)) == 1 for text in column.values[:50])
+    return has_decimals and column.mostly(is_number)
+
+
+def may_be_money(column: Column) -> bool:
+    """Weights and quantities add up to totals too, so the name must not speak of one of those."""
+    return column.mostly(is_number) and not _NOT_MONEY.search(normalise(column.leaf))

@@ -1,17 +1,23 @@
-"""Finding the elements that repeat within an invoice: its line items and its shipments."""
+"""Finding the elements that repeat within an invoice: its charges and its shipments."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from freightfeed.onboarding.drafting.columns import Column, columns_of, sibling_groups
-from freightfeed.onboarding.drafting.excerpt import SampleNode
-from freightfeed.onboarding.drafting.field_choice import Choice, choose_all, is_money
-from freightfeed.onboarding.drafting.field_patterns import LINE_PATTERNS, SHIPMENT_PATTERNS
-from freightfeed.onboarding.drafting.value_types import amounts_by_mark
+from freightfeed.onboarding.drafting.excerpt import SampleNode, is_nested
+from freightfeed.onboarding.drafting.field_choice import Choice, choose_all
+from freightfeed.onboarding.drafting.field_patterns import (
+    LINE_PATTERNS,
+    SHIPMENT_PATTERNS,
+    is_money,
+    may_be_money,
+)
+from freightfeed.onboarding.drafting.sums import ChargeColumn, Sums, is_telling
 from freightfeed.onboarding.drafting.vocabulary import normalise
 
-_LINE_NAME = re.compile(r"(?!.*\b(total|tax|amount)\b)(.* )?(line|charge)")
+_CHARGE_NAME = re.compile(r"(.* )?(line|charge)")
+_NO_CHARGE = re.compile(r"\b(total|tax|amount|payment)\b")
+"""Taxes by rate and instalments also add up to the invoice's amounts, but they are no charges."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,15 +26,12 @@ class RepeatingGroup:
     columns: list[Column]
     choices: dict[str, Choice]
     owners: list[int]
-    """For each of its elements, the record that it is in."""
+    """The index of the invoice that each of the group's elements is in."""
 
-    def sums(self, column: Column, mark: str) -> dict[int, int]:
-        """By record, in millionths."""
-        totals: dict[int, int] = {}
-        for row, cell in column.cells.items():
-            owner = self.owners[row]
-            totals[owner] = totals.get(owner, 0) + amounts_by_mark(cell[0]).get(mark, 0)
-        return totals
+    @property
+    def is_evident(self) -> bool:
+        """Whether it is named like a charge, or some invoice has several of its elements."""
+        return _is_named(self.each) or len(set(self.owners)) < len(self.owners)
 
 
 def repeating_paths(records: list[SampleNode]) -> list[str]:
@@ -36,7 +39,89 @@ def repeating_paths(records: list[SampleNode]) -> list[str]:
     return [p for p, runs in groups.items() if p[:2] != ".." and any(len(run) > 1 for run in runs)]
 
 
+def possible_charges(records: list[SampleNode]) -> list[RepeatingGroup]:
+    """Each element that repeats, is named like a charge, or is all that its parent holds."""
+    repeating, paths = repeating_paths(records), sibling_groups(records)
+    parents = [path.rpartition("/")[0] for path in paths]
+    found = []
+    for (each, runs), parent in zip(paths.items(), parents, strict=True):
+        is_listed = _is_named(each) or (parent and parents.count(parent) == 1)
+        is_possible = each in repeating or (is_listed and runs[0][0].children)
+        if is_possible and each[:2] != ".." and not _NO_CHARGE.search(_name(each)):
+            nodes, owners = _members(records, each)
+            columns = columns_of(nodes)
+            choices = choose_all(LINE_PATTERNS, columns, len(nodes))
+            found.append(RepeatingGroup(each, columns, choices, owners))
+    return found
+
+
+def named_charges(groups: list[RepeatingGroup]) -> list[RepeatingGroup]:
+    """The groups that are named like charges. An invoice may have several, but not nested ones."""
+    named = [g for g in groups if _is_named(g.each) and g.choices["amount"].columns]
+    settled = [group for group in named if group.choices["amount"].column]
+    named = settled + [g for g in named if not any(is_nested(g.each, s.each) for s in settled)]
+    return [g for g in named if not any(g.each.startswith(f"{other.each}/") for other in named)]
+
+
+def choose_charges(groups: list[RepeatingGroup], sums: Sums) -> list[RepeatingGroup]:
+    """The groups whose amounts add up best. The result is empty if none adds up."""
+    best = sums.best(
+        [
+            ChargeColumn(group.each, column, group.owners)
+            for group in groups
+            for column in group.columns
+            if may_be_money(column) and is_telling(column)
+            # A lone number often equals another by chance, so it must look like money.
+            if group.is_evident or is_money(column)
+        ]
+    )
+    if not best:
+        return []
+    # Of groups that add up equally well, the real charges have the name, or else the most detail.
+    tied = [group for group in groups if any(group.each == charge.each for charge in best)]
+    first = max(tied, key=lambda group: (_is_named(group.each), len(group.columns)))
+    # When every quantity is 1, the unit price adds up as well. It usually comes before the amount.
+    amounts = [charge.amount for charge in reversed(best) if charge.each == first.each]
+    if first.choices["amount"].column not in amounts:
+        is_named = LINE_PATTERNS["amount"].is_possible
+        amounts.sort(key=lambda column: (not is_named(column.leaf), column.path.count("/")))
+        amount = Choice(None, amounts) if amounts[1:] else Choice(amounts[0])
+        first = replace(first, choices=first.choices | {"amount": amount})
+    # An invoice may have charges in other elements too, such as fees beside its freight.
+    chosen = [first]
+    for group in named_charges(groups):
+        if group.choices["amount"].column and not is_nested(group.each, first.each):
+            before, after = charge_columns(chosen), charge_columns([*chosen, group])
+            is_free = sums.of_charges(after) == sums.of_charges(before)
+            if is_free or sums.fit(after) > sums.fit(before):
+                chosen.append(group)
+    order = [group.each for group in groups]
+    return sorted(chosen, key=lambda group: order.index(group.each))
+
+
+def charge_columns(groups: list[RepeatingGroup]) -> list[ChargeColumn]:
+    """Each group's amount, or its first candidate for the amount."""
+    return [
+        ChargeColumn(group.each, column, group.owners)
+        for group in groups
+        for column in group.choices["amount"].columns[:1]
+    ]
+
+
+def find_shipments(records: list[SampleNode], lines: list[RepeatingGroup]) -> RepeatingGroup | None:
+    """Returns None unless some invoice has two or more shipments."""
+    for each in repeating_paths(records):
+        if _name(each).endswith("shipment"):
+            nodes, owners = _members(records, each)
+            columns = columns_of(nodes, [line.each.removeprefix(f"{each}/") for line in lines])
+            return RepeatingGroup(
+                each, columns, choose_all(SHIPMENT_PATTERNS, columns, len(nodes)), owners
+            )
+    return None
+
+
 def _members(records: list[SampleNode], each: str) -> tuple[list[SampleNode], list[int]]:
+    """The elements at a path, and the index of the record that each is in."""
     found = list(enumerate(records))
     for step in each.split("/"):
         found = [
@@ -49,74 +134,5 @@ def _name(path: str) -> str:
     return normalise(path.rpartition("/")[2])
 
 
-def _lines(records: list[SampleNode], each: str) -> RepeatingGroup:
-    nodes, owners = _members(records, each)
-    columns = columns_of(nodes)
-    return RepeatingGroup(each, columns, choose_all(LINE_PATTERNS, columns, len(nodes)), owners)
-
-
-def find_line_items(records: list[SampleNode]) -> list[RepeatingGroup]:
-    """By name, or else the repeating element whose amounts add up to one of the invoice's."""
-    repeating = repeating_paths(records)
-    named = [
-        _lines(records, path)
-        for path, runs in sibling_groups(records).items()
-        if path[:2] != ".."
-        and _LINE_NAME.fullmatch(_name(path))
-        and (path in repeating or runs[0][0].children)
-    ]
-    named = [group for group in named if group.choices["amount"].columns]
-    settled = [group for group in named if group.choices["amount"].column]
-    unsettled = [g for g in named if not any(_nested(g.each, other.each) for other in settled)]
-    return _outermost(settled + unsettled) or _adding_up(records, repeating)
-
-
-def _nested(one: str, other: str) -> bool:
-    return f"{one}/".startswith(f"{other}/") or other.startswith(f"{one}/")
-
-
-def _outermost(groups: list[RepeatingGroup]) -> list[RepeatingGroup]:
-    return [g for g in groups if not any(g.each.startswith(f"{other.each}/") for other in groups)]
-
-
-def _adding_up(records: list[SampleNode], repeating: Iterable[str]) -> list[RepeatingGroup]:
-    for each in repeating:
-        group = _lines(records, each)
-        totals = [column for column in columns_of(records, [each]) if is_money(column)]
-        adding = [
-            column
-            for column in group.columns
-            if is_money(column) and any(adds_up(group, column, total) for total in totals)
-        ]
-        if adding:
-            amount = Choice(adding[0]) if len(adding) == 1 else Choice(None, adding)
-            return [
-                RepeatingGroup(
-                    each, group.columns, group.choices | {"amount": amount}, group.owners
-                )
-            ]
-    return []
-
-
-def amounts(column: Column, mark: str) -> dict[int, int]:
-    read = {row: amounts_by_mark(cell[0]) for row, cell in column.cells.items()}
-    return {row: found[mark] for row, found in read.items() if mark in found}
-
-
-def adds_up(group: RepeatingGroup, column: Column, total: Column) -> bool:
-    """Whether a column that every element has sums to the total in every record."""
-    return len(column.cells) == len(group.owners) and any(
-        (stated := amounts(total, mark)) and group.sums(column, mark) == stated for mark in ".,"
-    )
-
-
-def find_shipments(records: list[SampleNode], lines: list[RepeatingGroup]) -> RepeatingGroup | None:
-    """Only where an invoice has two or more."""
-    for each in repeating_paths(records):
-        if _name(each).endswith("shipment"):
-            nodes, owners = _members(records, each)
-            columns = columns_of(nodes, [line.each.removeprefix(f"{each}/") for line in lines])
-            return RepeatingGroup(
-                each, columns, choose_all(SHIPMENT_PATTERNS, columns, len(nodes)), owners
-            )
-    return None
+def _is_named(path: str) -> bool:
+    return _CHARGE_NAME.fullmatch(_name(path)) is not None

@@ -4,17 +4,18 @@ from dataclasses import dataclass, replace
 from itertools import permutations
 
 from freightfeed.onboarding.drafting import groups
-from freightfeed.onboarding.drafting.columns import Column, columns_of
+from freightfeed.onboarding.drafting.columns import Column, amounts_by_mark, columns_of
 from freightfeed.onboarding.drafting.excerpt import SampleNode
-from freightfeed.onboarding.drafting.field_choice import Choice, choose_all, is_money
+from freightfeed.onboarding.drafting.field_choice import Choice, choose_all
 from freightfeed.onboarding.drafting.field_patterns import (
     INVOICE_PATTERNS,
     LINE_PATTERNS,
     SHIPMENT_PATTERNS,
+    is_money,
 )
 from freightfeed.onboarding.drafting.groups import RepeatingGroup
 from freightfeed.onboarding.drafting.row_excerpt import RowExcerpt
-from freightfeed.onboarding.drafting.value_types import amounts_by_mark
+from freightfeed.onboarding.drafting.sums import ChargeColumn, Sums
 from freightfeed.onboarding.drafting.vocabulary import normalise
 
 _MAX_AMOUNT_COLUMNS = 40
@@ -26,13 +27,17 @@ class InvoiceParts:
     columns: list[Column]
     lines: list[RepeatingGroup]
     shipments: RepeatingGroup | None
+    sums: Sums
+    charges: list[ChargeColumn]
+    """What `sums` may add up. It is empty if some of an invoice's rows were left out."""
 
 
 def parts_of_records(records: list[SampleNode]) -> InvoiceParts:
-    lines = groups.find_line_items(records)
+    sums, possible = Sums(columns_of(records)), groups.possible_charges(records)
+    lines = groups.choose_charges(possible, sums) or groups.named_charges(possible)
     shipments = groups.find_shipments(records, lines)
     columns = columns_of(records, [group.each for group in filter(None, [*lines, shipments])])
-    return InvoiceParts(records, columns, lines, shipments)
+    return InvoiceParts(records, columns, lines, shipments, sums, groups.charge_columns(lines))
 
 
 def parts_of_rows(excerpt: RowExcerpt) -> InvoiceParts:
@@ -42,7 +47,7 @@ def parts_of_rows(excerpt: RowExcerpt) -> InvoiceParts:
     each = rows[0].step
     nested = [
         replace(group, each=f"{each}/{group.each}", owners=[owners[row] for row in group.owners])
-        for group in groups.find_line_items(rows)
+        for group in groups.named_charges(groups.possible_charges(rows))
         if not _is_cell(group, rows)
     ]
     of_rows = columns_of(rows, [group.each.partition("/")[2] for group in nested])
@@ -52,15 +57,18 @@ def parts_of_rows(excerpt: RowExcerpt) -> InvoiceParts:
     rest = [c for c in of_rows if c.path not in taken and not c.path.startswith("..")]
 
     whole_row = RepeatingGroup(each, rest, choose_all(LINE_PATTERNS, rest, len(rows)), owners)
-    totals = [c for c in of_invoices if c.is_single and is_money(c) and excerpt.is_whole]
-    lines = nested or _with_pairs(whole_row, rows) or [_with_amount(whole_row, totals)]
+    # If some of an invoice's rows were left out, its charges cannot add up to anything.
+    sums = Sums(of_invoices if excerpt.is_whole else [])
+    lines = nested or _with_pairs(whole_row, rows) or groups.choose_charges([whole_row], sums)
+    lines = lines or [_without_proof(whole_row)]
     choices = choose_all(SHIPMENT_PATTERNS, rest, len(rows))
     shipments = RepeatingGroup(each, rest, choices, owners) if choices else None
     wrappers = [
         SampleNode("rows", "", [_without_headers(row) for row in invoice])
         for invoice in excerpt.invoices
     ]
-    return InvoiceParts(wrappers, of_invoices, lines, shipments)
+    charges = groups.charge_columns(lines) if excerpt.is_whole else []
+    return InvoiceParts(wrappers, of_invoices, lines, shipments, sums, charges)
 
 
 def _is_cell(group: RepeatingGroup, rows: list[SampleNode]) -> bool:
@@ -82,21 +90,13 @@ def _by_invoice(column: Column, each: str, owners: list[int]) -> Column:
     return Column(prefix + column.path, cells, prefix)
 
 
-def _with_amount(group: RepeatingGroup, totals: list[Column]) -> RepeatingGroup:
-    """A column that alone adds up to an amount of the invoice is the charge, whatever its name.
-
-    Without that proof, a name settles it only if no other column is named like an amount.
-    """
-    money = [column for column in group.columns if is_money(column)]
-    found = [c for c in money if any(groups.adds_up(group, c, total) for total in totals)]
-    named = group.choices["amount"].column
-    if named in found or not (found or named):
-        return group
-    if named and not found:
-        is_possible = LINE_PATTERNS["amount"].is_possible
-        found = [named, *(c for c in money if c is not named and is_possible(c.path))]
-    amount = Choice(found[0]) if len(found) == 1 else Choice(None, found)
-    return replace(group, choices=group.choices | {"amount": amount})
+def _without_proof(row: RepeatingGroup) -> RepeatingGroup:
+    """If no column adds up, a name settles the charge only if no other column is named like one."""
+    named, is_possible = row.choices["amount"].column, LINE_PATTERNS["amount"].is_possible
+    others = [c for c in row.columns if c is not named and is_money(c) and is_possible(c.path)]
+    if named and others:
+        return replace(row, choices=row.choices | {"amount": Choice(None, [named, *others])})
+    return row
 
 
 def _with_pairs(whole_row: RepeatingGroup, rows: list[SampleNode]) -> list[RepeatingGroup]:
@@ -124,13 +124,12 @@ def _explain(charges: list[Column], net: Column) -> bool:
     def in_row(column: Column, row: int, mark: str) -> int:
         return sum(amounts_by_mark(text).get(mark, 0) for text in column.cells.get(row, ()))
 
-    def holds(row: int, mark: str) -> bool:
-        return sum(in_row(column, row, mark) for column in charges) == in_row(net, row, mark)
+    def holds(mark: str) -> bool:
+        stated = [in_row(net, row, mark) for row in net.cells]
+        summed = [sum(in_row(column, row, mark) for column in charges) for row in net.cells]
+        return any(stated) and stated == summed
 
-    return any(
-        all(holds(row, mark) for row in net.cells) and any(groups.amounts(net, mark).values())
-        for mark in ".,"
-    )
+    return holds(".") or holds(",")
 
 
 def _pairs(whole_row: RepeatingGroup, rows: list[SampleNode], amount: str) -> RepeatingGroup:

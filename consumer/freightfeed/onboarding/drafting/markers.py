@@ -9,10 +9,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from freightfeed.mapping.units import POUNDS_PER_UNIT
-from freightfeed.onboarding.drafting.columns import Column, qualifiers_of
+from freightfeed.onboarding.drafting.columns import Column, is_currency, qualifiers_of
 from freightfeed.onboarding.drafting.excerpt import SampleNode
 from freightfeed.onboarding.drafting.field_patterns import DOCUMENT_TYPE
-from freightfeed.onboarding.drafting.value_types import is_currency
 from freightfeed.onboarding.drafting.vocabulary import is_known, normalise
 
 INVOICE, CREDIT, ORIGINAL = "invoice", "credit_note", "original"

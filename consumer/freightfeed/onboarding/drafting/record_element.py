@@ -6,11 +6,14 @@ by whether it is named like an invoice. If no element stands out, the tree's str
 
 import re
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from freightfeed.inputs.table_columns import ROW_TAG, TABLE_TAG
+from freightfeed.onboarding.drafting.excerpt import is_nested
 from freightfeed.onboarding.drafting.field_patterns import INVOICE_PATTERNS, SHIPMENT_PATTERNS
 from freightfeed.onboarding.drafting.vocabulary import normalise
 
+_ROW_PATH = f"/{TABLE_TAG}/{ROW_TAG}"
 _KEY_FIELDS = ("invoice_id", "bill_date", "total_amount")
 _RECORD_NAME = re.compile(r"(.* )?(invoice|credit( note| memo)?)( record)?")
 _PATTERNS = INVOICE_PATTERNS | SHIPMENT_PATTERNS
@@ -34,14 +37,18 @@ class RecordElement:
         return _is_named(self.names[0])
 
 
-def find_record_element(counts: Counter[str], files: int) -> RecordElement:
+def find_record_elements(counts: Counter[str]) -> list[RecordElement]:
+    """The likeliest element, followed by the elements around it that occur just as often."""
+    if _ROW_PATH in counts and all(is_nested(path, _ROW_PATH) for path in counts):
+        return [RecordElement([ROW_TAG], False, counts[_ROW_PATH], is_table=True)]
     below: dict[str, list[str]] = {}
     for path in counts:
         steps = path.split("/")
         for cut in range(2, min(len(steps), _MAX_DEPTH + 2)):
             below.setdefault("/".join(steps[:cut]), []).append("/".join(steps[cut:]))
     if not below:
-        return RecordElement([next(iter(counts))[1:]], False, files)
+        [(root, count)] = counts.most_common(1)
+        return [RecordElement([root[1:]], False, count)]
 
     def rank(path: str) -> tuple[int, bool, int, int]:
         once = [inner for inner in below[path] if counts[f"{path}/{inner}"] <= counts[path]]
@@ -49,22 +56,27 @@ def find_record_element(counts: Counter[str], files: int) -> RecordElement:
         return len(fields.intersection(_KEY_FIELDS)), _is_named(path), len(fields), path.count("/")
 
     ranks = {path: rank(path) for path in below}
-    best = max(ranks, key=lambda path: (ranks[path][0] + ranks[path][1], ranks[path][1:]))
+    # An element that most files lack is an optional part, such as a reference to another invoice.
+    usual = (path for path in below if 2 * counts[path] >= counts[_root(path)])
+    best = max(usual, key=lambda path: (ranks[path][0] + ranks[path][1], ranks[path][1:]))
     if ranks[best][0] < 2 and not _is_named(best):
-        best = _by_structure(counts, below, files)
+        best = _by_structure(counts, below)
     chosen = [best] + [
         path
         for path in below
-        if _is_named(path) and ranks[path][0] >= 2 and not _overlap(path, best)
+        if _is_named(path) and ranks[path][0] >= 2 and not is_nested(path, best)
     ]
     chosen = [p for p in chosen if p == best or not any(p.startswith(f"{o}/") for o in chosen)]
+    # Other samples may have the same element under another root, as when they are signed.
+    leaf = best[best.rindex("/") :]
+    chosen += [p for p in below if p.endswith(leaf) and _root(p) not in map(_root, chosen)]
     names = [_shortest_name(path, chosen, counts) for path in chosen]
     sure = _is_named(best) and ranks[best][0] > 0
     count = sum(counts[path] for path in chosen)
 
     def is_rival(path: str) -> bool:
         """A mere wrapper or part, with one for each record, would give the same invoices."""
-        if any(_overlap(path, own) and counts[path] == counts[own] for own in chosen):
+        if any(is_nested(path, own) and counts[path] == counts[own] for own in chosen):
             return False
         is_named = _is_named(path) and ranks[path][0] + ranks[path][2] > 0
         return is_named or ranks[path][0] >= min(max(ranks[best][0], 1), 2)
@@ -72,7 +84,14 @@ def find_record_element(counts: Counter[str], files: int) -> RecordElement:
     rivals = [path for path in below if is_rival(path)]
     outermost = (p for p in rivals if not any(_wraps(other, p, counts) for other in rivals))
     named = {_shortest_name(path, [path], counts): counts[path] for path in outermost}
-    return RecordElement(list(dict.fromkeys(names)), sure, count, named)
+    element = RecordElement(list(dict.fromkeys(names)), sure, count, named)
+    around = [path for path in reversed(below) if _wraps(path, best, counts) and not chosen[1:]]
+    wider = ([_shortest_name(path, [path], counts)] for path in around)
+    return [element, *(replace(element, names=names, sure=False) for names in wider)]
+
+
+def _root(path: str) -> str:
+    return "/" + path.split("/")[1]
 
 
 def _wraps(outer: str, inner: str, counts: Counter[str]) -> bool:
@@ -83,14 +102,10 @@ def _is_named(path: str) -> bool:
     return _RECORD_NAME.fullmatch(normalise(path.rpartition("/")[2])) is not None
 
 
-def _overlap(one: str, other: str) -> bool:
-    return f"{one}/".startswith(f"{other}/") or other.startswith(f"{one}/")
-
-
-def _by_structure(counts: Counter[str], below: dict[str, list[str]], files: int) -> str:
+def _by_structure(counts: Counter[str], below: dict[str, list[str]]) -> str:
     """Go down while one element holds most of the paths, and stop at the first that repeats."""
-    place = min(below, key=lambda path: (path.count("/"), -len(below[path])))
-    while counts[place] <= files:
+    place = min(below, key=lambda path: (path.count("/"), -counts[path], -len(below[path])))
+    while counts[place] <= counts[_root(place)]:
         children = [path for path in below if path.rpartition("/")[0] == place]
         largest = max(children, key=lambda path: len(below[path]), default=None)
         if largest is None or len(below[largest]) < 0.6 * len(below[place]):
