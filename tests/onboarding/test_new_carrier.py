@@ -80,7 +80,7 @@ def test_a_new_format_is_recognised_from_its_yaml_file_alone(onboard, tmp_path, 
 
 
 def test_a_record_element_that_no_mapping_can_name_is_said_to_be_one(onboard):
-    with pytest.raises(ConfigError, match="cannot spell the element"):
+    with pytest.raises(ConfigError, match="characters that no path may have"):
         onboard("<e\u203f><x>1</x></e\u203f>")
 
 

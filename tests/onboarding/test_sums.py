@@ -63,9 +63,12 @@ def test_a_subtotal_that_is_called_total_is_not_taken_beside_a_larger_amount(onb
     )
 
 
-def test_an_amount_that_is_called_total_is_not_taken_if_only_another_adds_up(onboard):
-    draft = onboard(nota(Total="150.10", A="100.75"))
-    assert [path for path, _ in offers(draft)] == ["A", "Total"]
+@pytest.mark.parametrize(
+    ("total", "order"), [("80.10", ["A", "Total"]), ("150.10", ["Total", "A"])]
+)
+def test_an_amount_that_is_called_total_is_not_taken_if_only_another_adds_up(onboard, total, order):
+    draft = onboard(nota(Total=total, A="100.75"))
+    assert [path for path, _ in offers(draft)] == order
 
 
 @pytest.mark.parametrize(
@@ -117,6 +120,28 @@ def test_fees_beside_the_freight_are_charges_although_the_freight_has_a_subtotal
 def test_a_unit_price_that_adds_up_like_the_amount_is_a_question(onboard):
     draft = onboard(re.sub("<V>(.*?)</V>", r"<U>\1</U>\g<0>", nota(A="100.75")))
     assert re.findall(r"# amount: (\w+)", draft.text) == ["V", "U"]
+
+
+def test_charges_that_add_up_in_two_currencies_are_a_question(onboard):
+    rows = "<R><V>60.25</V><W>602.50</W></R><R><V>40.50</V><W>405.00</W></R>"
+    draft = onboard(nota([], rows, A="100.75", B="1007.50"))
+    assert re.findall(r"# amount: (\w+)", draft.text) == ["W", "V"]
+
+
+def test_charges_in_several_lists_are_not_taken_for_the_lists(onboard):
+    lists = "<L><R><V>60.25</V></R></L><L><R><V>30.50</V></R><R><V>10.00</V></R></L>"
+    assert charges(onboard(nota([], lists, A="100.75", B="90.75"))) == [("L/R", "V")]
+
+
+def test_charges_may_be_called_amounts(onboard):
+    draft = onboard(nota([], "<Amount>60.25</Amount><Amount>40.50</Amount>", Total="100.75"))
+    assert (charges(draft), draft.added.balances) == ([("Amount", ".")], {"balanced": 1})
+
+
+def test_a_lone_amount_that_adds_up_does_not_displace_a_list_of_charges(onboard):
+    items = "<Item><Amount>60.25</Amount></Item><Item><Amount>40.50</Amount></Item>"
+    draft = onboard(nota([], f"{items}<L><R><V>7.10</V></R></L>", A="7.10", B="133.33"))
+    assert charges(draft) == [("Item", "Amount")]
 
 
 def test_a_charge_that_no_invoice_has_twice_is_a_question(onboard):

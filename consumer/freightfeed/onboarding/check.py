@@ -37,22 +37,22 @@ class CarrierCheck:
     carrier: str
     fixtures: int = 0
     questions: int = 0
-    """How many are still open. Each has a note."""
+    """The number of open questions. Each is also listed in `notes`."""
     error: str | None = None
     """Why the mapping does not load."""
     failures: list[CheckMessage] = field(default_factory=list)
     updates: list[CheckMessage] = field(default_factory=list)
     notes: list[CheckMessage] = field(default_factory=list)
-    """What deserves a look, and fails nothing."""
+    """Findings that do not fail the check."""
 
 
 def check_registry(
     registry: Registry, carriers: list[str], limits: Limits, *, update: bool = False
 ) -> Iterator[CarrierCheck]:
-    """A report for each named carrier, or else for all and for fixtures that belong to none."""
+    """Check the named carriers. With no names, check all, and report fixtures with no carrier."""
     files = registry.require_carrier_files()
     if unknown := [carrier for carrier in carriers if carrier not in files]:
-        raise ConfigError(f"no carrier {', '.join(unknown)}. Known: {', '.join(files)}")
+        raise ConfigError(f"unknown carrier {', '.join(unknown)}. Known: {', '.join(files)}")
     root = registry.folder / "fixtures"
     for carrier in dict.fromkeys(carriers or files):
         yield _check_carrier(files[carrier], root / carrier, limits, update)
@@ -138,21 +138,21 @@ def _check_fixture(
 
 
 def declared_questions(mapping: Mapping) -> list[Listed]:
-    """Those under `questions`, whether they are the mapping's own or inherited."""
+    """The entries under `questions`, including inherited ones."""
     questions = dict.fromkeys(q for each in mapping.each_format for q in each.questions)
     return [(q.file, q.line, f"{UNDECIDED} {q.name}: {q.ask}") for q in questions]
 
 
 def open_questions(mapping: Mapping, file: str, text: str) -> list[Listed]:
-    """`file` and `text` are the name and the content of the mapping's own file."""
+    """The entries under `questions`, and the `# TODO` comments in `text`, the mapping's file."""
     comments = [(file, line, words) for line, words in todo_comments(text)]
     return sorted(declared_questions(mapping) + comments)
 
 
 def unexercised(mapping: Mapping, samples: list[Path], limits: Limits) -> list[MappedPath]:
-    """The paths in the carrier's own file that find no value, or never hold, in any fixture.
+    """The paths that find no value in any fixture, and the conditions that are never true.
 
-    Inherited paths are left to the tests of the mapping or format that has them.
+    Only the carrier's own file is checked. An inherited path is tested where it is defined.
     """
     own = (path for each in mapping.each_format for path in each.paths if _is_own(path, mapping))
     idle = [path for path in own if not path.key.startswith("questions.")]

@@ -1,4 +1,4 @@
-"""How a fixture's result differs from the expected one, a value to a line."""
+"""How a fixture's result differs from the expected one, with one line for each value."""
 
 import json
 from collections.abc import Iterator
@@ -47,7 +47,7 @@ def _compare(place: str, expected: Any, actual: Any) -> Iterator[Difference]:
 
 
 def _unmatched(place: str, expected: list[Any], actual: list[Any]) -> list[Difference]:
-    """One flag more or less must not look like a change to all that follow it."""
+    """Compare flags in any order, so that one new flag does not shift all the flags after it."""
     gone = [(place, _shown(flag), _shown(_ABSENT)) for flag in expected if flag not in actual]
     new = [(place, _shown(_ABSENT), _shown(flag)) for flag in actual if flag not in expected]
     return gone + new

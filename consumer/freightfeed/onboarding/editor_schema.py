@@ -1,7 +1,7 @@
 """The JSON Schema of a mapping file, for editors.
 
-The models describe a mapping after inheritance, with every scalar as text. An editor sees one
-file, in which YAML has already made numbers, booleans and nulls.
+The Pydantic models describe a mapping after inheritance, with every scalar as text. An editor sees
+a single file, and reads some scalars as numbers, booleans or nulls. So the schema is widened here.
 """
 
 from typing import Any
@@ -32,7 +32,7 @@ def mapping_schema() -> Schema:
         for choice in schema["properties"][name]["anyOf"]:
             if "items" in choice:
                 choice["items"] = {"anyOf": [choice["items"], {"const": INHERITED}]}
-    # What a file extends supplies the keys that it leaves out, those of `line_items` included.
+    # A file that extends another may leave out required keys, even within `line_items`.
     whole_lines = {"required": definitions["LineItems"].pop("required")}
     schema["properties"]["line_items"]["items"] = whole_lines
     alone = {"required": schema.pop("required"), "properties": {"line_items": whole_lines}}
@@ -46,10 +46,10 @@ def mapping_schema() -> Schema:
 
 
 def _as_written(schema: Schema) -> Schema:
-    """A model's schema, widened to what YAML makes of the same text."""
+    """Widen a model's schema, so that it accepts the types that an editor gives to scalars."""
     schema = {key: value for key, value in schema.items() if key != "title"}
     if _SOURCE in schema.get("anyOf", ()):
-        # Pydantic cannot say that a list of fallbacks holds sources again.
+        # Pydantic's schema does not say that each fallback in a list is itself a source.
         return {"allOf": [_SOURCE_FORM]} | {k: v for k, v in schema.items() if k != "anyOf"}
     if names := schema.pop("propertyNames", {}).get("enum"):
         # Editors complete the keys under `properties` only.

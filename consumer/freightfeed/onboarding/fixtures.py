@@ -55,7 +55,7 @@ def write_result(fixture: Path, mapping: Mapping, limits: Limits, out: IO[str]) 
 
 
 def _stable_fields(invoice: Invoice) -> Invoice:
-    """Without what differs between runs, and without flags' hints, which a release may reword."""
+    """Drop the fields that differ between runs, and flags' hints, which a release may reword."""
     flags = [{key: flag[key] for key in ("field", "code", "raw")} for flag in invoice["flags"]]
     return {key: value for key, value in invoice.items() if key not in _PROVENANCE} | {
         "flags": flags

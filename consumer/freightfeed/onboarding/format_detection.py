@@ -59,9 +59,9 @@ def _first_records(sample: Path, form: Mapping, limits: Limits) -> list[Values] 
 
 
 def _score(form: Mapping, records: list[Values]) -> int:
-    """The most required values that it reads in one record, or zero unless that is over half.
+    """How many of its required fields the format reads from the record that it reads best.
 
-    A record in the format's own namespace counts as one value more.
+    Being in the format's namespace counts as one more field. Half of the fields or fewer score 0.
     """
     definition = form.definition
     best = 0

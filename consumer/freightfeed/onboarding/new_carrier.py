@@ -78,7 +78,7 @@ def add_carrier(registry: Registry, carrier: str, files: list[Path], limits: Lim
         with tempfile.TemporaryDirectory() as name:
             staged, draft = Path(name, carrier), Path(name, file.name)
             samples = _Samples(files, staged, limits)
-            # A sample that the mapping refuses must not shape the mapping, so start again then.
+            # If the mapping refuses a sample, draft again without it, so that it has no effect.
             while True:
                 built_in, text = _mapping_text(carrier, samples, limits)
                 draft.write_bytes(text.encode())
@@ -107,13 +107,13 @@ def add_carrier(registry: Registry, carrier: str, files: list[Path], limits: Lim
 def _check_id_is_free(registry: Registry, carrier: str) -> None:
     if not _ID.fullmatch(carrier):
         raise ConfigError(
-            f"{carrier!r} is no carrier id: use up to 64 letters, digits, - and _, as in ABFS"
+            f"{carrier!r} is not a valid carrier id: use up to 64 letters, digits, - and _, as in ABFS"
         )
     if carrier.lower() in built_in_formats():
-        raise ConfigError(f"{carrier} is a built-in format; name the carrier, such as by its SCAC")
+        raise ConfigError(f"{carrier} is the name of a built-in format; choose another id")
     taken = registry.carrier_files() | {p.name: p for p in registry.folder.glob("fixtures/*")}
     for name, path in taken.items():
-        if name.lower() == carrier.lower():  # Some file systems cannot tell them apart.
+        if name.lower() == carrier.lower():  # Some file systems ignore letter case.
             existing = registry.carrier_files().get(name, path)
             raise ConfigError(f"{existing} exists, and is never overwritten")
 
@@ -124,7 +124,7 @@ def _copy_as_fixtures(samples: list[Path], folder: Path) -> dict[Path, Path]:
     copies: dict[str, tuple[Path, Path]] = {}
     for sample in dict.fromkeys(samples):
         name = re.sub(r"[^\w.-]", "_", sample.name[-60:]).lstrip(".")
-        if Path(name).suffix.lower() in ("", ".md", ".json"):  # These would be no fixtures.
+        if Path(name).suffix.lower() in ("", ".md", ".json"):  # `check` would not read these.
             name += ".xml"
         while name.lower() in copies:
             name = f"{len(copies) + 1}-{name}"
@@ -154,7 +154,7 @@ def _built_in_formats(samples: _Samples, limits: Limits) -> list[str]:
     formats = detect_formats(samples.paths, limits)
     if not formats:
         raise ConfigError(
-            "the samples are in a built-in format, but hold no invoice; give one that does"
+            "the samples are in a built-in format, but hold no invoice; add a sample with one"
         )
     known = [name for name in formats.values() if name]
     use_known = 2 * len(known) >= len(formats)

@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 UNDECIDED = "TODO"
-"""As a path it matches nothing, so the field is null and flagged until a person decides."""
+"""This path matches nothing, so its field is null and flagged until a person replaces it."""
 
 _TODO = re.compile(r"\s*# (TODO\b.*)")
 _EXAMPLE_LENGTH = 40
@@ -44,7 +44,7 @@ def comment(text: str) -> str:
 
 
 def todo(text: str) -> str:
-    """For a gap that needs no entry under `questions`, since its value is flagged anyway."""
+    """Ask in a comment. This is enough for a value that is flagged until the person answers."""
     return comment(f"{UNDECIDED} {text}")
 
 
@@ -63,9 +63,11 @@ def indented(lines: list[str]) -> list[str]:
 
 @dataclass(frozen=True, slots=True)
 class DraftQuestion:
+    """An entry under `questions`, which makes some fields null until a person answers it."""
+
     name: str
     ask: str
-    """It becomes the hint of flags, so it quotes no value of a sample."""
+    """The question is published as a flag's hint, so it must not quote a sample's values."""
     affects: list[str]
     when: str | None = None
     advice: list[str] = field(default_factory=list)
@@ -73,7 +75,7 @@ class DraftQuestion:
 
 
 def shortened(path: str) -> str:
-    """A path as a question names it."""
+    """The end of a path, if the whole is too long to quote in a question."""
     return path if len(path) <= _LONGEST_PATH else f"...{path[-_LONGEST_PATH:]}"
 
 
@@ -87,7 +89,7 @@ def question_lines(questions: list[DraftQuestion]) -> list[str]:
         keys += [entry("when", question.when)] if question.when else []
         lines += [f"{name}:", *indented([*map(comment, question.advice), *keys])]
     return [
-        comment("What a question affects is null and flagged. Delete each once it is answered."),
+        comment("The fields under `affects` are null and flagged until you delete the question."),
         "questions:",
         *indented(lines),
     ]

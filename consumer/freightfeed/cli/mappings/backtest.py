@@ -23,10 +23,11 @@ def backtest(
     json: AsJson = False,
     registry: RegistryFolder = None,
 ) -> None:
-    """Judge past files as the service would, starting with no baseline and with no operator.
+    """Show which of a carrier's past files the service would have held or refused.
 
-    Files are taken in the order given, and a folder's by time and name. A file's time of last
-    change counts as its arrival. The exit status is 1 if any is held or refused.
+    The test starts with no baseline, and nobody accepts a held file. Files are read in the order
+    given. A folder's files are read by modification time, which counts as their arrival, and then
+    by name. The exit status is 1 if any file is held or refused.
     """
     settings = load_settings(registry=registry)
     found = Registry(settings.registry).find(mapping)
@@ -56,7 +57,7 @@ def backtest(
 
 
 def _files(path: Path) -> list[Path]:
-    # To the minute, so that the files of a folder that was copied go by their names.
+    # Times are rounded to the minute, so that the files of a copied folder are sorted by name.
     return sorted(files_in(path), key=lambda file: (file.stat().st_mtime // 60, file))
 
 

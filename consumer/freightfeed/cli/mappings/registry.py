@@ -24,7 +24,7 @@ app = typer.Typer(
 @app.command(short_help="Test the mappings against their fixtures.")
 def check(
     carriers: Annotated[
-        list[str] | None, typer.Argument(metavar="CARRIER", help="Default: all of them.")
+        list[str] | None, typer.Argument(metavar="CARRIER", help="Default: every carrier.")
     ] = None,
     update: Annotated[
         bool, typer.Option("--update", help="Rewrite the expected files, and say what changed.")
@@ -32,12 +32,12 @@ def check(
     mappings_only: Annotated[
         bool,
         typer.Option(
-            "--mappings-only", help="Only load all the mappings, for a copy without fixtures."
+            "--mappings-only", help="Only check that every mapping loads. It needs no fixtures."
         ),
     ] = False,
     registry: RegistryFolder = None,
 ) -> None:
-    """Validate mappings, and compare what their fixtures give with the expected records."""
+    """Load the mappings, read their fixtures, and compare the records with the expected ones."""
     settings = load_settings(registry=registry)
     if mappings_only:
         if carriers or update:
@@ -91,7 +91,7 @@ def init(
         str, typer.Argument(metavar="ID", help="The carrier's id: its SCAC, if it has one.")
     ],
     samples: Annotated[
-        list[Path], typer.Argument(metavar="SAMPLE", help="Its files, as it sends them.")
+        list[Path], typer.Argument(metavar="SAMPLE", help="Files as the carrier sends them.")
     ],
     registry: RegistryFolder = None,
 ) -> None:
@@ -115,7 +115,7 @@ def _summary(added: NewCarrier, carrier: str) -> list[str]:
     unknown = added.balances["unknown"]
     lines.append(
         f"{added.balances['balanced']} of {added.records} sample invoice(s) balance"
-        + (f"; {unknown} lack the total or the charges to tell." if unknown else ".")
+        + (f"; {unknown} cannot be checked without a total and charges." if unknown else ".")
     )
     lines += ["", "Left to do:"]
     lines += [f"  {added.mapping_file}:{line}: {question}" for line, question in added.questions]

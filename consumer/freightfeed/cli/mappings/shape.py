@@ -71,10 +71,10 @@ def show_diff(
     json: AsJson = False,
     registry: RegistryFolder = None,
 ) -> None:
-    """Compare two files' shapes. The exit status is 1 for a hold.
+    """Compare two files' shapes. The exit status is 1 if NEW would be held.
 
     With a mapping, NEW is judged as the service would judge it, with all of OLD as the baseline.
-    Without one, every difference is listed, and any removal is a hold.
+    Without a mapping, every difference is listed, and any removed path would hold the file.
     """
     settings = load_settings(registry=registry)
     found = Registry(settings.registry).find(mapping) if mapping else None
@@ -93,13 +93,13 @@ def show_diff(
         raise typer.Exit(1)
 
 
-app.command(short_help="Run past files through the gate, and show what it would hold.")(backtest)
+app.command(short_help="Show which past files the service would have held.")(backtest)
 
 
 def _profile(
     file: Path, mapping: Mapping | None, settings: Settings
 ) -> tuple[Profile, Mapping | None]:
-    """With the format that it is in."""
+    """The file's profile, and the mapping for the format that the file is in."""
     with open_input(file, settings.spool_dir) as stream:
         try:
             profiles = profile_file(stream, mapping, settings).by_format

@@ -34,9 +34,9 @@ _ISO_DATE = date_reader(())
 class Column:
     path: str
     cells: dict[int, list[str]]
-    """The values in each element that has any, by its place among those studied."""
+    """The path's values in each element, by the element's index. Empty cells are left out."""
     prefix: str = ""
-    """The start of `path` that leads from a group of rows to a row, and says nothing of meaning."""
+    """`row/`, if rows are grouped into invoices. It is ignored when the path's name is judged."""
 
     @property
     def own_path(self) -> str:
@@ -99,7 +99,7 @@ def is_currency(text: str) -> bool:
 
 
 def sibling_groups(owners: list[SampleNode]) -> dict[str, list[list[SampleNode]]]:
-    """By path, each list of same-named elements under one parent."""
+    """For each path, the elements that it reaches, with a separate list for each parent."""
     groups: dict[str, list[list[SampleNode]]] = {}
     for owner in owners:
         for path, parent in (("", owner), *owner.walk()):
@@ -113,13 +113,13 @@ def sibling_groups(owners: list[SampleNode]) -> dict[str, list[list[SampleNode]]
 
 
 def qualifiers_of(owners: list[SampleNode]) -> dict[str, str]:
-    """By path, the child or attribute that says what each such element means."""
+    """For each path that has a qualifier, the child or attribute that is the qualifier."""
     found = {path: _qualifier(groups) for path, groups in sibling_groups(owners).items()}
     return {path: step for path, step in found.items() if step and not path.endswith("..")}
 
 
 def _qualifier(groups: list[list[SampleNode]]) -> str | None:
-    """A child whose values are short codes, if its name says so or it tells siblings apart."""
+    """A child that holds short codes, and is named like a qualifier or tells siblings apart."""
     steps = [node.step for node in groups[0][0].children if node.text]
     repeats = any(len(group) > 1 for group in groups)
     certain = [step for step in steps if _ALWAYS_QUALIFIES.search(step)]
@@ -127,7 +127,7 @@ def _qualifier(groups: list[list[SampleNode]]) -> str | None:
     candidates = list(certain)
     if repeats:
         candidates += [step for step in steps if _MAY_QUALIFY.search(step)]
-        # Whatever its name, a first attribute or child may be one if its values are very short.
+        # A first attribute or child with very short values may be a qualifier under any name.
         attributes = [step for step in steps if step[0] == "@"]
         for step in attributes[:1] + steps[len(attributes) :][:1]:
             if all(len(node.text_at(step)) <= _SHORT_CODE for group in groups for node in group):

@@ -15,7 +15,7 @@ _WITH_UNIT = re.compile(r"(.*[0-9])\s([A-Za-z]+\.?)")
 
 def date_lines(columns: list[Column]) -> list[str]:
     texts = [text for column in columns for text in column.values if not is_iso_date(text)]
-    # Dates that are written alike are judged together: 03/25/2026 shows what 03/04/2026 means.
+    # Dates of one form are judged together: 03/25/2026 shows that 03/04/2026 is in March.
     styles: dict[str, dict[str, list[str]]] = {}
     for text in texts:
         if fitting := fitting_formats(text):
@@ -29,7 +29,9 @@ def date_lines(columns: list[Column]) -> list[str]:
             settled += shared
             continue
         lines.append(todo(f"date_formats: {examples(list(style))} can be read in several ways."))
-        lines.append(comment("Such dates are flagged until you ask the carrier, and list one of:"))
+        lines.append(
+            comment("Such dates are flagged. Ask the carrier, and use one of these lines:")
+        )
         lines += [comment(entry("date_formats", [pattern])) for pattern in shared or seen]
     if unknown := [text for text in texts if not fitting_formats(text)]:
         lines.append(todo(f"date_formats: list the strptime pattern of {examples(unknown)}."))
@@ -46,7 +48,7 @@ class NumberStyle:
 
 
 def _marks(column: Column) -> tuple[set[str], list[str]]:
-    """The decimal marks that its values prove, and the values that depend on the mark."""
+    """The marks that some values prove, as 1.50 does, and the ambiguous values, such as 1,234."""
     numbers = [match[1] if (match := _WITH_UNIT.fullmatch(t)) else t for t in column.values]
     read = {text: amounts_by_mark(text) for text in numbers}
     proven = {mark for found in read.values() if len(found) == 1 for mark in found}
@@ -73,8 +75,8 @@ def number_notation(columns: list[Column]) -> NumberStyle:
         return NumberStyle()
     lines = [
         comment(f"Does {examples(doubtful[:1])} have decimals or thousands?"),
-        comment("The next two lines read neither, so it is flagged. Set the carrier's real"),
-        comment("decimal mark in the first, and delete the second."),
+        comment("With the next two lines, such a number is flagged. Put the carrier's real"),
+        comment("decimal mark in the first line, and delete the second line."),
         *(entry(key, value) for key, value in _refusing_notation(doubtful).items()),
     ]
     return NumberStyle(lines, None)
@@ -85,7 +87,7 @@ def proves_its_mark(column: Column) -> bool:
 
 
 def contradicts_itself(column: Column) -> bool:
-    """Whether it has both 1,234 and 1.234 and no one mark, so that any notation would guess."""
+    """Whether the column has both 1,234 and 1.234, and no other value shows its decimal mark."""
     proven, doubtful = _marks(column)
     return len(proven) != 1 and len({"," in text for text in doubtful}) > 1
 
@@ -98,7 +100,7 @@ def own_notation(column: Column) -> dict[str, str]:
 
 
 def weight_source(weight: Column, columns: list[Column]) -> dict[str, Any]:
-    """Its `path` and `unit`. A weight without `unit` would be taken for pounds."""
+    """The weight's `path` and `unit`. A weight without `unit` would be taken for pounds."""
     if all(map(_WITH_UNIT.fullmatch, weight.values)):
         parts = (
             f"substring-{side}(normalize-space({weight.path}), ' ')" for side in ("before", "after")

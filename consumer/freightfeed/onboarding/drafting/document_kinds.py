@@ -1,7 +1,7 @@
 """What a draft says of credit notes, cancellations and copies.
 
-It proposes a meaning for each marker that it knows, and asks about every one. The code lists that
-it writes are closed, so a code stays flagged even if its question is deleted unanswered.
+The draft asks about every marker, and proposes a meaning if it knows the marker's words. Its code
+lists have no default, so an unknown code stays flagged even if its question is deleted unanswered.
 """
 
 import re
@@ -59,7 +59,7 @@ class DocumentKinds:
         self._add_unseen(records, groups)
 
     def lines(self) -> list[str]:
-        """For the top of the mapping."""
+        """The mapping's top-level keys."""
         lines = []
         if self._negate_when:
             lines += [
@@ -69,14 +69,14 @@ class DocumentKinds:
             ]
         if self._lookups:
             tables = [entry(name, table) for name, table in self._lookups.items()]
-            why = comment('A code that is not listed is flagged. "" says nothing of the purpose.')
+            why = comment("A code that is not listed is flagged. One listed as '' sets no purpose.")
             lines += [why, "lookups:", *indented(tables)]
         return lines
 
     def field_lines(self) -> list[str]:
         lines = [entry("document_type", self._document_type)] if self._document_type else []
         if self._purposes:
-            why = comment("The first source with a value decides. With none, it is an original.")
+            why = comment("The first path with a value decides. By default it is an original.")
             sources = [f"- {flow(source)}" for source in self._purposes]
             lines += ["purpose:", *indented([why, "optional: true", "path:", *indented(sources)])]
         return lines
@@ -93,7 +93,7 @@ class DocumentKinds:
                 self.questions.append(DraftQuestion("purpose", ask, ["purpose"], f"self::{name}"))
 
     def _add_type(self, marker: Marker) -> None:
-        if self._negate_when:  # The record's element tells credit notes already.
+        if self._negate_when:  # Credit notes are already known by their element's name.
             ordinary = [code for code in marker.ordinary if meaning_of(code) != CREDIT]
             self._add_other(replace(marker, ordinary=ordinary))
             return
@@ -132,13 +132,13 @@ class DocumentKinds:
         return name
 
     def _add_flag(self, marker: Marker) -> None:
-        """Only a yes or no gets a proposal. A number or a date may be that of another document."""
+        """Propose a meaning only for a yes or no. A number or a date may be another document's."""
         values = {value.lower() for value in marker.column.values}
         is_yes_or_no = values and values <= {*YES, *NO}
         if marker.meaning == CREDIT:
             self._ask("negate_when", marker, _EVERYTHING, *self._sign_advice(marker))
         elif is_yes_or_no:
-            # A copy of a replacement is a copy, so what is not to be paid goes first.
+            # A copy of a replacement must not be paid, so the unpayable purposes are tested first.
             place = 0 if marker.meaning in NOT_PAYABLE else len(self._purposes)
             self._purposes.insert(place, {"value": str(marker.meaning), "when": marker.test})
             advice = f"`fields.purpose` takes it for a {marker.meaning}. Correct that if it is not."
@@ -171,7 +171,7 @@ class DocumentKinds:
         self.questions.append(DraftQuestion(name, ask, affects, marker.test, [*shown, *advice]))
 
     def _add_unseen(self, records: list[SampleNode], groups: list[str]) -> None:
-        """The samples cannot show a mark that none of them has, so any new name may be one."""
+        """Ask about any element or attribute that is not in the samples, since it may be a mark."""
         parts, names = {"": None}, set[str]()
         for record in records:
             for path, node in record.walk():
@@ -182,7 +182,7 @@ class DocumentKinds:
                         parts[path] = None
         places = " | ".join(f"{part}/{step}".lstrip("/") for part in parts for step in ("*", "@*"))
         known = text_list(sorted(re.sub(r".*'(.*)'.*", r"\1", name) for name in names) or [""])
-        ask = f"Could an element or attribute that no sample has mark {_KINDS}?"
+        ask = f"Does the carrier mark {_KINDS} in a way that the samples do not show?"
         advice = ["Ask the carrier how it marks them, and set `negate_when` and `fields.purpose`."]
         affects = ["purpose"] if self._negate_when else _EVERYTHING
         when = f"({places})[local-name() != {known}]"
@@ -194,6 +194,6 @@ def _purpose_advice(marker: Marker) -> list[str]:
     source = {"value": marker.meaning or "cancellation"}
     source["when"] = marker.test if marker.meaning else f"{path} = 'CODE'"
     return [
-        "If it marks what is not an original, give `fields.purpose` a source such as:",
+        "If it marks a cancellation or a copy, give `fields.purpose` a source such as:",
         f"  {entry('purpose', source | {'optional': True})}",
     ]

@@ -58,7 +58,7 @@ def draft_mapping(samples: list[Path], paths: Counter[str], limits: Limits) -> l
     for element in find_record_elements(paths):
         for name in element.names:
             if not re.fullmatch(f"/?{NAME}(/{NAME})*", name):
-                raise ConfigError(f"a mapping's `record` cannot spell the element {name!a}")
+                raise ConfigError(f"the element {name!a} has characters that no path may have")
         excerpt = take_excerpt(samples, element.names, limits)
         drafts.append(_Draft(element, excerpt, take_rows(samples, element, excerpt, limits)))
         if drafts[-1].totals:
@@ -86,7 +86,7 @@ class _Draft:
         own = [column for column in self._columns if column.is_single or not rows]
         self._choices = choose_all(patterns, own, len(records))
         for name, choice in self._choices.items():
-            # A bare Id or Date is the invoice's only if its element is an invoice.
+            # A bare Id or Date may be an envelope's, unless its element is clearly an invoice.
             if (
                 not element.sure
                 and choice.column
@@ -98,14 +98,14 @@ class _Draft:
         self._weigh_totals()
         self._total = self._choices["total_amount"].column
         self._numbers = conventions.number_notation(
-            # A candidate may be no amount at all, such as the version 1.0, so prefer chosen ones.
+            # A mere candidate may not be an amount, as in Version="1.0", so prefer mapped columns.
             self._of_kind(
                 "amount", "weight", settled=bool(self._total or self._has_charge_amounts())
             )
         )
         mapped = [choice.column for choice in self._choices.values()]
         unmapped = [column for column in self._columns if column not in mapped]
-        # A series in the invoice comes before one in a header.
+        # Prefer a series in the invoice itself to one in a header.
         series = [column for column in unmapped if _is_series(column)]
         self._series = min(series, key=lambda column: column.path.count(".."), default=None)
         in_rows = self._paths_in_groups() if rows else set()
@@ -122,18 +122,19 @@ class _Draft:
         named, explained = by_name.column, [total.column for total in self.totals.values()]
         agrees = named in explained or not explained
         if not (named and agrees) or any(exceeds(column, named) for column in explained):
+            # An amount that does not add up may still be the total, if it is larger or named so.
             others = [column for column in by_name.columns if column not in explained]
-            if explained:  # A larger amount may be the total, with a tax that is not stated.
-                is_named = INVOICE_PATTERNS["total_amount"].is_certain
-                others = [c for c in others if is_named(c.own_path) or exceeds(c, explained[0])]
-            self._choices["total_amount"] = Choice(None, explained + others)
+            larger = [c for c in others if not explained or exceeds(c, explained[0])]
+            certain = [c for c in others if INVOICE_PATTERNS["total_amount"].is_certain(c.own_path)]
+            offers = [*(c for c in certain if c in larger), *explained, *certain, *larger]
+            self._choices["total_amount"] = Choice(None, list({c.path: c for c in offers}.values()))
         # What is added to the charges to give the total is probably the tax.
         terms = [term for t in list(self.totals.values())[:1] for term in t.usual_terms]
         if added := [column for column in self._columns if f"+ {column.path}" in terms]:
             self._choices.setdefault("tax_amount", Choice(None, added))
 
     def _paths_in_groups(self) -> set[str]:
-        """Those that a charge or a shipment reads, as paths from the record."""
+        """The paths that the charges and the shipments map, starting from the record."""
         return {
             f"{group.each}/{choice.column.path}"
             for group in self._groups
@@ -167,7 +168,7 @@ class _Draft:
         return [line for section in sections if section for line in ("", *section)]
 
     def _of_kind(self, *kinds: str, settled: bool = False) -> list[Column]:
-        """The columns of all fields of these kinds; if `settled`, without mere candidates."""
+        """The columns for all fields of these kinds. `settled` leaves out mere candidates."""
         return [
             column
             for choices in (self._choices, *(group.choices for group in self._groups))
@@ -220,7 +221,7 @@ class _Draft:
         path = self._series.path
         ask = f"Is {shortened(path)} part of the invoice's number? Can two series share a number?"
         advice = [
-            "Two bills with one number would be taken for one. Unless that cannot happen, use:",
+            "If so, different invoices could be taken for repeats. To prevent that, keep:",
             f"  {entry('invoice_id', self._with_series(self._choices['invoice_id'].column))}",
         ]
         return [DraftQuestion("series", ask, ["invoice_id"], path, advice)]
@@ -249,9 +250,7 @@ class _Draft:
             questions.append(DraftQuestion("decimal_separator", ask, [AMOUNTS], advice=advice))
         tax, gaps = self._tax(), self._gaps()
         if tax and any(amount and gaps.get(row) == 0 for row, amount in self._taxes().items()):
-            ask = (
-                "Does the total include the tax, as it must? In the samples it equals the charges."
-            )
+            ask = "Does the total include the tax? It must, but it equals the charges alone."
             advice = ["If it does not, `add` the tax to it."]
             has_tax = f"translate({tax.path}, '0., ', '')"
             questions.append(DraftQuestion("total_amount", ask, ["total_amount"], has_tax, advice))
@@ -264,13 +263,13 @@ class _Draft:
         column = choice.column
         if column and _KINDS[name] in _NUMERIC and conventions.contradicts_itself(column):
             doubt = (
-                f"{name}: {column.path} mixes both marks. Give its path and `decimal_separator`."
+                f"{name}: {column.path} has both 1,234 and 1.234. Set `decimal_separator` for it."
             )
             return [todo(doubt), entry(name, UNDECIDED)]
         if column is None:
             found = "which of these is it?" if choice.candidates else "no path looks like it."
             if name == "total_amount":
-                found += " It includes tax."
+                found += " It must include the tax."
             offers = [
                 offer(name, self._source(name, each, columns), self._remark(name, each))
                 for each in choice.candidates[:_MAX_CANDIDATES]
@@ -320,7 +319,7 @@ class _Draft:
             return values
         formula = " ".join(["the charges", *total.usual_terms])
         count = f"{len(total.terms)} of {len(self._records)} invoice(s)"
-        is_less = exceeds(next(iter(self.totals.values())).column, column)
+        is_less = exceeds(self._choices[name].columns[0], column)
         return f"{values}; equals {formula} in {count}" + "; it may be a subtotal" * is_less
 
     def _group(self, group: groups.RepeatingGroup) -> list[str]:
@@ -349,7 +348,7 @@ class _Draft:
         if not self._lines:
             repeating = ", ".join(groups.repeating_paths(self._excerpt.records)[:_MAX_CANDIDATES])
             return [
-                todo("line_items: no element looks like a charge. Name it, or delete this."),
+                todo("line_items: no charges were found. Fill these in, or delete the key."),
                 *([comment(f"These repeat: {repeating}")] if repeating else []),
                 comment("If each charge has an element of its own, list them. For example:"),
                 comment("line_items: [{each: Linehaul, amount: .}, {each: Fuel, amount: .}]"),
@@ -362,8 +361,8 @@ class _Draft:
         listed = [line for source in sources for line in source]
         lines, taxes = ["line_items:", *indented(listed)], self._taxes()
         if any(gap not in (0, taxes.get(row)) for row, gap in self._gaps().items()):
-            lines.insert(0, todo("line_items: they do not add up to the total. Is one missing?"))
-        elif not (self._rows or all(group.is_evident for group in self._lines)):
+            lines.insert(0, todo("line_items: the charges miss the total. Is one not mapped?"))
+        elif not (self._rows or all(group.repeats or group.is_named for group in self._lines)):
             doubt = "is this element a charge? No invoice in the samples has more than one."
             lines.insert(0, todo(f"line_items: {doubt}"))
         return lines
@@ -388,11 +387,11 @@ class _Draft:
         }
         if not qualifiers:
             return []
-        why = comment("With these, a qualifier's value that goes missing is a change of shape.")
+        why = comment("These codes tell same-named elements apart. A lost code is a shape change.")
         return ["shape:", *indented([why, entry("qualifiers", qualifiers)])]
 
     def _unmapped(self) -> list[str]:
-        """Headers are left out, since they can hold secrets."""
+        """List the paths that are not mapped, except those in headers, which can hold secrets."""
         used = {choice.column.path for choice in self._choices.values() if choice.column}
         used |= {marker.column.path for marker in self._kinds.markers}
         used |= {self._series.path} if self._series else set()

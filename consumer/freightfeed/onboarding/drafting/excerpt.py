@@ -33,7 +33,7 @@ class SampleNode:
     children: list["SampleNode"] = field(default_factory=list)
 
     def walk(self, path: str = "") -> Iterator[tuple[str, "SampleNode"]]:
-        """All that lies below it, with the path of each."""
+        """Every node below this one, with its path."""
         for node in self.children:
             yield path + node.step, node
             yield from node.walk(f"{path}{node.step}/")
@@ -49,9 +49,9 @@ TakeRecord = Callable[[etree._Element, Callable[[], SampleNode]], None]
 @dataclass(slots=True)
 class Excerpt:
     records: list[SampleNode] = field(default_factory=list)
-    """Each has the elements before it in its file, such as headers, under the step `..`."""
+    """A record's child `..` holds the elements that come before it, such as headers."""
     namespaces: dict[str, str] = field(default_factory=dict)
-    """Those of the record elements, each with the file's prefix for it."""
+    """The namespaces of the record elements, each with the prefix that the file uses."""
 
 
 def is_nested(one: str, other: str) -> bool:
@@ -93,7 +93,7 @@ def _with_headers(element: etree._Element, parent: OpenCopy | None) -> SampleNod
 
 
 class _Sampler:
-    """Keeps every record at first. Whenever it is full, it drops every second one."""
+    """Keeps every record at first. Whenever it is full, it drops every second record."""
 
     def __init__(self, namespaces: dict[str, str]) -> None:
         self.kept: list[tuple[SampleNode, int]] = []

@@ -22,10 +22,10 @@ REQUIRED = ("invoice_id", "bill_date", "total_amount", "amount")
 @dataclass(frozen=True, slots=True)
 class Choice:
     column: Column | None
-    """None if the samples do not settle it."""
+    """None if a person must choose among the candidates."""
     candidates: list[Column] = field(default_factory=list)
     always: bool = True
-    """Whether every element studied has it."""
+    """Whether the column has a value in every row."""
 
     @property
     def columns(self) -> list[Column]:
@@ -69,7 +69,7 @@ def _choose(name: str, pattern: FieldPattern, columns: list[Column], rows: int) 
 
 
 def exceeds(column: Column, total: Column) -> bool:
-    """A larger amount may be the real total, and the one so named a subtotal."""
+    """Whether the column is larger in some invoice, in which case `total` may be a subtotal."""
     return any(
         abs(amount) > abs(own[mark])
         for row, cell in column.cells.items()
@@ -85,7 +85,7 @@ def is_identifier(column: Column) -> bool:
 
 
 def _by_value(name: str, columns: list[Column]) -> list[Column]:
-    """Where names say nothing, the paths whose values would suit a required field."""
+    """The columns whose values would suit a required field, whatever their names are."""
     single = [column for column in columns if column.is_single]
     if name == "bill_date":
         dates = [column for column in single if column.mostly(is_date)]

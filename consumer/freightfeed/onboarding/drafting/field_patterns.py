@@ -42,7 +42,7 @@ def _place(end: str, what: str) -> str:
 _COUNTRY = _like("[A-Za-z]{2,3}")
 _OWN = "(invoice |document |credit (note |memo )?)"
 _NOT_MONEY = re.compile(
-    r"\b(weight|id|count|qty|quantity|pieces|miles|percent|declared|date|zip)\b"
+    r"\b(weight|id|count|qty|quantity|pieces|miles|percent|declared|date|zip|class)\b"
 )
 _AMOUNT = r".*\b(total|amount|gross|net|due)\b.*"
 

@@ -15,8 +15,9 @@ from freightfeed.onboarding.drafting.field_patterns import (
 from freightfeed.onboarding.drafting.sums import ChargeColumn, Sums, is_telling
 from freightfeed.onboarding.drafting.vocabulary import normalise
 
-_CHARGE_NAME = re.compile(r"(.* )?(line|charge)")
-_NO_CHARGE = re.compile(r"\b(total|tax|amount|payment)\b")
+_CHARGE_NAME = re.compile(r"(?!.*\b(total|amount)\b)(.* )?(line|charge)")
+_IS_AMOUNT = LINE_PATTERNS["amount"].is_possible
+_NO_CHARGE = re.compile(r"\b(tax|payment)\b")
 """Taxes by rate and instalments also add up to the invoice's amounts, but they are no charges."""
 
 
@@ -29,9 +30,12 @@ class RepeatingGroup:
     """The index of the invoice that each of the group's elements is in."""
 
     @property
-    def is_evident(self) -> bool:
-        """Whether it is named like a charge, or some invoice has several of its elements."""
-        return _is_named(self.each) or len(set(self.owners)) < len(self.owners)
+    def repeats(self) -> bool:
+        return len(set(self.owners)) < len(self.owners)
+
+    @property
+    def is_named(self) -> bool:
+        return _is_named(self.each)
 
 
 def repeating_paths(records: list[SampleNode]) -> list[str]:
@@ -57,7 +61,7 @@ def possible_charges(records: list[SampleNode]) -> list[RepeatingGroup]:
 
 def named_charges(groups: list[RepeatingGroup]) -> list[RepeatingGroup]:
     """The groups that are named like charges. An invoice may have several, but not nested ones."""
-    named = [g for g in groups if _is_named(g.each) and g.choices["amount"].columns]
+    named = [g for g in groups if g.is_named and g.choices["amount"].columns]
     settled = [group for group in named if group.choices["amount"].column]
     named = settled + [g for g in named if not any(is_nested(g.each, s.each) for s in settled)]
     return [g for g in named if not any(g.each.startswith(f"{other.each}/") for other in named)]
@@ -65,26 +69,29 @@ def named_charges(groups: list[RepeatingGroup]) -> list[RepeatingGroup]:
 
 def choose_charges(groups: list[RepeatingGroup], sums: Sums) -> list[RepeatingGroup]:
     """The groups whose amounts add up best. The result is empty if none adds up."""
-    best = sums.best(
-        [
-            ChargeColumn(group.each, column, group.owners)
-            for group in groups
-            for column in group.columns
-            if may_be_money(column) and is_telling(column)
-            # A lone number often equals another by chance, so it must look like money.
-            if group.is_evident or is_money(column)
-        ]
-    )
-    if not best:
+    # Beside a list that is named like charges, a lone element that adds up does so by chance.
+    has_list = any(group.repeats for group in named_charges(groups))
+    candidates = [
+        ChargeColumn(group.each, column, group.owners)
+        for group in groups
+        if group.repeats or not has_list
+        for column in group.columns
+        if _may_be_charge(column, group)
+    ]
+    if not (best := sums.best(candidates)):
         return []
     # Of groups that add up equally well, the real charges have the name, or else the most detail.
     tied = [group for group in groups if any(group.each == charge.each for charge in best)]
-    first = max(tied, key=lambda group: (_is_named(group.each), len(group.columns)))
+    first = max(tied, key=lambda group: (group.is_named, len(group.columns)))
     # When every quantity is 1, the unit price adds up as well. It usually comes before the amount.
-    amounts = [charge.amount for charge in reversed(best) if charge.each == first.each]
-    if first.choices["amount"].column not in amounts:
-        is_named = LINE_PATTERNS["amount"].is_possible
-        amounts.sort(key=lambda column: (not is_named(column.leaf), column.path.count("/")))
+    own = [charge for charge in reversed(best) if charge.each == first.each]
+    own.sort(key=lambda c: (not _IS_AMOUNT(c.amount.leaf), c.amount.path.count("/")))
+    if first.choices["amount"].column not in [charge.amount for charge in own]:
+        # A smaller column that adds up as well may be the same charge in another currency.
+        _, weight = sums.fit(own[:1])
+        others = [c for c in candidates if c.each == first.each and c not in own]
+        others = [c for c in others if not _NO_CHARGE.search(_name(c.amount.path))]
+        amounts = [c.amount for c in own + [c for c in others if sums.fit([c])[1] >= weight]]
         amount = Choice(None, amounts) if amounts[1:] else Choice(amounts[0])
         first = replace(first, choices=first.choices | {"amount": amount})
     # An invoice may have charges in other elements too, such as fees beside its freight.
@@ -97,6 +104,13 @@ def choose_charges(groups: list[RepeatingGroup], sums: Sums) -> list[RepeatingGr
                 chosen.append(group)
     order = [group.each for group in groups]
     return sorted(chosen, key=lambda group: order.index(group.each))
+
+
+def _may_be_charge(column: Column, group: RepeatingGroup) -> bool:
+    """A lone number often equals another by chance, so it must look like an amount."""
+    is_repeated = len({group.owners[place] for place in column.cells}) < len(column.cells)
+    looks_right = is_repeated or is_money(column) or _IS_AMOUNT(column.leaf)
+    return looks_right and column.is_single and may_be_money(column) and is_telling(column)
 
 
 def charge_columns(groups: list[RepeatingGroup]) -> list[ChargeColumn]:

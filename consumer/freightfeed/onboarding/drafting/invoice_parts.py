@@ -72,7 +72,7 @@ def parts_of_rows(excerpt: RowExcerpt) -> InvoiceParts:
 
 
 def _is_cell(group: RepeatingGroup, rows: list[SampleNode]) -> bool:
-    """A repeated cell is not all of a row's charges, as a repeated element with children is."""
+    """Repeated cells, such as Fee, may be only some of a row's charges. See `_with_pairs`."""
     return "/" not in group.each and not any(
         node.children for row in rows for node in row.children if node.step == group.each
     )
@@ -100,9 +100,10 @@ def _without_proof(row: RepeatingGroup) -> RepeatingGroup:
 
 
 def _with_pairs(whole_row: RepeatingGroup, rows: list[SampleNode]) -> list[RepeatingGroup]:
-    """The charges of a row with repeated pairs of columns, if they explain the row's own sum.
+    """Find charges in repeated pairs of columns, as in `Fee Name, Fee, Fee Name, Fee`.
 
-    One more column may be needed for that, since the freight often has a column of its own.
+    They must add up to another column of their row. One more column may be needed for that sum,
+    since the freight often has a column of its own.
     """
     steps = [node.step for node in rows[0].children]
     money = [c for c in whole_row.columns if is_money(c)][:_MAX_AMOUNT_COLUMNS]
@@ -133,7 +134,7 @@ def _explain(charges: list[Column], net: Column) -> bool:
 
 
 def _pairs(whole_row: RepeatingGroup, rows: list[SampleNode], amount: str) -> RepeatingGroup:
-    """Each filled amount is a charge, and the repeated column that is paired with it names it."""
+    """Each amount that is filled in is a charge, and the cell beside it has the charge's name."""
     steps = [node.step for node in rows[0].children]
     first, last = steps.index(amount), len(steps) - 1 - steps[::-1].index(amount)
     found = [

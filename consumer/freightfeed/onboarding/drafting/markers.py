@@ -1,6 +1,6 @@
 """Finding the paths that may mark a credit note, a cancellation, a copy or the like.
 
-A marker is told by its name, such as `Status` or `IsCopy`, or by its values, such as `CANCELLED`.
+A marker is recognised by its name, such as `Status` or `IsCopy`, or by its values, such as `CANCELLED`.
 Only the words for an ordinary invoice are trusted. What any other value means is a question.
 """
 
@@ -50,22 +50,22 @@ _MAX_CODES = 20
 class Marker:
     column: Column
     form: Literal["type", "status", "flag", "other"]
-    """A list of document types or of statuses, a yes or no, or what may be any of those."""
+    """A `flag` is a yes or no. `other` means that the form is not known."""
     ordinary: list[str]
     """The values that an ordinary invoice has there."""
     meaning: str | None = None
-    """What a flag's name says."""
+    """For a flag, the kind of document that its name speaks of."""
 
     @property
     def test(self) -> str:
-        """XPath that is true of the records that it may mark."""
+        """An XPath condition that is true unless a record has an ordinary value here."""
         if not self.ordinary:
             return self.column.path
         return f"{self.column.path} != {text_list(self.ordinary)}"
 
 
 def text_list(texts: list[str]) -> str:
-    """The texts hold no apostrophe."""
+    """An XPath list. The texts must not contain an apostrophe."""
     return "(" + ", ".join(f"'{text}'" for text in texts) + ")"
 
 
@@ -79,18 +79,18 @@ def meaning_of(text: str) -> str | None:
 
 
 def codes_of(column: Column) -> dict[str, str]:
-    """Its values whose meaning is known, with that meaning."""
+    """The column's values that have a known meaning, each with that meaning."""
     codes = (value.upper() for value in column.values if _WORDS.fullmatch(value))
     return {code: kind for code in codes if (kind := meaning_of(code))}
 
 
 def is_own_part(path: str) -> bool:
-    """Whether it may describe the document itself, and not a party, a shipment or a payment."""
+    """Whether the path describes the document itself, and not a party, shipment or payment."""
     return not (path.startswith("..") or _SOMETHING_ELSE.search(normalise(path)))
 
 
 def find_markers(records: list[SampleNode], unmapped: list[Column], is_table: bool) -> list[Marker]:
-    """At most one is a `type`."""
+    """At most one of the markers has the form `type`."""
     document_type = next(filter(_is_document_type, unmapped), None)
     markers = []
     for column in unmapped:
@@ -112,7 +112,7 @@ def _codes_for(column: Column, *kinds: str) -> list[str]:
 
 
 def _marker(column: Column) -> Marker | None:
-    """The surest signs come first."""
+    """The column as a marker, if it may be one. The most reliable tests come first."""
     name, ordinary = normalise(column.leaf), _codes_for(column, INVOICE, ORIGINAL)
     is_own, in_header = is_own_part(column.own_path), column.path.startswith("..")
     if (is_own or in_header) and (kind := _flagged_kind(column.leaf)):
@@ -120,7 +120,7 @@ def _marker(column: Column) -> Marker | None:
     if is_own and _STATUS.search(normalise(column.own_path)):
         return Marker(column, "status", ordinary)
     if not is_own:
-        # Elsewhere a status or a type is that of something else, unless its value says otherwise.
+        # A party's or a shipment's status is no marker, unless it has a value such as VOID.
         kinds = set(codes_of(column).values()) - {INVOICE, ORIGINAL}
         is_telling = kinds if in_header else kinds & {CREDIT, "cancellation", "copy"}
         plain = ordinary if in_header else _plain_values(column)
@@ -153,12 +153,12 @@ def _plain_values(column: Column) -> list[str]:
 
 
 def _speaks_of_another_kind(value: str) -> bool:
-    """As CREDIT does, or "Duplicate, do not pay"."""
+    """True for values such as CREDIT, or "Duplicate, do not pay"."""
     return bool(_flagged_kind(value)) or normalise(value).startswith("credit")
 
 
 def _qualifiers(records: list[SampleNode]) -> list[Marker]:
-    """The `type` in `<Header type="COPY">` has no column either, since it is part of paths."""
+    """Find markers that are qualifiers, as in `<Header type="COPY">`, and so have no column."""
     paths = [f"{path}/{step}" for path, step in qualifiers_of(records).items()]
     columns = {path: Column(path, {}) for path in paths if is_own_part(path)}
     for row, record in enumerate(records):

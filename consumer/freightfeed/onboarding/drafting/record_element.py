@@ -25,7 +25,7 @@ class RecordElement:
     names: list[str]
     """The mapping's `record`."""
     sure: bool
-    """Whether it is named like an invoice, and has one of the key fields."""
+    """Whether it is named like an invoice, and holds a number, a date or a total."""
     count: int
     rivals: dict[str, int] = field(default_factory=dict)
     """Other elements that could each be one invoice, with their counts."""
@@ -75,7 +75,7 @@ def find_record_elements(counts: Counter[str]) -> list[RecordElement]:
     count = sum(counts[path] for path in chosen)
 
     def is_rival(path: str) -> bool:
-        """A mere wrapper or part, with one for each record, would give the same invoices."""
+        """An element that occurs once around or within each record would change nothing."""
         if any(is_nested(path, own) and counts[path] == counts[own] for own in chosen):
             return False
         is_named = _is_named(path) and ranks[path][0] + ranks[path][2] > 0
@@ -115,7 +115,7 @@ def _by_structure(counts: Counter[str], below: dict[str, list[str]]) -> str:
 
 
 def _shortest_name(path: str, chosen: list[str], counts: Counter[str]) -> str:
-    """With as many of its parents as tell it from other elements of its name."""
+    """The shortest end of the path that matches no other element, such as `Batch/Invoice`."""
     others = [o for o in counts if not any(f"{o}/".startswith(f"{c}/") for c in chosen)]
     steps = path.split("/")
     for start in range(len(steps) - 1, 0, -1):

@@ -1,7 +1,7 @@
-"""Telling whether the samples' records are rows of larger invoices, and keeping some of those.
+"""Telling whether the samples' records are only rows of invoices, and keeping some whole invoices.
 
-An ordinary excerpt has every so-many-th record, which would split the invoices. So the samples are
-read twice more: to count the rows of each invoice number, and to keep the rows of a few numbers.
+An ordinary excerpt skips records, so it would lose some of an invoice's rows. The samples are
+therefore read twice more: to count each invoice's rows, and to keep all the rows of a few invoices.
 """
 
 import re
@@ -40,7 +40,7 @@ class RowExcerpt:
 def take_rows(
     samples: list[Path], element: RecordElement, excerpt: Excerpt, limits: Limits
 ) -> RowExcerpt | None:
-    """None unless an invoice number repeats within a sample, in records that are parts of it."""
+    """Returns None unless several records of one sample are parts of the same invoice."""
     records = excerpt.records
     patterns = {"invoice_id": INVOICE_PATTERNS["invoice_id"]}
     number = choose_all(patterns, columns_of(records), len(records))["invoice_id"].column
@@ -69,8 +69,8 @@ def take_rows(
     for sample in samples:
         read_records(sample, element.names, limits, partial(keep, sample))
     invoices = list(kept.values())
-    # A whole invoice may share its number with its own copy or cancellation, so a row must show
-    # two of three signs.
+    # A number also repeats when an invoice is followed by its copy or its cancellation. So rows
+    # must pass two of three tests: not named like an invoice, flat, and with several packages.
     is_flat = not any(node.children for node in invoices[0][0].children if node.step != "..")
     if (not element.is_named) + is_flat + any(map(_has_several_packages, invoices)) < 2:
         return None

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
-# Each term, and what carriers write for it. Those under "" add nothing to a name.
+# Each term, and what carriers write for it. The words under "" are dropped from names.
 _SPELLINGS = {
     "": """header head hdr kopf entete cabecera encabezado testata summary details detail info
     information data general value val text totals summen amounts dates refs references field fields

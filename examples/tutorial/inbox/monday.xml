@@ -1,0 +1,16 @@
+<Invoices>
+  <Invoice>
+    <InvoiceNo>A-101</InvoiceNo><InvoiceDate>2026-03-02</InvoiceDate>
+    <Type>INVOICE</Type><Currency>EUR</Currency>
+    <Charge><Description>Freight</Description><Amount>90.00</Amount></Charge>
+    <Charge><Description>Fuel</Description><Amount>10.00</Amount></Charge>
+    <Net>100.00</Net><VAT>20.00</VAT><Total>120.00</Total>
+  </Invoice>
+  <Invoice>
+    <InvoiceNo>A-102</InvoiceNo><InvoiceDate>2026-03-02</InvoiceDate>
+    <Type>INVOICE</Type><Currency>EUR</Currency>
+    <Charge><Description>Freight</Description><Amount>180.00</Amount></Charge>
+    <Charge><Description>Fuel</Description><Amount>20.00</Amount></Charge>
+    <Net>200.00</Net><VAT>40.00</VAT><Total>240.00</Total>
+  </Invoice>
+</Invoices>

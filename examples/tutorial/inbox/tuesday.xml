@@ -1,0 +1,23 @@
+<Invoices>
+  <Invoice>
+    <InvoiceNo>A-102</InvoiceNo><InvoiceDate>2026-03-02</InvoiceDate>
+    <Type>INVOICE</Type><Currency>EUR</Currency>
+    <Charge><Description>Freight</Description><Amount>180.00</Amount></Charge>
+    <Charge><Description>Fuel</Description><Amount>20.00</Amount></Charge>
+    <Net>200.00</Net><VAT>40.00</VAT><Total>240.00</Total>
+  </Invoice>
+  <Invoice>
+    <InvoiceNo>A-103</InvoiceNo><InvoiceDate>2026-03-03</InvoiceDate>
+    <Type>INVOICE</Type><Currency>EUR</Currency>
+    <Charge><Description>Freight</Description><Amount>135.00</Amount></Charge>
+    <Charge><Description>Fuel</Description><Amount>15.00</Amount></Charge>
+    <Net>150.00</Net><VAT>30.00</VAT><Total>180.00</Total>
+  </Invoice>
+  <Invoice>
+    <InvoiceNo>C-7</InvoiceNo><InvoiceDate>2026-03-03</InvoiceDate>
+    <Type>CREDIT</Type><Currency>EUR</Currency>
+    <Charge><Description>Freight</Description><Amount>45.00</Amount></Charge>
+    <Charge><Description>Fuel</Description><Amount>5.00</Amount></Charge>
+    <Net>50.00</Net><VAT>10.00</VAT><Total>60.00</Total>
+  </Invoice>
+</Invoices>

@@ -1,0 +1,16 @@
+<Invoices>
+  <Invoice>
+    <InvoiceNo>A-104</InvoiceNo><InvoiceDate>2026-03-04</InvoiceDate>
+    <Type>INVOICE</Type><Currency>EUR</Currency>
+    <Charge><Description>Freight</Description><Amount>225.00</Amount></Charge>
+    <Charge><Description>Fuel</Description><Amount>25.00</Amount></Charge>
+    <Net>250.00</Net><VAT>50.00</VAT><Cost>300.00</Cost>
+  </Invoice>
+  <Invoice>
+    <InvoiceNo>A-105</InvoiceNo><InvoiceDate>2026-03-04</InvoiceDate>
+    <Type>INVOICE</Type><Currency>EUR</Currency>
+    <Charge><Description>Freight</Description><Amount>112.50</Amount></Charge>
+    <Charge><Description>Fuel</Description><Amount>12.50</Amount></Charge>
+    <Net>125.00</Net><VAT>25.00</VAT><Cost>150.00</Cost>
+  </Invoice>
+</Invoices>
