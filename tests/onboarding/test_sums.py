@@ -53,6 +53,7 @@ def test_the_only_amount_that_adds_up_is_still_left_to_a_person(onboard):
     [
         {"B": "19.14", "C": "119.89"},
         {"C": "119.89"},  # The tax is not stated.
+        {"C": "120"},
         {"B": "19.25", "C": "120"},
     ],
 )
@@ -93,6 +94,11 @@ def test_other_amounts_of_the_invoice_may_be_added_or_subtracted(onboard, sample
 def test_one_invoice_that_does_not_add_up_does_not_hide_the_total(onboard):
     draft = onboard(nota(A="100.75"), nota(["5.10", "7.20"], A="12.30"), nota(A="93.17"))
     assert offers(draft) == [("A", "equals the charges in 2 of 3 invoice(s)")]
+
+
+def test_an_amount_that_adds_up_in_few_of_the_invoices_proves_nothing(onboard):
+    draft = onboard(nota(A="100.75"), nota(A="93.17"), nota(A="81.40"))
+    assert (charges(draft), "equals" in draft.text) == ([("TODO", "TODO")], False)
 
 
 @pytest.mark.parametrize(

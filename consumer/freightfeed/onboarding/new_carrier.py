@@ -107,7 +107,7 @@ def add_carrier(registry: Registry, carrier: str, files: list[Path], limits: Lim
 def _check_id_is_free(registry: Registry, carrier: str) -> None:
     if not _ID.fullmatch(carrier):
         raise ConfigError(
-            f"{carrier!r} is not a valid carrier id: use up to 64 letters, digits, - and _, as in ABFS"
+            f"{carrier!r} is not a valid id: use up to 64 letters, digits, - and _, as in ABFS"
         )
     if carrier.lower() in built_in_formats():
         raise ConfigError(f"{carrier} is the name of a built-in format; choose another id")

@@ -62,16 +62,18 @@ def _choose(name: str, pattern: FieldPattern, columns: list[Column], rows: int) 
     best = max(sure, key=lambda column: (len(column.cells), -column.path.count("..")))
     rivals = [c for c in sure if not best.agrees_with(c)]
     if name == "total_amount":
-        rivals += [c for c in columns if (c in maybe or is_money(c)) and exceeds(c, best)]
+        # A far larger number that looks like no amount is something else, such as a phone number.
+        larger = [c for c in columns if exceeds(c, best)]
+        rivals += [c for c in larger if c in maybe or is_money(c) or not exceeds(c, best, times=2)]
     if rivals or not best.is_single:
         return Choice(None, [best, *rivals])
     return Choice(best, always=len(best.cells) == rows)
 
 
-def exceeds(column: Column, total: Column) -> bool:
+def exceeds(column: Column, total: Column, times: int = 1) -> bool:
     """Whether the column is larger in some invoice, in which case `total` may be a subtotal."""
     return any(
-        abs(amount) > abs(own[mark])
+        abs(amount) > times * abs(own[mark])
         for row, cell in column.cells.items()
         if (own := amounts_by_mark(total.cells.get(row, [""])[0]))
         for mark, amount in amounts_by_mark(cell[0]).items()

@@ -78,7 +78,8 @@ def choose_charges(groups: list[RepeatingGroup], sums: Sums) -> list[RepeatingGr
         for column in group.columns
         if _may_be_charge(column, group)
     ]
-    if not (best := sums.best(candidates)):
+    best = [charge for charge in sums.best(candidates) if sums.totals([charge])]
+    if not best:
         return []
     # Of groups that add up equally well, the real charges have the name, or else the most detail.
     tied = [group for group in groups if any(group.each == charge.each for charge in best)]

@@ -1,7 +1,7 @@
 """Finding the paths that may mark a credit note, a cancellation, a copy or the like.
 
-A marker is recognised by its name, such as `Status` or `IsCopy`, or by its values, such as `CANCELLED`.
-Only the words for an ordinary invoice are trusted. What any other value means is a question.
+A marker is known by its name, such as `Status` or `IsCopy`, or by its values, such as `CANCELLED`.
+Only the words for an ordinary invoice are trusted. The draft asks what any other value means.
 """
 
 import re
