@@ -15,10 +15,10 @@ from freightfeed.onboarding.drafting.field_patterns import (
 from freightfeed.onboarding.drafting.sums import ChargeColumn, Sums, is_telling
 from freightfeed.onboarding.drafting.vocabulary import normalise
 
-_CHARGE_NAME = re.compile(r"(?!.*\b(total|amount)\b)(.* )?(line|charge)")
+_CHARGE_NAME = re.compile(r"(?!.*\bamount\b)(.* )?(line|charge)")
 _IS_AMOUNT = LINE_PATTERNS["amount"].is_possible
-_NO_CHARGE = re.compile(r"\b(tax|payment)\b")
-"""Taxes by rate and instalments also add up to the invoice's amounts, but they are no charges."""
+_NO_CHARGE = re.compile(r"\b(total|tax|payment)\b")
+"""Subtotals, taxes by rate and instalments add up to the invoice's amounts too."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,7 +91,7 @@ def choose_charges(groups: list[RepeatingGroup], sums: Sums) -> list[RepeatingGr
         # A smaller column that adds up as well may be the same charge in another currency.
         _, weight = sums.fit(own[:1])
         others = [c for c in candidates if c.each == first.each and c not in own]
-        others = [c for c in others if not _NO_CHARGE.search(_name(c.amount.path))]
+        others = [c for c in others if "tax" not in _name(c.amount.path).split()]
         amounts = [c.amount for c in own + [c for c in others if sums.fit([c])[1] >= weight]]
         amount = Choice(None, amounts) if amounts[1:] else Choice(amounts[0])
         first = replace(first, choices=first.choices | {"amount": amount})

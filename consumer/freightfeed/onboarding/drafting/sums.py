@@ -101,7 +101,8 @@ class Sums:
     def totals(self, charges: list[ChargeColumn]) -> list[Total]:
         """The amounts that the charges explain, with the likeliest total first."""
         totals: dict[int, Total] = {}
-        for row, charged in self.of_charges(charges).items():
+        sums = self.of_charges(charges)
+        for row, charged in sums.items():
             found = self._explained(charges, row, charged)
             largest = max((self._amounts[index][1][row] for index in found), default=0)
             for index, terms in found.items():
@@ -110,7 +111,7 @@ class Sums:
                 total.terms[row] = terms
                 total.times_largest += amounts[row] == largest
         # An amount that is explained in less than half of its invoices fitted by chance.
-        rows = {row for total in totals.values() for row in total.terms}
+        rows = {row for row, charged in sums.items() if charged}
         kept = (t for t in totals.values() if 2 * len(t.terms) >= len(rows & t.column.cells.keys()))
         # In samples without tax, only its name tells the total from a subtotal.
         is_named = INVOICE_PATTERNS["total_amount"].is_certain
