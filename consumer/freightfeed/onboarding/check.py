@@ -7,15 +7,21 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from freightfeed.errors import ConfigError
+from freightfeed.extract.reader import read_file
 from freightfeed.limits import Limits
 from freightfeed.mapping.registry import Registry, load_mapping
-from freightfeed.mapping.resolved import Mapping
+from freightfeed.mapping.resolved import MappedPath, Mapping
 from freightfeed.onboarding import fixtures
-from freightfeed.onboarding.coverage import unexercised
 from freightfeed.onboarding.differences import differences
-from freightfeed.onboarding.questions import open_questions
+from freightfeed.onboarding.yaml_text import UNDECIDED, todo_comments
+from freightfeed.xpath.nodes import Node
+from freightfeed.xpath.types import BOOLEAN, NODES, TEXT, type_of
 
 _MAX_DIFFERENCES = 20
+_ON_SKIPPED = ("skip_when", "unreadable_when")
+
+Listed = tuple[str, int, str]
+"""The file that an open question is in, its line number, and its text."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,22 +37,22 @@ class CarrierCheck:
     carrier: str
     fixtures: int = 0
     questions: int = 0
-    """How many are still open. Each has a note."""
+    """The number of open questions. Each is also listed in `notes`."""
     error: str | None = None
     """Why the mapping does not load."""
     failures: list[CheckMessage] = field(default_factory=list)
     updates: list[CheckMessage] = field(default_factory=list)
     notes: list[CheckMessage] = field(default_factory=list)
-    """What deserves a look, and fails nothing."""
+    """Findings that do not fail the check."""
 
 
 def check_registry(
     registry: Registry, carriers: list[str], limits: Limits, *, update: bool = False
 ) -> Iterator[CarrierCheck]:
-    """A report for each named carrier, or else for all and for fixtures that belong to none."""
+    """Check the named carriers. With no names, check all, and report fixtures with no carrier."""
     files = registry.require_carrier_files()
     if unknown := [carrier for carrier in carriers if carrier not in files]:
-        raise ConfigError(f"no carrier {', '.join(unknown)}. Known: {', '.join(files)}")
+        raise ConfigError(f"unknown carrier {', '.join(unknown)}. Known: {', '.join(files)}")
     root = registry.folder / "fixtures"
     for carrier in dict.fromkeys(carriers or files):
         yield _check_carrier(files[carrier], root / carrier, limits, update)
@@ -129,3 +135,52 @@ def _check_fixture(
         fixtures.expected_file(fixture).write_bytes(text.getvalue().encode())
     (report.updates if update else report.failures).append(CheckMessage(summary, details))
     return actual
+
+
+def declared_questions(mapping: Mapping) -> list[Listed]:
+    """The entries under `questions`, including inherited ones."""
+    questions = dict.fromkeys(q for each in mapping.each_format for q in each.questions)
+    return [(q.file, q.line, f"{UNDECIDED} {q.name}: {q.ask}") for q in questions]
+
+
+def open_questions(mapping: Mapping, file: str, text: str) -> list[Listed]:
+    """The entries under `questions`, and the `# TODO` comments in `text`, the mapping's file."""
+    comments = [(file, line, words) for line, words in todo_comments(text)]
+    return sorted(declared_questions(mapping) + comments)
+
+
+def unexercised(mapping: Mapping, samples: list[Path], limits: Limits) -> list[MappedPath]:
+    """The paths that find no value in any fixture, and the conditions that are never true.
+
+    Only the carrier's own file is checked. An inherited path is tested where it is defined.
+    """
+    own = (path for each in mapping.each_format for path in each.paths if _is_own(path, mapping))
+    idle = [path for path in own if not path.key.startswith("questions.")]
+
+    def try_paths(form: Mapping, record: Node, skipped: bool) -> None:
+        tried = (path for path in idle if not skipped or path.key in _ON_SKIPPED)
+        exercised = {
+            path.key for path in tried if path in form.paths and _has_effect(path, form, record)
+        }
+        idle[:] = [path for path in idle if path.key not in exercised]
+
+    for fixture in samples:
+        if idle:
+            with fixture.open("rb") as stored:
+                read_file(stored, mapping, limits, lambda invoices: None, observer=try_paths)
+    return sorted({path.key: path for path in idle}.values(), key=lambda path: path.line)
+
+
+def _is_own(path: MappedPath, mapping: Mapping) -> bool:
+    return Path(path.file).with_suffix("") == Path("carriers", mapping.name)
+
+
+def _has_effect(path: MappedPath, mapping: Mapping, record: Node) -> bool:
+    compile_as = mapping.language.compiler.compile
+    starts = compile_as(path.scope, NODES)(record)
+    if path.is_condition or path.key.endswith(("each", "starts_at", "ends_before")):
+        return any(map(compile_as(path.tree, BOOLEAN), starts))
+    if type_of(path.tree) != NODES:
+        return any(text.strip() for text in map(compile_as(path.tree, TEXT), starts))
+    found = map(compile_as(path.tree, NODES), starts)
+    return any(node.text().strip() for nodes in found for node in nodes)

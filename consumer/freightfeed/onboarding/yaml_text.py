@@ -2,15 +2,18 @@
 
 import re
 import sys
+from collections import Counter
+from dataclasses import dataclass, field
 from typing import Any
 
 import yaml
 
 UNDECIDED = "TODO"
-"""As a path it matches nothing, so the field is null and flagged until a person decides."""
+"""This path matches nothing, so its field is null and flagged until a person replaces it."""
 
 _TODO = re.compile(r"\s*# (TODO\b.*)")
 _EXAMPLE_LENGTH = 40
+_LONGEST_PATH = 80
 
 
 def entry(key: str, value: Any) -> str:
@@ -41,8 +44,13 @@ def comment(text: str) -> str:
 
 
 def todo(text: str) -> str:
-    """For a gap that needs no entry under `questions`, since its value is flagged anyway."""
+    """Ask in a comment. This is enough for a value that is flagged until the person answers."""
     return comment(f"{UNDECIDED} {text}")
+
+
+def offer(key: str, value: Any, remark: str) -> str:
+    """A line that is commented out, for a person to choose."""
+    return comment(f"{entry(key, value)}  # {remark}")
 
 
 def examples(values: list[str], most: int = 2) -> str:
@@ -51,6 +59,40 @@ def examples(values: list[str], most: int = 2) -> str:
 
 def indented(lines: list[str]) -> list[str]:
     return [f"  {line}" for line in lines]
+
+
+@dataclass(frozen=True, slots=True)
+class DraftQuestion:
+    """An entry under `questions`, which makes some fields null until a person answers it."""
+
+    name: str
+    ask: str
+    """The question is published as a flag's hint, so it must not quote a sample's values."""
+    affects: list[str]
+    when: str | None = None
+    advice: list[str] = field(default_factory=list)
+    """Comments for whoever answers it."""
+
+
+def shortened(path: str) -> str:
+    """The end of a path, if the whole is too long to quote in a question."""
+    return path if len(path) <= _LONGEST_PATH else f"...{path[-_LONGEST_PATH:]}"
+
+
+def question_lines(questions: list[DraftQuestion]) -> list[str]:
+    lines, counts = [], Counter[str]()
+    for question in questions:
+        counts[question.name] += 1
+        number = counts[question.name]
+        name = f"{question.name}_{number}" if number > 1 else question.name
+        keys = [entry("ask", question.ask), entry("affects", question.affects)]
+        keys += [entry("when", question.when)] if question.when else []
+        lines += [f"{name}:", *indented([*map(comment, question.advice), *keys])]
+    return [
+        comment("The fields under `affects` are null and flagged until you delete the question."),
+        "questions:",
+        *indented(lines),
+    ]
 
 
 def todo_comments(text: str) -> list[tuple[int, str]]:

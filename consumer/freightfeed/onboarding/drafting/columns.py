@@ -7,9 +7,13 @@ in `<Ref type="PO">`. Each of a qualifier's codes gets a column of its own: `Ref
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import lru_cache
 
+from freightfeed.extract.values.dates import date_reader, fitting_formats
+from freightfeed.extract.values.numbers import Notation, decimal_reader
 from freightfeed.onboarding.drafting.excerpt import SampleNode
-from freightfeed.onboarding.drafting.value_types import is_number
+from freightfeed.record.flags import Flagged
+from freightfeed.record.money import Written, as_amount
 
 _ALWAYS_QUALIFIES = re.compile(r"qual|^@?role$|^@type$", re.IGNORECASE)
 _MAY_QUALIFY = re.compile(r"(type|typ|kind|key|code|^@name)$", re.IGNORECASE)
@@ -21,15 +25,18 @@ _PAIR = re.compile(  # The two children of an element that is a code and its val
 _CODE = re.compile(r"\w[\w \-]{0,29}")
 _MAX_CODES = 60
 _SHORT_CODE = 3
+# A draft judges values with the same readers that its mapping will use.
+_AMOUNT_READERS = {mark: decimal_reader(Notation(mark)) for mark in ".,"}
+_ISO_DATE = date_reader(())
 
 
 @dataclass(frozen=True, slots=True)
 class Column:
     path: str
     cells: dict[int, list[str]]
-    """The values in each element that has any, by its place among those studied."""
+    """The path's values in each element, by the element's index. Empty cells are left out."""
     prefix: str = ""
-    """The start of `path` that leads from a group of rows to a row, and says nothing of meaning."""
+    """`row/`, if rows are grouped into invoices. It is ignored when the path's name is judged."""
 
     @property
     def own_path(self) -> str:
@@ -55,8 +62,44 @@ class Column:
         return all(set(cell) == set(self.cells.get(row, ())) for row, cell in other.cells.items())
 
 
+@lru_cache(maxsize=4096)
+def amounts_by_mark(text: str) -> dict[str, int]:
+    """The number in millionths, by each decimal mark that can read it."""
+    found = {}
+    for mark, read in _AMOUNT_READERS.items():
+        try:
+            number = read(text)
+        except Flagged:
+            continue
+        amount = as_amount(number.fine) if isinstance(number, Written) else number
+        if amount is not None:
+            found[mark] = amount
+    return found
+
+
+def is_number(text: str) -> bool:
+    return bool(amounts_by_mark(text))
+
+
+def is_iso_date(text: str) -> bool:
+    try:
+        _ISO_DATE(text)
+    except Flagged:
+        return False
+    return True
+
+
+def is_date(text: str) -> bool:
+    return is_iso_date(text) or bool(fitting_formats(text))
+
+
+def is_currency(text: str) -> bool:
+    is_code = len(text) == 3 and text.isalpha()
+    return is_code and is_number(f"1 {text}") and text.upper() not in ("ALL", "TOP")
+
+
 def sibling_groups(owners: list[SampleNode]) -> dict[str, list[list[SampleNode]]]:
-    """By path, each list of same-named elements under one parent."""
+    """For each path, the elements that it reaches, with a separate list for each parent."""
     groups: dict[str, list[list[SampleNode]]] = {}
     for owner in owners:
         for path, parent in (("", owner), *owner.walk()):
@@ -70,13 +113,13 @@ def sibling_groups(owners: list[SampleNode]) -> dict[str, list[list[SampleNode]]
 
 
 def qualifiers_of(owners: list[SampleNode]) -> dict[str, str]:
-    """By path, the child or attribute that says what each such element means."""
+    """For each path that has a qualifier, the child or attribute that is the qualifier."""
     found = {path: _qualifier(groups) for path, groups in sibling_groups(owners).items()}
     return {path: step for path, step in found.items() if step and not path.endswith("..")}
 
 
 def _qualifier(groups: list[list[SampleNode]]) -> str | None:
-    """A child whose values are short codes, if its name says so or it tells siblings apart."""
+    """A child that holds short codes, and is named like a qualifier or tells siblings apart."""
     steps = [node.step for node in groups[0][0].children if node.text]
     repeats = any(len(group) > 1 for group in groups)
     certain = [step for step in steps if _ALWAYS_QUALIFIES.search(step)]
@@ -84,7 +127,7 @@ def _qualifier(groups: list[list[SampleNode]]) -> str | None:
     candidates = list(certain)
     if repeats:
         candidates += [step for step in steps if _MAY_QUALIFY.search(step)]
-        # Whatever its name, a first attribute or child may be one if its values are very short.
+        # A first attribute or child with very short values may be a qualifier under any name.
         attributes = [step for step in steps if step[0] == "@"]
         for step in attributes[:1] + steps[len(attributes) :][:1]:
             if all(len(node.text_at(step)) <= _SHORT_CODE for group in groups for node in group):
