@@ -1,13 +1,13 @@
 from freightfeed.delivery.state.old_baselines import without_wrappers
-from freightfeed.shape.baseline import Baseline, topic
+from freightfeed.shape.baseline import Baseline, section
 from freightfeed.shape.rates import Rate
 
 ALWAYS, HALF = Rate().plus(1000, 1000), Rate().plus(500, 1000)
 
 
 def converted(rates):
-    baseline = Baseline(rates={topic("path", "210"): rates})
-    return without_wrappers(baseline, frozenset({"loop"})).rates[topic("path", "210")]
+    baseline = Baseline(rates={section("path", "210"): rates})
+    return without_wrappers(baseline, frozenset({"loop"})).rates[section("path", "210")]
 
 
 def test_what_was_always_there_keeps_its_rate_without_its_loops():

@@ -7,6 +7,7 @@ import pytest
 from freightfeed.extract.profile import traits as counted
 from freightfeed.shape.accept import NotAcceptable
 from freightfeed.shape.changes import Kind
+from freightfeed.shape.detectors import values
 from freightfeed.shape.traits import RULES, Rule
 from tests.shape.carrier import YAML, invoice, listed
 
@@ -187,6 +188,7 @@ def test_a_baseline_holds_no_identifier_or_postal_code(carrier):
 
 
 def test_a_trait_takes_one_function_and_one_row(newcomer, monkeypatch):
+    monkeypatch.setattr(values, "_traits", values._traits.__wrapped__)  # Without its cache.
     monkeypatch.setitem(counted.TRAITS_OF, "dest_zip", dict(counted.TRAITS_OF["dest_zip"]))
 
     @counted.trait(lambda field: field.name == "dest_zip")

@@ -29,13 +29,13 @@ from freightfeed.delivery.state.entries import (
 from freightfeed.delivery.state.old_baselines import open_baseline
 from freightfeed.delivery.state.work import WORK_ITEM, Announced, WorkItem
 from freightfeed.record.flags import FlagCode
-from freightfeed.shape.baseline import topic
+from freightfeed.shape.baseline import section
 from freightfeed.shape.changes import Change
 
 UNROUTED, ROUTED, SET_ASIDE = range(3)
 """A waiting file is on the arrivals topic, on the work topic, or in the state."""
 _BASELINE_FIELDS: dict[str, Any] = dict.fromkeys(("version", "files", "records", "rates"), True)
-_BASELINE_FIELDS["counts"] = {topic("namespace")}
+_BASELINE_FIELDS["counts"] = {section("namespace")}
 _ENTRY_FIELDS = set(Entry.model_fields) - {"event", "copies", "standing"}
 _STATUS = (
     "arrived_at, is_original, at, status, reason, duplicate_of, "

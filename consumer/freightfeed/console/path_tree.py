@@ -9,7 +9,7 @@ from freightfeed.console.path_walk import step_parts
 from freightfeed.extract.profile.paths import branches, last_step, lineage, parent
 from freightfeed.extract.streaming.format_choice import NO_FIT, fit
 from freightfeed.mapping.resolved import Mapping
-from freightfeed.shape.baseline import Baseline, topic
+from freightfeed.shape.baseline import Baseline, section
 from freightfeed.shape.paths import ENVELOPE
 from freightfeed.shape.rates import Rate
 
@@ -51,13 +51,13 @@ class PathTree(NamedTuple):
 
 def trees(baseline: Baseline, mapping: Mapping | None) -> list[PathTree]:
     """Each type of record, then the envelope. The records of an earlier format come last."""
-    start, envelope = topic("path"), baseline.rates.get(ENVELOPE, {})
+    start, envelope = section("path"), baseline.rates.get(ENVELOPE, {})
     found, outside = [], defaultdict[str, list[Use]](list)
     for key, rates in baseline.rates.items():
         if not key.startswith(start):
             continue
         name = key.removeprefix(start)
-        fills = {f: rate.share for f, rate in baseline.rates.get(topic("fill", name), {}).items()}
+        fills = {f: rate.share for f, rate in baseline.rates.get(section("fill", name), {}).items()}
         current, retired = list[Branch](), list[Branch]()
         for record, paths in branches(rates).items():
             own = {path: rates[path] for path in paths}

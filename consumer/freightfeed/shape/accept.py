@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from freightfeed.extract.profile.paths import lineage
 from freightfeed.mapping.path_readers import field_readers
-from freightfeed.shape.baseline import Baseline, BaselineBuilder, Evidence, mark
+from freightfeed.shape.baseline import Baseline, BaselineBuilder, Evidence, short_hash
 from freightfeed.shape.changes import Change, Kind
 from freightfeed.shape.comparison import FileToJudge, Finding
 from freightfeed.shape.detectors import fields
@@ -60,11 +60,15 @@ def relearn(file: FileToJudge, baseline: Baseline, named: Collection[str] = ()) 
     evidence = Evidence(held=held, numbers=amended.evidence.numbers)
     builder = BaselineBuilder(amended, files=0, records=0, evidence=evidence)
     # A fault in values shows against several of their tallies, so those all stay.
-    for topic, rates in amended.rates.items():
-        if not topic.startswith("form|"):
-            builder.forget("rates", topic, (n for n in rates if mark(topic, n) not in held))
-    for topic, counts in amended.counts.items():
-        builder.forget("counts", topic, counts if topic.startswith(("codes", "namespace")) else ())
+    for section, rates in amended.rates.items():
+        if not section.startswith("form|"):
+            builder.forget(
+                "rates", section, (n for n in rates if short_hash(section, n) not in held)
+            )
+    for section, counts in amended.counts.items():
+        builder.forget(
+            "counts", section, counts if section.startswith(("codes", "namespace")) else ()
+        )
     return builder.result()
 
 
@@ -80,7 +84,7 @@ def _amended(now: Hearing, changes: Sequence[Change]) -> Baseline:
     for change in changes:
         fields.accept_losses(change, now.comparison, builder)
     warnings = (c for c in changes if c.action == "warn" and c.kind in _LASTING)
-    lasting = {mark(c.kind, c.record_type or "", c.path) for c in warnings}
+    lasting = {short_hash(c.kind, c.record_type or "", c.path) for c in warnings}
     before, closed = baseline.evidence, builder.closed
     runs = {signal: run for signal, run in before.runs.items() if signal not in closed}
     held, warned = before.held - closed, before.warned - closed | lasting

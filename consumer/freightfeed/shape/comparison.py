@@ -1,18 +1,17 @@
-"""What a detector is given, and what it gives back."""
+"""What a detector is given, which is a `Comparison`, and what it gives back: `Finding`s."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
 from math import inf
 from typing import NamedTuple
 
 from freightfeed.extract.profile.counts import Profile
 from freightfeed.mapping.patterns import at_or_below
 from freightfeed.mapping.resolved import MappedPath, Mapping
-from freightfeed.shape.baseline import LEARNING_FILES, Baseline, BaselineBuilder, Run, mark
+from freightfeed.shape.baseline import LEARNING_FILES, Baseline, BaselineBuilder, Run, short_hash
 from freightfeed.shape.changes import Kind
-from freightfeed.shape.paths import PathScope, scopes
+from freightfeed.shape.paths import scopes
 from freightfeed.shape.rates import BATCH
 
 BEYOND_CHANCE = 14.0
@@ -25,11 +24,11 @@ class FileToJudge:
     profile: Profile
     mapping: Mapping
     at: datetime | None
-    """When it arrived."""
+    """When the file arrived."""
     name: str = ""
-    """What a later hold calls it: its delivery id."""
+    """The file's delivery id. A later hold lists it if this file added to the evidence."""
     seen_before: bool = False
-    """It was judged once already, and adds no evidence."""
+    """The file was judged once already, so its scores must not be added a second time."""
 
 
 class Comparison:
@@ -40,17 +39,20 @@ class Comparison:
         self.baseline, self.enough_files = baseline, enough_files
         evidence = baseline.evidence
         self.runs, self.held, self.warned = evidence.runs, evidence.held, evidence.warned
-        self.rules = file.mapping.definition.shape.changes
-        self.ignored = at_or_below(*file.mapping.definition.shape.ignore)
-        self.is_batch = file.profile.records >= BATCH
-
-    @cached_property
-    def scopes(self) -> list[PathScope]:
-        return scopes(self.profile, self.baseline)
-
-    def is_open(self, signal: str) -> bool:
-        """Whether earlier files left evidence here, so that a sound file needs a finding too."""
-        return signal in self.runs or signal in self.held
+        self.open_signals = evidence.held.union(evidence.runs)
+        """Earlier files left evidence under these signals. A detector gives a finding for them even
+        if this file is sound, because that finding is what lowers the evidence again."""
+        shape = file.mapping.definition.shape
+        self.rules, self.ignored = shape.changes, at_or_below(*shape.ignore)
+        self.thresholds: dict[str, float] = {
+            kind: getattr(self.rules, kind).threshold
+            for kind in self.rules.model_fields_set
+            if "threshold" in getattr(self.rules, kind).model_fields_set
+        }
+        """The thresholds that the mapping sets, by kind of change."""
+        self.records = file.profile.records
+        self.is_batch = self.records >= BATCH
+        self.scopes = scopes(file.profile, baseline)
 
     def with_earlier(self, signal: str, own: Run) -> Run:
         """This file's evidence together with that of the latest files."""
@@ -69,7 +71,7 @@ class Reason(NamedTuple):
     before: float | str | None = None
     after: float | str | None = None
     readers: Sequence[MappedPath] | None = None
-    """The mapping's XPaths that are concerned. By default, they are those of the field."""
+    """The mapping's XPaths that are concerned. By default, those that read the field."""
 
 
 @dataclass(slots=True)
@@ -78,11 +80,11 @@ class Finding:
 
     subject: Subject
     reason: Callable[[], Reason]
-    """It is called only if the change is reported."""
+    """A function, so that the words are only put together if the change is reported."""
     evidence: Run = CERTAIN
     """The file's own score, and what it was worked out from."""
     signal: str = ""
-    """The mark under which the scores of successive files add up, and a hold is remembered."""
+    """The key under which the scores of successive files add up, and a hold is remembered."""
     limit: float = BEYOND_CHANCE
     restarts: bool = False
     """The earlier files' scores no longer count."""
@@ -95,14 +97,15 @@ class Finding:
     taints: bool = False
     """The file's values may be wrong, so nothing is learned from it even if it is published."""
     explains: Subject | None = None
-    """It is reported only beside this other change."""
+    """The finding is reported only if this other change is reported too."""
     variant: str = ""
     """Tells apart the changes that have one subject, such as two new codes in one list."""
     accept: Callable[[BaselineBuilder, bool], None] | None = None
-    """Makes the change the usual thing. It is told whether the change still holds the file."""
+    """Amends the baseline so that the change is usual. Its second argument says whether the change
+    still holds the file."""
 
     @property
     def key(self) -> str:
-        """The mark under which its warning is remembered, so that it is sent only once."""
+        """The key under which the warning is remembered, so that it is sent only once."""
         kind, record_type, path = self.subject
-        return mark(kind, record_type or "", self.variant or path)
+        return short_hash(kind, record_type or "", self.variant or path)

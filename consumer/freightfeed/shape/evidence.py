@@ -1,18 +1,20 @@
 """Adding up the scores of successive files, so that small files reveal a change together.
 
-Each signal has a running sum (CUSUM). A sum that falls to zero is forgotten. Only a file that
-itself shows the change can be caught by the sum, so a sound file is never held for earlier ones.
+Each signal has a running sum of scores (CUSUM), and a sum that falls to zero is forgotten. A change
+is reported only for a file that shows it, so a sound file is never held because of earlier files.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection
+from typing import TypeVar
 
 from freightfeed.shape.baseline import Evidence, Run
 from freightfeed.shape.changes import Change
-from freightfeed.shape.comparison import CERTAIN, Comparison, Finding
+from freightfeed.shape.comparison import CERTAIN, NO_RUN, Comparison, Finding
 
 _MOST_BEYOND_LIMIT = 3.0
 """A sum stops this far above its limit, so that a long fault ends as soon as a short one."""
-_MAX_PUBLISHED, _MAX_RUNS, _MAX_MARKS, _MAX_NUMBERS = 50, 2000, 12_000, 20
+_MAX_PUBLISHED, _MAX_RUNS, _MAX_KEYS, _MAX_NUMBERS = 50, 2000, 12_000, 20
+Value = TypeVar("Value")
 
 
 def is_caught(finding: Finding, comparison: Comparison) -> bool:
@@ -22,50 +24,70 @@ def is_caught(finding: Finding, comparison: Comparison) -> bool:
         return True
     if not finding.is_shown or own.score <= 0:
         return False
-    if comparison.file.seen_before:  # Its score was added then, and may have helped the hold.
+    if comparison.file.seen_before:  # Its score is in the sum already, and may have led to a hold.
         return was_held or own.score > finding.limit
-    return _sum(finding, comparison).score > finding.limit
-
-
-def _sum(finding: Finding, comparison: Comparison) -> Run:
-    own = finding.evidence
-    return own if finding.restarts else comparison.with_earlier(finding.signal, own)
+    earlier = NO_RUN if finding.restarts else comparison.runs.get(finding.signal, NO_RUN)
+    return earlier.score + own.score > finding.limit
 
 
 def next_evidence(
     comparison: Comparison, findings: list[Finding], held: set[str], changes: dict[str, Change]
 ) -> Evidence:
-    """What the next file is judged with. `held` and `changes` are by this file's marks."""
-    is_published = all(change.action != "hold" for change in changes.values())
-    before, file = comparison.baseline.evidence, comparison.file
-    runs, numbers = dict(before.runs), dict(before.numbers)
-    for finding in (f for f in findings if f.evidence is not CERTAIN and not file.seen_before):
-        run = _sum(finding, comparison)
-        run = run._replace(score=min(run.score, finding.limit + _MOST_BEYOND_LIMIT))
-        # Should this end in a hold, the operator has to look again at the files before it.
-        is_suspect = finding.evidence.score > 0 and (finding.taints or not finding.may_be_harmless)
-        if is_published and is_suspect and file.name:
-            run = run._replace(published=(*run.published, file.name)[-_MAX_PUBLISHED:])
+    """The evidence that the next file is judged with. If nothing moves, it is the same object.
+
+    `held` and `changes` are those of this file's `Hearing`.
+    """
+    is_published = not changes or all(change.action != "hold" for change in changes.values())
+    before = comparison.baseline.evidence
+    # A held file's warnings are not remembered, so each held file lists all there is to accept.
+    warned = _bounded(before.warned, changes if is_published else ())
+    after: dict[str, object] = {"held": _bounded(before.held, held), "warned": warned}
+    if not comparison.file.seen_before:
+        after["runs"] = _next_runs(comparison, findings, is_published)
+        if is_published and not comparison.is_batch:
+            after["numbers"] = _next_numbers(comparison)
+    return before if after.items() <= vars(before).items() else before.model_copy(update=after)
+
+
+def _next_runs(
+    comparison: Comparison, findings: list[Finding], is_published: bool
+) -> dict[str, Run]:
+    runs, name = dict(comparison.runs), comparison.file.name
+    for finding in findings:
+        if (own := finding.evidence) is CERTAIN:
+            continue
         runs.pop(finding.signal, None)  # The oldest come first, and are the first to be dropped.
-        if run.score > 0:
-            runs[finding.signal] = run
-    if is_published and not (file.seen_before or comparison.is_batch):
-        for kind, seen in comparison.profile.types.items():
-            for field, use in seen.first_numbers.items():
-                earlier = [each for each in numbers.pop(f"{kind}|{field}", ()) if each != use]
-                numbers[f"{kind}|{field}"] = (*earlier, use)[-_MAX_NUMBERS:]
-    return Evidence.model_construct(
-        runs=dict(list(runs.items())[-_MAX_RUNS:]),
-        held=_bounded(before.held, held),
-        # A held file's warnings stay news, so that each held file lists all there is to accept.
-        warned=_bounded(before.warned, changes if is_published else ()),
-        numbers=dict(list(numbers.items())[-_MAX_NUMBERS:]),
-    )
+        earlier = None if finding.restarts else comparison.runs.get(finding.signal)
+        score, total, trials, beside, published = earlier.plus(own) if earlier else own
+        # If the run ends in a hold, the operator has to look again at the files that led up to it.
+        is_suspect = own.score > 0 and (finding.taints or not finding.may_be_harmless)
+        if is_published and is_suspect and name:
+            published = (*published, name)[-_MAX_PUBLISHED:]
+        if score > 0:
+            score = min(score, finding.limit + _MOST_BEYOND_LIMIT)
+            runs[finding.signal] = Run(score, total, trials, beside, published)
+    return _latest(runs, _MAX_RUNS)
 
 
-def _bounded(marks: frozenset[str], new: Iterable[str]) -> frozenset[str]:
-    """Both, except that a full set forgets some earlier marks."""
-    fresh = sorted(set(new) - marks)[: _MAX_MARKS // 2]
-    if len(marks) + len(fresh) > _MAX_MARKS:
-        marks = frozenset(sorted(marks)[: _MAX_MARKS // 2])
-    return marks.union(fresh) if fresh else marks
+def _next_numbers(comparison: Comparison) -> dict[str, tuple[tuple[str, str], ...]]:
+    numbers = dict(comparison.baseline.evidence.numbers)
+    for kind, seen in comparison.profile.types.items():
+        for field, use in seen.first_numbers.items():
+            if use in (earlier := numbers.pop(f"{kind}|{field}", ())):
+                earlier = tuple(each for each in earlier if each != use)
+            numbers[f"{kind}|{field}"] = (*earlier, use)[-_MAX_NUMBERS:]
+    return _latest(numbers, _MAX_NUMBERS)
+
+
+def _latest(values: dict[str, Value], most: int) -> dict[str, Value]:
+    return values if len(values) <= most else dict(list(values.items())[-most:])
+
+
+def _bounded(keys: frozenset[str], new: Collection[str]) -> frozenset[str]:
+    """The keys together with the new ones. If they are too many, some old keys are forgotten."""
+    if keys.issuperset(new):
+        return keys
+    fresh = sorted(set(new) - keys)[: _MAX_KEYS // 2]
+    if len(keys) + len(fresh) > _MAX_KEYS:
+        keys = frozenset(sorted(keys)[: _MAX_KEYS // 2])
+    return keys.union(fresh)

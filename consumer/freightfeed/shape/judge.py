@@ -13,7 +13,7 @@ from freightfeed.shape.evidence import is_caught, next_evidence
 
 MAX_CHANGES = 300
 MAX_CHANGE_TEXT = 500_000
-"""Characters, so that the longest paths still make an event that fits in a message."""
+"""In characters. With this limit, the event fits in a Kafka message however long the paths are."""
 _ORDER = {kind: position for position, kind in enumerate(Kind)}
 _WRONG_VALUES = (Kind.LOST_VALUES, Kind.BALANCE, Kind.NOTATION, Kind.DATE_ORDER, Kind.MAGNITUDE)
 Action = Literal["unchanged", "warn", "hold"]
@@ -24,7 +24,7 @@ class Verdict(NamedTuple):
     action: Action
     changes: tuple[Change, ...]
     baseline: Baseline
-    """The one to store, and to judge the next file by."""
+    """The baseline to store, and to judge the next file by."""
 
 
 class Hearing(NamedTuple):
@@ -33,21 +33,21 @@ class Hearing(NamedTuple):
     comparison: Comparison
     findings: list[Finding]
     changes: dict[str, Change]
-    """By the mark under which a warning is remembered."""
+    """By `Finding.key`."""
     held: set[str]
     """The signals that hold the file."""
 
 
 def judge(file: FileToJudge, baseline: Baseline, enough_files: int = LEARNING_FILES) -> Verdict:
     comparison, findings, found, held = hear(file, baseline, enough_files)
-    changes = in_order(_most_important(found.values()))
+    changes = in_order(_most_important(found.values())) if found else ()
     action = action_for(changes)
     evidence = next_evidence(comparison, findings, held, found)
-    is_tainted = any(finding.taints and _is_guarded(finding, comparison) for finding in findings)
-    if action != "hold" and file.profile.records and not is_tainted:
-        reported = [finding for finding in findings if found and finding.key in found]
+    is_tainted = any(_is_guarded(finding, comparison) for finding in findings if finding.taints)
+    if action != "hold" and comparison.records and not is_tainted:
+        reported = [finding for finding in findings if finding.key in found] if found else []
         baseline = learned(comparison, evidence.runs, reported)
-    if evidence != baseline.evidence:
+    if evidence is not baseline.evidence:
         baseline = baseline.model_copy(update={"evidence": evidence})
     return Verdict(action, changes, baseline)
 
@@ -55,7 +55,9 @@ def judge(file: FileToJudge, baseline: Baseline, enough_files: int = LEARNING_FI
 def judge_together(
     files: dict[Name, FileToJudge], baselines: dict[Name, Baseline], others: Iterable[Baseline] = ()
 ) -> tuple[tuple[Change, ...], dict[Name, Baseline]]:
-    """A file's records in each of its formats. One that holds the file holds all of it.
+    """Judge a file that may have records in several formats, each with its own baseline.
+
+    If the records of any format are held, the whole file is held.
 
     `others` are the carrier's baselines for formats that the file does not have. A member that was
     accepted in any baseline is usual for the whole carrier.
@@ -70,7 +72,7 @@ def judge_together(
 
 def hear(file: FileToJudge, baseline: Baseline, enough_files: int = LEARNING_FILES) -> Hearing:
     comparison = Comparison(file, baseline, enough_files)
-    checks = CHECKS if file.profile.records else (unread.check,)
+    checks = CHECKS if comparison.records else (unread.check,)
     return _decide(comparison, [finding for check in checks for finding in check(comparison)])
 
 
@@ -81,7 +83,7 @@ def _decide(comparison: Comparison, findings: list[Finding]) -> Hearing:
         if is_caught(finding, comparison)
         and (action := comparison.rules.action(finding.subject.kind)) != "ignore"
     ]
-    caught.sort(key=lambda pair: pair[1] != "hold")  # Of two with one subject, the first is kept.
+    caught.sort(key=lambda pair: pair[1] != "hold")  # Of two findings with one key, the first wins.
     subjects = {finding.subject for finding, _ in caught if not finding.explains}
     hearing = Hearing(comparison, findings, {}, set())
     for finding, action in caught:
@@ -91,7 +93,7 @@ def _decide(comparison: Comparison, findings: list[Finding]) -> Hearing:
         if action == "hold" and finding.signal:
             hearing.held.add(finding.signal)
         is_old_news = action == "warn" and finding.key in comparison.warned
-        # That a required field is empty says more than that it is filled less often.
+        # If a required field is reported as empty, its lower fill rate is not worth reporting too.
         is_implied = kind == Kind.FILL_RATE and (Kind.EMPTIED, record_type, path) in subjects
         if not (is_old_news or is_implied or finding.key in hearing.changes):
             hearing.changes[finding.key] = _change(comparison, finding, action == "hold")
@@ -99,7 +101,10 @@ def _decide(comparison: Comparison, findings: list[Finding]) -> Hearing:
 
 
 def _is_guarded(finding: Finding, comparison: Comparison) -> bool:
-    """A change that the mapping ignores, or only warns of and has warned of, may be learned."""
+    """Whether the finding keeps its file from being learned.
+
+    It does not if the mapping ignores that kind of change, or only warns and the warning was sent.
+    """
     action = comparison.rules.action(finding.subject.kind)
     return action == "hold" or (action == "warn" and finding.key not in comparison.warned)
 
@@ -127,13 +132,13 @@ def _change(comparison: Comparison, finding: Finding, holds: bool) -> Change:
 def learned(
     comparison: Comparison, in_doubt: Container[str] = (), reported: Iterable[Finding] = ()
 ) -> Baseline:
-    """The baseline, having taken in the file wherever it is still learning.
+    """The baseline with the file added to every tally that is still being learned.
 
     `in_doubt` has the signals whose evidence is still building up. A code or a namespace that is
-    `reported` joins its list even if that is learned, so that it is news only once.
+    `reported` is added even to a list that is complete, so that it is reported only once.
     """
     baseline = comparison.baseline
-    grown = {"files": baseline.files + 1, "records": baseline.records + comparison.profile.records}
+    grown = {"files": baseline.files + 1, "records": baseline.records + comparison.records}
     builder = BaselineBuilder(baseline, **grown) if baseline.learning else BaselineBuilder(baseline)
     for learn in LEARNERS:
         learn(comparison, builder, in_doubt)
@@ -146,8 +151,8 @@ def learned(
 def faults_to_republish(file: FileToJudge, baseline: Baseline) -> tuple[Change, ...]:
     """Why a published file, read again, would give wrong values.
 
-    Its paths may be those of its own day, so only a fault that is holding files now counts, and a
-    required field that it leaves empty.
+    An old file may differ from today's baseline just because it is old. So only two things count:
+    a fault in values that is holding other files now, and a required field that comes out empty.
     """
     comparison, findings, *_ = hear(file, baseline)
     known = [f for f in findings if f.subject.kind in _WRONG_VALUES and f.signal in comparison.held]
@@ -165,7 +170,7 @@ def in_order(changes: Iterable[Change]) -> tuple[Change, ...]:
 
 
 def _most_important(changes: Iterable[Change]) -> list[Change]:
-    """Holds first, and among equals those that affect a field."""
+    """As many changes as fit in an event. Holds come first, then changes that affect a field."""
     kept, text = list[Change](), 0
     for change in sorted(changes, key=lambda c: (c.action != "hold", not c.fields, _ORDER[c.kind])):
         text += len(change.path) + 2 * len(change.detail)

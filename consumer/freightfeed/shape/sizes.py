@@ -11,7 +11,7 @@ from freightfeed.record.invoice import PROFILED
 from freightfeed.shape.rates import BATCH, Z, file_correlation
 
 _LEAST_SPREAD = 0.1
-"""Decades by which single values are taken to vary, even if all so far were equal."""
+"""Single values are taken to vary by at least this many decades, even if all so far were equal."""
 
 
 def size_name(field: str, currency: str) -> str:
@@ -53,9 +53,11 @@ class Size(NamedTuple):
 
     @staticmethod
     def of_file(bins: Mapping[int, int], records: int) -> "Size":
-        values = sum(bins.values())
-        mean = sum(n * decades(index) for index, n in bins.items()) / values
-        square = sum(n * decades(index) ** 2 for index, n in bins.items()) / values
+        values, total, squares = 0, 0.0, 0.0
+        for index, n in bins.items():
+            size = decades(index)
+            values, total, squares = values + n, total + n * size, squares + n * size**2
+        mean, square = total / values, squares / values
         w = min(values, records)
         return Size(w, 1, w * mean, w * square, w * mean * mean, w * w, values)
 
@@ -73,7 +75,7 @@ class Size(NamedTuple):
 
     @property
     def between_files(self) -> float:
-        """The deviation of whole files, beyond chance."""
+        """The standard deviation of the files' means, without the part that chance explains."""
         chi_square = (self.file_squares - self.total * self.mean) / self.variance
         share = file_correlation(chi_square, self.files, self.weight, self.weight_squares)
         return sqrt(share * self.variance)
@@ -88,7 +90,7 @@ class Size(NamedTuple):
         return size.reaching(file) if 2 * file.weight >= BATCH else size
 
     def reaching(self, file: "Size") -> "Size":
-        """With a range that takes in the file."""
+        """The same sums, with `low` and `high` widened to include the file's mean."""
         chance = Z * sqrt(self.variance / file.weight)
         low, high = file.mean + chance, file.mean - chance
         if self.low is not None and self.high is not None:

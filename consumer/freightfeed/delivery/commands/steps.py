@@ -7,7 +7,7 @@ from freightfeed.delivery.arrivals.ignoring import ignoring_pattern
 from freightfeed.delivery.files.baselines import baseline_for, combined_version
 from freightfeed.delivery.files.duplicates import published_twin
 from freightfeed.delivery.files.effect import Effect
-from freightfeed.delivery.files.intake import as_read, original
+from freightfeed.delivery.files.intake import as_read, original, with_earlier_sequence
 from freightfeed.delivery.files.outcomes import (
     State,
     decided,
@@ -23,7 +23,6 @@ from freightfeed.delivery.files.prepare import Extracted, Prepared
 from freightfeed.delivery.state import entries
 from freightfeed.delivery.state.entries import Acceptance, Delivery, Entry, Outcome
 from freightfeed.delivery.state.ledger import Ledger
-from freightfeed.delivery.state.sequences import with_earlier_sequence
 from freightfeed.delivery.state.work import Command
 from freightfeed.delivery.transitions import READS_THE_FILE, Transition, event_of, step_for
 from freightfeed.errors import Reason, Refusal
@@ -179,7 +178,7 @@ class CommandOnDelivery:
             for name, baseline in baselines.items():
                 if command.relearn:  # Judging the file is what learns it.
                     baseline = judge(files[name], baseline).baseline
-                keep_baseline(effect, name, baseline, self.ledger)
+                keep_baseline(effect, name, baseline, self.ledger.baseline(name))
         key = entries.ENTRY + command.delivery_id
         now = effect.writes[key] or entry
         assert isinstance(now, Entry)

@@ -11,7 +11,7 @@ from freightfeed.delivery.state.ledger import Ledger
 from freightfeed.delivery.state.old_baselines import up_to_date
 from freightfeed.extract.streaming.format_choice import NO_FIT, fit
 from freightfeed.mapping.resolved import Mapping
-from freightfeed.shape.baseline import Baseline, topic
+from freightfeed.shape.baseline import Baseline, section
 from freightfeed.shape.comparison import FileToJudge
 from freightfeed.shape.paths import RECORDS
 
@@ -39,7 +39,7 @@ def baseline_for(name: str, file: FileToJudge, ledger: Ledger) -> Baseline:
 
 
 def _learned_from(baseline: Baseline, mapping: Mapping) -> str | None:
-    counts = baseline.counts.get(topic("namespace"), {}).get("")
+    counts = baseline.counts.get(section("namespace"), {}).get("")
     namespaces = counts.values if counts else [""]
     fits = [
         (fit(each, [step.partition("[")[0] for step in path.split("/")], namespaces), place)

@@ -1,4 +1,14 @@
-"""What becomes of an arrival."""
+"""What becomes of an arrival, and which sequence its delivery gets.
+
+The sequence is the number that orders a carrier's deliveries. Records have it in `source`.
+A delivery gets its sequence when its arrival is decided, whatever the outcome. A lane decides each
+carrier's arrivals in their order, so that is the order of the numbers. Commands never change them.
+
+The number is the time at which the router saw the arrival, in microseconds. If that is not above
+the carrier's last number, it is the last number plus one. A time serves better than a count. It is
+known before the file's turn comes, so the records can be encoded with it. It also goes on rising
+when an older backup is imported. The time that an event announces plays no part.
+"""
 
 from datetime import datetime
 from typing import Any
@@ -12,12 +22,13 @@ from freightfeed.delivery.files.prepare import Order, Prepared
 from freightfeed.delivery.identity import delivery_id, unread_delivery_id
 from freightfeed.delivery.state import entries
 from freightfeed.delivery.state.entries import Delivery, Outcome
-from freightfeed.delivery.state.sequences import numbered
+from freightfeed.delivery.state.ledger import Ledger
 from freightfeed.delivery.state.work import Announced
 from freightfeed.delivery.transitions import DUPLICATE, step_for
 from freightfeed.errors import Reason, Refusal
 
 _RECENT_FILES = 200
+"""How many earlier files with the same name are searched for one that came with the same event."""
 
 
 def order_for(item: Announced, state: State) -> Order | None:
@@ -42,12 +53,10 @@ def take_in(item: Announced, prepared: Prepared | None, state: State) -> Effect:
         refusal = refusal or Refusal(Reason.BAD_EVENT, item.problem or "unreadable")
         return _refuse(_delivery(item, item.origin), refusal, item, state)
     uri = prepared.uri if prepared else arrival.uri
-    delivery = _delivery(item, unread_delivery_id(arrival, uri), uri=uri)
     if pattern := ignoring_pattern(arrival.uri, state.ignore):
-        return ignored(delivery, pattern, state)
+        return ignored(_delivery(item, unread_delivery_id(arrival, uri), uri=uri), pattern, state)
     assert prepared
-    delivery = as_read(delivery, prepared) if prepared.sha256 else delivery
-    delivery = numbered(delivery, item.routed_at, state.ledger)
+    delivery = _numbered_delivery(item, prepared, state.ledger)
     is_registered = arrival.carrier in state.carriers.mappings
     if first := original(delivery, prepared, state):
         effect = duplicate(delivery, first, prepared, state)
@@ -59,11 +68,40 @@ def take_in(item: Announced, prepared: Prepared | None, state: State) -> Effect:
         refusal = prepared.refusal if is_registered else state.unknown_carrier(arrival.carrier)
         effect = _refuse(delivery, refusal, item, state)
     assert effect.delivery
-    # A carrier with nothing to bill may send the same empty file every day. It is not silent.
+    # A carrier with nothing to bill may send the same empty file every day. Each is a duplicate,
+    # but it still counts as the latest delivery, so that the carrier does not look silent.
     says_nothing_again = first and first.was_whole and not first.records and first.uri != uri
     if is_registered and (effect.delivery.outcome != Outcome.DUPLICATE or says_nothing_again):
         effect.writes[entries.LATEST + arrival.carrier] = effect.delivery
     return effect
+
+
+def _numbered_delivery(item: Announced, prepared: Prepared, ledger: Ledger) -> Delivery:
+    arrival, uri, sha256 = item.arrival, prepared.uri, prepared.sha256
+    assert arrival
+    sequence = max(epoch_microseconds(item.routed_at), ledger.last_sequence(arrival.carrier) + 1)
+    if sha256:
+        identity = delivery_id(arrival.carrier, uri, sha256)
+    else:
+        identity = unread_delivery_id(arrival, uri)
+    known = {"uri": uri, "sha256": sha256, "size": prepared.size, "sequence": sequence}
+    return with_earlier_sequence(_delivery(item, identity, **known), ledger)
+
+
+def with_earlier_sequence(delivery: Delivery, ledger: Ledger) -> Delivery:
+    """A file that comes again with the same name and bytes keeps its first place in the order.
+
+    Otherwise it would overtake the corrections that came after it. Such a file is either still in
+    quarantine, or was published so long ago that only its receipts are left.
+    """
+    if page := next(ledger.receipts.pages_of(delivery.delivery_id), None):
+        earlier: int | None = page.sequence or epoch_microseconds(page.published_at)
+    else:
+        entry = ledger.entry(delivery.delivery_id)
+        # Files that could not be read and had no announced hash share an id, but may differ.
+        is_same = entry and entry.is_open and entry.delivery.claimed_sha256
+        earlier = entry.delivery.sequence if entry and is_same else None
+    return delivery.model_copy(update={"sequence": earlier}) if earlier else delivery
 
 
 def _delivery(item: Announced, identity: str, **known: Any) -> Delivery:
@@ -104,9 +142,10 @@ def original(delivery: Delivery, prepared: Prepared, state: State) -> Delivery |
 
 
 def _refuse(delivery: Delivery, refusal: Refusal, item: Announced, state: State) -> Effect:
-    """Quarantine it, unless this very event has been dealt with before."""
+    """Quarantine the file, unless the same event has been dealt with before."""
     entry = state.ledger.entry(delivery.delivery_id)
-    # Closing one missing file must not silence the next that goes missing under its name.
+    # The events must be equal. Otherwise, once an operator has discarded one missing file, the next
+    # file that goes missing under the same name would pass for its duplicate.
     if entry and entry.delivery.arrival == delivery.arrival and not delivery.sha256:
         if step_for("arrival", entry) is DUPLICATE:
             return duplicate(delivery, entry.delivery, None, state)
@@ -119,7 +158,7 @@ def _refuse(delivery: Delivery, refusal: Refusal, item: Announced, state: State)
 
 
 def _taken_by_this_event(unread: Delivery, state: State) -> Delivery | None:
-    """The file that the very same event brought, before it was overwritten or removed."""
+    """The delivery that the same event brought earlier, before its file was replaced or removed."""
     arrival = unread.arrival
     if unread.sha256 or not (arrival and unread.uri):
         return None

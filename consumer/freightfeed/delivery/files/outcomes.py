@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from freightfeed.delivery.files import resends
-from freightfeed.delivery.files.baselines import baseline_for, baseline_name
+from freightfeed.delivery.files.baselines import baseline_name
 from freightfeed.delivery.files.duplicates import with_copy
 from freightfeed.delivery.files.effect import Effect
 from freightfeed.delivery.files.prepare import Extracted, Prepared
@@ -14,6 +14,7 @@ from freightfeed.delivery.files.publication import Publication
 from freightfeed.delivery.state import entries
 from freightfeed.delivery.state.entries import Delivery, Entry, Outcome
 from freightfeed.delivery.state.ledger import Ledger
+from freightfeed.delivery.state.old_baselines import up_to_date
 from freightfeed.errors import Reason, Refusal
 from freightfeed.extract.spool import Spool
 from freightfeed.mapping.registry import Carriers
@@ -88,10 +89,12 @@ def publication_of(extracted: Extracted, state: State, sequence: int | None = No
 
 
 def publish(
-    delivery: Delivery, extracted: Extracted, changes: tuple[Change, ...], state: State
+    delivery: Delivery, extracted: Extracted, changes: tuple[Change, ...], state: State, **more: Any
 ) -> Effect:
+    """`more` sets further fields of the delivery."""
     publication, ledger = publication_of(extracted, state, delivery.sequence), state.ledger
-    delivery = decided(delivery, Outcome.PUBLISHED, state.now, **_contents(extracted, publication))
+    more |= _contents(extracted, publication)
+    delivery = decided(delivery, Outcome.PUBLISHED, state.now, **more)
     effect = Effect(delivery=delivery, publication=publication)
     _close_resent(effect, extracted.spool, ledger)
     assert effect.delivery
@@ -127,49 +130,50 @@ def judged(
 ) -> Effect:
     """Hold or publish a file, however it came.
 
-    `again_with` is for one that was judged before, and has any baselines that are not stored yet.
+    `again_with` is None for a new file. For a file that was judged before, it has the baselines
+    that an accept has just amended, which are not stored yet.
     """
     ledger, extracted = state.ledger, prepared.extracted
     assert extracted
     files = to_judge(delivery, extracted, ledger, seen_before=again_with is not None)
-    before = {name: baseline_for(name, file, ledger) for name, file in files.items()}
+    stored = {name: ledger.baseline(name) for name in files}
+    before = {name: up_to_date(stored[name], file.mapping) for name, file in files.items()}
     before |= again_with or {}
     changes, baselines = judge_together(files, before, _other_baselines(delivery, before, ledger))
     version = max(baseline.version for baseline in baselines.values())
-    delivery = delivery.model_copy(update={"baseline_version": version})
     cause = next((change.summary for change in changes if change.action == "hold"), None)
     if cause:
         contents = _contents(extracted, publication_of(extracted, state))
-        delivery = decided(delivery, Outcome.HELD, state.now, detail=cause, **contents)
+        contents |= {"detail": cause, "baseline_version": version}
+        delivery = decided(delivery, Outcome.HELD, state.now, **contents)
         effect = Effect(delivery=delivery)
         effect.remember(Entry(delivery=delivery, since=state.now, changes=changes), ledger)
     else:
-        effect = publish(delivery, extracted, changes, state)
+        effect = publish(delivery, extracted, changes, state, baseline_version=version)
         # These invoices have been seen before, so they are no further evidence of what is usual.
         if effect.publication and effect.publication.has_only_repeats:
             baselines = before
     effect.changes = changes
     effect.checked_paths = sum(file.profile.path_count for file in files.values())
     for name, baseline in baselines.items():
-        keep_baseline(effect, name, baseline, ledger)
+        keep_baseline(effect, name, baseline, stored[name])
     return effect
 
 
 def _other_baselines(
     delivery: Delivery, used: Container[str], ledger: Ledger
 ) -> Iterator[Baseline]:
-    """Those of the carrier's other formats. A member that is usual in one is usual in all."""
+    """The baselines of the carrier's other formats. They are only read if a member is unread."""
     for name in ledger.baseline_names(delivery.carrier or ""):
         if name not in used:
             yield ledger.baseline(name)
 
 
-def keep_baseline(effect: Effect, name: str, baseline: Baseline, ledger: Ledger) -> None:
+def keep_baseline(effect: Effect, name: str, baseline: Baseline, stored: Baseline) -> None:
     """Write only what has changed: for most files, that is nothing or the small evidence."""
-    before = ledger.baseline(name)
-    if baseline.model_copy(update={"evidence": before.evidence}) != before:
+    if not baseline.has_same_tallies(stored):
         effect.writes[entries.BASELINE + name] = baseline
-    if baseline.evidence != before.evidence:
+    if baseline.evidence is not stored.evidence:
         effect.writes[entries.EVIDENCE + name] = baseline.evidence
 
 

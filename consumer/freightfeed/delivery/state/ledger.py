@@ -26,7 +26,7 @@ from freightfeed.delivery.state.entries import (
 from freightfeed.delivery.state.old_baselines import open_baseline
 from freightfeed.delivery.state.receipt_index import ReceiptIndex
 from freightfeed.delivery.state.receipts import RECEIPTS
-from freightfeed.delivery.state.scratch_table import LedgerLost
+from freightfeed.delivery.state.scratch_table import LedgerLost, as_outage
 from freightfeed.delivery.state.stored import StoredValue
 from freightfeed.shape.baseline import Baseline, Evidence
 from freightfeed.spool_disk import unnamed_database
@@ -326,15 +326,12 @@ class Ledger:
             self._run("")
 
     def _run(self, statement: str, *parameters: Any) -> list[Any]:
-        try:
-            with self._lock:
-                if rows := self._unwritten:
-                    places = ", ".join(["(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"] * len(rows))
-                    self._database.execute(f"REPLACE INTO state VALUES {places}", [*chain(*rows)])
-                    self._unwritten = []
-                return self._database.execute(statement, parameters).fetchall()
-        except sqlite3.OperationalError as error:
-            raise LedgerLost("spool", str(error)) from None
+        with as_outage(LedgerLost), self._lock:
+            if rows := self._unwritten:
+                places = ", ".join(["(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"] * len(rows))
+                self._database.execute(f"REPLACE INTO state VALUES {places}", [*chain(*rows)])
+                self._unwritten = []
+            return self._database.execute(statement, parameters).fetchall()
 
 
 def _note_sequence(value: BaseModel | None, highest: dict[str | None, int]) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 from freightfeed.extract.profile.paths import parent
 from freightfeed.mapping.resolved import Mapping
-from freightfeed.shape.baseline import Baseline, BaselineBuilder, mark
+from freightfeed.shape.baseline import Baseline, BaselineBuilder, short_hash
 from freightfeed.shape.rates import Rate
 
 _UNKNOWN = Rate().plus(1, 2)
@@ -76,9 +76,13 @@ def _from_first_release(old: dict[str, Any]) -> dict[str, Any]:
     for signal, (gone, fall, rise, total, trials) in old.get("evidence", {}).items():
         is_path = signal.startswith(("path|", "envelope|", "record|"))
         if score := gone if is_path else max(fall, rise):
-            runs[mark(signal)] = (score, total, trials)
-    for topic, known in sizes.items():  # A jump could be held in all currencies together.
-        held |= {mark(topic, n) for n in known if mark(topic, n.partition("|")[0]) in held}
+            runs[short_hash(signal)] = (score, total, trials)
+    for section, known in sizes.items():  # A jump could be held in all currencies together.
+        held |= {
+            short_hash(section, n)
+            for n in known
+            if short_hash(section, n.partition("|")[0]) in held
+        }
     return {
         name: old[name] for name in ("version", "files", "records", "waived") if name in old
     } | {
@@ -101,8 +105,8 @@ def up_to_date(baseline: Baseline, mapping: Mapping) -> Baseline:
     stale &= {path.field for path in built_in}
     builder = BaselineBuilder(baseline, learned_by=None)
     for table in ("rates", "sizes", "counts"):
-        for topic, tallies in getattr(baseline, table).items():
-            builder.forget(table, topic, (n for n in tallies if n.partition("|")[0] in stale))
+        for section, tallies in getattr(baseline, table).items():
+            builder.forget(table, section, (n for n in tallies if n.partition("|")[0] in stale))
     return builder.result()
 
 
@@ -110,9 +114,9 @@ def without_wrappers(baseline: Baseline, names: frozenset[str]) -> Baseline:
     """Takes out of the paths the wrappers that profiles now see through, such as X12's loops."""
     step = _wrapper_step(names)
     changed = {
-        topic: _renamed(rates, step)
-        for topic, rates in baseline.rates.items()
-        if topic.startswith("path|") and any(map(step.search, rates))
+        section: _renamed(rates, step)
+        for section, rates in baseline.rates.items()
+        if section.startswith("path|") and step.search("".join(rates))
     }
     return baseline.model_copy(update={"rates": baseline.rates | changed}) if changed else baseline
 

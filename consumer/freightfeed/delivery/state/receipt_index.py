@@ -6,7 +6,6 @@ them. The table `undo` then keeps the values that they replace. SQLite's own tra
 used, because their journal would hold much of the index in memory.
 """
 
-import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import chain
@@ -21,7 +20,7 @@ from freightfeed.delivery.state.receipts import (
     RECORDS_PER_PAGE,
     Page,
 )
-from freightfeed.delivery.state.scratch_table import LedgerLost
+from freightfeed.delivery.state.scratch_table import LedgerLost, as_outage
 from freightfeed.limits import MIB
 from freightfeed.record.fingerprint import FINGERPRINT_BYTES, PlainValues, plain_fingerprint
 from freightfeed.spool_disk import unnamed_database
@@ -208,14 +207,10 @@ class ReceiptIndex:
         return self._execute(query, parameters)
 
     def _execute(self, statement: str, parameters: Any = ()) -> list[Any]:
-        try:
+        with as_outage(LedgerLost):
             return self._database.execute(statement, parameters).fetchall()
-        except sqlite3.OperationalError as error:
-            raise LedgerLost("spool", str(error)) from None
 
     def _rows(self, query: str) -> Iterator[Any]:
         """Like `_execute`, for a result that may be too large to hold."""
-        try:
+        with as_outage(LedgerLost):
             yield from self._database.execute(query)
-        except sqlite3.OperationalError as error:
-            raise LedgerLost("spool", str(error)) from None

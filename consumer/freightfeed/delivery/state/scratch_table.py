@@ -22,6 +22,15 @@ class LedgerLost(Outage):
     """The disk failed under a lane's copy of the state, which must be restored from the start."""
 
 
+@contextmanager
+def as_outage(kind: type[Outage] = Outage) -> Iterator[None]:
+    """Surrounds calls to SQLite. If the disk is full or fails, the file is not to blame."""
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        raise kind("spool", str(error)) from None
+
+
 class Scratch:
     """A table that is sorted by its keys."""
 
@@ -41,18 +50,15 @@ class Scratch:
         return row[0] if row else None
 
     def items(self, start: str = "") -> Iterator[tuple[str, bytes]]:
-        """Those whose keys start so, in their order."""
+        """The items whose keys begin with `start`, in the order of their keys."""
         query = "SELECT key, value FROM scratch WHERE key >= ? AND key < ? ORDER BY key"
         return self._database.execute(query, (start, start + _LAST_CHARACTER))
 
 
 @contextmanager
 def scratch_table(folder: Path | None) -> Iterator[Scratch]:
-    with closing(unnamed_database(folder, _TABLE)) as database:
-        try:
-            yield Scratch(database, folder)
-        except sqlite3.OperationalError as error:
-            raise Outage("spool", str(error)) from None
+    with closing(unnamed_database(folder, _TABLE)) as database, as_outage():
+        yield Scratch(database, folder)
 
 
 class LargeDict:
@@ -66,11 +72,9 @@ class LargeDict:
     def get(self, key: str | bytes) -> Any:
         if self._database is None or key in self._recent:
             return self._recent.get(key)
-        try:
+        with as_outage():
             found = self._database.execute("SELECT value FROM scratch WHERE key = ?", (key,))
             return marshal.loads(row[0]) if (row := found.fetchone()) else None
-        except sqlite3.OperationalError as error:
-            raise Outage("spool", str(error)) from None
 
     def put(self, key: str | bytes, value: Any) -> None:
         self._recent[key] = value
@@ -91,10 +95,8 @@ class LargeDict:
             return
         self._database = self._database or unnamed_database(self._folder, _TABLE)
         rows = ((key, marshal.dumps(self._recent[key])) for key in sorted(self._recent))
-        try:
+        with as_outage():
             self._database.executemany("REPLACE INTO scratch VALUES (?, ?)", rows)
-        except sqlite3.OperationalError as error:
-            raise Outage("spool", str(error)) from None
         self._recent = {}
 
     def close(self) -> None:

@@ -5,21 +5,29 @@ from collections.abc import Container, Iterator
 from functools import partial
 
 from freightfeed.extract.profile.counts import Profile
-from freightfeed.shape.baseline import LEARNING_RECORDS, BaselineBuilder, Counts, Run, mark, topic
+from freightfeed.shape.baseline import (
+    LEARNING_RECORDS,
+    BaselineBuilder,
+    Counts,
+    Run,
+    section,
+    short_hash,
+)
 from freightfeed.shape.changes import Kind
 from freightfeed.shape.comparison import CERTAIN, Comparison, Finding, Reason, Subject
 
 NO_NAMESPACE = "(none)"
-_CODES, _NAMESPACES = topic("codes"), topic("namespace")
+_CODES, _NAMESPACES = section("codes"), section("namespace")
+_NO_COUNTS = Counts()
 _LONG_LIST = 10
 """With so many values, a list is bound to gain more, and only a common one is news."""
 _COMMON_COUNT, _COMMON_SHARE = 5, 0.01
 _PER_FILE = 3.0
-"""The evidence that a small file with a new value gives of a common one."""
+"""The score of one small file with a new value, as evidence that new values are common."""
 
 
 def _lists(profile: Profile) -> dict[str, Counter[str]]:
-    """Types share their lists: a rare type's own would look closed for want of records."""
+    """All types of record share one list, since a rare type has too few records to fill its own."""
     lists = dict(profile.envelope_codes)
     for seen in profile.types.values():
         for name, values in seen.codes.items():
@@ -29,14 +37,18 @@ def _lists(profile: Profile) -> dict[str, Counter[str]]:
 
 def check(comparison: Comparison) -> Iterator[Finding]:
     counts, seen = comparison.baseline.counts, comparison.profile.namespaces
-    known = counts.get(_NAMESPACES, {}).get("", Counts()).values.keys()
-    for uri in sorted(seen - known) if known else ():
+    known = counts.get(_NAMESPACES, {}).get("", _NO_COUNTS).values.keys()
+    for uri in sorted(seen - known) if known and not seen <= known else ():
         before = (min(known - seen) or NO_NAMESPACE) if len(known - seen) == 1 else None
         reason = partial(new_namespace, before, uri or NO_NAMESPACE)
         subject, accept = Subject(Kind.NAMESPACE, None, "/"), partial(_add, _NAMESPACES, "", uri)
         yield Finding(subject, reason, variant=uri or NO_NAMESPACE, accept=accept)
+    lists = counts.get(_CODES, {})
     for name, values in _lists(comparison.profile).items():
-        if name in counts.get(_CODES, {}) and not comparison.ignored(name):
+        if name not in lists or comparison.ignored(name):
+            continue
+        has_new = not values.keys() <= lists[name].values.keys()
+        if has_new or short_hash(_CODES, name) in comparison.open_signals:
             yield from _new_codes(comparison, name, values)
 
 
@@ -47,11 +59,11 @@ def new_namespace(before: str | None, after: str) -> Reason:
 
 def _new_codes(comparison: Comparison, name: str, values: Counter[str]) -> Iterator[Finding]:
     usual = comparison.baseline.counts[_CODES][name]
-    rule, signal = comparison.rules.new_code, mark(_CODES, name)
+    rule, signal = comparison.rules.new_code, short_hash(_CODES, name)
     new = {value: count for value, count in values.items() if value not in usual.values}
     subject, evidence, common = Subject(Kind.NEW_CODE, None, name), CERTAIN, 0.0
     if len(usual.values) >= _LONG_LIST and rule.action != "hold" and name != "currency":
-        # Ten sightings would have been due in the baseline, had a value been as common then.
+        # A value is common if, at its share in this file, the baseline would have ten of it.
         common = max(_COMMON_SHARE, 10 / usual.trials) * values.total()
         score = _PER_FILE * (bool(new) - 10 * _COMMON_SHARE - common)
         evidence = Run(0 if comparison.is_batch else score)
@@ -65,7 +77,7 @@ def _new_codes(comparison: Comparison, name: str, values: Counter[str]) -> Itera
 
 
 def _is_settled(comparison: Comparison, name: str) -> bool:
-    """A field that was mapped later than the others is still showing what its values are."""
+    """False for a field that was mapped recently. Its values are still new only to the baseline."""
     fills = (rates for key, rates in comparison.baseline.rates.items() if key.startswith("fill|"))
     records = sum(rates[name].trials for rates in fills if name in rates)
     return name.startswith("/") or 2 * records >= min(comparison.baseline.records, LEARNING_RECORDS)

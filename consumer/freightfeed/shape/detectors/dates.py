@@ -1,4 +1,8 @@
-"""Dates that lie far from their file's arrival, and near it with day and month exchanged."""
+"""Dates whose day and month seem to be swapped.
+
+A baseline counts how many weeks old the dates were when their files arrived. A date is suspect if
+its age is unusual as written, and would be usual with day and month swapped.
+"""
 
 from collections import Counter
 from collections.abc import Container, Iterator
@@ -6,22 +10,24 @@ from datetime import date, timedelta
 from functools import partial
 
 from freightfeed.extract.values.dates import EPOCH
-from freightfeed.shape.baseline import BaselineBuilder, Counts, Run, mark, topic
-from freightfeed.shape.changes import Kind
-from freightfeed.shape.comparison import BEYOND_CHANCE, Comparison, Finding, Reason, Subject
+from freightfeed.shape.baseline import BaselineBuilder, Counts, Run, section, short_hash
+from freightfeed.shape.comparison import BEYOND_CHANCE, Comparison, Finding, Reason
 from freightfeed.shape.rates import Rate
-from freightfeed.shape.traits import Count, compare_shares
+from freightfeed.shape.traits import Count, compare_shares, trait_at
 
-_LAGS, _MOST_WEEKS = topic("lag"), 60
+_LAGS, _MOST_WEEKS = section("lag"), 60
 _USUAL_AGE = 0.08
 """An age is usual if this share of the learned dates were as old, give or take a week."""
 _PER_OLD_DATE = 5.0
 """With this score, three old dates make a backlog."""
 
 
-def _dates(comparison: Comparison, field: str) -> Iterator[tuple[date, int]]:
-    for seen in comparison.profile.types.values():
-        yield from ((EPOCH + timedelta(day), n) for day, n in seen.days.get(field, {}).items())
+def _dates(comparison: Comparison, field: str) -> list[tuple[date, int]]:
+    return [
+        (EPOCH + timedelta(day), count)
+        for seen in comparison.profile.types.values()
+        for day, count in seen.days.get(field, {}).items()
+    ]
 
 
 def _weeks_old(day: date, arrival: date) -> int:
@@ -29,12 +35,13 @@ def _weeks_old(day: date, arrival: date) -> int:
 
 
 def _reading(day: date, arrival: date, known: Counts) -> str:
-    """Whether the date has a usual age only as `written`, only `swapped`, `either` way or not."""
+    """How the date has a usual age: as `written`, if `swapped` or `either` way. Else `old`."""
+    ages, least = known.values, _USUAL_AGE * known.trials
 
     def fits(day: date) -> bool:
         weeks = _weeks_old(day, arrival)
-        seen = sum(known.values.get(str(weeks + near), 0) for near in (-1, 0, 1))
-        return weeks == 0 or seen > _USUAL_AGE * known.trials
+        seen = ages.get(str(weeks - 1), 0) + ages.get(str(weeks), 0) + ages.get(str(weeks + 1), 0)
+        return weeks == 0 or seen > least
 
     other = day.replace(month=day.day, day=day.month) if day.day <= 12 else None
     if fits(day):
@@ -50,21 +57,26 @@ def check(comparison: Comparison) -> Iterator[Finding]:
 
 
 def _findings(comparison: Comparison, field: str, known: Counts, today: date) -> Iterator[Finding]:
-    seen, never = Counter[str](), Rate().plus(0, known.trials)
+    seen = {"written": 0, "swapped": 0, "either": 0, "old": 0}
     for day, count in _dates(comparison, field):
         seen[_reading(day, today, known)] += count
     swapped, old, sound = seen["swapped"], seen["old"], seen["written"]
-    # In a backlog of old invoices, chance alone brings a few dates near, so they do not count.
-    backlog, signal = mark(_LAGS, field, "old"), mark(_LAGS, field)
-    age = Run(_PER_OLD_DATE * (min(old, 3) if old > sound else -sound))
-    subject, unreported = Subject(Kind.DATE_ORDER, None, field), partial(Reason, "")
-    yield Finding(subject, unreported, age, backlog, is_shown=False, may_be_harmless=True)
-    in_backlog = comparison.with_earlier(backlog, age).score > BEYOND_CHANCE
     # Days past the twelfth are no dates at all once day and month have changed places.
     k = swapped + (not sound and _has_new_gaps(comparison, field))
+    backlog, trait = short_hash(_LAGS, field, "old"), trait_at("lag", None, field)
+    signal = trait.signal
+    if not (k or old) and comparison.open_signals.isdisjoint((backlog, signal)):
+        return
+    # In a backlog of old invoices, a few dates look swapped by chance. So the evidence for a
+    # backlog is added up too, in a finding that is never reported.
+    age = Run(_PER_OLD_DATE * (min(old, 3) if old > sound else -sound))
+    unreported = partial(Reason, "")
+    yield Finding(trait.subject, unreported, age, backlog, is_shown=False, may_be_harmless=True)
+    in_backlog = comparison.with_earlier(backlog, age).score > BEYOND_CHANCE
     is_suspect = k > old and (not in_backlog or signal in comparison.held)
-    if (n := k + old + sound) and (is_suspect or comparison.is_open(signal)):
-        finding = compare_shares(comparison, Count("lag", None, field, k * is_suspect, n), never)
+    if (n := k + old + sound) and (is_suspect or signal in comparison.open_signals):
+        never = Rate().plus(0, known.trials)
+        finding = compare_shares(comparison, Count(trait, k * is_suspect, n), never)
         finding.evidence = finding.evidence._replace(beside=swapped)
         finding.restarts = not is_suspect
         finding.is_shown &= comparison.with_earlier(signal, finding.evidence).beside > 0
@@ -75,7 +87,7 @@ def _findings(comparison: Comparison, field: str, known: Counts, today: date) ->
 def _has_new_gaps(comparison: Comparison, field: str) -> bool:
     return any(
         seen.traits.get(("unreadable", field))
-        and comparison.baseline.rates.get(topic("fill", name), {}).get(field, Rate()).share == 1
+        and comparison.baseline.rates.get(section("fill", name), {}).get(field, Rate()).share == 1
         for name, seen in comparison.profile.types.items()
     )
 
@@ -84,6 +96,8 @@ def learn(comparison: Comparison, builder: BaselineBuilder, in_doubt: Container[
     fields = {field for seen in comparison.profile.types.values() for field in seen.days}
     if arrived := comparison.file.at:
         for field in sorted(fields):
+            if builder.is_complete("counts", _LAGS, field):
+                continue
             ages = Counter[str]()
             for day, count in _dates(comparison, field):
                 ages[str(_weeks_old(day, arrived.date()))] += count

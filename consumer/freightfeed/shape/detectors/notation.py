@@ -1,8 +1,8 @@
 """Numbers that are written in a new way, and whose size has moved as that way suggests.
 
-Cents turn 123.45 into 12345, and a changed separator turns 1,234 into 1.234. Either the notation
-or the size alone is common in sound files; both together are not. A baseline counts each value's
-written and significant decimals, so that 120.50 is `2/1`.
+Cents turn 123.45 into 12345, and a changed separator turns 1,234 into 1.234. Sound files often have
+an unusual number of decimals, or an unusual size, but not both at once. A baseline counts each
+value's written and significant decimals, so that 120.50 is `2/1`.
 """
 
 from collections import Counter, defaultdict
@@ -13,18 +13,20 @@ from typing import NamedTuple
 from freightfeed.extract.profile.counts import Spelling
 from freightfeed.record.currencies import minor_places
 from freightfeed.record.invoice import PROFILED
-from freightfeed.shape.baseline import BaselineBuilder, Counts, Run, mark, topic
+from freightfeed.shape.baseline import Baseline, BaselineBuilder, Run, section
 from freightfeed.shape.comparison import BEYOND_CHANCE, Comparison, Finding, Reason
 from freightfeed.shape.rates import Rate
 from freightfeed.shape.sizes import Size, decades, least_factor, size_name
-from freightfeed.shape.traits import Count, compare_shares, learn_share
+from freightfeed.shape.traits import Count, compare_shares, learn_share, trait_at
 
 _PART_OF_THE_WAY, _MOST_OF_THE_WAY = 0.3, 0.65
-"""How far the size must have followed the point: with unheard-of decimals, and with others."""
+"""If the decimal point seems to have moved, the value's size must have made this share of the same
+move. The first share is for a number of decimals that the carrier never wrote before."""
 _PRICE_ELASTICITY, _MOST_EXPLAINED = 0.7, 1.8
-"""A price rises by 0.7 decades for each decade of weight. Over 1.8 is a change of unit itself."""
+"""A price rises by about 0.7 decades for each decade of weight. A weight or a total that has moved
+more than 1.8 decades has changed its unit too, so the excess explains nothing."""
 _ASSUMED = {"amount": {"2/2": 9, "0/0": 1}, "weight": {"0/0": 9, "2/2": 1}}
-"""Stands in while a baseline from 0.1.0, which knows only sizes, learns the notation."""
+"""The notations to assume while a baseline knows a field's sizes, but not yet its notations."""
 
 
 class _Odd(NamedTuple):
@@ -40,25 +42,25 @@ class _Odd(NamedTuple):
     """They would be round numbers in either unit, so they are no evidence."""
 
 
-def _counts(comparison: Comparison) -> Iterator[tuple[Count, list[_Odd]]]:
-    for kind, seen in comparison.profile.types.items():
-        for field, spellings in seen.spellings.items():
-            odd = list(_odd_values(comparison, kind, field))
-            k = sum(o.values for o in odd if o.followed > _MOST_OF_THE_WAY and not o.is_round)
-            yield Count("notation", kind, field, k, spellings.total()), odd
+def _count(comparison: Comparison, kind: str, field: str, odd: list[_Odd]) -> Count:
+    k = sum(o.values for o in odd if o.followed > _MOST_OF_THE_WAY and not o.is_round)
+    n = comparison.profile.types[kind].spellings[field].total()
+    return Count(trait_at("notation", kind, field), k, n)
 
 
 def check(comparison: Comparison) -> Iterator[Finding]:
-    for count, odd in _counts(comparison):
-        if odd or comparison.is_open(mark(*count.key)):
-            yield from _findings(comparison, count, odd)
+    for kind, seen in comparison.profile.types.items():
+        for field in seen.spellings:
+            odd = _odd_values(comparison, comparison.baseline, kind, field)
+            if odd or trait_at("notation", kind, field).signal in comparison.open_signals:
+                yield from _findings(comparison, _count(comparison, kind, field, odd), odd)
 
 
 def _findings(comparison: Comparison, count: Count, odd: list[_Odd]) -> Iterator[Finding]:
-    rate = count.rate_in(comparison.baseline) or Rate().plus(0, 1)
+    rate = count.trait.rate_in(comparison.baseline) or Rate().plus(0, 1)
     finding = compare_shares(comparison, count, rate)
     new = [o for o in odd if o.is_new and finding.key not in comparison.warned]
-    # The first file with unheard-of decimals decides by its size whether they are harmless.
+    # A number of decimals that the carrier never wrote is judged at once, by the values' size.
     if sum(o.values * (o.followed - _PART_OF_THE_WAY) for o in new) > 0:
         finding.evidence, finding.is_shown = Run(2 * BEYOND_CHANCE, count.n, count.n), True
     elif new and not count.k:
@@ -74,11 +76,12 @@ def _findings(comparison: Comparison, count: Count, odd: list[_Odd]) -> Iterator
         return Reason(detail, None, 10**places)
 
     def accept(builder: BaselineBuilder, is_held: bool) -> None:
-        builder.forget("rates", count.key[0], [count.path] * is_held)
-        for each in comparison.profile.types[kind := count.record_type or ""].spellings[count.path]:
-            name = [size_name(count.path, each.currency)] * is_held
-            builder.forget("counts", topic("notation", kind), name)
-            builder.forget("sizes", topic("size", kind), name)
+        kind, field = count.trait.subject.record_type or "", count.trait.name
+        builder.forget("rates", count.trait.section, [field] * is_held)
+        for each in comparison.profile.types[kind].spellings[field]:
+            name = [size_name(field, each.currency)] * is_held
+            builder.forget("counts", section("notation", kind), name)
+            builder.forget("sizes", section("size", kind), name)
 
     finding.reason, finding.accept = reason, accept
     is_far = any(o.followed > _MOST_OF_THE_WAY for o in odd)
@@ -86,31 +89,33 @@ def _findings(comparison: Comparison, count: Count, odd: list[_Odd]) -> Iterator
     yield finding
 
 
-def _odd_values(comparison: Comparison, kind: str, field: str) -> Iterator[_Odd]:
-    sizes = comparison.baseline.sizes.get(topic("size", kind), {})
-    notations = comparison.baseline.counts.get(topic("notation", kind), {})
-    known = [name for name, size in sizes.items() if size.weight >= comparison.enough_files]
-    by_currency: dict[str, list[tuple[Spelling, int]]] = defaultdict(list)
-    for pair in comparison.profile.types[kind].spellings[field].items():
-        by_currency[pair[0].currency].append(pair)
-    for currency, spellings in by_currency.items():
-        if (name := size_name(field, currency)) not in known:
-            # A new currency is compared with the best known one that has the same minor unit.
-            alike = (n for n in known if _unit(n) == _unit(name))
-            if not (name := max(alike, key=sizes.__getitem__, default="")):
-                continue
-        forms = notations.get(name, Counts()).values
-        if sum(forms.values()) < comparison.enough_files:
-            forms = _ASSUMED[PROFILED[field].kind]
+def _odd_values(comparison: Comparison, baseline: Baseline, kind: str, field: str) -> list[_Odd]:
+    sizes = baseline.sizes.get(section("size", kind), {})
+    notations = baseline.counts.get(section("notation", kind), {})
+    odd, enough = [], comparison.enough_files
+    for spelling, n in comparison.profile.types[kind].spellings[field].items():
+        if not (name := _comparable(size_name(field, spelling.currency), sizes, enough)):
+            continue
+        known = notations.get(name)
+        forms = known.values if known and known.trials >= enough else _ASSUMED[PROFILED[field].kind]
         written, significant = map(int, max(forms, key=forms.__getitem__).split("/"))
-        is_steady = all(form.startswith(f"{written}/") for form in forms)
-        for spelling, n in spellings:
-            lost, rounder = written - spelling.decimals, significant - spelling.significant
-            places = rounder if abs(rounder) >= 2 else lost if abs(lost) >= 2 else 0
-            places = max(-3, min(places, max(lost, 2)))  # A unit's factor is 100 or 1,000.
-            if places and 10 ** abs(places) >= least_factor(comparison.rules, field):
-                moved = _moved(field, spelling, 1 if places > 0 else -1, sizes[name], sizes)
-                yield _Odd(n, places, moved / abs(places), is_steady and lost != 0, rounder > 4)
+        lost, rounder = written - spelling.decimals, significant - spelling.significant
+        places = rounder if abs(rounder) >= 2 else lost if abs(lost) >= 2 else 0
+        places = max(-3, min(places, max(lost, 2)))  # A unit's factor is 100 or 1,000.
+        if places and 10 ** abs(places) >= least_factor(comparison.rules, field):
+            moved = _moved(field, spelling, 1 if places > 0 else -1, sizes[name], sizes)
+            is_new = lost != 0 and all(form.startswith(f"{written}/") for form in forms)
+            odd.append(_Odd(n, places, moved / abs(places), is_new, rounder > 4))
+    return odd
+
+
+def _comparable(name: str, sizes: dict[str, Size], enough: int) -> str:
+    """The tally to compare with. For a new currency, that is the best known one that has as many
+    decimals. It is "" if there is none."""
+    if name in sizes and sizes[name].weight >= enough:
+        return name
+    alike = (n for n, size in sizes.items() if size.weight >= enough and _unit(n) == _unit(name))
+    return max(alike, key=sizes.__getitem__, default="")
 
 
 def _unit(name: str) -> tuple[str, int]:
@@ -132,12 +137,15 @@ def learn(comparison: Comparison, builder: BaselineBuilder, in_doubt: Container[
     for kind, seen in comparison.profile.types.items():
         for field, spellings in seen.spellings.items():
             for each, values in spellings.items():
-                key = topic("notation", kind), size_name(field, each.currency)
-                forms[key][f"{each.decimals}/{each.significant}"] += values
+                key = section("notation", kind), size_name(field, each.currency)
+                if not builder.is_complete("counts", *key):
+                    forms[key][f"{each.decimals}/{each.significant}"] += values
     for key, counts in forms.items():
         builder.add_counts(*key, counts)
-    # Some carriers always have a few large round amounts. Their first file must teach that too, so
-    # the file is compared with the tallies that already hold it.
+    # Some carriers always have a few large round amounts, and their first file must teach that too.
+    # So the file's odd values are counted against tallies that already include the file.
     if (grown := builder.result()) is not comparison.baseline:
-        for count, _ in _counts(Comparison(comparison.file, grown)):
-            learn_share(comparison, builder, count, in_doubt)
+        for kind, seen in comparison.profile.types.items():
+            for field in seen.spellings:
+                odd = _odd_values(comparison, grown, kind, field)
+                learn_share(comparison, builder, _count(comparison, kind, field, odd), in_doubt)

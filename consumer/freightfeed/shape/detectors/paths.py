@@ -1,6 +1,6 @@
 """Paths that are gone, new, or more or less frequent than they were.
 
-A path is judged only among the records that have its parent, so a subtree goes as one change.
+A path is judged only among the records that have its parent, so a lost subtree is one change.
 """
 
 from collections.abc import Container, Iterator
@@ -10,50 +10,59 @@ from typing import Any
 from freightfeed.extract.profile.paths import branches, lineage, parent, subtree
 from freightfeed.mapping.path_readers import readers
 from freightfeed.record import cancellations
-from freightfeed.shape.baseline import BaselineBuilder, Run, mark
+from freightfeed.shape.baseline import BaselineBuilder, Run, short_hash
 from freightfeed.shape.changes import Kind, percent
-from freightfeed.shape.comparison import Comparison, Finding, Reason, Subject
+from freightfeed.shape.comparison import NO_RUN, Comparison, Finding, Reason, Subject
 from freightfeed.shape.paths import ENVELOPE, RECORDS, PathScope
 from freightfeed.shape.rates import BATCH, Rate, expectation
-from freightfeed.shape.traits import Count, compare_shares
+from freightfeed.shape.traits import Count, finding_of, score_share, trait_at
 
 _RARE, _RARE_FILES = 0.05, 4
-"""A path in a smaller share of records takes this many files to be missed, however large."""
+"""A path that under 5% of records have must be absent from four files, however large they are."""
 
 
 def check(comparison: Comparison) -> Iterator[Finding]:
-    # Cancellations may come in an envelope of their own, so alone they show nothing to be gone.
+    # Cancellations may have an envelope of their own, so a file that has nothing else is skipped.
     has_bills = comparison.profile.types.keys() != {cancellations.RECORD_TYPE}
-    has_evidence = comparison.runs or comparison.held
     for scope in comparison.scopes if comparison.baseline.files and has_bills else ():
-        for path, rate in scope.rates.items():
-            k = scope.counts.get(path, 0)
-            if k and has_evidence and comparison.is_open(mark(scope.topic, path)):
-                yield removal(comparison, scope, path, evidence=Run(), restarts=True)
-            is_steady = k == scope.records and rate.hits == rate.trials
-            if not is_steady and (n := scope.trials(path)) and not comparison.ignored(path):
-                if not k:
-                    yield from _gone(comparison, scope, path, n)
-                # A small file says next to nothing against a rate that is still being learned.
-                is_telling = n >= BATCH or comparison.baseline.has_learned(rate)
-                if is_telling and scope.topic != ENVELOPE:
-                    yield from _moved(comparison, scope, path, n)
-        if scope.topic != RECORDS and scope.has_new_paths():
+        yield from _known_paths(comparison, scope)
+        if scope.section != RECORDS and scope.has_new_paths:
             least = comparison.rules.added.threshold * scope.records
             new = (p for p, k in scope.counts.items() if p not in scope.rates and k > least)
             for top, paths in branches({p: 1 for p in new if not comparison.ignored(p)}).items():
                 yield _added(scope, top, paths)
 
 
+def _known_paths(comparison: Comparison, scope: PathScope) -> Iterator[Finding]:
+    name, _, records, counts, rates, _ = scope
+    open_signals, parent_shares = comparison.open_signals, dict[str, float]()
+    for path, rate in rates.items():
+        k = counts.get(path, 0)
+        if k and open_signals and short_hash(name, path) in open_signals:  # The path is back.
+            yield removal(comparison, scope, path, evidence=NO_RUN, restarts=True)
+        is_steady = k == records and rate.hits == rate.trials
+        if not is_steady and (n := scope.trials(path)) and not comparison.ignored(path):
+            if not k:
+                yield from _gone(comparison, scope, path, n)
+            # A small file says next to nothing against a rate that is still being learned.
+            if name != ENVELOPE and (n >= BATCH or comparison.baseline.has_learned(rate)):
+                if (above := parent(path)) not in parent_shares:
+                    parent_shares[above] = scope.usual_share(above)
+                yield from _moved(comparison, scope, path, n, parent_shares[above])
+
+
 def _gone(comparison: Comparison, scope: PathScope, path: str, n: int) -> Iterator[Finding]:
     rate, limit = scope.rates[path], comparison.rules.removed.threshold
-    # A file of credit notes alone has lost no invoices, unless it has something unread instead.
-    all_read = scope.topic == RECORDS and not comparison.scopes[0].has_new_paths()
-    by_file = scope.topic == ENVELOPE or all_read or rate.may_come_by_file(comparison.enough_files)
+    # A file may well have only credit notes and no invoice element. That is only suspicious if the
+    # file also has new paths outside its records, since those may be the invoices under a new name.
+    all_read = scope.section == RECORDS and not comparison.scopes[0].has_new_paths
+    by_file = (
+        scope.section == ENVELOPE or all_read or rate.may_come_by_file(comparison.enough_files)
+    )
     score = expectation(rate, by_file).gone(n)
     if score > limit / _RARE_FILES and scope.usual_share(path) < _RARE:
         score = limit / (_RARE_FILES - 0.5)
-    # A run of small files may be one customer's.
+    # Several small files in a row may all be for one customer, who never has this path.
     is_run, own = score <= limit and not comparison.is_batch, Run(score, 0, n)
     yield removal(comparison, scope, path, evidence=own, limit=limit, may_be_harmless=is_run)
     # It is too early to know whether the path comes and goes by whole files, so this only warns.
@@ -62,28 +71,38 @@ def _gone(comparison: Comparison, scope: PathScope, path: str, n: int) -> Iterat
 
 
 def removal(comparison: Comparison, scope: PathScope, path: str, **more: Any) -> Finding:
-    def reason() -> Reason:
-        before, below = scope.usual_share(path), _with_below(subtree(path, scope.rates))
-        mapped = readers(comparison.mapping, path, scope.depth(path))
-        return Reason(f"Gone{below}; {percent(before)} of records had it.", before, 0, mapped)
-
-    def accept(builder: BaselineBuilder, is_held: bool) -> None:
-        builder.closed.add(mark(Kind.ADDED, scope.record_type or "", path))  # Its return is news.
-        builder.forget("rates", scope.topic, subtree(path, scope.rates))
-
     subject = Subject(Kind.REMOVED, scope.record_type, path)
-    return Finding(subject, reason, signal=mark(scope.topic, path), accept=accept, **more)
+    reason, accept = partial(_why_gone, comparison, scope, path), partial(_forget, scope, path)
+    return Finding(subject, reason, signal=short_hash(scope.section, path), accept=accept, **more)
 
 
-def _moved(comparison: Comparison, scope: PathScope, path: str, n: int) -> Iterator[Finding]:
+def _why_gone(comparison: Comparison, scope: PathScope, path: str) -> Reason:
+    before, below = scope.usual_share(path), _with_below(subtree(path, scope.rates))
+    mapped = readers(comparison.mapping, path, scope.depth(path))
+    return Reason(f"Gone{below}; {percent(before)} of records had it.", before, 0, mapped)
+
+
+def _forget(scope: PathScope, path: str, builder: BaselineBuilder, is_held: bool) -> None:
+    """Accept a removal. If the path comes back, it is then reported as added."""
+    builder.closed.add(short_hash(Kind.ADDED, scope.record_type or "", path))
+    builder.forget("rates", scope.section, subtree(path, scope.rates))
+
+
+def _moved(
+    comparison: Comparison, scope: PathScope, path: str, n: int, parent_share: float
+) -> Iterator[Finding]:
     """The test is among the records that have the parent, and the report is about all records."""
-    k, scale = scope.counts.get(path, 0), scope.usual_share(parent(path))
-    for trait, sign, may_have in (("rarer_path", "-1", k < n), ("commoner_path", "1", k > 0)):
-        if may_have or comparison.is_open(mark(scope.topic, path, sign)):
-            count = Count(trait, scope.record_type, path, k, n, (scope.topic, path, sign))
-            finding = compare_shares(comparison, count, scope.rates[path], scale=scale)
-            finding.is_shown &= k > 0
-            yield finding
+    k = scope.counts.get(path, 0)
+    for rule, sign, may_have in (("rarer_path", "-1", k < n), ("commoner_path", "1", k > 0)):
+        trait = trait_at(rule, scope.record_type, path, scope.section, path, sign)
+        is_open = trait.signal in comparison.open_signals
+        if may_have or is_open:
+            count = Count(trait, k, n)
+            test = score_share(comparison, count, scope.rates[path], scale=parent_share)
+            if test.score > 0 or is_open or comparison.file.seen_before:
+                finding = finding_of(comparison, count, test)
+                finding.is_shown &= k > 0
+                yield finding
 
 
 def _added(scope: PathScope, top: str, paths: list[str]) -> Finding:
@@ -95,7 +114,7 @@ def _added(scope: PathScope, top: str, paths: list[str]) -> Finding:
     def accept(builder: BaselineBuilder, is_held: bool) -> None:
         """A path that only warned is learned when its file is published."""
         new = [p for p in {*lineage(top), *paths} if p in scope.counts and p not in scope.rates]
-        builder.add_rates(scope.topic, scope.seen(new) if is_held else ())
+        builder.add_rates(scope.section, scope.seen(new) if is_held else ())
 
     subject = Subject(Kind.ADDED, scope.record_type, top)
     return Finding(subject, partial(Reason, detail, 0, share), accept=accept)
@@ -108,15 +127,16 @@ def _with_below(paths: list[str]) -> str:
 
 def learn(comparison: Comparison, builder: BaselineBuilder, in_doubt: Container[str]) -> None:
     baseline = comparison.baseline
-    all_files = Rate(baseline.records, baseline.records, baseline.files)
     for scope in comparison.scopes:
-        learning = [path for path, rate in scope.rates.items() if not baseline.has_learned(rate)]
-        builder.add_rates(scope.topic, scope.seen(learning))
-        for path in scope.counts if scope.has_new_paths() else ():
+        if learning := baseline.still_learning(scope.rates):
+            builder.add_rates(scope.section, scope.seen(learning))
+        for path in scope.counts if scope.has_new_paths else ():
             if path not in scope.rates and not comparison.ignored(path):
-                # A path that comes late is new. An early one was absent from the first files.
+                # While the parent is still being learned, the earlier files count as files that
+                # lacked this path. Once the parent is learned, a new path starts with no history.
+                all_files = Rate(baseline.records, baseline.records, baseline.files)
                 is_top = parent(path) not in scope.counts and not scope.record_type
                 above = scope.rates.get(parent(path), all_files if is_top else Rate())
                 past = Rate() if baseline.has_learned(above) else above.without_child()
                 first = past.plus(scope.counts[path], scope.trials(path))
-                builder.put("rates", scope.topic, path, first)
+                builder.put("rates", scope.section, path, first)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from freightfeed.extract.profile.paths import branches
 from freightfeed.mapping.path_readers import readers
-from freightfeed.shape.baseline import Run, mark, topic
+from freightfeed.shape.baseline import Run, section, short_hash
 from freightfeed.shape.changes import Kind
 from freightfeed.shape.comparison import BEYOND_CHANCE, Comparison, Finding, Reason, Subject
 from freightfeed.shape.detectors.fields import required_signal
@@ -15,16 +15,17 @@ from freightfeed.shape.rates import expectation
 from freightfeed.shape.rename_scoring import MAX_RENAMES, PathDifference, Rename, likely_pairs
 
 Vanished = dict[str, bool]
-"""For each field, whether it is surely needed, so that any new path beside it is its new name."""
+"""The fields that have vanished. True means that the carrier surely still sends the field, so any
+new path beside the old one is taken for its new name."""
 _PROVEN_FILES = 20
-"""With fewer files, "always filled" may be luck, and the new path must resemble the old."""
+"""With fewer files, "always filled" may be luck, so a new path must also resemble the old one."""
 
 
 def check(comparison: Comparison) -> Iterator[Finding]:
     for scope in comparison.scopes:
-        if scope.topic != RECORDS and not scope.rates.keys() <= scope.counts.keys():
+        if scope.section != RECORDS and not scope.rates.keys() <= scope.counts.keys():
             vanished = _vanished_fields(comparison, scope)
-            if scope.has_new_paths():
+            if scope.has_new_paths:
                 yield from _renames(comparison, scope, vanished)
             needed = vanished.keys() & comparison.mapping.definition.required
             if needed and scope.record_type:
@@ -36,12 +37,12 @@ def _fields(comparison: Comparison, scope: PathScope, path: str) -> set[str]:
 
 
 def _vanished_fields(comparison: Comparison, scope: PathScope) -> Vanished:
-    """The fields that no record has now, though they always did or chance cannot explain it."""
+    """The fields that no record has now, if they were always filled or chance is ruled out."""
     vanished, always = {}, comparison.rules.renamed.threshold
     for name, seen in comparison.profile.types.items():
-        known = comparison.baseline.rates.get(topic("fill", name), {})
+        known = comparison.baseline.rates.get(section("fill", name), {})
         for field, fill in seen.fills.items() if scope.record_type in (None, name) else ():
-            if fill.records and not fill.filled and (rate := known.get(field)):
+            if fill.records and not fill.filled and (rate := known.get(field)) and rate.hits:
                 is_required = field in comparison.mapping.definition.required
                 is_usual = rate.share >= (min(always, 0.5) if is_required else always)
                 if is_usual or expectation(rate).gone(fill.records) > BEYOND_CHANCE:
@@ -51,19 +52,18 @@ def _vanished_fields(comparison: Comparison, scope: PathScope) -> Vanished:
     return vanished
 
 
-def _renames(comparison: Comparison, scope: PathScope, vanished: Vanished) -> Iterator[Finding]:
-    """A rename that empties a mapped field holds. Any other is a suggestion beside a removal."""
+def _candidates(
+    comparison: Comparison, scope: PathScope, vanished: Vanished
+) -> tuple[list[Rename], list[Rename]]:
+    """The possible renames that would explain a vanished field, and the other plausible ones."""
     steady = {path for path, rate in scope.rates.items() if rate.hits == rate.trials}
     anchors = {path for path in steady if scope.counts.get(path) == scope.trials(path)}
     difference = PathDifference(scope.rates, scope.counts, anchors)
     same_layout = difference.keeps_layout(steady)
-    required = set(comparison.mapping.definition.required)
     harmful, harmless = list[Rename](), list[Rename]()
     for old in [path for path in difference.gone if not comparison.ignored(path)][:MAX_RENAMES]:
         lost = _fields(comparison, scope, old) & vanished.keys() if vanished else set()
-        absence = Run(expectation(scope.rates[old]).gone(scope.trials(old)))
-        is_missed = comparison.with_earlier(mark(scope.topic, old), absence).score > BEYOND_CHANCE
-        for pair in difference.candidates(old) if lost or is_missed else ():
+        for pair in difference.candidates(old) if lost or _is_gone(comparison, scope, old) else ():
             least = scope.rates[old].share * scope.trials(pair.new) / 2
             if comparison.ignored(pair.new) or scope.counts[pair.new] < least:
                 continue
@@ -73,6 +73,19 @@ def _renames(comparison: Comparison, scope: PathScope, vanished: Vanished) -> It
                 harmful.append(pair)
             elif pair.is_plausible:
                 harmless.append(pair)
+    return harmful, harmless
+
+
+def _is_gone(comparison: Comparison, scope: PathScope, path: str) -> bool:
+    """Whether the path has been absent for longer than chance can explain."""
+    absence = Run(expectation(scope.rates[path]).gone(scope.trials(path)))
+    return comparison.with_earlier(short_hash(scope.section, path), absence).score > BEYOND_CHANCE
+
+
+def _renames(comparison: Comparison, scope: PathScope, vanished: Vanished) -> Iterator[Finding]:
+    """A rename that empties a mapped field holds. Any other is a suggestion beside a removal."""
+    harmful, harmless = _candidates(comparison, scope, vanished)
+    required = set(comparison.mapping.definition.required)
     for pair in (emptying := likely_pairs(harmful)):
         yield (rename := _rename(comparison, scope, pair))
         if (action := comparison.rules.renamed.action) != "ignore":

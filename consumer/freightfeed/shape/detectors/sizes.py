@@ -8,12 +8,12 @@ A field's sizes are judged in three steps:
 """
 
 from collections.abc import Container, Iterator
+from functools import partial
 from math import log10, sqrt
 from typing import NamedTuple
 
-from freightfeed.extract.profile.counts import RecordProfile
 from freightfeed.record.invoice import PROFILED
-from freightfeed.shape.baseline import BaselineBuilder, Counts, Run, mark, topic
+from freightfeed.shape.baseline import BaselineBuilder, Counts, Run, section, short_hash
 from freightfeed.shape.changes import Kind
 from freightfeed.shape.comparison import NO_RUN, Comparison, Finding, Reason, Subject
 from freightfeed.shape.rates import BATCH, Z
@@ -40,85 +40,101 @@ class Move(NamedTuple):
     usual: Size
     unit: float
     """The least shift that counts as another unit."""
-
-    @property
-    def shift(self) -> float:
-        return self.file.mean - self.usual.mean
+    shift: float
+    """How far the file's mean lies above the learned one."""
 
 
-def _sizes(seen: RecordProfile) -> Iterator[tuple[str, str, Size]]:
-    for field, by_currency in seen.magnitudes.items():
-        for currency, bins in by_currency.items():
-            yield field, size_name(field, currency), Size.of_file(bins, seen.records)
+def _moves(comparison: Comparison) -> Iterator[Move]:
+    for kind, seen in comparison.profile.types.items():
+        known = comparison.baseline.sizes.get(section("size", kind), {})
+        for field, by_currency in seen.magnitudes.items():
+            unit = log10(least_factor(comparison.rules, field))
+            for currency, bins in by_currency.items():
+                usual = known.get(name := size_name(field, currency))
+                if usual and usual.weight >= BATCH:
+                    file = Size.of_file(bins, seen.records)
+                    yield Move(kind, field, name, file, usual, unit, file.mean - usual.mean)
 
 
 def check(comparison: Comparison) -> Iterator[Finding]:
-    moves = [
-        Move(record_type, field, name, size, usual, log10(least_factor(comparison.rules, field)))
-        for record_type, seen in comparison.profile.types.items()
-        for field, name, size in _sizes(seen)
-        if (usual := comparison.baseline.sizes.get(topic("size", record_type), {}).get(name))
-        and usual.weight >= BATCH
-    ]
-    # The bulk of the file is each field's commonest currency and type of record.
-    bulk = {move.field: move for move in sorted(moves, key=lambda move: move.file.weight)}
+    moves = list(_moves(comparison))
     for move in moves:
-        signal = mark(topic("size", move.record_type), move.name)
-        if abs(move.shift) > move.unit / 2 or comparison.is_open(signal):
-            yield _finding(comparison, move, signal, bulk)
+        signal = short_hash(section("size", move.record_type), move.name)
+        if abs(move.shift) > move.unit / 2 or signal in comparison.open_signals:
+            yield _finding(comparison, move, signal, moves)
 
 
-def _finding(comparison: Comparison, move: Move, signal: str, bulk: dict[str, Move]) -> Finding:
-    kind, field, name, file, usual, unit = move
-    own = Run(_score(move), move.shift * file.weight, file.weight)
+def _finding(comparison: Comparison, move: Move, signal: str, moves: list[Move]) -> Finding:
+    own = Run(_score(move), move.shift * move.file.weight, move.file.weight)
     turns = comparison.runs.get(signal, NO_RUN).total * move.shift < 0  # A fall ends a rise.
     run = own if turns else comparison.with_earlier(signal, own)
-    shift, doubt = run.recent, _doubt(comparison, move, bulk)
-    is_plain = abs(move.shift) > _BEYOND_FREIGHT
+    # Only a positive score can hold, warn or taint, so no other needs an explanation.
+    shift, doubt = run.recent, _doubt(comparison, move, moves) if own.score > 0 else ""
+    is_huge = abs(move.shift) > _BEYOND_FREIGHT
     goes_on = comparison.is_batch and run.score > own.score  # The batch before had the jump too.
-    stays_held = signal in comparison.held and (comparison.file.seen_before or is_plain or goes_on)
+    stays_held = signal in comparison.held and (comparison.file.seen_before or is_huge or goes_on)
+    return Finding(
+        Subject(Kind.MAGNITUDE, move.record_type, move.field),
+        partial(_reason, move, shift, doubt),
+        own,
+        signal,
+        restarts=turns,
+        is_shown=abs(shift) >= _NEARLY * move.unit and move.shift / shift >= _NEARLY / 2,
+        may_be_harmless=bool(doubt) and not stays_held,
+        taints=own.score > 0 and (is_huge or not doubt),
+        variant=f"{move.field}|{shift > 0}",
+        accept=partial(_accept, move, comparison.enough_files),
+    )
 
-    def reason() -> Reason:
-        before, after, factor = map(rounded_size, (usual.mean, usual.mean + shift, abs(shift)))
-        currency, way = name.partition("|")[2], "larger" if shift > 0 else "smaller"
-        detail = f"Values{f' in {currency}' * bool(currency)} are about {factor:g} times {way}: "
-        detail += f"typically {after:g}, not {before:g}. {doubt}"
-        return Reason(detail.rstrip(), before, after)
 
-    def accept(builder: BaselineBuilder, is_held: bool) -> None:
-        """A held jump replaces the learned sizes. A warning widens them, as does a second jump."""
-        builder.forget("counts", topic("notation", kind), [name] * is_held)
-        if is_held and usual.files >= comparison.enough_files:
-            builder.forget("sizes", topic("size", kind), [name])
-        elif builder.get("sizes", topic("size", kind), name):
-            builder.put("sizes", topic("size", kind), name, usual.reaching(file))
+def _reason(move: Move, shift: float, doubt: str) -> Reason:
+    mean = move.usual.mean
+    before, after, factor = map(rounded_size, (mean, mean + shift, abs(shift)))
+    currency, way = move.name.partition("|")[2], "larger" if shift > 0 else "smaller"
+    detail = f"Values{f' in {currency}' * bool(currency)} are about {factor:g} times {way}: "
+    detail += f"typically {after:g}, not {before:g}. {doubt}"
+    return Reason(detail.rstrip(), before, after)
 
-    finding = Finding(Subject(Kind.MAGNITUDE, kind, field), reason, own, signal, restarts=turns)
-    finding.accept, finding.variant = accept, f"{field}|{shift > 0}"
-    finding.is_shown = abs(shift) >= _NEARLY * unit and move.shift / shift >= _NEARLY / 2
-    finding.may_be_harmless = bool(doubt) and not stays_held
-    finding.taints = own.score > 0 and (is_plain or not doubt)
-    return finding
+
+def _accept(move: Move, enough_files: int, builder: BaselineBuilder, is_held: bool) -> None:
+    """A held jump replaces the learned sizes. A jump that only warned widens their range.
+
+    A held jump also just widens the range while the sizes are still being learned. That is how a
+    carrier that goes back and forth between two units gets both allowed.
+    """
+    sizes, name = section("size", move.record_type), move.name
+    builder.forget("counts", section("notation", move.record_type), [name] * is_held)
+    if is_held and move.usual.files >= enough_files:
+        builder.forget("sizes", sizes, [name])
+    elif builder.get("sizes", sizes, name):
+        builder.put("sizes", sizes, name, move.usual.reaching(move.file))
 
 
 def _score(move: Move) -> float:
     """Only the part of the shift that goes beyond the range of the learned files counts."""
     usual, unit, n = move.usual, move.unit, move.file.weight
     reach = usual.reach(1 if move.shift > 0 else -1)
-    # Among files that do not vary, a narrow range is only the chance of the smaller ones.
-    beyond = abs(move.shift) - (reach if usual.between_files or reach > unit / 2 else 0)
-    margin = Z * sqrt(usual.variance / usual.weight)  # How far off the learned mean may be.
+    # If the files do not truly vary, a narrow range only comes from chance in the smaller files.
+    beyond = abs(move.shift) - (reach if reach > unit / 2 or (reach and usual.between_files) else 0)
+    spread = usual.variance
+    margin = Z * sqrt(spread / usual.weight)  # How far off the learned mean may be.
     # Amounts have heavy tails, which shows most in small samples. Whole files vary by 7% at least.
-    variance = (1 + 1 / sqrt(n)) * usual.variance / n + 0.03**2
+    variance = (1 + 1 / sqrt(n)) * spread / n + 0.03**2
     score = max(0.0, unit - margin) * (beyond - (unit + margin) / 2) / variance
     return max(-2 * _MOST_PER_RECORD * n, min(score, _MOST_PER_RECORD * n))
 
 
-def _doubt(comparison: Comparison, move: Move, bulk: dict[str, Move]) -> str:
-    """A change of unit moves nothing else, and only a batch can show that nothing else moved."""
+def _doubt(comparison: Comparison, move: Move, moves: list[Move]) -> str:
+    """A sentence that says why the jump may be other freight, or "" if it must be another unit.
+
+    A change of unit moves one field and nothing else. Only a batch is large enough to show that.
+    """
+    # For each field, the move in its commonest currency and type of record.
+    bulk = {each.field: each for each in sorted(moves, key=lambda each: each.file.weight)}
     is_amount, shift = PROFILED[move.field].kind == "amount", abs(move.shift)
     weights, amounts = (bulk[f].shift if f in bulk else 0 for f in ("weight_lbs", "total_amount"))
-    # Prices rise with weight, but no faster. Cents and grams at once are beyond that.
+    # Heavier freight costs more, but prices never rise faster than weights. A switch to cents and
+    # grams at once also moves both, but much further than any freight could.
     is_freight = max(abs(amounts), abs(move.shift - amounts) * is_amount) < _BEYOND_FREIGHT
     if is_freight and weights and 0.3 < amounts / weights < 1 / _NEARLY:
         return "Weights and amounts moved together."
@@ -142,7 +158,7 @@ def _charges_changed(comparison: Comparison, move: Move, charges: Move) -> bool:
     if abs(more) > 0.2 and file.weight >= BATCH:
         return abs(move.shift - more * (move.field != charges.field)) < _BEYOND_FREIGHT
     codes = comparison.profile.types[move.record_type].codes.get("line_items.code")
-    known = comparison.baseline.counts.get(topic("codes"), {}).get("line_items.code", Counts())
+    known = comparison.baseline.counts.get(section("codes"), {}).get("line_items.code", Counts())
     if not (codes and known.values) or abs(move.shift) >= _BEYOND_FREIGHT:
         return False
     shares = ((n / codes.total(), known.values.get(c, 0) / known.trials) for c, n in codes.items())
@@ -151,8 +167,9 @@ def _charges_changed(comparison: Comparison, move: Move, charges: Move) -> bool:
 
 def learn(comparison: Comparison, builder: BaselineBuilder, in_doubt: Container[str]) -> None:
     for record_type, seen in comparison.profile.types.items():
-        own = topic("size", record_type)
-        for _, name, file in _sizes(seen):
-            known = builder.get("sizes", own, name) or Size()
-            if not comparison.baseline.has_learned(known):
-                builder.put("sizes", own, name, known.plus(file))
+        own = section("size", record_type)
+        for field, by_currency in seen.magnitudes.items():
+            for currency, bins in by_currency.items():
+                if not builder.is_complete("sizes", own, name := size_name(field, currency)):
+                    known = builder.get("sizes", own, name) or Size()
+                    builder.put("sizes", own, name, known.plus(Size.of_file(bins, seen.records)))

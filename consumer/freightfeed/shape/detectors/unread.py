@@ -13,7 +13,7 @@ from typing import TypeVar
 from freightfeed.extract.profile.paths import branches, last_step, parent, subtree
 from freightfeed.inputs.layouts import Layout
 from freightfeed.inputs.unread import Unread
-from freightfeed.shape.baseline import Baseline, BaselineBuilder, mark, topic
+from freightfeed.shape.baseline import Baseline, BaselineBuilder, section, short_hash
 from freightfeed.shape.changes import Kind
 from freightfeed.shape.comparison import Comparison, FileToJudge, Finding, Reason, Subject
 from freightfeed.shape.paths import ENVELOPE
@@ -22,12 +22,12 @@ Name = TypeVar("Name")
 _FEWEST_PARTS = 3
 _SAME_LAYOUT = 0.75
 """The share of a record's parts that an element needs. If it repeats, half of its own will do."""
-_ACCEPTED_PATHS = topic("beside")
+_ACCEPTED_PATHS = section("beside")
 """Where 0.2.0 stored the elements of an XML member that an operator had accepted."""
 
 
 def check(comparison: Comparison) -> Iterator[Finding]:
-    alike = _like_records(comparison) if comparison.scopes[0].has_new_paths() else {}
+    alike = _like_records(comparison) if comparison.scopes[0].has_new_paths else {}
     for path in branches(alike):
         yield _element(comparison, path, alike[path])
     for unread in comparison.profile.unread:
@@ -103,4 +103,4 @@ def _is_usual(layout: Layout, baseline: Baseline) -> bool:
 
 
 def _mark(layout: Layout) -> str:
-    return mark(topic("member"), layout.digest)
+    return short_hash(section("member"), layout.digest)

@@ -1,99 +1,142 @@
 """Traits of values that have become more common: zeros, placeholders, new forms and the like."""
 
 from collections.abc import Container, Iterator
-from dataclasses import replace
 from functools import lru_cache
 from math import sqrt
-from typing import Any
 
+from freightfeed.extract.profile.counts import RecordProfile
 from freightfeed.extract.profile.own_numbers import MOST_USES
 from freightfeed.extract.profile.traits import TRAITS_OF, VARIED
 from freightfeed.extract.values.dates import EPOCH
 from freightfeed.record.invoice import PROFILED
-from freightfeed.shape.baseline import BaselineBuilder, Run, mark, topic
+from freightfeed.shape.baseline import BaselineBuilder, Run, section
 from freightfeed.shape.changes import percent
 from freightfeed.shape.comparison import Comparison, Finding, Reason
 from freightfeed.shape.rates import Rate
-from freightfeed.shape.traits import Count, compare_shares, learn_share
+from freightfeed.shape.traits import Count, Trait, compare_shares, learn_share, trait_at
 
 _NEAR_ARRIVAL = range(-3 * 365, 365)
-"""In days after the file's arrival. A backlog of bills may be a year or two old."""
+"""In days after the file's arrival. It reaches far back, since a backlog may be years old."""
 
 
-@lru_cache(maxsize=256)  # One small file is much like another.
-def _of_pass(kind: str, values: tuple[Any, ...], hits: tuple[Any, ...]) -> list[Count]:
-    n = dict(values)
-    every = {(trait, field): 0 for field in n for trait in TRAITS_OF[field]} | dict(hits)
-    return [
-        Count(trait, kind, field, min(k, n[field]), n[field], (topic(trait, kind), name))
-        for (trait, name), k in every.items()
-        if (field := name.partition("|")[0]) in n
-    ]
+@lru_cache(maxsize=256)  # A carrier's files nearly all have the same fields and variants.
+def _traits(
+    kind: str, fields: tuple[str, ...], more: tuple[tuple[str, str], ...]
+) -> dict[tuple[str, str], Trait]:
+    """The traits of these fields, by their keys in a profile. `more` adds the variants' keys."""
+    keys = [(rule, field) for field in fields for rule in TRAITS_OF[field]] + list(more)
+    return {
+        (rule, name): trait_at(rule, kind, field, section(rule, kind), name)
+        for rule, name in keys
+        if (field := name.partition("|")[0]) in fields
+    }
 
 
-def _counts(comparison: Comparison) -> Iterator[Count]:
-    for kind, seen in comparison.profile.types.items():
-        known = comparison.baseline.rates.get
-        hits = {(t, name): 0 for t in VARIED for name in known(topic(t, kind), ())} | seen.traits
-        for field, (number, invoice) in seen.first_numbers.items():
-            earlier = comparison.baseline.evidence.numbers.get(f"{kind}|{field}", ())
-            if [n for n, other in earlier if other != invoice].count(number) >= MOST_USES:
-                hits["overused", field] = hits.get(("overused", field), 0) + 1
-        yield from _of_pass(kind, tuple(seen.values.items()), tuple(hits.items()))
-        for trait, name in (("zero_total", "zero"), ("gap", "gap")) if seen.balances else ():
-            k, n = seen.balances[name], seen.balances.total()
-            yield Count(trait, kind, "total_amount", k, n, (topic("balance", kind), name))
-        if comparison.file.at:
-            arrival = (comparison.file.at.date() - EPOCH).days
-            for field, days in seen.days.items():
-                far = sum(n for day, n in days.items() if day - arrival not in _NEAR_ARRIVAL)
-                yield Count("far_date", kind, field, far, days.total())
+def _traits_in(comparison: Comparison, kind: str) -> dict[tuple[str, str], Trait]:
+    """The traits that this type of record has in the file, or could have had."""
+    seen, rates = comparison.profile.types[kind], comparison.baseline.rates
+    variants = {(rule, name): 0 for rule in VARIED for name in rates.get(section(rule, kind), ())}
+    return _traits(kind, tuple(seen.values), tuple(variants | seen.traits))
+
+
+def _hits(comparison: Comparison, kind: str) -> dict[tuple[str, str], int]:
+    """The profile's counts of traits, plus any number that recent small files have used too."""
+    seen = comparison.profile.types[kind]
+    hits = seen.traits
+    for field, (number, invoice) in seen.first_numbers.items():
+        earlier = comparison.baseline.evidence.numbers.get(f"{kind}|{field}", ())
+        if len([n for n, other in earlier if n == number and other != invoice]) >= MOST_USES:
+            hits = hits | {("overused", field): hits.get(("overused", field), 0) + 1}
+    return hits
+
+
+def _count(seen: RecordProfile, trait: Trait, hits: int) -> Count:
+    values = seen.values[trait.subject.path]
+    return Count(trait, min(hits, values), values)
+
+
+def _other_counts(comparison: Comparison, kind: str) -> Iterator[Count]:
+    """The traits that the pass does not count itself: balances, and dates far from the arrival."""
+    seen = comparison.profile.types[kind]
+    for rule, name in (("zero_total", "zero"), ("gap", "gap")) if seen.balances else ():
+        trait = trait_at(rule, kind, "total_amount", section("balance", kind), name)
+        yield Count(trait, seen.balances.get(name, 0), sum(seen.balances.values()))
+    if comparison.file.at:
+        arrival = (comparison.file.at.date() - EPOCH).days
+        for field, days in seen.days.items():
+            far = sum([n for day, n in days.items() if day - arrival not in _NEAR_ARRIVAL])
+            yield Count(trait_at("far_date", kind, field), far, sum(days.values()))
 
 
 def check(comparison: Comparison) -> Iterator[Finding]:
-    for count in _counts(comparison):
-        is_due = count.trait == "leading_zero" or comparison.is_open(mark(*count.key))
-        rate = count.rate_in(comparison.baseline) if count.k or is_due else None
-        if not rate or rate.trials < comparison.enough_files:
-            continue
-        # A mapping that has its own rule for `out_of_range` has the last word on such values.
-        is_overruled = count.trait in comparison.rules.model_fields_set
-        if is_overruled or not (is_due or count.k > rate.share * count.n):
-            continue
-        if count.trait == "leading_zero":
-            yield from _lost_zeros(comparison, count, rate) if rate.hits else ()
-        elif count.trait != "form":
-            yield compare_shares(comparison, count, rate)
-        elif PROFILED[count.path].statistic != "codes":  # A code in a new form is a new code.
-            yield _about_form(comparison, compare_shares(comparison, count, rate), count.key[1])
+    open_signals = comparison.open_signals
+    for kind, seen in comparison.profile.types.items():
+        hits = _hits(comparison, kind)
+        for key, trait in _traits_in(comparison, kind).items():
+            if trait.rule == "leading_zero":
+                is_due = not hits.keys().isdisjoint(_shorter_forms(trait.name))
+            else:
+                is_due = key in hits
+            if is_due or trait.signal in open_signals:
+                yield from _findings(comparison, _count(seen, trait, hits.get(key, 0)))
+        for count in _other_counts(comparison, kind):
+            if count.k or count.trait.signal in open_signals:
+                yield from _findings(comparison, count)
+
+
+def _findings(comparison: Comparison, count: Count) -> list[Finding]:
+    trait, k, n = count
+    rate = trait.rate_in(comparison.baseline)
+    if not rate or rate.trials < comparison.enough_files:
+        return []
+    if trait.rule == "leading_zero":
+        return [_lost_zeros(comparison, count, rate)] if rate.hits else []
+    if k <= rate.share * n and trait.signal not in comparison.open_signals:
+        return []
+    # If the mapping has its own rule for `out_of_range`, that rule alone decides about such values.
+    if trait.rule in comparison.rules.model_fields_set:
+        return []
+    if trait.rule != "form":
+        return [compare_shares(comparison, count, rate)]
+    if PROFILED[trait.subject.path].statistic == "codes":  # A code in a new form is a new code.
+        return []
+    return [_about_form(comparison, compare_shares(comparison, count, rate), trait.name)]
 
 
 def _about_form(comparison: Comparison, finding: Finding, new: str, more: str = "") -> Finding:
     """The finding, with a reason that names the field's usual form and its `new` one."""
-    _, kind, field = finding.subject
+    (_, kind, field), plain_reason = finding.subject, finding.reason
 
     def reason() -> Reason:
-        forms, plain = comparison.baseline.rates[topic("form", kind)].items(), finding.reason()
+        forms, plain = comparison.baseline.rates[section("form", kind)].items(), plain_reason()
         share, usual = max((r.share, n) for n, r in forms if n.split("|")[0] == field)
         usual = usual.partition("|")[2]
         was = f"always {usual}" if share == 1 else f"{usual} in {percent(share)} of its values"
         now = f"{percent(float(plain.after or 0))} now have {new.partition('|')[2]}"
         return plain._replace(detail=f"{field} was {was}, and {now}.{more}")
 
-    return replace(finding, reason=reason)
+    finding.reason = reason
+    return finding
 
 
-def _lost_zeros(comparison: Comparison, zeros: Count, rate: Rate) -> Iterator[Finding]:
+@lru_cache(maxsize=1024)
+def _shorter_forms(name: str) -> tuple[tuple[str, str], ...]:
+    """For `dest_zip|5 digits`, a profile's keys for the forms `dest_zip|1 digits` to `4 digits`."""
+    field, _, form = name.partition("|")
+    length, _, parts = form.partition(" ")
+    return tuple(("form", f"{field}|{size} {parts}") for size in range(1, int(length or 0)))
+
+
+def _lost_zeros(comparison: Comparison, zeros: Count, rate: Rate) -> Finding:
     """Shorter values have appeared, and about as many values with a leading zero have vanished.
 
-    Either alone is harmless: the first is another country's codes, and the second is one lane.
+    Both must be true. Shorter values alone may be another country's postal codes, and fewer leading
+    zeros alone may be freight to another region.
     """
-    kind, (length, parts) = zeros.record_type or "", zeros.key[1].partition("|")[2].split(" ", 1)
-    names = [f"{zeros.path}|{size} {parts}" for size in range(1, int(length))]
-    shorter = {name: comparison.profile.types[kind].traits.get(("form", name), 0) for name in names}
-    if not (k := sum(shorter.values())) and not comparison.is_open(mark(*zeros.key)):
-        return
-    forms = comparison.baseline.rates.get(topic("form", kind), {})
+    trait = zeros.trait
+    seen = comparison.profile.types[kind := trait.subject.record_type or ""]
+    shorter = {key[1]: seen.traits.get(key, 0) for key in _shorter_forms(trait.name)}
+    forms, k = comparison.baseline.rates.get(section("form", kind), {}), sum(shorter.values())
     known = [r for n, r in forms.items() if n in shorter]
     squares = sum(sqrt(each.hit_squares) for each in known) ** 2
     usual = rate._replace(hits=min(sum(r.hits for r in known), rate.trials), hit_squares=squares)
@@ -107,15 +150,27 @@ def _lost_zeros(comparison: Comparison, zeros: Count, rate: Rate) -> Iterator[Fi
 
     runs = own, comparison.with_earlier(finding.signal, own)
     finding.is_shown = finding.taints = k > 0 and any(map(have_vanished, runs))
-    finding.accept = lambda builder, _: builder.forget("rates", zeros.key[0], zeros.key[1:])
-    commonest = max(names, key=shorter.__getitem__)
-    yield _about_form(comparison, finding, commonest, " Its leading zeros seem to be lost.")
+    finding.accept = lambda builder, _: builder.forget("rates", trait.section, [trait.name])
+    commonest = max(shorter, key=shorter.__getitem__)
+    return _about_form(comparison, finding, commonest, " Its leading zeros seem to be lost.")
 
 
 def learn(comparison: Comparison, builder: BaselineBuilder, in_doubt: Container[str]) -> None:
     """A field's forms are not learned while it may be losing its leading zeros."""
-    counts = list(_counts(comparison))
-    losing = {c.path for c in counts if c.trait == "leading_zero" and mark(*c.key) in in_doubt}
+    baseline, counts = comparison.baseline, list[Count]()
+    rates, no_rates, no_rate = baseline.rates, dict[str, Rate](), Rate()
+    losing: set[str] = set()
+    for kind, seen in comparison.profile.types.items():
+        traits = _traits_in(comparison, kind)
+        known = {
+            key: rates.get(t.section, no_rates).get(t.name, no_rate) for key, t in traits.items()
+        }
+        zeros = (t for t in traits.values() if t.rule == "leading_zero")
+        losing.update(t.subject.path for t in zeros if t.signal in in_doubt)
+        if learning := baseline.still_learning(known):
+            hits = _hits(comparison, kind)
+            counts += [_count(seen, traits[key], hits.get(key, 0)) for key in learning]
+        counts += _other_counts(comparison, kind)
     for count in counts:
-        if not (count.path in losing and count.trait in VARIED):
+        if not (losing and count.trait.subject.path in losing and count.trait.rule in VARIED):
             learn_share(comparison, builder, count, in_doubt)
