@@ -76,7 +76,7 @@ def test_what_closes_by_itself_says_so():
     assert "cannot be recognised" in first_thing(cut)
     assert "same name closes" in first_thing(cut.model_copy(update={"awaited_invoices": b"x"}))
     assert "Ask the carrier" not in (first_thing(entry(Reason.UNREADABLE)) or "")
-    assert "run by themselves" in first_thing(entry(Reason.UNKNOWN_CARRIER))
+    assert "replayed automatically" in first_thing(entry(Reason.UNKNOWN_CARRIER))
     assert commands(next_steps(entry(Reason.UNKNOWN_CARRIER))) == [["discard", "abc"]]
 
 
@@ -115,7 +115,7 @@ def test_once_storage_has_lost_a_held_file_the_offer_moves_to_one_that_it_has(de
 
     assert offered(desk) == [["replay", "--carrier=DEMO", "--outcome=held"]]
     lost = desk.ledger.entry(overwritten[0].delivery_id)
-    assert "Put them back" in first_thing(lost)
+    assert "Put the original back" in first_thing(lost)
     assert [words[0] for words in commands(next_steps(lost))] == ["replay", "discard"]
 
 

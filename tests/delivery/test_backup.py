@@ -11,10 +11,11 @@ from freightfeed.delivery.state.backup import (
     ExportedMessage,
     Header,
     TopicProgress,
+    caught_up,
+    is_spent,
     write_backup,
 )
 from freightfeed.delivery.state.entries import Delivery, Entry
-from freightfeed.delivery.state.restoring import caught_up, is_spent
 from freightfeed.errors import ConfigError
 
 NOON = datetime(2026, 3, 4, 12, tzinfo=UTC)

@@ -11,4 +11,5 @@ says which step an item takes.
 - `state` is what the service remembers, with its receipts, backup and migration.
 - `explaining` puts that state into words for `status` and the console.
 - `local` extracts a file outside the service, and `identity` makes delivery ids.
+- `record_versions` says which record counts, when several were published under one id.
 """

@@ -16,7 +16,7 @@ def order_for(item: WorkItem, state: State) -> Order | None:
 
 
 def decide(item: WorkItem, prepared: Prepared | None, state: State) -> Effect:
-    """`prepared` is None for an item that needs no file, unless it carries a refusal."""
+    """For an item that needs no file, `prepared` is None or only carries a reason to refuse it."""
     if isinstance(item, Announced):
         return intake.take_in(item, prepared, state)
     return results.carry_out(item, prepared, state)

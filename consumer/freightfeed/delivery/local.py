@@ -29,7 +29,10 @@ Invoice = dict[str, Any]
 def extract(
     stored: IO[bytes], uri: str, mapping: Mapping, limits: Limits
 ) -> Iterator[tuple[Profiles, Iterator[Invoice]]]:
-    """The profiles, and the invoices as a subscriber would decode them. Raises Refusal first."""
+    """The file's profiles, and its invoices as a subscriber would decode them.
+
+    The whole file is read first, so a bad file raises Refusal before any invoice is given out.
+    """
     provenance = local_provenance(stored, uri, mapping, limits)
     folder = limits.spool_dir
     with closing(Spool(folder)) as spool, closing(ReceiptIndex(folder)) as no_receipts:
@@ -48,10 +51,10 @@ def invoices_in(publication: Publication) -> Iterator[Invoice]:
 def local_provenance(
     stored: IO[bytes], uri: str, mapping: Mapping, limits: Limits, sequence: int = 1
 ) -> Provenance:
-    """With it, records have the ids that the service would give them.
+    """The provenance that gives the file's records the same ids as the service would.
 
-    `sequence` is the file's place among those that are read together. The file arrives by being
-    handed in here, so `arrived_at` is the time of reading.
+    `sequence` is the file's position among the files that are read together. No event announces the
+    file, so `arrived_at` is the time of reading.
     """
     digest = hashlib.sha256()
     while block := stored.read(MIB):

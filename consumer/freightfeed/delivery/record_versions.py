@@ -7,12 +7,12 @@ from freightfeed.record.flags import is_withdrawn
 
 
 def latest(versions: Iterable[Invoice]) -> Invoice:
-    """By the time of reading, as for subscribers: a new key may be on another partition."""
+    """Go by the time of reading, since a record with a new key may be on another partition."""
     return sorted(versions, key=lambda record: record["ingested_at"])[-1]
 
 
 def standing_of(record: Invoice, versions: Iterable[Invoice]) -> str:
-    """What became of one of a record_id's versions."""
+    """Whether one version of a record still stands, and otherwise what became of it."""
     last = latest(versions)
     if record is last:
         return "withdrawal" if is_withdrawn(last) else "repeat" if last["repeat_of"] else "stands"

@@ -1,4 +1,6 @@
-"""What each event does to a delivery, in one table: a row per event, a column per standing.
+"""What each event does to a delivery, in one table.
+
+A row is an event, and a column is the status that the delivery has when the event comes.
 
 A file that is judged ends as `published` or `held`, and one that is refused as `quarantined`. An
 open delivery is `replaced` when another is published in its place, or it proves to be `ignored`.
@@ -36,7 +38,7 @@ JUDGE, REJUDGE, ACCEPT, PUBLISH, REPUBLISH, DISCARD, DUPLICATE, IGNORE, UNCHANGE
 READS_THE_FILE = {JUDGE, REJUDGE, ACCEPT, PUBLISH, REPUBLISH}
 
 # fmt: off
-_STANDINGS =     ("unknown", "quarantined", "replaced", "held",    "published", "discarded")
+_STATUSES =      ("unknown", "quarantined", "replaced", "held",    "published", "discarded")
 TRANSITIONS = {
     "arrival":   (JUDGE,     JUDGE,         JUDGE,      DUPLICATE, DUPLICATE,   DUPLICATE),
     "accept":    (REFUSED,   REFUSED,       REFUSED,    ACCEPT,    ACCEPT,      REFUSED),
@@ -54,17 +56,18 @@ TRANSITIONS = {
 
 
 def step_for(event: str, entry: Entry | None) -> Transition:
-    standing = entry.delivery.outcome.value if entry else "unknown"
-    if entry and (entry.closed_by or standing == Outcome.IGNORED):
-        standing = "replaced"
-    return TRANSITIONS[event][_STANDINGS.index(standing)]
+    status = entry.delivery.outcome.value if entry else "unknown"
+    if entry and (entry.closed_by or status == Outcome.IGNORED):
+        status = "replaced"
+    return TRANSITIONS[event][_STATUSES.index(status)]
 
 
 def event_of(command: Command, entry: Entry) -> str:
-    marks = {
+    """The row of the table for this command."""
+    special = {
         "reopen": command.reopen and entry.delivery.outcome == Outcome.DISCARDED,
         "republish": command.republish,
         "mapping": command.on_mapping,
         "rerun": command.rerun,
     }
-    return next((event for event, is_set in marks.items() if is_set), command.decision.action)
+    return next((event for event, is_set in special.items() if is_set), command.decision.action)

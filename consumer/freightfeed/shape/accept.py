@@ -22,24 +22,25 @@ _FAULTS = {
 _ONE_CAUSE = ({*fields.LOSSES, Kind.DATE_ORDER}, {Kind.NOTATION, Kind.MAGNITUDE})
 """One cause often shows as several of these kinds, so they are accepted together."""
 _LASTING = (Kind.ADDED, Kind.OUT_OF_RANGE, Kind.NOTATION)
-"""Once such a warning is accepted, it is not sent again. The other kinds may be news again."""
+"""Once such a warning is accepted, it is never sent again. Other kinds can be sent again."""
 
 
 class NotAcceptable(Exception):
-    """Accepting would publish nulls or wrong values, or lose invoices, unasked."""
+    """Accepting would publish nulls or wrong values, or lose invoices, in a field not named."""
 
     def __init__(self, message: str, fields: Sequence[str]) -> None:
         super().__init__(message)
         self.fields = tuple(fields)
-        """Those that the operator would have to name."""
+        """The fields that the operator would have to name."""
 
 
 def accept(
     file: FileToJudge, baseline: Baseline, reported: Sequence[Change], named: Collection[str] = ()
 ) -> Baseline:
-    """Apply a delivery's `reported` changes, and whatever now holds the fields that are named.
+    """The baseline in which a delivery's `reported` changes are usual.
 
-    The file was seen before, and is read by today's mapping.
+    Whatever holds the file now in one of the `named` fields is accepted too. The file must have
+    been judged before, and `file` is how today's mapping reads it.
     """
     now = hear(file, baseline)
     concerned = {field for change in reported for field in change.fields} | set(named)
@@ -50,7 +51,10 @@ def accept(
 
 
 def relearn(file: FileToJudge, baseline: Baseline, named: Collection[str] = ()) -> Baseline:
-    """A baseline with no history but what holds other files. Judging the file then learns it."""
+    """An empty baseline, except for the tallies that keep other files held.
+
+    The file itself is not in it yet. It is learned when the caller judges it.
+    """
     now = hear(file, baseline)
     current = list(now.changes.values())
     _refuse_unless_named(now, current, current, named)
@@ -59,7 +63,8 @@ def relearn(file: FileToJudge, baseline: Baseline, named: Collection[str] = ()) 
         return Baseline(version=amended.version, waived=amended.waived)
     evidence = Evidence(held=held, numbers=amended.evidence.numbers)
     builder = BaselineBuilder(amended, files=0, records=0, evidence=evidence)
-    # A fault in values shows against several of their tallies, so those all stay.
+    # A held fault in values is found by comparing several tallies. So the forms, the sizes, the
+    # notations and the dates' ages all stay, and of the other rates those that hold a file.
     for section, rates in amended.rates.items():
         if not section.startswith("form|"):
             builder.forget(

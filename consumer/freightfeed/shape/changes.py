@@ -39,7 +39,7 @@ class Change(BaseModel):
     after: float | str | None = None
     action: Literal["hold", "warn"]
     format: str | None = None
-    """Which of the carrier's `formats` it is in. It is kept in the state, and not published."""
+    """Which of the carrier's `formats` has the change. This is stored, but not published."""
     record_type: str | None = None
     fields: tuple[str, ...] = ()
     """The canonical fields that it affects."""

@@ -15,7 +15,10 @@ from freightfeed.shape.rename_scoring import MAX_RENAMES, PathDifference, likely
 
 
 def diff(old: Profile, new: Profile, mapping: Mapping | None) -> tuple[Change, ...]:
-    """With a mapping, what the service reports of `new` after `old`. Without, every difference."""
+    """What the service would report for `new`, having learned only `old`.
+
+    Without a mapping, the result is simply every path and namespace that only one file has.
+    """
     if mapping is None:
         return in_order(_differences(old, new))
     first = FileToJudge(profile=old, mapping=mapping, at=None)

@@ -8,12 +8,13 @@ from typing import NamedTuple
 BATCH = 10
 """A file with fewer records may be all one customer's, or one kind of freight."""
 Z = 3.0
-"""Standard errors by which every estimate is moved in the file's favour."""
+"""Every estimate is moved by this many standard errors in the file's favour."""
 _FEWEST_SIGHTINGS = 3
-"""With fewer, a thing may have been a one-off, and its absence says nothing."""
+"""A thing that was seen fewer times may have been a one-off, so its absence says nothing."""
 _TELLING_HITS, _TELLING_FILES = 5, 8
 _SUREST_PRESENCE = 0.8
-"""Records come in runs, as from one customer, so no single absence may count for much."""
+"""No path is taken to be in more than this share of records. Similar records come in a row, as from
+one customer, so one record without the path must not count for much."""
 
 
 class Rate(NamedTuple):
@@ -40,18 +41,22 @@ class Rate(NamedTuple):
         return Rate._make(map(add, self, file))
 
     def without_child(self) -> "Rate":
-        """The history of something that was absent wherever this was there."""
+        """The rate of a child path that was absent from every record that had this path."""
         files = self.files - self.gap_files
         return Rate(0, self.hits, files, files, self.hits, 0, 0, self.hits**2 // max(files, 1))
 
     def may_come_by_file(self, enough_files: int) -> bool:
-        """Too few files have had it to tell; of mixed sizes, only the larger ones count."""
+        """Whether it is too early to rule out that whole files either have the thing or lack it.
+
+        If it was mostly small files that lacked it, that may be chance, and only the files with
+        several hits count as history.
+        """
         small_gaps = 2 * self.gap_trials * self.files < self.trials * self.gap_files
         return self.files < enough_files or (small_gaps and self.telling_files < _TELLING_FILES)
 
     @property
     def comes_by_file(self) -> bool:
-        """Far more whole files lacked it than its rate in the other files explains."""
+        """Whether far more whole files lacked the thing than its rate in the others explains."""
         if not self.gap_files or not self.hits:
             return False
         miss = 1 - self.hits / (self.trials - self.gap_trials)
@@ -69,9 +74,10 @@ class Expectation(NamedTuple):
     """How alike the records of one file are: 0 if they are independent, and 1 if all are alike."""
 
     def score(self, share: float, n: float, usual: float, changed: float) -> float:
-        """How much better `changed` than `usual` explains that `share` of `n` trials were hits.
+        """The evidence that the true share is `changed`, not `usual`, if `n` trials gave `share`.
 
-        The score is a log-likelihood ratio, reduced as far as the records of a file are alike.
+        The score is a log-likelihood ratio. It is reduced if the records of a file tend to be
+        alike, because they then count as fewer independent trials.
         """
         if changed <= usual:
             return 0.0

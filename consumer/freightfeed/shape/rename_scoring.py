@@ -7,7 +7,7 @@ from typing import NamedTuple
 from freightfeed.extract.profile.paths import branches, last_step, parent
 
 MAX_RENAMES, _MAX_CANDIDATES, _MAX_NAME = 100, 50, 80
-"""They bound the work on a file with very many new names."""
+"""These limits bound the work on a file with very many new names."""
 
 
 class Rename(NamedTuple):
@@ -41,7 +41,7 @@ class PathDifference:
             self._near.setdefault(last_step(path), []).append(path)
 
     def keeps_layout(self, steady: Collection[str]) -> bool:
-        """Whether little has changed apart from one path, as against another layout altogether."""
+        """Whether little has changed apart from one path. If not, the file has a new layout."""
         lost = sorted(len(paths) for top, paths in self.gone.items() if top in steady)
         gained = sorted(map(len, self.added.values()))
         return 3 * (sum(lost[:-1]) + sum(gained[:-1])) <= self._shared

@@ -1,4 +1,4 @@
-"""The arrival: a gateway's word that a carrier's file is in storage."""
+"""The arrival: an event's announcement that a carrier's file is in storage."""
 
 from typing import Annotated
 

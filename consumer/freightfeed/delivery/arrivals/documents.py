@@ -9,7 +9,7 @@ Document = dict[str, Any]
 
 
 class BadEvent(Exception):
-    """Its text names keys, never their values."""
+    """The event cannot be read. The message never quotes a value, which could be a secret."""
 
 
 def parse(content: bytes | str, what: str) -> Any:

@@ -21,7 +21,7 @@ _KEYS = (*Arrival.model_fields, "scac")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _SNS_HANDSHAKES = ("SubscriptionConfirmation", "UnsubscribeConfirmation")
 _LISTS = ("Records", "receivedMessages")
-# A key that marks the envelope, the key of its content, and that content's name in a problem.
+# A key by which the envelope is recognised, the key of its content, and what errors call that.
 _ENVELOPES = (
     ("specversion", "data", "the CloudEvent's data"),
     ("specversion", "data_base64", "the CloudEvent's data_base64"),
@@ -77,7 +77,7 @@ def read_event(
 def _announce(
     event: bytes, *, arrival: Arrival | None = None, problem: str | None = None
 ) -> Announcement:
-    # Masking comes first: a cut could part a password from the "@" that gives it away.
+    # Mask before cutting. A password is recognised by the "@" after it, which a cut could remove.
     kept = redact_event(event)[:MAX_EVENT_BYTES]
     return Announcement(arrival=arrival, problem=problem, event=kept)
 
@@ -111,7 +111,7 @@ def _read(
 def _read_each(
     items: Any, key: str | None, event: bytes, naming: _Naming, wrappings: int
 ) -> list[Announcement]:
-    """Each item stands alone, so that a bad one costs no other, and can be replayed by itself."""
+    """Each item becomes an event of its own, so that a bad item does not affect the others."""
     if not isinstance(items, list) or len(items) > MAX_RECORDS:
         raise BadEvent(f"{key or 'the event'} is not a list of at most {MAX_RECORDS} items")
     announcements = []

@@ -1,4 +1,4 @@
-"""Files that lie beside invoice files and are none: checksums, markers and unfinished uploads."""
+"""Recognising files that are not invoice files by name, such as checksums and partial uploads."""
 
 import re
 from collections.abc import Iterable

@@ -63,7 +63,7 @@ def carries_credentials(uri: str) -> bool:
 
 def redact_event(event: bytes) -> bytes:
     """The same bytes, but for credentials, which JSON escapes and base64 data do not hide."""
-    if b"\0" in event:  # It is no UTF-8 text, so it cannot be shown to be harmless.
+    if b"\0" in event:  # It may be UTF-16, in which a password would not be found.
         return MASK.encode()
     text = event.decode(errors="surrogateescape")
     deepest = MAX_WRAPPINGS + 2  # The envelopes, a notification's data, and the strings in that.
@@ -140,6 +140,6 @@ def _redact_base64(encoded: str, wrappings: int) -> str:
     except ValueError:
         text = "\0"
     if "\0" in text:
-        return MASK  # What cannot be read cannot be shown to be harmless.
+        return MASK  # It cannot be searched for credentials, so all of it is masked.
     masked = _redact_strings(text, wrappings)
     return encoded if masked == text else base64.b64encode(masked.encode()).decode()

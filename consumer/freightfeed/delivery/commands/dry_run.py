@@ -1,4 +1,4 @@
-"""The dry run of `replay`: the service's own decisions, on a copy of the state, and not sent."""
+"""The dry run of `replay`. It runs the service's code on a copy of the state, and sends nothing."""
 
 import uuid
 from collections import defaultdict

@@ -1,4 +1,4 @@
-"""The replays that a new mapping brings: its carrier's files that came before it."""
+"""When a carrier's mapping appears, the service replays the files that were waiting for it."""
 
 import uuid
 
@@ -9,7 +9,7 @@ from freightfeed.errors import Reason
 
 
 def replays_for_new_mappings(state: State) -> list[tuple[str, Command]]:
-    """Each with its carrier, in the order of arrival. One that is sent twice runs once."""
+    """The carrier and the command for each file, oldest first. Sending one twice is harmless."""
     decision = Decision(action="replay", by="freightfeed", at=state.now)
     waiting = (
         entry.delivery

@@ -53,7 +53,7 @@ class Impact:
         self.unchanged = self.changed = 0
         self.added, self.withdrawn = Tally(), Tally()
         self.fields: dict[str, Tally] = defaultdict(Tally)
-        """Each counts records, however many of a record's members change."""
+        """How many records change in each field. A record with five changed charges counts once."""
         self.flags_gained, self.flags_lost = Counter[str](), Counter[str]()
         self.totals: dict[Unit, Sum] = defaultdict(Sum)
 

@@ -65,8 +65,8 @@ def carry_out(command: Command, prepared: Prepared | None, state: State) -> Effe
             message += f" (the service has kept the last mapping that loaded: {fault})"
         # The entry keeps the refusal, so that the advice for it can take that into account.
         refused = Refused(decision=command.decision, message=message, reason=reason, fields=fields)
-        marked = known.model_copy(update={"refused": refused})
-        effect.writes[entries.ENTRY + command.delivery_id] = marked
+        entry = known.model_copy(update={"refused": refused})
+        effect.writes[entries.ENTRY + command.delivery_id] = entry
     effect.writes[key] = Result(
         delivery_id=command.delivery_id,
         status=status,
@@ -89,7 +89,7 @@ def _update_latest(effect: Effect, before: Delivery, ledger: Ledger) -> None:
         latest = ledger.get(key, Delivery)
         if latest and latest.delivery_id == before.delivery_id:
             effect.writes[key] = now.model_copy(update={"decided_at": latest.decided_at})
-        # One that came before its carrier had a mapping was not noted then.
+        # A file that came before its carrier had a mapping did not count as the latest then.
         is_unnoted = before.reason == Reason.UNKNOWN_CARRIER and now.was_whole
         if is_unnoted and (latest is None or latest.decided_at < before.decided_at):
             effect.writes[key] = now.model_copy(update={"decided_at": before.decided_at})

@@ -44,7 +44,7 @@ class Declined(Refusal):
         super().__init__(Reason.BAD_EVENT, message)
         self.status = status
         self.fields = fields
-        """Those that an accept would have to name."""
+        """The fields that an accept would have to name."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,9 +70,9 @@ class CommandOnDelivery:
 
     @property
     def delivery(self) -> Delivery:
-        """The delivery, marked with this command."""
-        marks = {"decision": self.command.decision, "replay_id": self.command.replay_id}
-        return self.entry.delivery.model_copy(update=marks)
+        """The delivery, with this command as its latest decision."""
+        update = {"decision": self.command.decision, "replay_id": self.command.replay_id}
+        return self.entry.delivery.model_copy(update=update)
 
     def step(self) -> Transition:
         """What the table says, unless the command is declined before any file is read."""
@@ -89,7 +89,10 @@ class CommandOnDelivery:
         if step is Transition.ACCEPT and self.outcome == Outcome.PUBLISHED:
             self._check_anything_is_left_to_accept()
         if step is Transition.JUDGE and self.entry.delivery.arrival is None:
-            raise Declined("refused", "its event is unreadable; send a new one, and discard this")
+            raise Declined(
+                "refused",
+                "its event is unreadable; announce the file again, and discard this delivery",
+            )
         if step is Transition.JUDGE and self._ignoring_pattern():
             return Transition.IGNORE
         if step in READS_THE_FILE and self._published_copy():
@@ -100,8 +103,9 @@ class CommandOnDelivery:
 
     def decide(self) -> Effect:
         prepared = self.prepared
-        # A refused file refuses the command, and its entry stays as it is. But a quarantined file
-        # takes the new reason if it could be fetched, or if its old one was `unknown_carrier`.
+        # If the file cannot be read, the command is refused and the entry stays as it is. There is
+        # one exception: a quarantined file gets the new reason if the file could be fetched, or if
+        # it was only waiting for its carrier's mapping.
         if prepared and prepared.refusal:
             is_news = prepared.sha256 or self.command.on_mapping
             if not (is_news and self.step() is Transition.JUDGE):
@@ -168,7 +172,7 @@ class CommandOnDelivery:
     def _accept(self) -> Effect:
         command, entry = self.command, self.entry
         files = self._files()
-        # Of several formats, only those that the operator was told of are amended.
+        # If the file has several formats, only those with a reported change are amended.
         concerned = {name: file for name, file in files.items() if self._reported(file)} or files
         baselines = {name: self._amended(name, file) for name, file in concerned.items()}
         if self.outcome == Outcome.HELD:
@@ -184,11 +188,10 @@ class CommandOnDelivery:
         assert isinstance(now, Entry)
         # Keep the changes that name earlier files, so that `status` still offers their replay.
         changes = tuple(dict.fromkeys([*now.changes, *(c for c in entry.changes if c.earlier)]))
-        marks = {"accepted": command.decision, "relearned": command.relearn, "changes": changes}
+        update = {"accepted": command.decision, "relearned": command.relearn, "changes": changes}
         acceptances = (*entry.acceptances, self._acceptance())[-_MOST_ACCEPTANCES:]
-        effect.writes[key] = now.model_copy(
-            update=marks | {"acceptances": acceptances, "refused": None}
-        )
+        update |= {"acceptances": acceptances, "refused": None}
+        effect.writes[key] = now.model_copy(update=update)
         effect.follow_ups = self._reruns()
         return effect
 
@@ -247,12 +250,11 @@ class CommandOnDelivery:
             if faults := faults_to_republish(file, baseline_for(name, file, self.ledger)):
                 raise Declined("refused", f"not published again: {faults[0].summary}")
         effect = self._publish()
-        assert effect.publication
+        assert effect.publication and effect.delivery
         if effect.publication.withdraws_all and not self.command.withdraw_all:
             problem = "not published again: the mapping would withdraw every record of the file"
             raise Declined("refused", f"{problem}; if you mean that, add --withdraw-all")
-        update = {"delivery": effect.delivery, "since": self.state.now, "standing": None}
-        effect.remember(self.entry.model_copy(update=update), self.ledger)
+        effect.remember(self.entry.republished(effect.delivery), self.ledger)
         return effect
 
     def _out_of_quarantine(self) -> Effect:
@@ -266,7 +268,9 @@ class CommandOnDelivery:
             assert effect.delivery
             if not (first.claimed_sha256 or first.delivery_id in effect.delivery.closes):
                 found = f"the file there now is {repeated.delivery_id}, already {repeated.outcome}"
-                raise Declined("refused", f"{found}; if that is the one, discard this")
+                raise Declined(
+                    "refused", f"{found}; if that is the file that was meant, discard this delivery"
+                )
         elif prepared.refusal:
             effect = quarantine(delivery, prepared.refusal, self.entry.event or b"", self.state)
         else:

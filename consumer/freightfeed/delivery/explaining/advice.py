@@ -46,7 +46,7 @@ class NextStep(NamedTuple):
 
 
 def first_thing(entry: Entry) -> str | None:
-    """What to do for an open file before any command, or in place of one."""
+    """What the operator should do about an open file before running a command, or instead."""
     reason = entry.delivery.reason
     if not entry.is_open:
         return None
@@ -54,25 +54,28 @@ def first_thing(entry: Entry) -> str | None:
         return f"Ask the carrier to send the file again. {_what_closes(entry)}"
     if entry.is_out_of_reach:
         return (
-            "Storage no longer gives the service the bytes that came. "
-            "Put them back, or ask the carrier to send the file again."
+            "The file is gone from storage, or was overwritten, or cannot be read. "
+            "Put the original back, or ask the carrier to send the file again."
         )
     if reason == Reason.UNKNOWN_CARRIER:
-        return "Deploy a mapping for the carrier. Its files then run by themselves."
+        return "Deploy a mapping for the carrier. Its files are then replayed automatically."
     if reason == Reason.BAD_EVENT:
-        return "Fix what sends the events, and announce the file again."
+        return "Fix the system that sends the events, and announce the file again."
     if any(change.kind == Kind.LOST_VALUES for change in entry.changes if change.action == "hold"):
         return (
             "No mapping can bring lost values back, so ask the carrier to export the file again. "
             "If another element still has the values, map that element and accept."
         )
     if _needs_the_mapping_fixed(entry):
-        return "If the carrier means this, deploy a fixed mapping and accept. It needs no restart."
+        return (
+            "If the carrier made this change on purpose, deploy a fixed mapping and accept. "
+            "The service needs no restart."
+        )
     return None
 
 
 def first_thing_for_all(cause: Cause) -> str | None:
-    """Whether a resend closes an entry differs from file to file, so no one file speaks for all."""
+    """Like `first_thing`, for a whole cause. Whether a resend closes an entry differs by file."""
     if cause.files > 1 and cause.first.delivery.reason in _BROKEN_IN_TRANSFER:
         return (
             "Ask the carrier to send the files again. A resend closes its entry only if the "
@@ -83,7 +86,7 @@ def first_thing_for_all(cause: Cause) -> str | None:
 
 def _what_closes(entry: Entry) -> str:
     """This follows the rule in `files.resends`."""
-    if entry.awaited_invoices or entry.invoice_marks:
+    if entry.knows_its_invoices:
         return (
             "A resend under the same name closes this entry, "
             "if it has all the invoices that were read before the fault."
@@ -95,9 +98,10 @@ def _what_closes(entry: Entry) -> str:
 
 
 def later_files(same_name: Sequence[_Entry]) -> list[_Entry]:
-    """Of all the files that came under an open file's name after it, oldest first, those to show.
+    """Choose which files to show, of those that came later under an open file's name.
 
-    The latest comes first, since storage has it now. A resend is likeliest among the earliest.
+    `same_name` has the oldest first. The result starts with the latest, since storage has that one
+    now. The earliest follow, since a resend usually comes soon after the broken file.
     """
     return [*same_name[-1:], *same_name[:-1][: _MOST_LATER_FILES - 1]]
 
@@ -122,7 +126,7 @@ def _for_one(entry: Entry, later: Sequence[Entry]) -> _Steps:
         yield _once_it_is_back([f"--delivery={identity}"])
     elif entry.is_open and delivery.outcome == Outcome.HELD:
         yield from _accept(entry)
-        yield _on("release", identity), "to publish this file as it is, flags and all"
+        yield _on("release", identity), "to publish this file as it is, with any flags"
     elif entry.is_open and delivery.uri and delivery.carrier:
         yield from _replay(delivery.reason, [f"--delivery={identity}"])
     elif delivery.outcome == Outcome.PUBLISHED and entry.changes and not entry.accepted:
@@ -142,11 +146,14 @@ def _for_one(entry: Entry, later: Sequence[Entry]) -> _Steps:
             if other.delivery.outcome == Outcome.PUBLISHED:
                 note = f"--note=Sent again as {other.delivery.delivery_id}"
                 yield _on("discard", identity, note), f"{_if_resent_as(other)}: closes this entry"
-        yield _on("discard", identity), "to give it up, or if its invoices have come another way"
+        yield (
+            _on("discard", identity),
+            "to close this entry without publishing, as when its invoices came in another file",
+        )
 
 
 def _submit(entry: Entry, later: Sequence[Entry]) -> _Steps:
-    """It vouches for whatever is stored under the name now, which is the latest file."""
+    """`submit` declares the file that storage now has under this name to be the resend."""
     delivery = entry.delivery
     if later and later[0].delivery.outcome == Outcome.PUBLISHED:
         when = f"{_if_resent_as(later[0])}: closes this entry, and publishes nothing twice"
@@ -173,7 +180,7 @@ def _for_all(cause: Cause) -> _Steps:
         chosen = [*of_carrier, f"--reason={reason}"]
         yield from _replay(reason, chosen)
         yield ["status", "--files", *of_carrier], "to list the open files"
-        yield ["discard", *chosen], "to give them all up"
+        yield ["discard", *chosen], "to close them all without publishing"
 
 
 def _needs_the_mapping_fixed(entry: Entry) -> bool:
@@ -184,7 +191,7 @@ def _accept(entry: Entry) -> _Steps:
     identity = entry.delivery.delivery_id
     unnamed = entry.refused.fields if entry.refused else ()
     is_broken = unnamed or _needs_the_mapping_fixed(entry)
-    when = "once the mapping is fixed and deployed" if is_broken else "if the change is meant"
+    when = "once the mapping is fixed and deployed" if is_broken else "if the change is on purpose"
     yield _on("accept", identity), f"{when}: publishes the held files that then pass"
     if unnamed:
         when = f"if {', '.join(unnamed)} changed on purpose: accepts the values as they are"

@@ -11,7 +11,7 @@ from freightfeed.delivery.state.work import Announced
 
 @dataclass(frozen=True, slots=True)
 class Pile:
-    """Some items that wait."""
+    """A count of the items that wait at one stage."""
 
     items: int = 0
     since: datetime | None = None
@@ -67,7 +67,10 @@ class Backlog:
         )
 
     def piles(self, set_aside: Iterable[SetAside], carrier: str | None = None) -> list[Pile]:
-        """Not yet routed, not yet done, and set aside. An arrival has no carrier until routed."""
+        """The items that are not yet routed, not yet done, and set aside.
+
+        The first pile is never narrowed to `carrier`, since an event's carrier is not known yet.
+        """
         undone = (pile for own, pile in self.undone.items() if carrier in (None, own))
         aside = (Pile(row.items, row.since) for row in set_aside if carrier in (None, row.carrier))
         return [self.unrouted or Pile(), sum(undone, Pile()), sum(aside, Pile())]

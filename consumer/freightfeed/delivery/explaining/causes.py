@@ -9,7 +9,7 @@ from freightfeed.delivery.explaining.wording import leading_change, why
 from freightfeed.delivery.state.entries import Entry
 from freightfeed.errors import Reason
 
-# As a rule these are the deployment's doing, and meet many carriers at once.
+# These usually come from a fault in the deployment, which hits many carriers at once.
 _OF_ANY_CARRIER = {Reason.SOURCE_NOT_ALLOWED, Reason.UNREADABLE, Reason.INTERNAL_ERROR}
 
 
@@ -21,10 +21,9 @@ class Cause:
     invoices: int
     carriers: int
     stand_in: Entry | None = None
-    """If storage has lost any of the files, the latest file that it is not known to have lost.
+    """Set if storage has lost some of the files. It is the newest file that may still be there.
 
-    A carrier that reuses a name overwrites its files from the oldest on, so that is the likeliest
-    to be there still.
+    The newest is chosen because a carrier that reuses its file names overwrites the oldest first.
     """
 
     @property
@@ -38,7 +37,7 @@ class Cause:
 
     @property
     def carrier(self) -> str | None:
-        """If the files have just one."""
+        """The files' carrier, or None if they come from several."""
         return self.first.delivery.carrier if self.carriers == 1 else None
 
     @property
@@ -47,7 +46,7 @@ class Cause:
 
 
 def cause_key(entry: Entry) -> str:
-    """The same for files that one carrier has open for one reason, or held by one change."""
+    """One carrier's files share this key if they have the same reason, or the same main change."""
     delivery, change = entry.delivery, leading_change(entry.changes)
     carrier = None if delivery.reason in _OF_ANY_CARRIER else delivery.carrier
     parts = [carrier, delivery.reason, *([change.kind, change.path] if change else [])]
@@ -55,7 +54,7 @@ def cause_key(entry: Entry) -> str:
 
 
 def by_cause(entries: Iterable[Entry]) -> dict[Cause, list[Entry]]:
-    """Held files before quarantined ones, and the oldest first."""
+    """Group open files by cause. Holds come before quarantines, and the oldest come first."""
     groups: dict[str, list[Entry]] = {}
     for entry in sorted(entries, key=lambda entry: (entry.delivery.outcome, entry.since)):
         groups.setdefault(cause_key(entry), []).append(entry)

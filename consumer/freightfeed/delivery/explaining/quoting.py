@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 
 def plain(value: object) -> str:
-    """With all that a terminal or a browser would act on, or hide, spelt out."""
+    """The value as text, with escapes for the characters that a terminal would act on or hide."""
     text = str(value)
     if text.isprintable():
         return text
@@ -20,7 +20,8 @@ def command_line(words: Iterable[str]) -> str:
 def _quoted(word: str) -> str:
     if word.isprintable():
         return shlex.quote(word)
-    # Bytes, which mean the same in every locale. All have three digits, so none takes a fourth.
+    # Escape the UTF-8 bytes, since they mean the same in every locale. Each escape has three octal
+    # digits, so a digit that follows it in the word cannot be read as part of it.
     spelt = (
         c if c.isprintable() and c not in "'\\!" else "".join(f"\\{b:03o}" for b in c.encode())
         for c in word

@@ -12,16 +12,16 @@ REASONS = {
     Reason.UNKNOWN_CARRIER: "The service has no working mapping for the carrier.",
     Reason.SOURCE_NOT_ALLOWED: "The service is not allowed to open this address.",
     Reason.NOT_FOUND: "The file is not in storage.",
-    Reason.UNREADABLE: "Storage does not hand the file over.",
+    Reason.UNREADABLE: "The service cannot read the file from storage.",
     Reason.CHECKSUM_MISMATCH: "The file is not the one that was announced.",
-    Reason.UNSUPPORTED_FORMAT: "The file is in a form that is not read.",
+    Reason.UNSUPPORTED_FORMAT: "The file is in a format that the service does not read.",
     Reason.TRUNCATED: "The file ends early.",
     Reason.MALFORMED_XML: "The file is damaged.",
-    Reason.SCHEMA_INVALID: "The file breaks the mapping's XSD.",
+    Reason.SCHEMA_INVALID: "The file is not valid against the mapping's XSD.",
     Reason.NO_RECORDS: "The mapping finds no invoice in the file.",
-    Reason.LIMIT_EXCEEDED: "The file passes a limit.",
-    Reason.CRASH_LOOP: "Reading the file kept killing the service.",
-    Reason.INTERNAL_ERROR: "Reading the file met a bug.",
+    Reason.LIMIT_EXCEEDED: "The file exceeds a limit.",
+    Reason.CRASH_LOOP: "The service crashed each time that it read the file.",
+    Reason.INTERNAL_ERROR: "The service hit a bug while it read the file.",
 }
 _OUTCOMES = {
     Outcome.PUBLISHED: "The file was published, with {invoices}.",
@@ -29,7 +29,7 @@ _OUTCOMES = {
     Outcome.QUARANTINED: "The file is quarantined, and nothing in it is published.",
     Outcome.DUPLICATE: "These bytes came before, so this file was not read.",
     Outcome.DISCARDED: "The file was discarded, and nothing in it is published.",
-    Outcome.IGNORED: "By its name, this is no invoice file, so it was not read.",
+    Outcome.IGNORED: "The file's name fits FREIGHTFEED_IGNORE, so it was not read.",
 }
 _ORIGINALS: dict[str, str] = {
     Outcome.PUBLISHED: "is published, so they were not published again",
@@ -46,7 +46,7 @@ def counted(count: int, thing: str) -> str:
 
 
 def duration(time: timedelta) -> str:
-    """In the largest unit of which it has two."""
+    """Such as "90 minutes" or "2 hours". The unit is the largest that fits at least twice."""
     seconds = max(0, int(time.total_seconds()))
     unit, length = next((pair for pair in _UNITS if seconds >= 2 * pair[1]), ("second", 1))
     return counted(seconds // length, unit)
@@ -59,9 +59,9 @@ def what_happened(entry: Entry) -> str:
 
 
 def about_original(original: Entry) -> str:
-    """For a duplicate: how the delivery that it repeats stands now."""
-    standing = None if original.closed_by else _ORIGINALS.get(original.delivery.outcome)
-    return f"The delivery that first had them {standing or 'was replaced by another'}."
+    """For a duplicate: what has become of the delivery that it repeats."""
+    status = None if original.closed_by else _ORIGINALS.get(original.delivery.outcome)
+    return f"The delivery that first had them {status or 'was replaced by another'}."
 
 
 def about_refusal(refused: Refused, *, in_full: bool = True) -> str:
@@ -95,12 +95,12 @@ def why(delivery: Delivery, changes: Iterable[Change]) -> str | None:
 
 
 def leading_change(changes: Iterable[Change]) -> Change | None:
-    """The one that tells most. A rename explains the removal and the empty field beside it."""
+    """The change to show first. A rename is preferred, since it explains the other changes."""
     return min(changes, key=lambda c: (c.action != "hold", c.kind != Kind.RENAMED), default=None)
 
 
 def without_values(change: Change) -> Change:
-    """Two kinds of change quote a file: a new code, and the typical size of amounts or weights."""
+    """The change without any value from the file. Only a new code and a typical size quote one."""
     if change.kind == Kind.NEW_CODE:
         update = {"before": "the known values", "after": "a new value", "detail": "A value is new."}
     elif change.kind == Kind.MAGNITUDE and isinstance(change.before, float):

@@ -1,8 +1,9 @@
 """Which baseline a format is judged by.
 
 A carrier with one format has its baseline under its id. With `formats`, each has its own, under
-`ID/FORMAT`. The one that was learned before they were listed stays where it is, and serves the
-format whose records it knows. A carrier that goes back to `extends` keeps that format's.
+`ID/FORMAT`. If a carrier's mapping changes from one format to several, its existing baseline stays
+under its id, and is used for the format whose records it knows. If the mapping goes back to a
+single `extends`, the carrier goes on with the baseline under `ID/FORMAT` for that format.
 """
 
 from typing import Protocol

@@ -1,4 +1,4 @@
-"""Knowing bytes that a carrier has sent before, whatever they are named."""
+"""Recognising a file whose bytes the carrier has sent before, under any name."""
 
 from freightfeed.delivery.arrivals.arrival import Arrival
 from freightfeed.delivery.identity import delivery_id
@@ -12,7 +12,8 @@ _MOST_COPIES = 10
 def original_of(carrier: str, uri: str, sha256: str, ledger: Ledger) -> Delivery | None:
     """The delivery that an arrival with these bytes would repeat.
 
-    A file that was discarded from quarantine was never read whole, so it claims only its own name.
+    A file that was discarded from quarantine was never read whole. The same bytes are its duplicate
+    only if they come under the same name. Under another name, they are read afresh.
     """
     own = ledger.entry(delivery_id(carrier, uri, sha256))
     candidates = [own] if own and own.delivery.sha256 else []
@@ -22,14 +23,14 @@ def original_of(carrier: str, uri: str, sha256: str, ledger: Ledger) -> Delivery
 
 
 def published_twin(delivery: Delivery, ledger: Ledger) -> Delivery | None:
-    """Another delivery that has published these bytes, so that this one never may."""
+    """Another delivery that has published the same bytes. If there is one, this one must not be."""
     found = ledger.whole_with(delivery.carrier or "", delivery.sha256 or "")
     twins = (e.delivery for e in found if e.delivery.delivery_id != delivery.delivery_id)
     return next((twin for twin in twins if twin.outcome == Outcome.PUBLISHED), None)
 
 
 def pinned(delivery: Delivery) -> Arrival:
-    """Its arrival, with the SHA-256 of the bytes that were read, so that no others are accepted."""
+    """The delivery's arrival, with the SHA-256 that was read, so that other bytes are refused."""
     assert delivery.arrival
     known = {"sha256": delivery.sha256, "etag": None}
     return delivery.arrival.model_copy(update=known)
@@ -40,7 +41,7 @@ def _at_its_uri(delivery: Delivery) -> Arrival:
 
 
 def with_copy(entry: Entry, copy: Delivery) -> Entry:
-    """The entry, now that its bytes have come again. A command can read them once more."""
+    """The entry after its bytes have come again. Commands read a copy if the file is gone."""
     copies = entry.copies
     if copy.uri != entry.delivery.uri:
         copies = (_at_its_uri(copy), *(each for each in copies if each.uri != copy.uri))
@@ -49,7 +50,7 @@ def with_copy(entry: Entry, copy: Delivery) -> Entry:
 
 
 def copies_of(entry: Entry, ledger: Ledger) -> tuple[Arrival, ...]:
-    """The other places that have had its bytes. 0.1.0 made a delivery of each."""
+    """The other URIs that have had the entry's bytes, as duplicates or as other deliveries."""
     own = entry.delivery
     twins = (each.delivery for each in ledger.whole_with(own.carrier or "", own.sha256 or ""))
     return (*entry.copies, *(_at_its_uri(twin) for twin in twins if twin.uri != own.uri))

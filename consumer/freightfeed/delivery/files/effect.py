@@ -16,7 +16,7 @@ class Effect:
     delivery: Delivery | None = None
     publication: Publication | None = None
     changes: tuple[Change, ...] = ()
-    """Those to report in a shape-change event."""
+    """The changes to report in a shape-change event."""
     event: bytes | None = None
     """The arrival event, for a dead letter."""
     writes: Writes = field(default_factory=dict)
@@ -42,7 +42,7 @@ class Effect:
         self.writes[entries.ENTRY + identity] = entry
 
     def close(self, entry: Entry) -> None:
-        """This effect's delivery, or the one that it repeats, takes the entry's place."""
+        """Close an open entry, because this effect's delivery, or its original, takes its place."""
         successor, identity = self.delivery, entry.delivery.delivery_id
         assert successor
         self.writes[entries.ENTRY + identity] = entry.replaced_by(successor)

@@ -1,4 +1,4 @@
-"""The effect of each outcome."""
+"""The effect of each outcome that a file can have: quarantined, ignored, held and so on."""
 
 from collections.abc import Container, Iterator
 from dataclasses import dataclass

@@ -25,7 +25,7 @@ from freightfeed.record.encoding import Provenance
 MOST_READER_DEATHS = 3
 # Storage may not show a file yet, or may still show the one that it replaces.
 _EARLY = (Reason.NOT_FOUND, Reason.UNREADABLE, Reason.CHECKSUM_MISMATCH)
-# More bytes would not help.
+# These do not go away if the file turns out to be still growing.
 _FINAL = (
     Reason.SOURCE_NOT_ALLOWED,
     Reason.LIMIT_EXCEEDED,
@@ -47,14 +47,16 @@ class Order:
     copies: tuple[Arrival, ...] = ()
     """Other places that had the same bytes, for when the file has left its own."""
     announced_at: datetime | None = None
-    """When its grace period began; a file that an operator asks for has none."""
+    """The start of the grace period, in which a missing or broken file is tried again. It is None
+    for a file that an operator asks for."""
     keeps_uri: bool = False
-    """The delivery has its id, whatever the URI resolves to today."""
+    """The delivery already has its id, so `uri` is kept whatever it resolves to today."""
     even_if_known: bool = False
+    """Read the file even if its bytes are those of a known delivery, as a republish must."""
     replay_id: str | None = None
     arrived_at: datetime | None = None
     sequence: int | None = None
-    """The one that the delivery is expected to have. Publishing corrects it if need be."""
+    """The sequence that the delivery is expected to get. Publishing corrects it if need be."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "mapping_version", self.mapping and self.mapping.version)
@@ -79,9 +81,9 @@ class Prepared:
     extracted: Extracted | None = None
     refusal: Refusal | None = None
     is_known: bool = False
-    """It repeats a delivery, and so it was not read."""
+    """The file has the bytes of a known delivery, so it was not read."""
     may_change: bool = False
-    """It was refused within its grace period, so another try may go better."""
+    """The file was refused within its grace period, so another try may go better."""
 
     def refused(self, refusal: Refusal) -> "Prepared":
         return Prepared(uri=self.uri, sha256=self.sha256, size=self.size, refusal=refusal)
@@ -218,7 +220,7 @@ class Preparer:
 
 
 def is_outdated(order: Order, prepared: Prepared, ledger: Ledger) -> bool:
-    """Whether it was left unread as a duplicate of a delivery that is since rolled back or gone."""
+    """Whether the file was skipped as a duplicate, and its original is no longer in the ledger."""
     return prepared.is_known and not _repeated(order, prepared.uri, prepared.sha256, ledger)
 
 
@@ -229,6 +231,9 @@ def _repeated(order: Order, uri: str, sha256: str | None, ledger: Ledger) -> Del
 
 
 def _is_announced_again(order: Order, uri: str, ledger: Ledger) -> bool:
-    """Under another name, a known checksum may be the gateway's mistake, so the file is read."""
+    """Whether the event has the name and the hash of a known delivery, so that no fetch is needed.
+
+    A known hash under another name is not trusted, since it may be the gateway's mistake.
+    """
     first = _repeated(order, uri, order.arrival.sha256, ledger)
     return first is not None and first.uri == uri

@@ -28,7 +28,7 @@ Value = TypeVar("Value")
 Amendment = tuple[Cuts, str, str | None, bool, str]
 """The arguments of `amended`, after the message."""
 Changes = dict[int, Amendment | None]
-"""For one block, by position, the records that do not go as they are. None leaves a record out."""
+"""The records of one block that must be amended, by position. None leaves a record out."""
 
 
 class _FirstPage(NamedTuple):
@@ -52,7 +52,7 @@ class Publication:
     ) -> None:
         """`elements` counts the file's record elements, skipped ones included.
 
-        `provenance` is what the spooled records have. A `sequence` takes the place of its own.
+        The spooled records were encoded with `provenance`. A `sequence` replaces the one in it.
         """
         self.records = self.flagged = 0
         """Repeats and withdrawals count as records, and all the pages of an invoice count as one.
@@ -75,7 +75,7 @@ class Publication:
         )
         self._left_out_until = -1
         self._first_page: _FirstPage | None = None
-        """That of the latest invoice in pages, unless that invoice is left out."""
+        """The first page of the long invoice that is being taken. None if it is left out."""
         self._repeated = _repeated_members(spool.each_label(), spool.folder) if elements > 1 else {}
         with (
             closing(LargeDict(spool.folder)) as self._in_this_file,
@@ -98,13 +98,13 @@ class Publication:
         return self.flags[FlagCode.WITHDRAWN] > 0 and not self.kept_ids
 
     def stage_receipts(self) -> None:
-        """They replace any that an earlier publication of this file has left."""
+        """The file's receipts replace any that an earlier publication of the same file has left."""
         if self._earlier:
             self._receipts.remove(self.provenance.delivery_id)
         self._receipts.add(self.provenance.delivery_id, self._pages)
 
     def changes(self) -> Iterator[Changes]:
-        """One for each of the spool's blocks."""
+        """The changes for each of the spool's blocks in turn."""
         return map(marshal.loads, self._changes)
 
     def blocks(self, prefix: bytes) -> Iterator[list[Message]]:
@@ -144,28 +144,15 @@ class Publication:
         found = self._first_records(labels, fingerprints, numbers)
         repeat_of = [first or other for first, other in zip(firsts, found, strict=True)]
 
-        records = list(zip(fingerprints, numbers, repeat_of, strict=True))
+        records = zip(fingerprints, numbers, repeat_of, strict=True)
         receipts = [(own, number) for own, number, first in records if own and not first]
         issued = numbers, kept(labels.places), kept(labels.invoice_ids), repeat_of
         self._writer.add((*issued, [True] * len(numbers)), receipts)
         self.records += len(numbers)
         if labels.flag_codes or any(repeat_of) or numbers != indexes:
-            for position, index, (_, number, first) in zip(
-                positions, indexes, records, strict=True
-            ):
-                codes = labels.flag_codes.get(position, [])
-                self.flags.update([FlagCode.REPEAT.value] if first else codes)
-                self.flagged += bool(codes and not first)
-                if first or number != index:
-                    record_id = f"{self.provenance.delivery_id}-{number}"
-                    is_payable = FlagCode.NOT_PAYABLE not in codes
-                    changes[position] = (
-                        labels.cuts[position],
-                        record_id,
-                        first,
-                        is_payable,
-                        record_id,
-                    )
+            changes |= self._count_and_amend(
+                labels, zip(positions, numbers, repeat_of, strict=True)
+            )
         self._first_page = None
         if labels.page_count > 1 and numbers:
             is_payable = FlagCode.NOT_PAYABLE not in labels.flag_codes.get(0, [])
@@ -174,8 +161,26 @@ class Publication:
             )
         return changes
 
+    def _count_and_amend(
+        self, labels: Labels, records: Iterator[tuple[int, int, str | None]]
+    ) -> Changes:
+        """Count the records' flags, and amend those that are repeats or get another number.
+
+        Each record is given as its position in the block, its number and its `repeat_of`.
+        """
+        changes: Changes = {}
+        for position, number, first in records:
+            codes = labels.flag_codes.get(position, [])
+            self.flags.update([FlagCode.REPEAT.value] if first else codes)
+            self.flagged += bool(codes and not first)
+            if first or number != labels.record_indexes[position]:
+                record_id = f"{self.provenance.delivery_id}-{number}"
+                is_payable = FlagCode.NOT_PAYABLE not in codes
+                changes[position] = labels.cuts[position], record_id, first, is_payable, record_id
+        return changes
+
     def _take_later_page(self, labels: Labels) -> Changes:
-        """It gets an id of its own, and is a repeat or is left out if its first page is."""
+        """A later page gets its own id. It is a repeat, or is left out, if its first page is."""
         first = self._first_page
         if first is None:
             return {0: None}
@@ -245,7 +250,7 @@ def changed(messages: list[Message], changes: Changes) -> list[Message]:
 def _repeated_members(all_labels: Iterator[Label], folder: Path | None) -> dict[int, int]:
     """The members whose invoices are all in earlier members, as XML is beside its PDF.
 
-    Each is given as the index of its first record, which leads to the index of its last.
+    The result maps the index of each such member's first record to the index of its last.
     """
     repeated = {}
     with closing(LargeDict(folder)) as first_seen:

@@ -3,9 +3,9 @@
 An id belongs to its element's place in the file. So a record keeps its id whatever a new mapping
 changes about it or around it, and an id never passes to another invoice.
 
-Pages that were rebuilt from the invoices topic have no places. There, a record takes the id at its
-position if nothing suggests that elements have moved, and otherwise the id of the record that had
-its number, date, currency and total.
+Receipts that were rebuilt from the invoices topic do not know the records' places. In that case, a
+record takes the id at its position if nothing suggests that elements have moved. Otherwise it takes
+the id of the record that had the same number, date, currency and total.
 
 A long invoice's first page has the invoice's id. Its later pages get numbers above those of all the
 file's elements, and each belongs to the first page's number and its own `page_index`.
@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from freightfeed.delivery.state.receipt_index import ReceiptIndex
-from freightfeed.delivery.state.receipts import Issued, Page, split_id, values_mark
+from freightfeed.delivery.state.receipts import Issued, Page, split_id, values_hash
 from freightfeed.delivery.state.scratch_table import LargeDict
 from freightfeed.extract.labels import Label
 
@@ -108,6 +108,6 @@ class EarlierIds:
             if number is None or number == label.invoice_id:
                 return there
             # Only its number may have been corrected.
-            if values and there.place.endswith(values_mark(page.carrier, (number, *values[1:]))):
+            if values and there.place.endswith(values_hash(page.carrier, (number, *values[1:]))):
                 return there
-        return self._free_at(values_mark(page.carrier, values)) if values else None
+        return self._free_at(values_hash(page.carrier, values)) if values else None

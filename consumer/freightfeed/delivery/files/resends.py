@@ -1,8 +1,8 @@
 """Which quarantines a published file closes, because it is the resend of their broken file.
 
-Closing the wrong one would hide a lost file from everyone, while leaving one open only costs a
-`discard`. Some carriers use one name every day, so a name proves nothing by itself. A file is the
-resend of a broken one if any of these holds:
+Closing the wrong quarantine would hide a lost file from everyone, while leaving one open only costs
+a `discard`. Some carriers use one name every day, so a name proves nothing by itself. A file is the
+resend of a broken one if any of these is true:
 
 - It has the hash that was announced for the broken file.
 - It came later under the same name, with all the invoices that were read before the fault. At least
@@ -12,7 +12,7 @@ resend of a broken one if any of these holds:
 
 from freightfeed.delivery.state.entries import Delivery, Entry, Outcome
 from freightfeed.delivery.state.ledger import Ledger
-from freightfeed.delivery.state.migration import has_marked_invoices
+from freightfeed.delivery.state.migration import has_invoices_of_0_2_0
 from freightfeed.errors import Reason, Refusal
 from freightfeed.extract.spool import Spool
 from freightfeed.record.fingerprint import unpacked_fingerprints
@@ -21,14 +21,17 @@ _DAMAGED = (Reason.TRUNCATED, Reason.MALFORMED_XML, Reason.SCHEMA_INVALID)
 
 
 def invoices_to_await(carrier: str, refusal: Refusal, ledger: Ledger) -> bytes | None:
-    """The fingerprints that a resend of the refused file must have, if they can prove one."""
+    """The fingerprints of the invoices that were read before the refused file's fault.
+
+    It is None if all of them were published before, since any later file may then have them.
+    """
     read = dict(refusal.invoices_read) if refusal.reason in _DAMAGED else {}
     published = ledger.receipts.first_records_of(carrier, list(read), read.values())
     return b"".join(read) if len(published) < len(read) else None
 
 
 def quarantines_closed_by(whole: Delivery, spool: Spool | None, ledger: Ledger) -> list[Entry]:
-    """`whole` is being published from the spool, or else is a duplicate of a published file."""
+    """`whole` is being published from `spool`. With no spool, it duplicates a published file."""
     carrier = whole.carrier or ""
     found = ledger.quarantined_with(carrier, whole.sha256 or "")
     for entry in ledger.quarantined_named(carrier, whole.uri or ""):
@@ -38,7 +41,7 @@ def quarantines_closed_by(whole: Delivery, spool: Spool | None, ledger: Ledger) 
     if vouched := _vouched_for(whole, ledger):
         found.append(vouched)
     by_id = {entry.delivery.delivery_id: entry for entry in found}
-    if not whole.duplicate_of:  # Its own entry becomes the published one.
+    if not whole.duplicate_of:  # A file does not close its own entry, but overwrites it.
         by_id.pop(whole.delivery_id, None)
     return list(by_id.values())
 
@@ -52,9 +55,10 @@ def _has_awaited_invoices(
     if spool is None:
         return bool(awaited) and _original_has_all(whole.duplicate_of or "", awaited, ledger)
     labels = spool.each_label()
-    if broken.invoice_marks:
-        return has_marked_invoices(broken, (label.invoice_id for label in labels))
-    return bool(awaited) and not awaited.difference(label.fingerprint for label in labels)
+    if awaited:
+        return not awaited.difference(label.fingerprint for label in labels)
+    numbers = (label.invoice_id for label in labels)
+    return broken.knows_its_invoices and has_invoices_of_0_2_0(broken, numbers)
 
 
 def _original_has_all(delivery_id: str, fingerprints: set[bytes], ledger: Ledger) -> bool:
@@ -83,6 +87,6 @@ def _vouched_for(whole: Delivery, ledger: Ledger) -> Entry | None:
 
 
 def _is_older(whole: Delivery, broken: Entry, ledger: Ledger) -> bool:
-    """Bytes that first came before the broken file are no resend of it, even if published later."""
+    """Whether these bytes first came before the broken file. If so, they cannot be its resend."""
     original = ledger.entry(whole.duplicate_of or "")
     return (original.delivery if original else whole).arrived_at < broken.delivery.arrived_at

@@ -1,18 +1,21 @@
-"""The file that `state export` writes. This is a stored format.
+"""The file that `state export` writes, and the changes that `state import` makes to its values.
 
-It is JSON lines: a header, one line for each message to restore, and a trailer with the SHA-256 of
-all before it. Values are kept as their bytes, so a field that this release does not know survives.
+The file is a stored format. It is JSON lines: a header, one line for each message to restore, and a
+trailer with the SHA-256 of all the lines before it. Values are kept as their bytes, so a field that
+this release does not know survives.
 """
 
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import IO, Literal
 
 from pydantic import AwareDatetime, ValidationError
 
+from freightfeed.delivery.state.entries import Delivery, Entry, Outcome, Totals
 from freightfeed.delivery.state.stored import StoredValue
+from freightfeed.delivery.state.totals import added
 from freightfeed.errors import ConfigError
 
 FORMAT = 1
@@ -36,21 +39,19 @@ class Header(StoredValue):
 
 
 class ExportedMessage(StoredValue):
-    """One message."""
-
     topic: Literal["state", "work", "arrivals"]
     key: str
     carrier: str | None = None
-    """It belongs on this carrier's partition. Without one, it belongs to none."""
+    """The message belongs on this carrier's partition. None if it is not about a carrier."""
     partition: int
-    """Where it was."""
+    """The partition that it was exported from."""
     timestamp: int = 0
-    """An arrival event's, which dates its file."""
+    """The Kafka timestamp of an arrival event, which is the default time of its file's arrival."""
     value: bytes
 
     @property
     def kind(self) -> str:
-        """The start of its key in state, or else its topic."""
+        """For the state topic, the start of the key, such as `delivery/`. Otherwise the topic."""
         return "".join(self.key.partition("/")[:2]) if self.topic == "state" else self.topic
 
 
@@ -85,7 +86,9 @@ class Backup:
             if not is_later:
                 self.header = Header.model_validate_json(first)
         except (ValueError, LookupError, TypeError, RecursionError):
-            raise ConfigError("the file is no export of freightfeed's state, or damaged") from None
+            raise ConfigError(
+                "the file is damaged, or is not an export of freightfeed's state"
+            ) from None
         if is_later:
             raise ConfigError("the export was written by a later release; upgrade")
 
@@ -107,3 +110,34 @@ class Backup:
 
 def _trailer(sha256: str) -> bytes:
     return json.dumps({"sha256": sha256}).encode() + b"\n"
+
+
+def summed(first: Totals, second: Totals) -> Totals:
+    """The totals of two partitions that become one, when the new topics have fewer partitions."""
+    earlier, later = sorted((first, second), key=lambda totals: totals.since)
+    more = ((name, *each) for name, counts in later.counts.items() for each in counts.items())
+    return added(earlier, more, earlier.since)
+
+
+def is_spent(entry: Entry) -> bool:
+    """Whether to leave the entry out of an import, because it is a closed `bad_event`.
+
+    Such an entry has its event's offset as its id, and the new topics will use that offset again.
+    """
+    return entry.delivery.arrival is None and not entry.is_open
+
+
+def caught_up(outcome: Delivery, entry_of: Callable[[str], Entry | None]) -> Iterator[Entry]:
+    """The entries as they are after an outcome that came later than the export."""
+
+    def is_news_to(entry: Entry) -> bool:
+        return max(entry.delivery.decided_at, entry.since) < outcome.decided_at
+
+    if outcome.outcome not in (Outcome.DUPLICATE, Outcome.IGNORED):
+        own = entry_of(outcome.delivery_id)
+        if own is None or is_news_to(own):
+            lasting = {"copies": own.copies, "acceptances": own.acceptances} if own else {}
+            yield Entry(delivery=outcome, since=outcome.decided_at).model_copy(update=lasting)
+    for closed in filter(None, map(entry_of, outcome.closes)):
+        if closed.is_open and is_news_to(closed):
+            yield closed.replaced_by(outcome)

@@ -1,7 +1,8 @@
 """Ruling out a look-up without asking SQLite.
 
-Each call to SQLite lets the service's other threads take over, which costs far more than the call.
-Nearly every look-up for a new file finds nothing, so most of those calls can be spared.
+Deciding a new file takes about a dozen look-ups, and nearly all of them find nothing. Without this
+filter, each would be a call to SQLite, which lets the service's other threads take over. Each would
+also force the rows that wait in memory to be written one by one, instead of together.
 """
 
 from collections.abc import Hashable, Iterable
@@ -11,7 +12,10 @@ Item = TypeVar("Item", bound=Hashable)
 
 
 class BloomFilter:
-    """Knows for sure what was never added, in a fixed space. The fuller, the less it rules out."""
+    """A set of a fixed size that is only sure about what it does not have.
+
+    As it fills, it rules out less. That costs time, but never changes an answer.
+    """
 
     def __init__(self, size: int) -> None:
         """`size` is in bytes."""

@@ -12,21 +12,24 @@ from freightfeed.errors import Reason
 from freightfeed.record.flags import FlagCode
 from freightfeed.shape.changes import Change
 
-# A key is one of these and a carrier id or a baseline's name, a delivery id or a command id.
+# A key is one of these prefixes, followed by the name of a baseline or by the id of a carrier, a
+# delivery or a command.
 BASELINE = "baseline-2/"
 FIRST_BASELINE = "baseline/"
-"""0.1.0's key. It would misread today's form as an empty baseline, hence the other key."""
+"""The key that 0.1.0 used. After a rollback, 0.1.0 would take one of today's baselines for an empty
+one, which is why today's have another key."""
 BASELINE_KEYS = (BASELINE, FIRST_BASELINE)
 EVIDENCE = "evidence/"
 LATEST = "latest/"
 ENTRY = "delivery/"
 RESULT = "result/"
 WAITING = "waiting/"
-"""With an offset of the same partition of the work topic."""
+"""Followed by the item's offset, in the work partition with the same number."""
 TOTALS = "totals/"
-"""With a `carrier` label, so each partition has its own for the unregistered ones."""
+"""Followed by the metrics' `carrier` label. Carriers without a mapping share one label, so each
+partition has its own totals for them."""
 WATCHED = "watched/"
-"""What `watch` has announced. Only it reads these. Each is on the partition of its `carrier`."""
+"""The files that `watch` has announced, on their carriers' partitions. Only `watch` reads them."""
 # One of each per partition.
 POSITION = "position"
 ATTEMPTS = "attempts"
@@ -84,7 +87,7 @@ class Delivery(StoredValue):
 
     @property
     def claimed_sha256(self) -> str | None:
-        """That of its bytes or, if they were never read, the announced one."""
+        """The SHA-256 of the file's bytes or, if they were never read, the announced one."""
         return self.sha256 or (self.arrival.sha256 if self.arrival else None)
 
     @property
@@ -106,7 +109,7 @@ class Delivery(StoredValue):
 
     @property
     def was_whole(self) -> bool:
-        """It is published or held, or was held until it was discarded."""
+        """The file was read to its end: it is published or held, or was held and then discarded."""
         return self.mapping_version is not None and self.outcome != Outcome.QUARANTINED
 
 
@@ -116,7 +119,7 @@ class Acceptance(StoredValue):
     decision: Decision
     relearned: bool = False
     fields: tuple[str, ...] = ()
-    """Those that the operator named with `--field`."""
+    """The fields that the operator named with `--field`."""
     changes: tuple[tuple[str, str], ...] = ()
     """The kind and the path of the first few changes that the delivery had then."""
     more_changes: int = 0
@@ -130,16 +133,16 @@ class Refused(StoredValue):
     reason: Reason | None = None
     """Why the file could not be read, if that is why the command was refused."""
     fields: tuple[str, ...] = ()
-    """Those that an `accept` would have to name with `--field`."""
+    """The fields that an `accept` would have to name with `--field`."""
 
 
 class Entry(StoredValue):
     """All that is known of a delivery."""
 
     delivery: Delivery
-    """Its latest outcome, duplicates aside."""
+    """The latest outcome. A later duplicate of the file does not replace it."""
     since: AwareDatetime
-    """When it was opened or closed."""
+    """When the entry was opened, if it is held or quarantined, and otherwise when it was closed."""
     changes: tuple[Change, ...] = ()
     accepted: Decision | None = None
     relearned: bool = False
@@ -151,11 +154,11 @@ class Entry(StoredValue):
     closed_by: str | None = None
     """The delivery that took the place of this quarantined or held one."""
     event: bytes | None = None
-    """Kept while it is quarantined, for the dead letter of a replay that fails too."""
+    """The arrival event of a quarantined file. If a replay fails too, its dead letter has it."""
     awaited_invoices: bytes | None = None
     """For a damaged file, the fingerprints that its resend must have, one after another."""
     copies: tuple[Arrival, ...] = ()
-    """The latest duplicates under other names, newest first. After a rename, one has the bytes."""
+    """The latest duplicates under other names, newest first, in case the file itself is gone."""
     # Only 0.2.0 wrote these two, and only `migration` knows what they mean.
     standing: bytes | None = None
     invoice_marks: tuple[str, ...] = ()
@@ -170,8 +173,17 @@ class Entry(StoredValue):
         """Its bytes were read once, but storage did not give them to the last command."""
         return bool(self.delivery.sha256 and self.refused and self.refused.reason in _NOT_FETCHED)
 
+    @property
+    def knows_its_invoices(self) -> bool:
+        """For a damaged file: whether a resend can be recognised by the invoices in it."""
+        return bool(self.awaited_invoices or self.invoice_marks)
+
+    def republished(self, delivery: Delivery) -> Self:
+        update = {"delivery": delivery, "since": delivery.decided_at, "standing": None}
+        return self.model_copy(update=update)
+
     def replaced_by(self, successor: Delivery) -> Self:
-        """Closed by that delivery, or by the one that it repeats."""
+        """The entry, closed by the successor or, if that is a duplicate, by its original."""
         by = successor.duplicate_of or successor.delivery_id
         update = {"closed_by": by, "since": successor.decided_at, "event": None}
         update |= {"awaited_invoices": None, "refused": None}
@@ -199,7 +211,7 @@ class Waiting(StoredValue):
     since: AwareDatetime
     """When it was put on the work topic."""
     cause: str | None = None
-    """What it waits for, if that is more than being read, or its carrier's earlier items."""
+    """The outage or fault that it waits for. None if it waits for its turn, or is being read."""
     root: str | None = None
     """The storage root that is unavailable."""
 
@@ -209,7 +221,7 @@ class Totals(StoredValue):
 
     since: AwareDatetime
     counts: dict[str, dict[str, int]] = Field(default_factory=dict)
-    """By what is counted, then by outcome, reason, code or kind; by "" where it has none."""
+    """For example `counts["deliveries"]["held"]`. A count with no subdivision is under ""."""
 
 
 class TopicLayout(StoredValue):
@@ -219,7 +231,8 @@ class TopicLayout(StoredValue):
 
 
 class Position(StoredValue):
-    """How far a work partition is done or set aside. Unlike a group's offset, it never expires."""
+    """The first work item that is neither done nor set aside. Unlike a consumer group's offset,
+    this never expires."""
 
     offset: int
     internal_errors: tuple[str, ...] = ()
@@ -229,6 +242,6 @@ class Position(StoredValue):
 
 
 class Attempts(StoredValue):
-    """The crash marker: by work offset, how many crashes the item has if the replica dies now."""
+    """The crash marker: by work offset, the item's count of crashes if the replica dies now."""
 
     crashes: dict[int, int] = Field(default_factory=dict)

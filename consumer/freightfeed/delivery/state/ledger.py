@@ -64,7 +64,7 @@ CREATE INDEX by_uri ON state (uri, carrier, was_whole) WHERE uri IS NOT NULL;
 CREATE INDEX by_content ON state (sha256, carrier, was_whole) WHERE sha256 IS NOT NULL;
 CREATE INDEX by_age ON state (carrier, outcome, reason, since) WHERE is_open;
 
--- Kept up as rows change, so that a pile of open files slows no further one.
+-- Triggers keep these counts, since counting a pile of open files would slow down each new file.
 CREATE TABLE counts (carrier, outcome, reason, count, PRIMARY KEY (carrier, outcome, reason));
 CREATE TRIGGER opening AFTER INSERT ON state WHEN new.is_open BEGIN
     INSERT INTO counts VALUES (new.carrier, new.outcome, new.reason, 1)
@@ -91,7 +91,7 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 class Ledger:
-    """Writes are staged: later reads see them, and `roll_back` forgets them.
+    """A lane's state. Writes are staged: later reads see them, and `roll_back` forgets them.
 
     One thread writes. Others may look entries up.
     """
@@ -200,7 +200,7 @@ class Ledger:
         return self.get(entries.ENTRY + delivery_id, Entry)
 
     def last_sequence(self, carrier: str | None) -> int:
-        """The highest that the carrier has had. Its latest delivery is never forgotten."""
+        """The carrier's highest sequence. It is never lost, since `latest/` does not expire."""
         return max(self._last_sequences.get(carrier, 0), self._staged_sequences.get(carrier, 0))
 
     def has_unnumbered(self) -> bool:
@@ -215,7 +215,7 @@ class Ledger:
         return self.get(entries.BASELINE + name, Baseline) is not None
 
     def names_under(self, key_start: str) -> set[str]:
-        """The rest of each key that starts so, among the values that are held in memory."""
+        """What follows `key_start` in each key that has it, among the values held in memory."""
         keys = (key for key in (*self._values, *self._staged) if key.startswith(key_start))
         return {key.removeprefix(key_start) for key in keys}
 
@@ -235,7 +235,7 @@ class Ledger:
         return [v for key, v in self._values.items() if v and key.startswith(entries.LATEST)]
 
     def totals(self) -> dict[str, Totals]:
-        """The committed ones, by `carrier` label."""
+        """The committed totals, by the `carrier` label of the metrics."""
         found = ((key.partition("/"), value) for key, value in self._values.items())
         return {name: v for (kind, _, name), v in found if v and f"{kind}/" == entries.TOTALS}
 
@@ -256,7 +256,7 @@ class Ledger:
         return self._entries("sha256 = ? AND carrier = ? AND was_whole = 1", sha256, carrier)
 
     def whole_named(self, carrier: str, uri: str, most: int) -> list[Entry]:
-        """Likewise with this URI, the latest first."""
+        """The deliveries with this URI that were ever published or held, the latest first."""
         return self._entries(
             "uri = ? AND carrier = ? AND was_whole = 1 ORDER BY rowid DESC LIMIT ?",
             uri,
@@ -272,7 +272,7 @@ class Ledger:
         return self._quarantined("uri", uri, carrier)
 
     def _quarantined(self, column: str, value: str, carrier: str) -> list[Entry]:
-        """The latest few, so that a pile of them slows no further file."""
+        """Only the latest 50, so that a pile of quarantines does not slow down each new file."""
         if not self._ever_stored.may_have(("quarantined", value)):
             return []
         # The plus keeps SQLite from choosing the index of all open files.

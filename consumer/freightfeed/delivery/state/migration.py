@@ -26,7 +26,7 @@ from freightfeed.delivery.state.receipts import (
     first_page_of,
     later_page_place,
     split_id,
-    values_mark,
+    values_hash,
 )
 from freightfeed.delivery.state.scratch_table import Scratch
 from freightfeed.extract.values.dates import EPOCH
@@ -102,8 +102,11 @@ def migrate(
     ledger.stage({entries.POSITION: Position(offset=offset, has_receipts=True)})
 
 
-def has_marked_invoices(entry: Entry, invoice_ids: Iterable[str | None]) -> bool:
-    """For a file that 0.2.0 quarantined. It kept only hashes of the first and last number read."""
+def has_invoices_of_0_2_0(entry: Entry, invoice_ids: Iterable[str | None]) -> bool:
+    """Whether a file has the invoices that were read from a file that 0.2.0 quarantined.
+
+    That release kept only hashes of the first and the last invoice number that it read.
+    """
     keys = (f"{entry.delivery.carrier}:{invoice_id}".encode() for invoice_id in invoice_ids)
     return not set(entry.invoice_marks).difference(hashlib.sha256(k).hexdigest()[:16] for k in keys)
 
@@ -133,7 +136,7 @@ def _note(record: Decoded, serial: int, scratch: Scratch) -> None:
         fingerprints = (plain_fingerprint(carrier, plain),) if plain else ()
     found = _Found(
         number=number,
-        place=f"{record['source']['record_index']}/{values_mark(carrier, plain) if plain else ''}",
+        place=f"{record['source']['record_index']}/{values_hash(carrier, plain) if plain else ''}",
         invoice_id=record["invoice_id"],
         repeat_of=record["repeat_of"],
         stands=not is_withdrawn(record),
@@ -244,7 +247,7 @@ def _sequence_on_topic(delivery_id: str, scratch: Scratch) -> int | None:
 
 
 def _all_records(delivery_id: str, entry: Entry | None, scratch: Scratch) -> Iterator[_Found]:
-    """Those on the topic, and then the other ids that the entry says may have been used."""
+    """The records on the topic, and then the other ids that the delivery may have used."""
     count = entry.delivery.records + entry.delivery.skipped if entry else 0
     is_missing, of_last_reading = bytearray([True]) * count, 0
     for found in _on_topic(delivery_id, scratch):

@@ -1,7 +1,7 @@
 """Numbering the deliveries that an earlier release has stored, once, when a lane restores them.
 
 They are put in the order of their arrival times, and those with one time in the order of their
-events. Each number is made from that time, so it fits among those of `sequences`.
+events. Each number is made from that time, like those that `files.intake` gives.
 """
 
 import re
@@ -24,8 +24,9 @@ def number_old_deliveries(ledger: Ledger, progress: Callable[[], None]) -> None:
             delivery = entry.delivery
             origin = _NUMBER.sub(lambda number: number[0].zfill(20), delivery.origin)
             key = f"{_arrival_time(delivery):020}/{origin}/{delivery.delivery_id}"
-            # After a rollback, a file that the earlier release took in follows all that had their
-            # outcomes by then. Once a command has touched it, `since` no longer says when that was.
+            # After a rollback, the earlier release adds files without numbers among numbered ones.
+            # Such a file must come after all that were decided before it. `since` says when it was
+            # decided, unless a command or a resend has changed the entry.
             is_untouched = delivery.decision is None and entry.closed_by is None
             in_order.put(key, b"%d" % (last_before if is_untouched else 0))
             progress()

@@ -83,7 +83,7 @@ class ReceiptIndex:
     def __init__(self, folder: Path | None) -> None:
         self._carriers_with_plain: set[str] = set()
         self._ever_stored = BloomFilter(_FILTER_BYTES)
-        """It has every fingerprint, and the id of every delivery that has had a page."""
+        """Has every fingerprint, and the id of every delivery that has had a page."""
         self._waiting: list[tuple[Any, ...]] = []
         """Rows for the table `pages` that are not written yet."""
         self._waiting_bytes = 0
@@ -143,7 +143,7 @@ class ReceiptIndex:
             self._put(key, None, is_staged=True)
 
     def expire(self, before: datetime, most: int) -> None:
-        """Stage the deletion of pages that were published before this time, and are written."""
+        """Stage the deletion of pages from before this time, except those that wait in memory."""
         query = "SELECT key FROM pages WHERE published_at < ? LIMIT ?"
         waiting = {key for key, *_ in self._waiting}
         for (key,) in self._execute(query, (before.timestamp(), most)):

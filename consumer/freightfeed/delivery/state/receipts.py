@@ -46,7 +46,7 @@ class Page(StoredValue):
     published_at: AwareDatetime
     mapping_version: str | None = None
     sequence: int | None = None
-    """The delivery's. It is kept here too, since the pages outlive the delivery's entry."""
+    """The delivery's sequence. It is kept here too, since pages outlive the delivery's entry."""
     receipts: bytes
     """Each is a fingerprint, followed by the number of its record."""
     records: bytes
@@ -99,8 +99,8 @@ class PageWriter:
             self._columns, self._receipts = [[] for _ in Issued._fields], []
 
 
-def values_mark(carrier: str, values: PlainValues) -> str:
-    """What a rebuilt page has in a record's place, after the record's index and a slash."""
+def values_hash(carrier: str, values: PlainValues) -> str:
+    """A rebuilt page does not know a record's place. It stores `INDEX/HASH` instead, with this."""
     return plain_fingerprint(carrier, values).hex()
 
 

@@ -40,9 +40,10 @@ class Command(StoredValue):
     mapping_version: str | None = None
     """The versions that the operator saw. The worker refuses the command if it has others."""
     seen_as: str | None = None
-    """For a discard, the outcome or reason that the operator saw. Any other refuses it."""
+    """For a discard, the outcome or reason that the operator saw. It must still be the same."""
     relearn: bool = False
     on_purpose: tuple[str, ...] = ()
+    """The fields that the operator named with `--field`."""
     rerun: bool = False
     """Set on the commands that an accept sends for the carrier's other held files."""
     replay_id: str | None = None

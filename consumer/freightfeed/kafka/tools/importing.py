@@ -15,9 +15,15 @@ from functools import partial
 from confluent_kafka import KafkaException, Producer, TopicPartition
 
 from freightfeed.delivery.state import entries
-from freightfeed.delivery.state.backup import Backup, ExportedMessage, TopicProgress
+from freightfeed.delivery.state.backup import (
+    Backup,
+    ExportedMessage,
+    TopicProgress,
+    caught_up,
+    is_spent,
+    summed,
+)
 from freightfeed.delivery.state.entries import Delivery, Entry, TopicLayout, Totals
-from freightfeed.delivery.state.restoring import caught_up, is_spent, summed
 from freightfeed.delivery.state.scratch_table import Scratch
 from freightfeed.errors import ConfigError
 from freightfeed.kafka.admin import Admin

@@ -21,7 +21,8 @@ from freightfeed.shape.paths import ENVELOPE
 Name = TypeVar("Name")
 _FEWEST_PARTS = 3
 _SAME_LAYOUT = 0.75
-"""The share of a record's parts that an element needs. If it repeats, half of its own will do."""
+"""An element looks like a record if it has this share of a record's children and attributes. If the
+element repeats, it is enough that half of its own are also a record's."""
 _ACCEPTED_PATHS = section("beside")
 """Where 0.2.0 stored the elements of an XML member that an operator had accepted."""
 
