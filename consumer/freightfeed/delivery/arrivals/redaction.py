@@ -17,6 +17,10 @@ _QUERY_VALUE = re.compile(r"=([^&]++)")
 _PORT = re.compile(r":\d{1,5}[',.;:)\]]{0,3}$")
 _IPV6 = re.compile(r"\[[0-9a-fA-F:.]{2,45}\]")
 _JSON_STRING = re.compile(r'("(?:[^"\\]|\\.)*+"?)', re.DOTALL)
+# A credential needs an "@" or a "?". Those can only hide in a JSON escape, or in a string of
+# base64, which takes at least eight characters for the shortest URI with a credential.
+_SIGN_OF_CREDENTIAL = re.compile(r"[@?\\]|data_base64")
+_MAYBE_BASE64 = re.compile(r'"([\w\s+/=-]{8,}+)(?="|\Z)')
 _JSON_ESCAPE = re.compile(r'\\(?:u[0-9a-fA-F]{4}|["\\/bfnrt])')
 
 _CONTAINER_AT_ACCOUNT = ("abfs", "abfss", "wasb", "wasbs")
@@ -66,6 +70,9 @@ def redact_event(event: bytes) -> bytes:
     if b"\0" in event:  # It may be UTF-16, in which a password would not be found.
         return MASK.encode()
     text = event.decode(errors="surrogateescape")
+    strings = _MAYBE_BASE64.findall(text)
+    if not (_SIGN_OF_CREDENTIAL.search(text) or any(map(_is_base64_text, strings))):
+        return event
     deepest = MAX_WRAPPINGS + 2  # The envelopes, a notification's data, and the strings in that.
     return _redact_strings(text, deepest).encode(errors="surrogateescape")
 

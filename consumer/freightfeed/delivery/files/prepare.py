@@ -157,7 +157,8 @@ class Preparer:
                 found = Prepared(uri=found.uri, sha256=stored.sha256, size=stored.size)
                 if _repeated(order, found.uri, stored.sha256, ledger):
                     return replace(found, is_known=True)
-                return replace(found, extracted=self._extract(order, found.uri, stored, attempt))
+                read = self._extract(order, found.uri, stored, attempt)
+                return Prepared(uri=found.uri, sha256=found.sha256, size=found.size, extracted=read)
         except Outage:
             raise
         except Refusal as refusal:

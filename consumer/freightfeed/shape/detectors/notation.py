@@ -5,7 +5,7 @@ an unusual number of decimals, or an unusual size, but not both at once. A basel
 value's written and significant decimals, so that 120.50 is `2/1`.
 """
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Container, Iterator
 from functools import partial
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from typing import NamedTuple
 from freightfeed.extract.profile.counts import Spelling
 from freightfeed.record.currencies import minor_places
 from freightfeed.record.invoice import PROFILED
-from freightfeed.shape.baseline import Baseline, BaselineBuilder, Run, section
+from freightfeed.shape.baseline import Baseline, BaselineBuilder, Counts, Run, section
 from freightfeed.shape.comparison import BEYOND_CHANCE, Comparison, Finding, Reason
 from freightfeed.shape.rates import Rate
 from freightfeed.shape.sizes import Size, decades, least_factor, size_name
@@ -25,6 +25,7 @@ move. The first share is for a number of decimals that the carrier never wrote b
 _PRICE_ELASTICITY, _MOST_EXPLAINED = 0.7, 1.8
 """A price rises by about 0.7 decades for each decade of weight. A weight or a total that has moved
 more than 1.8 decades has changed its unit too, so the excess explains nothing."""
+_NO_COUNTS = Counts()
 _ASSUMED = {"amount": {"2/2": 9, "0/0": 1}, "weight": {"0/0": 9, "2/2": 1}}
 """The notations to assume while a baseline knows a field's sizes, but not yet its notations."""
 
@@ -92,21 +93,35 @@ def _findings(comparison: Comparison, count: Count, odd: list[_Odd]) -> Iterator
 def _odd_values(comparison: Comparison, baseline: Baseline, kind: str, field: str) -> list[_Odd]:
     sizes = baseline.sizes.get(section("size", kind), {})
     notations = baseline.counts.get(section("notation", kind), {})
-    odd, enough = [], comparison.enough_files
-    for spelling, n in comparison.profile.types[kind].spellings[field].items():
-        if not (name := _comparable(size_name(field, spelling.currency), sizes, enough)):
-            continue
-        known = notations.get(name)
-        forms = known.values if known and known.trials >= enough else _ASSUMED[PROFILED[field].kind]
-        written, significant = map(int, max(forms, key=forms.__getitem__).split("/"))
+    spellings, enough = comparison.profile.types[kind].spellings[field], comparison.enough_files
+    odd: list[_Odd] = []
+    for currency in {spelling.currency: None for spelling in spellings}:
+        if name := _comparable(size_name(field, currency), sizes, enough):
+            known = notations.get(name, _NO_COUNTS)
+            forms = known.values if known.trials >= enough else _ASSUMED[PROFILED[field].kind]
+            own = [pair for pair in spellings.items() if pair[0].currency == currency]
+            for spelling, n, places, is_new, is_round in _unusual(own, forms):
+                if 10 ** abs(places) >= least_factor(comparison.rules, field):
+                    moved = _moved(field, spelling, 1 if places > 0 else -1, sizes[name], sizes)
+                    odd.append(_Odd(n, places, moved / abs(places), is_new, is_round))
+    return odd
+
+
+def _unusual(
+    spellings: list[tuple[Spelling, int]], forms: dict[str, int]
+) -> Iterator[tuple[Spelling, int, int, bool, bool]]:
+    """The spellings whose decimals are two or more from the usual ones.
+
+    Each comes with its count, and the `places`, `is_new` and `is_round` of an `_Odd`.
+    """
+    written, significant = map(int, max(forms, key=forms.__getitem__).split("/"))
+    for spelling, n in spellings:
         lost, rounder = written - spelling.decimals, significant - spelling.significant
         places = rounder if abs(rounder) >= 2 else lost if abs(lost) >= 2 else 0
-        places = max(-3, min(places, max(lost, 2)))  # A unit's factor is 100 or 1,000.
-        if places and 10 ** abs(places) >= least_factor(comparison.rules, field):
-            moved = _moved(field, spelling, 1 if places > 0 else -1, sizes[name], sizes)
+        if places:
+            places = max(-3, min(places, max(lost, 2)))  # A unit's factor is 100 or 1,000.
             is_new = lost != 0 and all(form.startswith(f"{written}/") for form in forms)
-            odd.append(_Odd(n, places, moved / abs(places), is_new, rounder > 4))
-    return odd
+            yield spelling, n, places, is_new, rounder > 4
 
 
 def _comparable(name: str, sizes: dict[str, Size], enough: int) -> str:
@@ -132,16 +147,23 @@ def _moved(field: str, spelling: Spelling, sign: int, size: Size, sizes: dict[st
     return own - max(beside / _PRICE_ELASTICITY if is_weight else beside * _PRICE_ELASTICITY, -0.5)
 
 
+def _forms(field: str, name: str, spellings: Counter[Spelling]) -> Counter[str]:
+    """How often each notation, such as `2/1`, occurs among the values of the tally `name`."""
+    forms = Counter[str]()
+    for each, values in spellings.items():
+        if size_name(field, each.currency) == name:
+            forms[f"{each.decimals}/{each.significant}"] += values
+    return forms
+
+
 def learn(comparison: Comparison, builder: BaselineBuilder, in_doubt: Container[str]) -> None:
-    forms: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     for kind, seen in comparison.profile.types.items():
+        own = section("notation", kind)
         for field, spellings in seen.spellings.items():
-            for each, values in spellings.items():
-                key = section("notation", kind), size_name(field, each.currency)
-                if not builder.is_complete("counts", *key):
-                    forms[key][f"{each.decimals}/{each.significant}"] += values
-    for key, counts in forms.items():
-        builder.add_counts(*key, counts)
+            currencies = {each.currency: None for each in spellings}
+            for name in {size_name(field, currency): None for currency in currencies}:
+                if not builder.is_complete("counts", own, name):
+                    builder.add_counts(own, name, _forms(field, name, spellings))
     # Some carriers always have a few large round amounts, and their first file must teach that too.
     # So the file's odd values are counted against tallies that already include the file.
     if (grown := builder.result()) is not comparison.baseline:
