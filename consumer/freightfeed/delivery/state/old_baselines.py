@@ -70,28 +70,28 @@ def _from_first_release(old: dict[str, Any]) -> dict[str, Any]:
             merged |= {value: merged.get(value, 0) + count for value, count in values.items()}
     namespaces = {"": (files, dict.fromkeys(old.get("namespaces", ()), 1))}
     lists = {name: (files, values) for name, values in codes.items()}
+    kept = {name: old[name] for name in ("version", "files", "records", "waived") if name in old}
+    return kept | {
+        "rates": rates,
+        "sizes": sizes,
+        "counts": {"codes|": lists, "namespace|": namespaces},
+        "learned_by": "0.1.0",
+        "evidence": _evidence_of_first_release(old, sizes),
+    }
 
+
+def _evidence_of_first_release(old: dict[str, Any], sizes: dict[str, Any]) -> dict[str, Any]:
     held = set(old.get("held", ()))
     runs = {key: (run, 0, run) for key, run in old.get("empty_runs", {}).items()}
     for signal, (gone, fall, rise, total, trials) in old.get("evidence", {}).items():
         is_path = signal.startswith(("path|", "envelope|", "record|"))
         if score := gone if is_path else max(fall, rise):
             runs[short_hash(signal)] = (score, total, trials)
-    for section, known in sizes.items():  # A jump could be held in all currencies together.
-        held |= {
-            short_hash(section, n)
-            for n in known
-            if short_hash(section, n.partition("|")[0]) in held
-        }
-    return {
-        name: old[name] for name in ("version", "files", "records", "waived") if name in old
-    } | {
-        "rates": rates,
-        "sizes": sizes,
-        "counts": {"codes|": lists, "namespace|": namespaces},
-        "learned_by": "0.1.0",
-        "evidence": {"runs": runs, "held": held, "warned": old.get("warned", ())},
-    }
+    for section, names in sizes.items():  # A jump could be held in all currencies together.
+        for name in names:
+            if short_hash(section, name.partition("|")[0]) in held:
+                held.add(short_hash(section, name))
+    return {"runs": runs, "held": held, "warned": old.get("warned", ())}
 
 
 def up_to_date(baseline: Baseline, mapping: Mapping) -> Baseline:

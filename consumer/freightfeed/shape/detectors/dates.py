@@ -75,13 +75,18 @@ def _findings(comparison: Comparison, field: str, known: Counts, today: date) ->
     in_backlog = comparison.with_earlier(backlog, age).score > BEYOND_CHANCE
     is_suspect = k > old and (not in_backlog or signal in comparison.held)
     if (n := k + old + sound) and (is_suspect or signal in comparison.open_signals):
-        never = Rate().plus(0, known.trials)
-        finding = compare_shares(comparison, Count(trait, k * is_suspect, n), never)
-        finding.evidence = finding.evidence._replace(beside=swapped)
-        finding.restarts = not is_suspect
-        finding.is_shown &= comparison.with_earlier(signal, finding.evidence).beside > 0
-        finding.accept = lambda builder, is_held: builder.forget("counts", _LAGS, [field] * is_held)
-        yield finding
+        yield _swap(comparison, Count(trait, k * is_suspect, n), swapped, known)
+
+
+def _swap(comparison: Comparison, suspects: Count, swapped: int, known: Counts) -> Finding:
+    """Of the suspect dates, `swapped` could be read. Unreadable ones alone are not reported."""
+    finding = compare_shares(comparison, suspects, Rate().plus(0, known.trials))
+    finding.evidence = finding.evidence._replace(beside=swapped)
+    finding.restarts = not suspects.k
+    finding.is_shown &= comparison.with_earlier(finding.signal, finding.evidence).beside > 0
+    field = suspects.trait.name
+    finding.accept = lambda builder, is_held: builder.forget("counts", _LAGS, [field] * is_held)
+    return finding
 
 
 def _has_new_gaps(comparison: Comparison, field: str) -> bool:

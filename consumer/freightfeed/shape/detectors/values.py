@@ -15,6 +15,7 @@ from freightfeed.shape.comparison import Comparison, Finding, Reason
 from freightfeed.shape.rates import Rate
 from freightfeed.shape.traits import Count, Trait, compare_shares, learn_share, trait_at
 
+_NO_RATE = Rate()
 _NEAR_ARRIVAL = range(-3 * 365, 365)
 """In days after the file's arrival. It reaches far back, since a backlog may be years old."""
 
@@ -155,22 +156,31 @@ def _lost_zeros(comparison: Comparison, zeros: Count, rate: Rate) -> Finding:
     return _about_form(comparison, finding, commonest, " Its leading zeros seem to be lost.")
 
 
+def _unlearned_counts(comparison: Comparison, kind: str) -> list[Count]:
+    """The file's counts for the traits whose rates are new, or are still being learned."""
+    traits, rates = _traits_in(comparison, kind), comparison.baseline.rates
+    known = {key: rates.get(t.section, {}).get(t.name, _NO_RATE) for key, t in traits.items()}
+    learning = comparison.baseline.still_learning(known)
+    seen, hits = comparison.profile.types[kind], _hits(comparison, kind) if learning else {}
+    return [_count(seen, traits[key], hits.get(key, 0)) for key in learning]
+
+
+def _may_be_losing_zeros(comparison: Comparison, in_doubt: Container[str]) -> set[str]:
+    return {
+        trait.subject.path
+        for kind in comparison.profile.types
+        for trait in _traits_in(comparison, kind).values()
+        if trait.rule == "leading_zero" and trait.signal in in_doubt
+    }
+
+
 def learn(comparison: Comparison, builder: BaselineBuilder, in_doubt: Container[str]) -> None:
     """A field's forms are not learned while it may be losing its leading zeros."""
-    baseline, counts = comparison.baseline, list[Count]()
-    rates, no_rates, no_rate = baseline.rates, dict[str, Rate](), Rate()
-    losing: set[str] = set()
-    for kind, seen in comparison.profile.types.items():
-        traits = _traits_in(comparison, kind)
-        known = {
-            key: rates.get(t.section, no_rates).get(t.name, no_rate) for key, t in traits.items()
-        }
-        zeros = (t for t in traits.values() if t.rule == "leading_zero")
-        losing.update(t.subject.path for t in zeros if t.signal in in_doubt)
-        if learning := baseline.still_learning(known):
-            hits = _hits(comparison, kind)
-            counts += [_count(seen, traits[key], hits.get(key, 0)) for key in learning]
-        counts += _other_counts(comparison, kind)
-    for count in counts:
-        if not (losing and count.trait.subject.path in losing and count.trait.rule in VARIED):
+    for kind in comparison.profile.types:
+        counts = _unlearned_counts(comparison, kind)
+        if counts and (losing := _may_be_losing_zeros(comparison, in_doubt)):
+            counts = [
+                c for c in counts if not (c.trait.rule in VARIED and c.trait.subject.path in losing)
+            ]
+        for count in (*counts, *_other_counts(comparison, kind)):
             learn_share(comparison, builder, count, in_doubt)
