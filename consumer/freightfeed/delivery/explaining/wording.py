@@ -29,7 +29,7 @@ _OUTCOMES = {
     Outcome.QUARANTINED: "The file is quarantined, and nothing in it is published.",
     Outcome.DUPLICATE: "These bytes came before, so this file was not read.",
     Outcome.DISCARDED: "The file was discarded, and nothing in it is published.",
-    Outcome.IGNORED: "The file's name fits FREIGHTFEED_IGNORE, so it was not read.",
+    Outcome.IGNORED: "The file's name shows that it is no invoice file, so it was not read.",
 }
 _ORIGINALS: dict[str, str] = {
     Outcome.PUBLISHED: "is published, so they were not published again",
