@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from freightfeed.extract.profile.paths import lineage
 from freightfeed.mapping.path_readers import field_readers
-from freightfeed.shape.baseline import Baseline, BaselineBuilder, Evidence, mark
+from freightfeed.shape.baseline import Baseline, BaselineBuilder, Evidence, short_hash
 from freightfeed.shape.changes import Change, Kind
 from freightfeed.shape.comparison import FileToJudge, Finding
 from freightfeed.shape.detectors import fields
@@ -22,24 +22,25 @@ _FAULTS = {
 _ONE_CAUSE = ({*fields.LOSSES, Kind.DATE_ORDER}, {Kind.NOTATION, Kind.MAGNITUDE})
 """One cause often shows as several of these kinds, so they are accepted together."""
 _LASTING = (Kind.ADDED, Kind.OUT_OF_RANGE, Kind.NOTATION)
-"""Once such a warning is accepted, it is not sent again. The other kinds may be news again."""
+"""Once such a warning is accepted, it is never sent again. Other kinds can be sent again."""
 
 
 class NotAcceptable(Exception):
-    """Accepting would publish nulls or wrong values, or lose invoices, unasked."""
+    """Accepting would publish nulls or wrong values, or lose invoices, in a field not named."""
 
     def __init__(self, message: str, fields: Sequence[str]) -> None:
         super().__init__(message)
         self.fields = tuple(fields)
-        """Those that the operator would have to name."""
+        """The fields that the operator would have to name."""
 
 
 def accept(
     file: FileToJudge, baseline: Baseline, reported: Sequence[Change], named: Collection[str] = ()
 ) -> Baseline:
-    """Apply a delivery's `reported` changes, and whatever now holds the fields that are named.
+    """The baseline in which a delivery's `reported` changes are usual.
 
-    The file was seen before, and is read by today's mapping.
+    Whatever holds the file now in one of the `named` fields is accepted too. The file must have
+    been judged before, and `file` is how today's mapping reads it.
     """
     now = hear(file, baseline)
     concerned = {field for change in reported for field in change.fields} | set(named)
@@ -50,7 +51,10 @@ def accept(
 
 
 def relearn(file: FileToJudge, baseline: Baseline, named: Collection[str] = ()) -> Baseline:
-    """A baseline with no history but what holds other files. Judging the file then learns it."""
+    """An empty baseline, except for the tallies that keep other files held.
+
+    The file itself is not in it yet. It is learned when the caller judges it.
+    """
     now = hear(file, baseline)
     current = list(now.changes.values())
     _refuse_unless_named(now, current, current, named)
@@ -59,12 +63,17 @@ def relearn(file: FileToJudge, baseline: Baseline, named: Collection[str] = ()) 
         return Baseline(version=amended.version, waived=amended.waived)
     evidence = Evidence(held=held, numbers=amended.evidence.numbers)
     builder = BaselineBuilder(amended, files=0, records=0, evidence=evidence)
-    # A fault in values shows against several of their tallies, so those all stay.
-    for topic, rates in amended.rates.items():
-        if not topic.startswith("form|"):
-            builder.forget("rates", topic, (n for n in rates if mark(topic, n) not in held))
-    for topic, counts in amended.counts.items():
-        builder.forget("counts", topic, counts if topic.startswith(("codes", "namespace")) else ())
+    # A held fault in values is found by comparing several tallies. So the forms, the sizes, the
+    # notations and the dates' ages all stay, and of the other rates those that hold a file.
+    for section, rates in amended.rates.items():
+        if not section.startswith("form|"):
+            builder.forget(
+                "rates", section, (n for n in rates if short_hash(section, n) not in held)
+            )
+    for section, counts in amended.counts.items():
+        builder.forget(
+            "counts", section, counts if section.startswith(("codes", "namespace")) else ()
+        )
     return builder.result()
 
 
@@ -80,7 +89,7 @@ def _amended(now: Hearing, changes: Sequence[Change]) -> Baseline:
     for change in changes:
         fields.accept_losses(change, now.comparison, builder)
     warnings = (c for c in changes if c.action == "warn" and c.kind in _LASTING)
-    lasting = {mark(c.kind, c.record_type or "", c.path) for c in warnings}
+    lasting = {short_hash(c.kind, c.record_type or "", c.path) for c in warnings}
     before, closed = baseline.evidence, builder.closed
     runs = {signal: run for signal, run in before.runs.items() if signal not in closed}
     held, warned = before.held - closed, before.warned - closed | lasting

@@ -1,8 +1,9 @@
 """Which baseline a format is judged by.
 
 A carrier with one format has its baseline under its id. With `formats`, each has its own, under
-`ID/FORMAT`. The one that was learned before they were listed stays where it is, and serves the
-format whose records it knows. A carrier that goes back to `extends` keeps that format's.
+`ID/FORMAT`. If a carrier's mapping changes from one format to several, its existing baseline stays
+under its id, and is used for the format whose records it knows. If the mapping goes back to a
+single `extends`, the carrier goes on with the baseline under `ID/FORMAT` for that format.
 """
 
 from typing import Protocol
@@ -11,7 +12,7 @@ from freightfeed.delivery.state.ledger import Ledger
 from freightfeed.delivery.state.old_baselines import up_to_date
 from freightfeed.extract.streaming.format_choice import NO_FIT, fit
 from freightfeed.mapping.resolved import Mapping
-from freightfeed.shape.baseline import Baseline, topic
+from freightfeed.shape.baseline import Baseline, section
 from freightfeed.shape.comparison import FileToJudge
 from freightfeed.shape.paths import RECORDS
 
@@ -39,7 +40,7 @@ def baseline_for(name: str, file: FileToJudge, ledger: Ledger) -> Baseline:
 
 
 def _learned_from(baseline: Baseline, mapping: Mapping) -> str | None:
-    counts = baseline.counts.get(topic("namespace"), {}).get("")
+    counts = baseline.counts.get(section("namespace"), {}).get("")
     namespaces = counts.values if counts else [""]
     fits = [
         (fit(each, [step.partition("[")[0] for step in path.split("/")], namespaces), place)

@@ -9,7 +9,7 @@ from typing import Any
 
 from freightfeed.extract.profile.paths import parent
 from freightfeed.mapping.resolved import Mapping
-from freightfeed.shape.baseline import Baseline, BaselineBuilder, mark
+from freightfeed.shape.baseline import Baseline, BaselineBuilder, short_hash
 from freightfeed.shape.rates import Rate
 
 _UNKNOWN = Rate().plus(1, 2)
@@ -70,24 +70,28 @@ def _from_first_release(old: dict[str, Any]) -> dict[str, Any]:
             merged |= {value: merged.get(value, 0) + count for value, count in values.items()}
     namespaces = {"": (files, dict.fromkeys(old.get("namespaces", ()), 1))}
     lists = {name: (files, values) for name, values in codes.items()}
+    kept = {name: old[name] for name in ("version", "files", "records", "waived") if name in old}
+    return kept | {
+        "rates": rates,
+        "sizes": sizes,
+        "counts": {"codes|": lists, "namespace|": namespaces},
+        "learned_by": "0.1.0",
+        "evidence": _evidence_of_first_release(old, sizes),
+    }
 
+
+def _evidence_of_first_release(old: dict[str, Any], sizes: dict[str, Any]) -> dict[str, Any]:
     held = set(old.get("held", ()))
     runs = {key: (run, 0, run) for key, run in old.get("empty_runs", {}).items()}
     for signal, (gone, fall, rise, total, trials) in old.get("evidence", {}).items():
         is_path = signal.startswith(("path|", "envelope|", "record|"))
         if score := gone if is_path else max(fall, rise):
-            runs[mark(signal)] = (score, total, trials)
-    for topic, known in sizes.items():  # A jump could be held in all currencies together.
-        held |= {mark(topic, n) for n in known if mark(topic, n.partition("|")[0]) in held}
-    return {
-        name: old[name] for name in ("version", "files", "records", "waived") if name in old
-    } | {
-        "rates": rates,
-        "sizes": sizes,
-        "counts": {"codes|": lists, "namespace|": namespaces},
-        "learned_by": "0.1.0",
-        "evidence": {"runs": runs, "held": held, "warned": old.get("warned", ())},
-    }
+            runs[short_hash(signal)] = (score, total, trials)
+    for section, names in sizes.items():  # A jump could be held in all currencies together.
+        for name in names:
+            if short_hash(section, name.partition("|")[0]) in held:
+                held.add(short_hash(section, name))
+    return {"runs": runs, "held": held, "warned": old.get("warned", ())}
 
 
 def up_to_date(baseline: Baseline, mapping: Mapping) -> Baseline:
@@ -101,8 +105,8 @@ def up_to_date(baseline: Baseline, mapping: Mapping) -> Baseline:
     stale &= {path.field for path in built_in}
     builder = BaselineBuilder(baseline, learned_by=None)
     for table in ("rates", "sizes", "counts"):
-        for topic, tallies in getattr(baseline, table).items():
-            builder.forget(table, topic, (n for n in tallies if n.partition("|")[0] in stale))
+        for section, tallies in getattr(baseline, table).items():
+            builder.forget(table, section, (n for n in tallies if n.partition("|")[0] in stale))
     return builder.result()
 
 
@@ -110,9 +114,9 @@ def without_wrappers(baseline: Baseline, names: frozenset[str]) -> Baseline:
     """Takes out of the paths the wrappers that profiles now see through, such as X12's loops."""
     step = _wrapper_step(names)
     changed = {
-        topic: _renamed(rates, step)
-        for topic, rates in baseline.rates.items()
-        if topic.startswith("path|") and any(map(step.search, rates))
+        section: _renamed(rates, step)
+        for section, rates in baseline.rates.items()
+        if section.startswith("path|") and step.search("".join(rates))
     }
     return baseline.model_copy(update={"rates": baseline.rates | changed}) if changed else baseline
 

@@ -6,7 +6,6 @@ them. The table `undo` then keeps the values that they replace. SQLite's own tra
 used, because their journal would hold much of the index in memory.
 """
 
-import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import chain
@@ -21,7 +20,7 @@ from freightfeed.delivery.state.receipts import (
     RECORDS_PER_PAGE,
     Page,
 )
-from freightfeed.delivery.state.scratch_table import LedgerLost
+from freightfeed.delivery.state.scratch_table import LedgerLost, as_outage
 from freightfeed.limits import MIB
 from freightfeed.record.fingerprint import FINGERPRINT_BYTES, PlainValues, plain_fingerprint
 from freightfeed.spool_disk import unnamed_database
@@ -84,7 +83,7 @@ class ReceiptIndex:
     def __init__(self, folder: Path | None) -> None:
         self._carriers_with_plain: set[str] = set()
         self._ever_stored = BloomFilter(_FILTER_BYTES)
-        """It has every fingerprint, and the id of every delivery that has had a page."""
+        """Has every fingerprint, and the id of every delivery that has had a page."""
         self._waiting: list[tuple[Any, ...]] = []
         """Rows for the table `pages` that are not written yet."""
         self._waiting_bytes = 0
@@ -144,7 +143,7 @@ class ReceiptIndex:
             self._put(key, None, is_staged=True)
 
     def expire(self, before: datetime, most: int) -> None:
-        """Stage the deletion of pages that were published before this time, and are written."""
+        """Stage the deletion of pages from before this time, except those that wait in memory."""
         query = "SELECT key FROM pages WHERE published_at < ? LIMIT ?"
         waiting = {key for key, *_ in self._waiting}
         for (key,) in self._execute(query, (before.timestamp(), most)):
@@ -208,14 +207,10 @@ class ReceiptIndex:
         return self._execute(query, parameters)
 
     def _execute(self, statement: str, parameters: Any = ()) -> list[Any]:
-        try:
+        with as_outage(LedgerLost):
             return self._database.execute(statement, parameters).fetchall()
-        except sqlite3.OperationalError as error:
-            raise LedgerLost("spool", str(error)) from None
 
     def _rows(self, query: str) -> Iterator[Any]:
         """Like `_execute`, for a result that may be too large to hold."""
-        try:
+        with as_outage(LedgerLost):
             yield from self._database.execute(query)
-        except sqlite3.OperationalError as error:
-            raise LedgerLost("spool", str(error)) from None
