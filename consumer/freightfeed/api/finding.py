@@ -26,8 +26,7 @@ from freightfeed.record.flags import FlagCode
 from freightfeed.record.joining import is_continued, pages_key
 from freightfeed.record.member_flags import without_indexes
 from freightfeed.subscriber import Document, Payables, Status
-from freightfeed.subscriber.entry import entry_of
-from freightfeed.subscriber.rules import CORRECTIONS
+from freightfeed.subscriber.facts import CORRECTIONS, facts_of
 
 _REFERS_TO_A_BILL = b"original_invoice"
 
@@ -172,21 +171,21 @@ class _Search:
         if place in self._places:
             return
         record = self._decoder.decode("invoices", message.value() or b"")
-        entry, carrier = entry_of(record), record["carrier"]
+        facts, carrier = facts_of(record), record["carrier"]
         # The key of an invoice without a number is the id of its first page.
-        own = [entry.number or key_of(message), entry.own_key]
-        if entry.purpose in CORRECTIONS:
-            own += [name for name, *_ in entry.references]
+        own = [facts.number or key_of(message), facts.own_key]
+        if facts.purpose in CORRECTIONS:
+            own += [name for name, *_ in facts.references]
         names = {(carrier, name) for name in own if name}
         # A correction may be read before its bill, which is on another partition.
         has_the_name = (carrier, self._invoice_id) in names and self._carrier in (None, carrier)
-        if not (has_the_name or entry.record_id in self._record_ids or names & self._names):
+        if not (has_the_name or facts.record_id in self._record_ids or names & self._names):
             return
         self._places.add(place)
         if not is_continued(record):
             self.found.append(FoundRecord(partition=partition, offset=offset, record=record))
             self._names |= names
-            self._record_ids.update(filter(None, (entry.record_id, entry.repeat_of)))
+            self._record_ids.update(filter(None, (facts.record_id, facts.repeat_of)))
         elif record["page_index"]:
-            page = LaterPage(entry.record_id, partition, offset, kinds_of_flags(record))
+            page = LaterPage(facts.record_id, partition, offset, kinds_of_flags(record))
             self.later_pages.setdefault(pages_key(record), []).append(page)

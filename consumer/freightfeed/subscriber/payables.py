@@ -1,4 +1,4 @@
-"""What is owed, worked out from records that come in any order and any number of times."""
+"""Working out what is owed. Records may be added in any order, and more than once."""
 
 import json
 import sqlite3
@@ -12,11 +12,12 @@ from typing import Any, NamedTuple, Self
 
 from freightfeed.errors import ConfigError
 from freightfeed.record.joining import is_continued
-from freightfeed.subscriber.entry import WITHDRAWN, Entry, Record, entry_of, microseconds
-from freightfeed.subscriber.rules import CORRECTIONS, Status, Verdict, settle
+from freightfeed.subscriber.facts import CORRECTIONS, WITHDRAWN, Facts, Record, facts_of, microseconds
+from freightfeed.subscriber.rules import Ruling, Status, apply_rules
 
 _VERSION = 1
-# `links` joins the names of documents that may concern each other, in both directions.
+# In `records`, `entry` holds a record's `Facts` as JSON. `links` connects the names of documents
+# that refer to each other, and has each pair in both directions.
 _TABLES = f"""
 CREATE TABLE IF NOT EXISTS records (
     record_id TEXT PRIMARY KEY, carrier TEXT, name TEXT, read_at INTEGER, entry TEXT,
@@ -28,7 +29,7 @@ CREATE TABLE IF NOT EXISTS links (
 ) WITHOUT ROWID;
 PRAGMA user_version = {_VERSION};
 """
-# Of the versions of a record, the one that was read last counts.
+# A replay gives a record a new version. The version that was read last is kept.
 _ADD = """
 INSERT INTO records VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (record_id) DO UPDATE SET
     name = iif((excluded.read_at, excluded.entry) > (read_at, entry), excluded.name, name),
@@ -54,9 +55,9 @@ class Document(NamedTuple):
     document_key: str | None
     currency: str | None
     payable_amount: Decimal | None
-    """Negative for a credit. It is None if the document needs review."""
+    """Negative for a credit, and None if the document needs review."""
     needs_review: str | None
-    """Why a person must look at it."""
+    """Why a person must look at the document."""
     invoice_id: str | None
     bill_date: date | None
     document_type: str | None
@@ -67,7 +68,7 @@ class Payables:
     """Keeps a few facts of each record in SQLite. Use it from one thread."""
 
     def __init__(self, path: str | Path | None = None) -> None:
-        """Without a path, the data is in a temporary file that goes when it is closed."""
+        """Without a path, the data is kept in a temporary file, which `close` deletes."""
         self._database = sqlite3.connect(path or "")
         [(version,)] = self._database.execute("PRAGMA user_version")
         if version > _VERSION:
@@ -88,22 +89,22 @@ class Payables:
         self._database.close()
 
     def add(self, record: Record) -> None:
-        """Take a decoded record of any release. It is on the disk when this returns."""
+        """Add a decoded record of any release. It is on the disk when this returns."""
         self.add_all([record])
 
     def add_all(self, records: Iterable[Record]) -> None:
-        """Take all of them in one transaction, which is much quicker than one at a time."""
+        """Add the records in one transaction, which is much quicker than one at a time."""
         with self._database:
             for record in records:
-                if not is_continued(record):  # An invoice's first page has all that counts here.
-                    self._insert(record["carrier"], entry_of(record), record["ingested_at"])
+                if not is_continued(record):  # Only an invoice's first page has its totals.
+                    self._insert(record["carrier"], facts_of(record), record["ingested_at"])
 
     def documents(self, carrier: str | None = None) -> Iterator[Document]:
-        """Those that stand or need review, by carrier. Add no records while you iterate."""
-        for own_carrier, entries in self._related_groups(carrier):
-            for entry, status, reason in self._settle(entries):
+        """The documents that stand or need review, by carrier. Add no records while you iterate."""
+        for own_carrier, records in self._related_groups(carrier):
+            for facts, status, reason in apply_rules(records, self._is_withdrawn):
                 if status is Status.PAYABLE or status is Status.NEEDS_REVIEW:
-                    yield _document(own_carrier, entry, reason)
+                    yield _document(own_carrier, facts, reason)
 
     def totals(self) -> dict[tuple[str, str | None], Decimal]:
         """The payable amounts by carrier and currency, without the documents that need review."""
@@ -122,69 +123,67 @@ class Payables:
         query = "SELECT carrier, name FROM records WHERE record_id = ?"
         if not (found := self._database.execute(query, (record_id,)).fetchone()):
             raise KeyError(record_id)
-        verdicts = self._settle(self._related(*found))
-        return next((v.status, v.reason) for v in verdicts if v.entry.record_id == record_id)
+        rulings = apply_rules(self._related(*found), self._is_withdrawn)
+        return next((r.status, r.reason) for r in rulings if r.record.record_id == record_id)
 
-    def _insert(self, carrier: str, entry: Entry, read_at: Any) -> None:
-        name, facts = entry.name, json.dumps(entry[:-1])
-        row = entry.record_id, carrier, name, microseconds(read_at), facts, entry.first_read_at
+    def _insert(self, carrier: str, facts: Facts, read_at: Any) -> None:
+        name, stored = facts.name, json.dumps(facts[:-1])
+        row = facts.record_id, carrier, name, microseconds(read_at), stored, facts.first_read_at
         self._database.execute(_ADD, row)
-        others = {entry.own_key}
-        if entry.purpose in CORRECTIONS:
-            others |= {other for other, _ in entry.references}
+        others = {facts.own_key}
+        if facts.purpose in CORRECTIONS:
+            others |= {other for other, _ in facts.references}
         for other in others - {name, None}:
             both_ways = (carrier, name, other), (carrier, other, name)
             self._database.executemany("INSERT OR IGNORE INTO links VALUES (?, ?, ?)", both_ways)
 
-    def _related_groups(self, carrier: str | None) -> Iterator[tuple[str, list[Entry]]]:
+    def _related_groups(self, carrier: str | None) -> Iterator[tuple[str, list[Facts]]]:
+        """Each carrier's records, in groups that are linked by their names."""
         only = () if carrier is None else (carrier,)
         rows = self._database.execute(_BY_NAME.format("WHERE carrier = ?" * len(only)), only)
-        taken: set[tuple[str, str]] = set()
-        for filed, group in groupby(rows, itemgetter(0, 1)):
-            own = list(group)
-            if filed in taken:  # It was settled with a name that it is linked to.
-                taken.remove(filed)
-            elif own[0][-1]:
-                entries = self._related(*filed)
-                taken |= {(filed[0], entry.name) for entry in entries} - {filed}
-                yield filed[0], entries
+        done: set[tuple[str, str]] = set()
+        for (own_carrier, name, has_links), group in groupby(rows, itemgetter(0, 1, 4)):
+            if (own_carrier, name) in done:  # It was in the group of an earlier name.
+                done.remove((own_carrier, name))
+            elif has_links:
+                records = self._related(own_carrier, name)
+                done |= {(own_carrier, facts.name) for facts in records if facts.name != name}
+                yield own_carrier, records
             else:
-                yield filed[0], [_entry(*row[2:4]) for row in own]
+                yield own_carrier, [_loaded(*row[2:4]) for row in group]
 
-    def _related(self, carrier: str, first: str) -> list[Entry]:
-        entries, waiting, seen = list[Entry](), [first], {first}
+    def _related(self, carrier: str, first: str) -> list[Facts]:
+        """The records under the name `first`, and under every name that links lead to from it."""
+        records, waiting, seen = list[Facts](), [first], {first}
         while waiting:
             where = carrier, waiting.pop()
             query = "SELECT entry, first_read_at FROM records WHERE carrier = ? AND name = ?"
-            entries += (_entry(*row) for row in self._database.execute(query, where))
+            records += (_loaded(*row) for row in self._database.execute(query, where))
             query = "SELECT other FROM links WHERE carrier = ? AND name = ?"
             new = {other for (other,) in self._database.execute(query, where)} - seen
             waiting += new
             seen |= new
-        return entries
-
-    def _settle(self, entries: list[Entry]) -> list[Verdict]:
-        return settle(entries, self._is_withdrawn)
+        return records
 
     def _is_withdrawn(self, record_id: str) -> bool:
         query = "SELECT entry, first_read_at FROM records WHERE record_id = ?"
         rows = self._database.execute(query, (record_id,))
-        return any(_entry(*row).purpose == WITHDRAWN for row in rows)
+        return any(_loaded(*row).purpose == WITHDRAWN for row in rows)
 
 
-def _entry(facts: str, first_read_at: int | None) -> Entry:
-    return Entry._make([*json.loads(facts), first_read_at])
+def _loaded(stored: str, first_read_at: int | None) -> Facts:
+    return Facts._make([*json.loads(stored), first_read_at])
 
 
-def _document(carrier: str, entry: Entry, reason: str | None) -> Document:
+def _document(carrier: str, facts: Facts, reason: str | None) -> Document:
     return Document(
         carrier=carrier,
-        document_key=entry.document_key,
-        currency=entry.currency,
-        payable_amount=None if reason or entry.amount is None else Decimal(entry.amount),
+        document_key=facts.document_key,
+        currency=facts.currency,
+        payable_amount=None if reason or facts.amount is None else Decimal(facts.amount),
         needs_review=reason,
-        invoice_id=entry.invoice_id,
-        bill_date=date.fromisoformat(entry.bill_date) if entry.bill_date else None,
-        document_type=entry.document_type,
-        record_id=entry.record_id,
+        invoice_id=facts.invoice_id,
+        bill_date=date.fromisoformat(facts.bill_date) if facts.bill_date else None,
+        document_type=facts.document_type,
+        record_id=facts.record_id,
     )

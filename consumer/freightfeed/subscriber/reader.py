@@ -1,18 +1,55 @@
-"""Consuming the invoices topic with the settings that exactly-once delivery needs."""
+"""Consuming and decoding freightfeed's messages in a Python subscriber."""
 
 from collections.abc import Iterator
 from typing import Any
-
 from confluent_kafka import Consumer, KafkaError, KafkaException, Message, TopicPartition
-
 from freightfeed.avro.decoder import TopicDecoder
 from freightfeed.errors import ConfigError
 from freightfeed.kafka.clients import Clients
 from freightfeed.limits import MIB
 from freightfeed.settings import load_settings
+from pathlib import Path
+from typing import Any, Literal
+from freightfeed.avro.decoder import TopicDecoder
+from freightfeed.settings import load_settings
 
 _POLL_SECONDS, _CONNECT_SECONDS = 0.2, 30
 _BATCH_RECORDS, _BATCH_BYTES = 1000, MIB
+
+
+class Decoder:
+    """Decodes a message of any release, in either framing, into this release's schema."""
+
+    def __init__(
+        self,
+        schema_registry_url: str | None = None,
+        *,
+        username: str | None = None,
+        password: str | None = None,
+        token: str | None = None,
+        ca_file: str | Path | None = None,
+    ) -> None:
+        """The arguments are for a Schema Registry. Each defaults to its FREIGHTFEED_ variable."""
+        settings = load_settings(
+            schema_registry_url=schema_registry_url,
+            schema_registry_username=username,
+            schema_registry_password=password,
+            schema_registry_token=token,
+            schema_registry_ca_file=ca_file,
+        )
+        self._decoder = TopicDecoder(settings)
+
+    def decode(
+        self,
+        message: bytes,
+        topic: Literal["invoices", "deliveries", "shape-changes", "quarantine"] = "invoices",
+    ) -> dict[str, Any]:
+        """A message's value as a dict, with Decimal amounts and date objects.
+
+        Raises ForeignMessage for bytes that no known schema wrote, and Outage while the Schema
+        Registry cannot be reached.
+        """
+        return self._decoder.decode(topic, message)
 
 
 class Reader:
@@ -26,7 +63,7 @@ class Reader:
         follow: bool = True,
         **settings: Any,
     ) -> None:
-        """Without `follow`, it stops at the topic's end.
+        """With `follow=False`, the reader stops at the topic's end.
 
         `settings` are the service's own, such as `topic_prefix`, `kafka` or `schema_registry_url`.
         Each defaults to its FREIGHTFEED_ variable.
@@ -40,7 +77,7 @@ class Reader:
             yield from batch
 
     def batches(self) -> Iterator[list[dict[str, Any]]]:
-        """A batch is committed when you ask for the next. If you stop before, it comes again.
+        """A batch is committed when you ask for the next. If you stop first, you get it again.
 
         Raises ConfigError if Kafka refuses the credentials or has no such topic, ForeignMessage for
         a message that no known schema wrote, and Outage if Kafka or the registry cannot be reached.
@@ -59,11 +96,11 @@ class Reader:
             consumer.close()
 
     def _check(self, consumer: Consumer, topic: str) -> None:
-        """Without this, a wrong address or topic would look like a topic that is quiet."""
+        """Without this check, a wrong address or topic would look like an empty topic."""
         try:
             topics = consumer.list_topics(timeout=_CONNECT_SECONDS).topics
         except KafkaException as failure:
-            consumer.poll(0)  # This delivers the cause.
+            consumer.poll(0)  # Runs the error callback, which notes why the call failed.
             cause = self._clients.take_last_error() or failure.args[0]
             raise self._clients.translate(cause) from None
         if topic not in topics:
@@ -81,7 +118,7 @@ class Reader:
                 size += len(message)
             elif error.code() == KafkaError._PARTITION_EOF:
                 ended.add(message.partition())
-            elif error.code() != KafkaError._MAX_POLL_EXCEEDED:  # After that, it joins again.
+            elif error.code() != KafkaError._MAX_POLL_EXCEEDED:  # The consumer rejoins by itself.
                 raise self._clients.translate(error)
         return messages
 
@@ -93,7 +130,7 @@ class Reader:
         try:
             consumer.commit(offsets=offsets, asynchronous=False)
         except KafkaException as failure:
-            # After a rebalance or an outage the batch only comes again, which does no harm.
+            # If a rebalance or an outage stops the commit, the batch is read again, which is safe.
             if isinstance(problem := self._clients.translate(failure.args[0]), ConfigError):
                 raise problem from None
 

@@ -1,21 +1,22 @@
-"""Which of some related records stand. The result does not depend on the order they are given in.
+"""Deciding which of a group of related records are payable. docs/subscribing.md states the rules.
 
-Each original starts a *bill*. Each correction then finds its bill, by its references or else by its
-own key, and the corrections are applied in the order in which their files arrived. Where the
-records leave open what is owed, the documents that are concerned need review.
+The records are first sorted into the order in which their files arrived, so the result does not
+depend on the order in which they are given. Every original and every correction starts out as
+payable, and `_Group.decide` then lists the steps that change this. If the records do not say what
+is owed, the documents concerned are marked for review. Nothing is guessed.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
 from enum import StrEnum
 from itertools import combinations
 from math import inf
 from typing import NamedTuple
 
-from freightfeed.subscriber.entry import UNKNOWN, WITHDRAWN, Entry
+from freightfeed.subscriber.bills import Bill, Bills, may_share_key
+from freightfeed.subscriber.facts import CORRECTIONS, UNKNOWN, WITHDRAWN, Facts
 
-CORRECTIONS = ("supplement", "replacement", "cancellation", UNKNOWN)
-_UNKNOWN = "its purpose is unknown"
+_PURPOSE_IS_UNKNOWN = "its purpose is unknown"
 
 
 class Status(StrEnum):
@@ -26,282 +27,222 @@ class Status(StrEnum):
     REPLACED = "replaced"
     CANCELLED = "cancelled"
     SUPERSEDED = "superseded"
-    """It is flagged, and the same document has come without flags."""
+    """The record has flags, and the same document has also arrived without flags."""
     REPEAT = "repeat"
     WITHDRAWN = "withdrawn"
     NOT_PAYABLE = "not_payable"
-    """It bills nothing, as a copy, a reminder or a cancellation does not."""
+    """The record asks for no payment. Examples are a copy, a reminder and a cancellation."""
 
 
-class Verdict(NamedTuple):
-    entry: Entry
+class Ruling(NamedTuple):
+    record: Facts
     status: Status
     reason: str | None = None
-    """Why it needs review."""
+    """Why the record needs review."""
 
 
-@dataclass(eq=False)
-class _Bill:
-    first: Entry
-    named_by: list[Entry]
-    """The documents whose keys name it: the original and its replacements."""
-    corrections: list[Entry] = field(default_factory=list)
+def apply_rules(records: list[Facts], is_withdrawn: Callable[[str], bool]) -> list[Ruling]:
+    """One ruling for each record, in their order of arrival.
+
+    `is_withdrawn` takes the id of any record, including those outside this group.
+    """
+    if len(records) == 1 and (only := records[0]).purpose == "original":  # The usual case.
+        return [_ruling(only, Status.PAYABLE, None)]
+    return _Group(_in_order_of_arrival(records)).decide(is_withdrawn)
 
 
-def settle(entries: list[Entry], is_withdrawn: Callable[[str], bool]) -> list[Verdict]:
-    """One verdict for each entry, in their order of arrival."""
-    if len(entries) == 1 and (only := entries[0]).purpose == "original":  # As most are.
-        return [Verdict(only, Status.NEEDS_REVIEW if only.doubt else Status.PAYABLE, only.doubt)]
-    return _Settling(_in_order(entries), is_withdrawn).verdicts()
+def _ruling(record: Facts, status: Status, reason: str | None) -> Ruling:
+    if status is Status.PAYABLE:
+        reason = reason or record.doubt
+    return Ruling(record, Status.NEEDS_REVIEW if reason else status, reason)
 
 
-def _in_order(entries: list[Entry]) -> list[Entry]:
-    """By sequence. A record of an earlier release has none, and goes among the others by time."""
+def _in_order_of_arrival(records: list[Facts]) -> list[Facts]:
+    """Sort by sequence. Records of earlier releases have none, and are fitted in by their times."""
     times, latest = {}, 0
-    for entry in sorted(entries, key=lambda each: (each.sequence is None, each.sequence or 0)):
-        own = entry.first_read_at or entry.arrived_at or 0
-        latest = max(latest, own)
-        times[entry.record_id] = own if entry.sequence is None else latest
+    for record in sorted(records, key=lambda each: (each.sequence is None, each.sequence or 0)):
+        time = record.first_read_at or record.arrived_at or 0
+        # A sender's clock can go backwards, and must not override the order of the sequences.
+        latest = max(latest, time)
+        times[record.record_id] = time if record.sequence is None else latest
     return sorted(
-        entries, key=lambda e: (times[e.record_id], e.sequence or 0, e.record_index, e.record_id)
+        records, key=lambda r: (times[r.record_id], r.sequence or 0, r.record_index, r.record_id)
     )
 
 
-class _Settling:
-    def __init__(self, entries: list[Entry], is_withdrawn: Callable[[str], bool]) -> None:
-        self._entries = entries
-        self._place = {entry.record_id: place for place, entry in enumerate(entries)}
-        self._status = {entry.record_id: _first_status(entry) for entry in entries}
-        self._reasons: dict[str, str] = {}
-        self._bills: dict[str, dict[str | None, list[_Bill]]] = {}
-        """By each name that a bill has, and then by the seller whose number that is."""
-        self._bills_of: dict[str, list[_Bill]] = {}
-        """By record id, the bills that a document is, or that it corrects."""
-        self._compare_alike()
-        live = [entry for entry in entries if self._stands(entry)]
-        self._start_bills([entry for entry in live if entry.purpose == "original"])
-        corrections = [entry for entry in live if entry.purpose in CORRECTIONS]
-        self._find_bills(corrections)
+class _Group:
+    """Related records in their order of arrival, and what has been decided about them so far."""
+
+    def __init__(self, records: list[Facts]) -> None:
+        self._records = records
+        self._bills = Bills()
+        self._status = {record.record_id: _initial_status(record) for record in records}
+        self._review_reasons: dict[str, str] = {}
+
+    def decide(self, is_withdrawn: Callable[[str], bool]) -> list[Ruling]:
+        self._compare_copies()
+        standing = self._standing(self._records)
+        self._start_bills(record for record in standing if record.purpose == "original")
+        corrections = [record for record in standing if record.purpose in CORRECTIONS]
+        self._attach_all(corrections)
         for correction in corrections:
             self._apply(correction)
-        self._check_repeats(is_withdrawn)
+        self._review_repeats_of_void_records(is_withdrawn)
+        return [
+            _ruling(r, self._status[r.record_id], self._review_reasons.get(r.record_id))
+            for r in self._records
+        ]
 
-    def verdicts(self) -> list[Verdict]:
-        verdicts = []
-        for entry in self._entries:
-            status, reason = self._status[entry.record_id], self._reasons.get(entry.record_id)
-            if status is Status.PAYABLE:
-                reason = reason or entry.doubt
-            verdicts.append(Verdict(entry, Status.NEEDS_REVIEW if reason else status, reason))
-        return verdicts
+    def _standing(self, records: Iterable[Facts]) -> list[Facts]:
+        """The records that nothing has voided so far. Some of them may need review."""
+        return [record for record in records if self._status[record.record_id] is Status.PAYABLE]
 
-    def _stands(self, entry: Entry) -> bool:
-        return self._status[entry.record_id] is Status.PAYABLE
+    def _review(self, records: Iterable[Facts], reason: str) -> None:
+        """A record keeps the first reason that it is given."""
+        for record in records:
+            self._review_reasons.setdefault(record.record_id, reason)
 
-    def _review(self, entries: Iterable[Entry], reason: str) -> None:
-        for entry in entries:
-            self._reasons.setdefault(entry.record_id, reason)
-
-    def _compare_alike(self) -> None:
-        alike: dict[object, list[Entry]] = {}
-        for entry in filter(self._stands, self._entries):
-            facts = entry.name, entry.purpose, entry.is_credit, entry.bill_date, entry.total
-            alike.setdefault(facts, []).append(entry)
-        for group in alike.values():
-            sound = [entry for entry in group if not entry.is_flagged]
-            for entry in group:
-                if entry.is_flagged and any(_may_share_key(entry, each) for each in sound):
-                    self._status[entry.record_id] = Status.SUPERSEDED
-            # Releases without a sequence did not mark repeats, and these would be added twice.
-            added = [e for e in group if e.purpose == "supplement" and self._stands(e)]
-            for one, other in combinations(added, 2):
-                if one.sequence is other.sequence is None and _may_share_key(one, other):
+    def _compare_copies(self) -> None:
+        """Find documents that arrived twice, and that the service did not mark as repeats."""
+        alike = defaultdict(list)
+        for r in self._standing(self._records):
+            alike[r.name, r.purpose, r.is_credit, r.bill_date, r.total].append(r)
+        for copies in alike.values():
+            unflagged = [record for record in copies if not record.is_flagged]
+            for record in copies:
+                if record.is_flagged and any(may_share_key(record, each) for each in unflagged):
+                    self._status[record.record_id] = Status.SUPERSEDED
+            # Releases that wrote no sequence marked no repeats, so both copies would be paid.
+            supplements = (r for r in self._standing(copies) if r.purpose == "supplement")
+            for one, other in combinations((r for r in supplements if r.sequence is None), 2):
+                if may_share_key(one, other):
                     self._review((one, other), "it may be one supplement that was sent twice")
 
-    def _start_bills(self, originals: list[Entry]) -> None:
-        known: dict[object, _Bill] = {}
+    def _start_bills(self, originals: Iterable[Facts]) -> None:
         for original in originals:
-            twins = [b.first for b in self._with_key(original) if _are_twins(b.first, original)]
-            if twins:
-                self._review([*twins, original], "another original has the same key and year")
-            # One bill serves for all that are alike, of which a bad mapping can give thousands.
-            facts = original.name, original.seller, original.own_key, original.is_credit
-            if bill := known.get((facts, _year(original))):
-                self._bills_of[original.record_id] = [bill]
-            else:
-                known[facts, _year(original)] = bill = _Bill(original, [])
-                self._name(bill, original)
+            if others := [bill.first for bill in self._bills.clashing_with(original)]:
+                self._review([*others, original], "another original has the same key and year")
+            self._bills.add_original(original)
 
-    def _name(self, bill: _Bill, document: Entry) -> None:
-        bill.named_by.append(document)
-        self._bills_of.setdefault(document.record_id, []).append(bill)
-        for name, seller in ((document.number, document.seller), (document.own_key, None)):
-            if name:
-                self._bills.setdefault(name, {}).setdefault(seller, []).append(bill)
-
-    def _named(self, name: str | None, seller: str | None) -> list[_Bill]:
-        """A key without a seller, such as those of 0.1.0, may be any seller's."""
-        by_seller = self._bills.get(name or "", {})
-        sellers = (seller, None) if seller else by_seller
-        return list(dict.fromkeys(bill for own in sellers for bill in by_seller.get(own, ())))
-
-    def _with_key(self, entry: Entry) -> list[_Bill]:
-        bills = self._named(entry.number, entry.seller) + self._named(entry.own_key, None)
-        return [
-            bill
-            for bill in dict.fromkeys(bills)
-            if any(_may_share_key(entry, each) for each in bill.named_by)
-        ]
-
-    def _find_bills(self, corrections: list[Entry]) -> None:
-        """A correction may name another correction, so go round until no more find their bills."""
+    def _attach_all(self, corrections: list[Facts]) -> None:
+        """A correction can refer to another correction, so repeat until a round attaches none."""
         waiting = corrections
-        while len(left := [each for each in waiting if not self._find_bill(each)]) < len(waiting):
+        while len(left := [each for each in waiting if not self._attach(each)]) < len(waiting):
             waiting = left
         for correction in waiting:
-            unknown = correction.purpose == UNKNOWN
-            self._review([correction], _UNKNOWN if unknown else "its bill has not been seen")
+            if correction.purpose == UNKNOWN:
+                self._review([correction], _PURPOSE_IS_UNKNOWN)
+            else:
+                self._review([correction], "its bill has not been seen")
 
-    def _find_bill(self, correction: Entry) -> bool:
-        named = [(self._named(name, correction.seller), day) for name, day in correction.references]
-        choices = [
-            _likeliest(candidates, correction, day)
-            for candidates, day in named or [(self._with_key(correction), None)]
-        ]
-        if named and correction.purpose == "replacement":  # Its own number may have come before.
-            choices += [[b] for b in self._with_key(correction) if _are_twins(b.first, correction)]
-        bills = list(dict.fromkeys(bill for choice in choices for bill in choice))
-        if not all(choices):
+    def _attach(self, correction: Facts) -> bool:
+        """Note which bills the correction is for. Returns False if one of them is not known yet."""
+        candidates = self._bills.candidates_for(correction)
+        if not all(candidates):
             return False
-        if any(len(choice) > 1 for choice in choices):
-            reason = "a correction may be for any of several bills"
-            self._review([correction, *(e for bill in bills for e in bill.named_by)], reason)
+        bills = list(dict.fromkeys(bill for choice in candidates for bill in choice))
+        if any(len(choice) > 1 for choice in candidates):
+            concerned = [correction, *(document for bill in bills for document in bill.named_by)]
+            self._review(concerned, "a correction may be for any of several bills")
             for bill in bills:
                 bill.corrections.append(correction)
-        elif correction.purpose == "supplement" and not self._with_key(correction):
-            self._name(_Bill(correction, []), correction)  # It is a document in its own right.
+        elif correction.purpose == "supplement" and not self._bills.with_key_of(correction):
+            # With a number of its own it is a separate bill, which later corrections can refer to.
+            self._bills.add_names(Bill(correction), correction)
         elif correction.purpose == "replacement":
             for bill in bills:
-                self._name(bill, correction)
+                self._bills.add_names(bill, correction)
         else:
-            self._bills_of[correction.record_id] = bills
+            self._bills.by_record_id[correction.record_id] = bills
         return True
 
-    def _apply(self, correction: Entry) -> None:
-        bills = [b for b in self._bills_of.get(correction.record_id, ()) if b.first != correction]
+    def _apply(self, correction: Facts) -> None:
+        attached = self._bills.by_record_id.get(correction.record_id, ())
+        bills = [bill for bill in attached if bill.first != correction]
         for bill in bills:
-            earlier = [bill.first, *bill.corrections]
-            standing = [each for each in earlier if self._stands(each)]
-            concerned = [correction, *standing * (correction.purpose != "supplement")]
-            if reasons := [self._reasons[e.record_id] for e in standing if self._is_unclear(e)]:
-                self._review(concerned, reasons[0])
-            elif any(_order_is_unknown(correction, each) for each in bill.corrections):
-                self._review(concerned, "the order of the bill's corrections is unknown")
+            standing = self._standing(bill.documents)
+            is_supplement = correction.purpose == "supplement"
+            if doubt := self._doubt_about(bill, standing, correction):
+                # A supplement voids nothing, so a doubt about it leaves the other documents alone.
+                self._review([correction] if is_supplement else [correction, *standing], doubt)
             elif correction.purpose == UNKNOWN:
-                self._review([correction], _UNKNOWN)
+                self._review([correction], _PURPOSE_IS_UNKNOWN)
                 self._review(standing, "a record of unknown purpose may correct it")
-            elif correction.purpose == "supplement" and not standing:
-                self._review([correction], "it adds to a bill that was cancelled")
-            elif correction.purpose != "supplement":
+            elif not is_supplement:
                 self._void(standing, correction, bills)
+            elif not standing:
+                self._review([correction], "it adds to a bill that was cancelled")
             bill.corrections.append(correction)
         if correction.purpose == "cancellation":
             self._status[correction.record_id] = Status.NOT_PAYABLE
 
-    def _is_unclear(self, entry: Entry) -> bool:
-        return entry.record_id in self._reasons
+    def _doubt_about(self, bill: Bill, standing: list[Facts], correction: Facts) -> str | None:
+        """Why the correction cannot be applied to the bill, if there is a reason."""
+        for document in standing:
+            if reason := self._review_reasons.get(document.record_id):
+                return reason
+        if any(_order_is_unclear(correction, each) for each in bill.corrections):
+            return "the order of the bill's corrections is unknown"
+        return None
 
-    def _void(self, standing: list[Entry], correction: Entry, bills: list[_Bill]) -> None:
-        is_replacement = correction.purpose == "replacement"
-        for each in standing:
-            if set(self._bills_of[each.record_id]) <= set(bills):
-                status = Status.REPLACED if is_replacement else Status.CANCELLED
-                self._status[each.record_id] = status
+    def _void(self, documents: list[Facts], correction: Facts, corrected: list[Bill]) -> None:
+        status = Status.REPLACED if correction.purpose == "replacement" else Status.CANCELLED
+        for document in documents:
+            # One replacement can stand for several bills. It is void only if all are corrected.
+            if set(self._bills.by_record_id[document.record_id]) <= set(corrected):
+                self._status[document.record_id] = status
             else:
-                self._review([each, correction], "only one of the bills that it joins is corrected")
+                reason = "only one of the bills that it joins is corrected"
+                self._review([document, correction], reason)
 
-    def _check_repeats(self, is_withdrawn: Callable[[str], bool]) -> None:
-        """A carrier that sends a voided document again, as its last word, may want it paid."""
-        last: dict[_Bill | str, Entry] = {}
-        for entry in self._entries:
-            if entry.repeat_of:
-                bills = self._bills_of.get(entry.repeat_of) or self._with_key(entry)
-                for bill_or_id in bills or (entry.repeat_of,):
-                    last[bill_or_id] = entry
-        for bill, repeat in last.items():
-            documents = [bill.first, *bill.corrections] if isinstance(bill, _Bill) else []
-            if any(self._place[e.record_id] > self._place[repeat.record_id] for e in documents):
+    def _review_repeats_of_void_records(self, is_withdrawn: Callable[[str], bool]) -> None:
+        """If a carrier's latest record for a bill repeats a void one, it may want that one paid."""
+        place = {record.record_id: number for number, record in enumerate(self._records)}
+        for bill, repeat in self._latest_repeats():
+            documents = bill.documents if bill else []
+            if any(place[each.record_id] > place[repeat.record_id] for each in documents):
                 continue
-            first = repeat.repeat_of or ""
-            fate = Status.WITHDRAWN if is_withdrawn(first) else self._status.get(first)
-            if fate is Status.NOT_PAYABLE and any(map(self._stands, documents)):
-                fate = Status.REPLACED if first in self._bills_of else fate  # A cancellation.
-            if fate in (Status.REPLACED, Status.CANCELLED, Status.WITHDRAWN):
-                reason = f"the latest record repeats one that was since {fate}"
-                self._review(list(filter(self._stands, documents)) or [repeat], reason)
+            repeated, standing = repeat.repeat_of or "", self._standing(documents)
+            status = Status.WITHDRAWN if is_withdrawn(repeated) else self._status.get(repeated)
+            if status is Status.NOT_PAYABLE and standing and repeated in self._bills.by_record_id:
+                status = Status.REPLACED  # It is a cancellation, and its bill was issued again.
+            if status in (Status.REPLACED, Status.CANCELLED, Status.WITHDRAWN):
+                reason = f"the latest record repeats one that was since {status}"
+                self._review(standing or [repeat], reason)
+
+    def _latest_repeats(self) -> list[tuple[Bill | None, Facts]]:
+        """The latest repeat for each bill, and for each repeated record that has no bill."""
+        latest: dict[Bill | str, Facts] = {}
+        for record in self._records:
+            if repeated := record.repeat_of:
+                bills = self._bills.by_record_id.get(repeated) or self._bills.with_key_of(record)
+                for key in bills or (repeated,):
+                    latest[key] = record
+        return [(key if isinstance(key, Bill) else None, repeat) for key, repeat in latest.items()]
 
 
-def _first_status(entry: Entry) -> Status:
-    if entry.purpose == WITHDRAWN:
+def _initial_status(record: Facts) -> Status:
+    if record.purpose == WITHDRAWN:
         return Status.WITHDRAWN
-    if entry.repeat_of:
+    if record.repeat_of:
         return Status.REPEAT
-    return Status.PAYABLE if entry.purpose in ("original", *CORRECTIONS) else Status.NOT_PAYABLE
+    return Status.PAYABLE if record.purpose in ("original", *CORRECTIONS) else Status.NOT_PAYABLE
 
 
-def _may_share_key(one: Entry, other: Entry) -> bool:
-    if one.own_key and other.own_key:
-        return one.own_key == other.own_key
-    may_share_seller = one.seller == other.seller or None in (one.seller, other.seller)
-    return one.number is not None and one.number == other.number and may_share_seller
-
-
-def _are_twins(one: Entry, other: Entry) -> bool:
-    """Many carriers start their numbers again each year, and number their credit notes apart."""
-    years = {_year(one), _year(other)}
-    is_one_year = len(years) == 1 or None in years or bool(one.own_key and other.own_key)
-    return is_one_year and one.is_credit == other.is_credit
-
-
-def _likeliest(bills: list[_Bill], correction: Entry, day: str | None) -> list[_Bill]:
-    """Of the bills with the name that a correction gives, those that it may be for.
-
-    `day` is the date that its reference gives.
-    """
-    invoices = [bill for bill in bills if not bill.first.is_credit]
-    same_size = [b for b in bills if _size(correction) in map(_size, b.named_by)]
-    if correction.is_credit and correction.purpose != "supplement":
-        bills = same_size or bills  # It may void an invoice, or correct a credit note.
-    else:
-        bills = invoices or (bills if correction.references else same_size)
-    if day:
-        return [b for b in bills if any(_year(e) in (day[:4], None) for e in b.named_by)]
-    if not correction.bill_date or not all(bill.first.bill_date for bill in bills):
-        return bills
-    earlier = [b for b in bills if (b.first.bill_date or "") <= correction.bill_date]
-    year = max((_year(bill.first) or "" for bill in earlier), default=None)
-    return [bill for bill in bills if year in (None, _year(bill.first))]
-
-
-def _order_is_unknown(one: Entry, other: Entry) -> bool:
-    """It does not matter between two supplements, or between two cancellations."""
-    if one.purpose == other.purpose != "replacement":
+def _order_is_unclear(one: Facts, other: Facts) -> bool:
+    """Whether the order of two corrections matters, and is not known."""
+    if one.purpose == other.purpose != "replacement":  # Two supplements give one sum either way.
         return False
     return _cannot_be_placed(one, other) or _cannot_be_placed(other, one)
 
 
-def _cannot_be_placed(entry: Entry, other: Entry) -> bool:
-    """An old record says when its file was read, which may be long after it arrived."""
-    if entry.sequence is not None:
+def _cannot_be_placed(record: Facts, other: Facts) -> bool:
+    """A record without a sequence says only when its file was read, which may have been late.
+
+    So if `other` arrived before that time, either of the two may have arrived first.
+    """
+    if record.sequence is not None:
         return False
-    if entry.first_read_at is None:
+    if record.first_read_at is None:
         return True
-    return other.first_read_at is None and (other.arrived_at or inf) < entry.first_read_at
-
-
-def _year(entry: Entry) -> str | None:
-    return entry.bill_date and entry.bill_date[:4]
-
-
-def _size(entry: Entry) -> str | None:
-    return entry.total and entry.total.removeprefix("-")
+    return other.first_read_at is None and (other.arrived_at or inf) < record.first_read_at

@@ -1,4 +1,4 @@
-"""The few facts of a record that decide what is owed, in one form for every release's records."""
+"""The few facts of a record that decide what is owed, in one form for records of any release."""
 
 from collections.abc import Mapping
 from datetime import datetime
@@ -11,20 +11,21 @@ from freightfeed.record.flags import FlagCode, is_withdrawn
 
 Record = Mapping[str, Any]
 WITHDRAWN, UNKNOWN = "withdrawn", "unknown"
-"""An entry's purposes, besides those that a record can have."""
+"""Two more values of `Facts.purpose`, for records that state no purpose."""
+CORRECTIONS = ("supplement", "replacement", "cancellation", UNKNOWN)
 _NEEDED_TO_PAY = ("total_amount", "amount_due", "currency")
 
 
-class Entry(NamedTuple):
-    """All but its last field are stored as a JSON list, so a change needs a migration."""
+class Facts(NamedTuple):
+    """All fields but the last are stored as one JSON list, so changing them needs a migration."""
 
     record_id: str
     document_key: str | None
     invoice_id: str | None
     number: str | None
-    """Its invoice_id as it is compared."""
+    """The `invoice_id` in the form that is compared, with a UUID in lower case."""
     seller: str | None
-    """The seller's tax id in its plain form, if the key tells sellers apart."""
+    """The seller's tax id without punctuation, if the `document_key` tells sellers apart."""
     own_key: str | None
     """A key that is not made from the number, such as a CFDI's UUID."""
     document_type: str | None
@@ -33,31 +34,35 @@ class Entry(NamedTuple):
     currency: str | None
     total: str | None
     amount: str | None
-    """What to pay if it stands."""
+    """What to pay if the document stands."""
     doubt: str | None
-    """Why it has no such amount."""
+    """Why the record needs review even if it stands, such as a missing total."""
     is_flagged: bool
     references: list[list[str | None]]
-    """The name and the date of each earlier bill that it refers to."""
+    """The name and the date of each earlier bill that the record refers to."""
     repeat_of: str | None
     sequence: int | None
     record_index: int
     arrived_at: int | None
     """Both this and `first_read_at` are in microseconds since 1970."""
     first_read_at: int | None
-    """When a release without sequences first read its file, if that version has been seen."""
+    """When the file was first read. Only for a record without a sequence that is not a replay."""
 
     @property
     def name(self) -> str:
-        """What it is filed under."""
+        """What `Payables` looks the record up by."""
         return self.number or self.own_key or self.record_id
 
     @property
     def is_credit(self) -> bool:
         return self.document_type == "credit_note"
 
+    @property
+    def year(self) -> str | None:
+        return self.bill_date and self.bill_date[:4]
 
-def entry_of(record: Record) -> Entry:
+
+def facts_of(record: Record) -> Facts:
     """`record` may be in the schema of any release, so its newer fields may be missing."""
     source, flags = record["source"], record["flags"]
     number, key = record["invoice_id"], record.get("document_key")
@@ -70,7 +75,7 @@ def entry_of(record: Record) -> Entry:
         doubt = "it has no total"
     arrived, sequence = record.get("arrived_at"), source.get("sequence")
     is_first_reading = sequence is None and not source["replay_id"]
-    return Entry(
+    return Facts(
         record["record_id"],
         key or number,
         number,
@@ -107,7 +112,7 @@ def microseconds(time: datetime | str) -> int:
 def _seller_and_own_key(
     record: Record, number: str | None, key: str | None
 ) -> tuple[str | None, str | None]:
-    """0.1.0 has no key, and 0.2.0 put the tax id into it as the file spelt it."""
+    """Release 0.1.0 wrote no key, and 0.2.0 kept the file's own spelling of the tax id in it."""
     if key is None or key == number:
         return None, None
     sellers = (p["tax_id"] for p in record.get("parties", ()) if p["role"] == "seller")
