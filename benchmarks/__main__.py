@@ -11,6 +11,7 @@ from benchmarks import (
     console,
     dry_run,
     linearity,
+    operations,
     parcels,
     payables,
     previous_release,
@@ -41,6 +42,7 @@ BROKER_PARTS = {
         receipts.restore,
         console.console,
         dry_run.dry_run,
+        operations.operations,
     )
 }
 OTHER_PARTS = {part.__name__: part for part in (linearity.linearity, payables.payables, sftp.sftp)}

@@ -1,14 +1,21 @@
-"""Reading a topic's committed messages, outside any consumer group.
+"""Reading a topic's committed messages, without joining a consumer group.
 
 A read_committed consumer stops at the first open transaction, although committed messages may lie
-behind it. So the end to read to comes from the admin client, which counts open transactions too.
-A reader that meets one can wait for it (`read_settled`) or stop there (`read_whole`).
+behind it. So the offset to read up to comes from the admin client, which counts open transactions
+too. At an open transaction, `read_settled` waits for it to end, and `read_whole` stops.
 """
 
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 
-from confluent_kafka import OFFSET_BEGINNING, KafkaError, KafkaException, Message, TopicPartition
+from confluent_kafka import (
+    OFFSET_BEGINNING,
+    Consumer,
+    KafkaError,
+    KafkaException,
+    Message,
+    TopicPartition,
+)
 
 from freightfeed.errors import Outage
 from freightfeed.kafka.admin import Admin
@@ -26,10 +33,10 @@ def read_topic(
     patience: float | None = None,
     first_only: bool = False,
 ) -> Iterator[Message]:
-    """Read each partition from its start to its end, or for ever.
+    """Read each partition in `starts` up to its offset in `ends`, or for ever if `ends` is None.
 
     With `patience`, reading ends once every unfinished partition has stood at an open transaction
-    for that many seconds. Without, it waits, and raises Outage if that takes too long.
+    for that many seconds. Without it, reading waits, and raises Outage if that takes too long.
     With `first_only`, each partition gives one message at most.
     """
     unfinished = {
@@ -39,21 +46,23 @@ def read_topic(
         return
     topic = admin.topic(name)
     with closing(admin.clients.consumer("reader", report_end=True)) as consumer:
-        with suppress(KafkaException):  # Else finding a partition's start takes half a second.
+        with suppress(KafkaException):  # Without metadata, the first fetch waits half a second.
             consumer.list_topics(topic, timeout=1)
         consumer.assign(
             [TopicPartition(topic, n, starts[n] or OFFSET_BEGINNING) for n in unfinished]
         )
-        blocked: set[int] = set()  # Those that have given all that can be read now.
+        blocked: set[int] = set()  # The partitions that have nothing more to give for now.
         last_heard = admin.clock.monotonic()
         while unfinished:
-            message = consumer.poll(0.1)
+            message = consumer.poll(0.1 if ends is None else 0.01)
             if message is None:
                 on_idle()
+                if ends is not None:
+                    unfinished -= _read_to_the_end(consumer, ends)
                 silence = admin.clock.monotonic() - last_heard
                 if patience is not None and unfinished <= blocked and silence > patience:
                     return
-                if ends is not None and silence > _SILENCE_SECONDS:
+                if ends is not None and unfinished and silence > _SILENCE_SECONDS:
                     raise Outage("broker", f"{topic} cannot be read to its end")
                 continue
             last_heard = admin.clock.monotonic()
@@ -64,7 +73,6 @@ def read_topic(
                     yield message
                 offset += 1
             elif error.code() == KafkaError._PARTITION_EOF:
-                # Its offset shows the end even if the last one is a marker, which is never given.
                 blocked.add(number)
             else:
                 raise admin.clients.translate(error)
@@ -75,8 +83,18 @@ def read_topic(
                 unfinished.discard(number)
 
 
+def _read_to_the_end(consumer: Consumer, ends: dict[int, int]) -> set[int]:
+    """The partitions in which the consumer has reached the offset in `ends`.
+
+    A partition usually ends in a transaction's marker, which `poll` passes over without a word.
+    Kafka's own end-of-partition event comes only after a further fetch has waited in vain.
+    """
+    positions = consumer.position(consumer.assignment())
+    return {each.partition for each in positions if each.offset >= ends[each.partition]}
+
+
 def read_whole(admin: Admin, name: str, *, follow: bool = False) -> Iterator[Message]:
-    """All up to the end, or to a transaction that stays open. With `follow`, it never ends."""
+    """Read up to the end, or to a transaction that stays open. With `follow`, never stop."""
     partitions = admin.partitions(name)
     ends = None if follow else admin.ends(name, partitions)
     starts = dict.fromkeys(partitions, 0)
@@ -86,7 +104,7 @@ def read_whole(admin: Admin, name: str, *, follow: bool = False) -> Iterator[Mes
 def read_settled(
     admin: Admin, name: str, starts: dict[int, int] | None = None
 ) -> Iterator[Message]:
-    """All that is written now, or all from `starts` on, once its transactions have ended.
+    """Read up to the present end, and wait for any open transaction on the way.
 
     Unlike `read_whole`, it misses no committed message that lies behind an open transaction.
     """
