@@ -38,7 +38,7 @@ class Refusal(Exception):
         self.reason = reason
         self.detail = detail
         self.invoices_read = invoices_read
-        """A `Recognisable` for each invoice before the fault. Never log these values."""
+        """A `Recognisable` for each invoice that was read before the fault. Never log them."""
 
     def without_traceback(self) -> "Refusal":
         """A copy without the traceback, whose frames would keep the file's data in memory."""
@@ -74,7 +74,7 @@ class Outage(Exception):
         self.dependency: Dependency = dependency
         self.detail = detail
         self.root = root
-        """For storage, which of the roots it is."""
+        """For an outage of storage, the root that is down."""
 
     def __reduce__(self) -> tuple[type["Outage"], tuple[Dependency, str, str | None]]:
         return Outage, (self.dependency, self.detail, self.root)
@@ -89,8 +89,8 @@ class NoAnswer(Exception):
 
 
 class BadRelease(Exception):
-    """File after file raises a bug: stop, before the backlog drains into quarantine."""
+    """One file after another meets a bug: stop, before all waiting files are quarantined."""
 
 
 class Interrupted(BaseException):
-    """The partition was revoked or the process is stopping: drop the work, blame no file."""
+    """The partition was revoked or the process is stopping: drop the work, and blame no file."""

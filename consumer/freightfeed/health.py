@@ -16,7 +16,7 @@ from freightfeed.metrics import DEPENDENCY_UP, ROOT_UP, Metrics, Sample
 
 
 class Health:
-    """Threads report here under names of their own."""
+    """Each thread reports its heartbeats and outages here, under its own name."""
 
     def __init__(
         self, metrics: Metrics, liveness_seconds: float, roots: list[str], clock: Clock
@@ -50,7 +50,7 @@ class Health:
         self.report(name, [])
 
     def report(self, name: str, outages: Iterable[Outage]) -> None:
-        """All that this reporter sees failing now. Only changes are logged."""
+        """Replace the outages that this reporter sees. Only changes are logged."""
         now = {(outage.dependency, outage.root): outage.detail for outage in outages}
         before = self._failing.get(name, set())
         for dependency, root in before ^ now.keys():
@@ -62,7 +62,7 @@ class Health:
         self._failing[name] = set(now)
 
     def leave(self, name: str) -> None:
-        """With it go the reporters whose names start with this one and a space."""
+        """Forget a reporter, and every reporter whose name starts with this name and a space."""
         self._beats.pop(name, None)
         for reporter in list(self._failing):
             if reporter.partition(" ")[0] == name:
@@ -73,7 +73,7 @@ class Health:
         return [f"{name} makes no progress" for name in silent]
 
     def not_ready(self) -> list[str]:
-        """While any root answers, the replica is of use."""
+        """Storage makes the replica unready only if all its roots are down."""
         dependencies, roots = self._all_failing()
         problems = [f"{name} is unavailable" for name in sorted(dependencies - {"storage"})]
         if roots >= set(self._roots):

@@ -12,7 +12,7 @@ log = structlog.get_logger()
 
 
 class _Forward(logging.Handler):
-    """Brings libraries' warnings into the same form, without their tracebacks."""
+    """Logs libraries' warnings as JSON too, without their tracebacks."""
 
     def emit(self, record: logging.LogRecord) -> None:
         log.warning("library_warning", logger=record.name, detail=redact(record.getMessage()))

@@ -29,7 +29,7 @@ UNREGISTERED = "(unregistered)"
 
 @dataclass(frozen=True, slots=True)
 class Gauge:
-    """Read at each scrape from the partitions that this replica owns, so it moves with them."""
+    """Computed at each scrape from this replica's partitions, so it follows them in a rebalance."""
 
     name: str
     description: str
@@ -48,18 +48,19 @@ OPEN = Gauge(
 )
 OLDEST_OPEN = Gauge(
     "freightfeed_oldest_open_timestamp_seconds",
-    "When the oldest of those files was held or quarantined.",
+    "When the oldest open file was held or quarantined.",
     OPEN.labels,
     min,
 )
 NEWEST_OPEN = Gauge(
     "freightfeed_newest_open_timestamp_seconds",
-    "When the newest was. It comes from stored state, so a restart does not hide a bad file.",
+    "When the newest open file was held or quarantined. It comes from stored state, so a restart "
+    "does not hide a bad file.",
     OPEN.labels,
 )
 LAST_DELIVERY = Gauge(
     "freightfeed_last_delivery_timestamp_seconds",
-    "When the carrier's latest file, duplicates and ignored files aside, reached an outcome.",
+    "When the carrier's latest file reached an outcome. Duplicates and ignored files do not count.",
     ("carrier",),
 )
 LAG = Gauge(
@@ -70,12 +71,12 @@ LAG = Gauge(
 )
 WAITING = Gauge(
     "freightfeed_waiting_seconds",
-    "Age of the oldest event that waits or is in hand; 0 when there is none.",
+    "Age of the oldest event that waits or is being handled; 0 when there is none.",
     LAG.labels,
 )
 STALLED = Gauge(
     "freightfeed_stalled_seconds",
-    "Time for which work has waited without a byte read or a commit. A slow file stays near 0.",
+    "How long work has waited with no byte read and no commit. For a slow file it stays near 0.",
     LAG.labels,
 )
 DEPENDENCY_UP = Gauge(
@@ -131,7 +132,7 @@ SUBSCRIBER_WAITING = Gauge(
 
 @dataclass(frozen=True)
 class Counted:
-    """Counted twice: by each process from its start, and in the state for all time."""
+    """A count with two metrics: one since this process started, and a total kept in the state."""
 
     name: str
     description: str
@@ -222,7 +223,7 @@ class Metrics(Collector):
         ProcessCollector(registry=self.registry)
 
     def set_carriers(self, carriers: Iterable[str]) -> None:
-        """The registered ones. A new one's series start at zero."""
+        """Set the registered carriers. A new carrier's series start at zero."""
         now = frozenset(carriers)
         for carrier in (*sorted(now - self.carriers), UNREGISTERED):
             self.delay.labels(carrier)

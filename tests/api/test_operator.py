@@ -173,7 +173,7 @@ def test_decisions_return_values_and_print_nothing(service, operator, capfd):
     assert [(result.delivery_id, result.outcome) for result in report.results] == [
         (cut, "discarded")
     ]
-    assert report.skipped == {"held; name them, or add --outcome held": 1}
+    assert report.skipped == {"held; give their ids, or add --outcome held": 1}
     assert operator.release(held[:8]).results[0].outcome == "published"
     assert capfd.readouterr() == ("", "")
 

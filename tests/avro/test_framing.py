@@ -53,8 +53,8 @@ def test_an_earlier_releases_message_is_read_with_todays_defaults(monkeypatch, i
         (lambda message: b'{"invoice_id": 1}', "neither"),
         (lambda message: b"\xc3\x01" + bytes(8) + message[10:], "fingerprint 0000"),
         (lambda message: b"\x00\x00\x00\x00\x01" + message[10:], "SCHEMA_REGISTRY_URL"),
-        (lambda message: message[:-3], "no whole invoice"),
-        (lambda message: message + b"x", "no whole invoice"),
+        (lambda message: message[:-3], "not a complete invoice"),
+        (lambda message: message + b"x", "not a complete invoice"),
     ],
 )
 def test_foreign_bytes_get_a_clear_error(spoil, says, invoice):
@@ -64,7 +64,7 @@ def test_foreign_bytes_get_a_clear_error(spoil, says, invoice):
 
 
 def test_another_topics_record_is_foreign(invoice):
-    with pytest.raises(ForeignMessage, match="no whole delivery"):
+    with pytest.raises(ForeignMessage, match="not a complete delivery"):
         TopicDecoder(Settings()).decode(
             "deliveries", Framing.single_object().encode("invoices", invoice)
         )

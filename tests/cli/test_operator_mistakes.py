@@ -35,7 +35,10 @@ def test_a_wrong_registry_does_not_switch_off_the_check_of_the_mapping(service, 
 
 def test_a_delivery_outside_the_other_filters_is_skipped_and_not_denied(service, cut):
     result = service.cli("replay", "--delivery", cut, "--outcome", "held")
-    assert (result.status, "Skipping 1: outside the other filters" in result.err) == (0, True)
+    assert (result.status, "Skipping 1: not matched by the other filters" in result.err) == (
+        0,
+        True,
+    )
 
 
 def test_a_name_that_is_not_utf8_still_reaches_the_service(service, cut):

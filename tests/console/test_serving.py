@@ -56,7 +56,7 @@ def test_a_broker_that_is_down_is_named_and_what_was_read_stays(tmp_path):
                 page = late.once("/", "Check FREIGHTFEED_BOOTSTRAP_SERVERS")
                 assert "Nothing is held or quarantined" not in page.text
                 page = late.get("/carriers/FIRST")
-                assert (page.status, "has yet to read" in page.text) == (503, True)
+                assert (page.status, "has not finished reading" in page.text) == (503, True)
                 assert late.get("/healthz").status == 200
 
                 own.start()

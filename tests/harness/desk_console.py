@@ -11,8 +11,7 @@ from freightfeed.console.index import Index
 from freightfeed.console.mappings import Mappings
 from freightfeed.console.pages import Pages
 from freightfeed.console.queries import Queries
-from freightfeed.console.routes import make_app
-from freightfeed.console.server import address_of, listen
+from freightfeed.console.server import address_of, listen, make_app
 from freightfeed.delivery.explaining.backlog import Backlog, Pile
 from freightfeed.mapping.registry import Registry
 from tests.harness.console import Client

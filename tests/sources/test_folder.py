@@ -6,7 +6,7 @@ import pytest
 
 from freightfeed.errors import Outage, Reason, Refusal
 from freightfeed.sources.folder import Folder
-from freightfeed.sources.listing import Listed, walk
+from freightfeed.sources.store import Listed, walk
 
 
 def problems(folder):

@@ -221,7 +221,7 @@ IN_DOUBT = {
             record(4, "A", 0, "cancellation"),
         ],
         [3, 4],
-        "only one of the bills",
+        "only one of them is corrected",
     ),
     "an old correction, and a replayed one that arrived before the old one was read": (
         [BILL, replayed(CORRECTED), as_0_2_0(record(3, "A", 120, "replacement"))],

@@ -10,12 +10,11 @@ from freightfeed.delivery.identity import delivery_id, unread_delivery_id
 from freightfeed.delivery.state.entries import Delivery, Entry, Outcome
 from freightfeed.errors import Outage, Reason, Refusal
 from freightfeed.sources.folder import Folder
-from freightfeed.sources.listing import Listed
 from freightfeed.sources.location import Location
-from freightfeed.sources.store import OpenFile, changed
+from freightfeed.sources.store import Listed, OpenFile, changed
 from freightfeed.watch.entries import dump, load
-from freightfeed.watch.outcomes import Outcomes
 from freightfeed.watch.scan import Scan, WatchOptions
+from freightfeed.watch.topics import Outcomes
 
 ROOT = "file:///inbox/"
 REMEMBER, KEEP = timedelta(days=90), timedelta(days=730)

@@ -26,7 +26,7 @@ class JudgedFile:
 
 
 def judge_in_turn(files: list[Path], mapping: Mapping, limits: Limits) -> Iterator[JudgedFile]:
-    """A file's time of last change counts as its arrival."""
+    """A file's modification time counts as its time of arrival."""
     baselines: dict[str | None, Baseline] = {}
     for file in files:
         try:

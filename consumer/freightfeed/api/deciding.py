@@ -19,8 +19,8 @@ from freightfeed.mapping.registry import Registry, load_mapping
 from freightfeed.settings import Settings
 
 _LONGEST_NAME, _LONGEST_NOTE = 200, 1000
-_SOUND_REHEARSALS = {DryRunOutcome.REPUBLISHED, DryRunOutcome.PUBLISHED, DryRunOutcome.CLOSED}
-_WHY_UNCHANGED = {
+_GOOD_DRY_RUN_OUTCOMES = {DryRunOutcome.REPUBLISHED, DryRunOutcome.PUBLISHED, DryRunOutcome.CLOSED}
+_WHY_NOT_REPLAYED = {
     Outcome.PUBLISHED: "published already; --republish includes them",
     Outcome.DISCARDED: "discarded; --outcome discarded reopens them",
     Outcome.IGNORED: "ignored",
@@ -44,9 +44,9 @@ class Report:
     """What a decision chose, and what has become of it so far."""
 
     deliveries: Chosen
-    """The chosen files as they were before, in the order of their arrival."""
+    """The chosen files as they were before the decision, in the order of their arrival."""
     skipped: dict[str, int]
-    """How many files were named or fitted the filters but were left out, by the reason why."""
+    """How many of the files that were asked for were left out, by reason."""
     warnings: list[str]
     replay_id: str | None = None
     results: list[Result] = field(default_factory=list)
@@ -57,9 +57,9 @@ class Report:
 
     @property
     def succeeded(self) -> bool:
-        """Whether nothing was refused and no file still waits; for a diff, whether none would."""
+        """True if nothing was refused and no file stays open. For a diff, if none would be."""
         if self.diff:
-            return self.diff.files.keys() <= _SOUND_REHEARSALS
+            return self.diff.files.keys() <= _GOOD_DRY_RUN_OUTCOMES
         return not any(map(_has_failed, self.results))
 
 
@@ -73,16 +73,16 @@ def _has_failed(result: Result) -> bool:
 
 
 def why_not_discarded(selection: Selection, entry: Entry) -> str | None:
-    """A held file is whole and its invoices are owed, so it must be asked for expressly."""
+    """A held file's invoices are owed, so only its id or `--outcome held` can discard it."""
     is_asked_for = selection.ids or Outcome.HELD in (selection.outcomes or ())
     is_spared = entry.delivery.outcome == Outcome.HELD and not is_asked_for
-    return "held; name them, or add --outcome held" if is_spared else None
+    return "held; give their ids, or add --outcome held" if is_spared else None
 
 
 def why_not_replayed(command: Command, entry: Entry) -> str | None:
     """No command is sent for a file that the service would only decline."""
     if step_for(event_of(command, entry), entry) is Transition.UNCHANGED:
-        return _WHY_UNCHANGED.get(entry.delivery.outcome, "since replaced by another delivery")
+        return _WHY_NOT_REPLAYED.get(entry.delivery.outcome, "replaced by a later delivery")
     return None if entry.delivery.arrival else "unreadable events, which name no file"
 
 
@@ -100,14 +100,15 @@ def checked_note(note: str | None) -> str | None:
 
 
 def commands_for(
-    chosen: Chosen, model: Command, snapshot: Snapshot, settings: Settings
+    chosen: Chosen, template: Command, snapshot: Snapshot, settings: Settings
 ) -> Iterator[tuple[Command, str, int]]:
-    """A copy of `model` for each file, with the file's carrier and partition.
+    """A copy of `template` for each file, with the file's carrier and partition.
 
-    Each says what the operator could see, so that the service refuses it if that has changed. A
-    mapping that does not load raises ConfigError at once, before any command can have been sent.
+    Each command carries the versions of the baseline and mapping that the operator saw, and the
+    service refuses it if they have changed. A mapping that does not load raises ConfigError at
+    once, before any command has been sent.
     """
-    action = model.decision.action
+    action = template.decision.action
     carriers = {delivery.carrier or "" for delivery in chosen}
     mappings = {} if action == "discard" else _mapping_versions(carriers, settings)
     baselines = {
@@ -126,13 +127,13 @@ def commands_for(
                 "mapping_version": mappings.get(carrier),
                 "seen_as": delivery.cause if action == "discard" else None,
             }
-            yield model.model_copy(update=own), carrier, partition
+            yield template.model_copy(update=own), carrier, partition
 
     return commands()
 
 
 def _mapping_versions(carriers: set[str], settings: Settings) -> dict[str, str]:
-    # A registry that merely lies in the current folder may have nothing to do with this service.
+    # The default, ./registry, is not used, because it may belong to another deployment.
     if "registry" not in settings.model_fields_set:
         return {}
     files = Registry(settings.registry).require_carrier_files()

@@ -1,9 +1,10 @@
 """An invoice's records, and which of them are payable.
 
-That depends on other documents. A replacement or a cancellation may have another number, and so be
-anywhere on the invoices topic. So the topic is searched for everything that is linked to the
-invoice, without decoding the rest, and `Payables` is given what was found. The search goes round
-again whenever a record names something that it has not looked for yet.
+Whether an invoice is payable depends on other documents. A replacement or a cancellation may have
+another number, and so may be on any partition of the invoices topic. The topic is therefore
+searched for every record that is linked to the invoice, and those are given to `Payables`. The
+search looks at raw bytes, and decodes only the messages that match. It reads the topic again
+whenever a record that it has found refers to a name that it has not looked for yet.
 """
 
 from collections import defaultdict
@@ -18,8 +19,7 @@ from freightfeed.delivery.local import Invoice
 from freightfeed.delivery.record_versions import latest, standing_of
 from freightfeed.delivery.state.entries import Delivery, Outcome
 from freightfeed.kafka.admin import Admin
-from freightfeed.kafka.tools.history import known_entries
-from freightfeed.kafka.tools.invoices import record_id_of
+from freightfeed.kafka.tools.history import known_entries, record_id_of
 from freightfeed.kafka.topic_reader import key_of, read_settled
 from freightfeed.record.avro_writer import encode_value
 from freightfeed.record.flags import FlagCode
@@ -37,15 +37,15 @@ class LaterPage:
     partition: int
     offset: int
     flags: list[str]
-    """Each kind once, as `field:code`."""
+    """Each kind of flag once, as `field:code`."""
 
 
 @dataclass(slots=True, kw_only=True)
 class FoundRecord:
-    """One time that an invoice was published or withdrawn."""
+    """One version of a record, which either published the invoice or withdrew it."""
 
     standing: str = "stands"
-    """What replays have done to it. See `record_versions`."""
+    """What replays have done to this version. See `delivery/record_versions.py`."""
     payment: Status | None = None
     """What `Payables` says. It is None unless this is the latest version of its record_id."""
     payable_amount: Decimal | None = None
@@ -64,7 +64,7 @@ class Found:
     records: list[FoundRecord]
     """Every version of each record that has or had the number, oldest first."""
     related: list[Document]
-    """The linked documents with other numbers that stand or need review, such as a replacement."""
+    """Linked documents with other numbers, such as a replacement, if they stand or need review."""
 
     @property
     def payable(self) -> list[FoundRecord]:
@@ -98,7 +98,7 @@ def find(admin: Admin, invoice_id: str, carrier: str | None) -> Found:
 
 
 def kinds_of_flags(page: Invoice) -> list[str]:
-    """Each kind once, since every shipment of a long invoice may have the same flag."""
+    """Each kind of flag once, since every shipment of a long invoice may have the same flag."""
     flags = (flag for flag in page["flags"] if flag["code"] != FlagCode.CONTINUED)
     return list(dict.fromkeys(f"{without_indexes(f['field'])}:{f['code']}" for f in flags))
 
@@ -110,7 +110,7 @@ class _Search:
         self._admin, self._invoice_id, self._carrier = admin, invoice_id, carrier
         self._decoder = TopicDecoder(admin.settings)
         self._names: set[tuple[str, str]] = set()
-        """Each with its carrier."""
+        """Pairs of a carrier and a name."""
         self._record_ids: set[str] = set()
         self._places: set[tuple[int, int]] = set()
         self._looked_up: set[str] = set()
@@ -125,6 +125,7 @@ class _Search:
         sought_names, sought_ids = set[tuple[str, str]](), set[str]()
         self._scan({self._invoice_id}, sought_ids, is_first=True)
         while self.own_ids():
+            # Stop once no new name has turned up, and no new record can have another version.
             if all(name == self._invoice_id for _, name in self._names - sought_names):
                 self._look_up_deliveries()
                 if all(map(self._has_one_version, self._record_ids - sought_ids)):
@@ -140,14 +141,15 @@ class _Search:
             self._looked_up |= new
 
     def _has_one_version(self, record_id: str) -> bool:
-        """A replay that changes an invoice_id changes the key, which may then be anywhere."""
+        """A replay can change the invoice_id, so another version may be under any message key."""
         delivery = self.deliveries.get(record_id.rpartition("-")[0])
         return bool(delivery and delivery.outcome == Outcome.PUBLISHED and not delivery.replay_id)
 
     def _scan(self, names: Iterable[str], ids: set[str], *, is_first: bool) -> None:
-        """A number is at the end of a message's key. Any other name is a text in its value.
+        """Read the topic once, and take each message that has one of the names or record ids.
 
-        The first round is for a number, so it looks only into the records that refer to a bill.
+        A record's own number is at the end of its message's key. Any other name is in the value.
+        The first round looks for a number, so it searches only values that refer to a bill.
         """
         printable = [name.encode(errors="replace").decode() for name in names]
         key_ends = tuple(f":{name}".encode() for name in printable)

@@ -17,7 +17,7 @@ from freightfeed.api.deciding import (
 )
 from freightfeed.api.finding import Found, find
 from freightfeed.api.selection import Selection, Time, Values, WhyNot, choose, period, values_of
-from freightfeed.api.status import Overview, entry_of, overview
+from freightfeed.api.status import Overview, entry_of, overview_of
 from freightfeed.delivery.commands.dry_run import DryRunReport
 from freightfeed.delivery.explaining.quoting import plain
 from freightfeed.delivery.state.entries import Entry
@@ -39,9 +39,9 @@ def _ignore(report: Report) -> None:
 class Operator:
     """Each method does what the command of its name does. See docs/python-api.md.
 
-    They raise ConfigError for a wrong argument, id or setting, and Outage if Kafka cannot be
-    reached. A decision raises NoAnswer if the service is silent for `timeout` seconds. A decision
-    that the service refuses raises nothing: its report has not `succeeded`.
+    Methods raise ConfigError for a wrong argument, id or setting, and Outage if Kafka cannot be
+    reached. A decision raises NoAnswer if the service is silent for `timeout` seconds. If the
+    service refuses a decision, nothing is raised, and the report's `succeeded` is False.
     """
 
     def __init__(
@@ -70,7 +70,7 @@ class Operator:
     ) -> Overview | Entry:
         """The replicas, the carriers and the open files, or all that is known of one delivery."""
         if delivery is None:
-            return overview(self._admin, carrier)
+            return overview_of(self._admin, carrier)
         if carrier is not None:
             raise ConfigError("give a delivery or --carrier, not both")
         return entry_of(self._admin, delivery)
@@ -111,7 +111,7 @@ class Operator:
         note: str | None = None,
         progress: Progress = _ignore,
     ) -> Report:
-        """Close files without publishing them. Only its id or `outcome` chooses a held file."""
+        """Close files without publishing them. A held file needs its id, or `outcome='held'`."""
         if delivery is None and carrier is None and reason is None:
             raise ConfigError("name deliveries, or choose files by --carrier or --reason")
         selection = Selection(
@@ -171,11 +171,11 @@ class Operator:
             return self._rehearse(command, selection, why_not, progress)
         return self._decide(command, selection, why_not, progress, dry_run=dry_run)
 
-    def _command(self, action: str, note: str | None, **marks: Any) -> Command:
-        """What the commands for all the chosen files have in common. It is signed when sent."""
+    def _command(self, action: str, note: str | None, **options: Any) -> Command:
+        """The template for each chosen file's command. `_decide` adds the operator's name."""
         facts = {"action": action, "by": "", "at": self._admin.clock.now()}
         decision = Decision.model_validate(facts | {"note": checked_note(note)})
-        return Command(id="", delivery_id="", decision=decision, **marks)
+        return Command(id="", delivery_id="", decision=decision, **options)
 
     def _choose(self, selection: Selection, why_not: WhyNot) -> tuple[Report, Snapshot]:
         chosen, snapshot = choose(self._admin, selection, why_not)
@@ -210,7 +210,7 @@ class Operator:
     def _rehearse(
         self, command: Command, selection: Selection, why_not: WhyNot, progress: Progress
     ) -> Report:
-        # It brings the storage drivers, which are slow to import.
+        # Imported here, because it imports the storage drivers, which is slow.
         from freightfeed.api.rehearsal import rehearse
 
         carriers = Registry(self.settings.registry).each_carrier()

@@ -1,8 +1,8 @@
 """Which delivered files an operator's process may open, and where their bytes are.
 
 A URI comes from an event that anybody may have sent, and a command runs with the operator's
-credentials, in the operator's network. So the service must have read the file, and the operator
-must have named a root that holds it.
+credentials, in the operator's network. So a file is opened only if the service has read it,
+and if it lies under a root that the operator has named.
 """
 
 from collections.abc import Iterator
@@ -21,9 +21,9 @@ Place = tuple[str, str | None]
 
 
 def original(admin: Admin, sources: Sources, entry: Entry) -> tuple[Fetched, str | None]:
-    """From its own place, or from any other at which the carrier delivered the same bytes.
+    """Fetch the delivery's bytes from its own URI, or from another that had the same bytes.
 
-    With the file comes its URI, if it was not to be had at its own place.
+    Returns the file, and the other URI if one was used.
     """
     delivery, refusals = entry.delivery, dict[Place, Refusal]()
     for uri, version in (place for place in _places(admin, entry) if place not in refusals):
@@ -50,7 +50,7 @@ def _place(delivery: Delivery) -> Place:
 
 
 def never_read(delivery: Delivery) -> str | None:
-    """Why the delivery has no bytes to look for."""
+    """A message if the service never read the delivery's file, and otherwise None."""
     if delivery.sha256 and delivery.uri and delivery.reason != Reason.SOURCE_NOT_ALLOWED:
         return None
     cause = ": ".join(filter(None, (delivery.reason or delivery.outcome, delivery.detail)))
@@ -58,7 +58,7 @@ def never_read(delivery: Delivery) -> str | None:
 
 
 def sources_for(settings: Settings, delivery: Delivery) -> Sources:
-    """`delivery` is one that is about to be read."""
+    """`delivery` is used only to suggest a root in the error message."""
     if not settings.sources:
         option = command_line(["--sources", (delivery.uri or "").rpartition("/")[0]])
         raise ConfigError(

@@ -16,23 +16,23 @@ from freightfeed.kafka.tools.operator import Snapshot, scan_state, sole_id
 from freightfeed.spool_disk import unnamed_database
 
 Values = str | Iterable[str] | None
-"""A filter's one value, or its several. None lets all pass, and an empty list lets none."""
+"""A filter's value or values. None matches every file, and an empty list matches none."""
 Time = datetime | date | str | None
 WhyNot = Callable[[Entry], str | None]
-"""Why a decision leaves out a file that fits its filters."""
+"""Gives the reason why a decision leaves out a file that fits its filters, or None."""
 
 _TABLE = """
 PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;
 CREATE TABLE files (id TEXT PRIMARY KEY, arrived, part, is_open, why_not TEXT, delivery);
 CREATE INDEX by_arrival ON files (why_not, arrived);
 """
-_OUTSIDE = "outside the other filters"
+_OUTSIDE = "not matched by the other filters"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Selection:
     ids: tuple[str, ...] | None = None
-    """Whole, or their starts."""
+    """Whole ids, or the starts of ids."""
     since: datetime | None = None
     until: datetime | None = None
     carriers: tuple[str, ...] | None = None
@@ -41,7 +41,7 @@ class Selection:
     only_open: bool = False
 
     def fits(self, entry: Entry) -> bool:
-        """Whether it passes every filter but `ids`."""
+        """Whether the entry passes every filter but `ids`."""
         found = entry.delivery
         return (
             (self.since is None or found.arrived_at >= self.since)
@@ -64,7 +64,7 @@ def values_of(given: Values, allowed: type[StrEnum] | None = None) -> tuple[str,
 
 
 def period(since: Time, until: Time) -> tuple[datetime | None, datetime | None]:
-    """A time without a zone is in UTC, and a date stands for its start."""
+    """A time without a zone is in UTC, and a date means the start of that day."""
     start, end = _time("--since", since), _time("--until", until)
     if start and end and start >= end:
         raise ConfigError("--since must be earlier than --until")
@@ -84,7 +84,7 @@ def _time(option: str, given: Time) -> datetime | None:
 
 
 class Chosen:
-    """Deliveries in the order of their arrival. They are on the disk, since there may be many."""
+    """Deliveries in the order of their arrival. They are kept on disk, as there may be many."""
 
     def __init__(self, folder: Path | None) -> None:
         self._database = unnamed_database(folder, _TABLE)
@@ -107,7 +107,7 @@ class Chosen:
             yield Delivery.model_validate_json(stored), partition
 
     def left_out(self) -> dict[str, int]:
-        """How many files were left out, by the reason why."""
+        """How many files were left out, by reason."""
         query = "SELECT why_not FROM files WHERE why_not IS NOT NULL"
         return dict(Counter(why for (why,) in self._database.execute(query)))
 
@@ -134,7 +134,7 @@ class Chosen:
 
 
 def choose(admin: Admin, selection: Selection, why_not: WhyNot) -> tuple[Chosen, Snapshot]:
-    """Raises ConfigError for an id that does not stand for one delivery."""
+    """Raises ConfigError for an id that does not identify exactly one delivery."""
     chosen, ids = Chosen(admin.settings.spool_dir), selection.ids
     matching: set[str] = set()
 
@@ -145,8 +145,10 @@ def choose(admin: Admin, selection: Selection, why_not: WhyNot) -> tuple[Chosen,
             chosen.put(entry, partition, _OUTSIDE)
         else:
             chosen.drop(identity)
-        if ids:
-            (matching.add if entry else matching.discard)(identity)
+        if ids and entry:
+            matching.add(identity)
+        else:
+            matching.discard(identity)
 
     snapshot = scan_state(admin, take, ("",) if ids is None else ids)
     for identity in matching - {sole_id(matching, start) for start in ids or ()}:

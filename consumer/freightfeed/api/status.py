@@ -2,14 +2,16 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from freightfeed.delivery.explaining.advice import later_files
 from freightfeed.delivery.explaining.backlog import Backlog, Pile, SetAside
 from freightfeed.delivery.explaining.causes import Cause, by_cause
 from freightfeed.delivery.state.entries import Delivery, Entry, Outcome
 from freightfeed.errors import ConfigError
 from freightfeed.kafka.admin import Admin
 from freightfeed.kafka.tools.backlog import BacklogReader
-from freightfeed.kafka.tools.history import known_entries
+from freightfeed.kafka.tools.history import last_outcomes
 from freightfeed.kafka.tools.operator import Snapshot, read_state, sole_id
 from freightfeed.shape.baseline import Baseline
 
@@ -17,7 +19,7 @@ from freightfeed.shape.baseline import Baseline
 @dataclass(frozen=True, slots=True)
 class BaselineStatus:
     format: str | None
-    """Its name under the carrier's `formats`, if the carrier has several."""
+    """The format's name under the carrier's `formats`, if the carrier has several."""
     version: int
     learning: bool
     files: int
@@ -38,7 +40,7 @@ class Overview:
     """The open files, grouped by what would fix them."""
     backlog: Backlog
     piles: list[Pile]
-    """The work that is not yet routed, that is not yet done, and that is set aside."""
+    """Three piles of work: not yet routed, not yet done, and set aside."""
     set_aside: list[SetAside]
     warnings: list[str]
 
@@ -65,7 +67,16 @@ class Overview:
         return sorted(own, key=lambda entry: entry.since)
 
 
-def overview(admin: Admin, carrier: str | None) -> Overview:
+class Related(NamedTuple):
+    """The other deliveries that an operator needs to know of when looking at one."""
+
+    original: Entry | None
+    """For a duplicate, the delivery that first had its bytes, unless that is forgotten."""
+    later: list[Entry]
+    """For an open file, some of the files that arrived later under the same name."""
+
+
+def overview_of(admin: Admin, carrier: str | None) -> Overview:
     found, snapshot = read_state(
         admin, lambda e: e.is_open and carrier in (None, e.delivery.carrier)
     )
@@ -82,10 +93,10 @@ def overview(admin: Admin, carrier: str | None) -> Overview:
 
 def entry_of(admin: Admin, id_start: str) -> Entry:
     """Duplicates and ignored files are only on the deliveries topic, which is slower to search."""
-    found, _ = read_state(admin, lambda entry: True, [id_start])
+    found, _ = read_state(admin, id_starts=[id_start])
     if not found:
         try:
-            found = known_entries(admin, [id_start])
+            found = last_outcomes(admin, (id_start,))
         except ConfigError as error:  # The service's own Kafka user may not read that topic.
             raise ConfigError(
                 f"{id_start!r} matches no delivery. "
@@ -94,6 +105,23 @@ def entry_of(admin: Admin, id_start: str) -> Entry:
         unstored = (Outcome.DUPLICATE, Outcome.IGNORED)
         found = {name: e for name, e in found.items() if e.delivery.outcome in unstored}
     return found[sole_id(found, id_start)]
+
+
+def related_to(admin: Admin, entry: Entry) -> Related:
+    """Only the carrier's own partition of the state is read."""
+    own = entry.delivery
+    if own.duplicate_of:
+        found, _ = read_state(admin, id_starts=[own.duplicate_of], carrier=own.carrier)
+        return Related(found.get(own.duplicate_of), [])
+    if not (entry.is_open and own.uri):
+        return Related(None, [])
+
+    def is_later(other: Entry) -> bool:
+        has_its_name = (other.delivery.carrier, other.delivery.uri) == (own.carrier, own.uri)
+        return has_its_name and other.delivery.arrived_at > own.arrived_at
+
+    found, _ = read_state(admin, is_later, carrier=own.carrier)
+    return Related(None, later_files(sorted(found.values(), key=lambda e: e.delivery.arrived_at)))
 
 
 def _carrier(snapshot: Snapshot, carrier: str) -> CarrierStatus:

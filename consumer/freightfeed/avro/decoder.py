@@ -1,6 +1,6 @@
 """Reading messages of any release and either framing."""
 
-from functools import cache
+from functools import cache, cached_property
 from io import BytesIO
 from typing import Any, cast
 
@@ -20,25 +20,28 @@ class TopicDecoder:
         self._schema_by_id = (
             cache(SchemaRegistry(settings).schema) if settings.schema_registry_url else None
         )
-        self._readers = {
-            topic: parse_schema(load_schema(name)) for topic, name in SCHEMA_OF_TOPIC.items()
-        }
-        self._schema_by_prefix = {
-            single_object_prefix(schema): parse_schema(schema)
-            for schema in [*released_schemas(), *map(load_schema, SCHEMA_OF_TOPIC.values())]
-        }
 
     def decode(self, topic: str, message: bytes) -> dict[str, Any]:
         """`topic` is a key of SCHEMA_OF_TOPIC. Raises ForeignMessage, or the registry's errors."""
         stream = BytesIO(message)
-        writer = self._writer(stream)
+        prefix, current = _current_schema(topic)
+        if message.startswith(prefix):  # fastavro is faster if it need not compare two schemas.
+            stream.seek(len(prefix))
+            writer, reader = current, None
+        else:
+            writer, reader = self._writer(stream), current
         try:
-            record = schemaless_reader(stream, writer, self._readers[topic])
+            record = schemaless_reader(stream, writer, reader)
         except Exception:  # Foreign bytes can fail anywhere in fastavro, with any error.
             record = None
         if not isinstance(record, dict) or stream.read(1):
-            raise ForeignMessage(f"the message is no whole {SCHEMA_OF_TOPIC[topic]} record")
+            raise ForeignMessage(f"the message is not a complete {SCHEMA_OF_TOPIC[topic]} record")
         return cast(dict[str, Any], record)
+
+    @cached_property
+    def _schema_by_prefix(self) -> dict[bytes, Schema]:
+        schemas = [*released_schemas(), *map(load_schema, SCHEMA_OF_TOPIC.values())]
+        return {single_object_prefix(schema): parse_schema(schema) for schema in schemas}
 
     def _writer(self, stream: BytesIO) -> Schema:
         head = stream.read(5)
@@ -55,3 +58,10 @@ class TopicDecoder:
                 raise ForeignMessage(f"the message is in Confluent framing; set {URL_SETTING}")
             return self._schema_by_id(int.from_bytes(head[1:], "big"))
         raise ForeignMessage("the message is in neither single-object nor Confluent framing")
+
+
+@cache
+def _current_schema(topic: str) -> tuple[bytes, Schema]:
+    """The single-object prefix of the topic's current schema, and that schema."""
+    schema = load_schema(SCHEMA_OF_TOPIC[topic])
+    return single_object_prefix(schema), parse_schema(schema)

@@ -21,7 +21,7 @@ _NOT_A_REGISTRY = f"{URL_SETTING} does not answer as a Schema Registry does; che
 
 
 class ForeignMessage(ConfigError):
-    """A message that no known schema of its topic wrote."""
+    """A message that was not written with any known schema of its topic."""
 
 
 def framing_for(settings: Settings, *, register: bool) -> Framing:
@@ -42,7 +42,7 @@ class SchemaRegistry:
     """Confluent's client, with our settings and our errors."""
 
     def __init__(self, settings: Settings) -> None:
-        # Imported late, since that takes longer than all the rest of a command's start-up.
+        # Imported here, because this import takes longer than the rest of a command's start-up.
         from confluent_kafka import schema_registry
 
         url = _split_url(settings)
@@ -94,7 +94,7 @@ class SchemaRegistry:
             raise (
                 if_absent if status == 404 else _answered(status, error.error_message, about)
             ) from None
-        except (ValueError, TypeError, AttributeError, KeyError):  # The answer's form is wrong.
+        except (ValueError, TypeError, AttributeError, KeyError):  # The answer is malformed.
             raise ConfigError(_NOT_A_REGISTRY) from None
         except Exception as error:  # The client's HTTP library depends on what is installed.
             raise _unanswered(error) from None
@@ -139,10 +139,10 @@ def _split_url(settings: Settings) -> SplitResult:
         if any(
             letter in " ," or not letter.isprintable() for letter in url.geturl().rpartition("@")[2]
         ):
-            raise ConfigError(f"{URL_SETTING} holds a character that a URL cannot")
+            raise ConfigError(f"{URL_SETTING} has a character that is not allowed in a URL")
         if url.scheme in ("http", "https") and url.hostname and url.port != 0 and not spilled:
             return url
-    except ValueError:  # Its text would quote part of the URL.
+    except ValueError:  # Not passed on, because its message would quote part of the URL.
         pass
     raise ConfigError(
         f"{URL_SETTING} must read http[s]://HOST[:PORT][/PATH], with credentials percent-encoded"

@@ -26,7 +26,7 @@ def load_schema(name: str) -> dict[str, Any]:
 
 
 def released_schemas() -> list[dict[str, Any]]:
-    """Every schema of every release, since topics outlive releases."""
+    """Every schema of every release, since topics still hold messages of earlier releases."""
     return [
         json.loads(file.read_bytes())
         for release in (_FOLDER / "released").iterdir()

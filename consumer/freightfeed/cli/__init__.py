@@ -4,6 +4,6 @@
 it. A module is imported only when its command runs. The commands are grouped by job, in `records`,
 `mappings`, `operating` and `running`.
 
-They share `options`, a `connection` to Kafka, and the `output` file of `-o`. They print through
-`terminal`: data to standard output, and all else to standard error.
+The commands share `options`, `connection` for Kafka, and `output` for the file that `-o` names.
+They print through `terminal`: data to standard output, and everything else to standard error.
 """

@@ -8,7 +8,7 @@ from freightfeed.shape.changes import Change
 
 
 def show_changes(changes: Iterable[Change]) -> None:
-    """A table of changes, then the lines of the mapping that they touch and the earlier files."""
+    """Print the changes, the mapping lines that they touch, and the earlier files that had them."""
     changes = list(changes)
     if not changes:
         return

@@ -8,7 +8,7 @@ from typing import Any
 import typer
 from typer.core import TyperGroup
 
-# By name: its module, its function or group there, and its line in `--help`.
+# For each command: its module, its function or group in that module, and its line in `--help`.
 COMMANDS = {
     "demo": ("running.demo", "demo", "See the service at work, on an embedded broker."),
     "parse": ("records.parse", "parse", "Extract files' invoices, without Kafka."),
@@ -31,14 +31,14 @@ COMMANDS = {
         "Serve a read-only site of carriers and their files.",
     ),
     "find": ("operating.find", "find", "Show an invoice's records, and which of them is payable."),
-    "fetch": ("operating.fetch", "fetch", "Write a delivery's original bytes."),
+    "fetch": ("operating.fetch", "fetch", "Get a copy of a delivery's original file."),
     "accept": ("operating.decisions", "accept", "Accept a new shape, and publish the held files."),
     "release": ("operating.decisions", "release", "Publish one held file as it is."),
     "discard": ("operating.decisions", "discard", "Close files without publishing them."),
     "replay": ("operating.decisions", "replay", "Read files again with today's mapping."),
     "state": ("running.state", "app", "Export and import baselines and remembered deliveries."),
 }
-_BROKEN_PIPE = 141  # As the shell reports SIGPIPE. Typer's 1 would mean a refusal or a hold.
+_BROKEN_PIPE = 141  # The shell's status for SIGPIPE. Typer gives 1, which here means a refusal.
 
 
 class _LazyCommands(UserDict[str, Any]):

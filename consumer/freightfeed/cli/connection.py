@@ -22,7 +22,7 @@ def connect(
 
 
 def operator_for(bootstrap_servers: str | None, prefix: str | None, **more: Any) -> "Operator":
-    from freightfeed.api.operator import Operator  # Commands that only connect are spared this.
+    from freightfeed.api.operator import Operator  # Slow, and `connect` does not need it.
 
     flags = {"bootstrap_servers": bootstrap_servers, "topic_prefix": prefix, **more}
     with naming_flags(flags):

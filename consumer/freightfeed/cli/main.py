@@ -36,11 +36,11 @@ def freightfeed(
         bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
     ] = False,
 ) -> None:
-    """Carriers' XML invoices in, canonical Avro records on Kafka out."""
+    """Turn carriers' invoice files into Avro records on Kafka."""
 
 
 def main() -> None:
-    gc.set_threshold(20_000)  # Imports and records make many containers, and hardly any cycles.
+    gc.set_threshold(20_000)  # Collect rarely: imports and records make hardly any cycles.
     if sys.stdout is None:
         _fail("error: standard output is closed", 2)
     if isinstance(sys.stdout, io.TextIOWrapper):

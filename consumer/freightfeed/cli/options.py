@@ -24,7 +24,7 @@ TopicPrefix = Annotated[
     str | None,
     typer.Option(
         metavar="PREFIX",
-        help="Starts every topic's name. Default: FREIGHTFEED_TOPIC_PREFIX, or freight.",
+        help="The start of every topic's name. Default: FREIGHTFEED_TOPIC_PREFIX, or freight.",
     ),
 ]
 RegistryFolder = Annotated[
@@ -47,14 +47,20 @@ SourceRoots = Annotated[
     ),
 ]
 Carriers = Annotated[
-    list[str] | None, typer.Option("--carrier", metavar="ID", help="Of this carrier. Repeatable.")
+    list[str] | None,
+    typer.Option("--carrier", metavar="ID", help="Only this carrier's. Repeatable."),
 ]
 DeliveryId = Annotated[
-    str, typer.Argument(metavar="DELIVERY", help="A delivery's id, or its start.")
+    str, typer.Argument(metavar="DELIVERY", help="A delivery's id, or the start of it.")
 ]
 _TIME = "An ISO 8601 date or time; UTC unless it has a zone."
-Since = Annotated[str | None, typer.Option(metavar="TIME", help=f"Arrived at or after. {_TIME}")]
-Until = Annotated[str | None, typer.Option(metavar="TIME", help=f"Arrived before. {_TIME}")]
+Since = Annotated[
+    str | None,
+    typer.Option(metavar="TIME", help=f"Only files that arrived at or after this. {_TIME}"),
+]
+Until = Annotated[
+    str | None, typer.Option(metavar="TIME", help=f"Only files that arrived before this. {_TIME}")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 MAPPING_HELP = "A YAML file, a carrier or a built-in format."
 STANDARD_STREAM = Path("-")
@@ -82,7 +88,7 @@ def option_of(name: str) -> str:
 
 
 def files_in(path: Path) -> list[Path]:
-    """The file itself, or all in a folder that are not hidden."""
+    """The file itself, or all the files below a folder that are not hidden."""
     if path.is_file():
         return [path]
     if not path.is_dir():

@@ -51,7 +51,7 @@ def _write_and_rename(target: Path, mode: int) -> Iterator[IO[bytes]]:
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
-    # An operator deletes the topics once their export is there, so sync the rename too.
+    # Sync the rename too, since an operator may delete the topics right after `state export`.
     if os.access(target.parent, os.R_OK):
         folder = os.open(target.parent, os.O_RDONLY)
         try:

@@ -17,7 +17,10 @@ def _lines(text: str) -> str:
 
 
 def show(text: str = "") -> None:
-    """Print a result. Only line feeds keep their meaning; pass outside text through `plain`."""
+    """Print a result, with every control character but the line feed escaped.
+
+    Pass text from files or users through `plain` first, which escapes line feeds too.
+    """
     print(_lines(text))
 
 
@@ -32,7 +35,7 @@ def show_table(columns: Iterable[str], rows: Iterable[Iterable[object]]) -> None
 
 
 def show_long_table(columns: Sequence[str], rows: Callable[[], Iterable[Iterable[object]]]) -> None:
-    """It goes through the rows twice, to measure and to print them, and keeps none."""
+    """`rows` is called twice, to measure and then to print, so no row is kept in memory."""
 
     def lines() -> Iterator[list[str]]:
         for row in chain([columns], rows()):
@@ -47,7 +50,7 @@ def show_long_table(columns: Sequence[str], rows: Callable[[], Iterable[Iterable
 
 @contextmanager
 def progress_bar(title: str) -> Iterator[Callable[[float], None]]:
-    """Yields a function that takes the share done. It draws only on a terminal."""
+    """Yields a function that takes the share done. The bar is drawn only on a terminal."""
     if not sys.stderr.isatty():
         yield lambda share: None
         return

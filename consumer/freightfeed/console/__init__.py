@@ -1,10 +1,14 @@
 """A read-only site that shows carriers, held files and shape history.
 
-`server` starts two things. The `follower`'s threads read the topics into the `index`, a temporary
-SQLite file (tables.sql). A web server answers requests: `security` checks the host name, `routes`
-picks one of the `pages`, and that gathers its data through `queries`, with `plots`, `marks` and
-`path_tree` for the figures. `rendering` then fills in a template. The registry is optional:
-`mappings` reads it, and `path_uses` tells by a `path_walk` what a mapping does with each path.
+`server` starts the `follower`, whose threads read the topics into the `index`. That is a temporary
+SQLite file, laid out in tables.sql.
+
+`server` also answers requests. `security` checks the host name, and one of the `pages` gathers its
+data through `queries`. `plots` prepares the charts, `marks` the timeline, and `path_tree` the view
+of a baseline. `rendering` then fills in a template.
+
+If the console has a registry, `mappings` loads it. `path_uses` then says what a mapping does with
+each path of a baseline, by following the mapping's XPaths with `path_walk`.
 
 One lock guards the index. The follower holds it for one message, a request for all its queries.
 """

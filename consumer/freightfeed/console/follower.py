@@ -31,11 +31,11 @@ class Follower:
         self.unreadable = 0
         """Messages that were skipped, since another program or a later release wrote them."""
         self.failure: str | None = None
-        """A bug or a full disk. Nothing is followed any more."""
+        """Set after a bug or a full disk, when all the threads have stopped."""
         self._admin = admin
         self._index = index
         self._clock = clock
-        settings = admin.clients.settings
+        settings = admin.settings
         self._decoder = TopicDecoder(settings)
         self._history = max(timedelta(days=settings.remember_days), _TOPIC_RETENTION)
         self._backlog_reader: BacklogReader | None = None
@@ -44,16 +44,16 @@ class Follower:
         self._spans_at_start: dict[str, dict[int, range]] = {}
         self._behind = set(_TOPICS)
         self._stopping = threading.Event()
-        jobs = {name: (partial(self._follow, name), _PAUSE_SECONDS) for name in _TOPICS}
+        jobs: dict[str, Callable[[], None]] = {
+            **{name: partial(self._follow, name) for name in _TOPICS},
+            "work": self._follow_work,
+            "arrivals": self._follow_arrivals,
+            "backlog": self._read_backlog,
+            "forget": self._forget,
+        }
         self._threads = [
-            threading.Thread(target=self._repeat, args=(name, *job), name=f"console-{name}")
-            for name, job in (
-                *jobs.items(),
-                ("work", (self._follow_work, _PAUSE_SECONDS)),
-                ("arrivals", (self._follow_arrivals, _PAUSE_SECONDS)),
-                ("backlog", (self._read_backlog, _PAUSE_SECONDS)),
-                ("forget", (self._forget, _FORGET_SECONDS)),
-            )
+            threading.Thread(target=self._repeat, args=(name, job), name=f"console-{name}")
+            for name, job in jobs.items()
         ]
 
     def __enter__(self) -> Self:
@@ -81,7 +81,7 @@ class Follower:
 
     @property
     def progress(self) -> float:
-        """How much is read of what the topics held at the start, from 0 to 1."""
+        """The share that has been read of what the topics held at the start, from 0 to 1."""
         spans = [
             (span, self._next_offsets[name][number])
             for name, partitions in self._spans_at_start.copy().items()
@@ -90,7 +90,7 @@ class Follower:
         read = sum(min(offset, span.stop) - span.start for span, offset in spans)
         return read / max(1, sum(len(span) for span, _ in spans))
 
-    def _repeat(self, name: str, job: Callable[[], None], seconds: float) -> None:
+    def _repeat(self, name: str, job: Callable[[], None]) -> None:
         with suppress(Interrupted):
             while not self._stopping.is_set():
                 try:
@@ -102,7 +102,7 @@ class Follower:
                     self._stopping.set()
                 else:
                     self._problems.pop(name, None)
-                self._stopping.wait(seconds)
+                self._stopping.wait(_FORGET_SECONDS if name == "forget" else _PAUSE_SECONDS)
 
     def _follow(self, name: str) -> None:
         partitions = self._admin.partitions(name)
@@ -121,26 +121,21 @@ class Follower:
             self._behind.discard(name)
 
     def _follow_work(self) -> None:
-        """Only from where the service has got to, which the state topic tells."""
-        if "state" in self._behind:
-            return
-        starts = self._admin.starts("work", self._admin.partitions("work"))
-        places = {n: max(start, self._index.positions.get(n, 0)) for n, start in starts.items()}
-        self._problems.pop("work", None)
-        for message in read_topic(self._admin, "work", places, None, self._check_stop):
-            self._check_stop()
-            self._take("work", message)
+        if "state" not in self._behind:  # The state says how far the service has got.
+            self._follow_waiting("work", self._index.positions)
 
     def _follow_arrivals(self) -> None:
-        """Only from where the router has got to, which its group tells."""
-        if not (self.backlog and self.backlog.unrouted):
-            return
-        starts = self._admin.starts("arrivals", self._admin.partitions("arrivals"))
-        places = {n: max(start, self._index.routed.get(n, 0)) for n, start in starts.items()}
-        self._problems.pop("arrivals", None)
-        for message in read_topic(self._admin, "arrivals", places, None, self._check_stop):
+        if self.backlog and self.backlog.unrouted:  # Kafka has said how far the router has got.
+            self._follow_waiting("arrivals", self._index.routed)
+
+    def _follow_waiting(self, name: str, done: dict[int, int]) -> None:
+        """Follow a topic from the offsets in `done`, up to which the service has handled it."""
+        starts = self._admin.starts(name, self._admin.partitions(name))
+        places = {number: max(start, done.get(number, 0)) for number, start in starts.items()}
+        self._problems.pop(name, None)
+        for message in read_topic(self._admin, name, places, None, self._check_stop):
             self._check_stop()
-            self._take("arrivals", message)
+            self._take(name, message)
 
     def _check_stop(self) -> None:
         if self._stopping.is_set():
@@ -169,7 +164,7 @@ class Follower:
             self.unreadable += 1
 
     def _read_backlog(self) -> None:
-        """An idle reader never hears that the broker is gone, so this is what notices."""
+        """This also notices when the broker is down, which an idle consumer never reports."""
         try:
             if "state" in self._behind:  # The positions are not known yet.
                 self._admin.metadata()

@@ -68,13 +68,13 @@ def file_name(uri: str | None) -> str:
 
 
 def place_of(delivery: Delivery) -> bytes | None:
-    """The same for a carrier's files at one address."""
+    """A short hash of the carrier and the URI, by which files of the same name are found."""
     both = json.dumps([delivery.carrier, delivery.uri]).encode()
     return blake2b(both, digest_size=8).digest() if delivery.uri else None
 
 
 class Index:
-    """Hold `lock` while using it."""
+    """Hold `lock` during every call."""
 
     def __init__(self) -> None:
         self.lock = threading.Lock()
@@ -151,7 +151,7 @@ class Index:
             self._note_mark(record["carrier"], identity, mark, at.timestamp())
 
     def forget(self, before: datetime) -> None:
-        """Drop what the topics have dropped: all that is older, unless the state still has it."""
+        """Drop rows older than `before`, as the topics do, unless the state still has the file."""
         kept = "SELECT id FROM entries UNION ALL SELECT id FROM latest"
         for table in ("files", "outcomes", "changes", "marks"):
             self.run(f"DELETE FROM {table} WHERE at < ? AND id NOT IN ({kept})", before.timestamp())
@@ -161,7 +161,7 @@ class Index:
         """The state keeps a carrier's latest delivery after it has forgotten all the others."""
         facts = delivery.delivery_id, delivery.arrived_at.timestamp(), delivery.dump()
         self._put("latest", carrier, *facts)
-        if delivery.outcome == Outcome.PUBLISHED:  # Any other may have been replaced since.
+        if delivery.outcome == Outcome.PUBLISHED:  # An open one may have been replaced since.
             self._note_file(delivery, delivery.outcome, delivery.decided_at)
 
     def _take_set_aside(self, partition: int, offset: int, waiting: Waiting | None) -> None:
@@ -217,7 +217,7 @@ class Index:
                 self.run(_ADD_WORD, identity, word.casefold())
 
     def _note_decision(self, delivery: Delivery) -> None:
-        """An accept also signs the held files that it runs again, but only after its own."""
+        """The held files that an accept runs again get its decision too, but are ranked later."""
         if delivery.decision:
             mark, rank = marks.of_decision(delivery.decision), delivery.decided_at.timestamp()
             self._note_mark(delivery.carrier, delivery.delivery_id, mark, rank)
@@ -246,7 +246,7 @@ def _counts(delivery: Delivery) -> tuple[int, int, int, int]:
 
 
 def _entry_without_values(entry: Entry) -> Entry:
-    """It keeps whether a resend can be recognised, but not the hashes by which that is done."""
+    """The hashes for recognising a resend are dropped too. Only the fact that some exist stays."""
     refused, acceptances = entry.refused, entry.acceptances
     is_published = entry.delivery.outcome == Outcome.PUBLISHED
     if refused and is_published and refused.decision.action == "replay" and not refused.reason:

@@ -1,4 +1,4 @@
-"""The registry's mappings, if the console was given one. Any edit has them read again."""
+"""The registry's mappings, if the console was given one. They are reloaded after an edit."""
 
 import threading
 from contextlib import suppress
@@ -17,7 +17,7 @@ class MappingLookup(NamedTuple):
     why_not: str = ""
 
 
-class Reading(NamedTuple):
+class LoadedRegistry(NamedTuple):
     """The registry at one moment."""
 
     carriers: Carriers
@@ -39,7 +39,7 @@ class Reading(NamedTuple):
 
 class Mappings:
     def __init__(self, folder: Path | None) -> None:
-        self.latest = Reading(
+        self.latest = LoadedRegistry(
             Carriers({}), "The console has no registry: start it with --registry."
         )
         self._registry = Registry(folder) if folder else None
@@ -49,7 +49,7 @@ class Mappings:
         self._read()
 
     def refresh(self, patience: float | None = _PATIENCE_SECONDS) -> None:
-        """Hundreds of mappings take seconds to load. Meanwhile, pages show the last reading."""
+        """Hundreds of mappings take seconds to load. Meanwhile, pages show the earlier ones."""
         stamps = self._file_stamps()
         with self._lock:
             if stamps == self._stamps or (self._reader and self._reader.is_alive()):
@@ -69,6 +69,6 @@ class Mappings:
     def _read(self) -> None:
         if self._registry:
             try:
-                self.latest = Reading(self._registry.each_carrier())
+                self.latest = LoadedRegistry(self._registry.each_carrier())
             except (ConfigError, OSError) as error:
-                self.latest = Reading(Carriers({}), f"The registry cannot be read: {error}")
+                self.latest = LoadedRegistry(Carriers({}), f"The registry cannot be read: {error}")

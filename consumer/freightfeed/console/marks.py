@@ -1,8 +1,8 @@
-"""The rows of a carrier's timeline: each report of changes, and each decision.
+"""The marks on a carrier's timeline: one for each report of changes, and one for each decision.
 
-Files share a row if they share its key. That is so for the files of one decision, and for those
-that were judged on one day with the same changes. A key starts with the day and the kind, so the
-start of a key stands for all that one symbol on a plot marks.
+Files with the same key share one mark. These are the files of one decision, or those that were
+judged on one day with the same changes. A key looks like `20500-hold-HASH`. A plot draws one symbol
+for each day and kind, and links it to all the marks whose keys start with `20500-hold-`.
 """
 
 import json
@@ -59,7 +59,7 @@ def accepted_in_words(acceptance: Acceptance) -> list[str]:
 
 
 def listed(lines: list[str], more: int = 0) -> list[str]:
-    """The first few lines about changes. `more` counts those that have no line."""
+    """The first few lines about changes. `more` counts further changes that are not in `lines`."""
     more += len(lines[_MOST_LISTED:])
     return lines[:_MOST_LISTED] + [f"And {counted(more, 'more change')}."] * bool(more)
 

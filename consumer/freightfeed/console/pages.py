@@ -52,7 +52,7 @@ class BaselineView(NamedTuple):
     is_retired: bool
     trees: list[PathTree]
     holding: dict[str, str]
-    """The kind of change by which each path or field holds files now."""
+    """The paths and fields for which files are held now, each with its kind of change."""
     unfolded: set[str]
     """Those paths, and the paths above them."""
 
@@ -250,7 +250,7 @@ class Pages:
         return {"causes": causes, "cause_count": count, "of_carrier": carrier}
 
     def _work(self, carrier: str | None) -> dict[str, Any]:
-        """What waits for a person, and what for the service."""
+        """The files that wait for a person, and the work that waits for the service."""
         backlog = self.follower.backlog
         set_aside = self.queries.set_aside(carrier)
         piles = backlog.piles(set_aside, carrier) if backlog else []
@@ -265,7 +265,7 @@ def _paging(given: Parameters) -> tuple[int, slice]:
 
 
 def _first_of_each(reports: Iterable[Iterable[Change]]) -> list[Change]:
-    """Each subject as it was first reported. One report may have several changes for a field."""
+    """For each subject, the changes in the first report that has it. There may be several."""
     found: list[Change] = []
     for changes in reports:
         known = {change.subject for change in found}

@@ -22,7 +22,7 @@ class Branch:
     path: str
     name: str
     share: float
-    """Of all the records."""
+    """The share of all records that have the path."""
     fields: list[str]
     decides: list[str]
     is_unread: bool
@@ -32,7 +32,7 @@ class Branch:
     children: list["Branch"] = field(default_factory=list)
 
     def matching(self, text: str) -> "Branch | None":
-        """With only the paths whose name or use has the text, and those above and below them."""
+        """Keep only the paths whose name or use has the text, and those above and below them."""
         said = [self.name, *self.fields, *self.decides, *["not read"] * self.is_unread]
         if text.casefold() in " ".join(said).casefold():
             return self
@@ -105,7 +105,7 @@ def _roots(rates: dict[str, Rate], uses: Uses, mapping: Mapping | None) -> list[
             name=value if holder and key and aliased.get(name) == key else rest,
             share=shares[path],
             fields=fed_by(own),
-            # Where the paths inside an element are read, they tell its use better.
+            # If paths inside the element are read, their own rows say what it is used for.
             decides=decided_by(own) if all(c.is_unread or c.name[0] == "@" for c in below) else [],
             is_unread=mapping is not None and path not in needed,
             size=sum(1 + child.size for child in below),

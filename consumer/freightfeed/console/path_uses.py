@@ -25,7 +25,7 @@ _DECIDES = {
 }
 _WHOLE_RECORD = {"sign": "all amounts", "flag": "the record"}
 _MOST_NAMED = 3
-"""Beyond this many fields of one decision, those of a group are summed up under its name."""
+"""If a path decides more fields than this, `line_items.code` is shortened to `line_items`."""
 
 
 class Use(NamedTuple):
@@ -62,20 +62,13 @@ def _roles(
         inner = walk.along("descendant", ends)
         ends |= {path for path in inner if not step_parts(path)[0].startswith("@")}
     yield "value" if is_value else mapped.role, ends
-    # A wildcard in a predicate passes over whole groups of elements, which says nothing of them.
+    # A wildcard in a predicate matches whole groups of elements. Those do not count as used.
     named = {step.name for step in steps_in(mapped.tree)}
     role = "choice" if is_value or mapped.role == "unit" else mapped.role
     yield role, (path for path in tested if _is_leaf(path, walk) or named & {*step_parts(path)})
     for amount in ends if mapped.role == "amount" else ():
-        own, beside = (
-            [
-                path
-                for path in walk.children[holder]
-                if marks.is_name(step_parts(path)[0].lstrip("@"))
-            ]
-            for holder in (amount, parent(amount))
-        )
-        yield "currency", own + beside
+        nearby = [*walk.children[amount], *walk.children[parent(amount)]]
+        yield "currency", [p for p in nearby if marks.is_name(step_parts(p)[0].lstrip("@"))]
 
 
 def _is_leaf(path: str, walk: Walk) -> bool:

@@ -56,7 +56,7 @@ def round_top(highest: float) -> float:
 
 
 def spark(values: Sequence[float], top: float) -> str:
-    """An SVG path of one upright line for each value. The least that is not zero still shows."""
+    """An SVG path of one upright line for each value. Any value above zero is visible."""
     return "".join(
         f"M{_SPARK_STEP * place + 2} {_SPARK_HEIGHT}v-{ceil(_SPARK_HEIGHT * value / top)}"
         for place, value in enumerate(values)

@@ -72,7 +72,7 @@ class MarkRow(NamedTuple):
     mark: Mark
     id: str
     name: str | None
-    """These two are of the file that an accept named, and otherwise of the first file."""
+    """`id` and `name` are of the file that an accept named, or else of the mark's first file."""
     files: int
 
 
@@ -94,7 +94,7 @@ class CauseRow(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Queries:
-    """Where one takes a `carrier`, None stands for all."""
+    """In every method, a `carrier` of None means all carriers."""
 
     index: Index
 
@@ -114,7 +114,7 @@ class Queries:
         return found
 
     def has_baseline(self, name: str) -> bool:
-        """Its name is that of the state: the carrier, and perhaps a slash and a format."""
+        """`name` is as in the state: `ACME`, or `ACME/ubl` for a carrier with several formats."""
         query = "SELECT 1 FROM baselines WHERE (carrier, format) = (?, ?)"
         return bool(self.index.run(query, *name.partition("/")[::2]))
 
@@ -156,7 +156,7 @@ class Queries:
     def causes(
         self, wanted: slice, carrier: str | None = None, key: str | None = None
     ) -> tuple[list[CauseRow], int]:
-        """Some of them, held files first and then the oldest, and how many there are."""
+        """The wanted slice of the causes, held files first and then the oldest, and their count."""
         query = """
             SELECT outcome, min(arrived_at), cause, id, count(*), sum(invoices),
                 count(DISTINCT carrier), count(refused_at), sum(is_out_of_reach) FROM open
@@ -213,7 +213,7 @@ class Queries:
         return later_files(list(dict.fromkeys(both_ends)))
 
     def later_entries(self, entry: Entry) -> list[Entry]:
-        """Likewise for an open file, but only of those that a command can take."""
+        """The entries of an open file's `later_files`, if they are still in the state."""
         rows = self.later_files(entry.delivery, in_state=True) if entry.is_open else []
         return [found for row in rows if (found := self.entry(row.id))]
 
@@ -222,9 +222,9 @@ class Queries:
         return [FileRow(_time(at), *rest) for at, *rest in rows]
 
     def waiting_files(self, text: str, carrier: str | None, most: int) -> list[WaitingFileRow]:
-        """Those that are announced and not yet decided, the latest first."""
+        """The files that are announced and have no outcome yet, the latest first."""
         query = "SELECT sent_at, carrier, name, max(stage) FROM waiting_files"
-        # For a moment, one that moves on to the next stage has two rows.
+        # For a moment, a file that moves on to the next stage has two rows.
         ending = f"GROUP BY origin, words ORDER BY sent_at DESC LIMIT {most}"
         rows = self._rows(query, _search(text) | {"carrier = ?": carrier}, ending)
         return [WaitingFileRow(_time(at), own, name, s != UNROUTED) for at, own, name, s in rows]
@@ -239,13 +239,13 @@ class Queries:
         return Entry.model_validate_json(rows[0][0]) if rows else None
 
     def outcomes(self, identity: str, most: int) -> list[Delivery]:
-        """The last ones, in their order."""
+        """The delivery's latest outcomes, oldest first."""
         query = "SELECT value FROM outcomes WHERE id = ? ORDER BY at DESC LIMIT ?"
         rows = reversed(self.index.run(query, identity, most))
         return [Delivery.model_validate_json(value) for (value,) in rows]
 
     def known_entry(self, identity: str) -> Entry | None:
-        """Also for a delivery that the state lacks: a duplicate, an ignored file or an old one."""
+        """Like `entry`, but also finds duplicates, ignored files and forgotten deliveries."""
         if entry := self.entry(identity):
             return entry
         latest = self.index.run("SELECT value FROM latest WHERE id = ?", identity)
@@ -255,7 +255,7 @@ class Queries:
         return Entry(delivery=last, since=last.decided_at) if last else None
 
     def reports(self, identity: str) -> dict[datetime, list[Change]]:
-        """The changes that were reported each time that it was judged, in order."""
+        """The changes that were reported each time that the file was judged, in order."""
         rows = self.index.run("SELECT at, value FROM changes WHERE id = ? ORDER BY at", identity)
         return {_time(at): list(map(Change.model_validate, json.loads(v))) for at, v in rows}
 

@@ -52,7 +52,7 @@ class SecurityMiddleware:
 
         name = host_name(Headers(scope=scope).get("host", ""))
         is_allowed = name and (is_loopback(name) or name in self._allowed)
-        # A probe names the pod's address, which nobody knows beforehand.
+        # Kubernetes' probes send the pod's address as the host, which is not known beforehand.
         is_probe = scope["path"] == HEALTH
         app = self._app if is_allowed or is_probe else PlainTextResponse(_REFUSAL, 400)
         await app(scope, receive, send_with_headers)

@@ -16,7 +16,7 @@ CREATE INDEX open_by_cause ON open (cause);
 CREATE INDEX open_by_carrier ON open (carrier);
 CREATE TABLE set_aside (carrier, partition, offset, value, PRIMARY KEY (partition, offset));
 
--- Files that are no delivery yet. The stages are in index.py; `part` numbers an event's files.
+-- Files without an outcome yet. The stages are in index.py; `part` numbers an event's files.
 CREATE TABLE waiting_files (
     stage, partition, offset, part, origin, sent_at, carrier, name, words,
     PRIMARY KEY (stage, partition, offset, part)
@@ -26,7 +26,7 @@ CREATE INDEX waiting_by_carrier ON waiting_files (carrier);
 -- From the deliveries and shape-changes topics: each message, and what a timeline says of it.
 CREATE TABLE outcomes (id, at, origin, value, PRIMARY KEY (id, at, origin));
 CREATE TABLE changes (id, at, value, PRIMARY KEY (id, at));
--- Of the files that share a key, the one with the lowest `rank` speaks for the row.
+-- Of the files that share a key, the one with the lowest `rank` gives the mark's text.
 CREATE TABLE marks (carrier, key, id, rank, at, value, PRIMARY KEY (carrier, key, id));
 
 -- Each delivery's latest status; `is_original` is false for a `duplicate` or `ignored` one, and
@@ -41,7 +41,7 @@ CREATE INDEX files_by_time ON files (arrived_at);
 CREATE INDEX files_by_carrier ON files (carrier, arrived_at);
 CREATE INDEX good_files ON files (carrier, arrived_at) WHERE status = 'published';
 
--- Running totals of those, so that a plot costs the same for any number of files.
+-- Daily totals of `files`, so that a plot costs the same for any number of files.
 CREATE TABLE days (
     carrier, day, status, invoices, flagged, unbalanced, repeats, PRIMARY KEY (carrier, day, status)
 ) WITHOUT ROWID;

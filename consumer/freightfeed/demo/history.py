@@ -83,7 +83,7 @@ _FILE_CHANGES = (
     ("ESTUARY", 1, 0, _truncated),
     ("FJORD", 9, 9, _swap("</Header>", "</Heder>")),
 )
-# By day: whose file of which day, what is decided, and by whom.
+# By the day of the decision: the file's carrier and day, the action, and who decides.
 _DECISIONS = {
     14: ("BAYOU", 16, "accept", "on-call"),
     8: ("FJORD", 9, "discard", "billing"),

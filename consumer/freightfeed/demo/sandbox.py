@@ -1,7 +1,7 @@
 """The service on librdkafka's mock cluster, and the means to send it files and commands.
 
 The mock speaks Kafka's protocol on loopback, but neither fences nor hides aborted transactions. It
-shows the product; it is no evidence for the delivery guarantees.
+is good for showing the product, but proves nothing about the delivery guarantees.
 """
 
 import time
@@ -66,7 +66,7 @@ class Sandbox:
         )
         self.admin = Admin(Clients(self.settings))
         for name in TOPICS:  # The mock cannot create or describe topics; asking for one makes it.
-            self._cluster.list_topics(self.admin.clients.topic(name), timeout=10)
+            self._cluster.list_topics(self.admin.topic(name), timeout=10)
 
     @contextmanager
     def service(self) -> Iterator[Service]:

@@ -93,9 +93,11 @@ def _read_to_the_end(consumer: Consumer, ends: dict[int, int]) -> set[int]:
     return {each.partition for each in positions if each.offset >= ends[each.partition]}
 
 
-def read_whole(admin: Admin, name: str, *, follow: bool = False) -> Iterator[Message]:
+def read_whole(
+    admin: Admin, name: str, partitions: list[int] | None = None, *, follow: bool = False
+) -> Iterator[Message]:
     """Read up to the end, or to a transaction that stays open. With `follow`, never stop."""
-    partitions = admin.partitions(name)
+    partitions = partitions or admin.partitions(name)
     ends = None if follow else admin.ends(name, partitions)
     starts = dict.fromkeys(partitions, 0)
     return read_topic(admin, name, starts, ends, patience=None if follow else 1)

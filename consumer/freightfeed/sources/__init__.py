@@ -1,13 +1,13 @@
 """Reading announced files from storage.
 
-A URI comes in, and a verified private copy of the file goes out. `location` gives the URI its one
-spelling, and `roots` checks that it lies under an allowed root. That root's `store`, which is
+A URI comes in, and a verified private copy of the file goes out. `location` normalises the URI,
+and `roots` checks that it lies under an allowed root. That root's `store`, which is
 `local`, `s3`, `sftp` or `remote`, opens the file, and `fetched` copies it while it is hashed.
 
 A failure is a Refusal if it is the file's fault, and an Outage if it is the storage's. `roots`
 tells them apart by probing the root, and `root_watch` remembers which roots are down.
 
-Those who announce files use `folder` and `listing` to find them, and `describe` for their events.
+`submit` and `watch` use `folder` to find files, and `describe` to make their arrival events.
 """
 
 from freightfeed.sources.describe import describe

@@ -16,7 +16,7 @@ from freightfeed.spool_disk import check_fits, scratch_file, spool_disk
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Fetched:
     file: IO[bytes]
-    """Rewound. It has no name on disk, so no crash can leave it behind."""
+    """Positioned at its start. It has no name on disk, so no crash can leave it behind."""
     sha256: str
     size: int
 
@@ -33,7 +33,7 @@ class Fetched:
 def copy_verified(
     stored: OpenFile, arrival: Arrival, limits: Limits, progress: Callable[[], None]
 ) -> Fetched:
-    _verify_labels(stored, arrival)
+    _verify_etag_and_version(stored, arrival)
     if stored.size is not None:
         _verify_size(stored.size, arrival)
         _check_limit(stored.size, limits)
@@ -74,7 +74,7 @@ def _verify_size(size: int, arrival: Arrival) -> None:
         raise _mismatch(f"the file has {size} bytes, not the announced {arrival.size}")
 
 
-def _verify_labels(stored: OpenFile, arrival: Arrival) -> None:
+def _verify_etag_and_version(stored: OpenFile, arrival: Arrival) -> None:
     if arrival.etag and stored.etag and bare_etag(arrival.etag) != bare_etag(stored.etag):
         raise _mismatch("the object's ETag is not the announced one")
     if arrival.sha256:

@@ -1,15 +1,17 @@
 """Listing and opening the files in a folder or under a bucket's prefix, to announce them."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from freightfeed.delivery.arrivals.redaction import redact
 from freightfeed.errors import ConfigError, Outage, Reason, Refusal
-from freightfeed.sources.listing import Listed
 from freightfeed.sources.location import Location, locate
-from freightfeed.sources.roots import store_at
-from freightfeed.sources.store import OpenFile
+from freightfeed.sources.roots import naming_root, store_at
+from freightfeed.sources.store import Listed, OpenFile
+
+_LONGEST_CARRIER_ID = 1024  # The most that an arrival event allows.
 
 
 class Folder:
@@ -38,11 +40,13 @@ class Folder:
         return redact(uri) if file.problem else uri
 
     def files(self, progress: Callable[[], None] = lambda: None) -> list[Listed]:
-        """In no order. Raises Outage unless the folder answered from start to end."""
-        if (now := self._locate()) != self.location:  # A link that has appeared or moved.
+        """The files in any order. Raises Outage if the folder failed at any time meanwhile."""
+        if (
+            now := self._locate()
+        ) != self.location:  # The folder is a link that is new or has moved.
             self._store = store_at(now)
         found = []
-        with self._naming_root():
+        with naming_root(self._spelling):
             self._store.probe()
             try:
                 for file in self._store.files_in(self.location):
@@ -62,7 +66,7 @@ class Folder:
             with self._store.open(self.location.below(file.name), None) as stored:
                 yield stored
         except (Refusal, Outage) as error:
-            with self._naming_root():
+            with naming_root(self._spelling):
                 self._store.probe()
             reason = error.reason if isinstance(error, Refusal) else Reason.UNREADABLE
             raise Refusal(reason, error.detail) from None
@@ -82,7 +86,7 @@ class Folder:
             raise ConfigError(f"{redact(self._spelling)}: {refusal.detail}") from None
 
     def _checked(self, file: Listed) -> Listed:
-        """With a problem if the service would not open a file of that name."""
+        """Sets the file's `problem` if the service would refuse to open a file of that name."""
         if self.location.scheme != "file":
             try:
                 locate(self.location.below(file.name).uri)
@@ -90,10 +94,22 @@ class Folder:
                 return replace(file, problem=refusal.detail)
         return file
 
-    @contextmanager
-    def _naming_root(self) -> Iterator[None]:
-        try:
-            yield
-        except Outage as outage:
-            root = self._spelling
-            raise Outage("storage", f"{root}: {outage.detail}", root) from None
+
+def carrier_of(name: str, prefix: str, pattern: re.Pattern[str]) -> str:
+    """The carrier that `pattern` finds in the key `prefix + name`, or "" if it finds none.
+
+    The whole key is tried first, as it is for a bucket's notification. But with the prefix `edi/`
+    and the name `ACME/a.xml`, a pattern for the first folder would find `edi` for every file. So if
+    the match starts the key and lies within the prefix, only the name is searched.
+    """
+    match = pattern.search(prefix + name)
+    if prefix and not (
+        match and (match.start("carrier") > 0 or match.end("carrier") > len(prefix))
+    ):
+        match = pattern.search(name)
+    carrier = (match["carrier"] if match else None) or ""
+    return carrier if is_carrier_id(carrier) else ""
+
+
+def is_carrier_id(text: str) -> bool:
+    return 0 < len(text) <= _LONGEST_CARRIER_ID and text.isprintable()

@@ -10,23 +10,25 @@ from functools import partial
 from pathlib import Path
 
 from freightfeed.errors import Outage, Reason, Refusal
-from freightfeed.sources.listing import Listed, is_hidden, walk
 from freightfeed.sources.location import Location
 from freightfeed.sources.store import (
     BLOCK_BYTES,
+    Listed,
     OpenFile,
     cause_of,
     changed,
     failed,
+    is_hidden,
     not_a_file,
     time_of,
+    walk,
 )
 
 # O_PATH, where it exists, asks for no right to list the folder.
 _FOLDER = getattr(os, "O_PATH", os.O_RDONLY) | os.O_DIRECTORY | os.O_NOFOLLOW
-# O_NONBLOCK, lest a pipe swapped in at the last moment hang the open.
+# Without O_NONBLOCK, the open would hang if the file had just been replaced by a pipe.
 _FILE = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
-_OUR_OWN_SHORTAGE = (errno.EMFILE, errno.ENFILE, errno.ENOMEM)
+_OUT_OF_RESOURCES = (errno.EMFILE, errno.ENFILE, errno.ENOMEM)
 
 
 class LocalStore:
@@ -39,7 +41,7 @@ class LocalStore:
         try:
             descriptor = self._open_beneath_root(file)
         except OSError as error:
-            raise _blame(error) from None
+            raise _failure_for(error) from None
         try:
             before = _status(descriptor)
             if not stat.S_ISREG(before.st_mode):
@@ -79,7 +81,7 @@ class LocalStore:
         return next(filter(os.path.ismount, [root, *root.parents]), Path("/"))
 
     def _open_beneath_root(self, file: Location) -> int:
-        """Follows no link: the path was judged with none in it, so any link is new since."""
+        """Follows no link. The path had none when it was checked, so a link now is a new one."""
         *folders, name = file.path.removeprefix(self.root.path).lstrip("/").split("/")
         folder = os.open(self.root.path, _FOLDER)
         try:
@@ -103,7 +105,7 @@ def _entries(top: Location, folder: str) -> Iterator[Listed]:
                     if listed := _listed(entry, folder + entry.name, top):
                         yield listed
     except OSError as error:
-        raise _blame(error) from None
+        raise _failure_for(error) from None
 
 
 def _listed(entry: os.DirEntry[str], name: str, top: Location) -> Listed | None:
@@ -132,12 +134,12 @@ def _stamp(status: os.stat_result) -> str:
 def _blocks(descriptor: int, before: os.stat_result) -> Iterator[bytes]:
     remaining = before.st_size
     try:
-        # Asking for a byte more than remains shows growth.
+        # Ask for one byte more than remains, to notice if the file has grown.
         while remaining >= 0 and (block := os.read(descriptor, min(remaining + 1, BLOCK_BYTES))):
             remaining -= len(block)
             yield block
     except OSError as error:
-        raise _blame(error) from None
+        raise _failure_for(error) from None
     if remaining or _status(descriptor).st_mtime_ns != before.st_mtime_ns:
         raise changed()
 
@@ -146,12 +148,12 @@ def _status(descriptor: int) -> os.stat_result:
     try:
         return os.fstat(descriptor)
     except OSError as error:
-        raise _blame(error) from None
+        raise _failure_for(error) from None
 
 
-def _blame(error: OSError) -> Exception:
-    if error.errno in _OUR_OWN_SHORTAGE:
+def _failure_for(error: OSError) -> Exception:
+    if error.errno in _OUT_OF_RESOURCES:
         return Outage("storage", cause_of(error))
     if error.errno == errno.ELOOP:
-        return Refusal(Reason.SOURCE_NOT_ALLOWED, "the path holds a link that cannot be judged")
+        return Refusal(Reason.SOURCE_NOT_ALLOWED, "the path has a link that loops or is new")
     return failed(error)

@@ -1,4 +1,4 @@
-"""The one spelling of a file's address."""
+"""Normalising a file's URI, so that one file always has the same address."""
 
 import os
 import re
@@ -33,7 +33,7 @@ class Location:
         return self.scheme in _BUCKET_SCHEMES
 
     def below(self, name: str) -> "Location":
-        """What has this path from here. With no name, the folder with its closing slash."""
+        """The location of `name` in this folder. With "", the folder with its closing slash."""
         return Location(self.scheme, f"{self.path.rstrip('/')}/{name}")
 
     def holds(self, other: "Location") -> bool:
@@ -69,7 +69,7 @@ def _local(path: str, follow_links: bool) -> Location:
 def _remote(scheme: str, path: str) -> Location:
     if scheme in ("file", "local"):
         raise _not_allowed("a local file's URI must read file:///absolute/path")
-    # To a bucket these are plain letters, but a proxy or a file server would follow them.
+    # A bucket takes ".." as part of a name, but a proxy or a file server would go up a folder.
     if _DOT_SEGMENT.search(unquote(path)) or "\0" in path:
         raise _not_allowed('an object key may hold no "." or ".." segment and no NUL')
     if not path.strip("/"):

@@ -1,4 +1,4 @@
-"""Files behind any other fsspec scheme. Its drivers share no error classes."""
+"""Files under any other fsspec scheme. Each driver has its own errors, so all are caught."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -9,10 +9,10 @@ from typing import Any
 import fsspec
 
 from freightfeed.errors import Outage, Refusal
-from freightfeed.sources.listing import Listed, walk
 from freightfeed.sources.location import Location
 from freightfeed.sources.store import (
     BLOCK_BYTES,
+    Listed,
     OpenFile,
     bare_etag,
     cause_of,
@@ -20,6 +20,7 @@ from freightfeed.sources.store import (
     failed,
     not_a_file,
     time_of,
+    walk,
 )
 
 _ETAG = ("etag", "ETag")
@@ -62,7 +63,7 @@ class RemoteStore:
 
     def modified_at(self, file: Location) -> datetime | None:
         with suppress(Exception):
-            return time_of(_info(*_connect(file))["mtime"])  # Buckets have none, and need none.
+            return time_of(_info(*_connect(file))["mtime"])  # Buckets have no such key.
         return None
 
     def probe(self) -> None:
@@ -78,7 +79,7 @@ class RemoteStore:
 
 
 def _connect(place: Location) -> tuple[Any, str]:
-    """The driver, and its name for the place. In a URI, fsspec would act on "?", "#" and "::"."""
+    """The driver, and the path for it. fsspec gets no URI, as it would interpret "?" or "#"."""
     host, slash, path = place.path.partition("/")
     # fsspec keeps a connection for each thread, so this is cheap.
     filesystem, top = fsspec.url_to_fs(f"{place.scheme}://{host}/")

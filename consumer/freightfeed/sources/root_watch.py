@@ -1,4 +1,4 @@
-"""Which roots are down, so that their files need not each wait for a time-out to learn it."""
+"""Remembering which roots are down, so that each of their files need not wait for a time-out."""
 
 from freightfeed.clock import Clock
 from freightfeed.errors import Outage
@@ -8,7 +8,7 @@ _HANGING_SECONDS = 15  # A lost network mount never answers, not even with an er
 
 
 class RootWatch:
-    """Each root is probed from a thread of its own. The answers are read from any."""
+    """Each root is probed from a thread of its own. Any thread may read the results."""
 
     def __init__(self, sources: Sources, clock: Clock) -> None:
         self._sources = sources

@@ -1,4 +1,4 @@
-"""The allowed roots, and the judgement of whether a failure is the file's or the storage's."""
+"""Opening files under the allowed roots, and deciding if a failure is the file's or the root's."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -38,7 +38,7 @@ class Sources:
             )
         self._limits = limits
         self._stores: dict[str, Store] = {}
-        """By root, as the setting spells it. That is its name in logs and metrics."""
+        """By root, as FREIGHTFEED_SOURCES spells it. Logs and metrics use the same spelling."""
         for number, root in enumerate(roots, 1):
             try:
                 self._stores[root] = store_at(locate(root, relative=True))
@@ -54,7 +54,7 @@ class Sources:
         return list(self._stores)
 
     def root_of(self, uri: str) -> str | None:
-        """The root that the URI seems to be under. It asks no storage, which may hang."""
+        """The root that the URI seems to be under. It asks no storage, as that may hang."""
         with suppress(Refusal):
             file = locate(uri, follow_links=False)
             spelt = (
@@ -74,11 +74,11 @@ class Sources:
         while True:
             root, file = self._find(uri, follow_links=attempts > 0 or not is_resolved)
             try:
-                with _naming_root(root), self._stores[root].open(file, arrival.version) as stored:
+                with naming_root(root), self._stores[root].open(file, arrival.version) as stored:
                     return copy_verified(stored, arrival, self._limits, progress)
             except Outage as outage:
                 if outage.root:
-                    self.probe(root)  # It may know more, and it drops a broken connection.
+                    self.probe(root)  # It may give a better error, and it drops a dead connection.
                 raise
             except Refusal as refusal:
                 if refusal.reason not in (Reason.NOT_FOUND, Reason.UNREADABLE):
@@ -93,9 +93,9 @@ class Sources:
 
     def files_under(self, uri: str) -> list[str]:
         """The URIs of the files in a folder that are not hidden. Raises Refusal or Outage."""
-        root, any_file = self._find(f"{uri}_")
+        root, any_file = self._find(f"{uri}_")  # `_find` takes only files, so make up a name.
         folder = replace(any_file, path=any_file.path.removesuffix("_"))
-        with _naming_root(root):
+        with naming_root(root):
             try:
                 files = list(self._stores[root].files_in(folder))
             except Refusal as refusal:
@@ -118,7 +118,7 @@ class Sources:
     def probe(self, root: str) -> None:
         """Raise Outage if the root does not answer."""
         self._follow_link(root)
-        with _naming_root(root):
+        with naming_root(root):
             self._stores[root].probe()
 
     def _find(self, uri: str, *, follow_links: bool = True) -> tuple[str, Location]:
@@ -149,7 +149,8 @@ class Sources:
 
 
 @contextmanager
-def _naming_root(root: str) -> Iterator[None]:
+def naming_root(root: str) -> Iterator[None]:
+    """Adds the root's name to an outage of storage."""
     try:
         yield
     except Outage as outage:

@@ -1,7 +1,7 @@
 """Objects in S3-compatible storage.
 
-Each is read with one streamed GET, which S3 answers from one state of the object. s3fs's own
-files would read it in ranges, and would give a "?" in a key a meaning.
+Each object is read with one streamed GET, so all its bytes come from the same version. s3fs's own
+file objects would read it in several ranges, and would take a "?" in a key for a query.
 """
 
 from collections.abc import Iterator
@@ -12,18 +12,19 @@ import fsspec
 from fsspec.asyn import sync
 
 from freightfeed.errors import Outage, Reason, Refusal
-from freightfeed.sources.listing import Listed, is_hidden
 from freightfeed.sources.location import Location
 from freightfeed.sources.store import (
     BLOCK_BYTES,
     BUSY_STATUSES,
+    Listed,
     OpenFile,
     bare_etag,
     cause_of,
+    is_hidden,
     time_of,
 )
 
-# A hanging server costs one of each before it is known as an outage.
+# A server that hangs is reported as an outage after one read and one probe have timed out.
 READ_SECONDS = 15.0
 PROBE_SECONDS = 10.0
 
@@ -31,8 +32,13 @@ _NOT_FOUND = ("NoSuchKey", "404")
 _NO_SUCH_VERSION = (*_NOT_FOUND, "NoSuchVersion", "InvalidArgument", "NotImplemented")
 # Parts of the codes that KMS and S3 send with the status 400 when they are busy.
 _BUSY = ("Throttl", "SlowDown", "Timeout", "Internal", "Unavailable", "LimitExceeded")
-# Without an answer, only these errors of the client are about the object itself.
-_OWN_FAULTS = ("ParamValidationError", "ValueError", "UnicodeEncodeError", "FlexibleChecksumError")
+# Of the errors that come without an answer from the server, only these are the object's fault.
+_OBJECTS_FAULTS = (
+    "ParamValidationError",
+    "ValueError",
+    "UnicodeEncodeError",
+    "FlexibleChecksumError",
+)
 
 
 class S3Store:
@@ -150,7 +156,7 @@ def _failed(error: Exception) -> Refusal | Outage:
     code, status = _code(error), _answer(error, "ResponseMetadata").get("HTTPStatusCode")
     if code in _NOT_FOUND:
         return Refusal(Reason.NOT_FOUND, "there is no such object")
-    is_unanswered = status is None and code not in _OWN_FAULTS
+    is_unanswered = status is None and code not in _OBJECTS_FAULTS
     if is_unanswered or status in BUSY_STATUSES or any(part in code for part in _BUSY):
         return Outage("storage", f"reading an object failed: {code}")
     return Refusal(Reason.UNREADABLE, f"the object cannot be read: {code}")

@@ -7,9 +7,8 @@ record, `bills` finds the bill that each correction is for, and `rules` decides 
 
 from freightfeed.avro.schema_registry import ForeignMessage
 from freightfeed.errors import ConfigError, Outage
-from freightfeed.subscriber.reader import Decoder
 from freightfeed.subscriber.payables import Document, Payables
-from freightfeed.subscriber.reader import Reader
+from freightfeed.subscriber.reader import Decoder, Reader
 from freightfeed.subscriber.rules import Status
 
 __all__ = [

@@ -12,8 +12,15 @@ from typing import Any, NamedTuple, Self
 
 from freightfeed.errors import ConfigError
 from freightfeed.record.joining import is_continued
-from freightfeed.subscriber.facts import CORRECTIONS, WITHDRAWN, Facts, Record, facts_of, microseconds
-from freightfeed.subscriber.rules import Ruling, Status, apply_rules
+from freightfeed.subscriber.facts import (
+    CORRECTIONS,
+    WITHDRAWN,
+    Facts,
+    Record,
+    facts_of,
+    microseconds,
+)
+from freightfeed.subscriber.rules import Status, apply_rules
 
 _VERSION = 1
 # In `records`, `entry` holds a record's `Facts` as JSON. `links` connects the names of documents

@@ -1,16 +1,15 @@
 """Consuming and decoding freightfeed's messages in a Python subscriber."""
 
 from collections.abc import Iterator
-from typing import Any
+from pathlib import Path
+from typing import Any, Literal
+
 from confluent_kafka import Consumer, KafkaError, KafkaException, Message, TopicPartition
+
 from freightfeed.avro.decoder import TopicDecoder
 from freightfeed.errors import ConfigError
 from freightfeed.kafka.clients import Clients
 from freightfeed.limits import MIB
-from freightfeed.settings import load_settings
-from pathlib import Path
-from typing import Any, Literal
-from freightfeed.avro.decoder import TopicDecoder
 from freightfeed.settings import load_settings
 
 _POLL_SECONDS, _CONNECT_SECONDS = 0.2, 30

@@ -192,7 +192,7 @@ class _Group:
             if set(self._bills.by_record_id[document.record_id]) <= set(corrected):
                 self._status[document.record_id] = status
             else:
-                reason = "only one of the bills that it joins is corrected"
+                reason = "a replacement covers several bills, and only one of them is corrected"
                 self._review([document, correction], reason)
 
     def _review_repeats_of_void_records(self, is_withdrawn: Callable[[str], bool]) -> None:

@@ -17,35 +17,35 @@ class Status(StrEnum):
     WAITING = "waiting"
     """It is not announced yet, because it is changing, is unreadable or has no carrier."""
     TOO_OLD = "too_old"
-    """It may have been published without a trace, so only a person announces it."""
+    """It may have been published and forgotten since, so a person must decide to announce it."""
     ANNOUNCED = "announced"
     UNREAD = "unread"
-    """Its outcome says nothing of its bytes, so it is announced again if it is stored again."""
+    """The service gave it an outcome without reading it. It is announced again if it changes."""
     REFUSED = "refused"
-    """The service read it and quarantined it, so it is announced again only for another carrier."""
+    """The service read and quarantined it. It is announced again only if its carrier changes."""
     DELIVERED = "delivered"
     """It was published or held, or was a duplicate."""
 
 
-# Not pydantic's model, which would take three times the memory.
+# A dataclass, since a pydantic model would take three times the memory.
 @dataclass(frozen=True, slots=True, kw_only=True)
 class WatchedFile:
-    """One content under one name."""
+    """A file under one name with one content. New bytes under that name get a new entry."""
 
     carrier: str
-    """Empty if it has none."""
+    """Empty if the key pattern found no carrier."""
     uri: str
     content: str = ""
     """Its SHA-256, or its size if it is too large to hash. Empty until it has settled."""
     stamp: str
-    """The storage's sign of a change, made of size, times or ETag."""
+    """Changes whenever the file does. It is made of the size, and the times or the ETag."""
     seen_at: datetime
     """When the scan began that first saw this stamp."""
     status: Status
     event: tuple[int, int] | None = None
     """The partition and offset of its announcement, while it has no outcome."""
     known_until: datetime | None = None
-    """How long the service can be trusted to recognise its invoices if they come again."""
+    """Until when the service will recognise the file's invoices if they come again."""
     gone_at: datetime | None = None
 
     @property
@@ -55,7 +55,7 @@ class WatchedFile:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class WatchedRoot:
-    """Says that every file that was under the root at this time has had its entry."""
+    """Marks the first complete scan: each file that was under the root at `since` got an entry."""
 
     carrier: str = ""
     uri: str

@@ -1,4 +1,4 @@
-"""Today's entries for the `watched/` values of release 0.2.0.
+"""Converting the `watched/` values of release 0.2.0 into today's entries.
 
 Invoices that were published before the upgrade may have no receipts. So the service is trusted to
 recognise their files only for as long as it remembers the deliveries.

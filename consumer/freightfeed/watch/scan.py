@@ -1,4 +1,4 @@
-"""One look at a root: go through its listing, hash what is new, and announce what is due."""
+"""One scan of a root: go through its listing, hash new files, and announce those that are ready."""
 
 import re
 import time
@@ -6,21 +6,22 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from freightfeed.delivery.arrivals.arrival import Arrival
 from freightfeed.delivery.arrivals.ignoring import ignoring_pattern
 from freightfeed.errors import Refusal
+from freightfeed.settings import Settings
 from freightfeed.sources.describe import hashed
-from freightfeed.sources.folder import Folder
-from freightfeed.sources.listing import Listed
-from freightfeed.watch.carriers import carrier_of
+from freightfeed.sources.folder import Folder, carrier_of
+from freightfeed.sources.store import Listed
 from freightfeed.watch.entries import Status, Value, WatchedFile, WatchedRoot
 from freightfeed.watch.monitor import NeedsPerson
 from freightfeed.watch.topics import Topics
 
 FileState = NeedsPerson | Literal["new", "announced", "settling"]
 _BATCH_FILES, _BATCH_SECONDS = 2000, 2
+_MOST_DAYS = 36_500  # Adding a much longer time to a date would overflow.
 _PERHAPS_PUBLISHED = (Status.TOO_OLD, Status.ANNOUNCED, Status.DELIVERED)
 
 
@@ -30,10 +31,25 @@ class WatchOptions:
     key_pattern: re.Pattern[str]
     ignore: tuple[str, ...]
     settle: timedelta
+    """How long a file must stay unchanged before it is announced."""
     remember: timedelta
+    """How long the service remembers deliveries."""
     keep: timedelta
-    """How long the service keeps receipts, and watch the entry of a file that has gone."""
+    """How long the service keeps receipts. The entry of a removed file is kept as long."""
     max_file_bytes: int
+
+    @classmethod
+    def of(cls, settings: Settings, carrier: str | None, settle_seconds: float) -> Self:
+        keep_days = max(settings.receipt_days, settings.remember_days)
+        return cls(
+            carrier=carrier,
+            key_pattern=settings.key_pattern,
+            ignore=settings.ignore,
+            settle=timedelta(seconds=settle_seconds),
+            remember=timedelta(days=min(settings.remember_days, _MOST_DAYS)),
+            keep=timedelta(days=min(keep_days, _MOST_DAYS)),
+            max_file_bytes=settings.max_file_bytes,
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,11 +88,11 @@ class Scan:
         self._carriers = {
             f.carrier for f in self._files if f.known_until and f.uri.startswith(self._root.uri)
         }
-        """Those of which an earlier scan has found a file that was not too old."""
+        """The carriers for which an earlier scan has found a file that was not too old."""
         sent = [file for file in self._files if file.status in _PERHAPS_PUBLISHED]
         known = {file.content for file in sent if file.known_until and file.known_until > now}
         self._without_receipts = {file.content for file in sent} - known
-        """The contents that the service might publish as new for a second time."""
+        """The hashes of files that may be published, and that the service no longer recognises."""
         self._to_announce: list[tuple[WatchedFile, Arrival]] = []
         self._to_store: list[Value] = []
 
@@ -96,7 +112,7 @@ class Scan:
         expired = self._note_absent(present, closed)
         self._flush()
         self._topics.store(expired, delete=True)
-        # Old files may yet turn up in a closed folder, so until it opens each scan is a first one.
+        # A folder that could not be entered may hold old files, so this scan is not complete.
         if not (self._watched_since or closed):
             self._topics.store([self._root])
 
@@ -112,23 +128,23 @@ class Scan:
         carrier = options.carrier or carrier_of(
             listed.name, self._folder.prefix, options.key_pattern
         )
-        pins: dict[str, Any] = {}
+        measured: dict[str, Any] = {}
         if not (file := _best_of(unchanged, carrier)):
             file = self._noticed(listed, uri, carrier, earlier)
             try:
-                pins = self._read(listed, file)
+                measured = self._read(listed, file)
             except Refusal as refusal:
                 return self._keep(file, listed, "unreadable", refusal.detail)
-            if not pins:
+            if not measured:
                 return self._keep(file, listed, "settling")
-            file = self._identified(file, pins.get("sha256", str(listed.size)), earlier)
+            file = self._identified(file, measured.get("sha256", str(listed.size)), earlier)
         stored_at = min(listed.changed_at or file.seen_at, file.seen_at)
         file = self._with_outcome(file, stored_at)
         if file.carrier != carrier and file.status not in (Status.DELIVERED, Status.ANNOUNCED):
             status = Status.TOO_OLD if file.status == Status.TOO_OLD else Status.WAITING
             file = self._with_outcome(replace(file, carrier=carrier, status=status), stored_at)
         if file.status == Status.WAITING and carrier:
-            return self._announce(file, listed, pins.get("version"))
+            return self._announce(file, listed, measured.get("version"))
         states: dict[Status, FileState] = {
             Status.WAITING: "no_carrier",
             Status.TOO_OLD: "too_old" if carrier else "no_carrier",
@@ -139,7 +155,7 @@ class Scan:
     def _noticed(
         self, listed: Listed, uri: str, carrier: str, earlier: list[WatchedFile]
     ) -> WatchedFile:
-        """The entry of a file whose present bytes are not hashed yet."""
+        """The entry for a file that is new or has changed, before its bytes are hashed."""
         before = _best_of([file for file in earlier if not file.content], carrier)
         is_too_old = before.status == Status.TOO_OLD if before else self._is_old(listed, carrier)
         return WatchedFile(
@@ -151,7 +167,11 @@ class Scan:
         )
 
     def _is_old(self, listed: Listed, carrier: str) -> bool:
-        """An upload can keep an old time, so that counts only if watch did not see it come."""
+        """Whether the file may have been published so long ago that the service has forgotten it.
+
+        A fresh upload can keep an old modification time. So an old time counts only if the file
+        may have been here before watch began, or for longer than receipts are kept.
+        """
         if listed.modified_at and listed.modified_at >= self._now - self._options.remember:
             return False
         if not self._watched_since:
@@ -161,13 +181,17 @@ class Scan:
         return listed.changed_at < max(self._watched_since, self._now - self._options.keep)
 
     def _quiet_since(self, file: WatchedFile, listed: Listed) -> datetime:
-        """A file's own time may come from another clock, so it counts only in the first scan."""
+        """Since when the file has not changed.
+
+        Its modification time may come from another machine's clock, so that is trusted only for
+        the files that this process found in its first scan.
+        """
         if file.seen_at > self._first_scan or not listed.modified_at:
             return file.seen_at
         return min(listed.modified_at, file.seen_at)
 
     def _read(self, listed: Listed, file: WatchedFile) -> dict[str, Any]:
-        """What is known of its bytes, or nothing while they are changing. Raises Refusal."""
+        """The file's hash or size, or nothing while the file is changing. Raises Refusal."""
         is_settled = self._now - self._quiet_since(file, listed) >= self._options.settle
         if not (is_settled or listed.problem):
             return {}
@@ -186,7 +210,7 @@ class Scan:
     def _identified(
         self, file: WatchedFile, content: str, earlier: list[WatchedFile]
     ) -> WatchedFile:
-        """A file that was only touched, or has come back, goes on with the entry that it had."""
+        """Add the content to the entry. Bytes that this name had before keep their old entry."""
         before = _best_of([each for each in earlier if each.content == content], file.carrier)
         if not before:
             status = Status.TOO_OLD if content in self._without_receipts else file.status
@@ -196,7 +220,10 @@ class Scan:
         return replace(before, status=status, stamp=file.stamp, seen_at=file.seen_at, gone_at=None)
 
     def _with_outcome(self, file: WatchedFile, stored_at: datetime) -> WatchedFile:
-        """A file whose event has left the arrivals topic without an outcome is waiting again."""
+        """Update the entry's status from the service's outcomes.
+
+        If Kafka deleted the file's event before it got an outcome, the file is waiting again.
+        """
         outcome = self._topics.outcomes.status_of(file, stored_at)
         if outcome and file.status not in (outcome, Status.DELIVERED):
             known_until = file.known_until or self._now + self._options.keep
@@ -214,9 +241,11 @@ class Scan:
         if self._watched_since:
             arrived_at = max(arrived_at, min(listed.changed_at or arrived_at, file.seen_at))
         is_hashed = file.content != str(listed.size)
-        pins = {"sha256": file.content} if is_hashed else {"etag": listed.etag}
+        measured = {"sha256": file.content} if is_hashed else {"etag": listed.etag}
         facts = {"size": listed.size, "version": version, "arrived_at": arrived_at}
-        arrival = Arrival.model_validate({"uri": file.uri, "carrier": file.carrier} | facts | pins)
+        arrival = Arrival.model_validate(
+            {"uri": file.uri, "carrier": file.carrier} | facts | measured
+        )
         file = replace(file, status=Status.ANNOUNCED, known_until=self._now + self._options.keep)
         self._to_announce.append((file, arrival))
         self.pending.append(
@@ -227,6 +256,7 @@ class Scan:
     def _keep(
         self, file: WatchedFile, listed: Listed, state: FileState | None, detail: str | None = None
     ) -> WatchedFile:
+        """Store the entry if it has changed. With a `state`, list the file as pending too."""
         if file not in self._by_uri.get(file.uri, ()):
             self._to_store.append(file)
         if state:
@@ -237,8 +267,8 @@ class Scan:
     def _note_absent(self, present: dict[str, WatchedFile], closed: tuple[str, ...]) -> list[Value]:
         """Marks the files that have gone, and returns the entries that are no longer needed.
 
-        A carrier without any file may be a lost mount, so its files are not taken to be gone. Nor
-        are those in the folders that could not be entered.
+        If all of a carrier's files are missing, its mount may be lost, so they are not marked. Nor
+        are the files in the `closed` folders, which could not be entered.
         """
         carriers, expired = {file.carrier for file in present.values()}, list[Value]()
         for file in self._files:
@@ -263,7 +293,10 @@ class Scan:
 
 
 def _best_of(files: list[WatchedFile], carrier: str) -> WatchedFile | None:
-    """A name has entries for several carriers if --carrier or the key pattern has changed."""
+    """Prefer a delivered entry, and then one of this carrier.
+
+    One name has entries for several carriers if --carrier or the key pattern has changed.
+    """
     return min(
         files, key=lambda f: (f.status != Status.DELIVERED, f.carrier != carrier), default=None
     )

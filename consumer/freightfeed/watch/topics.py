@@ -1,24 +1,71 @@
 """All that watch reads from Kafka, and writes to it."""
 
 from collections.abc import Callable, Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from confluent_kafka import Message
 
 from freightfeed.avro.decoder import TopicDecoder
 from freightfeed.avro.schema_registry import ForeignMessage
 from freightfeed.delivery.arrivals.arrival import Arrival
-from freightfeed.delivery.state.entries import ENTRY, LATEST, Delivery, Entry
+from freightfeed.delivery.identity import delivery_id
+from freightfeed.delivery.state.entries import ENTRY, LATEST, Delivery, Entry, Outcome
 from freightfeed.delivery.state.receipts import RECEIPTS
 from freightfeed.kafka.admin import Admin
 from freightfeed.kafka.layout import partition_of, stored_layout
 from freightfeed.kafka.sending import announce, send
 from freightfeed.kafka.topic_reader import key_of, read_topic
 from freightfeed.logs import log
-from freightfeed.watch.entries import FILE, ROOT, Value, dump, load
+from freightfeed.sources.store import bare_etag
+from freightfeed.watch.entries import FILE, ROOT, Status, Value, WatchedFile, dump, load
 from freightfeed.watch.migration import OLD_KEYS, migrated
 from freightfeed.watch.monitor import Monitor
-from freightfeed.watch.outcomes import Outcomes
+
+
+class Outcomes:
+    """What the service did with files. Outcomes may be noted in any order, and more than once."""
+
+    def __init__(self) -> None:
+        self.with_receipts: set[str] = set()
+        """The ids of published deliveries. Their receipts are kept longer than their outcomes."""
+        self.hashes: dict[tuple[str, str | None], str] = {}
+        """By URI and ETag, the SHA-256 of the objects that the service has read."""
+        self._delivered: set[tuple[str, str]] = set()
+        """URI and SHA-256. A file that one carrier has delivered is not announced for another."""
+        self._refused: set[tuple[str, str, str]] = set()
+        """Carrier, URI and SHA-256."""
+        self._unread: dict[tuple[str, str, str], datetime] = {}
+        """By carrier, URI and the announced SHA-256 or size, the time of the latest outcome."""
+
+    def note(self, delivery: Delivery) -> None:
+        arrival, uri, sha256 = delivery.arrival, delivery.uri, delivery.sha256
+        # An ignored file must be announced once FREIGHTFEED_IGNORE no longer matches it.
+        if not (arrival and uri) or delivery.outcome == Outcome.IGNORED:
+            return
+        if sha256 and arrival.etag and delivery.size is not None:
+            self.hashes[uri, bare_etag(arrival.etag)] = sha256
+        if sha256 and (delivery.was_whole or delivery.outcome == Outcome.DUPLICATE):
+            self._delivered.add((uri, sha256))
+        elif sha256:
+            self._refused |= {(arrival.carrier, uri, sha256), ("", uri, sha256)}
+        # A file that is too large to hash can be matched with its outcome only by its size.
+        if not (sha256 and arrival.sha256):
+            for claim in filter(None, (arrival.sha256, arrival.size)):
+                key, time = (arrival.carrier, uri, str(claim)), delivery.decided_at
+                self._unread[key] = max(time, self._unread.get(key, time))
+
+    def status_of(self, file: WatchedFile, stored_at: datetime) -> Status | None:
+        """None if the file has had no outcome.
+
+        An outcome for which the service read no bytes, such as `not_found`, counts only if it came
+        after `stored_at`, when the file was stored.
+        """
+        key = (file.carrier, file.uri, file.content)
+        if key[1:] in self._delivered or delivery_id(*key) in self.with_receipts:
+            return Status.DELIVERED
+        if key in self._refused:
+            return Status.REFUSED
+        return Status.UNREAD if key in self._unread and self._unread[key] >= stored_at else None
 
 
 class Topics:
@@ -26,7 +73,7 @@ class Topics:
         self, admin: Admin, monitor: Monitor, progress: Callable[[], None], dry_run: bool
     ) -> None:
         self.entries: dict[str, Value] = {}
-        """By key, under any root."""
+        """By key. It includes the entries of other watchers' roots."""
         self.outcomes = Outcomes()
         self.retained: dict[int, range] = {}
         """The offsets that each partition of the arrivals topic still has."""
@@ -38,14 +85,14 @@ class Topics:
         self._old_partitions: dict[str, int] = {}
 
     def catch_up(self, remember: timedelta) -> None:
-        """Read all that is new. Raises Outage, and goes on from there when it is called again."""
+        """Read the new messages. After an Outage, the next call continues where this one ended."""
         if not self._positions["state"]:
-            stored_layout(self._admin)  # Refuses an unfinished import, which has watch's memory.
+            stored_layout(self._admin)  # Raises during an import, when entries may be missing.
         for message in self._new_in("state"):
             self._take_in(key_of(message), message.value(), message.partition() or 0)
         if self._old_values:
             self._migrate(remember)
-        # Duplicates are only here, and may be the last trace of a file that the state has dropped.
+        # Duplicates, and files that the state has forgotten, are only on the deliveries topic.
         foreign = []
         for message in self._new_in("deliveries"):
             try:

@@ -1,4 +1,4 @@
-"""Scan after scan, with the log and the metrics that show how they go."""
+"""Running scans one after another, and reporting them in the log and the metrics."""
 
 import threading
 from collections import Counter
@@ -17,11 +17,11 @@ from freightfeed.watch.topics import Topics
 ADVICE: dict[str, str] = {
     "no_carrier": "the key pattern finds no carrier; move the file, or set --key-pattern or "
     "--carrier",
-    "too_old": "it may have been published longer ago than the service remembers; `freightfeed "
-    "submit` it if it never was",
+    "too_old": "it may have been published longer ago than the service remembers; if it was never "
+    "published, announce it with `freightfeed submit`",
 }
 _RETRY_SECONDS = 5
-# Outcomes only pile up in a process, while the topics let old ones go.
+# Outcomes pile up in memory. Reading the topics afresh drops those that Kafka has deleted.
 _READ_AFRESH_SECONDS = 86_400
 
 
@@ -69,10 +69,10 @@ class Watcher:
         scan = Scan(self._folder, self._options, topics, began, self._first_scan, self._progress)
         scan.run(files)
         if not self._dry_run:
-            self._show(scan.pending)
+            self._report(scan.pending)
         return scan.pending
 
-    def _show(self, pending: list[PendingFile]) -> None:
+    def _report(self, pending: list[PendingFile]) -> None:
         stuck = [found for found in pending if found.state in get_args(NeedsPerson)]
         for found in stuck:
             if (found.uri, found.state) not in self._logged:

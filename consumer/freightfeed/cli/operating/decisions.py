@@ -36,17 +36,24 @@ OwnRegistry = Annotated[
     typer.Option(
         "--registry",
         metavar="FOLDER",
-        help="Refuse if the service runs another version of the mapping than this registry's. "
+        help="Refuse the decision if the service's mapping differs from the one in this registry. "
         "Default: FREIGHTFEED_REGISTRY, or no such check.",
     ),
 ]
 Reasons = Annotated[
     list[Reason] | None,
-    typer.Option("--reason", metavar="REASON", help=f"Quarantined for this: {', '.join(Reason)}."),
+    typer.Option(
+        "--reason",
+        metavar="REASON",
+        help=f"Only files quarantined for this reason: {', '.join(Reason)}.",
+    ),
 ]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only list the files.")]
 Note = Annotated[
-    str | None, typer.Option(metavar="TEXT", help="Why. `status` and the console show it.")
+    str | None,
+    typer.Option(
+        metavar="TEXT", help="The reason for the decision. `status` and the console show it."
+    ),
 ]
 
 
@@ -60,7 +67,9 @@ def accept(
             help="A field that is gone or has changed on purpose. Repeatable.",
         ),
     ] = None,
-    relearn: Annotated[bool, typer.Option("--relearn", help="Start the baseline afresh.")] = False,
+    relearn: Annotated[
+        bool, typer.Option("--relearn", help="Learn the baseline again from scratch.")
+    ] = False,
     note: Note = None,
     by: By = None,
     timeout: Timeout = WAIT_SECONDS,
@@ -102,7 +111,7 @@ def release(
 def discard(
     deliveries: Annotated[
         list[str] | None,
-        typer.Argument(metavar="DELIVERY", help="Deliveries' ids, or their starts."),
+        typer.Argument(metavar="DELIVERY", help="Deliveries' ids, or the starts of them."),
     ] = None,
     carrier: Carriers = None,
     reason: Reasons = None,
@@ -110,8 +119,8 @@ def discard(
         list[Discardable] | None,
         typer.Option(
             metavar="OUTCOME",
-            help="With this outcome now: held or quarantined. Filters choose held files only "
-            "with `--outcome held`.",
+            help="Only files whose outcome is now held or quarantined. Without `--outcome held`, "
+            "filters leave out held files.",
         ),
     ] = None,
     dry_run: DryRun = False,
@@ -153,12 +162,14 @@ def replay(
         list[Replayable] | None,
         typer.Option(
             metavar="OUTCOME",
-            help=f"With this outcome now: {', '.join(Replayable)}. The last undoes a discard.",
+            help=f"Only files whose outcome is now this: {', '.join(Replayable)}. "
+            "`--outcome discarded` undoes a discard.",
         ),
     ] = None,
     reason: Reasons = None,
     delivery: Annotated[
-        list[str] | None, typer.Option(metavar="ID", help="This id, or its start.")
+        list[str] | None,
+        typer.Option(metavar="ID", help="Only this delivery. The start of its id will do."),
     ] = None,
     republish: Annotated[
         bool,
@@ -176,8 +187,8 @@ def replay(
         bool,
         typer.Option(
             "--diff",
-            help="With --dry-run: read the files here, published ones too, and show what your "
-            "registry's mappings would change. Its default is then ./registry.",
+            help="With --dry-run: read the files on this machine, published ones too, and show "
+            "what the mappings in --registry would change. --registry then defaults to ./registry.",
         ),
     ] = False,
     note: Note = None,
@@ -189,7 +200,7 @@ def replay(
     bootstrap_servers: BootstrapServers = None,
     topic_prefix: TopicPrefix = None,
 ) -> None:
-    """Read files again with today's mapping. They are judged as new ones are, and keep their ids.
+    """Read files again with today's mapping. They keep their ids, and are judged like new ones.
 
     A file must fit every kind of filter given. Repeat a filter to allow several values.
     """
@@ -225,6 +236,8 @@ def replay(
         list_files(report.deliveries, json)
         tell(f"Would replay {len(report.deliveries)}.")
     else:
-        ends = Counter(r.outcome if r.status == "done" else r.status for r in report.results)
-        tell(f"Replay {report.replay_id}: {', '.join(f'{n} {end}' for end, n in ends.items())}.")
+        counts = Counter(r.outcome if r.status == "done" else r.status for r in report.results)
+        tell(
+            f"Replay {report.replay_id}: {', '.join(f'{n} {name}' for name, n in counts.items())}."
+        )
     exit_unless_succeeded(report)

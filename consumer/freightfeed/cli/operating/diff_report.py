@@ -13,7 +13,7 @@ from freightfeed.delivery.commands.replay_impact import Impact, Tally, Unit
 from freightfeed.delivery.explaining.wording import counted
 from freightfeed.json_form import as_json, as_text
 
-_FATES = {
+_IN_WORDS = {
     DryRunOutcome.REPUBLISHED: "would be published again",
     DryRunOutcome.PUBLISHED: "would be published for the first time",
     DryRunOutcome.CLOSED: "would be closed without publishing",
@@ -33,7 +33,9 @@ def show_diff(report: DryRunReport, as_data: bool) -> None:
 def _as_data(report: DryRunReport) -> dict[str, Any]:
     impact, held = report.published, report.held
     return {
-        "files": {fate.value: asdict(report.files.get(fate, Tally())) for fate in DryRunOutcome},
+        "files": {
+            outcome.value: asdict(report.files.get(outcome, Tally())) for outcome in DryRunOutcome
+        },
         "records": {
             "unchanged": impact.unchanged,
             "changed": impact.changed,
@@ -55,15 +57,15 @@ def _as_data(report: DryRunReport) -> dict[str, Any]:
 
 
 def _show_report(report: DryRunReport) -> None:
-    for fate in (fate for fate in DryRunOutcome if fate in report.files):
-        files = report.files[fate]
-        show(f"{counted(files.count, 'file')} {_FATES[fate]}{'.' if fate in _COMPARED else ':'}")
-        if fate not in _COMPARED:
+    for outcome in (each for each in DryRunOutcome if each in report.files):
+        files, ending = report.files[outcome], "." if outcome in _COMPARED else ":"
+        show(f"{counted(files.count, 'file')} {_IN_WORDS[outcome]}{ending}")
+        if outcome not in _COMPARED:
             for file in files.examples[:_MOST_FILES_SHOWN]:
                 show(plain(f"  {file['delivery_id']}  {file['uri']}  {file['cause']}"))
             if files.count > _MOST_FILES_SHOWN:
                 show(f"  and {files.count - _MOST_FILES_SHOWN:,} more")
-    if any(fate in report.files for fate in _COMPARED):
+    if any(outcome in report.files for outcome in _COMPARED):
         _show_impact(report.published)
     if report.held.added.count:
         _show_held(report.held)
@@ -134,7 +136,7 @@ def _total(example: dict[str, Any]) -> str:
 
 
 def _value(value: Any) -> str:
-    """Text is quoted, which tells it from null and shows its spaces."""
+    """Text is quoted, so that its spaces show and "null" differs from null."""
     if isinstance(value, Decimal | date):
         return as_text(value)
     text = json.dumps(value, ensure_ascii=False)

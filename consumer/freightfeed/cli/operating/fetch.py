@@ -29,7 +29,7 @@ def fetch(
     bootstrap_servers: BootstrapServers = None,
     topic_prefix: TopicPrefix = None,
 ) -> None:
-    """Write a delivery's original bytes, once they are seen to have its SHA-256.
+    """Write a copy of a delivery's original file, after checking its SHA-256.
 
     The file is read from storage with your own credentials, and only from under --sources.
     """
@@ -39,12 +39,12 @@ def fetch(
         if cause := never_read(found.delivery):
             tell(plain(f"refused: {cause}"))
             raise typer.Exit(1)
-        roots = sources_for(admin.clients.settings, found.delivery)
+        roots = sources_for(admin.settings, found.delivery)
         fetched, elsewhere = original(admin, roots, found)
         with fetched:
             if elsewhere:
-                missing = f"The bytes are not to be had at {found.delivery.uri}"
-                tell(plain(f"{missing}, but {elsewhere} has the same."))
+                missing = f"The file is no longer available at {found.delivery.uri}"
+                tell(plain(f"{missing}, but {elsewhere} has the same bytes."))
             shutil.copyfileobj(fetched.file, file)
     if output != STANDARD_STREAM:
         tell(plain(f"Wrote {fetched.size} bytes to {output}, with the SHA-256 {fetched.sha256}."))

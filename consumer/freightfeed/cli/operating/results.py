@@ -17,7 +17,7 @@ from freightfeed.json_form import as_json
 def printing_results(
     timeout: float, json: bool, *, sends: bool = True, bar: str | None = None
 ) -> Iterator[Progress]:
-    """Yields the `progress` of a decision. `bar` is the title of a progress bar."""
+    """Yields a `progress` callback for a decision. `bar` is the title of a progress bar."""
     may_have_sent = False
 
     def progress(report: Report) -> None:

@@ -6,12 +6,19 @@ from typing import Annotated, Any
 
 import typer
 
-from freightfeed.api.status import CarrierStatus, Overview
+from freightfeed.api.status import (
+    CarrierStatus,
+    Overview,
+    Related,
+    entry_of,
+    overview_of,
+    related_to,
+)
 from freightfeed.cli.changes import show_changes
-from freightfeed.cli.connection import connect, operator_for
+from freightfeed.cli.connection import connect
 from freightfeed.cli.options import AsJson, BootstrapServers, TopicPrefix
 from freightfeed.cli.terminal import plain, show, show_table, tell
-from freightfeed.clock import Clock, iso_time
+from freightfeed.clock import iso_time
 from freightfeed.delivery.explaining.advice import (
     NextStep,
     first_thing,
@@ -31,19 +38,22 @@ from freightfeed.delivery.explaining.wording import (
 from freightfeed.delivery.state.entries import Entry
 from freightfeed.errors import ConfigError
 from freightfeed.json_form import as_json
-from freightfeed.kafka.tools.related import Related, related_to
 
 
 def status(
     delivery: Annotated[
         str | None,
         typer.Argument(
-            metavar="DELIVERY", help="A delivery's id, or its start, to show it in full."
+            metavar="DELIVERY", help="Show this delivery in full. Give its id, or the start of it."
         ),
     ] = None,
     carrier: Annotated[str | None, typer.Option(metavar="ID", help="Only this carrier.")] = None,
     files: Annotated[
-        bool, typer.Option("--files", help="List each open file, in place of each cause.")
+        bool,
+        typer.Option(
+            "--files",
+            help="List every held or quarantined file, instead of grouping them by cause.",
+        ),
     ] = False,
     json: AsJson = False,
     bootstrap_servers: BootstrapServers = None,
@@ -52,14 +62,14 @@ def status(
     """Show the replicas, waiting work, each carrier's baseline, and the files that wait for you."""
     if delivery is not None and carrier is not None:
         raise ConfigError("give a delivery or --carrier, not both")
-    operator = operator_for(bootstrap_servers, topic_prefix)
+    admin = connect(bootstrap_servers, topic_prefix)  # Not `Operator`, which is slower to import.
     if delivery is not None:
-        entry = operator.status(delivery)
-        related = related_to(connect(bootstrap_servers, topic_prefix), entry)
+        entry = entry_of(admin, delivery)
+        related = related_to(admin, entry)
         if json:
             return show(as_json(_full(entry, related), indent=2))
         return _show_entry(entry, related)
-    overview = operator.status(carrier=carrier)
+    overview = overview_of(admin, carrier)
     for warning in overview.warnings:
         tell(plain(warning))
     if json:
@@ -67,7 +77,7 @@ def status(
     if overview.warnings:
         return None
     backlog, causes = overview.backlog, overview.causes
-    waiting = backlog.waiting_in_words(overview.piles, Clock().now())
+    waiting = backlog.waiting_in_words(overview.piles, admin.clock.now())
     show(f"{backlog.replicas_in_words}\n{waiting}\n")
     _show_carriers(overview.carriers)
     _show_set_aside(overview.set_aside)
@@ -155,7 +165,7 @@ def _show_set_aside(set_aside: list[SetAside]) -> None:
             ("CARRIER", "SET ASIDE", "SINCE", "CAUSE", "FIRST FILE"),
             ((w.carrier, w.items, iso_time(w.since), w.waits_for, w.uri) for w in set_aside),
         )
-        show("These go on by themselves, in order.\n")
+        show("The service will process these in order, as soon as it can.\n")
 
 
 def _show_causes(causes: dict[Cause, list[Entry]]) -> None:

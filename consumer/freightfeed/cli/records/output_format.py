@@ -31,7 +31,7 @@ FormatName = Annotated[
 ]
 TableName = Annotated[
     Table | None,
-    typer.Option("--table", help="What a row of csv or parquet is. Default: invoices."),
+    typer.Option("--table", help="What each row of csv or parquet stands for. Default: invoices."),
 ]
 Output = Annotated[
     Path,

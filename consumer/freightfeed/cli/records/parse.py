@@ -44,14 +44,14 @@ def parse(
             "--mapping",
             "-m",
             metavar="MAPPING",
-            help=f"{MAPPING_HELP} Default: that of the carrier which each file's path names.",
+            help=f"{MAPPING_HELP} Default: the mapping of the carrier in each file's path.",
         ),
     ] = None,
     key_pattern: Annotated[
         str | None,
         typer.Option(
             metavar="RE",
-            help="Finds the group `carrier` in a file's path, as for `watch`. Default: "
+            help="A regular expression whose group `carrier` finds the carrier in a path. Default: "
             "FREIGHTFEED_KEY_PATTERN, or the first folder below the one given.",
         ),
     ] = None,
@@ -67,9 +67,9 @@ def parse(
 ) -> None:
     """Extract files' invoices, without Kafka and without judging their shape.
 
-    An invoice that an earlier record of this run has is marked as a repeat. Flags are summed up on
+    An invoice that appears a second time in this run is marked as a repeat. Flags are summed up on
     standard error. A file that the service would quarantine is reported there, gives no records,
-    and makes the exit status 1. The others go on.
+    and makes the exit status 1. The other files are still read.
     """
     if mapping is not None and key_pattern is not None:
         raise ConfigError("give --mapping or --key-pattern, not both")

@@ -10,13 +10,12 @@ from freightfeed.delivery.arrivals.redaction import redact
 from freightfeed.errors import ConfigError, Refusal
 from freightfeed.export.parts import Input
 from freightfeed.settings import Settings
-from freightfeed.watch.carriers import carrier_of
 
 _URI = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://")
 
 
 def find_inputs(names: list[str], carrier: str, output: Path, settings: Settings) -> list[Input]:
-    """In the order given, and each once. A mistake in any argument is a ConfigError."""
+    """The files in the order given, each once. A mistake in any argument is a ConfigError."""
     is_alone = len(names) == 1
     return _numbered(
         (uri, file._replace(carrier=carrier))
@@ -30,7 +29,7 @@ def find_carriers_inputs(
 ) -> tuple[list[Input], int]:
     """The files that `watch` would announce, with their carriers, and how many it would ignore."""
     # Slow to import, and a run with --mapping does not need them.
-    from freightfeed.sources.folder import Folder
+    from freightfeed.sources.folder import Folder, carrier_of
     from freightfeed.sources.location import locate
 
     found, ignored = [], 0
@@ -44,7 +43,7 @@ def find_carriers_inputs(
         folder = Folder(name)
         root = folder.location.below("").path
         if not _URI.match(name):
-            # A closed folder, or a link to one elsewhere, would otherwise pass for an empty one.
+            # Without this, an unreadable folder or a link to a folder would look empty.
             files += (
                 (folder.uri_of(each), Input(str(path), path, problem=each.problem))
                 for each in folder.files()
@@ -66,7 +65,7 @@ def find_carriers_inputs(
 
 
 def _numbered(files: Iterable[tuple[str, Input]]) -> list[Input]:
-    """Each comes with its URI, by which a file that was named twice is known."""
+    """Give each file its sequence. A file whose URI comes a second time is left out."""
     found: dict[tuple[str, str], Input] = {}
     for uri, file in files:
         found.setdefault((file.carrier, uri), file._replace(sequence=len(found) + 1))

@@ -23,7 +23,9 @@ class Topic(StrEnum):
 
 def tail(
     topic: Annotated[Topic, typer.Argument(metavar="TOPIC", help="The topic, without its prefix.")],
-    follow: Annotated[bool, typer.Option("--follow", "-f", help="Stay for new messages.")] = False,
+    follow: Annotated[
+        bool, typer.Option("--follow", "-f", help="Keep waiting for new messages.")
+    ] = False,
     carrier: Carriers = None,
     bootstrap_servers: BootstrapServers = None,
     topic_prefix: TopicPrefix = None,
@@ -33,7 +35,7 @@ def tail(
     Partitions are read side by side, so the last line need not be the latest message.
     """
     admin = connect(bootstrap_servers, topic_prefix)
-    decoder = TopicDecoder(admin.clients.settings)
+    decoder = TopicDecoder(admin.settings)
     unread, silent = 0, dict.fromkeys(carrier or ())
     names = [name.encode(errors="replace") for name in silent]
     for message in read_whole(admin, topic, follow=follow):
@@ -50,6 +52,6 @@ def tail(
             silent.pop(record["carrier"], None)
             print(as_json(record), flush=follow)
     for name in silent:
-        tell(plain(f"{admin.clients.topic(topic)} has no message of the carrier {name!r}."))
+        tell(plain(f"{admin.topic(topic)} has no message of the carrier {name!r}."))
     if unread:
         raise typer.Exit(1)

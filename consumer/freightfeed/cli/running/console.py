@@ -32,14 +32,15 @@ def console(
     allow_host: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="NAME", help="A name that browsers may use, beside loopback's. Repeatable."
+            metavar="NAME", help="A host name that browsers may use, besides localhost. Repeatable."
         ),
     ] = None,
     registry: Annotated[
         Path | None,
         typer.Option(
             metavar="FOLDER",
-            help="Shows which field each path feeds. Default: FREIGHTFEED_REGISTRY, or none.",
+            help="With a registry, pages show which field each path feeds. "
+            "Default: FREIGHTFEED_REGISTRY, or none.",
         ),
     ] = None,
     bootstrap_servers: BootstrapServers = None,
@@ -47,14 +48,14 @@ def console(
 ) -> None:
     """Serve a read-only site of carriers, held files and shape history, until Ctrl-C.
 
-    It has no sign-in. Put one in front of it before others can reach it.
+    It has no sign-in, so put an authenticating proxy in front of it before others can reach it.
     """
     for name in allow_host or ():
         if not host_name(name):
             raise ConfigError(f"--allow-host: {name!r} is not a name such as console.example.org")
     admin = connect(bootstrap_servers, topic_prefix, registry)
-    settings = admin.clients.settings
-    # A registry that merely lies in the current folder may have nothing to do with this service.
+    settings = admin.settings
+    # The default, ./registry, is not used, because it may belong to another deployment.
     folder = settings.registry if "registry" in settings.model_fields_set else None
     if folder:
         Registry(folder).require_carrier_files()  # Raises if it has none.
@@ -71,7 +72,7 @@ def console(
 
 @contextmanager
 def until_stopped() -> Iterator[None]:
-    """Ctrl-C and SIGTERM are how a server is meant to end, so both unwind and are no error."""
+    """Treat Ctrl-C and SIGTERM as a normal end: clean up, and report no error."""
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with suppress(KeyboardInterrupt):
@@ -83,4 +84,4 @@ def until_stopped() -> Iterator[None]:
 def wait_for_ever() -> None:
     sys.stdout.flush()
     while True:
-        time.sleep(0.5)  # A signal that goes to another thread does not end a wait.
+        time.sleep(0.5)  # A longer wait would not end if another thread got the signal.

@@ -36,10 +36,12 @@ def demo(
     ] = False,
     port: Annotated[
         int,
-        typer.Option("--port", min=0, max=65535, metavar="PORT", help="The console's; 0 for any."),
+        typer.Option(
+            "--port", min=0, max=65535, metavar="PORT", help="The console's. 0 picks a free one."
+        ),
     ] = DEFAULT_PORT,
 ) -> None:
-    """Run the real service on an embedded broker, with generated files, and tell what happens."""
+    """Run the real service on an embedded broker, with generated files, and show what happens."""
     configure_logs("error", io.StringIO())
     if console:
         _serve_history(port, Clock())
@@ -119,7 +121,7 @@ def _deliver(sandbox: Sandbox, name: str, content: bytes) -> str:
 
 
 def _invoices(sandbox: Sandbox, delivery_id: str) -> list[dict[str, Any]]:
-    """Those on the topic, in the file's order."""
+    """The delivery's invoices on the topic, in the file's order."""
     own = (i for i in sandbox.read("invoices") if i["source"]["delivery_id"] == delivery_id)
     return sorted(own, key=lambda invoice: invoice["source"]["record_index"])
 

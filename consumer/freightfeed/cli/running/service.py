@@ -35,7 +35,7 @@ def run(
     It follows changes to the registry by itself. SIGHUP makes it read the registry at once.
     """
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
-    # Only now: these take a second to import, in which a SIGHUP must not end the process.
+    # These take a second to import, so SIGHUP is ignored first. It would end the process.
     from freightfeed.extract.reader import collect_rarely
     from freightfeed.service.service import Service
 
@@ -64,6 +64,6 @@ def exit_with_log(error: BaseException) -> NoReturn:
         if isinstance(error, kind):
             log.error("stopped", detail=str(error))
             raise typer.Exit(status)
-    # Not a bug's own message, which may quote a file or a setting.
+    # A bug's own message is left out, because it may quote a file or a setting.
     log.error("stopped", detail=type(error).__name__, traceback=format_tb(error.__traceback__))
     raise typer.Exit(1)

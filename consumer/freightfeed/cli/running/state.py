@@ -44,7 +44,7 @@ def export_(
     For a backup, the service may be running. For a move, stop it first.
     """
     admin = connect(bootstrap_servers, topic_prefix)
-    with private_output(output) as file, scratch_table(admin.clients.settings.spool_dir) as scratch:
+    with private_output(output) as file, scratch_table(admin.settings.spool_dir) as scratch:
         header, messages = export_state(admin, scratch)
         contents = write_backup(file, header, messages)
     tell(f"Exported {_in_words(contents)}.")
@@ -60,10 +60,10 @@ def import_(
 ) -> None:
     """Write an export to new topics, which may have any number of partitions.
 
-    Create them first, and start the service afterwards. All of it goes in, or none.
+    Create them first, and start the service afterwards. The import is all or nothing.
     """
     admin = connect(bootstrap_servers, topic_prefix)
-    spool_dir = admin.clients.settings.spool_dir
+    spool_dir = admin.settings.spool_dir
     with open_input(file, spool_dir) as stream, scratch_table(spool_dir) as scratch:
         backup = Backup(stream)
         imported = Import(admin, backup, scratch).run()
@@ -74,11 +74,11 @@ def import_(
     tell(f"Imported {_in_words(imported.contents)}, from {source}.")
     if imported.later_outcomes:
         later = counted(imported.later_outcomes, "later outcome")
-        tell(f"That includes {later} from {admin.clients.topic('deliveries')}.")
+        tell(f"That includes {later} from {admin.topic('deliveries')}.")
     elif imported.later_outcomes is None and header.was_running:
         tell(
-            "The service was running then. A file that it published later is not remembered, and "
-            "is published again if it is announced again."
+            "The service was running during the export. Files that it published afterwards are not "
+            "remembered, and would be published again if they were announced again."
         )
     return None
 

@@ -20,7 +20,8 @@ def create(
             min=1,
             max=10_000,
             metavar="COUNT",
-            help="Per topic. It caps the working replicas, and only `state import` can change it.",
+            help="Partitions per topic. At most this many replicas can work at once. To change it "
+            "later, move to new topics with `state export` and `state import`.",
         ),
     ] = 6,
     replication_factor: Annotated[
@@ -35,4 +36,4 @@ def create(
     for topic, is_new in create_topics(admin, partitions, replication_factor).items():
         show(f"{'created' if is_new else 'exists '} {topic}")
     if (actual := verify_topics(admin)) != partitions:
-        tell(f"{admin.clients.topic('work')} keeps its {actual} partitions, not {partitions}.")
+        tell(f"{admin.topic('work')} keeps its {actual} partitions, not {partitions}.")

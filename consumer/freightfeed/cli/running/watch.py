@@ -7,7 +7,6 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import ExitStack, suppress
 from dataclasses import asdict
-from datetime import timedelta
 from functools import partial
 from typing import Annotated
 
@@ -24,17 +23,15 @@ from freightfeed.kafka.admin import Admin
 from freightfeed.kafka.clients import Clients
 from freightfeed.logs import configure_logs, log
 from freightfeed.settings import Settings
-from freightfeed.sources.folder import Folder
-from freightfeed.watch.carriers import is_carrier_id
+from freightfeed.sources.folder import Folder, is_carrier_id
 from freightfeed.watch.scan import PendingFile, WatchOptions
 from freightfeed.watch.watcher import ADVICE, Watcher
 
 _DAY = 86_400
-_CENTURY = 36_500  # In days. A much longer time would not fit a date.
 _STOP_SECONDS = 10
 _MEANINGS = ADVICE | {
     "new": "`freightfeed watch` would announce it",
-    "announced": "the service has yet to get to it",
+    "announced": "the service has not processed it yet",
     "settling": "it changed while it was read",
     "unreadable": "DETAIL says why",
 }
@@ -47,7 +44,7 @@ def watch(
     once: Annotated[bool, typer.Option("--once", help="Scan once, and exit.")] = False,
     dry_run: Annotated[
         bool,
-        typer.Option("--dry-run", help="Only list the stored files that have no outcome, once."),
+        typer.Option("--dry-run", help="Only list the files that have no outcome yet, and exit."),
     ] = False,
     carrier: Annotated[
         str | None, typer.Option(metavar="ID", help="The carrier of every file.")
@@ -56,8 +53,8 @@ def watch(
         str | None,
         typer.Option(
             metavar="RE",
-            help="Finds the group `carrier` in a file's path. Default: FREIGHTFEED_KEY_PATTERN, "
-            "or the first folder below ROOT.",
+            help="A regular expression whose group `carrier` finds the carrier in a path. Default: "
+            "FREIGHTFEED_KEY_PATTERN, or the first folder below ROOT.",
         ),
     ] = None,
     interval: Annotated[
@@ -98,15 +95,7 @@ def watch(
         key_pattern=key_pattern,
         http_port=http_port,
     )
-    options = WatchOptions(
-        carrier=carrier,
-        key_pattern=settings.key_pattern,
-        ignore=settings.ignore,
-        settle=timedelta(seconds=0 if dry_run else settle),
-        remember=timedelta(days=min(settings.remember_days, _CENTURY)),
-        keep=timedelta(days=min(max(settings.receipt_days, settings.remember_days), _CENTURY)),
-        max_file_bytes=settings.max_file_bytes,
-    )
+    options = WatchOptions.of(settings, carrier, 0 if dry_run else settle)
     folder = Folder(root)
     watcher = Watcher(folder, options, Admin(Clients(settings)), Clock(), dry_run=dry_run)
     configure_logs(settings.log_level)
@@ -117,7 +106,7 @@ def watch(
         for number in (signal.SIGTERM, signal.SIGINT):
             before = signal.signal(number, lambda *_: watcher.stopping.set())
             resources.callback(signal.signal, number, before)
-        # SIGHUP reloads the service, so whoever sends it to all of freightfeed means no stop.
+        # SIGHUP makes the service reload. Sent to every freightfeed process, it must not end watch.
         before = signal.signal(signal.SIGHUP, signal.SIG_IGN)
         resources.callback(signal.signal, signal.SIGHUP, before)
         port = None if once else _serve(watcher, settings, resources)
@@ -133,7 +122,7 @@ def _scan_once(watcher: Watcher) -> None:
 
 
 def _serve(watcher: Watcher, settings: Settings, resources: ExitStack) -> int | None:
-    """Not on the default port, which a service on this machine has."""
+    """Serve only if a port was given, since a service on this machine may use the default one."""
     if "http_port" not in settings.model_fields_set:
         return None
     monitor = watcher.monitor
@@ -144,7 +133,7 @@ def _serve(watcher: Watcher, settings: Settings, resources: ExitStack) -> int | 
 
 
 def _until_stopped(work: Callable[[], None], stopping: threading.Event) -> None:
-    """The work has a thread that can be left behind, since a lost mount never answers."""
+    """Run `work` in a thread that can be abandoned, since a call to a lost mount never returns."""
     ended: Future[None] = Future()
 
     def run() -> None:
@@ -182,4 +171,4 @@ def _list(pending: list[PendingFile], json: bool) -> None:
     for state, count in Counter(found.state for found in pending).items():
         tell(f"{count} {state}: {_MEANINGS[state]}.")
     if not pending:
-        tell("No stored file lacks an outcome.")
+        tell("Every stored file has an outcome.")

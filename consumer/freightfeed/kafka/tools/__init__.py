@@ -1,5 +1,5 @@
 """What operators' programs ask of Kafka. None of it joins a consumer group.
 
-`operator` reads the state and sends commands. `history`, `invoices` and `backlog` look things up,
-and `exporting` and `importing` move the state to other topics.
+`operator` reads the state and sends commands. `history` looks up past deliveries, and `backlog`
+counts the work that waits. `exporting` and `importing` move the state to other topics.
 """

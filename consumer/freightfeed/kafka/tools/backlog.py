@@ -1,7 +1,7 @@
 """Asking Kafka who is running and what waits, without joining a group.
 
-Messages are counted by reading them. A difference of offsets would count transactions' markers too,
-and so show work on every idle partition.
+Messages are counted by reading them. Subtracting offsets would also count the markers that end
+transactions, and so would show work on every idle partition.
 """
 
 from collections import Counter
@@ -18,7 +18,7 @@ from freightfeed.kafka.admin import Admin
 from freightfeed.kafka.topic_reader import key_of, read_topic
 
 _MOST_READ = 2000
-"""Offsets of each partition. What lies beyond is taken to be like them."""
+"""How many offsets of each partition are read. A longer backlog is estimated from those."""
 _NOT_TOLD = (KafkaError._UNSUPPORTED_FEATURE, KafkaError.GROUP_AUTHORIZATION_FAILED)
 _Spans = dict[int, range]
 
@@ -27,16 +27,16 @@ class BacklogReader:
     def __init__(
         self, admin: Admin, clock: Clock, position_of: Callable[[int], int] | None = None
     ) -> None:
-        """`position_of` gives a work partition's position. Without it, that is read from state."""
+        """`position_of` gives a work partition's next offset. By default, the state is read."""
         self._admin = admin
         self._clock = clock
         self._position_of = position_of or self._stored_position
         self._counted: dict[str, tuple[_Spans, dict[str, Pile]]] = {}
         self.routed: dict[int, int] = {}
-        """The router's offsets at the last reading."""
+        """The router's offsets, as the last call of `read` found them."""
 
     def read(self) -> Backlog:
-        self._admin.partitions("work")  # Without topics or a broker, this says so best.
+        self._admin.partitions("work")  # Gives the clearest error if the topics are missing.
         replicas = self._admin.members("worker", unless=_NOT_TOLD)
         if replicas is None:
             undone = self._count("work", {}, self._position_of)
@@ -53,7 +53,10 @@ class BacklogReader:
     def _count(
         self, name: str, committed: dict[int, int], otherwise: Callable[[int], int]
     ) -> dict[str, Pile]:
-        """What lies past a group's offsets, by key. Those expire when no replica runs for days."""
+        """Count the messages past a group's committed offsets, by key.
+
+        Kafka deletes the offsets if no replica runs for days. `otherwise` then gives the offset.
+        """
         partitions = self._admin.partitions(name)
         starts, ends = self._admin.starts(name, partitions), self._admin.ends(name, partitions)
         spans = {}
@@ -75,7 +78,7 @@ class BacklogReader:
         for message in read_topic(self._admin, name, starts, ends, patience=0):
             number, sent = message.partition() or 0, message.timestamp()[1] / 1000
             if message.offset() in samples[number]:
-                # Gateways choose their own keys and timestamps, or none.
+                # On the arrivals topic the sender chooses the key and timestamp, or sets none.
                 key = key_of(message) if name == "work" else ""
                 counts[number, key] += 1
                 oldest[key] = min(oldest.get(key, now), sent if sent > 0 else now)

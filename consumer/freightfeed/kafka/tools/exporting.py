@@ -1,8 +1,9 @@
-"""Reading all that new topics need: the state, and the work that it has not seen yet.
+"""`state export`: reading the state, and the work that the service has not done yet.
 
-The service may be running. Each step looks no earlier than the one before: the deliveries topic,
-the state, the router's offsets, the work topic, the arrivals topic. A file that moves on in between
-is thus caught twice, which gives a `duplicate`, and is never missed.
+The service may be running, so the order of reading matters: the deliveries topic, the state, the
+router's offsets, the work topic, and then the arrivals topic. Each step notes how far it got, and
+the next step takes over from there. A file that the service handles in the meantime may be exported
+twice, which only gives a `duplicate` after the import. It is never missed.
 """
 
 import json
@@ -23,7 +24,7 @@ from freightfeed.metrics import UNREGISTERED
 
 _NAMED_BY_CARRIER = (*entries.BASELINE_KEYS, entries.EVIDENCE, entries.LATEST, entries.TOTALS)
 _OF_THESE_TOPICS = (entries.POSITION, entries.ATTEMPTS, entries.LAYOUT, IMPORT)
-# Items that are set aside go back on the work topic, and results answer commands that are done.
+# Not exported as state: items that are set aside are exported as work, and results are not needed.
 _OF_THEIR_WORK = (entries.WAITING, entries.RESULT)
 
 
@@ -34,7 +35,7 @@ def export_state(admin: Admin, scratch: Scratch) -> tuple[Header, Iterator[Expor
     ends = _quiet_ends(admin, "state")
     for message in read_topic(admin, "state", dict.fromkeys(ends, 0), ends):
         scratch.put(f"{message.partition()}/{key_of(message)}", message.value())
-    if not any(scratch.items()):  # As an export, it might take the place of a good one.
+    if not any(scratch.items()):  # An empty export might overwrite a good backup.
         raise ConfigError(f"{admin.topic('state')} has no state to export")
     routed = _routed(admin)
     header = Header(
@@ -52,7 +53,7 @@ def _quiet_ends(admin: Admin, name: str) -> dict[int, int]:
 
 
 def _routed(admin: Admin) -> dict[int, int]:
-    """Where the router would go on."""
+    """The offsets from which the router would continue."""
     partitions = admin.partitions("arrivals")
     offsets = admin.offsets_of(admin.topic("router"), "arrivals", partitions)
     starts, ends = admin.starts("arrivals", partitions), admin.ends("arrivals", partitions)
@@ -113,7 +114,7 @@ def _queued(admin: Admin, scratch: Scratch) -> Iterator[ExportedMessage]:
         if positions[number] > ends[number] > starts[number]:
             raise ConfigError(
                 f"{admin.topic('work')} is shorter than its state says, so it is not known "
-                "which of its items are done; empty it, and announce their files again"
+                "which of its items are done; empty the topic, and announce those files again"
             )
     for message in read_topic(admin, "work", positions, ends):
         partition, item = message.partition() or 0, message.value() or b""
@@ -124,7 +125,7 @@ def _carrier_of(value: bytes, partition: int, scratch: Scratch) -> str:
     try:
         item = WORK_ITEM.validate_json(value)
     except ValueError:
-        return ""  # The service will quarantine it, wherever it is.
+        return ""  # The service will quarantine the item on any partition.
     if isinstance(item, Announced):
         return item.arrival.carrier if item.arrival else ""
     key = entries.ENTRY + item.delivery_id

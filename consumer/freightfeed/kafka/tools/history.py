@@ -1,4 +1,8 @@
-"""What is known of past deliveries. The deliveries topic also has those that state does not."""
+"""Looking up past deliveries and records.
+
+The state has an entry for each recent delivery. Duplicates, ignored files and older deliveries are
+only on the deliveries topic, which is slower to search.
+"""
 
 from collections.abc import Callable, Collection, Iterator
 
@@ -14,20 +18,24 @@ from freightfeed.kafka.topic_reader import key_of, read_settled
 def outcomes(
     admin: Admin, wanted: Callable[[Message], bool], starts: dict[int, int] | None = None
 ) -> Iterator[Delivery]:
-    """Those on the deliveries topic. Only the wanted messages are decoded."""
+    """The outcomes on the deliveries topic. Only the wanted messages are decoded."""
     decoder = TopicDecoder(admin.settings)
     for message in filter(wanted, read_settled(admin, "deliveries", starts)):
         yield Delivery.model_validate(decoder.decode("deliveries", message.value() or b""))
 
 
-def known_entries(admin: Admin, id_starts: Collection[str]) -> dict[str, Entry]:
-    """By id: as state has each, or else with only its last outcome, such as a duplicate's."""
-    known, _ = read_state(admin, lambda entry: True, id_starts)
-    if not (rest := tuple(start for start in id_starts if start not in known)):
-        return known
-    found = outcomes(admin, lambda message: key_of(message).startswith(rest))
+def last_outcomes(admin: Admin, id_starts: tuple[str, ...]) -> dict[str, Entry]:
+    """By id, an entry made from the delivery's last outcome on the deliveries topic."""
+    found = outcomes(admin, lambda message: key_of(message).startswith(id_starts))
     in_order = sorted(found, key=lambda delivery: delivery.decided_at)
-    return {d.delivery_id: Entry(delivery=d, since=d.decided_at) for d in in_order} | known
+    return {d.delivery_id: Entry(delivery=d, since=d.decided_at) for d in in_order}
+
+
+def known_entries(admin: Admin, id_starts: Collection[str]) -> dict[str, Entry]:
+    """By id, the delivery's entry in the state, or its last outcome if the state has none."""
+    known, _ = read_state(admin, id_starts=id_starts)
+    rest = tuple(start for start in id_starts if start not in known)
+    return last_outcomes(admin, rest) | known if rest else known
 
 
 def known_entry(admin: Admin, id_start: str) -> Entry:
@@ -36,7 +44,13 @@ def known_entry(admin: Admin, id_start: str) -> Entry:
 
 
 def with_same_bytes(admin: Admin, delivery: Delivery) -> Iterator[Delivery]:
-    """The carrier's outcomes for these bytes, under any name."""
+    """The outcomes of the carrier's files that had this delivery's bytes, under any name."""
     digest = (delivery.sha256 or "").encode()
     found = outcomes(admin, lambda message: digest in (message.value() or b""))
     return (d for d in found if (d.carrier, d.sha256) == (delivery.carrier, delivery.sha256))
+
+
+def record_id_of(message: Message) -> str:
+    """Read from the header of a message on the invoices topic, which needs no decoding."""
+    identity = dict(message.headers() or ()).get("record_id")
+    return identity.decode(errors="replace") if isinstance(identity, bytes) else ""

@@ -1,8 +1,8 @@
-"""Writing an export to empty topics, in one transaction.
+"""`state import`: writing an export to empty state and work topics, in one transaction.
 
-The `arrivals` and `deliveries` topics may be the very ones that the export was taken beside. The
-router then goes back to where it stood, and the outcomes since are remembered too. So even an old
-export neither loses a file nor publishes one again.
+The `arrivals` and `deliveries` topics may be the same ones that were in use at the export. In that
+case the router goes back to its offsets of that time, and the outcomes since then are added to the
+state. So even an old export neither loses a file nor publishes one again.
 """
 
 from collections import Counter
@@ -27,10 +27,10 @@ from freightfeed.kafka.tools.history import outcomes
 from freightfeed.kafka.topic_reader import key_of, read_settled
 from freightfeed.kafka.topics import verify_topics
 
-# The service's own rights to transactional ids cover it.
+# It starts as the workers' ids do, so the service's Kafka user is allowed to use it.
 _TRANSACTIONAL_ID = "worker.import"
 _CALL_SECONDS = 60
-# Parts of the scratch table. The second is what will be sent, with each partition's in order.
+# Key prefixes in the scratch table. The messages under _TO_SEND sort in the order of sending.
 _OUTCOMES, _TO_SEND = "outcomes/", "send/"
 
 
@@ -38,11 +38,11 @@ _OUTCOMES, _TO_SEND = "outcomes/", "send/"
 class Imported:
     contents: Counter[str] = field(default_factory=Counter)
     later_outcomes: int | None = None
-    """None unless the deliveries topic is the one that the export was taken beside."""
+    """How many outcomes came after the export. None if the deliveries topic is a different one."""
 
 
 class Import:
-    """Making one reads and verifies the whole export, and writes nothing."""
+    """The constructor reads and verifies the whole export. Only `run` writes to Kafka."""
 
     def __init__(self, admin: Admin, backup: Backup, scratch: Scratch) -> None:
         self._admin = admin
@@ -51,11 +51,11 @@ class Import:
         self._partitions = verify_topics(admin)
         self._arrival_partitions = admin.partitions("arrivals")
         self._has_same_arrivals = self._is_same("arrivals", backup.header.arrivals)
-        for number, kept in enumerate(backup.messages()):
-            self._stage(number, kept)
+        for number, exported in enumerate(backup.messages()):
+            self._stage(number, exported)
 
     def run(self) -> Imported | None:
-        """None if this very export is in already."""
+        """Returns None if this same export has been imported already."""
         admin, imported = self._admin, Imported()
         producer = admin.clients.producer(admin.topic(_TRANSACTIONAL_ID))
         with admin.errors():
@@ -83,29 +83,29 @@ class Import:
     def _is_same(self, name: str, progress: TopicProgress) -> bool:
         return progress.topic_id is not None and progress.topic_id == self._admin.topic_id(name)
 
-    def _place_of(self, kept: ExportedMessage) -> int:
-        if kept.carrier is not None:
-            return partition_of(kept.carrier, self._partitions)
-        count = len(self._arrival_partitions) if kept.topic == "arrivals" else self._partitions
-        return kept.partition % count
+    def _place_of(self, exported: ExportedMessage) -> int:
+        if exported.carrier is not None:
+            return partition_of(exported.carrier, self._partitions)
+        count = len(self._arrival_partitions) if exported.topic == "arrivals" else self._partitions
+        return exported.partition % count
 
-    def _stage(self, number: int, kept: ExportedMessage) -> None:
-        if kept.topic == "state":
-            self._stage_state(kept)
-        elif not (kept.topic == "arrivals" and self._has_same_arrivals):
-            self._scratch.put(f"{_TO_SEND}{kept.topic}/{number:015}", kept.dump())
+    def _stage(self, number: int, exported: ExportedMessage) -> None:
+        if exported.topic == "state":
+            self._stage_state(exported)
+        elif not (exported.topic == "arrivals" and self._has_same_arrivals):
+            self._scratch.put(f"{_TO_SEND}{exported.topic}/{number:015}", exported.dump())
 
-    def _stage_state(self, kept: ExportedMessage) -> None:
-        slot = _slot(self._place_of(kept), kept.key)
-        if kept.carrier is None and (other := self._scratch.get(slot)):
-            both = (Totals.model_validate_json(k.value) for k in (kept, _kept(other)))
-            kept = kept.model_copy(update={"value": summed(*both).dump()})
-        is_dropped = kept.carrier == "" and kept.key.startswith(entries.ENTRY)
-        is_dropped = is_dropped and is_spent(Entry.model_validate_json(kept.value))
-        self._scratch.put(slot, None if is_dropped else kept.dump())
+    def _stage_state(self, exported: ExportedMessage) -> None:
+        slot = _slot(self._place_of(exported), exported.key)
+        if exported.carrier is None and (other := self._scratch.get(slot)):
+            both = (Totals.model_validate_json(k.value) for k in (exported, _unstaged(other)))
+            exported = exported.model_copy(update={"value": summed(*both).dump()})
+        is_dropped = exported.carrier == "" and exported.key.startswith(entries.ENTRY)
+        is_dropped = is_dropped and is_spent(Entry.model_validate_json(exported.value))
+        self._scratch.put(slot, None if is_dropped else exported.dump())
 
     def _check_empty(self) -> ImportMark | None:
-        """Returns the mark of an earlier import: this export's, or one that did not finish."""
+        """Refuse topics in use. Returns the mark of this export's or an unfinished import."""
         admin, mark, is_used = self._admin, None, False
         for message in read_settled(admin, "state", {0: 0}):
             if is_used := key_of(message) != IMPORT:
@@ -116,7 +116,7 @@ class Import:
         work, state = admin.topic("work"), admin.topic("state")
         if admin.members("worker") or admin.members("router"):
             raise ConfigError(
-                f"a service is running on {state}, or was killed within its session's time-out; "
+                f"a service is running on {state}, or was killed too recently for Kafka to notice; "
                 "an import needs empty topics that no service uses"
             )
         others = dict.fromkeys(range(1, self._partitions), 0)
@@ -128,7 +128,7 @@ class Import:
         return mark
 
     def _catch_up(self) -> int:
-        """Take in the outcomes that are later than the export. Returns how many there were."""
+        """Add the outcomes that came after the export. Returns how many there were."""
         scratch, count = self._scratch, 0
         starts = self._starts("deliveries", self._backup.header.deliveries)
         for count, outcome in enumerate(outcomes(self._admin, lambda _: True, starts), 1):
@@ -149,17 +149,17 @@ class Import:
     def _entry(self, carrier: str, identity: str) -> Entry | None:
         slot = _slot(partition_of(carrier, self._partitions), entries.ENTRY + identity)
         staged = self._scratch.get(slot)
-        return Entry.model_validate_json(_kept(staged).value) if staged else None
+        return Entry.model_validate_json(_unstaged(staged).value) if staged else None
 
     def _starts(self, name: str, progress: TopicProgress) -> dict[int, int]:
-        """Where the part of a topic begins that the export does not account for."""
+        """For each partition, the first offset that the export does not cover."""
         known = progress.offsets if self._is_same(name, progress) else {}
         starts = self._admin.starts(name, self._admin.partitions(name))
         return {number: known.get(number, start) for number, start in starts.items()}
 
     def _send_all(self, producer: Producer, contents: Counter[str]) -> None:
         topic = self._admin.topic
-        # A group's offsets may outlive the topic that they were committed for.
+        # Both groups' offsets are set, since Kafka may still have those of a deleted topic.
         groups = {
             "router": ("arrivals", self._starts("arrivals", self._backup.header.arrivals)),
             "worker": ("work", dict.fromkeys(range(self._partitions), 0)),
@@ -169,12 +169,14 @@ class Import:
             with closing(self._admin.clients.consumer(group)) as consumer:
                 membership = consumer.consumer_group_metadata()
             producer.send_offsets_to_transaction(places, membership, _CALL_SECONDS)
-        for kept in self._messages():
-            contents[kept.kind] += 1
-            name, place = topic(kept.topic), self._place_of(kept)
+        for exported in self._messages():
+            contents[exported.kind] += 1
+            name, place = topic(exported.topic), self._place_of(exported)
             while True:
                 try:
-                    producer.produce(name, kept.value, kept.key, place, timestamp=kept.timestamp)
+                    producer.produce(
+                        name, exported.value, exported.key, place, timestamp=exported.timestamp
+                    )
                     break
                 except BufferError:
                     producer.poll(0.1)
@@ -186,14 +188,14 @@ class Import:
         )
         for key, value in ((IMPORT, mark), (entries.LAYOUT, layout)):
             yield ExportedMessage(topic="state", key=key, partition=0, value=value.dump())
-        yield from (_kept(staged) for _, staged in self._scratch.items(_TO_SEND))
+        yield from (_unstaged(staged) for _, staged in self._scratch.items(_TO_SEND))
 
 
 def _slot(partition: int, key: str) -> str:
     return f"{_TO_SEND}state/{partition}/{key}"
 
 
-def _kept(staged: bytes) -> ExportedMessage:
+def _unstaged(staged: bytes) -> ExportedMessage:
     return ExportedMessage.model_validate_json(staged)
 
 

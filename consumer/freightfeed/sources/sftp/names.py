@@ -20,7 +20,10 @@ def spell(name: bytes) -> str:
 
 
 def meanings(path: str) -> list[bytes]:
-    """The paths that are spelled like this. The literal one comes first, and wins if it exists."""
+    """The paths on the server that `spell` could turn into `path`.
+
+    The literal one comes first, and is used if it exists.
+    """
     literal = path.encode(errors="surrogateescape")
     decoded = b"/".join(map(_decoded, literal.split(b"/")))
     return [literal] if decoded == literal else [literal, decoded]

@@ -1,4 +1,4 @@
-"""Connecting to an SFTP server: which servers are trusted, and with what we sign in."""
+"""Connecting to an SFTP server: which servers are trusted, and how to sign in to them."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -17,7 +17,7 @@ _KNOWN_HOSTS = ("~/.ssh/known_hosts", "/etc/ssh/ssh_known_hosts")
 
 
 class HostKeyNotInKnownHosts(ConnectionError):
-    """Its name is what an outage shows."""
+    """An outage's message shows this class's name, which tells the operator what is wrong."""
 
 
 class SignIn(BaseModel):
@@ -47,7 +47,7 @@ class SignIn(BaseModel):
             ) from None
 
     async def connect(self, authority: str) -> asyncssh.SSHClientConnection:
-        """The files are read each time, so that a key that was added or replaced is noticed."""
+        """Keys and known_hosts are read each time, so that changes to them need no restart."""
         address = urlsplit(f"//{authority}")
         try:
             return await asyncssh.connect(

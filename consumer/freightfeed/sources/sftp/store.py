@@ -17,14 +17,13 @@ from asyncssh.constants import (
 )
 
 from freightfeed.errors import Outage, Reason, Refusal
-from freightfeed.sources.listing import Listed, walk
 from freightfeed.sources.location import Location
 from freightfeed.sources.sftp.names import meanings, spell
 from freightfeed.sources.sftp.sessions import answer, ask, session, start
 from freightfeed.sources.sftp.signing_in import SignIn
-from freightfeed.sources.store import OpenFile, changed, not_a_file, time_of
+from freightfeed.sources.store import Listed, OpenFile, changed, not_a_file, time_of, walk
 
-# These two are the defaults of OpenSSH's client: the reads that are under way, and their size.
+# How many reads are under way at once, and their size. Both are OpenSSH's own defaults.
 _READS_AHEAD = 64
 _LEAST_READ_BYTES = 32 * 1024
 _NAMES_PER_WAIT = 1000
@@ -121,7 +120,7 @@ def _find(client: SFTPClient, place: Location) -> tuple[bytes, SFTPAttrs]:
 def _blocks(
     client: SFTPClient, path: bytes, opened: SFTPClientFile, before: SFTPAttrs
 ) -> Iterator[bytes]:
-    """Reads until the server says that the file ends, since the size that it told may be wrong."""
+    """Reads until the server says that the file ends, since its stated size may be wrong."""
     size, step = before.size or 0, max(opened.read_len or 0, _LEAST_READ_BYTES)
     expected = range(0, size, step)
     reads: Iterator[Future[bytes]] = (

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from freightfeed.watch.carriers import carrier_of
+from freightfeed.sources.folder import carrier_of
 
 DEFAULT = r"^(?P<carrier>[^/]+)/"
 
