@@ -5,6 +5,7 @@ and keeps running, because it carries out the decisions. A command is a process 
 time includes Python's start. The CPU time leaves out the service and the broker.
 """
 
+import compileall
 import os
 import resource
 import subprocess
@@ -28,6 +29,7 @@ _INVOICE = "0/file1-1"  # `Bench.store` puts "0/" before each invoice number.
 
 
 def operations(cluster, scale):
+    compileall.compile_dir(CHECKOUT / "consumer", quiet=1)  # As installing the package does.
     sizes = _SMALL_FILES, max(_SMALL_FILES, int(_LARGE_FILES * scale))
     small, large = (_time_all(cluster, files) for files in sizes)
     headings = (f"{files:,} files, {files * _INVOICES_PER_FILE:,} invoices" for files in sizes)
@@ -142,7 +144,7 @@ class Site:
         command, held, by = self.command, self.held, ("--by", "benchmark")
         yield "accept", command("accept", held[2], "--field", "pro_number", *by)
         yield "release", command("release", held[3], *by)
-        yield "discard, a twentieth of the files", command("discard", "--carrier", CARRIERS[1], *by)
+        yield "discard, one file for every 20 published", command("discard", "--carrier", CARRIERS[1], *by)
         replay = "replay", "--carrier", CARRIERS[0], "--outcome", "published", "--republish"
         yield "replay, a sixth of the files", command(*replay, *by)
         # No service runs on these topics, so none competes with the commands for the processor.
