@@ -144,7 +144,10 @@ class Site:
         command, held, by = self.command, self.held, ("--by", "benchmark")
         yield "accept", command("accept", held[2], "--field", "pro_number", *by)
         yield "release", command("release", held[3], *by)
-        yield "discard, one file for every 20 published", command("discard", "--carrier", CARRIERS[1], *by)
+        yield (
+            "discard, one file for every 20 published",
+            command("discard", "--carrier", CARRIERS[1], *by),
+        )
         replay = "replay", "--carrier", CARRIERS[0], "--outcome", "published", "--republish"
         yield "replay, a sixth of the files", command(*replay, *by)
         # No service runs on these topics, so none competes with the commands for the processor.
