@@ -13,6 +13,7 @@ from types import SimpleNamespace
 import pytest
 from confluent_kafka import Producer
 
+from freightfeed.delivery.state.backup import Backup
 from freightfeed.delivery.state.entries import Totals
 from freightfeed.kafka.admin import Admin
 from freightfeed.kafka.clients import Clients
@@ -113,12 +114,15 @@ def test_a_move_keeps_memory_baselines_open_files_and_all_waiting_work(
     stop(old)
     assert old.cli("discard", cut, "--timeout", 0).status == 3
     old.announce("unrouted", batch("unrouted", 20))
+    old.announce("secret", uri="sftp://bob:hunter2@files.example/a.xml")
     watched = {"carrier": "OTHER", "of a later release": 1}
     put(old, "state", "watched/x", watched, partition_of("OTHER", 2))
     exported = succeeds(old, "state", "export", "-o", export)
     assert (
-        "1 baseline, 3 deliveries, 1 receipt page, 1 watch entry, 4 waiting items" in exported.err
+        "1 baseline, 3 deliveries, 1 receipt page, 1 watch entry, 5 waiting items" in exported.err
     )
+    with export.open("rb") as file:
+        assert not [each for each in Backup(file).messages() if b"hunter2" in each.value]
     assert stat.S_IMODE(export.stat().st_mode) == 0o600
     used = old.cli("state", "import", export)
     assert (used.status, "never overwrites" in used.err) == (2, True)
@@ -140,6 +144,7 @@ def test_a_move_keeps_memory_baselines_open_files_and_all_waiting_work(
     first, second, _ = (new.outcome(name) for name in ("aside-1", "aside-2", "unrouted"))
     assert first["decided_at"] < second["decided_at"]
     assert new.outcome("cut")["outcome"] == "discarded"
+    assert new.outcome("secret")["reason"] == "source_not_allowed"
     assert new.deliver("a")["outcome"] == "duplicate"
     assert new.deliver("b", batch("b", 20).replace(b"Total", b"Sum"))["outcome"] == "held"
     mapping = old.carriers / "DEMO.yaml"

@@ -52,6 +52,10 @@ PAYABLE = {
         {3: 120},
     ),
     "a correction that came before its bill": ([record(3, "A", 100), CORRECTED], {2: 110}),
+    "the same number and total a year later": (
+        [BILL, LAST_YEAR | {"total_amount": Decimal(100), "amount_due": None}],
+        {0: 100, 1: 100},
+    ),
     "a cancellation": ([BILL, CANCELLED], {}),
     "a negative cancellation": ([BILL, record(2, "A", -100, "cancellation")], {}),
     "a cancellation without a total": ([BILL, record(2, "A", None, "cancellation")], {}),
@@ -187,6 +191,24 @@ IN_DOUBT = {
     ),
     "a flagged replacement": ([BILL, CORRECTED | {"flags": UNBALANCED}], [2], "flagged"),
     "a repeat of a replaced bill": ([BILL, CORRECTED, repeat(3, BILL)], [2], "since replaced"),
+    "a resent cancellation without a total, after a replacement": (
+        [
+            BILL,
+            record(2, "A", None, "cancellation"),
+            record(3, "A", 120, "replacement"),
+            record(4, "A", None, "cancellation"),
+        ],
+        [3],
+        "since replaced",
+    ),
+    "a bill that is printed again in January": (
+        [
+            record(1, "A", 100, bill_date=date(2026, 12, 30)),
+            record(2, "A", 100, bill_date=date(2027, 1, 4)),
+        ],
+        [1, 2],
+        "same key and total",
+    ),
     "a repeat of a cancelled bill": ([BILL, CANCELLED, repeat(3, BILL)], [3], "since cancelled"),
     "repeats of a withdrawn bill": (
         [BILL, withdrawn(BILL), repeat(2, BILL), repeat(3, BILL)],

@@ -6,8 +6,11 @@ because two sellers can use one number, and many carriers start their numbers ag
 """
 
 from dataclasses import dataclass, field
+from datetime import date, timedelta
 
 from freightfeed.subscriber.facts import Facts
+
+_HALF_A_YEAR = timedelta(days=183)
 
 
 @dataclass(eq=False)
@@ -99,7 +102,11 @@ def _clash(one: Facts, other: Facts) -> bool:
         return False
     if one.own_key and other.own_key:  # Unlike a number, a UUID is not used again the next year.
         return True
-    return one.year == other.year or None in (one.year, other.year)
+    if one.year == other.year or not (one.bill_date and other.bill_date):
+        return True
+    # A bill that is printed again in January gets a date in another year, but keeps its total.
+    apart = abs(date.fromisoformat(one.bill_date) - date.fromisoformat(other.bill_date))
+    return one.total == other.total and apart < _HALF_A_YEAR
 
 
 def _narrowed(bills: list[Bill], correction: Facts, day: str | None) -> list[Bill]:

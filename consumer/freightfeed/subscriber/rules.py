@@ -48,7 +48,7 @@ def apply_rules(records: list[Facts], is_withdrawn: Callable[[str], bool]) -> li
     """
     if len(records) == 1 and (only := records[0]).purpose == "original":  # The usual case.
         return [_ruling(only, Status.PAYABLE, None)]
-    return _Group(_in_order_of_arrival(records)).decide(is_withdrawn)
+    return _Group(_with_repeated_cancellations(_in_order_of_arrival(records))).decide(is_withdrawn)
 
 
 def _ruling(record: Facts, status: Status, reason: str | None) -> Ruling:
@@ -68,6 +68,24 @@ def _in_order_of_arrival(records: list[Facts]) -> list[Facts]:
     return sorted(
         records, key=lambda r: (times[r.record_id], r.sequence or 0, r.record_index, r.record_id)
     )
+
+
+def _with_repeated_cancellations(records: list[Facts]) -> list[Facts]:
+    """A cancellation without a total has no fingerprint, so the service cannot mark its repeats.
+
+    If it were applied a second time, it would void a replacement that has arrived in between.
+    """
+    first_ids: dict[object, str] = {}
+    marked = []
+    for record in records:
+        first_id = record.record_id
+        if record.purpose == "cancellation" and record.total is None:
+            key = record.name, record.seller, record.own_key, record.bill_date
+            first_id = first_ids.setdefault((*key, repr(record.references)), first_id)
+        marked.append(
+            record if first_id == record.record_id else record._replace(repeat_of=first_id)
+        )
+    return marked
 
 
 class _Group:
@@ -121,7 +139,8 @@ class _Group:
     def _start_bills(self, originals: Iterable[Facts]) -> None:
         for original in originals:
             if others := [bill.first for bill in self._bills.clashing_with(original)]:
-                self._review([*others, original], "another original has the same key and year")
+                reason = "another original has the same key and year, or the same key and total"
+                self._review([*others, original], reason)
             self._bills.add_original(original)
 
     def _attach_all(self, corrections: list[Facts]) -> None:

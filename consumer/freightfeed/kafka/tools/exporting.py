@@ -10,6 +10,7 @@ import json
 from collections.abc import Iterator
 from contextlib import suppress
 
+from freightfeed.delivery.arrivals.redaction import redact_event
 from freightfeed.delivery.state import entries
 from freightfeed.delivery.state.backup import ExportedMessage, Header, TopicProgress
 from freightfeed.delivery.state.entries import Entry, Position
@@ -70,7 +71,7 @@ def _messages(admin: Admin, scratch: Scratch, routed: dict[int, int]) -> Iterato
             key="",
             partition=message.partition() or 0,
             timestamp=max(message.timestamp()[1], 0),
-            value=message.value() or b"",
+            value=redact_event(message.value() or b""),
         )
 
 
