@@ -22,7 +22,7 @@ test-compiled: compiled
 		"from freightfeed.extract.profile import trie; assert trie.__file__.endswith('.so')"
 	PYTHONPATH=$(COMPILED) $(BIN)/pytest --numprocesses 2 --dist=load tests/cases \
 		tests/extract tests/formats tests/record tests/xpath tests/cli/test_parse.py \
-		tests/service/test_pool.py tests/shape/test_traits.py tests/shape/test_feeds.py $(ARGS)
+		tests/pool/test_pool.py tests/shape/test_traits.py tests/shape/test_feeds.py $(ARGS)
 
 # Builds the image with Buildah and publishes a file from it. It is slow, so CI leaves it out.
 test-image: .venv/installed-dev

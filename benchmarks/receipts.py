@@ -20,11 +20,11 @@ from tests.harness.deployment import Replica
 _DAYS = 730
 
 
-def receipts(cluster, scale, rounds=21):
+def receipts(cluster, scale, rounds=11):
     """Both run side by side, and take turns with the same files. Today's has a million receipts."""
     workloads = {
         "Batches": [batch(f"b{number}", int(5000 * scale) + 1) for number in range(6)],
-        "One-invoice files": [batch(f"s{number}") for number in range(int(2000 * scale) + 1)],
+        "One-invoice files": [batch(f"s{number:05}") for number in range(int(2000 * scale) + 1)],
     }
     with _previous(cluster) as old, deployed(cluster, "DEMO") as deployment:
         for carrier in CARRIERS:

@@ -7,12 +7,24 @@ from pydantic import BaseModel, Field, PositiveFloat, PositiveInt
 from freightfeed.errors import Reason, Refusal
 
 MIB = 1024 * 1024
+SMALL_BYTES, SMALL_SECONDS = MIB, 0.5
+"""A file is *small* if it has at most this size, stored and unpacked, and is read in this much CPU
+time. A small file stays in memory, and shares a child's request and a transaction with others."""
 MESSAGE_OVERHEAD = 64 * 1024
 """What Kafka needs beside a key and a value: for headers, and for data that does not compress."""
 
 
+def room_for(size: int | None) -> float:
+    """What a file counts for in a budget of files that are read ahead of their turn.
+
+    A large file, or one of unknown size, counts as 1. A small one counts for its share of
+    `SMALL_BYTES`, but for at least a sixteenth.
+    """
+    return 1 if size is None else min(max(size / SMALL_BYTES, 1 / 16), 1)
+
+
 class Limits(BaseModel):
-    """Each is also a setting of the same name."""
+    """Each field is also a setting of the same name."""
 
     max_file_bytes: PositiveInt = Field(
         default=4096 * MIB,

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO
 
 from freightfeed.errors import Outage, Reason, Refusal
-from freightfeed.limits import MIB
+from freightfeed.limits import SMALL_BYTES
 
 # The file system and the copy of the state need some of the disk, however empty it is.
 _USABLE_SHARE = 0.9
@@ -33,8 +33,8 @@ def spool_disk(folder: Path | None, needed: Callable[[], int]) -> Iterator[None]
 
 
 def scratch_file(folder: Path | None) -> IO[bytes]:
-    """A file without a name. It stays in memory until it passes 1 MiB."""
-    return tempfile.SpooledTemporaryFile(MIB, dir=str(folder) if folder else None)
+    """A file without a name. It stays in memory for as long as it is small."""
+    return tempfile.SpooledTemporaryFile(SMALL_BYTES, dir=str(folder) if folder else None)
 
 
 def unnamed_database(folder: Path | None, tables: str) -> sqlite3.Connection:

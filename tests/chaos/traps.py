@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 
-from freightfeed.service import child
+from freightfeed.pool import child
 
 NO_TRANSACTIONS = "no-transactions"
 """A file of this name among the traps makes replicas publish outside their transactions."""
@@ -64,7 +64,7 @@ def _then_reach(stage, function):
 def _install():
     from freightfeed.delivery.state.ledger import Ledger
     from freightfeed.kafka.lanes.transactions import Transactions
-    from freightfeed.service import child_process
+    from freightfeed.pool import child_process
     from freightfeed.sources import roots
 
     copy_verified = roots.copy_verified

@@ -8,7 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from freightfeed.service import child
+from freightfeed.pool import child
 
 KILLS = b"<!--kills-->"
 RAISES = b"<!--raises-->"
@@ -63,7 +63,7 @@ def _run_child():
 def _run_service():
     from freightfeed.cli.main import main
     from freightfeed.kafka.lanes.transactions import Transactions
-    from freightfeed.service import child_process
+    from freightfeed.pool import child_process
 
     send_invoices = Transactions.send_invoices
 

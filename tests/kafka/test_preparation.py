@@ -8,15 +8,15 @@ from freightfeed.delivery.files.prepare import Attempt, Prepared
 from freightfeed.kafka.lanes.preparation import Preparation
 
 
-def begin(prepare, only_if_small=False):
+def begin(prepare):
     ended = threading.Event()
     attempt = Attempt(ledger=None)
-    return Preparation(prepare, attempt, Clock(), ended.set, only_if_small=only_if_small), ended
+    return Preparation(prepare, attempt, None, Clock(), ended.set), ended
 
 
 @pytest.mark.parametrize("is_late", [False, True])
 def test_a_closed_preparation_frees_its_spool_whenever_it_ends(is_late):
-    may_end, prepared = threading.Event(), Prepared(uri="a", extracted=Mock())
+    may_end, prepared = threading.Event(), Prepared(uri="a", extracted=Mock(spool=Mock(size=0)))
     preparation, ended = begin(lambda attempt: may_end.wait() and prepared)
     if is_late:
         preparation.close()
@@ -25,16 +25,3 @@ def test_a_closed_preparation_frees_its_spool_whenever_it_ends(is_late):
     if not is_late:
         preparation.close()
     assert prepared.extracted.spool.close.called
-
-
-def test_a_file_that_must_be_small_is_not_fetched_past_its_second_block():
-    blocks = []
-
-    def fetch(attempt):
-        for block in range(100):
-            blocks.append(block)
-            attempt.progress()
-
-    preparation, ended = begin(fetch, only_if_small=True)
-    ended.wait()
-    assert (blocks, preparation.proved_large) == ([0, 1], True)

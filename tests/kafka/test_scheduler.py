@@ -6,11 +6,14 @@ from random import Random
 import pytest
 
 from freightfeed.errors import Interrupted, Outage
-from freightfeed.kafka.lanes import worker
+from freightfeed.kafka.lanes import scheduler, worker
 from freightfeed.kafka.lanes.scheduler import EXTRA_HEADS
 from freightfeed.kafka.lanes.transactions import Aborted
 from tests.harness.deployment import wait_for
 from tests.kafka.worker_bench import AHEAD
+
+LARGE = 1400
+"""A file with this many invoices is not small."""
 
 
 def take_away(bench, root="far"):
@@ -30,7 +33,7 @@ def fail_once(bench, hook, error):
 def test_files_are_prepared_ahead_and_published_in_order(bench):
     bench.deliver("A1", slow=True)
     bench.deliver("A2", "A3", "A4", "A5")
-    bench.run_until(lambda: len(bench.reads) == AHEAD, tick=1)
+    bench.run_until(lambda: len(bench.reads) == 5, tick=1)
     assert (bench.outcomes(), bench.aside()) == ([], [])
     bench.gates["A1"].set()
     assert bench.finish(5) == ["A1", "A2", "A3", "A4", "A5"]
@@ -117,7 +120,7 @@ def test_a_root_that_hangs_uses_up_no_room(bench, monkeypatch):
 
 def test_the_files_in_hand_are_bounded(bench):
     names = [f"{carrier}1" for carrier in "ABCDEFGHIJKLMNOPQRST"]
-    bench.deliver(*names, slow=True, invoices=100)
+    bench.deliver(*names, slow=True, invoices=LARGE)
     bench.run_until(lambda: len(bench.aside()) >= 19, tick=1)
     wait_for(lambda: len(bench.reads) >= AHEAD + EXTRA_HEADS)
     assert len(bench.reads) == AHEAD + EXTRA_HEADS
@@ -126,19 +129,19 @@ def test_the_files_in_hand_are_bounded(bench):
     assert sorted(bench.finish(20)) == names
 
 
-@pytest.mark.parametrize(("invoices", "reading"), [(1, AHEAD + 8), (100, AHEAD), (2000, AHEAD)])
-def test_only_small_files_are_prepared_further_ahead(bench, invoices, reading):
-    names = [f"A{number}" for number in range(1, 14)]
-    bench.deliver("A0")
-    bench.finish(1)
-    bench.deliver(*names, slow=True, invoices=invoices)
-    bench.run_until(lambda: len(bench.reads) > reading)
+@pytest.mark.parametrize(("invoices", "reading"), [(1, 13), (LARGE, AHEAD)])
+def test_small_files_take_less_of_the_budget_than_large_ones(bench, invoices, reading):
+    names = [f"A{number}" for number in range(1, reading + 1)]
+    beyond = ["A99"] * (invoices == LARGE)
+    bench.deliver(*names, *beyond, slow=True, invoices=invoices)
+    bench.run_until(lambda: len(bench.reads) >= reading)
     for _ in range(10):
         bench.step()
-    assert set(bench.reads) == {"A0", *names[:reading]}
+    assert set(bench.reads) == set(names)
     for gate in bench.gates.values():
         gate.set()
-    assert (bench.finish(14)[1:], bench.reads.total()) == (names, 14)
+    names += beyond
+    assert (bench.finish(len(names)), bench.reads.total()) == (names, len(names))
 
 
 def test_a_carrier_that_catches_up_takes_turns_with_the_others(bench):
@@ -232,10 +235,10 @@ def test_a_transaction_takes_no_more_files_once_their_records_are_large(bench, m
 
 
 def test_items_that_wait_behind_an_outage_are_not_kept_in_memory(bench):
-    bench.deliver(*(f"A{number}" for number in range(30)), root="far")
+    bench.deliver(*(f"A{number}" for number in range(50)), root="far")
     take_away(bench)
-    bench.run_until(lambda: len(bench.aside()) == 30)
-    assert len(bench.lane._scheduler._tasks) == AHEAD
+    bench.run_until(lambda: len(bench.aside()) == 50)
+    assert len(bench.lane._scheduler._tasks) == scheduler._MOST_AHEAD
 
 
 def test_a_lane_that_was_stopped_commits_nothing_more(bench):

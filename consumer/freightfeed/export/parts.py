@@ -1,16 +1,12 @@
 """Reading input files into parts of the output, several at a time."""
 
 import marshal
-import multiprocessing
 import pickle
-import signal
-import tempfile
 from collections import deque
-from collections.abc import Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
@@ -18,16 +14,18 @@ from freightfeed.delivery.local import local_provenance
 from freightfeed.errors import ConfigError, Reason, Refusal
 from freightfeed.export.flag_summary import FlaggedRecord, flagged_records
 from freightfeed.export.forms import LARGE_RECORD_BYTES, Form
-from freightfeed.extract.reader import Progress, collect_rarely, read_file
-from freightfeed.extract.spool import Block, encode_blocks
+from freightfeed.extract.labels import unpack_labels
+from freightfeed.extract.reader import Progress, read_file
+from freightfeed.extract.spool import encode_blocks
 from freightfeed.inputs.containers import SkippedMembers
-from freightfeed.limits import Limits
-from freightfeed.mapping.loader import Loader
+from freightfeed.limits import SMALL_BYTES, Limits, room_for
 from freightfeed.mapping.registry import Carriers
-from freightfeed.mapping.resolved import Mapping, MappingText
+from freightfeed.mapping.resolved import Mapping
+from freightfeed.pool.child import Reading, Setup
+from freightfeed.pool.child_process import Bounds, ChildDied, File
+from freightfeed.pool.pool import Claim, Output, Pool
 from freightfeed.record.encoding import InvoiceEncoder, Provenance
 from freightfeed.record.values import Values
-from freightfeed.service.lifetime import end_with_parent
 
 if TYPE_CHECKING:
     from freightfeed.sources import Sources
@@ -37,7 +35,7 @@ _AHEAD_PER_PROCESS = 4
 
 class Input(NamedTuple):
     name: str
-    """As the user would know it."""
+    """The path or URI, as it is shown to the user."""
     path: Path | None
     """None if the name is a URI."""
     sequence: int = 1
@@ -48,84 +46,92 @@ class Input(NamedTuple):
     """Why it cannot be read, if listing its folder has shown that already."""
 
 
-class PartBlock(NamedTuple):
-    block: Block
+class Note(NamedTuple):
+    """What `parse` needs to know about a block of records, apart from the records themselves."""
+
     pieces: list[bytes] | None
-    """Its records in the output's format. They serve unless some records prove to be repeats.
-    A page has none, since it gets its id later, and a large record has none, to save memory."""
+    """The records in the output's format, which are used unless some turn out to be repeats.
+    None for a page, which gets its id later, and for a large record, to save memory."""
     flagged: dict[int, FlaggedRecord]
     positions: list[Any] | None
-    """If it is a page, the keys that sort its charges among all of its invoice's."""
+    """If the block is a page, the keys that sort its charges among all of its invoice's."""
+    page_count: int
 
 
 @dataclass(slots=True)
 class Part:
-    """What came of one input."""
+    """The result of reading one input: a refusal, or blocks of records."""
 
     name: str
     refusal: Refusal | None = None
-    file: Path | None = None
     provenance: Provenance | None = None
     elements: int = 0
     skipped: int = 0
     skipped_members: SkippedMembers = field(default_factory=SkippedMembers)
-
-    def blocks(self) -> Iterator[PartBlock]:
-        assert self.file
-        with self.file.open("rb") as file:
-            while file.peek(1):
-                yield pickle.load(file)
+    output: Output | None = None
+    """Its notes are pickled `Note`s."""
 
 
 class PartReader:
     def __init__(
         self, carriers: Carriers, form: Form, limits: Limits, roots: tuple[str, ...], folder: Path
     ) -> None:
-        """Parts are written to `folder`. URIs must be under `roots`."""
-        self._carriers = carriers
-        self._options = form, limits, roots, folder
-        self._form, self._limits, self._roots, self._folder = self._options
-        self._sources: Sources | None = None
+        """Large parts are kept in `folder`. URIs must be under `roots`."""
+        self._carriers, self._limits, self._folder = carriers, limits, folder
+        self._reader = _InputReader(form, limits, roots)
 
     def read_all(self, inputs: list[Input], processes: int) -> Iterator[Part]:
-        """In their order."""
-        needed = {each.carrier for each in inputs}
-        texts = {
-            carrier: [each.text for each in mapping.each_format]
-            for carrier, mapping in self._carriers.mappings.items()
-            if carrier in needed
-        }
-        start = texts, self._carriers.broken, self._options
-        context = multiprocessing.get_context("spawn")
-        pool = ProcessPoolExecutor(processes, context, _start_process, start)
-        begun: deque[Future[Part]] = deque()
+        """Read the inputs in child processes, and yield their parts in the inputs' order."""
+        setup = Setup(self._reader, self._limits)
+        ahead: deque[tuple[Input, Claim | None, float]] = deque()
+        unread, room = deque(inputs), float(processes * _AHEAD_PER_PROCESS)
         try:
-            for each in inputs:
-                begun.append(pool.submit(_read_in_process, each))
-                if len(begun) > processes * _AHEAD_PER_PROCESS:
-                    yield begun.popleft().result()
-            while begun:
-                yield begun.popleft().result()
-        except BrokenProcessPool:
+            with closing(Pool(processes, setup, Bounds(), has_reserve=False)) as pool:
+                while unread or ahead:
+                    while unread and room > 0:
+                        source = unread.popleft()
+                        claim = self._submit(source, pool)
+                        taken = room_for(claim.file.size if claim else 0)
+                        ahead.append((source, claim, taken))
+                        room -= taken
+                    source, claim, taken = ahead[0]
+                    yield _collect(claim, pool) if claim else self.read(source)
+                    ahead.popleft()
+                    room += taken
+        except ChildDied:
             raise ConfigError("a process died, as when memory runs out; try fewer --jobs") from None
         finally:
-            for process in multiprocessing.active_children() if begun else ():
-                process.kill()
-            pool.shutdown(cancel_futures=True)
+            for claim in filter(None, (claim for _, claim, _ in ahead)):
+                claim.output.spool.close()
+
+    def _submit(self, source: Input, pool: Pool) -> Claim | None:
+        """None if the input is refused without being opened."""
+        size = SMALL_BYTES + 1  # A file whose size cannot be seen from here counts as large.
+        with suppress(OSError):
+            size = source.path.stat().st_size if source.path else size
+        with suppress(Refusal):
+            return pool.submit(File(source.carrier, size, self._mapping_for(source), source))
+        return None
 
     def read(self, source: Input, progress: Progress = lambda share: None) -> Part:
-        try:
-            mapping = self._mapping_for(source)
-            with self._open(source) as (stored, uri):
-                return self._read(source, mapping, stored, uri, progress)
-        except Refusal as refusal:
-            return Part(source.name, refusal)
+        """Read one input in this process."""
+        return self._read_here(source, None, partial(self._reader, progress=progress))
 
     def read_open(self, source: Input, stored: IO[bytes], uri: str, progress: Progress) -> Part:
+        read = partial(self._reader.read, uri=uri, progress=progress)
+        return self._read_here(source, stored, read)
+
+    def _read_here(
+        self, source: Input, stored: IO[bytes] | None, read: Callable[[Reading], Part]
+    ) -> Part:
+        output = Output(self._folder)
         try:
-            return self._read(source, self._mapping_for(source), stored, uri, progress)
+            mapping = self._mapping_for(source)
+            part = read(Reading(source, stored, mapping, output.add, lambda size: None))
         except Refusal as refusal:
-            return Part(source.name, refusal)
+            part = Part(source.name, refusal.without_traceback())
+        part.output = output
+        return part
 
     def _mapping_for(self, source: Input) -> Mapping:
         if source.problem:
@@ -140,11 +146,32 @@ class PartReader:
             detail = f"the registry has no mapping for the carrier {carrier}"
         raise Refusal(Reason.UNKNOWN_CARRIER, detail)
 
-    def _read(
-        self, source: Input, mapping: Mapping, stored: IO[bytes], uri: str, progress: Progress
-    ) -> Part:
-        name = source.name
-        provenance = local_provenance(stored, uri, mapping, self._limits, source.sequence)
+
+def _collect(claim: Claim, pool: Pool) -> Part:
+    try:
+        part: Part = pool.result(claim)
+    except Refusal as refusal:
+        part = Part(claim.file.about.name, refusal)
+    part.output = claim.output
+    return part
+
+
+class _InputReader:
+    """Opens an input and reads it, in a child of the pool or in the command's own process."""
+
+    def __init__(self, form: Form, limits: Limits, roots: tuple[str, ...]) -> None:
+        self._form, self._limits, self._roots = form, limits, roots
+        self._sources: Sources | None = None
+
+    def __call__(self, reading: Reading, progress: Progress = lambda share: None) -> Part:
+        with self._open(reading.about) as (stored, uri):
+            return self.read(reading._replace(stored=stored), uri, progress)
+
+    def read(self, reading: Reading, uri: str, progress: Progress) -> Part:
+        source, stored, mapping, send, on_size = reading
+        assert stored
+        name, limits = source.name, self._limits
+        provenance = local_provenance(stored, uri, mapping, limits, source.sequence)
         encoder = InvoiceEncoder(provenance, b"")
 
         def keep(invoices: list[Values]) -> None:
@@ -154,18 +181,14 @@ class PartReader:
                 waits = positions is not None or max(map(len, records)) > LARGE_RECORD_BYTES
                 pieces = None if waits else list(self._form.pieces(records))
                 flagged = flagged_records(labelled, name)
-                pickle.dump(PartBlock(block, pieces, flagged, positions), out)
+                pages = 1 if positions is None else unpack_labels(block.packed_labels).page_count
+                send(block, pickle.dumps(Note(pieces, flagged, positions, pages)))
 
-        with tempfile.NamedTemporaryFile(dir=self._folder, delete=False) as out:
-            try:
-                profiles = read_file(
-                    stored, mapping, self._limits, keep, progress, statistics=False
-                )
-            except Refusal as refusal:
-                Path(out.name).unlink()
-                return Part(name, refusal)
+        profiles = read_file(
+            stored, mapping, limits, keep, progress, on_size=on_size, statistics=False
+        )
         counts = profiles.elements, profiles.skipped, profiles.skipped_members
-        return Part(name, None, Path(out.name), provenance, *counts)
+        return Part(name, None, provenance, *counts)
 
     def _open(self, source: Input) -> AbstractContextManager[tuple[IO[bytes], str]]:
         return _local(source.path) if source.path else self._fetched(source.name)
@@ -190,24 +213,3 @@ def _local(path: Path) -> Iterator[tuple[IO[bytes], str]]:
         raise Refusal(Reason.UNREADABLE, error.strerror or "it cannot be opened") from None
     with file:
         yield file, path.resolve().as_uri()
-
-
-_reader: PartReader
-
-
-def _start_process(
-    texts: dict[str, list[MappingText]],
-    broken: dict[str, str],
-    options: tuple[Form, Limits, tuple[str, ...], Path],
-) -> None:
-    global _reader
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to answer.
-    end_with_parent()
-    loader = Loader()
-    mappings = {carrier: loader.load_texts(own) for carrier, own in texts.items()}
-    _reader = PartReader(Carriers(mappings, broken), *options)
-    collect_rarely()
-
-
-def _read_in_process(source: Input) -> Part:
-    return _reader.read(source)

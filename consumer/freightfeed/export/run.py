@@ -1,6 +1,6 @@
 """One run of `parse`: its parts in order, with repeats marked as the service would mark them."""
 
-import marshal
+import pickle
 from collections.abc import Iterator
 from contextlib import closing
 from itertools import chain, islice
@@ -11,13 +11,14 @@ from freightfeed.delivery.local import decoded
 from freightfeed.delivery.state.receipt_index import ReceiptIndex
 from freightfeed.export.flag_summary import FlagSummary
 from freightfeed.export.forms import Form, TableForm
-from freightfeed.export.parts import Part, PartBlock
+from freightfeed.export.parts import Note, Part
 from freightfeed.export.payables import PayablesForm
-from freightfeed.extract.labels import unpack_labels
-from freightfeed.extract.spool import Block, Spool
+from freightfeed.record.encoding import Message
 from freightfeed.record.flags import FlagCode
 
 _MOST_MEMBERS_SHOWN = 10
+_MOST_UNCOMMITTED = 2000
+"""Receipts stay in memory until they are committed, but a commit for each small file is slow."""
 
 
 class Run:
@@ -27,7 +28,7 @@ class Run:
         self._form, self._files, self._folder = form, files, folder
         self._receipts = ReceiptIndex(folder)
         self._flags = FlagSummary()
-        self._skipped = self._skipped_members = 0
+        self._skipped = self._skipped_members = self._uncommitted = 0
         self._members: list[str] = []
         self._unread: list[str] = []
 
@@ -36,41 +37,43 @@ class Run:
 
     def is_sound(self, part: Part) -> bool:
         """Whether the file was read. If it was not, its refusal is noted."""
-        if part.refusal:
+        if part.refusal and part.output:
+            part.output.spool.close()
             self.refused.append(f"refused: {self._where(part)}{part.refusal}")
         return part.refusal is None
 
     def pieces(self, part: Part) -> Iterator[bytes]:
-        """A sound part's output. Later parts are then compared with its invoices."""
-        assert part.file and part.provenance
-        provenance = part.provenance
-        with closing(Spool(self._folder)) as spool:
-            for stored in part.blocks():  # The messages stay in the part's own file.
-                spool.add(Block(b"", stored.block.packed_labels))
+        """The output of a part that was not refused. Later parts may repeat its invoices."""
+        provenance, output = part.provenance, part.output
+        assert provenance and output
+        with closing(output.spool) as spool:
             publication = Publication(
                 spool, provenance, part.elements, self._receipts, provenance.ingested_at
             )
-            yield from self._pieces(zip(part.blocks(), publication.changes(), strict=True))
+            notes = map(pickle.loads, output.notes)
+            yield from self._pieces(zip(spool.blocks(), notes, publication.changes(), strict=True))
             if self._files > 1:
                 publication.stage_receipts()
+                self._uncommitted += publication.records + 1
+            if self._uncommitted > _MOST_UNCOMMITTED:
                 self._receipts.commit()
-        part.file.unlink()
+                self._uncommitted = 0
         self._count(part, publication)
 
-    def _pieces(self, blocks: Iterator[tuple[PartBlock, Changes]]) -> Iterator[bytes]:
+    def _pieces(self, blocks: Iterator[tuple[list[Message], Note, Changes]]) -> Iterator[bytes]:
         form = self._form
-        for stored, changes in blocks:
-            for position in sorted(stored.flagged.keys() - changes.keys()):
-                self._flags.count(stored.flagged[position])
-            if stored.pieces is not None and not changes:
-                yield from stored.pieces
-            elif not (records := _records(stored, changes)):
+        for messages, note, changes in blocks:
+            for position in sorted(note.flagged.keys() - changes.keys()):
+                self._flags.count(note.flagged[position])
+            if note.pieces is not None and not changes:
+                yield from note.pieces
+            elif not (records := _records(messages, changes)):
                 continue
-            elif stored.positions is not None and isinstance(form, TableForm):
-                later = islice(blocks, unpack_labels(stored.block.packed_labels).page_count - 1)
+            elif note.positions is not None and isinstance(form, TableForm):
+                later = islice(blocks, note.page_count - 1)
                 pages = (
-                    (decoded(_records(page, own)[0]), page.positions or [])
-                    for page, own in chain([(stored, changes)], later)
+                    (decoded(_records(page, its_changes)[0]), its_note.positions or [])
+                    for page, its_note, its_changes in chain([(messages, note, changes)], later)
                 )
                 yield from form.pieces_of_pages(pages, self._folder)
             else:
@@ -116,5 +119,5 @@ class Run:
         return lines
 
 
-def _records(stored: PartBlock, changes: Changes) -> list[bytes]:
-    return [value for _, value, _ in changed(marshal.loads(stored.block.packed_messages), changes)]
+def _records(messages: list[Message], changes: Changes) -> list[bytes]:
+    return [value for _, value, _ in changed(messages, changes)]

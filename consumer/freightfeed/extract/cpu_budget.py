@@ -1,15 +1,25 @@
-"""The CPU time that one file may take, so that no file can keep a core for ever."""
+"""The CPU time that one file may take, so that no file can keep a core for ever.
 
+One record can take any amount of time, so the pass must be interrupted from outside. On the main
+thread a timer's signal does that. Other threads get no signals, so there a watchdog thread does it.
+"""
+
+import ctypes
 import signal
 import threading
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 
 from freightfeed.errors import Refusal
 from freightfeed.limits import MIB, Limits
 
 _SMALLEST_MIB = 0.5
-_AGAIN_SECONDS = 0.1  # In case the exception was raised where Python ignores it.
+_AGAIN_SECONDS = 0.1
+"""The refusal is raised this often, since Python ignores an exception in places such as __del__."""
+
+Grant = Callable[[int], None]
 
 
 def cpu_seconds(size: int, limits: Limits) -> float:
@@ -21,15 +31,18 @@ def cpu_exceeded(limits: Limits) -> Refusal:
     return limits.exceeded("max_cpu_seconds_per_mib", "the CPU time to read the file")
 
 
-@contextmanager
-def cpu_budget(limits: Limits) -> Iterator[Callable[[int], None]]:
-    """Raises Refusal within. Yields a function to call with the file's size as that becomes known.
+def cpu_budget(limits: Limits) -> AbstractContextManager[Grant]:
+    """Raises Refusal in the `with` block when the budget is used up.
 
-    One record can take any time, so the budget is kept by a signal. Only a main thread gets those.
+    Call the function that it gives with the file's unpacked size, each time that size grows.
     """
-    if threading.current_thread() is not threading.main_thread() or not hasattr(signal, "SIGPROF"):
-        yield lambda size: None
-        return
+    if threading.current_thread() is threading.main_thread():
+        return _kept_by_signal(limits)
+    return _kept_by_watchdog(limits)
+
+
+@contextmanager
+def _kept_by_signal(limits: Limits) -> Iterator[Grant]:
     granted = 0.0
 
     def refuse(*_: object) -> None:
@@ -48,3 +61,39 @@ def cpu_budget(limits: Limits) -> Iterator[Callable[[int], None]]:
     finally:
         signal.setitimer(signal.ITIMER_PROF, 0)
         signal.signal(signal.SIGPROF, previous)
+
+
+@contextmanager
+def _kept_by_watchdog(limits: Limits) -> Iterator[Grant]:
+    thread = threading.get_ident()
+    used: Callable[[], float] = time.process_time  # macOS shows no other thread's CPU time.
+    if hasattr(time, "pthread_getcpuclockid"):
+        used = partial(time.clock_gettime, time.pthread_getcpuclockid(thread))
+    raise_in_thread = partial(ctypes.pythonapi.PyThreadState_SetAsyncExc, ctypes.c_ulong(thread))
+    began, granted = used(), cpu_seconds(0, limits)
+    is_running, lock, ended = True, threading.Lock(), threading.Event()
+
+    class Exceeded(Refusal):  # Python can raise only a class in another thread, not an instance.
+        def __init__(self) -> None:
+            refusal = cpu_exceeded(limits)
+            super().__init__(refusal.reason, refusal.detail)
+
+    def watch() -> None:
+        while not ended.wait(_AGAIN_SECONDS):
+            with lock:
+                if not is_running:
+                    return
+                if used() - began > granted:
+                    raise_in_thread(ctypes.py_object(Exceeded))
+
+    def grant(size: int) -> None:
+        nonlocal granted
+        granted = cpu_seconds(size, limits)
+
+    try:
+        threading.Thread(target=watch, name="cpu-budget", daemon=True).start()
+        yield grant
+    finally:
+        is_running = False
+        with lock:  # After this, no refusal can reach the caller's own code.
+            ended.set()

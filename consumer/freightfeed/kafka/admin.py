@@ -92,7 +92,7 @@ class Admin:
         return self._offsets(name, partitions, OffsetSpec.earliest())
 
     def quiet_end(self, name: str, partition: int) -> int:
-        """An end at which no transaction was open, so that none is cut in two by it."""
+        """An end offset at which no transaction was open, so that it cuts none in two."""
         deadline, latest = self.clock.monotonic() + _QUIET_WAIT_SECONDS, OffsetSpec.latest()
         while True:
             # In this order, the two can be equal only if they were equal at the first call.
@@ -103,7 +103,7 @@ class Admin:
                 raise Outage(
                     "broker",
                     f"a transaction stays open on {self.topic(name)}; if its process was "
-                    "killed, it ends at that one's next start or at its time-out",
+                    "killed, it ends when that process starts again or when it times out",
                 )
             time.sleep(0.05)
 

@@ -93,7 +93,7 @@ class Clients:
         return self._make(Producer, properties)
 
     def consumer(self, group: str, *, report_end: bool = False) -> Consumer:
-        """One of our own, whose group has the topics' prefix."""
+        """A consumer in one of freightfeed's own groups, whose ids have the topics' prefix."""
         return self.in_group(self.topic(group), report_end=report_end)
 
     def in_group(self, group: str, *, report_end: bool = False, committed: bool = True) -> Consumer:
@@ -123,7 +123,7 @@ class Clients:
         return text
 
     def translate(self, error: KafkaError) -> Outage | ConfigError:
-        """A refusal of our credentials needs a person; all else may pass."""
+        """Refused credentials need a person to fix them. Any other error may be temporary."""
         if self._msk and (outage := self._msk.outage):
             return Outage("broker", f"{outage.detail}; {self.explain(error)}")
         if not _is_denial(error):
@@ -154,7 +154,7 @@ class Clients:
             "error_cb": self._note,
         }
         if "debug" not in self._own:
-            shared["logger"] = _SILENT  # No level keeps a fenced producer's last words back.
+            shared["logger"] = _SILENT  # A fenced producer logs at any log_level.
         if self._msk:
             shared |= self._msk.properties()
         try:

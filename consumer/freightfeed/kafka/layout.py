@@ -1,10 +1,11 @@
-"""What the state topic was laid out for: a format and a number of partitions.
+"""The state topic's layout: the format and the number of partitions that it was written with.
 
 A carrier's state lives on the partition that its id hashes to. With another number of partitions it
-would be looked for elsewhere, and files that were published would pass for new.
+would be looked for elsewhere, and files that were already published would be taken for new ones.
 
-An import marks the topic before it begins, and its one transaction marks it as finished. A service
-and an import that start together each write first and then read: the earlier message wins.
+An import stores an `ImportMark` before it begins, and its transaction marks that as finished. If a
+service and an import start together, each writes its message and then reads the topic. The one
+whose message came first goes ahead.
 """
 
 import zlib
@@ -18,7 +19,7 @@ from freightfeed.kafka.sending import send
 from freightfeed.kafka.topic_reader import key_of, read_topic
 
 IMPORT = "import"
-"""The key of that mark, on partition 0."""
+"""The key of the `ImportMark`, on partition 0."""
 
 
 class ImportMark(StoredValue):
@@ -46,13 +47,13 @@ def pin_layout(admin: Admin, partitions: int) -> None:
 def stored_layout(admin: Admin) -> TopicLayout | None:
     """Raises ConfigError for state that must not be used."""
     admin.partitions("state")  # If the topic is missing, this says so best.
-    # A killed import leaves its transaction open for minutes, and its mark tells of that sooner.
+    # A killed import leaves its transaction open for minutes. A brief first read finds its mark.
     return _read_layout(admin, patience=2) or _read_layout(admin, patience=None)
 
 
 def _read_layout(admin: Admin, patience: float | None) -> TopicLayout | None:
     topic, is_importing = admin.topic("state"), False
-    # It is written before all else and never again, so it stays at the partition's start.
+    # The layout is written first and never again, so it stays at the partition's start.
     for message in read_topic(admin, "state", {0: 0}, admin.ends("state", [0]), patience=patience):
         key, value = key_of(message), message.value()
         if key == IMPORT and value:

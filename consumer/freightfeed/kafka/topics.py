@@ -54,8 +54,8 @@ def create_topics(admin: Admin, partitions: int, replication: int | None) -> dic
         topics = [NewTopic(name, partitions, copies, config=c) for name, c in configs.items()]
         return _refusals(admin, topics, only_try)
 
-    # A managed service fixes some settings, and refuses a topic that names them. Whether its own
-    # values are safe is for `verify_topics` to say.
+    # A managed service fixes some settings, and refuses a topic that names them. We leave those
+    # out, and `verify_topics` checks that the service's own values are safe.
     for topic in ask(missing, only_try=True):
         needed = {key: value for key, value in missing[topic].items() if key not in _MAY_BE_FIXED}
         missing[topic] = needed | {
@@ -102,7 +102,7 @@ def _await_leaders(admin: Admin) -> None:
 
 
 def verify_topics(admin: Admin) -> int:
-    """Raise ConfigError for all that would lose data; else return the work partitions' number."""
+    """Return the number of work partitions. Raises ConfigError if a setting would lose data."""
     counts = {name: len(admin.partitions(name)) for name in TOPICS}
     metadata = admin.metadata()
     problems = []
@@ -131,7 +131,7 @@ def _faults(
     for key in _MUST_MATCH.get(name, ("cleanup.policy",)):
         if config.get(key, TOPICS[name][key]) != TOPICS[name][key]:
             yield key, f"{key}={TOPICS[name][key]}"
-    if name == "arrivals":  # The gateway writes it, and hears of its own failures.
+    if name == "arrivals":  # Only gateways write it, and they see their own write errors.
         return
     if int(config.get("max.message.bytes", message_bytes)) < message_bytes:
         need = f"max.message.bytes of at least {message_bytes}"

@@ -1,8 +1,6 @@
-"""The running service: its start-up and stop, and the pool of processes that read files.
+"""The running service.
 
-`service` starts the two Kafka loops and the probes, and `reloading` keeps the mappings current.
-
-The parent process talks to Kafka and to storage. It queues each fetched file in the `pool`, where a
-`driver` thread sends it through a `child_process` to a `child`, as `messages` describes. The child
-gives back encoded records and a profile. Children hold no state, so any may die at any time.
+`service` starts and stops the two Kafka loops and the probes. `reloading` keeps the mappings
+current. This process talks to Kafka and to storage, and `reading` hands each fetched file to a
+child process, which gives back encoded records and a profile.
 """

@@ -17,14 +17,14 @@ from freightfeed.mapping.registry import Carriers, Registry
 from freightfeed.metrics import MAPPING_BROKEN, MAPPING_INFO, UNREGISTERED, Metrics, Sample
 
 _LOOK_SECONDS = 1
-# Half a YAML file may well load, so a change must have rested this long before it is read.
+# A half-written YAML file may well load, so files must stay the same this long before we read them.
 _REST_SECONDS = 0.5
-# A broken mapping may lack an XSD, and only those of mappings that load are watched.
+# A mapping may be broken because its XSD is missing. That XSD is not watched, so we retry instead.
 _RETRY_SECONDS = 60
 _LONGEST_WAIT_SECONDS = 15
 
 _Stats = dict[str, tuple[int, ...]]
-"""What tells that a file has changed, by its path."""
+"""By path, the inode, size and times that show whether a file has changed."""
 
 
 class LiveRegistry:
@@ -50,7 +50,7 @@ class LiveRegistry:
         self._wake.set()
 
     def catch_up(self) -> None:
-        """Wait for a look at the folder that begins after now. One that hangs is given up."""
+        """Wait until the folder has been checked again, or until that check seems to hang."""
         with self._looked:
             begun = self._looks_begun
             self._wake.set()

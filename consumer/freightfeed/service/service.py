@@ -26,9 +26,9 @@ from freightfeed.kafka.subscribers import SubscriberWatch
 from freightfeed.kafka.topics import verify_topics
 from freightfeed.logs import log
 from freightfeed.metrics import Metrics
-from freightfeed.service.cpus import usable_cpus
-from freightfeed.service.messages import Setup
-from freightfeed.service.pool import Pool
+from freightfeed.pool.child_process import Bounds
+from freightfeed.pool.pool import usable_cpus
+from freightfeed.service.reading import ServicePool
 from freightfeed.service.reloading import LiveRegistry
 from freightfeed.settings import Settings
 from freightfeed.sources import Sources
@@ -40,10 +40,11 @@ _SUBSCRIBER_CHECK_SECONDS = 60
 
 
 def _wake_without_preempting() -> None:
-    """For this thread, and the threads and children that it starts. Their share of CPU stays.
+    """Keep a thread that wakes up from taking the CPU from a running one.
 
-    A thread releases the GIL at every system call, which wakes another. If that one also took the
-    CPU from it, small files would cost a quarter more.
+    A thread releases the GIL at every system call, which wakes another thread. Switching to that
+    thread at once would make small files cost a quarter more. The setting passes to the threads and
+    children that are started later, and does not change their share of the CPU.
     """
     if sys.platform == "linux":
         with suppress(OSError):
@@ -117,10 +118,9 @@ class Service:
             work_partitions=partitions,
             fail=self._fail,
         )
-        limits = settings.only_limits()
-        setup = Setup(limits, settings.pool_memory_bytes, framing.prefix("invoices"))
-        size, silence = self._pool_size, settings.liveness_seconds
-        pool = Pool(size, setup, silence, self.metrics, self._clock)
+        size, limits = self._pool_size, settings.only_limits()
+        bounds = Bounds(settings.pool_memory_bytes, settings.liveness_seconds)
+        pool = ServicePool(size, limits, bounds, framing.prefix("invoices"), self.metrics)
         resources.enter_context(closing(pool))
         preparer = Preparer(
             storage=self._sources,

@@ -26,7 +26,7 @@ from freightfeed.export.parts import Input, Part, PartReader
 from freightfeed.export.run import Run
 from freightfeed.extract.reader import Progress, collect_rarely
 from freightfeed.mapping.registry import Carriers, Registry
-from freightfeed.service.cpus import usable_cpus
+from freightfeed.pool.pool import usable_cpus
 
 
 def parse(

@@ -3,9 +3,9 @@
 A bug in deciding belongs to the item at hand. A failed transaction may hold many items, so those
 are committed again one at a time, and one that fails alone is at fault.
 
-Refusing is right for a bug that one carrier's files meet, however many of them there are. If
-carrier after carrier meets one, the release is at fault, and the process stops before the backlog
-drains into quarantine.
+If only one carrier's files raise a bug, they are quarantined, however many there are. If the files
+of several carriers in a row raise one, the release itself is probably broken. The process then
+stops, so that the whole backlog does not end up in quarantine.
 """
 
 from freightfeed.clock import Clock
@@ -32,7 +32,10 @@ class Blame:
         return self._left_to_isolate > 0
 
     def decided(self, effect: Effect, position: Position) -> None:
-        """Count the carriers that raise a bug in a row, with the position. Raises BadRelease."""
+        """Count the carriers in a row whose files raise a bug. Raises BadRelease at the limit.
+
+        The count is stored with the position, so that it survives a restart.
+        """
         errors, delivery = position.internal_errors, effect.delivery
         if delivery and delivery.reason == Reason.INTERNAL_ERROR:
             errors = tuple(dict.fromkeys((*errors, delivery.carrier or "")))
@@ -51,7 +54,7 @@ class Blame:
         if task.bugs == 2 and isinstance(task.item, Announced):
             task.item = unreadable_item(task.item.origin, None, task.item.event, self._clock.now())
         elif task.bugs >= 2:
-            raise BadRelease(f"a bug keeps an item from being refused: {task.refusal.detail}")
+            raise BadRelease(f"a bug prevents even quarantining an item: {task.refusal.detail}")
 
     def committed(self, count: int) -> None:
         self._left_to_isolate = max(self._left_to_isolate - count, 0)

@@ -1,4 +1,4 @@
-"""All that lanes and loops ask of Kafka. Their tests put a broker in memory in its place."""
+"""Everything that lanes and loops ask of Kafka. Tests replace it with an in-memory broker."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
@@ -64,7 +64,7 @@ class Broker:
     def store(
         self, partition: int, key: str, value: bytes, on_outage: Callable[[Outage], None]
     ) -> None:
-        """Write state and wait for it, outside any transaction, so that a fenced lane can too."""
+        """Write state and wait for it. It uses no transaction, so it works for a fenced lane."""
         answers: list[KafkaError | None] = []
 
         def note(error: KafkaError | None, message: Message) -> None:
@@ -77,7 +77,7 @@ class Broker:
             self._producer.poll(_POLL_SECONDS)
             polls += 1
             if polls % _POLLS_PER_OUTAGE == 0:
-                on_outage(Outage("broker", "it takes no messages"))
+                on_outage(Outage("broker", "it is not accepting messages"))
         if answers[0]:
             raise self.translate(answers[0])
 

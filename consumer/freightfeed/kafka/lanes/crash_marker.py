@@ -1,12 +1,14 @@
 """Finding a file that kills the whole replica, and not just the child that reads it.
 
-Such a file is still there when its partition is next opened. So a new owner stores a marker that
-counts one more death against the work that it finds waiting, and takes that back if it stops
-cleanly. Work that has seen two such deaths is suspect. A replica handles only one suspect at a
-time, and from then on counts deaths against that one alone.
+A process that is killed cannot record why. So a partition's new owner assumes the worst: before it
+starts, it stores a marker that counts one more death against each work item that it finds waiting.
+If it later stops cleanly, it takes that count back.
 
-A replica cannot tell a file's doing from an eviction or a lost node, and the pool's limits make
-the first rare. So it takes many deaths in a row to refuse a file.
+An item with two deaths is a *suspect*. A replica works on only one suspect at a time, which is said
+to have the *turn*. Other suspects are not charged if the replica dies during that turn.
+
+A replica cannot tell whether it died of a file, an eviction or a lost node. The pool's limits make
+it rare for a file to be the cause, so a file is refused only after many deaths in a row.
 """
 
 import threading
@@ -19,7 +21,7 @@ SUSPECT_AT, REFUSED_AT = 2, 8
 
 
 class CrashMarker:
-    """One partition's marker. Work is known by its offset."""
+    """One partition's marker. Work items are identified by their offsets."""
 
     def __init__(
         self, stored: Attempts | None, store: Callable[[bytes], None], turn: threading.Lock
@@ -33,7 +35,7 @@ class CrashMarker:
         self._is_stored = False
 
     def watch(self, offsets: Iterable[int], is_done: Callable[[int], bool]) -> None:
-        """Call it before any of this work begins."""
+        """Count a death against these items in advance. Call it before any of them is begun."""
         self._deaths = {offset: n for offset, n in self._deaths.items() if not is_done(offset)}
         self._watched = {offset for offset in offsets if not self.is_suspect(offset)}
         if self._watched:
@@ -41,6 +43,10 @@ class CrashMarker:
 
     def is_suspect(self, offset: int) -> bool:
         return SUSPECT_AT <= self._deaths.get(offset, 0) < REFUSED_AT
+
+    def is_accused(self, offset: int) -> bool:
+        """Whether the item is a suspect or is refused. Its file is then not prepared ahead."""
+        return self._deaths.get(offset, 0) >= SUSPECT_AT
 
     def refusal(self, offset: int) -> Refusal | None:
         if (deaths := self._deaths.get(offset, 0)) < REFUSED_AT:
@@ -71,7 +77,7 @@ class CrashMarker:
                 self._count_against(self._watched)
 
     def close(self) -> None:
-        """A clean end counts against nothing."""
+        """Take back the deaths that were counted in advance, since the lane is stopping cleanly."""
         self.release_turn()
         if self._is_stored:
             self._count_against(())

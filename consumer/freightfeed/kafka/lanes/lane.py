@@ -1,4 +1,4 @@
-"""A lane works through one partition in a thread of its own, so its waits hold up no other.
+"""A lane works through one partition in a thread of its own, so it never delays another lane.
 
 The consumer's thread appends messages to the lane's queue. The lane takes them in batches, and a
 message leaves the queue only once a committed offset has passed it.
@@ -77,7 +77,7 @@ class Lane(ABC):
         self.progressed = context.clock.monotonic()
         self.count_aside = 0
         self.oldest_aside: float | None = None
-        """Of the messages that have left the queue, and are not done: how many, and since when."""
+        """How many items are set aside, and the time of the oldest one."""
         self._topic = context.broker.topic(self.reads)
         self._queue: deque[Incoming] = deque()
         self._bytes_in = self._bytes_out = 0
@@ -98,7 +98,7 @@ class Lane(ABC):
 
     @abstractmethod
     def handle(self, batch: list[Incoming]) -> float:
-        """Work on the batch, which may be empty, or on its start, in a `transaction`.
+        """Work on some or all of the batch, in a `transaction`. The batch may be empty.
 
         Returns how many seconds the next call can wait, unless `wake` is set.
         """
@@ -150,7 +150,7 @@ class Lane(ABC):
     # The lane's own thread calls the rest.
 
     def progress(self) -> None:
-        """Like `alive`, and the work has moved forward."""
+        """Note that the work has moved forward, and call `alive`."""
         self.progressed = self._clock.monotonic()
         self.alive()
 
@@ -167,7 +167,7 @@ class Lane(ABC):
         self.alive()
 
     def first_waiting(self, start: int) -> int:
-        """The first offset still to be had, if the partition now begins at `start`."""
+        """The first offset that is still in the queue or in a partition that begins at `start`."""
         waiting = (m.offset for m in self._queue.copy() if m.offset >= self._done_offset)
         return min(next(waiting, start), start)
 
@@ -226,11 +226,12 @@ class Lane(ABC):
             )
             self._done_offset = self.open()
         self.wake.clear()
-        # A copy, lest a message that is appended meanwhile be handled without this check.
+        # Work on a copy, so that a message which arrives meanwhile cannot skip the check below.
         waiting = self._queue.copy()
         while waiting and waiting[0].offset < self._done_offset:
             if waiting[0].offset <= self._dropped_offset:
-                # The consumer went back, so the log was cut or made anew: these may not be done.
+                # The consumer went back, so the topic was truncated or created again. These
+                # messages may be new despite their offsets, so ask Kafka what is committed.
                 self._transactions, self._dropped_offset = None, -1
                 return 0
             self._dropped_offset = waiting.popleft().offset

@@ -1,4 +1,4 @@
-"""A member of a consumer group. It only polls, so no file can cost it its partitions."""
+"""A member of a consumer group. It only polls, so a slow file cannot make it miss a poll."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -10,7 +10,7 @@ from freightfeed.kafka.lanes.lane import Incoming, Lane, LaneContext
 from freightfeed.logs import log
 from freightfeed.metrics import Sample
 
-# A lane that is silent for this long is left behind. Its successor fences it.
+# We stop waiting for a lane that is silent for this long. The partition's next owner fences it.
 _HANDOVER_SECONDS = 10
 
 
@@ -88,7 +88,7 @@ class Loop:
         if error := message.error():
             self._report(error)
         elif lane := self.lanes.get(message.partition() or 0):
-            # Producers choose timestamps, and some choose none, or a year that no date holds.
+            # A producer may set no timestamp, or one so large that it is not a valid date.
             sent, now = message.timestamp()[1] / 1000, self._clock.now().timestamp()
             lane.offer(
                 Incoming(message.offset() or 0, sent if 0 < sent < now else now, message.value())

@@ -10,8 +10,8 @@ from queue import SimpleQueue
 from freightfeed.clock import Clock
 from freightfeed.delivery.files.prepare import Attempt, Prepared
 from freightfeed.errors import Interrupted, Outage
+from freightfeed.limits import room_for
 
-SMALL_BYTES = 64 * 1024
 _idle: list[SimpleQueue[Callable[[], None]]] = []
 """The inboxes of threads that have nothing to do."""
 
@@ -37,26 +37,25 @@ class Preparation:
         self,
         prepare: Callable[[Attempt], Prepared],
         attempt: Attempt,
+        announced_size: int | None,
         clock: Clock,
-        on_end: Callable[[], None],
-        *,
-        only_if_small: bool,
+        on_news: Callable[[], None],
     ) -> None:
-        self.proved_large = False
-        """It had to be small and is not, so it ends without a result."""
-        self._only_if_small = only_if_small
-        self._blocks_fetched = 0
+        """`on_news` is called when the file has been fetched, and when the try has ended."""
         self.result: Prepared | Outage | None = None
         self.size: int | None = None
-        """That of the stored file, once it is fetched."""
+        """The size of the stored file, once it has been fetched."""
+        self.room = room_for(announced_size)
+        """What the file counts for in its lane's budget, by what is known of it so far."""
         self.began = self.progressed = clock.monotonic()
         self._clock = clock
+        self._on_news = on_news
         self._is_wanted = True
         attempt = replace(attempt, progress=self._progress, on_fetched=self._note_fetched)
-        _run_in_thread(partial(self._run, prepare, attempt, on_end))
+        _run_in_thread(partial(self._run, prepare, attempt))
 
     def close(self) -> None:
-        """Let go of its file, now or as soon as its thread notices."""
+        """Free the file's spool, either now or as soon as the try's thread notices."""
         self._is_wanted = False
         if isinstance(self.result, Prepared):
             self.result.close()
@@ -65,28 +64,20 @@ class Preparation:
         if not self._is_wanted:
             raise Interrupted
         self.progressed = self._clock.monotonic()
-        if self.size is None:
-            self._blocks_fetched += 1
-            self._give_up_if(self._blocks_fetched > 1)  # A small file comes in one.
 
     def _note_fetched(self, size: int) -> None:
-        self._give_up_if(size > SMALL_BYTES)
-        self.size = size
+        self.size, self.room = size, room_for(size)
+        self._on_news()
 
-    def _give_up_if(self, is_large: bool) -> None:
-        if is_large and self._only_if_small:
-            self.proved_large = True
-            raise Interrupted
-
-    def _run(
-        self, prepare: Callable[[Attempt], Prepared], attempt: Attempt, on_end: Callable[[], None]
-    ) -> None:
+    def _run(self, prepare: Callable[[Attempt], Prepared], attempt: Attempt) -> None:
         with suppress(Interrupted):
             try:
-                self.result = prepare(attempt)
-            except Outage as outage:  # Copied, to let go of the frames that it holds.
+                self.result = prepared = prepare(attempt)
+                if prepared.extracted:  # A small archive may have unpacked to many records.
+                    self.room = max(self.room, room_for(prepared.extracted.spool.size))
+            except Outage as outage:  # A copy has no traceback to keep frames alive.
                 self.result = Outage(outage.dependency, outage.detail, outage.root)
             # This and `close` each write before they read, so one of them closes the result.
             if not self._is_wanted:
                 self.close()
-        on_end()
+        self._on_news()

@@ -29,8 +29,14 @@ _LOGGED = {"reason", "detail", "uri", "size", "records", "skipped", "flags", "re
 _LOGGED |= {"skipped_member_count", "duplicate_of"}
 
 
-def report(decided: list[tuple[WorkItem, Effect]], metrics: Metrics, now: datetime) -> None:
-    for carrier, counts in _counts_by_label((effect for _, effect in decided), metrics).items():
+Counts = dict[str, list[Count]]
+"""What a transaction adds to the counters, by `carrier` label."""
+
+
+def report(
+    decided: list[tuple[WorkItem, Effect]], sums: Counts, metrics: Metrics, now: datetime
+) -> None:
+    for carrier, counts in sums.items():
         metrics.count(carrier, counts)
     for item, effect in decided:
         if effect.delivery:
@@ -52,14 +58,14 @@ def report_waiting(heads: list[Waiting]) -> None:
         (log.warning if waiting.cause else log.info)("set_aside", **known)
 
 
-def stage_totals(effects: list[Effect], ledger: Ledger, metrics: Metrics, now: datetime) -> None:
+def stage_totals(sums: Counts, ledger: Ledger, now: datetime) -> None:
     """The running totals go in the same transaction as the outcomes that they count."""
-    for carrier, counts in _counts_by_label(effects, metrics).items():
+    for carrier, counts in sums.items():
         key = entries.TOTALS + carrier
         ledger.stage({key: added(ledger.get(key, Totals), counts, now)})
 
 
-def _counts_by_label(effects: Iterable[Effect], metrics: Metrics) -> dict[str, list[Count]]:
+def counts_by_label(effects: Iterable[Effect], metrics: Metrics) -> Counts:
     sums: dict[str, dict[tuple[str, str], int]] = defaultdict(lambda: defaultdict(int))
     for effect in effects:
         if effect.delivery:

@@ -1,4 +1,4 @@
-"""The router turns arrival events, however keyed, into work items placed by carrier."""
+"""The router turns arrival events, with any key, into work items on their carrier's partition."""
 
 from datetime import UTC, datetime
 

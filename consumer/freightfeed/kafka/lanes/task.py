@@ -33,12 +33,12 @@ class TaskContext:
     outage_at: Callable[[str], Outage | None]
     """The outage of a URI's root, if one is known."""
     ledger: Ledger
-    on_prepared: Callable[[], None]
+    on_news: Callable[[], None]
     on_outage: Callable[[Outage], None]
 
 
 def unreadable_item(origin: str, problem: str | None, event: bytes, now: datetime) -> Announced:
-    """One that names no file, and so is quarantined."""
+    """A work item that names no file, and so will be quarantined."""
     return Announced(origin=origin, sent_at=now, routed_at=now, problem=problem, event=event)
 
 
@@ -71,8 +71,6 @@ class Task:
             self.order, self.outage, self.unfinished = order, None, None
         if order is None:
             return True
-        if self.preparation and self.preparation.proved_large:
-            self.drop()
         result = self.preparation.result if self.preparation else None
         if isinstance(result, Prepared):
             return self._is_final(result)
@@ -91,19 +89,20 @@ class Task:
         return self.order is not None and self.preparation is None and now >= self._retry_at
 
     def seconds_at_head(self) -> float:
-        """Since this was first asked, which the scheduler does once the task heads its queue."""
+        """The time since the first call, which comes when the task is first on the topic."""
         now = self._context.clock.monotonic()
         self._at_head_since = now if self._at_head_since is None else self._at_head_since
         return now - self._at_head_since
 
-    def start(self, *, only_if_small: bool = False) -> None:
+    def start(self) -> Preparation:
         assert self.order
         context = self._context
         attempt = Attempt(ledger=context.ledger, earlier=self.unfinished, refusal=self.refusal)
         prepare = partial(context.preparer.prepare, self.order)
         self.preparation = Preparation(
-            prepare, attempt, context.clock, context.on_prepared, only_if_small=only_if_small
+            prepare, attempt, self.order.arrival.size, context.clock, context.on_news
         )
+        return self.preparation
 
     def drop(self) -> None:
         if self.preparation:
@@ -120,7 +119,7 @@ class Task:
         return result
 
     def _is_final(self, prepared: Prepared) -> bool:
-        """Whether the item can be decided on this. If not, another try will follow."""
+        """Whether the item can be decided on this result. If not, another try will follow."""
         self.outage, now = None, self._context.clock.monotonic()
         if self.order and is_outdated(self.order, prepared, self._context.ledger):
             self.drop()

@@ -29,7 +29,7 @@ class Aborted(Exception):
 
 
 class Transactions:
-    """Making one fences the partition's earlier owner, and aborts what that left open."""
+    """Creating this fences the partition's earlier owner, and aborts its open transaction."""
 
     def __init__(
         self,
@@ -50,7 +50,7 @@ class Transactions:
         self._healthy = True
         try:
             self._call(self._producer.init_transactions)
-            for name in topics:  # Else the first message to each waits up to a second.
+            for name in topics:  # Otherwise the first message to each waits up to a second.
                 self._producer.list_topics(clients.topic(name), timeout=_CALL_SECONDS)
         except KafkaException as failure:
             raise clients.translate(failure.args[0]) from None
@@ -123,7 +123,7 @@ class Transactions:
 
     def _make_room(self) -> None:
         if not self._producer.poll(_CALL_SECONDS):
-            self._outage("it takes no messages")
+            self._outage("it is not accepting messages")
         self._check_deadline()
 
     def _call(self, call: Callable[[float], object]) -> None:
@@ -150,7 +150,7 @@ class Transactions:
             raise Aborted("the transaction timed out", too_big=self._healthy)
 
     def _abort(self) -> None:
-        """A courtesy to subscribers, who wait on it. The next producer aborts it in any case."""
+        """Subscribers wait for an open transaction. If this fails, the next producer aborts it."""
         with suppress(KafkaException):
             self._producer.abort_transaction(_CALL_SECONDS)
         self._producer.purge(blocking=False)

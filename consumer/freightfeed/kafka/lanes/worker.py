@@ -39,7 +39,9 @@ from freightfeed.kafka.lanes.blame import Blame
 from freightfeed.kafka.lanes.crash_marker import CrashMarker
 from freightfeed.kafka.lanes.lane import BATCH, Incoming, Lane, LaneContext
 from freightfeed.kafka.lanes.reporting import (
+    Counts,
     StateGauges,
+    counts_by_label,
     report,
     report_waiting,
     stage_totals,
@@ -107,7 +109,7 @@ class WorkerLane(Lane):
         """The mappings in use. They are never replaced within a decision."""
         self._replayed_for: Carriers | None = None
         self._replays: list[tuple[str, Command]] = []
-        """Those that new mappings call for, and that are not sent yet."""
+        """The replay commands for new mappings that have not been sent yet."""
         self._newest = self._caught_up_with = -1
         """The offset of the batch's last message: now, and at the last look at the registry."""
 
@@ -156,7 +158,8 @@ class WorkerLane(Lane):
 
     def _open_scheduler(self, position: int, end: int) -> None:
         ledger, worker = self._ledger, self._worker
-        if not self._has_marker:  # Later, the stored one is our own.
+        # Read the crash marker only once. Later it includes the death that we counted in advance.
+        if not self._has_marker:
             stored = ledger.get(entries.ATTEMPTS, Attempts)
             self._marker = CrashMarker(stored, self._store_marker, worker.suspects_turn)
             self._has_marker = True
@@ -167,7 +170,7 @@ class WorkerLane(Lane):
                 hanging_seconds=self._settings.liveness_seconds,
                 outage_at=worker.outage_at,
                 ledger=ledger,
-                on_prepared=self.wake.set,
+                on_news=self.wake.set,
                 on_outage=self._health.count_retry,
             )
             self._scheduler = Scheduler(
@@ -190,6 +193,10 @@ class WorkerLane(Lane):
         return State(self._ledger, self._carriers, self._clock.now(), self._settings.ignore)
 
     def _order_of(self, task: Task) -> Order | None:
+        order, mappings = task.order, self._carriers.mappings
+        is_arrival = isinstance(task.item, Announced) and task.item.arrival
+        if is_arrival and order and order.mapping is mappings.get(order.arrival.carrier):
+            return order  # Only a new mapping can change an arrival's order.
         try:
             return order_for(task.item, self._state())
         except Outage:
@@ -234,7 +241,7 @@ class WorkerLane(Lane):
             self._update_gauges()
 
     def _catch_up_for(self, offset: int) -> None:
-        """An operator who has deployed a mapping and then gives a command means the new one."""
+        """Reload the mappings before a command, in case the operator has just deployed one."""
         if offset > self._caught_up_with:
             self._registry.catch_up()
             self._carriers, self._caught_up_with = self._registry.carriers, self._newest
@@ -277,7 +284,7 @@ class WorkerLane(Lane):
             except BadRelease:
                 if not decided:
                     raise
-                break  # Commit those before it; it comes up again.
+                break  # Commit the earlier items first. The next round meets this one again.
             except Outage:
                 raise
             except Exception as error:
@@ -288,10 +295,14 @@ class WorkerLane(Lane):
             size += effect.publication.spool.size if effect.publication else 0
             if self._blame.is_isolating or size > _BATCH_BYTES or self._clock.monotonic() > ends_at:
                 break
+        self._scheduler.prepare_ahead()  # The pool then has work while we commit.
         return decided
 
     def _next_ready(self, until: float) -> Task | None:
-        """A file that was begun only just now is likely to be small, and worth waiting for."""
+        """The next task to decide. Until `until`, this waits for files that have just been begun.
+
+        Such files are probably small, and waiting lets them share the current transaction.
+        """
         self.wake.clear()
         while (task := self._scheduler.next_ready()) is None:
             now = self._clock.monotonic()
@@ -304,9 +315,10 @@ class WorkerLane(Lane):
 
     def _commit(self, decided: Decided) -> None:
         try:
-            self._send(decided)
+            sums = counts_by_label((effect for _, effect in decided), self._metrics)
+            self._send(decided, sums)
         except Outage:
-            for task, _ in decided:  # Its spool may be what failed.
+            for task, _ in decided:  # The spool may be what failed, so read the file again.
                 task.drop()
             raise
         except ConfigError:
@@ -317,20 +329,24 @@ class WorkerLane(Lane):
             raise Aborted(detail) from None
         self._blame.committed(len(decided))
         del self._replays[:BATCH]
-        report([(task.item, effect) for task, effect in decided], self._metrics, self._clock.now())
+        report(
+            [(task.item, effect) for task, effect in decided],
+            sums,
+            self._metrics,
+            self._clock.now(),
+        )
         for task, _ in decided:
             self._scheduler.forget(task)
         report_waiting(self._scheduler.newly_waiting)
         self._ledger.commit()
         self._update_gauges()
 
-    def _send(self, decided: Decided) -> None:
+    def _send(self, decided: Decided, sums: Counts) -> None:
         ledger, next_offset = self._ledger, self._scheduler.position
         position = self._position().model_copy(update={"offset": next_offset})
         self._expire()
         ledger.stage({entries.POSITION: position})
-        effects = [effect for _, effect in decided]
-        stage_totals(effects, ledger, self._metrics, self._clock.now())
+        stage_totals(sums, ledger, self._clock.now())
         with self.transaction(next_offset) as transaction:
             for task, effect in decided:
                 if effect.publication and effect.delivery:

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from freightfeed.service.cpus import usable_cpus
+from freightfeed.pool.pool import usable_cpus
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,6 @@ import gzip
 import sys
 import tempfile
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from datetime import UTC, datetime
@@ -13,18 +12,15 @@ from functools import partial
 import psutil
 import pytest
 
-from freightfeed.clock import Clock
 from freightfeed.delivery.files.prepare import Job, ReaderDied
 from freightfeed.errors import Interrupted, Outage, Refusal
-from freightfeed.extract.spool import Spool
 from freightfeed.limits import MIB, Limits
 from freightfeed.mapping.registry import load_mapping
 from freightfeed.metrics import Metrics
+from freightfeed.pool import child_process
+from freightfeed.pool.child_process import Bounds
 from freightfeed.record.encoding import Provenance
-from freightfeed.service import child_process
-from freightfeed.service.memory import memory_of
-from freightfeed.service.messages import Setup
-from freightfeed.service.pool import Pool
+from freightfeed.service.reading import ServicePool
 from freightfeed.sources import Fetched
 from tests.extract.test_limits import SLOW_MAPPING, slow_file
 from tests.harness import faulty
@@ -38,6 +34,7 @@ DEMO = (CHECKOUT / "tests/cases/registry/carriers/DEMO.yaml").read_text()
 MANY_CHARGES = (
     "record: I\nrequired: []\nfields: {total_amount: C}\nline_items: {each: C, amount: .}"
 )
+ONLY_LINUX = pytest.mark.skipif(sys.platform != "linux", reason="only it shows a child's memory")
 NOW = datetime.now(UTC)
 
 
@@ -58,14 +55,13 @@ def give_up_if(unwanted):
 
 
 class Bench:
-    def __init__(self, stack, size=1, memory=1024 * MIB, silence=60, clock=None, **limits):
+    def __init__(self, stack, size=1, memory=1024 * MIB, silence=60, **limits):
         self._others = set(psutil.Process().children())
         self.metrics = Metrics([])
         self.threads = stack.enter_context(ThreadPoolExecutor(16))
-        setup = Setup(Limits(**limits), memory, b"")
-        self.pool = Pool(size, setup, silence, self.metrics, clock or Clock())
+        self.pool = ServicePool(size, Limits(**limits), Bounds(memory, silence), b"", self.metrics)
         stack.enter_context(closing(self.pool))
-        wait_for(lambda: len(self.children()) == 2 and self.pool._is_reserve_free)
+        wait_for(lambda: self.pool._idle)
         self.unwanted = threading.Event()
         stack.callback(self.unwanted.set)
 
@@ -74,6 +70,12 @@ class Bench:
 
     def begin(self, *arguments, **options):
         return self.threads.submit(self.read, *arguments, **options)
+
+    def hold_up(self):
+        """Keep the only child and the reserve busy until the file `go` appears."""
+        for driver in (*self.pool._drivers, *self.pool._reserve):
+            self.begin(batch("long") + faulty.HANGS)
+            wait_for(lambda driver=driver: driver.claims)
 
     def children(self):
         return set(psutil.Process().children()) - self._others
@@ -133,7 +135,7 @@ def test_small_files_pass_any_number_of_files_that_only_look_small(start, conten
     content = content()
     others = [bench.begin(content, mapping) for _ in range(3)]
     assert bench.read(batch("small")).profiles.records == 1
-    wait_for(lambda: bench.metric("waiting") == 3 and bench.pool._is_reserve_free)
+    wait_for(lambda: bench.metric("waiting") == 3 and not bench.pool._reserve[0].claims)
     assert bench.read(batch("small")).profiles.records == 1
     assert not any(reading.done() for reading in (first, *others))
 
@@ -145,9 +147,9 @@ def test_a_small_file_does_not_wait_until_every_slow_one_has_been_tried(start, i
     wait_for(lambda: bench.metric("busy"))
     for _ in range(12):
         bench.begin(slow_file(), SLOW_MAPPING)
-    wait_for(lambda: any(not claim.may_be_quick for claim in bench.pool._queue))
+    wait_for(lambda: any(not claim.may_be_small for claim in bench.pool.queue))
     assert bench.read(batch("small", invoices), carrier=carrier).profiles.records == invoices
-    assert sum(claim.may_be_quick for claim in bench.pool._queue) > 4
+    assert sum(claim.may_be_small for claim in bench.pool.queue) > 4
 
 
 def test_a_free_child_goes_to_the_carrier_that_has_none(start):
@@ -177,7 +179,7 @@ def test_a_file_past_its_cpu_budget_is_refused_and_the_next_is_read(start, conte
     assert (bench.read(batch("b")).profiles.records, bench.metric("deaths_total")) == (1, 0)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="others do not keep the limit")
+@ONLY_LINUX
 @pytest.mark.parametrize(
     ("content", "mapping"),
     [
@@ -194,28 +196,12 @@ def test_a_file_past_a_childs_memory_is_refused_and_the_next_is_read(start, cont
     assert (bench.read(batch("b")).profiles.records, bench.metric("deaths_total")) == (1, 0)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="others do not keep the limit")
-def test_a_file_is_not_refused_for_the_memory_of_a_later_file_in_its_request(start, tmp_path):
-    child = child_process.ChildProcess(Setup(Limits(), 1024 * MIB, b""), 60)
-    files = [job(batch("a") + faulty.LASTS), job(batch("b") + faulty.HOARDS)]
-    with ExitStack() as stack:
-        stack.callback(child.stop)
-        spool = stack.enter_context(closing(Spool(None, 0)))
-        child.ask(files, lambda: True, only_if_quick=False)
-        wait_for(lambda: list(tmp_path.glob("reading-*")))
-        (tmp_path / "go").touch()
-        wait_for(lambda: memory_of(child._process.pid).allocated > 1024 * MIB)
-        assert child.answer(spool, lambda: True).result.records == 1
-        with pytest.raises(Refusal, match="POOL_MEMORY_BYTES"):
-            child.answer(spool, lambda: True)
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@ONLY_LINUX
 def test_a_child_that_has_grown_is_replaced(start):
     bench = start()
     before = bench.children()
     bench.read(batch("a", extra="<N/>x" * 1_500_000))
-    assert len(bench.children() & before) == 1
+    wait_for(lambda: len(bench.children() & before) == 1)
     wait_for(lambda: len(bench.children()) == 2)
     assert 0 < bench.metric("resident_memory_bytes") < 200 * MIB
 
@@ -232,19 +218,17 @@ def test_a_child_that_dies_or_hangs_is_reported_and_replaced(start, fault, fate)
     ("odd", "mapping", "error"),
     [
         (batch("odd") + faulty.KILLS, DEMO, ReaderDied),
+        pytest.param(batch("odd") + faulty.HOARDS, DEMO, Refusal, marks=ONLY_LINUX),
         (batch("odd")[:-9], DEMO, Refusal),
         (gzip.compress(slow_file(8000), mtime=0), SLOW_MAPPING, Refusal),
     ],
-    ids=["kills", "truncated", "slow"],
+    ids=["kills", "hoards", "truncated", "slow"],
 )
-def test_tiny_files_that_go_together_each_get_their_own_result(
+def test_small_files_that_go_together_each_get_their_own_result(
     start, tmp_path, odd, mapping, error
 ):
     bench = start(max_cpu_seconds_per_mib=2)
-    for count in (1, 2):  # These hold up the only child and the reserve.
-        wait_for(lambda: bench.pool._is_reserve_open())
-        bench.begin(batch("long") + faulty.HANGS)
-        wait_for(lambda count=count: sum(bool(d.claims) for d in bench.pool._drivers) == count)
+    bench.hold_up()
     files = [(batch("a", count), DEMO) for count in range(1, 9)]
     files.insert(4, (odd, mapping))
     readings = []
@@ -254,6 +238,17 @@ def test_tiny_files_that_go_together_each_get_their_own_result(
     (tmp_path / "go").touch()
     assert isinstance(readings.pop(4).exception(), error)
     assert [reading.result().profiles.records for reading in readings] == list(range(1, 9))
+
+
+def test_small_files_do_not_wait_for_a_slow_one_in_their_request(start, tmp_path):
+    bench = start(max_cpu_seconds_per_mib=1000)
+    bench.hold_up()
+    slow = bench.begin(gzip.compress(slow_file()), SLOW_MAPPING)
+    wait_for(lambda: bench.metric("waiting") == 1)
+    small = bench.begin(batch("a", 100), carrier="B")
+    wait_for(lambda: bench.metric("waiting") == 2)
+    (tmp_path / "go").touch()
+    assert (small.result(60).profiles.records, slow.done()) == (100, False)
 
 
 def test_a_child_that_dies_between_files_is_no_files_fault(start):
@@ -289,11 +284,6 @@ def test_a_file_that_is_no_longer_wanted_frees_its_child(start, tmp_path):
 
 
 def test_threads_that_read_at_once_each_get_their_own_file(start):
-    class YieldingClock(Clock):
-        def monotonic(self):
-            time.sleep(0.002)  # Other threads run while this one hands out claims.
-            return super().monotonic()
-
-    bench, counts = start(clock=YieldingClock()), list(range(1, 33))
+    bench, counts = start(size=2), list(range(1, 65))
     readings = [bench.begin(batch("a", count)) for count in counts]
     assert [reading.result(60).profiles.records for reading in readings] == counts

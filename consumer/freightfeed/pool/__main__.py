@@ -1,0 +1,3 @@
+from freightfeed.pool.child import main
+
+main()
