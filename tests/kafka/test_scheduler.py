@@ -12,9 +12,6 @@ from freightfeed.kafka.lanes.transactions import Aborted
 from tests.harness.deployment import wait_for
 from tests.kafka.worker_bench import AHEAD
 
-LARGE = 1400
-"""A file with this many invoices is not small."""
-
 
 def take_away(bench, root="far"):
     home = bench.roots[root]
@@ -120,7 +117,7 @@ def test_a_root_that_hangs_uses_up_no_room(bench, monkeypatch):
 
 def test_the_files_in_hand_are_bounded(bench):
     names = [f"{carrier}1" for carrier in "ABCDEFGHIJKLMNOPQRST"]
-    bench.deliver(*names, slow=True, invoices=LARGE)
+    bench.deliver(*names, slow=True, large=True)
     bench.run_until(lambda: len(bench.aside()) >= 19, tick=1)
     wait_for(lambda: len(bench.reads) >= AHEAD + EXTRA_HEADS)
     assert len(bench.reads) == AHEAD + EXTRA_HEADS
@@ -129,11 +126,11 @@ def test_the_files_in_hand_are_bounded(bench):
     assert sorted(bench.finish(20)) == names
 
 
-@pytest.mark.parametrize(("invoices", "reading"), [(1, 13), (LARGE, AHEAD)])
-def test_small_files_take_less_of_the_budget_than_large_ones(bench, invoices, reading):
+@pytest.mark.parametrize(("large", "reading"), [(False, 13), (True, AHEAD)])
+def test_small_files_take_less_of_the_budget_than_large_ones(bench, large, reading):
     names = [f"A{number}" for number in range(1, reading + 1)]
-    beyond = ["A99"] * (invoices == LARGE)
-    bench.deliver(*names, *beyond, slow=True, invoices=invoices)
+    beyond = ["A99"] * large
+    bench.deliver(*names, *beyond, slow=True, large=large)
     bench.run_until(lambda: len(bench.reads) >= reading)
     for _ in range(10):
         bench.step()

@@ -14,6 +14,7 @@ from freightfeed.delivery.state.work import Announced, Command, Decision
 from freightfeed.health import Health
 from freightfeed.kafka.lanes.lane import Incoming, LaneContext
 from freightfeed.kafka.lanes.worker import WorkerContext, WorkerLane
+from freightfeed.limits import SMALL_BYTES
 from freightfeed.mapping.registry import Carriers
 from freightfeed.metrics import Metrics
 from freightfeed.settings import Settings
@@ -115,11 +116,11 @@ class WorkerBench:
         item = Announced(origin=name, sent_at=now, routed_at=now, arrival=arrival, event=b"{}")
         self.broker.topics["work"].append((name[0], item.dump()))
 
-    def deliver(self, *names, root="near", slow=False, invoices=1):
+    def deliver(self, *names, root="near", slow=False, invoices=1, large=False):
         for name in names:
             if slow:
                 self.gates[name] = threading.Event()
-            self.store(name, batch(name, invoices), root)
+            self.store(name, batch(name, invoices) + b"\n" * SMALL_BYTES * large, root)
             self.announce(name, root)
 
     def command(self, action, name, **more):

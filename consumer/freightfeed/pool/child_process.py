@@ -126,9 +126,7 @@ class ChildProcess:
         """
         self.make_ready()
         assert self._process
-        new = {
-            file.mapping_key: file.mapping for file in files if file.mapping_key not in self._sent
-        }
+        new = {f.mapping_key: f.mapping for f in files if f.mapping_key not in self._sent}
         self._sent.update(new)
         texts = {key: [each.text for each in mapping.each_format] for key, mapping in new.items()}
         request = Request([_to_read(file) for file in files], texts, only_small)
