@@ -183,7 +183,11 @@ class Child:
         if self._began is None:
             return
         self._flush(still_reading=True)
-        if self._only_small and time.process_time() - self._began > SMALL_SECONDS:
+        # Give up at the tick that is nearest to the limit.
+        if (
+            self._only_small
+            and time.process_time() - self._began > SMALL_SECONDS - _TICK_SECONDS / 2
+        ):
             raise _NotSmall
 
     def _note_size(self, size: int) -> None:

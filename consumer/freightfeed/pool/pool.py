@@ -162,8 +162,8 @@ class Pool:
             # Each file that only looks small keeps the reserve for half a second, so the files
             # that are likeliest to be small go first.
             slow = {c.file.carrier for c in (*self.queue, *reading) if not c.may_be_small}
-            small.sort(key=lambda claim: (claim.file.carrier in slow, claim.file.size))
-            return _together(small)
+            small.sort(key=lambda claim: claim.file.size)
+            return _together([c for c in small if c.file.carrier not in slow] or small[:1])
         children = Counter(claim.file.carrier for claim in reading)
         first = min(self.queue, key=lambda claim: children[claim.file.carrier])
         if not first.may_be_small:
