@@ -27,6 +27,7 @@ from freightfeed.mapping.resolved import Mapping
 from freightfeed.pool.child import FileToRead, MappingKey, Request, Setup
 
 PROGRAM = "freightfeed.pool"
+_START_SECONDS = 120
 _POLL_SECONDS = 0.025
 """A child can pass its memory limit by what it allocates in this time."""
 _MOST_KEPT_SHARE = 0.2
@@ -107,7 +108,7 @@ class ChildProcess:
         self._poller.register(self._connection, select.POLLIN)
         try:
             self._connection.send(self._setup)
-            self._receive()
+            self._receive(_START_SECONDS)
         except (EOFError, OSError):
             raise Outage("pool", f"a child {self._death()} as it started") from None
         self._first_size = self.memory()[1]
@@ -136,14 +137,14 @@ class ChildProcess:
                 if file.stored and sent.descriptor_follows:
                     send_handle(self._connection, file.stored.fileno(), self._process.pid)
             while True:
-                yield from self._receive()
+                yield from self._receive(self._bounds.silence_seconds)
                 self._check()
         except (EOFError, OSError):
             raise self._death() from None
 
-    def _receive(self) -> Any:
+    def _receive(self, seconds: float) -> Any:
         # Counting polls leaves out any time for which the whole replica was frozen.
-        for _ in range(int(self._bounds.silence_seconds / _POLL_SECONDS) + 1):
+        for _ in range(int(seconds / _POLL_SECONDS) + 1):
             if self._poller.poll(_POLL_SECONDS * 1000):
                 return self._connection.recv()
             self._check()

@@ -65,9 +65,8 @@ class Pool:
         """How many children wait for a file, apart from the reserve."""
         self.is_closed = False
         self._reserve = [_Driver(self, setup, bounds, is_reserve=True)] if has_reserve else []
-        self._drivers: list[_Driver] = []
-        for _ in range(1 if has_reserve else size):
-            self._grow()
+        count = 1 if has_reserve else size
+        self._drivers = [_Driver(self, setup, bounds, is_reserve=False) for _ in range(count)]
 
     def close(self) -> None:
         with self._changed:
@@ -92,8 +91,7 @@ class Pool:
         try:
             while not claim.done.wait(_POLL_SECONDS):
                 progress()
-                if claim in self.queue:
-                    self._grow()
+                self._grow_if_needed()
         except BaseException:
             claim.is_wanted = False
             while not self._withdraw(claim):  # A driver may still be using the file.
@@ -115,9 +113,12 @@ class Pool:
     def _new_output(self, file: File) -> Output:
         return Output(self._setup.limits.spool_dir, file.size if file.stored else 0)
 
-    def _grow(self) -> None:
+    def _grow_if_needed(self) -> None:
+        """Each large file that waits needs a child, and the small ones need one between them."""
         with self._changed:
-            if len(self._drivers) < self.size and not self.is_closed:
+            large = sum(not claim.may_be_small for claim in self.queue)
+            needed = self.count_busy() + (large or bool(self.queue))
+            if len(self._drivers) < min(needed, self.size) and not self.is_closed:
                 self._drivers.append(_Driver(self, self._setup, self._bounds, is_reserve=False))
 
     def _withdraw(self, claim: Claim) -> bool:
