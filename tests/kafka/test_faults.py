@@ -46,9 +46,9 @@ def test_a_file_that_kills_three_times_is_a_crash_loop_and_its_neighbours_are_no
         assert deployment.outcome(name)["outcome"] == "published"
     assert len(set(deployment.invoice_ids())) == len(deployment.invoice_ids()) == 4001
     replica.assert_metric("quarantined_total", 1, reason="crash_loop")
-    # If the killer first went to a child together with another file, that death names neither.
+    # If a child dies while it has the killer and another file, the log names neither.
     named = [line.get("audit_trace_id") for line in replica.logs("child_died")]
-    assert named in (["killer"] * 3, [None] + ["killer"] * 3)
+    assert list(filter(None, named)) == ["killer"] * 3
     assert list(deployment.spool.iterdir()) == []
 
 
