@@ -70,6 +70,7 @@ def test_a_code_is_found_however_its_spaces_and_accents_are_typed(text):
     assert value("service", "{path: A, null_values: [déjà payé]}", body) == "!missing"
 
 
+PRODUCT = "{multiply: [A, B]}"
 SIGNED = "{path: A, negate_when: {path: S, is: C, otherwise: D}}"
 
 
@@ -88,6 +89,20 @@ SIGNED = "{path: A, negate_when: {path: S, is: C, otherwise: D}}"
         ("{add: [A, {path: B, negate_when: true()}]}", "<A>3</A><B>1</B>", 2),
         ("{add: [A, B]}", "<A>3</A>", "!missing"),
         ("{add: [A, {path: B, optional: true}]}", "<A>3</A>", 3),
+        (PRODUCT, "<A>3</A><B>0.1</B>", Decimal("0.3")),
+        (PRODUCT, "<A>-3</A><B>0.333</B>", Decimal("-0.999")),
+        (PRODUCT, "<A>10000000</A><B>0.0000000012</B>", Decimal("0.012")),
+        (PRODUCT, "<A>0.5</A><B>0.000001</B>", Decimal("0.000001")),
+        (PRODUCT, "<A>-0.5</A><B>0.000001</B>", Decimal("-0.000001")),
+        (PRODUCT, "<A>0.49</A><B>0.000001</B>", 0),
+        (PRODUCT, "<A>3</A>", "!missing"),
+        (PRODUCT, "<A>3</A><B>x</B>", "!bad_number"),
+        (PRODUCT, "<A>3</A><A>4</A><B>1</B>", "!ambiguous"),
+        (PRODUCT, "<A>1000000</A><B>1000000</B>", "!excess_precision"),
+        (PRODUCT, "<A>3 USD</A><B>2 EUR</B>", "!other_currency"),
+        ("{multiply: [A, {path: B, optional: true}]}", "<A>3</A>", 3),
+        ("{multiply: [A, {value: 0.01}], decimal_separator: ','}", "<A>2,5</A>", Decimal("0.025")),
+        (f"{{path: [T, {PRODUCT}], implied_decimals: 2}}", "<A>3</A><B>2</B>", 6),
         ("{join: [A, B], separator: .}", "<A>3</A><B>05</B>", Decimal("3.05")),
         ("A", "<A><Net>10</Net><Tax>2</Tax></A>", "!bad_number"),
         (SIGNED, "<A>3</A><S> c</S>", -3),
@@ -103,6 +118,19 @@ SIGNED = "{path: A, negate_when: {path: S, is: C, otherwise: D}}"
 )
 def test_an_amount_is_read_by_its_source(source, body, expected):
     assert value("total_amount", source, body) == expected
+
+
+def test_a_product_is_a_count_or_a_measure_where_its_field_is():
+    body = "<A>3</A><B>1.5</B><C>4</C>"
+    assert value("pieces", "{multiply: [B, C]}", body) == 6
+    assert value("pieces", PRODUCT, body) == "!bad_number"
+    weight = value("weight_lbs", "{multiply: [A, B], unit: {value: kg}}", body)
+    assert weight == pytest.approx(4.5 / 0.45359237)
+
+
+def test_an_option_that_a_product_would_ignore_is_an_error():
+    with pytest.raises(ConfigError, match="on the factor that needs it"):
+        value("total_amount", "{multiply: [A, B], implied_decimals: 2}", "")
 
 
 OWN = "{path: P/W, unit: P/W/@u, pick: sum}"

@@ -14,13 +14,13 @@ from freightfeed.mapping.language import Language
 from freightfeed.mapping.resolved import MappedPath, Role
 from freightfeed.mapping.sources import CodeCondition, Source
 from freightfeed.mapping.units import UNITS
-from freightfeed.record.fields import MEASURES, MONEY, NUMERIC, Field, Kind
+from freightfeed.record.fields import MEASURES, MONEY, NUMERIC, Field, Kind, factor_of
 from freightfeed.xpath.analysis import computes_in_floats, table_of
 from freightfeed.xpath.syntax import Expression, Path, Step, parts, then
 from freightfeed.xpath.types import NODES, type_of
 
 _OPTION_KINDS: dict[str, tuple[Kind, ...]] = {
-    **dict.fromkeys(("add", "negate_when", "min", "max", "implied_decimals"), NUMERIC),
+    **dict.fromkeys(("add", "multiply", "negate_when", "min", "max", "implied_decimals"), NUMERIC),
     **dict.fromkeys(("decimal_separator", "thousands_separator"), NUMERIC),
     "unit": MEASURES,
     "currency_at": MONEY,
@@ -98,7 +98,9 @@ class SourceChecker:
         if isinstance(source.path, str):
             tree = self.path((*key, "path"), source.path, context)
             if field.kind in NUMERIC and computes_in_floats(tree):
-                problem = "XPath computes in floats; use `pick: sum`, `add` or `negate_when`"
+                problem = (
+                    "XPath computes in floats; use `pick: sum`, `add` or `multiply`"
+                )
                 raise self.fault((*key, "path"), problem)
             if (table := table_of(tree)) and not any(each.lookup for _, each in chain):
                 self.table_uses.append(TableUse((*key, "path"), table, field))
@@ -110,6 +112,8 @@ class SourceChecker:
                 self.source((*key, "path", index), fallback, field, context, above=chain)
         for index, term in enumerate(source.add or ()):
             self.source((*key, "add", index), term, field, context, above=chain)
+        for index, factor in enumerate(source.multiply or ()):
+            self.source((*key, "multiply", index), factor, factor_of(field), context, above=chain)
         for index, piece in enumerate(source.join or ()):
             self.source((*key, "join", index), piece, _TEXT, context)
 

@@ -81,6 +81,8 @@ class Source(Conventions):
     """Texts joined with `separator`. Absent unless every part that is not optional is there."""
     add: "list[SourceForm] | None" = None
     """Numbers added exactly. Absent unless every part that is not optional is there."""
+    multiply: "list[SourceForm] | None" = None
+    """Numbers multiplied exactly. Absent unless every part that is not optional is there."""
     separator: str = ""
     """What stands between the parts of `join`, or the matches of `pick: join`."""
     when: XPath | None = None
@@ -112,11 +114,14 @@ class Source(Conventions):
 
     @model_validator(mode="after")
     def _has_one_origin(self) -> Self:
-        origins = [o for o in (self.path, self.value, self.join, self.add) if o is not None]
+        given = (self.path, self.value, self.join, self.add, self.multiply)
+        origins = [origin for origin in given if origin is not None]
         if len(origins) != 1:
-            raise ValueError("a source needs exactly one of path, value, join and add")
+            raise ValueError("a source needs exactly one of path, value, join, add and multiply")
         if origins[0] == []:
             raise ValueError("a list of sources cannot be empty")
+        if self.multiply and (self.pick or self.lookup or self.implied_decimals is not None):
+            raise ValueError("put pick, lookup or implied_decimals on the factor that needs it")
         if (self.flag is None) != (self.hint is None):
             raise ValueError("flag and hint go together")
         if self.flag and not isinstance(self.path, str):

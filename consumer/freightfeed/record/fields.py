@@ -70,6 +70,11 @@ class Field:
         return f"{self.doc} One of {', '.join(self.choices[:-1])} and {self.choices[-1]}."
 
 
+def factor_of(field: Field) -> Field:
+    """What each factor of a product is read as: an exact number, perhaps with a currency."""
+    return Field(field.name, "price" if field.kind in MONEY else "decimal", "")
+
+
 @dataclass(frozen=True, eq=False)
 class Group:
     """A list of members that have the same fields. The invoice itself is the outermost."""

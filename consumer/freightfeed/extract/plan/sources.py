@@ -25,7 +25,7 @@ from freightfeed.extract.plan.slots import ASK, Wanted
 from freightfeed.extract.plan.uses import Need, SliceCompiler, Use
 from freightfeed.extract.values.conversions import UNIT, Converters, Style, constant
 from freightfeed.extract.values.currency_marks import CurrencyMarks
-from freightfeed.extract.values.matches import ReadNode, node_reader, picker, total_of
+from freightfeed.extract.values.matches import ReadNode, node_reader, picker, product_of, total_of
 from freightfeed.extract.values.measures import in_unit, unit_beside, unit_sources, with_own_units
 from freightfeed.extract.values.numbers import spelling_reader
 from freightfeed.extract.values.plausibility import ROLES_WITH_ABSENT_WORDS
@@ -98,6 +98,10 @@ class SourceWriter:
             self._fallbacks(code, into, source.path, style)
         elif source.add:
             self._combined(code, into, source.add, style, partial(total_of, field=style.field))
+        elif source.multiply:
+            product = partial(product_of, field=style.field)
+            self._combined(code, into, source.multiply, style.for_factor(), product)
+            self._in_stated_unit(code, into, style)
         else:
             convert, join = self.converters.of(style) or str, source.separator.join
             self._combined(

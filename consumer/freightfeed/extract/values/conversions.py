@@ -11,7 +11,7 @@ from freightfeed.extract.values.plausibility import checked
 from freightfeed.mapping.countries import ALPHA_2
 from freightfeed.mapping.sources import Conventions, Source
 from freightfeed.mapping.tables import OTHERWISE, by_code, code_key
-from freightfeed.record.fields import NUMERIC, SCALES, Field, Role
+from freightfeed.record.fields import NUMERIC, SCALES, Field, Role, factor_of
 from freightfeed.record.flags import FlagCode, Flagged
 from freightfeed.text_cache import cached
 
@@ -65,6 +65,11 @@ class Style:
     def for_text(self, field: Field = TEXT) -> "Style":
         """The style of a unit, or of a part of a join."""
         return Style(field=field, null_values=self.null_values)
+
+    def for_factor(self) -> "Style":
+        """The style of a factor of a product, which takes only the conventions from above."""
+        own = {name: getattr(self, name) for name in Conventions.model_fields}
+        return Style(field=factor_of(self.field), **own)
 
 
 _OPTIONS = {option.name for option in fields(Style)}

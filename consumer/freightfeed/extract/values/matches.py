@@ -1,11 +1,12 @@
 """Making one value of the nodes that a path matches."""
 
 from collections.abc import Callable
+from math import prod
 from typing import Any
 
 from freightfeed.extract.values.conversions import Convert, Style
 from freightfeed.extract.values.numbers import checked_count
-from freightfeed.record.fields import MEASURES, NUMERIC, SCALES, Field
+from freightfeed.record.fields import FINE_SCALE, MEASURES, NUMERIC, SCALES, Field, factor_of
 from freightfeed.record.flags import FlagCode, Flagged
 from freightfeed.record.money import FINE_BOUND, Written, as_written, too_precise
 from freightfeed.xpath.nodes import Node, Nodes
@@ -109,3 +110,20 @@ def total_of(values: list[Any], field: Field) -> Any:
     if field.kind == "decimal":
         return fine
     return Written(fine, frozenset().union(*(term.marks for term in terms)), None)
+
+
+def product_of(values: list[Any], field: Field) -> Any:
+    """Decimals that the field cannot hold are rounded off, with a half going away from zero."""
+    factors = [as_written(value, factor_of(field)) for value in values]
+    exact, one = prod(factor.fine for factor in factors), 10 ** (FINE_SCALE * len(factors))
+    if field.kind == "count":
+        if exact % one:
+            raise Flagged(FlagCode.BAD_NUMBER, None, "the product is not a whole number")
+        return checked_count(exact // one, None)
+    if field.kind not in SCALES:
+        return exact / one
+    scale = SCALES[field.kind]
+    rounded = (abs(exact) * 10**scale + one // 2) // one
+    fine = (-rounded if exact < 0 else rounded) * 10 ** (FINE_SCALE - scale)
+    marks = frozenset[str]().union(*(factor.marks for factor in factors))
+    return total_of([Written(fine, marks, None)], field)
