@@ -25,7 +25,6 @@ from freightfeed.extract.streaming.surroundings import Surroundings
 from freightfeed.inputs.x12 import MISCOUNTED
 from freightfeed.limits import MIB, Limits
 from freightfeed.mapping.resolved import Mapping
-from freightfeed.record import cancellations
 from freightfeed.record.flags import FlagCode, Flagged
 from freightfeed.record.values import Values
 from freightfeed.xpath.nodes import Node
@@ -55,6 +54,7 @@ class Records:
             reader.currency_marks.may_be_name,
             prefixes=definition.namespaces,
             see_through=mapping.unprofiled,
+            wanted=reader.wanted,
         )
         self._walker = Walker(self._trie)
         notes = Notes(self._note_built)
@@ -82,8 +82,8 @@ class Records:
         self._namespace_flags: dict[str, Flagged | None] = {}
         self._built = 0
         counted = reader.counted_fields if batch.keeps_statistics else None
-        self._profiler = Profiler(self._trie, reader.wanted, counted)
-        batch.before_flush.append(self._profiler.count_values)
+        self._profiler = Profiler(counted)
+        batch.before_flush.append(self._profiler.count_waiting)
 
     def _take_record(self, record: etree._Element, node: PathNode, parent: OpenCopy | None) -> None:
         self._batch.begin_record(self._next_place(node))
@@ -151,16 +151,19 @@ class Records:
         miscounts: list[etree._Element],
     ) -> None:
         self._built, invoice = 0, None
-        node = self._around.enter(record, parent)
+        node, walker = self._around.enter(record, parent), self._walker
         if kind := self._kind(self._reader, node, place):
-            found = self._walker.walk(record, self._profiler.root(kind, place))
-            invoice = self._reader.read(node, found, self._walker.currencies, self._scac)
+            root = self._trie.record_root(kind, place)
+            found = walker.walk(record, root, self._profiler.codes(kind))
+            invoice = self._reader.read(node, found, walker.currencies, self._scac)
             self._add_record_flags(invoice, record, miscounts)
-            if invoice["purpose"] == cancellations.CANCELLATION:
-                self._walker.walk(record, self._profiler.cancelled_root(kind, place))
-        self._walker.release()
+            self._profiler.add(invoice, kind, walker.met)
+        walker.release()
         self._around.leave(record)
-        self._hand_on(invoice, kind, miscounts)
+        if invoice is None:
+            self._skip(miscounts)
+        else:
+            self._batch.add(invoice, self._built)
 
     def _read_stored(
         self,
@@ -189,16 +192,15 @@ class Records:
         with survey.slice([]) as kept:
             kind = self._kind(reader, kept.record, place)
         if kind is None:
-            return self._hand_on(None, None, miscounts)
+            return self._skip(miscounts)
         with closing(StoredShipments(reader, self._limits.spool_dir)) as shipments:
             invoice = read_slices(survey, reader, self._scac, shipments)
-            walk = partial(count_paths, stored, survey.shares, self._walker)
-            walk(self._profiler.root(kind, place))
-            if invoice["purpose"] == cancellations.CANCELLATION:
-                walk(self._profiler.cancelled_root(kind, place))
+            root, codes = self._trie.record_root(kind, place), self._profiler.codes(kind)
+            met = count_paths(stored, survey.shares, self._walker, root, codes)
             self._add_record_flags(invoice, stored.assemble([(1, 2)]).record, miscounts)
             self._batch.flush()  # It goes by itself, and before its shipments' file is closed.
-            self._hand_on(invoice, kind, miscounts)
+            self._profiler.add_long(invoice, kind, met)
+            self._batch.add(invoice, self._built)
             return self._batch.flush()
 
     @contextmanager
@@ -237,17 +239,10 @@ class Records:
         if flags:
             invoice["flags"][:0] = [flag.on("record") for flag in reversed(flags)]
 
-    def _hand_on(
-        self, invoice: Values | None, kind: str | None, miscounts: list[etree._Element]
-    ) -> None:
-        """Both are None for a record that the mapping skips."""
-        if invoice is None or kind is None:
-            for note in [note for note in miscounts if note.get("own") == "0"]:
-                raise Refusal(Reason.TRUNCATED, note.text or "")  # No invoice can carry the flag.
-            self._profiler.profile.skipped += 1
-            return
-        self._profiler.add(invoice, kind)
-        self._batch.add(invoice, self._built)
+    def _skip(self, miscounts: list[etree._Element]) -> None:
+        for note in [note for note in miscounts if note.get("own") == "0"]:
+            raise Refusal(Reason.TRUNCATED, note.text or "")  # No invoice can carry the flag.
+        self._profiler.skipped += 1
 
     def _type(self, reader: InvoiceReader, node: Node, place: PathNode) -> str:
         if reader.record_type is None:
@@ -256,7 +251,7 @@ class Records:
         return " ".join(text.split())[:MAX_CODE_LENGTH].upper() or place.name
 
     def _namespace_flag(self, record: etree._Element) -> Flagged | None:
-        if self._trie.uses_undeclared:
+        if self._trie.may_have_undeclared:
             for uri in (namespace_of(str(element.tag)) for element in record.iter()):
                 if uri.startswith(UNDECLARED):
                     hint = "the file uses this prefix without declaring it"

@@ -15,6 +15,15 @@ from freightfeed.inputs.unread import Unread
 BINS_PER_DECADE = 10
 MAX_CODE_VALUES = 200
 MAX_CODE_LENGTH = 40
+CodeLists = dict[str, Counter[str]]
+"""How often each value occurs, by the path or the field that has it."""
+
+
+def note_code(lists: CodeLists, path: str, text: str | None) -> None:
+    if code := (text or "").strip()[:MAX_CODE_LENGTH]:
+        codes = lists.get(path) or lists.setdefault(path, Counter())
+        if len(codes) < MAX_CODE_VALUES or code in codes:
+            codes[code] += 1
 
 
 @dataclass(frozen=True, slots=True)

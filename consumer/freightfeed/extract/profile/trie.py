@@ -1,21 +1,26 @@
-"""The tree of a file's distinct paths. Each node counts its elements, and says what to collect."""
+"""The tree of distinct paths. Each node says what the walk must do at an element with its path.
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Container
+Making a node costs far more than visiting one, so the files of one mapping share their nodes. A
+node therefore follows from its path and the mapping alone, and holds no count of any file.
+"""
+
+from collections.abc import Callable, Container, Hashable, Iterable
 from typing import Final
 
 from lxml import etree
 
 from freightfeed.errors import Reason, Refusal
 from freightfeed.extract.plan.slots import Wanted
-from freightfeed.extract.profile.counts import MAX_CODE_LENGTH, MAX_CODE_VALUES
+from freightfeed.extract.profile.counts import MAX_CODE_LENGTH
 from freightfeed.extract.profile.paths import as_in_a_path
-from freightfeed.limits import Limits
+from freightfeed.limits import MIB, Limits
 from freightfeed.mapping.patterns import path_pattern
 from freightfeed.mapping.shape_rules import ShapeRules
 from freightfeed.xpath.tags import UNDECLARED, local_name, namespace_of
 
 _MAX_PATH_LENGTH: Final = 8192
+_NODE_BYTES: Final = 700
+"""About what a node takes in memory, apart from its path and its tag."""
 # Hints for validators, which come and go with the sender's tools.
 _UNPROFILED = {
     "{http://www.w3.org/2001/XMLSchema-instance}schemaLocation",
@@ -24,10 +29,12 @@ _UNPROFILED = {
 
 
 class PathNode:
+    """Names that differ only in their namespace have a node each, and the same `path`."""
+
     __slots__ = (
-        *("attributes", "children", "codes", "depth", "name", "opens", "others", "parent", "path"),
-        *("group", "qualifier", "records", "seen", "slot", "special", "variants", "wanted"),
-        *("by_attribute", "is_transparent", "names_currency"),
+        *("attributes", "by_attribute", "children", "depth", "is_transparent", "is_watched"),
+        *("name", "names_currency", "namespace", "opens", "parent", "path", "qualifier"),
+        *("record_path", "slot", "special", "variants", "wanted"),
     )
 
     def __init__(
@@ -36,9 +43,12 @@ class PathNode:
         self.parent = parent
         self.name = name
         self.path = path
+        """It is empty for an attribute that profiles leave out."""
+        self.record_path = path
+        """Its path in a record's profile. That also leaves out the transparent elements."""
         self.depth: int = parent.depth + 1 if parent else 0
-        self.group: list[PathNode] = parent.group if parent else []
-        """All nodes of its record type, or of the envelope, in the order they were met."""
+        self.namespace: str | None = None
+        """An element's, where "" means that it has none."""
         self.wanted = wanted
         self.slot = wanted.slot if wanted else None
         self.opens = wanted.opens if wanted else None
@@ -46,25 +56,15 @@ class PathNode:
         """Whether the walk must do more here than count, and fill a slot."""
         self.is_transparent = False
         """Its children count as its parent's."""
+        self.is_watched = False
+        """Its texts are counted as a code list."""
         self.names_currency = False
-        # By qualified name. Names that differ only in namespace share a node.
         self.children: dict[str, PathNode] = {}
         self.attributes: dict[str, PathNode] = {}
         self.qualifier: str | None = None
         self.variants: dict[str, PathNode] = {}
         self.by_attribute: dict[tuple[str, str], PathNode] = {}
         """A short cut to the variants, for an element whose first attribute is its qualifier."""
-        self.codes: Counter[str] | None = None
-        self.records = 0
-        """The records that have it."""
-        self.seen = 0
-        """The serial number of the last of them."""
-        self.others = 0
-        """Occurrences that are not the first in a record."""
-
-    @property
-    def count(self) -> int:
-        return self.records + self.others
 
     def names(self) -> list[str]:
         """The local names of the steps that lead here, from the top."""
@@ -75,14 +75,38 @@ class PathNode:
             step = step.parent
         return names[::-1]
 
-    def note_code(self, text: str | None) -> None:
-        codes, code = self.codes, (text or "").strip()[:MAX_CODE_LENGTH]
-        if codes is not None and code and (len(codes) < MAX_CODE_VALUES or code in codes):
-            codes[code] += 1
+
+class _Nodes:
+    """The nodes that one mapping's files have needed so far."""
+
+    def __init__(self) -> None:
+        self.top = PathNode(None, "", "", None)
+        self.roots: dict[tuple[str, str], PathNode] = {}
+        self.has_undeclared = False
+
+
+class _KeptNodes:
+    """The nodes of all mappings. When they take too much memory, all are forgotten."""
+
+    def __init__(self, most_bytes: int) -> None:
+        self.most_bytes = most_bytes
+        self._by_key: dict[Hashable, _Nodes] = {}
+        self._bytes = 0
+
+    def of(self, key: Hashable) -> _Nodes:
+        return self._by_key.get(key) or self._by_key.setdefault(key, _Nodes())
+
+    def grow(self, size: int) -> None:
+        self._bytes += size
+        if self._bytes > self.most_bytes:
+            self._by_key, self._bytes = {}, 0  # A file that is being read holds on to its own.
+
+
+KEPT: Final = _KeptNodes(16 * MIB)
 
 
 class Trie:
-    """One file's paths. Each record type, and the envelope, has a group of nodes of its own."""
+    """One file's view of the nodes. It makes those that are missing, and keeps the limits."""
 
     def __init__(
         self,
@@ -91,54 +115,61 @@ class Trie:
         names_currency: Callable[[str], bool] = lambda name: False,
         prefixes: Container[str] = (),
         see_through: Container[str] = (),
+        wanted: Wanted | None = None,
     ) -> None:
-        """The file need not declare `prefixes`. Elements in `see_through` count as no step."""
-        self.root_name = ""
-        self.namespaces: defaultdict[str, set[str]] = defaultdict(set)
-        """By the `root_name` of the documents that they were met in."""
-        self._prefixes = prefixes
-        self._see_through = see_through
-        self.names_currency = names_currency
-        self.uses_undeclared = False
-        self._qualifiers = rules.qualifiers
-        self._watched = path_pattern(tuple(rules.watch)) if rules.watch else None
-        self._limits = limits
-        self._max_depth, self._max_paths = limits.max_depth, limits.max_paths
-        self._names = 0
+        """The file need not declare `prefixes`. Elements in `see_through` count as no step.
 
-    def record_root(self, place: PathNode, wanted: Wanted) -> PathNode:
-        """The first node of a new group, for one type of record at a place in the envelope."""
-        root = self._new_node(None, place.name, place.path, wanted)
-        root.depth = place.depth
+        `wanted` is a compiled mapping's. Files share their nodes if they have the same one.
+        """
+        self._nodes = KEPT.of((wanted, limits.max_depth)) if wanted else _Nodes()
+        self.top = self._nodes.top
+        self.names_currency = names_currency
+        self.met: set[PathNode] = set()
+        """The nodes of this file."""
+        self._rules, self._limits, self._wanted = rules, limits, wanted
+        self._prefixes, self._see_through = prefixes, see_through
+        self._made = 0
+
+    @property
+    def may_have_undeclared(self) -> bool:
+        """If it is false, the file has declared all the prefixes that were met so far."""
+        return self._nodes.has_undeclared
+
+    def meet(self, nodes: Iterable[PathNode]) -> None:
+        self.met.update(nodes)
+        if len(self.met) > self._limits.max_paths:
+            raise self._too_many()
+
+    def record_root(self, kind: str, place: PathNode) -> PathNode:
+        """The node of a record of this type, at this place in the envelope."""
+        root = self._nodes.roots.get((kind, place.path))
+        if root is None:
+            root = self._new_node(None, place.name, place.path, self._wanted)
+            root.depth = place.depth
+            self._nodes.roots[kind, place.path] = root
         return root
 
     def child(self, node: PathNode, tag: str) -> PathNode:
-        name = local_name(tag)
-        self.namespaces[self.root_name].add(self._namespace(tag))
-        child = self._named(node, node.children, tag, name)
-        if child.depth > self._max_depth:
+        name, namespace = local_name(tag), self._namespace(tag)
+        child = self._below(node, tag, name)
+        if child.depth > self._limits.max_depth:
             raise self._limits.exceeded("max_depth", "the nesting of elements")
-        if self._qualifiers:
-            child.qualifier = self._qualifiers.get(name) or self._qualifiers.get("*")
-            child.special |= child.qualifier is not None
+        child.namespace = namespace
+        child.qualifier = self._rules.qualifiers.get(name) or self._rules.qualifiers.get("*")
+        child.special |= child.qualifier is not None
         if name in self._see_through:
-            child.is_transparent = child.special = True
+            child.is_transparent, child.special, child.record_path = True, True, ""
+        node.children[tag] = child
         return child
-
-    def _namespace(self, tag: str) -> str:
-        uri = namespace_of(tag)
-        if uri.startswith(UNDECLARED):
-            if uri.removeprefix(UNDECLARED) not in self._prefixes:
-                problem = "a prefix is declared neither in the file nor under `namespaces`"
-                raise Refusal(Reason.MALFORMED_XML, problem)
-            self.uses_undeclared = True
-        return uri
 
     def attribute(self, node: PathNode, key: str) -> PathNode:
         if key in _UNPROFILED:
-            return PathNode(None, key, "", None)
-        self._namespace(key)
-        return self._named(node, node.attributes, key, f"@{local_name(key)}")
+            attribute = PathNode(None, key, "", None)
+        else:
+            self._namespace(key)
+            attribute = self._below(node, key, f"@{local_name(key)}")
+        node.attributes[key] = attribute
+        return attribute
 
     def variant(self, node: PathNode, element: etree._Element, qualifier: str) -> PathNode:
         """The node for an element whose qualifier's value is part of its path."""
@@ -149,42 +180,55 @@ class Trie:
             return node
         if value not in node.variants:
             path = f"{node.path}[{qualifier}={as_in_a_path(value)}]"
-            node.variants[value] = new = self._new_node(node.parent, node.name, path, node.wanted)
+            new = self._new_node(node.parent, node.name, path, node.wanted)
+            new.namespace = node.namespace
             new.names_currency |= self.names_currency(value)
+            node.variants[value] = new
             if on_attribute and text and len(text) <= MAX_CODE_LENGTH:
                 node.by_attribute[qualifier[1:], text] = new
         return node.variants[value]
 
+    def _namespace(self, tag: str) -> str:
+        """A prefix that only the mapping declares counts as no namespace."""
+        uri = namespace_of(tag)
+        if not uri.startswith(UNDECLARED):
+            return uri
+        if uri.removeprefix(UNDECLARED) not in self._prefixes:
+            problem = "a prefix is declared neither in the file nor under `namespaces`"
+            raise Refusal(Reason.MALFORMED_XML, problem)
+        self._nodes.has_undeclared = True
+        return ""
+
+    def _below(self, parent: PathNode, tag: str, step: str) -> PathNode:
+        _check_length(tag)
+        KEPT.grow(len(tag))
+        wanted = parent.wanted and parent.wanted.below.get(step)
+        return self._new_node(parent, step, f"{parent.path}/{step}", wanted)
+
     def _new_node(
         self, parent: PathNode | None, name: str, path: str, wanted: Wanted | None
     ) -> PathNode:
-        self._count_name(len(path))
+        # `meet` hears of a record's nodes only after its walk, so this bounds one record's memory.
+        # It refuses no other files than `meet`: every node that is made is met, or its variant is.
+        self._made += 1
+        if self._made > 2 * self._limits.max_paths:
+            raise self._too_many()
+        _check_length(path)
+        KEPT.grow(_NODE_BYTES + len(path))
         node = PathNode(parent, name, path, wanted)
-        node.group.append(node)
-        if self._watched and self._watched.fullmatch(path):
-            node.codes, node.special = Counter(), True
+        if self._rules.watch and path_pattern(tuple(self._rules.watch)).fullmatch(path):
+            node.is_watched = node.special = True
         if self.names_currency(name.removeprefix("@")):
             node.names_currency = node.special = True
         return node
 
-    def _named(self, parent: PathNode, known: dict[str, PathNode], key: str, step: str) -> PathNode:
-        # Keyed apart from tags, since a tag without a namespace must still come here once.
-        node = known.get(by_step := f" {step}")
-        if node is None and len(key) <= _MAX_PATH_LENGTH:
-            wanted = parent.wanted and parent.wanted.below.get(step)
-            node = known[by_step] = self._new_node(parent, step, f"{parent.path}/{step}", wanted)
-        else:
-            self._count_name(len(key))
-        assert node is not None
-        known[key] = node
-        return node
+    def _too_many(self) -> Refusal:
+        return self._limits.exceeded("max_paths", "the number of distinct paths")
 
-    def _count_name(self, length: int) -> None:
-        self._names += 1
-        if self._names > self._max_paths:
-            raise self._limits.exceeded("max_paths", "the number of distinct paths")
-        if length > _MAX_PATH_LENGTH:
-            raise Refusal(Reason.LIMIT_EXCEEDED, f"a path passes {_MAX_PATH_LENGTH} characters")
+
+def _check_length(name: str) -> None:
+    if len(name) > _MAX_PATH_LENGTH:
+        raise Refusal(Reason.LIMIT_EXCEEDED, f"a path passes {_MAX_PATH_LENGTH} characters")
 
 
 def _child_text(element: etree._Element, name: str) -> str | None:

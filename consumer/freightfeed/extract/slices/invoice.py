@@ -2,11 +2,13 @@
 
 import pickle
 import tempfile
+from collections import Counter
 from collections.abc import Iterator
 from operator import itemgetter
 from pathlib import Path
 
 from freightfeed.extract.plan.invoice import MARKS, InvoiceReader
+from freightfeed.extract.profile.counts import CodeLists
 from freightfeed.extract.profile.own_numbers import FIRST_SHIPMENT
 from freightfeed.extract.profile.statistics import PARTS, PLACEHOLDERS
 from freightfeed.extract.profile.trie import PathNode
@@ -109,10 +111,15 @@ def _read(
     return invoice, sums, seen_marks - {frozenset()}
 
 
-def count_paths(stored: StoredRecord, shares: Shares, walker: Walker, root: PathNode) -> None:
-    """Add the record's paths to the profile, as one walk over the whole of it would."""
-    walker.walk(stored.assemble([]).record, root)
+def count_paths(
+    stored: StoredRecord, shares: Shares, walker: Walker, root: PathNode, codes: CodeLists
+) -> Counter[PathNode]:
+    """How often one walk over the whole record would meet each node."""
+    walker.walk(stored.assemble([]).record, root, codes)
+    met = Counter(walker.met)
     for span in shares.in_file_order():
         record, pieces = stored.assemble([span])
         containers = {element for element, piece in pieces.items() if piece in stored.containers}
         walker.walk_slice(record, root, containers)
+        met.update(walker.met)
+    return met

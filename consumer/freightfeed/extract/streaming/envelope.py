@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Container
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any
 
 from lxml import etree
 
-from freightfeed.extract.profile.counts import Profile
+from freightfeed.extract.profile.counts import CodeLists, Profile, note_code
 from freightfeed.extract.profile.trie import PathNode, Trie
 from freightfeed.extract.streaming.headers import Headers, OpenCopy
-from freightfeed.xpath.tags import UNDECLARED, local_name
+from freightfeed.xpath.tags import local_name
 
 OnRecord = Callable[[etree._Element, PathNode, OpenCopy | None], None]
 """Gets a finished record, its place in the envelope, and the kept copy of its parent."""
+_NAMESPACE = attrgetter("namespace")
 
 
 @dataclass(slots=True)
@@ -45,13 +47,15 @@ class Envelope:
         """
         self._on_growth, self._on_end = on_growth, on_end
         self._wait_for = wait_for
-        self.top = PathNode(None, "", "", None)
         self._trie = trie
         self._headers = headers
         self._on_record = on_record
         self._records = record_steps
         self._is_record: dict[PathNode, bool] = {}
-        self._document = _Open(self.top, None)
+        """Each node that was met outside the records, or as a record."""
+        self._counts: dict[PathNode, int] = {}
+        self._codes: CodeLists = {}
+        self._document = _Open(trie.top, None)
         self._moved_on = False
         self._roots_of_records: set[str] = set()
         self._has_records = False
@@ -61,27 +65,26 @@ class Envelope:
     def drain(self, root: etree._Element, ended: bool) -> bool:
         """Hand over the finished records. True if the parser got to a new record or element."""
         self._moved_on = self.ends_in_record = False
-        self._trie.root_name = local_name(str(root.tag))
         self._visit([root], self._document, ended)
         if ended:  # Another document may follow.
             if self._has_records:
-                self._roots_of_records.add(self._trie.root_name)
+                self._roots_of_records.add(local_name(str(root.tag)))
             self._has_records = False
             self._on_end()
         return self._moved_on
 
     def add_to(self, profile: Profile) -> None:
         """A document of a kind that never has records, such as a manifest, is left out."""
-        for node in self.top.group:
-            if count := node.count:
-                root = node.path[1:].partition("/")[0].partition("[")[0]
-                if root in self._roots_of_records or not self._roots_of_records:
-                    profile.envelope[node.path] = count
-                    if node.codes:
-                        profile.envelope_codes[node.path] = node.codes
-        for root, uris in self._trie.namespaces.items():
-            if root in self._roots_of_records or not self._roots_of_records:
-                profile.namespaces |= {"" if uri.startswith(UNDECLARED) else uri for uri in uris}
+        left_out = {node for node in self._counts | self._is_record if self._is_left_out(node)}
+        for node, count in self._counts.items():
+            if node.path and node not in left_out:
+                profile.envelope[node.path] = profile.envelope.get(node.path, 0) + count
+        profile.envelope_codes = {p: own for p, own in self._codes.items() if p in profile.envelope}
+        profile.namespaces = set(map(_NAMESPACE, self._trie.met - left_out)) - {None}
+
+    def _is_left_out(self, node: PathNode) -> bool:
+        root = node.path[1:].partition("/")[0].partition("[")[0]
+        return bool(self._roots_of_records) and root not in self._roots_of_records
 
     def _visit(self, children: list[Any], parent: _Open, parent_finished: bool) -> None:
         # Each child is let go of in turn: lxml frees a subtree at once only if nothing holds it.
@@ -93,7 +96,9 @@ class Envelope:
             if opened is None:
                 parent.has_children = True
                 above = parent.node
-                node = above.children.get(element.tag) or self._place(above, element.tag)
+                node = above.children.get(element.tag) or self._trie.child(above, element.tag)
+                if node not in self._is_record:
+                    self._meet(node)
                 if self._is_record[node]:
                     if finished:
                         self._moved_on = self._has_records = True
@@ -113,28 +118,35 @@ class Envelope:
                 parent.last_child = opened
                 del element[:-1]
 
-    def _place(self, above: PathNode, tag: str) -> PathNode:
-        node = self._trie.child(above, tag)
+    def _meet(self, node: PathNode) -> None:
+        self._trie.meet([node])
         names = node.names()
         self._is_record[node] = any(names[-len(steps) :] == steps for steps in self._records)
-        return node
 
     def _enter(self, element: etree._Element, node: PathNode, parent: _Open) -> _Open:
         self._moved_on = True
         # A child that qualifies it may not have been read yet; attributes always have.
         if node.qualifier and node.qualifier.startswith("@"):
             node = self._trie.variant(node, element, node.qualifier)
-        node.others += 1
+        self._count(node)
         for key, text in element.items():
             attribute = node.attributes.get(key) or self._trie.attribute(node, key)
-            attribute.others += 1
-            attribute.note_code(text)
+            self._count(attribute)
+            if attribute.is_watched:
+                note_code(self._codes, attribute.path, text)
         if self._headers is None:
             return _Open(node, None)
         return _Open(node, self._headers.open(element, parent.kept, node.name in self._wait_for))
 
+    def _count(self, node: PathNode) -> None:
+        if node in self._counts:
+            self._counts[node] += 1
+        else:
+            self._counts[node] = 1
+            self._trie.meet([node])
+
     def _leave(self, element: etree._Element, opened: _Open) -> None:
-        if opened.node.codes is not None and not opened.has_children:
-            opened.node.note_code(element.text)
+        if opened.node.is_watched and not opened.has_children:
+            note_code(self._codes, opened.node.path, element.text)
         if self._headers and opened.kept:
             self._headers.close(element, opened.node.name, opened.kept)
