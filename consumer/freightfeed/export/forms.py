@@ -29,7 +29,7 @@ from freightfeed.export.tables import (
 )
 from freightfeed.json_form import as_json, as_text
 from freightfeed.limits import MIB
-from freightfeed.record.avro_writer import encode_value
+from freightfeed.record.avro_writer import encode_long
 from freightfeed.record.joining import Joined
 
 # What spreadsheets take for the start of a formula, in their wide forms too.
@@ -103,8 +103,8 @@ class Avro:
     marker: bytes = field(default_factory=lambda: urandom(16))
 
     def pieces(self, records: list[bytes]) -> Iterator[bytes]:
-        data = encode_value("bytes", b"".join(records))
-        yield encode_value("long", len(records)) + data + self.marker
+        data = b"".join(records)
+        yield b"".join((encode_long(len(records)), encode_long(len(data)), data, self.marker))
 
     def join(self, pieces: Iterable[bytes], out: IO[bytes]) -> None:
         header = io.BytesIO()

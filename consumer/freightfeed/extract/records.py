@@ -57,7 +57,8 @@ class Records:
             wanted=reader.wanted,
         )
         self._walker = Walker(self._trie)
-        notes = Notes(self._note_built)
+        most = max(limits.max_message_bytes, _BUILT_FOR_PAGES if reader.shipments else 0)
+        self._notes = notes = Notes(_BUILT_PER_ENCODED * most + MIB, limits)
         self._around = Surroundings(reader.header_needs, mapping.language.naming, limits, notes)
         self.envelope = Envelope(
             self._trie,
@@ -72,15 +73,12 @@ class Records:
         self._rows: RowGroups | None = None
         self._wrappers: dict[str, PathNode] = {}
         self._limits = limits
-        most = max(limits.max_message_bytes, _BUILT_FOR_PAGES if reader.shipments else 0)
-        self._most_built = _BUILT_PER_ENCODED * most + MIB
         self._batch = batch
         self._observer = observer
         self._scac = definition.scac and definition.scac.upper()
         self._namespaces = definition.namespaces
         self._paths: dict[PathNode, str] = {}
         self._namespace_flags: dict[str, Flagged | None] = {}
-        self._built = 0
         counted = reader.counted_fields if batch.keeps_statistics else None
         self._profiler = Profiler(counted)
         batch.before_flush.append(self._profiler.count_waiting)
@@ -150,7 +148,7 @@ class Records:
         parent: OpenCopy | None,
         miscounts: list[etree._Element],
     ) -> None:
-        self._built, invoice = 0, None
+        self._notes.built, invoice = 0, None
         node, walker = self._around.enter(record, parent), self._walker
         if kind := self._kind(self._reader, node, place):
             root = self._trie.record_root(kind, place)
@@ -163,7 +161,7 @@ class Records:
         if invoice is None:
             self._skip(miscounts)
         else:
-            self._batch.add(invoice, self._built)
+            self._batch.add(invoice, self._notes.built)
 
     def _read_stored(
         self,
@@ -200,21 +198,16 @@ class Records:
             self._add_record_flags(invoice, stored.assemble([(1, 2)]).record, miscounts)
             self._batch.flush()  # It goes by itself, and before its shipments' file is closed.
             self._profiler.add_long(invoice, kind, met)
-            self._batch.add(invoice, self._built)
+            self._batch.add(invoice, self._notes.built)
             return self._batch.flush()
 
     @contextmanager
     def _placed(self, parent: OpenCopy | None, record: etree._Element) -> Iterator[Node]:
-        self._built = 0
+        self._notes.built = 0
         try:
             yield self._around.enter(record, parent)
         finally:
             self._around.leave(record)
-
-    def _note_built(self, size: int) -> None:
-        self._built += size
-        if self._built > self._most_built:
-            raise self._limits.exceeded("max_message_bytes", "the encoded record")
 
     def _kind(self, reader: InvoiceReader, node: Node, place: PathNode) -> str | None:
         """The record's type, or None if the mapping skips the record."""
@@ -268,4 +261,7 @@ class Records:
         """Call it after the batch's last flush."""
         profile = self._profiler.finish()
         self.envelope.add_to(profile)
+        # Without reference cycles, the file's objects are freed at once, which is much cheaper.
+        self.envelope.forget_callbacks()
+        self._around.forget_headers()
         return profile

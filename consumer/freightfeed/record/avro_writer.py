@@ -40,7 +40,7 @@ def record_encoder(fields: list[dict[str, Any]], named: dict[str, Encode] | None
 
 def encode_array(members: list[bytes]) -> bytes:
     """An array of members that are encoded already."""
-    return b"".join((_long(len(members)), *members, _long(0))) if members else _long(0)
+    return b"".join((encode_long(len(members)), *members, encode_long(0))) if members else encode_long(0)
 
 
 def _encoded(code: Code, schema: Any, value: str, named: dict[str, Encode]) -> str:
@@ -68,7 +68,7 @@ def _present(code: Code, schema: Any, value: str, branch: bytes, named: dict[str
     if name == "double":
         return _packed(code, branch, "<{}sd", value)
     if name == "long":
-        return f"{branch!r} + {code.call(_long, value)}"
+        return f"{branch!r} + {code.call(encode_long, value)}"
     if name in ("int", "boolean"):
         return code.call(lru_cache(2048)(lambda own: branch + encode_value(name, own)), value)
     if name == "map":
@@ -89,7 +89,7 @@ def _packed(code: Code, start: bytes, layout: str, value: str) -> str:
     return code.call(struct.Struct(layout.format(len(start))).pack, repr(start), value)
 
 
-def _long(number: int) -> bytes:
+def encode_long(number: int) -> bytes:
     """Seven bits to a byte, after a zigzag. Each record has its own index, so none recurs."""
     rest, encoded = (number << 1) ^ (number >> 63), bytearray()
     while rest > 0x7F:
@@ -99,4 +99,4 @@ def _long(number: int) -> bytes:
     return bytes(encoded)
 
 
-_count = lru_cache(1024)(_long)
+_count = lru_cache(1024)(encode_long)

@@ -1,10 +1,8 @@
 """Invoices as Kafka messages."""
 
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from functools import cache
 from typing import Any, Final, NamedTuple
-
-from fastavro import parse_schema
 
 from freightfeed.record.avro_writer import Encode, encode_array, encode_value, record_encoder
 from freightfeed.record.flags import CONTINUED, FlagCode, Flagged
@@ -19,6 +17,7 @@ Cuts = tuple[int, int]
 Content = tuple[bytes, bytes]
 """A record's values before `purpose`, and those from there up to `record_id`."""
 
+_EPOCH: Final = datetime.fromtimestamp(0, UTC)
 _REPEAT: Final = Flagged(FlagCode.REPEAT, None, "the carrier has sent it before; see repeat_of")
 _COPY: Final = Flagged(FlagCode.NOT_PAYABLE, None, "its purpose is copy")
 _WITHDRAWN: Final = Flagged(
@@ -53,7 +52,7 @@ def _fields() -> dict[str, Any]:
 
 
 @cache
-def _stretches() -> tuple[Encode, Encode, Encode, Any]:
+def _stretches() -> tuple[Encode, Encode, Encode, Encode]:
     """The schema, cut before `purpose`, before `record_id` and before the provenance."""
     names, fields = list(_fields()), list(_fields().values())
     purpose, identity, shared = map(names.index, ("purpose", "record_id", "delivery_id"))
@@ -61,7 +60,7 @@ def _stretches() -> tuple[Encode, Encode, Encode, Any]:
         record_encoder(fields[:purpose]),
         record_encoder(fields[purpose:identity]),
         record_encoder(fields[identity:shared]),
-        parse_schema({"type": "record", "name": "Provenance", "fields": fields[shared:]}),
+        record_encoder(fields[shared:]),
     )
 
 
@@ -84,8 +83,11 @@ def member_encoder(type_name: str) -> Encode:
 
 def trailer(provenance: Provenance, page_index: int, page_count: int) -> bytes:
     """The bytes that a message ends with, from `source.delivery_id` on."""
-    paging = {"page_index": page_index, "page_count": page_count}
-    return encode_value(_stretches()[3], provenance._asdict() | paging)
+    values = provenance._asdict() | {"page_index": page_index, "page_count": page_count}
+    for name in ("ingested_at", "arrived_at"):
+        if values[name] is not None:
+            values[name] = (values[name].astimezone(UTC) - _EPOCH) // timedelta(microseconds=1)
+    return _stretches()[3](values)
 
 
 class InvoiceEncoder:

@@ -50,6 +50,13 @@ class XmlDocument:
                 yield window[start:end], end in cuts
                 start = end
 
+    def rest_of_file(self, most: int) -> bytes | None:
+        """All from its start to the end of the file, or None if that is more than `most` bytes."""
+        self._content.seek(self._start)
+        rest = self._content.read(most + 1)
+        self._position = self._start + len(rest)
+        return self._mark + rest if len(rest) <= most else None
+
     def _window(self, size: int) -> bytes:
         """It ends outside any tag that could be the root's end."""
         self._content.seek(self._position)

@@ -82,6 +82,9 @@ class Envelope:
         profile.envelope_codes = {p: own for p, own in self._codes.items() if p in profile.envelope}
         profile.namespaces = set(map(_NAMESPACE, self._trie.met - left_out)) - {None}
 
+    def forget_callbacks(self) -> None:
+        self._on_record = self._on_growth = self._on_end = lambda *arguments: False
+
     def _is_left_out(self, node: PathNode) -> bool:
         root = node.path[1:].partition("/")[0].partition("[")[0]
         return bool(self._roots_of_records) and root not in self._roots_of_records

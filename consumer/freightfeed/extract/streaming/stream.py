@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 from lxml import etree
@@ -35,11 +36,14 @@ class XmlStream:
         # Record limits are checked between feeds, so feeds must be small beside them.
         smallest = min(limits.max_record_bytes, limits.max_record_nodes)
         self._feed_bytes = max(min(FEED_BYTES, smallest // 16, limits.slice_after_elements), 16)
-        self._root_name = self._find_root_name()
 
     def run(self, drain: Drain, progress: Callable[[int], None]) -> None:
         """Parse to the root's end, telling `progress` of each piece's size. Raises Refusal."""
-        self._parse(drain, progress, None)
+        if (root := self._parse_at_once(progress)) is None:
+            self._parse(drain, progress, None)
+        else:
+            self.root_tag = str(root.tag)
+            drain(root, True)
 
     def validate(self, xsd: etree.XMLSchema, progress: Callable[[int], None]) -> None:
         """A validating parser hides syntax errors, so the XSD gets a pass of its own."""
@@ -60,6 +64,25 @@ class XmlStream:
                 return
             if root is not None:
                 _discard(root, False)
+
+    def _parse_at_once(self, progress: Callable[[int], None]) -> etree._Element | None:
+        """The root, if the file is one sound document that fits in one feed, as most e-invoices do.
+
+        Such a file needs no pruning and no search for its root's end, which saves half the time.
+        """
+        document = self._document
+        if document.number > 1 or not (whole := document.rest_of_file(self._feed_bytes)):
+            return None
+        parser = etree.XMLParser(encoding=self._encoding, **PARSER_OPTIONS)
+        try:
+            parser.feed(whole)
+            root: etree._Element = parser.close()
+        except etree.XMLSyntaxError:
+            return None
+        if len(parser.feed_error_log):
+            return None
+        progress(len(whole))
+        return root
 
     def _parse(
         self, drain: Drain, progress: Callable[[int], None], xsd: etree.XMLSchema | None
@@ -97,7 +120,8 @@ class XmlStream:
         options: dict[str, Any] = PARSER_OPTIONS | {"encoding": self._encoding, "schema": xsd}
         return etree.XMLPullParser(events=("start", "end"), tag=tags, **options)
 
-    def _find_root_name(self) -> str | None:
+    @cached_property
+    def _root_name(self) -> str | None:
         probe = self._parser([None])
         for count, (piece, _) in enumerate(self._document.pieces(_PROBE_BYTES)):
             for _, element in _events(probe, piece):

@@ -109,7 +109,7 @@ class Surroundings:
         self._own.release()
         self._outer.record = None
         if self._placed_in is not None or self._needs.asks_of_record:
-            self._forget_headers()
+            self.forget_headers()
         if self._placed_in is not None:
             if not keeps_content:
                 record.clear()  # lxml removes an empty element much more quickly.
@@ -151,7 +151,7 @@ class Surroundings:
         hints = saved.hints if saved else [_DIFFERENT_HEADERS]
         self.headers.doubts = [Flagged(FlagCode.AMBIGUOUS, None, hint) for hint in hints]
         self.headers.changed = False
-        self._forget_headers()
+        self.forget_headers()
         self._restored = saved, parent
         return parent
 
@@ -164,7 +164,7 @@ class Surroundings:
         if headers.changed:
             headers.meet_record(parent)
             self._saved = None
-            self._forget_headers()
+            self.forget_headers()
         if self._needs.returns_to_record and not parent.is_whole:
             self._placed_in = parent.copy
             parent.copy.append(record)
@@ -177,7 +177,7 @@ class Surroundings:
             return root_node(kept.copy, self._outer)
         return _child(self._node_of(kept.parent), kept.copy, self._outer)
 
-    def _forget_headers(self) -> None:
+    def forget_headers(self) -> None:
         self._outer.release()
         self._parent = None
 
