@@ -116,6 +116,7 @@ def test_a_table_needs_a_form_that_has_tables(export):
 
 def test_parquet_is_written_in_row_groups_so_that_memory_does_not_grow(export, monkeypatch):
     monkeypatch.setattr("freightfeed.export.parquet._GROUP_BYTES", 1)
+    monkeypatch.setattr("freightfeed.export.parquet._BATCH_BYTES", 1)
     data = export(f"<B>{invoice() * 600}</B>", "--format", "parquet").data
     metadata = pyarrow.parquet.read_metadata(io.BytesIO(data))
     assert (metadata.num_rows, metadata.num_row_groups > 1) == (600, True)

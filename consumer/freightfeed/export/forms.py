@@ -1,14 +1,12 @@
 """The output formats. Each turns Avro records into pieces, and joins the pieces into a file."""
 
-import csv
 import io
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
-from datetime import date
-from decimal import Decimal
+from functools import cache
 from itertools import islice
 from os import urandom
 from pathlib import Path
@@ -19,22 +17,26 @@ import fastavro
 from freightfeed.avro.schemas import load_schema
 from freightfeed.delivery.local import decoded
 from freightfeed.export.tables import (
+    Columns,
     Invoice,
     Row,
     Table,
+    as_columns,
     columns,
     joined_rows,
     rows,
     with_pro_numbers,
 )
-from freightfeed.json_form import as_json, as_text
+from freightfeed.json_form import as_json
 from freightfeed.limits import MIB
 from freightfeed.record.avro_writer import encode_long
 from freightfeed.record.joining import Joined
+from freightfeed.record.json_writer import AsText, json_writers, object_in_pieces, text_writer
 
 # What spreadsheets take for the start of a formula, in their wide forms too.
-_FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
-_ROWS_PER_PIECE = 4096
+_FORMULA = r"[\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]"
+_STARTS_FORMULA, _ANY_STARTS_FORMULA = re.compile(_FORMULA), re.compile(rf"\0(?:{_FORMULA})")
+ROWS_PER_PIECE = 4096
 LARGE_RECORD_BYTES = MIB
 """A record's output can be ten times its size. That of a larger one is never held all at once."""
 
@@ -42,7 +44,10 @@ LARGE_RECORD_BYTES = MIB
 class Form(Protocol):
     @property
     def is_binary(self) -> bool: ...
-    def pieces(self, records: list[bytes]) -> Iterable[bytes]: ...
+
+    def pieces(self, records: list[bytes], values: list[Invoice] | None = None) -> Iterable[bytes]:
+        """`values` are those that the records were encoded from. They spare decoding them."""
+
     def join(self, pieces: Iterable[bytes], out: IO[bytes]) -> None: ...
 
 
@@ -52,10 +57,8 @@ class TableForm(ABC):
 
     table: Table
 
-    def pieces(self, records: list[bytes]) -> Iterator[bytes]:
-        return self.pieces_of_rows(
-            row for record in records for row in rows(self.table, decoded(record))
-        )
+    def pieces(self, records: list[bytes], values: list[Invoice] | None = None) -> Iterator[bytes]:
+        return self._pieces_of_rows(rows(self.table, values or map(decoded, records)))
 
     def pieces_of_pages(
         self, pages: Iterable[tuple[Invoice, list[Any]]], folder: Path | None
@@ -64,11 +67,11 @@ class TableForm(ABC):
         with closing(Joined(folder)) as invoice:
             for page, positions in pages:
                 invoice.add(with_pro_numbers(page), positions)
-            yield from self.pieces_of_rows(joined_rows(self.table, invoice))
+            yield from self._pieces_of_rows(joined_rows(self.table, invoice))
 
-    def pieces_of_rows(self, all_rows: Iterator[Row]) -> Iterator[bytes]:
-        while some := list(islice(all_rows, _ROWS_PER_PIECE)):
-            yield self._piece(some)
+    def _pieces_of_rows(self, all_rows: Iterator[Row]) -> Iterator[bytes]:
+        while some := list(islice(all_rows, ROWS_PER_PIECE)):
+            yield self.piece(as_columns(self.table, some))
 
     @property
     @abstractmethod
@@ -78,18 +81,21 @@ class TableForm(ABC):
     def join(self, pieces: Iterable[bytes], out: IO[bytes]) -> None: ...
 
     @abstractmethod
-    def _piece(self, some: list[Row]) -> bytes: ...
+    def piece(self, values: Columns) -> bytes: ...
 
 
 class JsonLines:
     is_binary = False
 
-    def pieces(self, records: list[bytes]) -> Iterator[bytes]:
-        if any(len(record) > LARGE_RECORD_BYTES for record in records):
-            for record in records:
-                yield from (text.encode() for text in _line_in_pieces(decoded(record)))
-        else:
-            yield "".join(f"{as_json(decoded(record))}\n" for record in records).encode()
+    def pieces(self, records: list[bytes], values: list[Invoice] | None = None) -> Iterator[bytes]:
+        if max(map(len, records)) <= LARGE_RECORD_BYTES:
+            invoices = values or map(decoded, records)
+            yield "\n".join([*map(json_writers()["Invoice"], invoices), ""]).encode()
+            return
+        for record in map(decoded, records):
+            fields = ((name, _json_or_members(value)) for name, value in record.items())
+            yield from map(str.encode, object_in_pieces(fields))
+            yield b"\n"
 
     def join(self, pieces: Iterable[bytes], out: IO[bytes]) -> None:
         out.writelines(pieces)
@@ -102,7 +108,7 @@ class Avro:
     is_binary = True
     marker: bytes = field(default_factory=lambda: urandom(16))
 
-    def pieces(self, records: list[bytes]) -> Iterator[bytes]:
+    def pieces(self, records: list[bytes], values: list[Invoice] | None = None) -> Iterator[bytes]:
         data = b"".join(records)
         yield b"".join((encode_long(len(records)), encode_long(len(data)), data, self.marker))
 
@@ -116,38 +122,36 @@ class Avro:
 class Csv(TableForm):
     is_binary = False
 
-    def _piece(self, some: list[Row]) -> bytes:
-        return _csv(map(_cell, row.values()) for row in some)
+    def piece(self, values: Columns) -> bytes:
+        return _csv(zip(*map(_cells, values, _cell_writers(self.table)), strict=True))
 
     def join(self, pieces: Iterable[bytes], out: IO[bytes]) -> None:
         out.write(_csv([columns(self.table)]))
         out.writelines(pieces)
 
 
-def _line_in_pieces(record: dict[str, Any]) -> Iterator[str]:
-    for position, (name, value) in enumerate(record.items()):
-        yield f"{', ' if position else '{'}{as_json(name)}: "
-        if isinstance(value, list) and value:
-            for start in range(0, len(value), _ROWS_PER_PIECE):
-                yield (", " if start else "[") + as_json(value[start : start + _ROWS_PER_PIECE])[
-                    1:-1
-                ]
-            yield "]"
-        else:
-            yield as_json(value)
-    yield "}\n"
+def _json_or_members(value: Any) -> str | Iterable[str]:
+    return map(as_json, value) if isinstance(value, list) and value else as_json(value)
 
 
 def _csv(lines: Iterable[Iterable[str]]) -> bytes:
     """Every cell is quoted, or a spreadsheet that splits at `;` could find a formula within it."""
-    text = io.StringIO()
-    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(lines)
-    return text.getvalue().encode()
+    return ('"' + '"\r\n"'.join(map('","'.join, lines)) + '"\r\n').encode()
 
 
-def _cell(value: Any) -> str:
-    if isinstance(value, str):
-        return f"'{value}" if _FORMULA.match(value) else value
-    if isinstance(value, Decimal | date):
-        return as_text(value)
-    return "" if value is None else as_json(value)
+@cache
+def _cell_writers(table: Table) -> list[AsText | None]:
+    return [None if kind == "string" else text_writer(kind) for kind in columns(table).values()]
+
+
+def _cells(column: list[Any], write: AsText | None) -> list[str]:
+    """Without `write`, it is a column of texts, in which quotes and formulas are escaped."""
+    if column[0] is None and column.count(None) == len(column):
+        return [""] * len(column)
+    if write:
+        return ["" if value is None else write(value) for value in column]
+    texts = column if all(column) else [text or "" for text in column]
+    joined = "\0" + "\0".join(texts)  # One search of the whole column is much quicker.
+    if _ANY_STARTS_FORMULA.search(joined):
+        texts = [f"'{text}" if _STARTS_FORMULA.match(text) else text for text in texts]
+    return [text.replace('"', '""') for text in texts] if '"' in joined else texts

@@ -1,6 +1,7 @@
 """A table as Parquet, with amounts as decimals. It needs the extra `parquet`."""
 
-from collections.abc import Iterable
+import pickle
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import IO, Any
 
@@ -8,10 +9,11 @@ import pyarrow
 import pyarrow.parquet
 
 from freightfeed.export.forms import TableForm
-from freightfeed.export.tables import Row, Table, columns
+from freightfeed.export.tables import Columns, Table, columns
 from freightfeed.limits import MIB
+from freightfeed.record.json_writer import text_writer
 
-_GROUP_BYTES = 32 * MIB
+_BATCH_BYTES, _GROUP_BYTES = MIB // 2, 32 * MIB
 _TYPES = {
     "string": "string",
     "int": "int32",
@@ -24,19 +26,45 @@ _TYPES = {
 class Parquet(TableForm):
     is_binary = True
 
-    def _piece(self, some: list[Row]) -> bytes:
-        return bytes(pyarrow.RecordBatch.from_pylist(some, _schema(self.table)).serialize())
+    def piece(self, values: Columns) -> bytes:
+        """Plain lists, since an Arrow batch for each small file would cost more than reading it."""
+        return pickle.dumps(values)
 
     def join(self, pieces: Iterable[bytes], out: IO[bytes]) -> None:
         schema, size = _schema(self.table), 0
         group: list[Any] = []
         with pyarrow.parquet.ParquetWriter(out, schema) as writer:
-            for piece in pieces:
-                group.append(pyarrow.ipc.read_record_batch(piece, schema))
-                if (size := size + len(piece)) > _GROUP_BYTES:
+            for values in _gathered(pieces):
+                arrays = list(map(_array, values, columns(self.table).values()))
+                group.append(pyarrow.RecordBatch.from_arrays(arrays, schema=schema))
+                if (size := size + group[-1].nbytes) > _GROUP_BYTES:
                     writer.write_table(pyarrow.Table.from_batches(group))
                     group, size = [], 0
             writer.write_table(pyarrow.Table.from_batches(group, schema))
+
+
+def _gathered(pieces: Iterable[bytes]) -> Iterator[Columns]:
+    """The pieces' columns, with those of small pieces put together."""
+    gathered: Columns = []
+    size = 0
+    for piece in pieces:
+        values = pickle.loads(piece)
+        for column, more in zip(gathered, values, strict=False):
+            column += more
+        gathered, size = gathered or values, size + len(piece)
+        if size > _BATCH_BYTES:
+            yield gathered
+            gathered, size = [], 0
+    if gathered:
+        yield gathered
+
+
+def _array(column: list[Any], avro: Any) -> Any:
+    if not (isinstance(avro, dict) and "scale" in avro):
+        return pyarrow.array(column, _type(avro))
+    write = text_writer(avro)  # Arrow would take an unscaled decimal for a whole number.
+    texts = [None if value is None else write(value) for value in column]
+    return pyarrow.array(texts, "string").cast(_type(avro))
 
 
 @cache

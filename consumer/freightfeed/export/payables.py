@@ -4,13 +4,16 @@ import marshal
 import tempfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from freightfeed.delivery.local import Invoice, decoded
-from freightfeed.export.forms import TableForm
-from freightfeed.export.tables import Row
+from freightfeed.export.forms import ROWS_PER_PIECE, TableForm
+from freightfeed.export.tables import Table, columns
 from freightfeed.export.versions import Versions, Window, versions_on_disk
+
+Row = dict[str, Any]
 
 
 @dataclass
@@ -26,7 +29,7 @@ class PayablesForm:
     def is_binary(self) -> bool:
         return self.table_form.is_binary
 
-    def pieces(self, records: list[bytes]) -> Iterator[bytes]:
+    def pieces(self, records: list[bytes], values: list[Invoice] | None = None) -> Iterator[bytes]:
         yield marshal.dumps(records)
 
     def join(self, pieces: Iterable[bytes], out: IO[bytes]) -> None:
@@ -44,11 +47,16 @@ class PayablesForm:
         ):
             payables.add_all(_added_to(versions, records))
             rows = self._rows((each._asdict() for each in payables.documents()), versions)
-            self.table_form.join(self.table_form.pieces_of_rows(rows), out)
+            self.table_form.join(self._pieces(rows), out)
 
     def summary(self) -> str:
         advice = " They have no payable_amount, and needs_review says why." * bool(self.to_review)
         return f"{self.to_review} of {self.documents} document(s) need review.{advice}"
+
+    def _pieces(self, rows: Iterator[Row]) -> Iterator[bytes]:
+        names = columns(Table.PAYABLES)
+        while some := list(islice(rows, ROWS_PER_PIECE)):
+            yield self.table_form.piece([[row[name] for row in some] for name in names])
 
     def _rows(self, documents: Iterable[Row], versions: Versions) -> Iterator[Row]:
         for document in documents:

@@ -3,17 +3,23 @@
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from functools import cache
+from operator import itemgetter
 from typing import Any
 
 from freightfeed.json_form import as_json
 from freightfeed.record.fields import Group
 from freightfeed.record.invoice import INVOICE, LINE_ITEMS, SHIPMENTS
 from freightfeed.record.joining import Joined
+from freightfeed.record.json_writer import json_writers
 from freightfeed.record.member_flags import flags_by_member
 from freightfeed.record.schema import avro_type
 
 Invoice = dict[str, Any]
-Row = dict[str, Any]
+"""A record. Its dates and decimals are either decoded or in their stored form."""
+Row = tuple[Invoice, Invoice, int, str | None]
+"""An invoice, the member that the row is about, the member's index, and the text of its flags."""
+Columns = list[list[Any]]
+"""The values of some rows, in the order of `columns`."""
 
 
 class Table(StrEnum):
@@ -36,6 +42,7 @@ _OF_THE_INVOICE = (
 )
 _SOURCE = {"uri": "string", "member": "string", "record_index": "long"}
 _ARRIVAL = {"sequence": "long", "arrived_at": {"type": "long", "logicalType": "timestamp-micros"}}
+_OF_THE_SOURCE = (*_SOURCE, "sequence")
 _PRO, _PRO_FLAGS = "pro_number", "pro_number_flags"
 
 
@@ -88,42 +95,64 @@ def with_pro_numbers(record: Invoice) -> Invoice:
     return record
 
 
-def rows(table: Table, invoice: Invoice) -> Iterator[Row]:
-    """The rows of an invoice that is one record."""
+def rows(table: Table, invoices: Iterable[Invoice]) -> Iterator[Row]:
+    """The rows of invoices that are one record each.
+
+    Each row has its member's flags and its invoice's, so that no null is silent.
+    """
     group = _GROUPS[table]
-    if group is INVOICE:
-        return _rows(table, invoice, [(invoice, invoice["flags"])])
-    if group is LINE_ITEMS:
-        with_pro_numbers(invoice)
-    flags = flags_by_member(invoice)
-    if group is SHIPMENTS and not invoice[group.name]:  # A lone shipment is at the top level.
-        return _rows(table, invoice, [(invoice, flags[""])])
-    members = (
-        (member, flags[""] + flags.get(f"{group.name}[{index}]", []))
-        for index, member in enumerate(invoice[group.name])
-    )
-    return _rows(table, invoice, members)
+    for invoice in invoices:
+        if group is INVOICE:
+            yield invoice, invoice, 0, _flag_text(invoice["flags"]) if invoice["flags"] else None
+            continue
+        if group is LINE_ITEMS:
+            with_pro_numbers(invoice)
+        members = invoice[group.name]
+        if group is SHIPMENTS and not members:  # A lone shipment is at the top level.
+            members = [invoice]
+        flags = flags_by_member(invoice) if invoice["flags"] else None
+        for index, member in enumerate(members):
+            own = flags and flags[""] + flags.get(f"{group.name}[{index}]", [])
+            yield invoice, member, index, None if own is None else _flag_text(own, member)
 
 
 def joined_rows(table: Table, invoice: Joined) -> Iterator[Row]:
     """The rows that an invoice in pages would have if it were one record."""
     group, header = _GROUPS[table], invoice.header
     if group is INVOICE:
-        return _rows(table, header, [(header, invoice.flags())])
-    members = ((member, header["flags"] + flags) for member, flags in invoice.members(group.name))
-    return _rows(table, header, members)
+        yield header, header, 0, _flag_text(invoice.flags())
+        return
+    for index, (member, flags) in enumerate(invoice.members(group.name)):
+        yield header, member, index, _flag_text(header["flags"] + flags, member)
 
 
-def _rows(
-    table: Table, invoice: Invoice, members: Iterable[tuple[Invoice, Iterable[Any]]]
-) -> Iterator[Row]:
-    """Each member comes with its flags and the invoice's, so that no null is silent."""
-    group, shared = _GROUPS[table], invoice | invoice["source"]
-    for index, (member, flags) in enumerate(members):
-        values = shared | member | {_INDEXES.get(table, ""): index}
-        values |= {name: as_json(member[name]) if member[name] else None for name in _nested(group)}
-        names = [f"{flag['field']}:{flag['code']}" for flag in flags]
-        for code in member.get(_PRO_FLAGS, ()):
-            names.append(f"{SHIPMENTS.name}[{member['shipment_index']}].{_PRO}:{code}")
-        values["flags"] = "; ".join(names) or None
-        yield {name: values[name] for name in columns(table)}
+def _flag_text(flags: Iterable[Any], member: Invoice | None = None) -> str | None:
+    names = [f"{flag['field']}:{flag['code']}" for flag in flags]
+    if member and _PRO_FLAGS in member:
+        field = f"{SHIPMENTS.name}[{member['shipment_index']}].{_PRO}"
+        names += [f"{field}:{code}" for code in member[_PRO_FLAGS]]
+    return "; ".join(names) or None
+
+
+def as_columns(table: Table, some: list[Row]) -> Columns:
+    """Taking a whole column at a time keeps the loops in C."""
+    group, found = _GROUPS[table], []
+    invoices, members, indexes, flags = map(list, zip(*some, strict=True))
+    sources = list(map(itemgetter("source"), invoices))
+    for name in columns(table):
+        if name == "flags" or name == _INDEXES.get(table):
+            found.append(flags if name == "flags" else indexes)
+        elif name in group.groups or name in group.maps:
+            values = map(itemgetter(name), members)
+            found.append([_nested_json(group, name, value) if value else None for value in values])
+        else:
+            is_own = name in group.fields or name == _PRO
+            holders = members if is_own else sources if name in _OF_THE_SOURCE else invoices
+            found.append(list(map(itemgetter(name), holders)))
+    return found
+
+
+def _nested_json(group: Group, name: str, value: Any) -> str:
+    if name in group.maps:
+        return as_json(value)
+    return f"[{', '.join(map(json_writers()[group.groups[name].member], value))}]"

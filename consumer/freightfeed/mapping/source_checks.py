@@ -98,9 +98,7 @@ class SourceChecker:
         if isinstance(source.path, str):
             tree = self.path((*key, "path"), source.path, context)
             if field.kind in NUMERIC and computes_in_floats(tree):
-                problem = (
-                    "XPath computes in floats; use `pick: sum`, `add` or `multiply`"
-                )
+                problem = "XPath computes in floats; use `pick: sum`, `add` or `multiply`"
                 raise self.fault((*key, "path"), problem)
             if (table := table_of(tree)) and not any(each.lookup for _, each in chain):
                 self.table_uses.append(TableUse((*key, "path"), table, field))

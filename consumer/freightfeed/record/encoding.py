@@ -7,6 +7,7 @@ from typing import Any, Final, NamedTuple
 from freightfeed.record.avro_writer import Encode, encode_array, encode_value, record_encoder
 from freightfeed.record.flags import CONTINUED, FlagCode, Flagged
 from freightfeed.record.invoice import INVOICE
+from freightfeed.record.long_invoice import STORED
 from freightfeed.record.schema import invoice_schema
 from freightfeed.record.values import Values, blank
 
@@ -108,6 +109,19 @@ class InvoiceEncoder:
         """The record is numbered by its `record_index`, and is no repeat."""
         head, body = self._head(invoice), self._body(invoice)
         return self._message(invoice, head, body, self._trailer_of_whole)
+
+    def as_records(self, invoices: list[Values]) -> list[Values]:
+        """Give encoded invoices the other fields of their records, for the writers of `parse`.
+
+        Gives none for a long invoice, since only its encoded record has its shipments.
+        """
+        if STORED in invoices[0]:  # A long invoice comes by itself.
+            return []
+        shared = self._provenance._asdict() | {"page_index": 0, "page_count": 1}
+        for invoice in invoices:
+            own = {"record_index": invoice["record_index"], "member": invoice["member"]}
+            invoice.update(shared, source=shared | own)
+        return invoices
 
     def content(
         self, header: Values, charges: list[bytes], shipments: list[bytes], flags: list[bytes]

@@ -14,6 +14,7 @@ from typing import Any, Final
 from freightfeed.record.disk_sort import DiskSort
 from freightfeed.record.fields import Group
 from freightfeed.record.invoice import INVOICE, LINE_ITEMS, SHIPMENTS
+from freightfeed.record.json_writer import object_in_pieces
 from freightfeed.record.long_invoice import POSITION, STORED
 from freightfeed.record.values import Values
 
@@ -103,19 +104,11 @@ def _long_json(invoice: Values, folder: Path | None) -> Iterator[str]:
             shipments.add(0, _json(_stated(billed.shipment, SHIPMENTS)))
             for charge in billed.charges:
                 charges.add(charge[POSITION], _json(_stated(charge, LINE_ITEMS)))
-        stated = _stated(invoice, INVOICE)
+        stated: dict[str, Any] = {n: _json(v) for n, v in _stated(invoice, INVOICE).items()}
         for name, members in (("line_items", charges), ("shipments", shipments)):
             if members:
                 stated[name] = members
-        for index, name in enumerate(sorted(stated)):
-            yield f"{', ' if index else '{'}{_json(name)}: "
-            if isinstance(stated[name], DiskSort):
-                for position, text in enumerate(stated[name]):
-                    yield f"{', ' if position else '['}{text}"
-                yield "]"
-            else:
-                yield _json(stated[name])
-        yield "}"
+        yield from object_in_pieces(sorted(stated.items()))
 
 
 def _json(value: Any) -> str:
