@@ -65,7 +65,6 @@ def test_a_large_record_is_written_in_pieces_as_the_same_line(parse, monkeypatch
         return re.sub(r'"(ingested|arrived)_at": "[^"]*"', "", parse(MIB).out)
 
     at_once = lines()
-    monkeypatch.setattr(forms, "_ROWS_PER_PIECE", 7)
     for module in (forms, parts):
         monkeypatch.setattr(module, "LARGE_RECORD_BYTES", LIMIT)
     assert lines() == at_once

@@ -221,7 +221,7 @@ def test_an_x12_count_of_endless_digits_is_a_miscount():
 
 def test_the_root_is_looked_for_only_as_far_as_a_record_may_be_long():
     content = BytesIO(f"<!--{'x' * MIB}--><I/>".encode())
-    with pytest.raises(Refusal, match="max_record_bytes|MAX_RECORD_BYTES"):
+    with pytest.raises(Refusal, match="one record or value"):
         XmlStream(XmlDocument(content), None, Limits(max_record_bytes=1000)).run(None, lambda _: 0)
     assert content.tell() < MIB
 

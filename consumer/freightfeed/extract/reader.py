@@ -54,7 +54,7 @@ def read_file(
     """Give every invoice to `sink`, and return the profiles. Raises Refusal.
 
     `on_size` hears of the unpacked size as that becomes known. Without `statistics`, the profiles
-    count only paths and records. Of a file that is refused, `sink` gets the invoices before the
+    count only the records. Of a file that is refused, `sink` gets the invoices before the
     fault, since a resend of the file is recognised by them.
     """
     ignored = [

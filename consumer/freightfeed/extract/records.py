@@ -225,12 +225,13 @@ class Records:
     def _add_record_flags(
         self, invoice: Values, record: etree._Element, miscounts: list[etree._Element]
     ) -> None:
-        flags = [Flagged(FlagCode.MISCOUNTED, None, (note.text or "")[:200]) for note in miscounts]
-        flags += self._around.doubts
+        for note in miscounts:
+            miscounted = Flagged(FlagCode.MISCOUNTED, None, (note.text or "")[:200])
+            invoice["flags"].insert(0, miscounted.on("record"))
+        for doubt in self._around.doubts:
+            invoice["flags"].insert(0, doubt.on("record"))
         if self._namespaces and (flag := self._namespace_flag(record)):
-            flags.append(flag)
-        if flags:
-            invoice["flags"][:0] = [flag.on("record") for flag in reversed(flags)]
+            invoice["flags"].insert(0, flag.on("record"))
 
     def _skip(self, miscounts: list[etree._Element]) -> None:
         for note in [note for note in miscounts if note.get("own") == "0"]:
@@ -260,7 +261,9 @@ class Records:
     def finish(self) -> Profile:
         """Call it after the batch's last flush."""
         profile = self._profiler.finish()
-        self.envelope.add_to(profile)
+        # A refusal for a file without records quotes the envelope.
+        if self._batch.keeps_statistics or not profile.types:
+            self.envelope.add_to(profile)
         # Without reference cycles, the file's objects are freed at once, which is much cheaper.
         self.envelope.forget_callbacks()
         self._around.forget_headers()

@@ -40,11 +40,7 @@ def record_encoder(fields: list[dict[str, Any]], named: dict[str, Encode] | None
 
 def encode_array(members: list[bytes]) -> bytes:
     """An array of members that are encoded already."""
-    return (
-        b"".join((encode_long(len(members)), *members, encode_long(0)))
-        if members
-        else encode_long(0)
-    )
+    return b"".join((_count(len(members)), *members, _count(0))) if members else _count(0)
 
 
 def _encoded(code: Code, schema: Any, value: str, named: dict[str, Encode]) -> str:

@@ -84,7 +84,8 @@ def member_encoder(type_name: str) -> Encode:
 
 def trailer(provenance: Provenance, page_index: int, page_count: int) -> bytes:
     """The bytes that a message ends with, from `source.delivery_id` on."""
-    values = provenance._asdict() | {"page_index": page_index, "page_count": page_count}
+    values: Values = provenance._asdict()
+    values["page_index"], values["page_count"] = page_index, page_count
     for name in ("ingested_at", "arrived_at"):
         if values[name] is not None:
             values[name] = (values[name].astimezone(UTC) - _EPOCH) // timedelta(microseconds=1)

@@ -161,7 +161,7 @@ class Node:
         at = -len(items) - 1
         for key, text in items:
             at += 1
-            if key == name or local_name(key) == name:
+            if LOCAL_NAMES[key] == name:
                 found.append(Attribute(self, at, key, text))
         return found
 

@@ -11,7 +11,7 @@ from freightfeed.extract.plan.slots import ASK, UNWALKED, Wanted
 from freightfeed.extract.plan.sources import SourceWriter, new_code
 from freightfeed.extract.plan.uses import Need
 from freightfeed.extract.values.conversions import TEXT, Style
-from freightfeed.extract.values.ranges import RangeCheck
+from freightfeed.extract.values.ranges import range_check
 from freightfeed.mapping.model import GroupSource, Owner, field_sources, group_sources, map_sources
 from freightfeed.mapping.sources import Source
 from freightfeed.record.fields import MONEY, Field, Group
@@ -19,7 +19,7 @@ from freightfeed.record.flags import FlagCode, Flagged
 from freightfeed.record.money import Written
 from freightfeed.record.values import DOUBTS, Values, blank, doubt
 from freightfeed.xpath.analysis import end_depth, plain_steps, uses_record
-from freightfeed.xpath.nodes import Node, node_of
+from freightfeed.xpath.nodes import Node
 from freightfeed.xpath.syntax import Expression, Path, Step
 from freightfeed.xpath.types import NODES
 
@@ -65,7 +65,7 @@ class MemberReader:
         self._fields.append((name, source, field))
         missing = Flagged(FlagCode.MISSING, None, f"no value {at_paths(source.path)}")
         self.if_absent[name] = None if source.optional or self._optional else missing
-        if check := RangeCheck.of(source, field):
+        if check := range_check(source, field):
             self._blank[RANGES][name] = check
 
     def code(self, leave_out: Container[str] = (), with_nodes: bool = False) -> Code:
@@ -166,7 +166,8 @@ class MemberSource:
         is_walked = self.tree is None or self._slot is not None
         with code.block(f"for {'inner, own' if is_walked else 'inner'} in {places}:"):
             if self._walk_suffices and self._slot:
-                node = code.call(node_of, "inner", "None", "()", "node.tree")
+                name = self._slot.removeprefix("each ").rpartition("/")[2]
+                node = code.call(Node, "inner, None, (), node.tree", code.constant(name), "None")
                 code.add(f"if {places} is walked: inner = {node}")
             elif not is_walked:
                 code.add("if not inner.is_element: continue")

@@ -7,7 +7,7 @@ it sees through is no step.
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from freightfeed.inputs.containers import SkippedMembers
 from freightfeed.inputs.unread import Unread
@@ -15,18 +15,28 @@ from freightfeed.inputs.unread import Unread
 BINS_PER_DECADE = 10
 MAX_CODE_VALUES = 200
 MAX_CODE_LENGTH = 40
+Key = TypeVar("Key")
+
+
+class Tally(Counter[Key]):
+    """A Counter that is made and pickled in C. A one-invoice file's profile has dozens."""
+
+    __init__ = dict.__init__  # type: ignore[assignment]
+    __reduce__ = object.__reduce__  # type: ignore[assignment]
+
+
 CodeLists = dict[str, Counter[str]]
 """How often each value occurs, by the path or the field that has it."""
 
 
 def note_code(lists: CodeLists, path: str, text: str | None) -> None:
     if code := (text or "").strip()[:MAX_CODE_LENGTH]:
-        codes = lists.get(path) or lists.setdefault(path, Counter())
+        codes = lists.get(path) or lists.setdefault(path, Tally())
         if len(codes) < MAX_CODE_VALUES or code in codes:
             codes[code] += 1
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class PathCount:
     count: int = 0
     """Occurrences."""
@@ -70,7 +80,7 @@ class Spelling(NamedTuple):
     """The bin of the invoice's weight, or for a weight, of its total."""
 
 
-@dataclass(slots=True)
+@dataclass  # With slots, it would take several times as long to pickle.
 class RecordProfile:
     """The published records of one type."""
 
@@ -90,7 +100,7 @@ class RecordProfile:
     """By amount or weight at the invoice's top level, without zeros."""
     days: dict[str, Counter[int]] = field(default_factory=dict)
     """By date field, as days since 1970."""
-    balances: Counter[str] = field(default_factory=Counter)
+    balances: Counter[str] = field(default_factory=Tally)
     """The invoices whose balance is known: `sound`, or unbalanced by a `zero` total or a `gap`."""
     shipments: int = 0
     """An invoice that is not consolidated counts as one."""
@@ -103,7 +113,7 @@ class RecordProfile:
     """For the invoice number and the PRO: hashes of the first one and of its invoice."""
 
 
-@dataclass(slots=True)
+@dataclass
 class Profile:
     types: dict[str, RecordProfile] = field(default_factory=dict)
     """By record type. Empty for a file that was read without a mapping."""
@@ -127,7 +137,7 @@ class Profile:
         return len(set(self.envelope).union(*(profile.paths for profile in self.types.values())))
 
 
-@dataclass(slots=True)
+@dataclass
 class Profiles:
     """A stored file's."""
 

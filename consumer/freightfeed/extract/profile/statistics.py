@@ -19,9 +19,10 @@ from freightfeed.extract.profile.counts import (
     Fill,
     RecordProfile,
     Spelling,
+    Tally,
 )
 from freightfeed.extract.profile.own_numbers import NumberUses, hashed_use
-from freightfeed.extract.profile.traits import MISSING_IN_MEMBER, TRAITS_OF, Column
+from freightfeed.extract.profile.traits import MISSING_IN_MEMBER, OF_FLAGS, TRAITS_OF, Column, counted
 from freightfeed.mapping.model import Definition, field_sources, group_sources
 from freightfeed.record import cancellations
 from freightfeed.record.fields import AMOUNT_SCALE, SCALES, Field, Group
@@ -67,7 +68,7 @@ class CountedFields(NamedTuple):
 
 
 def counted_fields(definition: Definition) -> CountedFields:
-    def counted(group: Group, mapped: set[str]) -> list[CountedField]:
+    def of(group: Group, mapped: set[str]) -> list[CountedField]:
         fields = [field for name, field in group.values.items() if name in mapped]
         return [CountedField(f"{group.profiled_as}{f.name}", f) for f in fields]
 
@@ -75,7 +76,7 @@ def counted_fields(definition: Definition) -> CountedFields:
     if definition.scac:
         at_top.add("scac")
     in_charges = _mapped(definition, LINE_ITEMS)
-    return CountedFields(counted(INVOICE, at_top), counted(LINE_ITEMS, in_charges))
+    return CountedFields(of(INVOICE, at_top), of(LINE_ITEMS, in_charges))
 
 
 class Statistics:
@@ -100,7 +101,7 @@ class Statistics:
             if name in cancellations.NEEDED:
                 values = list(map(itemgetter(name), invoices))
                 _fill(profile, name, values)
-                _count(profile, name, field, values)
+                _count(profile, name, field, _without_nulls(values))
                 flags = (flag for invoice in invoices for flag in invoice["flags"])
                 profile.fills[name].flagged += sum(flag["field"] == name for flag in flags)
 
@@ -150,9 +151,13 @@ class Statistics:
                 values, presence[name] = _column(shipped, shipments, name)
             else:
                 values = presence[name] = list(map(itemgetter(name), invoices))
-            _count(profile, name, field, values)
-            column = Column(field, _without_nulls(values), flags.get(name, {}))
-            column.absent_words = min(absent_words.count(name), len(values) - len(column.values))
+            stated = _without_nulls(values)
+            if not (stated or name in flags or absent_words or field.role == "own_number"):
+                continue
+            _count(profile, name, field, stated)
+            column = Column(field, stated, flags.get(name, {}))
+            if absent_words:
+                column.absent_words = min(absent_words.count(name), len(values) - len(stated))
             if field.role == "own_number":
                 column.overused = self._overused(name, invoices)
             _add_traits(profile, name, column, len(values))
@@ -168,9 +173,10 @@ class Statistics:
         lines = list(chain.from_iterable(groups))
         for name, field in self._fields.of_charges:
             values, presence[name] = _column(groups, lines, field.name)
-            _count(self._profile, name, field, values)
-            column = Column(field, _without_nulls(values), flags.get(name, {}))
-            _add_traits(self._profile, name, column, len(values))
+            if (stated := _without_nulls(values)) or name in flags:
+                _count(self._profile, name, field, stated)
+                column = Column(field, stated, flags.get(name, {}))
+                _add_traits(self._profile, name, column, len(values))
         self._add_amounts(invoices, self._fields.of_charges, True)
         return presence
 
@@ -220,6 +226,8 @@ def _add_traits(profile: RecordProfile, name: str, column: Column, most: int) ->
     traits = profile.traits
     profile.values[name] = profile.values.get(name, 0) + min(stated, most)
     for trait, count_in in TRAITS_OF[name].items():
+        if trait in OF_FLAGS and not column.flags:
+            continue
         hits = count_in(column)
         if isinstance(hits, dict):
             for variant, count in hits.items():
@@ -275,16 +283,16 @@ def _spellings(profile: RecordProfile, field: Field, invoices: list[Values]) -> 
             size = floor(BINS_PER_DECADE * (log10(abs(value)) - shift))
             beside = floor(BINS_PER_DECADE * (log10(abs(beside)) - other_shift)) if beside else None
             found.append((invoice["currency"] or "", decimals, significant, size, beside))
-    if found and len(known := profile.spellings.setdefault(name, Counter())) < _MAX_SPELLINGS:
+    if found and len(known := profile.spellings.setdefault(name, Tally())) < _MAX_SPELLINGS:
         known.update(map(_as_spelling, found))
 
 
 def _count(profile: RecordProfile, name: str, field: Field, values: list[Any]) -> None:
+    """`values` holds no nulls."""
     if field.statistic == "codes":
         _codes(profile, name, values)
-    elif field.kind == "date":
-        if days := [day for day in values if day is not None]:
-            profile.days.setdefault(name, Counter()).update(days)
+    elif field.kind == "date" and values:
+        profile.days.setdefault(name, Tally()).update(values)
     elif field.statistic == "sizes" and field.kind not in SCALES:
         _magnitudes(profile, name, "", values, 0)
 
@@ -296,6 +304,8 @@ def _column(
     values = list(map(itemgetter(name), members))
     if all(values):
         return values, [True] * len(groups)
+    if values.count(None) == len(values):
+        return values, [None] * len(groups)
     return values, [any(m[name] is not None for m in group) or None for group in groups]
 
 
@@ -317,15 +327,14 @@ def _magnitudes(
 ) -> None:
     if sizes := list(map(abs, filter(None, values))):
         by_currency = profile.magnitudes.setdefault(name, {})
-        bins = by_currency.get(currency) or by_currency.setdefault(currency, Counter())
+        bins = by_currency.get(currency) or by_currency.setdefault(currency, Tally())
         scaled = map(floor, map(mul, map(log10, sizes), repeat(float(BINS_PER_DECADE))))
         bins.update(map(sub, scaled, repeat(BINS_PER_DECADE * scale)))
 
 
 def _codes(profile: RecordProfile, name: str, values: list[Any]) -> None:
-    for value, count in Counter(values).items():
-        if value is not None:
-            codes = profile.codes.get(name) or profile.codes.setdefault(name, Counter())
-            code = value[:MAX_CODE_LENGTH] if isinstance(value, str) else f"{value:g}"
-            if len(codes) < MAX_CODE_VALUES or code in codes:
-                codes[code] += count
+    for value, count in counted(values).items():
+        codes = profile.codes.get(name) or profile.codes.setdefault(name, Tally())
+        code = value[:MAX_CODE_LENGTH] if isinstance(value, str) else f"{value:g}"
+        if len(codes) < MAX_CODE_VALUES or code in codes:
+            codes[code] = codes.get(code, 0) + count

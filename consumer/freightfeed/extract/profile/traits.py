@@ -19,6 +19,11 @@ Hits = int | dict[str, int]
 """How many values have the trait. A trait with variants, such as `form`, gives each one's count."""
 
 
+def counted(values: list[Any]) -> dict[Any, int]:
+    """Making a Counter takes several times as long as counting a one-invoice file's value."""
+    return {values[0]: 1} if len(values) == 1 else Counter(values)
+
+
 class Column:
     """One field in a batch of invoices, or in all their shipments or charges."""
 
@@ -40,12 +45,15 @@ class Column:
             # No text of a file can hold a NUL or the byte 1, so these two can serve as marks.
             joined = "\0".join(["", *self.values]).encode("ascii", "replace")
             masked = joined.replace(b"\x000", b"\0\1").translate(_MASK)
-            self._shapes = Counter(masked.split(b"\0")[1:])
+            self._shapes = counted(masked.split(b"\0")[1:])
         return self._shapes
 
 
-TRAITS_OF: Final[dict[str, dict[str, Callable[[Column], Hits]]]] = {name: {} for name in PROFILED}
+Count = Callable[[Column], Hits]
+TRAITS_OF: Final[dict[str, dict[str, Count]]] = {name: {} for name in PROFILED}
 """For each field, by its name in a profile: its traits, with the functions that count them."""
+OF_FLAGS: Final[set[str]] = set()
+"""The traits that count only flags. They are skipped in the many columns that have none."""
 VARIED: Final = ("form", "leading_zero")
 """The traits that have variants."""
 MISSING_IN_MEMBER: Final = "missing_in_member"
@@ -73,16 +81,18 @@ _MASK = bytes(
 )
 
 
-def trait(applies_to: Callable[[Field], bool]) -> Callable[[Callable[[Column], Hits]], Any]:
+def trait(applies_to: Callable[[Field], bool], of_flags: bool = False) -> Callable[[Count], Any]:
     """Have the decorated function counted, under its own name, in the fields that it applies to.
 
     A label, such as a charge's category, has no traits, since it changes with the kind of freight.
     """
 
-    def register(count: Callable[[Column], Hits]) -> None:
+    def register(count: Count) -> None:
         for name, field in PROFILED.items():
             if applies_to(field) and not field.label:
                 TRAITS_OF[name][count.__name__] = count
+        if of_flags:
+            OF_FLAGS.add(count.__name__)
 
     return register
 
@@ -91,28 +101,28 @@ def _is_identifier_or_code(field: Field) -> bool:
     return field.kind == "text" and bool(field.role or field.statistic)
 
 
-@trait(lambda field: True)
+@trait(lambda field: True, of_flags=True)
 def unreadable(column: Column) -> Hits:
     return sum([n for code, n in column.flags.items() if code not in _FLAGS_WITH_OWN_TRAIT])
 
 
-@trait(lambda field: True)
+@trait(lambda field: True, of_flags=True)
 def missing(column: Column) -> Hits:
     """An invoice counts as having a field if any shipment or charge has it, which hides gaps."""
     return column.flags.get(MISSING_IN_MEMBER, 0)
 
 
-@trait(lambda field: field.role in ("identifier", "own_number"))
+@trait(lambda field: field.role in ("identifier", "own_number"), of_flags=True)
 def scientific(column: Column) -> Hits:
     return column.flags.get(FlagCode.IMPLAUSIBLE, 0)
 
 
-@trait(lambda field: field.role in ("postal_code", "bill_date"))
+@trait(lambda field: field.role in ("postal_code", "bill_date"), of_flags=True)
 def implausible(column: Column) -> Hits:
     return column.flags.get(FlagCode.IMPLAUSIBLE, 0)
 
 
-@trait(lambda field: field.statistic == "sizes" or field.kind in ("number", "count", "distance"))
+@trait(lambda field: field.statistic == "sizes" or field.kind in ("number", "count", "distance"), of_flags=True)
 def out_of_range(column: Column) -> Hits:
     return column.flags.get(FlagCode.OUT_OF_RANGE, 0)
 

@@ -83,7 +83,8 @@ class Envelope:
         profile.namespaces = set(map(_NAMESPACE, self._trie.met - left_out)) - {None}
 
     def forget_callbacks(self) -> None:
-        self._on_record = self._on_growth = self._on_end = lambda *arguments: False
+        nothing: Any = None
+        self._on_record = self._on_growth = self._on_end = nothing
 
     def _is_left_out(self, node: PathNode) -> bool:
         root = node.path[1:].partition("/")[0].partition("[")[0]
@@ -124,7 +125,8 @@ class Envelope:
     def _meet(self, node: PathNode) -> None:
         self._trie.meet([node])
         names = node.names()
-        self._is_record[node] = any(names[-len(steps) :] == steps for steps in self._records)
+        ends = [names[-len(steps) :] == steps for steps in self._records if steps[-1] == node.name]
+        self._is_record[node] = any(ends)
 
     def _enter(self, element: etree._Element, node: PathNode, parent: _Open) -> _Open:
         self._moved_on = True
