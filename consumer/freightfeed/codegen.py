@@ -27,6 +27,8 @@ class Code:
     def __init__(self, *parameters: str) -> None:
         self.parameters = parameters
         self._globals: dict[str, Any] = {}
+        self._names: dict[int, str] = {}
+        """Each constant's, by its id."""
         self._numbers = count()
         self._open: list[_Lines] = [[]]
         self._computed: dict[Hashable, tuple[str, _Lines]] = {}
@@ -48,9 +50,10 @@ class Code:
 
     def constant(self, value: object) -> str:
         """The name under which the function sees this object."""
-        name = f"k{next(self._numbers)}"
-        self._globals[name] = value
-        return name
+        if id(value) not in self._names:
+            name = self._names[id(value)] = f"k{next(self._numbers)}"
+            self._globals[name] = value
+        return self._names[id(value)]
 
     def call(self, function: Function, *arguments: str) -> str:
         return f"{self.constant(function)}({', '.join(arguments)})"
@@ -62,7 +65,8 @@ class Code:
             function = self._globals[name] = make()
             return function(*arguments)
 
-        name = self.constant(first_call)
+        name = f"k{next(self._numbers)}"
+        self._globals[name] = first_call
         return name
 
     def variable(self, value: str | None = None) -> str:

@@ -60,26 +60,17 @@ class Node:
     )
     is_element: ClassVar[bool] = True
 
-    def __init__(
-        self,
-        element: Any,
-        parent: "Node | None",
-        order: Order,
-        tree: Tree,
-        name: str,
-        alias: str | None,
-    ) -> None:
-        self.element = element
-        self.parent = parent
-        self.order = order
-        self.tree = tree
-        self.name = name
-        self.alias = alias
-        self.named: dict[str, list[Node]] | None = None
-        """What `index` gave, for those who would spare the call."""
-        self._children: list[Node] | None = None
-        self._alone: Shared | None = None
-        self._text: str | None = None
+    element: Any
+    parent: "Node | None"
+    order: Order
+    tree: Tree
+    name: str
+    alias: str | None
+    named: dict[str, list["Node"]] | None
+    """What `index` gave. Generated code looks here first, to spare the call."""
+    _children: list["Node"] | None
+    _alone: Shared | None
+    _text: str | None
 
     @property
     def namespace(self) -> str:
@@ -111,38 +102,35 @@ class Node:
         """The children by local name, and by alias."""
         if self.named is not None:
             return self.named
-        tree = self.tree
+        tree, order, named_by = self.tree, self.order, self.tree.named_by
         tree.remembering.append(self)
         named: dict[str, list[Node]] = {}
-        self._children = children = self._new_children()
-        for child in children:
-            name = child.name
+        children: list[Node] = []
+        for element in self._elements():
+            # This is `node_of` without the call, since it runs for most elements.
+            child = Node()
+            child.element, child.parent, child.tree = element, self, tree
+            child.order = order + (len(children),)  # noqa: RUF005
+            child.name = name = LOCAL_NAMES[element.tag]
+            child.alias = child.named = child._children = child._alone = child._text = None
+            children.append(child)
             if name in named:
                 named[name].append(child)
             else:
                 named[name] = [child]
-            alias = child.alias
-            if alias is None:
-                if name in tree.see_through:
-                    child._add_aliases(named)
-            elif alias not in named:
-                named[alias] = [child]
-            elif alias != name:
-                named[alias].append(child)
-        self.named = named
+            if name in named_by:
+                child.alias = alias = _ALIASES[element.get(named_by[name], "")]
+                if alias not in named:
+                    named[alias] = [child]
+                elif alias != name:
+                    named[alias].append(child)
+            elif name in tree.see_through:
+                child._add_aliases(named)
+        self.named, self._children = named, children
         return named
 
-    def _new_children(self) -> list["Node"]:
-        """As `node_of` makes each, but without the calls: this runs for most elements."""
-        tree, order, named_by = self.tree, self.order, self.tree.named_by
-        children: list[Node] = []
-        position = 0
-        for element in self.element[:]:
-            name = LOCAL_NAMES[element.tag]
-            alias = _ALIASES[element.get(named_by[name], "")] if name in named_by else None
-            children.append(Node(element, self, order + (position,), tree, name, alias))  # noqa: RUF005
-            position += 1  # noqa: SIM113
-        return children
+    def _elements(self) -> list[Any]:
+        return self.element[:]  # type: ignore[no-any-return]
 
     def _add_aliases(self, named: dict[str, list["Node"]]) -> None:
         for child in self.children():
@@ -194,9 +182,13 @@ class Node:
 
 
 def node_of(element: Any, parent: Node | None, order: Order, tree: Tree) -> Node:
-    name = LOCAL_NAMES[element.tag]
-    alias = _ALIASES[element.get(tree.named_by[name], "")] if name in tree.named_by else None
-    return Node(element, parent, order, tree, name, alias)
+    """Node has no `__init__`, which would make each node twice as costly."""
+    node = Node()
+    node.element, node.parent, node.order, node.tree = element, parent, order, tree
+    node.name = name = LOCAL_NAMES[element.tag]
+    node.alias = _ALIASES[element.get(tree.named_by[name], "")] if name in tree.named_by else None
+    node.named = node._children = node._alone = node._text = None
+    return node
 
 
 def _attributes(alone: Nodes) -> list[Node]:
@@ -224,12 +216,9 @@ class Wrapper(Node):
     def namespace(self) -> str:
         return ""
 
-    def _new_children(self) -> list[Node]:
-        """The members again, since a path that comes up from these must meet the wrapper."""
-        return [
-            Node(member.element, self, (*self.order, at), self.tree, member.name, member.alias)
-            for at, member in enumerate(self.members)
-        ]
+    def _elements(self) -> list[Any]:
+        """The members get new nodes, since a path that comes up from one must meet the wrapper."""
+        return [member.element for member in self.members]
 
     def holds_elements(self) -> bool:
         return True
@@ -279,7 +268,7 @@ class _Leaf(Node):
     def namespace(self) -> str:
         return namespace_of(self._tag)
 
-    def _new_children(self) -> list[Node]:
+    def _elements(self) -> list[Any]:
         return []
 
     def holds_elements(self) -> bool:

@@ -202,12 +202,13 @@ def _from_each(select: Select, stays_ordered: bool) -> Filter:
             found += select(node)
         return found if stays_ordered or not found else in_order(found)
 
-    def remembered(nodes: Nodes) -> Nodes:
-        return shared(take(nodes))
-
     def follow(nodes: Nodes) -> Nodes:
-        if type(nodes) is Shared:
-            return nodes.derive(remembered)
+        if type(nodes) is Shared:  # This is `derive` without its calls, since it runs so often.
+            found: Nodes | None = nodes.memo.get(take)
+            if found is None:
+                found = select(nodes[0]) if len(nodes) == 1 else take(nodes)
+                found = nodes.memo[take] = shared(found) if found else NONE
+            return found
         return move(nodes) if type(nodes) is Window and stays_ordered else take(nodes)
 
     return follow

@@ -19,7 +19,7 @@ from freightfeed.record.flags import FlagCode, Flagged
 from freightfeed.record.money import Written
 from freightfeed.record.values import DOUBTS, Values, blank, doubt
 from freightfeed.xpath.analysis import end_depth, plain_steps, uses_record
-from freightfeed.xpath.nodes import Node
+from freightfeed.xpath.nodes import Node, node_of
 from freightfeed.xpath.syntax import Expression, Path, Step
 from freightfeed.xpath.types import NODES
 
@@ -166,8 +166,7 @@ class MemberSource:
         is_walked = self.tree is None or self._slot is not None
         with code.block(f"for {'inner, own' if is_walked else 'inner'} in {places}:"):
             if self._walk_suffices and self._slot:
-                name = self._slot.removeprefix("each ").rpartition("/")[2]
-                node = code.call(Node, "inner, None, (), node.tree", code.constant(name), "None")
+                node = code.call(node_of, "inner", "None", "()", "node.tree")
                 code.add(f"if {places} is walked: inner = {node}")
             elif not is_walked:
                 code.add("if not inner.is_element: continue")
