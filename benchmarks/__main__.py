@@ -11,6 +11,8 @@ from benchmarks import (
     console,
     dry_run,
     linearity,
+    one_invoice,
+    outputs,
     parcels,
     payables,
     previous_release,
@@ -22,7 +24,13 @@ from freightfeed.extract.reader import collect_rarely
 from tests.harness.broker import Cluster
 
 PARSE_PARTS = {
-    part.__name__: part for part in (commands.commands, previous_release.previous_release)
+    part.__name__: part
+    for part in (
+        commands.commands,
+        previous_release.previous_release,
+        one_invoice.one_invoice,
+        outputs.outputs,
+    )
 }
 BROKER_PARTS = {
     part.__name__: part
@@ -57,7 +65,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
     parser.add_argument("--scale", type=float, default=1, help="multiplies every size")
-    timing = parser.add_argument_group(" and ".join(PARSE_PARTS))
+    timing = parser.add_argument_group(", ".join(PARSE_PARTS))
     timing.add_argument("--rounds", type=int, default=3, help="how often each contender runs")
     timing.add_argument(
         "--also",

@@ -16,9 +16,11 @@ from tempfile import TemporaryDirectory
 
 import fastavro
 
+from benchmarks.workloads import Workload
 from tests.harness.programs import CHECKOUT
 
 _REGISTRY = CHECKOUT / "tests" / "cases" / "registry"
+_AVRO = ("--format", "avro")
 # These differ from one run to the next.
 _PROVENANCE = ("record_id", "source", "ingested_at", "arrived_at", "audit_trace_id")
 
@@ -60,8 +62,8 @@ def _cpu_seconds_of_children():
     return usage.ru_utime + usage.ru_stime
 
 
-def parse_from_source(name, checkout, *options):
-    command = [sys.executable, "-m", "freightfeed", *_parse(*options)]
+def parse_from_source(name, checkout, *options, output=_AVRO):
+    command = [sys.executable, "-m", "freightfeed", *_parse(*options, output=output)]
     return Program(name, command, {"PYTHONPATH": str(checkout / "consumer")})
 
 
@@ -74,9 +76,9 @@ def todays_parse(executables):
     ]
 
 
-def _parse(*options):
+def _parse(*options, output=_AVRO):
     options += ("--registry", str(_REGISTRY), "--mapping", "{mapping}")
-    return ["parse", *options, "--format", "avro", "--output", "{output}"]
+    return ["parse", *options, *output, "--output", "{output}"]
 
 
 def print_start_up(programs, workload, rounds=5):
@@ -89,6 +91,23 @@ def print_start_up(programs, workload, rounds=5):
         for place, program in enumerate(programs)
     )
     print(f"One {workload.mapping} invoice, which is nearly all start-up: {', '.join(each)}")
+
+
+def beyond_start_up(programs, mapping, start_up, whole, rounds):
+    """Each program's median CPU time for the files `whole`, less that for the few in `start_up`."""
+    with TemporaryDirectory() as name:
+        folders = [Path(name, "start_up"), Path(name, "whole")]
+        for folder, files in zip(folders, (start_up, whole), strict=True):
+            folder.mkdir()
+            Workload("", mapping, files, len(files)).write(folder)
+        runs = [
+            [[each.seconds(mapping, [own], Path(name)) for own in folders] for each in programs]
+            for _ in range(rounds)
+        ]
+    return [
+        median(run[place][1] for run in runs) - median(run[place][0] for run in runs)
+        for place in range(len(programs))
+    ]
 
 
 def print_heading(baseline):

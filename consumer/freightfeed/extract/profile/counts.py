@@ -21,8 +21,8 @@ Key = TypeVar("Key")
 class Tally(Counter[Key]):
     """A Counter that is made and pickled in C. A one-invoice file's profile has dozens."""
 
-    __init__ = dict.__init__  # type: ignore[assignment]
-    __reduce__ = object.__reduce__  # type: ignore[assignment]
+    __init__ = dict.__init__
+    __reduce__ = object.__reduce__
 
 
 CodeLists = dict[str, Counter[str]]
