@@ -28,7 +28,7 @@ class Code:
         self.parameters = parameters
         self._globals: dict[str, Any] = {}
         self._names: dict[int, str] = {}
-        """Each constant's, by its id."""
+        """The name of each constant, by the object's id."""
         self._numbers = count()
         self._open: list[_Lines] = [[]]
         self._computed: dict[Hashable, tuple[str, _Lines]] = {}

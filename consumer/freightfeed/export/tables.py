@@ -47,7 +47,7 @@ _PRO, _PRO_FLAGS = "pro_number", "pro_number_flags"
 
 
 def _nested(group: Group) -> list[str]:
-    """Its groups and maps that have no table of their own. Each becomes a column of JSON."""
+    """The group's inner groups and maps that have no table. Each becomes a column of JSON."""
     inner = (name for name, each in group.groups.items() if each not in _GROUPS.values())
     return [*inner, *group.maps]
 

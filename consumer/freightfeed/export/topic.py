@@ -33,7 +33,7 @@ _BATCH_BYTES = LARGE_RECORD_BYTES // 8
 
 class TopicExport:
     def __init__(self, admin: Admin, carriers: Sequence[str], window: Window) -> None:
-        """With no `carriers`, it takes those of all."""
+        """If `carriers` is empty, the records of every carrier are exported."""
         self._admin, self._carriers, self._window = admin, carriers, window
         self._folder = admin.settings.spool_dir
         self._decoder = TopicDecoder(admin.settings)

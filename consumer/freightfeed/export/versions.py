@@ -89,7 +89,7 @@ class Versions:
         run(_ADD, (identity, *times, *file, *place, *marks, body_id))
 
     def bodies(self) -> Iterator[tuple[bytes, int]]:
-        """Those that are not withdrawn, each with its `page_count`. Pages follow each other."""
+        """The records that are not withdrawn, with their `page_count`. Pages come together."""
         return self._database.execute(_BODIES, self._window)
 
     def last_lacking_pages(self) -> tuple[str, str] | None:

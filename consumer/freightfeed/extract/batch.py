@@ -10,7 +10,7 @@ from freightfeed.record.values import Values
 Sink = Callable[[list[Values]], None]
 """Gets invoices in file order. They count for nothing unless the whole pass succeeds."""
 NUMBER: Final = "_number"
-"""In an invoice: its position in its member, from 1, as a refusal names it."""
+"""The key of an invoice's position in its member, from 1, which refusals quote."""
 PLACE: Final = "_place"
 """In an invoice: which element of the file it is, in a form that no mapping can change.
 
@@ -28,11 +28,11 @@ class Batch:
         self.keeps_statistics = keeps_statistics
         self.before_flush: list[Callable[[], None]] = []
         self.records = self.records_in_member = 0
-        """Those that were begun, skipped ones included."""
+        """How many records have been started, including those that the mapping skips."""
         self._member: str | None = None
         self._path = self._path_hash = self._place = ""
         self._counts: dict[str, int] = {}
-        """By the hash of a member and a path, how many records had been there when it was left."""
+        """How many records each earlier path has had, by the hash of its member and the path."""
         self._count = 0
         self._sink = sink
         self._invoices: list[Values] = []

@@ -15,7 +15,7 @@ _COPIED = [itemgetter(name) for name in ("record_index", "member", PLACE, *PLAIN
 
 
 class Label(NamedTuple):
-    """One record's."""
+    """The facts about one record that publishing needs."""
 
     record_index: int
     member: str | None
@@ -26,7 +26,7 @@ class Label(NamedTuple):
 
 
 class Labels(NamedTuple):
-    """A block's, as one list for each fact. That is several times quicker to make and to load."""
+    """The labels of a block, with one list for each fact, which is quicker to make and to load."""
 
     record_indexes: list[int]
     members: list[str | None]
@@ -39,7 +39,7 @@ class Labels(NamedTuple):
     fingerprints: list[bytes | None]
     cuts: list[Cuts]
     flag_codes: dict[int, list[str]]
-    """By position, for the records that have flags."""
+    """The codes of each flagged record's flags, by the record's position in the block."""
     page_index: int = 0
     page_count: int = 1
     """Each page of an invoice is a block of its own. The first has the whole invoice's label.

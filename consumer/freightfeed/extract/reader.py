@@ -89,7 +89,7 @@ def profile_file(stored: IO[bytes], mapping: Mapping | None, limits: Limits) -> 
 
 
 def _usual_qualifiers(stored: IO[bytes], limits: Limits) -> dict[str, str]:
-    """Those of the file's built-in format. Without them, all of X12's elements have one path."""
+    """The qualifiers of the file's built-in format. X12's paths would be all alike without them."""
     with _opened_without_mapping(stored, limits) as files:
         name, content = next(iter(files))
         with blaming_member(name):
@@ -162,7 +162,7 @@ class _FileReader:
         self._uncollected = 0
 
     def read(self, member: Member) -> bool:
-        """Whether it had any record."""
+        """Read all of a member's documents, and return whether any had a record."""
         self._batch.begin_member(member.name)
         with blaming_member(member.name):
             document: XmlDocument | None = XmlDocument(member.content)
@@ -174,7 +174,7 @@ class _FileReader:
         return self._batch.records_in_member > 0
 
     def _read_document(self, document: XmlDocument, source: Member) -> XmlDocument | None:
-        """Returns the one that follows it."""
+        """Returns the next document in the same member, if there is one."""
         member = source.name
         if isinstance(source, Table):
             mapping = next(each for each in self._formats if each.format == source.format)
@@ -209,7 +209,7 @@ class _FileReader:
         return following
 
     def _refuse_other_format(self, document: XmlDocument) -> None:
-        """A known kind of invoice must not become usual as a manifest can."""
+        """Refuse an invoice in a built-in format, so that it is never accepted as a manifest."""
         if found := built_in_format_of(document, self._limits):
             problem = f"it is in the format {found.name}, which the mapping does not read"
             raise Refusal(Reason.NO_RECORDS, f"{problem} (see `formats`)")

@@ -38,7 +38,7 @@ class Encoded(NamedTuple):
 
     block: Block
     invoices: list[Values]
-    """Those that the block has labels for, each with the flags of all its members."""
+    """The invoices that the block has labels for, each with the flags of all its members."""
     positions: list[Any] | None = None
     """If the block is a page of a longer invoice, the `Page.positions` of its charges."""
 
@@ -182,7 +182,7 @@ class Spool:
         return map(marshal.loads, self._messages)
 
     def labels(self) -> Iterator[Labels]:
-        """Those of each of the `blocks`."""
+        """The labels of each of the `blocks`, in the same order."""
         return map(unpack_labels, self._labels)
 
     def each_label(self) -> Iterator[Label]:

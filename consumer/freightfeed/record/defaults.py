@@ -44,7 +44,7 @@ def key_with_seller(invoice: Values) -> str | None:
 
 
 def plain_tax_id(tax_id: str) -> str:
-    """In capitals and without punctuation, since a seller writes it in many ways."""
+    """The tax id in capitals and without punctuation, since a seller writes it in many ways."""
     return _PUNCTUATION.sub("", tax_id).upper()
 
 

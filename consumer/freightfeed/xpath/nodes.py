@@ -28,7 +28,7 @@ class Naming:
 
 
 class Tree:
-    """Nodes that are let go of together."""
+    """The nodes of one record, or of its headers, which are all freed together."""
 
     __slots__ = ("named_by", "notes", "place", "record", "remembering", "see_through")
 
@@ -36,7 +36,7 @@ class Tree:
         self.named_by = naming.named_by
         self.see_through = naming.see_through
         self.notes = notes
-        """For whoever reads values from these nodes."""
+        """The `Notes` of the code that reads values from these nodes. XPath never looks at it."""
         self.record: Node | None = None
         self.place = (1, 1)
         """What `position()` and `last()` give in the predicate that is being tried."""
@@ -247,7 +247,7 @@ def root_node(element: Any, tree: Tree) -> Node:
 
 
 class _Leaf(Node):
-    """These are made anew by each path that finds them, so equal ones are the same node."""
+    """An attribute or a text. Each path makes its own, so they are compared by their position."""
 
     __slots__ = ("_tag",)
     is_element: ClassVar[bool] = False

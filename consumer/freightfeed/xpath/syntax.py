@@ -117,7 +117,7 @@ HERE = Path((Step("self"),))
 
 
 def parts_in(tree: Part) -> list[Part]:
-    """Those that are directly within it."""
+    """The expressions that are directly inside this one."""
     values = (v if isinstance(v, tuple) else (v,) for v in tree.contents.values())
     return [inner for some in values for inner in some if isinstance(inner, Part)]
 

@@ -22,7 +22,7 @@ def number(text: str) -> float:
 
 
 def tidied(text: str) -> str:
-    """The same for any spacing, and for either way to encode an accent."""
+    """The text with single spaces, and with each accent composed with its letter."""
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 

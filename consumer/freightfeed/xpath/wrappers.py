@@ -44,7 +44,7 @@ def _elements(nodes: Nodes) -> list[Node]:
 
 
 def _flattened(parent: Node, opened: set[Node]) -> list[Node]:
-    """Its children, with those of each opened child in that one's place."""
+    """The parent's children, with each opened child replaced by its own children."""
     children = parent.children()
     if opened.isdisjoint(children):
         return children

@@ -169,7 +169,7 @@ class SourceWriter:
         style: Style,
         combine: Callable[[list[Any]], Any],
     ) -> None:
-        """It is absent if a part that is not optional is, or if all are."""
+        """The value is absent if a required part is absent, or if every part is."""
         values = code.variable("[]")
         for part in parts:
             with code.block(f"if {values} is not None:"):

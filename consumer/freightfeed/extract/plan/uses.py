@@ -25,7 +25,7 @@ class Need(Enum):
     NEAREST = auto()
     """The one before the slice, and the one after it."""
     TEXTS = auto()
-    """All of them, but only their texts."""
+    """The texts of all the matches are needed, but not their elements."""
     ALL = auto()
     RUN_STARTS = auto()
     RUN_ENDS = auto()

@@ -39,7 +39,7 @@ def note_code(lists: CodeLists, path: str, text: str | None) -> None:
 @dataclass(frozen=True)
 class PathCount:
     count: int = 0
-    """Occurrences."""
+    """How often the path occurs."""
     records: int = 0
     """Records that have it at least once."""
 
@@ -73,9 +73,12 @@ class Spelling(NamedTuple):
     currency: str
     decimals: int
     significant: int
-    """Its last decimal place that is not 0, or a charge's; negative for a multiple of ten."""
+    """The last decimal place that is not 0 in the value or in one of its charges.
+
+    For example, it is 1 for 12.50, and -2 for 300.
+    """
     size: int
-    """Its bin, as in `magnitudes`."""
+    """The value's bin, as in `magnitudes`."""
     beside: int | None
     """The bin of the invoice's weight, or for a weight, of its total."""
 
@@ -122,9 +125,9 @@ class Profile:
     envelope_codes: dict[str, Counter[str]] = field(default_factory=dict)
     """Values of watched paths outside the records."""
     unread: list[Unread] = field(default_factory=list)
-    """The file's members that may hold invoices and gave no record. Its first profile has all."""
+    """The members that may hold invoices but gave no record. Only the first profile lists them."""
     namespaces: set[str] = field(default_factory=set)
-    """Those that elements are in; "" is none."""
+    """The namespaces of the file's elements. "" stands for elements without a namespace."""
     skipped: int = 0
     """Records that the mapping skips. They count nowhere else."""
 
@@ -139,10 +142,13 @@ class Profile:
 
 @dataclass
 class Profiles:
-    """A stored file's."""
+    """The profiles of one stored file."""
 
     by_format: dict[str | None, Profile]
-    """Each that it has records in, and at least one. A mapping without `formats` is None."""
+    """A profile for each format that the file has records in, and always at least one.
+
+    The key is None if the mapping has no `formats`.
+    """
     skipped_members: SkippedMembers = field(default_factory=SkippedMembers)
 
     @property

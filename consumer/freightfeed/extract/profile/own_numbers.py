@@ -44,7 +44,7 @@ class NumberUses:
         self._field = field
         self._first: dict[int, int] = {}
         self._all: dict[int, set[int]] = {}
-        """Only for the numbers that have come more than once."""
+        """Every use of each number that has come more than once."""
 
     def count_overused(self, invoices: list[Values]) -> int:
         """Take in the next invoices, and count the uses that they show to be too many."""

@@ -95,7 +95,7 @@ class Statistics:
             self._add_bills(invoices)
 
     def _add_cancellations(self, invoices: list[Values]) -> None:
-        """Only the fields that they need are counted, so nothing else can hold their file."""
+        """Count only the fields that a cancellation needs, so that no other holds the file."""
         profile = self._profile
         for name, field in self._fields.of_invoices:
             if name in cancellations.NEEDED:
@@ -115,7 +115,7 @@ class Statistics:
         return self._add_wholes(invoices, presence, flags)
 
     def _add_long(self, invoice: Values) -> None:
-        """Its shipments and charges are counted a slice at a time, and the rest only once."""
+        """Count a long invoice's shipments and charges slice by slice, and the rest once."""
         own = [each for each in self._fields.of_invoices if each.name not in SHIPMENTS.fields]
         shipped = [each for each in self._fields.of_invoices if each.name in SHIPMENTS.fields]
         all_flags = _flags_by_field([invoice])
@@ -202,7 +202,7 @@ class Statistics:
     def _add_amounts(
         self, invoices: list[Values], fields: list[CountedField], of_charges: bool
     ) -> None:
-        """Their sizes are kept by currency."""
+        """Count the sizes of amounts, separately for each currency."""
         by_currency: dict[str, list[Values]] = {}
         for invoice in invoices:
             by_currency.setdefault(invoice["currency"] or "", []).append(invoice)

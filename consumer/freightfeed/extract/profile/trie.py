@@ -48,16 +48,16 @@ class PathNode:
         """Its path in a record's profile. That also leaves out the transparent elements."""
         self.depth: int = parent.depth + 1 if parent else 0
         self.namespace: str | None = None
-        """An element's, where "" means that it has none."""
+        """The element's namespace, or "" if it has none. It is None for an attribute."""
         self.wanted = wanted
         self.slot = wanted.slot if wanted else None
         self.opens = wanted.opens if wanted else None
         self.special = self.opens is not None
         """Whether the walk must do more here than count, and fill a slot."""
         self.is_transparent = False
-        """Its children count as its parent's."""
+        """Whether the element is seen through, so that its children count as its parent's."""
         self.is_watched = False
-        """Its texts are counted as a code list."""
+        """Whether the mapping's `watch` names it, so that its texts are counted as codes."""
         self.names_currency = False
         self.children: dict[str, PathNode] = {}
         self.attributes: dict[str, PathNode] = {}

@@ -16,7 +16,7 @@ _ASIDES = re.compile(rb"(?:\s+|<!--.*?-->|<\?(?!xml\s).*?\?>)*+", re.DOTALL)
 
 
 class XmlDocument:
-    """Its end is known only once it is parsed."""
+    """One document in a file. Where it ends is known only once it has been parsed."""
 
     def __init__(self, content: IO[bytes], start: int = 0, number: int = 1) -> None:
         self.number = number
@@ -32,9 +32,9 @@ class XmlDocument:
         self.declares_encoding = bool(self._mark or _NAMES_ENCODING.match(head, opening.end()))
 
     def pieces(self, size: int, root_name: str | None = None) -> Iterator[tuple[bytes, bool]]:
-        """From its start, each with whether it ends where the root might.
+        """The document's bytes in pieces, each with whether the root may end where the piece does.
 
-        That is looked for in ASCII's bytes, so in UTF-16 a document runs to the file's end.
+        The root's end tag is looked for in ASCII, so a UTF-16 document runs to the file's end.
         """
         ends = _end_pattern(root_name) if root_name else None
         self._position, wanted = self._start, _FIRST_WINDOW_BYTES
@@ -58,7 +58,7 @@ class XmlDocument:
         return self._mark + rest if len(rest) <= most else None
 
     def _window(self, size: int) -> bytes:
-        """It ends outside any tag that could be the root's end."""
+        """The next bytes, cut short if they would end inside what may be the root's end tag."""
         self._content.seek(self._position)
         window = self._content.read(size)
         last = window.rfind(b"<", max(len(window) - _LONGEST_END_TAG, 1))

@@ -29,7 +29,7 @@ def fit(mapping: Mapping, names: Sequence[str], namespaces: Collection[str]) -> 
 
 
 def choose_format(document: XmlDocument, formats: Sequence[Mapping], limits: Limits) -> Mapping:
-    """The first of those that fit best. If none has its record element there, the first of all."""
+    """The first of the formats that fit best, or the very first if none finds a record."""
     return formats[_best_fit(document, formats, limits)[1] if len(formats) > 1 else 0]
 
 
@@ -45,7 +45,7 @@ def _built_in_formats() -> list[Mapping]:
 
 
 def _best_fit(document: XmlDocument, formats: Sequence[Mapping], limits: Limits) -> tuple[int, int]:
-    """With that format's place."""
+    """The best `fit` of any of the formats, and the index of the format that has it."""
     best = NO_FIT, 0
     wanted = {steps[-1] for mapping in formats for steps in mapping.record_steps}
     for encoding in dict.fromkeys(mapping.definition.encoding for mapping in formats):

@@ -44,7 +44,7 @@ class OpenCopy:
     leading: set[str] = field(default_factory=set)
     """The names of children that are known to come before their records."""
     doubts: dict[str, Flagged] = field(default_factory=dict)
-    """By the name of a header that is hidden."""
+    """The flag for each hidden header, by the header's name."""
 
 
 class Headers:

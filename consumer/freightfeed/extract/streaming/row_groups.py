@@ -48,7 +48,7 @@ _GROUPS = "SELECT place, parent, headers FROM groups ORDER BY number"
 
 class RowGroup(NamedTuple):
     place: str
-    """That of its first row."""
+    """The place of the group's first row."""
     node: PathNode
     """The wrapper's place in the envelope, beside its first row."""
     headers: SavedHeaders | None
@@ -94,7 +94,7 @@ class RowGroups:
         on_group: Callable[[etree._Element, RowGroup], None],
         on_growth: Callable[[etree._Element], bool],
     ) -> None:
-        """In the order of their first rows. `on_growth` is passed to `Envelope`."""
+        """Give each group to `on_group`, ordered by first rows. `on_growth` goes to `Envelope`."""
         self._store_stretch()
         groups, limits = self._groups(), self._limits
         envelope = Envelope(

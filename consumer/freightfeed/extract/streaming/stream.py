@@ -29,7 +29,7 @@ class XmlStream:
         self.is_fault_at_end = False
         """Whether the parser has stopped at a fault, so that the tree ends where that is."""
         self.root_tag = ""
-        """With its namespace. It is known once the document has been parsed."""
+        """The root's name with its namespace. It is known once the document has been parsed."""
         self._document = document
         self._limits = limits
         self._encoding = None if document.declares_encoding else encoding

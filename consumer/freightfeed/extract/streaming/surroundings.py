@@ -58,11 +58,11 @@ class SavedHeaders(NamedTuple):
     """The headers of a row, as plain data, for reading its group when the document has ended."""
 
     digest: bytes
-    """It is the same for headers in which the mapping's paths find the same."""
+    """Two sets of headers have the same digest if the mapping reads the same values from both."""
     levels: list[bytes | int]
     """The row's ancestors from the root down: each as XML, or as its position in its parent."""
     hints: list[str]
-    """Those of the flags for headers that are hidden."""
+    """The hints of the flags for hidden headers."""
 
 
 _NO_HEADERS = SavedHeaders(b"", [], [])
@@ -117,7 +117,7 @@ class Surroundings:
             self._placed_in = None
 
     def save(self, parent: OpenCopy | None) -> SavedHeaders:
-        """Those of the row that has just left. It is the same object until they change."""
+        """The headers of the row that has just left, as one object until the headers change."""
         if self.headers is None or parent is None:
             return _NO_HEADERS
         if self._saved is None:

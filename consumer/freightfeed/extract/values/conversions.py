@@ -76,7 +76,7 @@ _OPTIONS = {option.name for option in fields(Style)}
 
 
 class Converters:
-    """One mapping's. Sources that convert alike share a function, and what it has remembered."""
+    """One mapping's converters. Sources that convert alike share one function and its cache."""
 
     def __init__(self, lookups: dict[str, dict[str, str]]) -> None:
         self._lookups = lookups

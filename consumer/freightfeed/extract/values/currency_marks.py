@@ -74,7 +74,7 @@ class CurrencyMarks:
         return True
 
     def marks(self, texts: Iterable[str]) -> Marks:
-        """Those of the texts that are a currency's code or sign, in capitals."""
+        """The currency codes and signs among these texts, in capitals."""
         return frozenset(filter(None, map(self._recent_mark, texts)))
 
     def _mark(self, text: str) -> str | None:
