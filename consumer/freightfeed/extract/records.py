@@ -10,7 +10,7 @@ from lxml import etree
 from freightfeed.errors import Reason, Refusal
 from freightfeed.extract.batch import Batch
 from freightfeed.extract.plan.invoice import InvoiceReader, reader_for
-from freightfeed.extract.plan.notes import Notes
+from freightfeed.extract.plan.slots import Notes
 from freightfeed.extract.profile.counts import MAX_CODE_LENGTH, Profile
 from freightfeed.extract.profile.profiler import Profiler
 from freightfeed.extract.profile.trie import PathNode, Trie

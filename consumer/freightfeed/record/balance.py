@@ -100,7 +100,7 @@ class Balance:
             sums.add(invoice["line_items"])
         stated, negation = invoice["tax_included"], UNCHANGED
         included = self.usually_included if stated is None else stated
-        fixed = _sum(invoice.get(INCLUDES, ()))
+        fixed = _sum(invoice[INCLUDES]) if INCLUDES in invoice else 0
         tax, total = invoice["tax_amount"], invoice["total_amount"]
         if not (sums.count and sums.is_known) or fixed is None or total is None:
             return UNCHANGED
@@ -119,7 +119,7 @@ class Balance:
                 gap, reading = closest
                 included ^= reading.other_tax_rule
                 negation = _apply(invoice, reading, sums, included)
-        invoice["unexplained_amount"] = as_amount(gap)
+        invoice["unexplained_amount"] = as_amount(gap) if gap else 0
         if (tax or self.usually_included) and is_unstated(invoice, "tax_included"):
             invoice["tax_included"] = included
         return negation

@@ -25,6 +25,7 @@ PLAIN_FIELDS: Final = ("invoice_id", "bill_date", "currency", "total_amount", "p
 """The arguments of `plain_values`."""
 Recognisable = tuple[bytes, PlainValues | None]
 """All that an invoice can be recognised by: its fingerprint and its plain values."""
+_EMPTY_DIGEST: Final = blake2b(digest_size=FINGERPRINT_BYTES - 2)  # Quicker to copy than to make.
 
 
 def fingerprint(carrier: str, invoice: Values, folder: Path | None = None) -> bytes | None:
@@ -89,7 +90,8 @@ def unpacked_fingerprints(packed: bytes) -> list[bytes]:
 
 def _hashed(text: str, day: int | None, more: Iterable[str] = ()) -> bytes:
     """The bill's day comes first, so that one day's receipts lie close together in their index."""
-    digest = blake2b(text.encode(), digest_size=FINGERPRINT_BYTES - 2)
+    digest = _EMPTY_DIGEST.copy()
+    digest.update(text.encode())
     for piece in more:
         digest.update(piece.encode())
     return ((day or 0) % 65536).to_bytes(2) + digest.digest()

@@ -2,7 +2,10 @@
 
 from collections.abc import Callable, Container
 from dataclasses import replace
+from decimal import Decimal
+from fractions import Fraction
 from functools import partial
+from math import ceil, floor, inf
 from typing import Any, Final
 
 from freightfeed.codegen import Code
@@ -11,10 +14,9 @@ from freightfeed.extract.plan.slots import ASK, UNWALKED, Wanted
 from freightfeed.extract.plan.sources import SourceWriter, new_code
 from freightfeed.extract.plan.uses import Need
 from freightfeed.extract.values.conversions import TEXT, Style
-from freightfeed.extract.values.ranges import range_check
 from freightfeed.mapping.model import GroupSource, Owner, field_sources, group_sources, map_sources
 from freightfeed.mapping.sources import Source
-from freightfeed.record.fields import MONEY, Field, Group
+from freightfeed.record.fields import MONEY, SCALES, Field, Group
 from freightfeed.record.flags import FlagCode, Flagged
 from freightfeed.record.money import Written
 from freightfeed.record.values import DOUBTS, Values, blank, doubt
@@ -65,7 +67,7 @@ class MemberReader:
         self._fields.append((name, source, field))
         missing = Flagged(FlagCode.MISSING, None, f"no value {at_paths(source.path)}")
         self.if_absent[name] = None if source.optional or self._optional else missing
-        if check := range_check(source, field):
+        if check := _range_check(source, field):
             self._blank[RANGES][name] = check
 
     def code(self, leave_out: Container[str] = (), with_nodes: bool = False) -> Code:
@@ -233,3 +235,29 @@ def _open(members: Expression, wanted: Wanted | None) -> Wanted | None:
         return None
     steps = plain_steps(Path(tuple(replace(step, predicates=()) for step in members.steps)))
     return wanted.open(steps) if steps else None
+
+
+def _range_check(source: Source, field: Field) -> Callable[[Any], Flagged | None] | None:
+    """A function that flags a number outside its source's `min` and `max`, or its field's limits."""
+    limits = field.limits if source.check_plausibility is not False else None
+    least = limits[0] if limits and source.min is None else source.min
+    most = limits[1] if limits and source.max is None else source.max
+    if least is None and most is None:
+        return None
+    scale = SCALES.get(field.kind, 0)
+    # Whole numbers in the stored form, between which a value passes without decimal arithmetic.
+    low = -inf if least is None else ceil(Fraction(least) * 10**scale)
+    high = inf if most is None else floor(Fraction(most) * 10**scale)
+
+    def check(value: Any) -> Flagged | None:
+        if low <= value <= high:
+            return None
+        number = Decimal(repr(value)).scaleb(-scale)
+        raw = f"{number.normalize():f}"
+        if least is not None and number < least:
+            return Flagged(FlagCode.OUT_OF_RANGE, raw, f"below `min: {least}`")
+        if most is not None and number > most:
+            return Flagged(FlagCode.OUT_OF_RANGE, raw, f"above `max: {most}`")
+        return None
+
+    return check

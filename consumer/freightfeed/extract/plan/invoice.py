@@ -7,9 +7,8 @@ from weakref import WeakKeyDictionary
 from freightfeed.extract.plan.conditions import key_reader
 from freightfeed.extract.plan.finishing import MappedGroup
 from freightfeed.extract.plan.groups import RANGES, MemberReader
-from freightfeed.extract.plan.notes import Notes
 from freightfeed.extract.plan.shipments import ShipmentsReader
-from freightfeed.extract.plan.slots import UNWALKED, Found, Read, Wanted
+from freightfeed.extract.plan.slots import UNWALKED, Found, Notes, Read, Wanted
 from freightfeed.extract.plan.sources import SourceWriter, new_code
 from freightfeed.extract.plan.uses import Need, SliceCompiler
 from freightfeed.extract.profile.statistics import PLACEHOLDERS, SPELLINGS, counted_fields
@@ -58,6 +57,7 @@ from freightfeed.xpath.types import BOOLEAN, TEXT
 
 MARKS: Final = "_marks"
 """In an invoice that states no currency: the codes and signs beside its amounts."""
+_NO_MARKS: Final[frozenset[str]] = frozenset()
 _NEGATED: Final = "_negated"
 _POSITIVE_CREDIT: Final = Flagged(
     FlagCode.AMBIGUOUS,
@@ -133,7 +133,7 @@ class InvoiceReader:
         if currencies and self._has_second_currency(invoice, currencies, notes):
             found, notes.reads_marks, notes.placeholders = UNWALKED, True, []
             invoice = self._read(record, found)
-        self._settle(invoice, record, found, frozenset())
+        self._settle(invoice, record, found, _NO_MARKS)
         self.finish(invoice, scac, None)
         return invoice
 
@@ -166,7 +166,7 @@ class InvoiceReader:
             self._withhold_amounts(invoice, _POSITIVE_CREDIT)
         for question in questions:  # Not earlier, since the signs may depend on these fields.
             _withhold_fields(invoice, question)
-        invoice[MARKS] = frozenset()
+        invoice[MARKS] = _NO_MARKS
         if notes.has_written:
             money = self._money(invoice)
             if written := [place for place in money if type(place[0][place[1].name]) is Written]:

@@ -22,7 +22,13 @@ from freightfeed.extract.profile.counts import (
     Tally,
 )
 from freightfeed.extract.profile.own_numbers import NumberUses, hashed_use
-from freightfeed.extract.profile.traits import MISSING_IN_MEMBER, OF_FLAGS, TRAITS_OF, Column, counted
+from freightfeed.extract.profile.traits import (
+    MISSING_IN_MEMBER,
+    OF_FLAGS,
+    TRAITS_OF,
+    Column,
+    counted,
+)
 from freightfeed.mapping.model import Definition, field_sources, group_sources
 from freightfeed.record import cancellations
 from freightfeed.record.fields import AMOUNT_SCALE, SCALES, Field, Group

@@ -122,7 +122,10 @@ def implausible(column: Column) -> Hits:
     return column.flags.get(FlagCode.IMPLAUSIBLE, 0)
 
 
-@trait(lambda field: field.statistic == "sizes" or field.kind in ("number", "count", "distance"), of_flags=True)
+@trait(
+    lambda field: field.statistic == "sizes" or field.kind in ("number", "count", "distance"),
+    of_flags=True,
+)
 def out_of_range(column: Column) -> Hits:
     return column.flags.get(FlagCode.OUT_OF_RANGE, 0)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 from lxml import etree
 
-from freightfeed.extract.plan.notes import Notes
+from freightfeed.extract.plan.slots import Notes
 from freightfeed.extract.streaming.headers import Headers, OpenCopy
 from freightfeed.inputs.parser_options import parse_own
 from freightfeed.limits import Limits
