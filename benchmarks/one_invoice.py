@@ -6,6 +6,7 @@ files are copies of those, each with an invoice number of its own, so that none 
 
 import re
 import sys
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -74,10 +75,11 @@ def _numbering(content, mapping):
     ending = re.findall(r"[A-Za-z0-9]+", key)[-1].encode()
     for found in re.finditer(ending, content, re.IGNORECASE):
         start = content[: max(found.start(), found.end() - 5)]
-
-        def numbered(number, start=start, end=content[found.end() :]):
-            return b"%s%05d%s" % (start, number, end)
-
+        numbered = partial(_with_number, start, content[found.end() :])
         if (invoice := _only(numbered(99_999), mapping)) and invoice["document_key"] != key:
             return numbered
     sys.exit(f"cannot give the {mapping} invoice {key} another number")
+
+
+def _with_number(start, end, number):
+    return b"%s%05d%s" % (start, number, end)

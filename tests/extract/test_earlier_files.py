@@ -37,18 +37,19 @@ def elements(letter, count):
     return "".join(f"<{letter}{number}/>" for number in range(count))
 
 
-FILES = {
-    "plain": f"<B><Code>H</Code>{invoice('<Code>X</Code><Ref kind=%r/>' % 'po')}</B>",
-    "other order": f"<B>{invoice('<Ref kind=%r/><Code>Y</Code>' % ' PO') * 2}<Z/></B>",
-    "namespace": f"<B xmlns='urn:a'>{invoice('<Code xmlns=%r>X</Code>' % 'urn:b')}</B>",
-    "prefix of the mapping": f"<B>{invoice('<a:Code/>')}</B>",
-    "unknown prefix": f"<B>{invoice('<b:Code/>')}</B>",
-    "cancellation": f"<B>{invoice('<P>cancellation</P>', 'type=%r' % 'x')}{invoice()}</B>",
-    "many paths": f"<B>{invoice(elements('E', 15))}</B>",
-    "too many paths": f"<B>{invoice(elements('E', 15) + elements('F', 15))}</B>",
-    "far too many paths": f"<B>{invoice(elements('G', 60))}</B>",
-    "too deep": f"<B>{invoice('<D>' * 5 + '</D>' * 5)}</B>",
+CONTENTS = {
+    "plain": "<Code>H</Code>" + invoice("<Code>X</Code><Ref kind='po'/>"),
+    "other order": invoice("<Ref kind=' PO'/><Code>Y</Code>") * 2 + "<Z/>",
+    "namespace": invoice("<Code xmlns='urn:b'>X</Code>", "xmlns='urn:a'"),
+    "prefix of the mapping": invoice("<a:Code/>"),
+    "unknown prefix": invoice("<b:Code/>"),
+    "cancellation": invoice("<P>cancellation</P>", "type='x'") + invoice(),
+    "many paths": invoice(elements("E", 15)),
+    "too many paths": invoice(elements("E", 15) + elements("F", 15)),
+    "far too many paths": invoice(elements("G", 60)),
+    "too deep": invoice("<D>" * 5 + "</D>" * 5),
 }
+FILES = {name: f"<B>{content}</B>" for name, content in CONTENTS.items()}
 LIMITS = {"max_paths": 25, "max_depth": 6}
 
 

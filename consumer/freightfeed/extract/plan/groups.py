@@ -238,7 +238,7 @@ def _open(members: Expression, wanted: Wanted | None) -> Wanted | None:
 
 
 def _range_check(source: Source, field: Field) -> Callable[[Any], Flagged | None] | None:
-    """A function that flags a number outside its source's `min` and `max`, or its field's limits."""
+    """A function that flags a number outside its source's `min` and `max`, or its field's own."""
     limits = field.limits if source.check_plausibility is not False else None
     least = limits[0] if limits and source.min is None else source.min
     most = limits[1] if limits and source.max is None else source.max
