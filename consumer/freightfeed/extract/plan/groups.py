@@ -6,7 +6,7 @@ from decimal import Decimal
 from fractions import Fraction
 from functools import partial
 from math import ceil, floor, inf
-from typing import Any, Final
+from typing import Any, Final, NamedTuple
 
 from freightfeed.codegen import Code
 from freightfeed.extract.plan.conditions import at_paths
@@ -67,7 +67,7 @@ class MemberReader:
         self._fields.append((name, source, field))
         missing = Flagged(FlagCode.MISSING, None, f"no value {at_paths(source.path)}")
         self.if_absent[name] = None if source.optional or self._optional else missing
-        if check := _range_check(source, field):
+        if check := _Range.of(source, field):
             self._blank[RANGES][name] = check
 
     def code(self, leave_out: Container[str] = (), with_nodes: bool = False) -> Code:
@@ -237,27 +237,38 @@ def _open(members: Expression, wanted: Wanted | None) -> Wanted | None:
     return wanted.open(steps) if steps else None
 
 
-def _range_check(source: Source, field: Field) -> Callable[[Any], Flagged | None] | None:
-    """A function that flags a number outside its source's `min` and `max`, or its field's own."""
-    limits = field.limits if source.check_plausibility is not False else None
-    least = limits[0] if limits and source.min is None else source.min
-    most = limits[1] if limits and source.max is None else source.max
-    if least is None and most is None:
-        return None
-    scale = SCALES.get(field.kind, 0)
-    # Whole numbers in the stored form, between which a value passes without decimal arithmetic.
-    low = -inf if least is None else ceil(Fraction(least) * 10**scale)
-    high = inf if most is None else floor(Fraction(most) * 10**scale)
+class _Range(NamedTuple):
+    """Checks a number against its source's `min` and `max`, or against its field's own limits.
 
-    def check(value: Any) -> Flagged | None:
-        if low <= value <= high:
+    It is no closure, because the shipments of a long invoice are pickled with their checks.
+    """
+
+    least: Decimal | int | None
+    most: Decimal | int | None
+    scale: int
+    low: float
+    high: float
+    """A stored value between these two whole numbers passes without decimal arithmetic."""
+
+    @staticmethod
+    def of(source: Source, field: Field) -> "_Range | None":
+        limits = field.limits if source.check_plausibility is not False else None
+        least = limits[0] if limits and source.min is None else source.min
+        most = limits[1] if limits and source.max is None else source.max
+        if least is None and most is None:
             return None
-        number = Decimal(repr(value)).scaleb(-scale)
-        raw = f"{number.normalize():f}"
-        if least is not None and number < least:
-            return Flagged(FlagCode.OUT_OF_RANGE, raw, f"below `min: {least}`")
-        if most is not None and number > most:
-            return Flagged(FlagCode.OUT_OF_RANGE, raw, f"above `max: {most}`")
-        return None
+        scale = SCALES.get(field.kind, 0)
+        low = -inf if least is None else ceil(Fraction(least) * 10**scale)
+        high = inf if most is None else floor(Fraction(most) * 10**scale)
+        return _Range(least, most, scale, low, high)
 
-    return check
+    def __call__(self, value: Any) -> Flagged | None:
+        if self.low <= value <= self.high:
+            return None
+        number = Decimal(repr(value)).scaleb(-self.scale)
+        raw = f"{number.normalize():f}"
+        if self.least is not None and number < self.least:
+            return Flagged(FlagCode.OUT_OF_RANGE, raw, f"below `min: {self.least}`")
+        if self.most is not None and number > self.most:
+            return Flagged(FlagCode.OUT_OF_RANGE, raw, f"above `max: {self.most}`")
+        return None
