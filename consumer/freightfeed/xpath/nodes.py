@@ -56,7 +56,7 @@ class Node:
 
     __slots__ = (
         *("_alone", "_children", "_text", "alias", "element", "name", "named", "order", "parent"),
-        "tree",
+        *("_items", "tree"),
     )
     is_element: ClassVar[bool] = True
 
@@ -71,6 +71,8 @@ class Node:
     _children: list["Node"] | None
     _alone: Shared | None
     _text: str | None
+    _items: dict[str, list[tuple[int, str, str]]] | None
+    """Each attribute's position, full name and text, by its local name."""
 
     @property
     def namespace(self) -> str:
@@ -112,7 +114,8 @@ class Node:
             child.element, child.parent, child.tree = element, self, tree
             child.order = order + (len(children),)  # noqa: RUF005
             child.name = name = LOCAL_NAMES[element.tag]
-            child.alias = child.named = child._children = child._alone = child._text = None
+            child.alias = child.named = child._children = child._alone = None
+            child._text = child._items = None
             children.append(child)
             if name in named:
                 named[name].append(child)
@@ -144,13 +147,14 @@ class Node:
         return self.alone().derive(_attributes)
 
     def attributes_named(self, name: str) -> Nodes:
-        items = self.items()
+        if self._items is None:  # lxml lists many attributes slowly, as a CFDI's root has them.
+            self._items = {}
+            items = self.items()
+            for at, (key, text) in enumerate(items, -len(items)):
+                self._items.setdefault(LOCAL_NAMES[key], []).append((at, key, text))
         found: list[Node] = []
-        at = -len(items) - 1
-        for key, text in items:
-            at += 1
-            if LOCAL_NAMES[key] == name:
-                found.append(Attribute(self, at, key, text))
+        for at, key, text in self._items.get(name, ()):
+            found.append(Attribute(self, at, key, text))
         return found
 
     def items(self) -> list[tuple[str, str]]:
@@ -187,7 +191,7 @@ def node_of(element: Any, parent: Node | None, order: Order, tree: Tree) -> Node
     node.element, node.parent, node.order, node.tree = element, parent, order, tree
     node.name = name = LOCAL_NAMES[element.tag]
     node.alias = _ALIASES[element.get(tree.named_by[name], "")] if name in tree.named_by else None
-    node.named = node._children = node._alone = node._text = None
+    node.named = node._children = node._alone = node._text = node._items = None
     return node
 
 
@@ -210,7 +214,7 @@ class Wrapper(Node):
     def __init__(self, members: list[Node], parent: Node | None, order: Order) -> None:
         self.element, self.tree, self.members = members[0].element, members[0].tree, members
         self.parent, self.order, self.name = parent, order, ""
-        self.alias = self.named = self._children = self._alone = self._text = None
+        self.alias = self.named = self._children = self._alone = self._text = self._items = None
 
     @property
     def namespace(self) -> str:
@@ -256,7 +260,7 @@ class _Leaf(Node):
         self.element, self.parent, self.tree = owner.element, owner, owner.tree
         self.order = (*owner.order, position)
         self._tag, self._text, self.name = tag, text, local_name(tag)
-        self.alias = self.named = self._children = self._alone = None
+        self.alias = self.named = self._children = self._alone = self._items = None
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, _Leaf) and (other.parent, other.order) == (self.parent, self.order)
@@ -301,7 +305,8 @@ class StandIn(Node):
         """`marks` are the currency codes and signs that stood beside it."""
         self.tree, self.order, self.name, self._text = tree, (), "", text
         self._holds_elements, self.marks = holds_elements, marks
-        self.element = self.parent = self.alias = self.named = self._children = self._alone = None
+        self.element = self.parent = self.alias = self.named = None
+        self._children = self._alone = self._items = None
 
     def holds_elements(self) -> bool:
         return self._holds_elements
