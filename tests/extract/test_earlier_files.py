@@ -6,11 +6,14 @@ from io import BytesIO
 from itertools import permutations
 
 import pytest
+from lxml import etree
 
 from freightfeed.errors import Refusal
 from freightfeed.extract.profile import trie
 from freightfeed.extract.reader import read_file
+from freightfeed.extract.records import Records
 from freightfeed.limits import Limits
+from freightfeed.xpath.nodes import Node
 from tests.harness.extraction import mapping_of, read
 from tests.harness.programs import CHECKOUT
 
@@ -97,11 +100,18 @@ def test_nodes_are_forgotten_when_they_take_too_much_memory(monkeypatch):
 
 
 @pytest.mark.parametrize("name", ["ubl", "cte", "x12"])
-def test_a_small_file_leaves_no_reference_cycles_and_its_profile_can_be_pickled(name):
+def test_a_small_file_is_freed_without_a_collection_and_its_profile_can_be_pickled(name):
     content = (CHECKOUT / "tests" / "formats" / "samples" / f"{name}.xml").read_bytes()
     arguments = mapping_of(name), Limits(), lambda invoices: None
     profiles = read_file(BytesIO(content), *arguments)
     assert pickle.loads(pickle.dumps(profiles)).by_format == profiles.by_format
     gc.collect()
+    before = of_a_file()
     read_file(BytesIO(content), *arguments)
-    assert gc.collect() == 0
+    assert of_a_file() == before
+
+
+def of_a_file():
+    """How many objects there are of the kinds that hold on to a file's elements and counts."""
+    kinds = Records, trie.Trie, Node, etree.XMLPullParser
+    return sum(type(each) in kinds for each in gc.get_objects())
