@@ -10,7 +10,7 @@ from lxml import etree
 from freightfeed.errors import Reason, Refusal
 from freightfeed.extract.batch import Batch
 from freightfeed.extract.plan.invoice import InvoiceReader, reader_for
-from freightfeed.extract.plan.notes import Notes
+from freightfeed.extract.plan.slots import Notes
 from freightfeed.extract.profile.counts import MAX_CODE_LENGTH, Profile
 from freightfeed.extract.profile.profiler import Profiler
 from freightfeed.extract.profile.trie import PathNode, Trie
@@ -25,7 +25,6 @@ from freightfeed.extract.streaming.surroundings import Surroundings
 from freightfeed.inputs.member import MISCOUNTED
 from freightfeed.limits import MIB, Limits
 from freightfeed.mapping.resolved import Mapping
-from freightfeed.record import cancellations
 from freightfeed.record.flags import FlagCode, Flagged
 from freightfeed.record.values import Values
 from freightfeed.xpath.nodes import Node
@@ -55,9 +54,11 @@ class Records:
             reader.currency_marks.may_be_name,
             prefixes=definition.namespaces,
             see_through=mapping.unprofiled,
+            wanted=reader.wanted,
         )
         self._walker = Walker(self._trie)
-        notes = Notes(self._note_built)
+        most = max(limits.max_message_bytes, _BUILT_FOR_PAGES if reader.shipments else 0)
+        self._notes = notes = Notes(_BUILT_PER_ENCODED * most + MIB, limits)
         self._around = Surroundings(reader.header_needs, mapping.language.naming, limits, notes)
         self.envelope = Envelope(
             self._trie,
@@ -72,18 +73,15 @@ class Records:
         self._rows: RowGroups | None = None
         self._wrappers: dict[str, PathNode] = {}
         self._limits = limits
-        most = max(limits.max_message_bytes, _BUILT_FOR_PAGES if reader.shipments else 0)
-        self._most_built = _BUILT_PER_ENCODED * most + MIB
         self._batch = batch
         self._observer = observer
         self._scac = definition.scac and definition.scac.upper()
         self._namespaces = definition.namespaces
         self._paths: dict[PathNode, str] = {}
         self._namespace_flags: dict[str, Flagged | None] = {}
-        self._built = 0
         counted = reader.counted_fields if batch.keeps_statistics else None
-        self._profiler = Profiler(self._trie, reader.wanted, counted)
-        batch.before_flush.append(self._profiler.count_values)
+        self._profiler = Profiler(counted)
+        batch.before_flush.append(self._profiler.count_waiting)
 
     def _take_record(self, record: etree._Element, node: PathNode, parent: OpenCopy | None) -> None:
         self._batch.begin_record(self._next_place(node))
@@ -150,17 +148,20 @@ class Records:
         parent: OpenCopy | None,
         miscounts: list[etree._Element],
     ) -> None:
-        self._built, invoice = 0, None
-        node = self._around.enter(record, parent)
+        self._notes.built, invoice = 0, None
+        node, walker = self._around.enter(record, parent), self._walker
         if kind := self._kind(self._reader, node, place):
-            found = self._walker.walk(record, self._profiler.root(kind, place))
-            invoice = self._reader.read(node, found, self._walker.currencies, self._scac)
+            root = self._trie.record_root(kind, place)
+            found = walker.walk(record, root, self._profiler.codes(kind))
+            invoice = self._reader.read(node, found, walker.currencies, self._scac)
             self._add_record_flags(invoice, record, miscounts)
-            if invoice["purpose"] == cancellations.CANCELLATION:
-                self._walker.walk(record, self._profiler.cancelled_root(kind, place))
-        self._walker.release()
+            self._profiler.add(invoice, kind, walker.met)
+        walker.release()
         self._around.leave(record)
-        self._hand_on(invoice, kind, miscounts)
+        if invoice is None:
+            self._skip(miscounts)
+        else:
+            self._batch.add(invoice, self._notes.built)
 
     def _read_stored(
         self,
@@ -189,30 +190,24 @@ class Records:
         with survey.slice([]) as kept:
             kind = self._kind(reader, kept.record, place)
         if kind is None:
-            return self._hand_on(None, None, miscounts)
+            return self._skip(miscounts)
         with closing(StoredShipments(reader, self._limits.spool_dir)) as shipments:
             invoice = read_slices(survey, reader, self._scac, shipments)
-            walk = partial(count_paths, stored, survey.shares, self._walker)
-            walk(self._profiler.root(kind, place))
-            if invoice["purpose"] == cancellations.CANCELLATION:
-                walk(self._profiler.cancelled_root(kind, place))
+            root, codes = self._trie.record_root(kind, place), self._profiler.codes(kind)
+            met = count_paths(stored, survey.shares, self._walker, root, codes)
             self._add_record_flags(invoice, stored.assemble([(1, 2)]).record, miscounts)
             self._batch.flush()  # It goes by itself, and before its shipments' file is closed.
-            self._hand_on(invoice, kind, miscounts)
+            self._profiler.add_long(invoice, kind, met)
+            self._batch.add(invoice, self._notes.built)
             return self._batch.flush()
 
     @contextmanager
     def _placed(self, parent: OpenCopy | None, record: etree._Element) -> Iterator[Node]:
-        self._built = 0
+        self._notes.built = 0
         try:
             yield self._around.enter(record, parent)
         finally:
             self._around.leave(record)
-
-    def _note_built(self, size: int) -> None:
-        self._built += size
-        if self._built > self._most_built:
-            raise self._limits.exceeded("max_message_bytes", "the encoded record")
 
     def _kind(self, reader: InvoiceReader, node: Node, place: PathNode) -> str | None:
         """The record's type, or None if the mapping skips the record."""
@@ -230,24 +225,18 @@ class Records:
     def _add_record_flags(
         self, invoice: Values, record: etree._Element, miscounts: list[etree._Element]
     ) -> None:
-        flags = [Flagged(FlagCode.MISCOUNTED, None, (note.text or "")[:200]) for note in miscounts]
-        flags += self._around.doubts
+        for note in miscounts:
+            miscounted = Flagged(FlagCode.MISCOUNTED, None, (note.text or "")[:200])
+            invoice["flags"].insert(0, miscounted.on("record"))
+        for doubt in self._around.doubts:
+            invoice["flags"].insert(0, doubt.on("record"))
         if self._namespaces and (flag := self._namespace_flag(record)):
-            flags.append(flag)
-        if flags:
-            invoice["flags"][:0] = [flag.on("record") for flag in reversed(flags)]
+            invoice["flags"].insert(0, flag.on("record"))
 
-    def _hand_on(
-        self, invoice: Values | None, kind: str | None, miscounts: list[etree._Element]
-    ) -> None:
-        """Both are None for a record that the mapping skips."""
-        if invoice is None or kind is None:
-            for note in [note for note in miscounts if note.get("own") == "0"]:
-                raise Refusal(Reason.TRUNCATED, note.text or "")  # No invoice can carry the flag.
-            self._profiler.profile.skipped += 1
-            return
-        self._profiler.add(invoice, kind)
-        self._batch.add(invoice, self._built)
+    def _skip(self, miscounts: list[etree._Element]) -> None:
+        for note in [note for note in miscounts if note.get("own") == "0"]:
+            raise Refusal(Reason.TRUNCATED, note.text or "")  # No invoice can carry the flag.
+        self._profiler.skipped += 1
 
     def _type(self, reader: InvoiceReader, node: Node, place: PathNode) -> str:
         if reader.record_type is None:
@@ -256,7 +245,7 @@ class Records:
         return " ".join(text.split())[:MAX_CODE_LENGTH].upper() or place.name
 
     def _namespace_flag(self, record: etree._Element) -> Flagged | None:
-        if self._trie.uses_undeclared:
+        if self._trie.may_have_undeclared:
             for uri in (namespace_of(str(element.tag)) for element in record.iter()):
                 if uri.startswith(UNDECLARED):
                     hint = "the file uses this prefix without declaring it"
@@ -272,5 +261,10 @@ class Records:
     def finish(self) -> Profile:
         """Call it after the batch's last flush."""
         profile = self._profiler.finish()
-        self.envelope.add_to(profile)
+        # A refusal for a file without records quotes the envelope.
+        if self._batch.keeps_statistics or not profile.types:
+            self.envelope.add_to(profile)
+        # Without reference cycles, the file's objects are freed at once, which is much cheaper.
+        self.envelope.forget_callbacks()
+        self._around.forget_headers()
         return profile

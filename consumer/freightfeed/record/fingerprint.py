@@ -14,6 +14,7 @@ from typing import Any, Final
 from freightfeed.record.disk_sort import DiskSort
 from freightfeed.record.fields import Group
 from freightfeed.record.invoice import INVOICE, LINE_ITEMS, SHIPMENTS
+from freightfeed.record.json_writer import object_in_pieces
 from freightfeed.record.long_invoice import POSITION, STORED
 from freightfeed.record.values import Values
 
@@ -24,6 +25,7 @@ PLAIN_FIELDS: Final = ("invoice_id", "bill_date", "currency", "total_amount", "p
 """The arguments of `plain_values`."""
 Recognisable = tuple[bytes, PlainValues | None]
 """All that an invoice can be recognised by: its fingerprint and its plain values."""
+_EMPTY_DIGEST: Final = blake2b(digest_size=FINGERPRINT_BYTES - 2)  # Quicker to copy than to make.
 
 
 def fingerprint(carrier: str, invoice: Values, folder: Path | None = None) -> bytes | None:
@@ -88,7 +90,8 @@ def unpacked_fingerprints(packed: bytes) -> list[bytes]:
 
 def _hashed(text: str, day: int | None, more: Iterable[str] = ()) -> bytes:
     """The bill's day comes first, so that one day's receipts lie close together in their index."""
-    digest = blake2b(text.encode(), digest_size=FINGERPRINT_BYTES - 2)
+    digest = _EMPTY_DIGEST.copy()
+    digest.update(text.encode())
     for piece in more:
         digest.update(piece.encode())
     return ((day or 0) % 65536).to_bytes(2) + digest.digest()
@@ -103,19 +106,11 @@ def _long_json(invoice: Values, folder: Path | None) -> Iterator[str]:
             shipments.add(0, _json(_stated(billed.shipment, SHIPMENTS)))
             for charge in billed.charges:
                 charges.add(charge[POSITION], _json(_stated(charge, LINE_ITEMS)))
-        stated = _stated(invoice, INVOICE)
+        stated: dict[str, Any] = {n: _json(v) for n, v in _stated(invoice, INVOICE).items()}
         for name, members in (("line_items", charges), ("shipments", shipments)):
             if members:
                 stated[name] = members
-        for index, name in enumerate(sorted(stated)):
-            yield f"{', ' if index else '{'}{_json(name)}: "
-            if isinstance(stated[name], DiskSort):
-                for position, text in enumerate(stated[name]):
-                    yield f"{', ' if position else '['}{text}"
-                yield "]"
-            else:
-                yield _json(stated[name])
-        yield "}"
+        yield from object_in_pieces(sorted(stated.items()))
 
 
 def _json(value: Any) -> str:

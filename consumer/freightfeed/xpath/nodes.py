@@ -28,7 +28,7 @@ class Naming:
 
 
 class Tree:
-    """Nodes that are let go of together."""
+    """The nodes of one record, or of its headers, which are all freed together."""
 
     __slots__ = ("named_by", "notes", "place", "record", "remembering", "see_through")
 
@@ -36,7 +36,7 @@ class Tree:
         self.named_by = naming.named_by
         self.see_through = naming.see_through
         self.notes = notes
-        """For whoever reads values from these nodes."""
+        """The `Notes` of the code that reads values from these nodes. XPath never looks at it."""
         self.record: Node | None = None
         self.place = (1, 1)
         """What `position()` and `last()` give in the predicate that is being tried."""
@@ -56,30 +56,23 @@ class Node:
 
     __slots__ = (
         *("_alone", "_children", "_text", "alias", "element", "name", "named", "order", "parent"),
-        "tree",
+        *("_items", "tree"),
     )
     is_element: ClassVar[bool] = True
 
-    def __init__(
-        self,
-        element: Any,
-        parent: "Node | None",
-        order: Order,
-        tree: Tree,
-        name: str,
-        alias: str | None,
-    ) -> None:
-        self.element = element
-        self.parent = parent
-        self.order = order
-        self.tree = tree
-        self.name = name
-        self.alias = alias
-        self.named: dict[str, list[Node]] | None = None
-        """What `index` gave, for those who would spare the call."""
-        self._children: list[Node] | None = None
-        self._alone: Shared | None = None
-        self._text: str | None = None
+    element: Any
+    parent: "Node | None"
+    order: Order
+    tree: Tree
+    name: str
+    alias: str | None
+    named: dict[str, list["Node"]] | None
+    """What `index` gave. Generated code looks here first, to spare the call."""
+    _children: list["Node"] | None
+    _alone: Shared | None
+    _text: str | None
+    _items: dict[str, list[tuple[int, str, str]]] | None
+    """Each attribute's position, full name and text, by its local name."""
 
     @property
     def namespace(self) -> str:
@@ -111,38 +104,36 @@ class Node:
         """The children by local name, and by alias."""
         if self.named is not None:
             return self.named
-        tree = self.tree
+        tree, order, named_by = self.tree, self.order, self.tree.named_by
         tree.remembering.append(self)
         named: dict[str, list[Node]] = {}
-        self._children = children = self._new_children()
-        for child in children:
-            name = child.name
+        children: list[Node] = []
+        for element in self._elements():
+            # This is `node_of` without the call, since it runs for most elements.
+            child = Node()
+            child.element, child.parent, child.tree = element, self, tree
+            child.order = order + (len(children),)  # noqa: RUF005
+            child.name = name = LOCAL_NAMES[element.tag]
+            child.alias = child.named = child._children = child._alone = None
+            child._text = child._items = None
+            children.append(child)
             if name in named:
                 named[name].append(child)
             else:
                 named[name] = [child]
-            alias = child.alias
-            if alias is None:
-                if name in tree.see_through:
-                    child._add_aliases(named)
-            elif alias not in named:
-                named[alias] = [child]
-            elif alias != name:
-                named[alias].append(child)
-        self.named = named
+            if name in named_by:
+                child.alias = alias = _ALIASES[element.get(named_by[name], "")]
+                if alias not in named:
+                    named[alias] = [child]
+                elif alias != name:
+                    named[alias].append(child)
+            elif name in tree.see_through:
+                child._add_aliases(named)
+        self.named, self._children = named, children
         return named
 
-    def _new_children(self) -> list["Node"]:
-        """As `node_of` makes each, but without the calls: this runs for most elements."""
-        tree, order, named_by = self.tree, self.order, self.tree.named_by
-        children: list[Node] = []
-        position = 0
-        for element in self.element[:]:
-            name = LOCAL_NAMES[element.tag]
-            alias = _ALIASES[element.get(named_by[name], "")] if name in named_by else None
-            children.append(Node(element, self, order + (position,), tree, name, alias))  # noqa: RUF005
-            position += 1  # noqa: SIM113
-        return children
+    def _elements(self) -> list[Any]:
+        return self.element[:]  # type: ignore[no-any-return]
 
     def _add_aliases(self, named: dict[str, list["Node"]]) -> None:
         for child in self.children():
@@ -156,13 +147,14 @@ class Node:
         return self.alone().derive(_attributes)
 
     def attributes_named(self, name: str) -> Nodes:
-        items = self.items()
+        if self._items is None:  # lxml lists many attributes slowly, as a CFDI's root has them.
+            self._items = {}
+            items = self.items()
+            for at, (key, text) in enumerate(items, -len(items)):
+                self._items.setdefault(LOCAL_NAMES[key], []).append((at, key, text))
         found: list[Node] = []
-        at = -len(items) - 1
-        for key, text in items:
-            at += 1
-            if key == name or local_name(key) == name:
-                found.append(Attribute(self, at, key, text))
+        for at, key, text in self._items.get(name, ()):
+            found.append(Attribute(self, at, key, text))
         return found
 
     def items(self) -> list[tuple[str, str]]:
@@ -194,9 +186,13 @@ class Node:
 
 
 def node_of(element: Any, parent: Node | None, order: Order, tree: Tree) -> Node:
-    name = LOCAL_NAMES[element.tag]
-    alias = _ALIASES[element.get(tree.named_by[name], "")] if name in tree.named_by else None
-    return Node(element, parent, order, tree, name, alias)
+    """Node has no `__init__`, which would make each node twice as costly."""
+    node = Node()
+    node.element, node.parent, node.order, node.tree = element, parent, order, tree
+    node.name = name = LOCAL_NAMES[element.tag]
+    node.alias = _ALIASES[element.get(tree.named_by[name], "")] if name in tree.named_by else None
+    node.named = node._children = node._alone = node._text = node._items = None
+    return node
 
 
 def _attributes(alone: Nodes) -> list[Node]:
@@ -218,18 +214,15 @@ class Wrapper(Node):
     def __init__(self, members: list[Node], parent: Node | None, order: Order) -> None:
         self.element, self.tree, self.members = members[0].element, members[0].tree, members
         self.parent, self.order, self.name = parent, order, ""
-        self.alias = self.named = self._children = self._alone = self._text = None
+        self.alias = self.named = self._children = self._alone = self._text = self._items = None
 
     @property
     def namespace(self) -> str:
         return ""
 
-    def _new_children(self) -> list[Node]:
-        """The members again, since a path that comes up from these must meet the wrapper."""
-        return [
-            Node(member.element, self, (*self.order, at), self.tree, member.name, member.alias)
-            for at, member in enumerate(self.members)
-        ]
+    def _elements(self) -> list[Any]:
+        """The members get new nodes, since a path that comes up from one must meet the wrapper."""
+        return [member.element for member in self.members]
 
     def holds_elements(self) -> bool:
         return True
@@ -258,7 +251,7 @@ def root_node(element: Any, tree: Tree) -> Node:
 
 
 class _Leaf(Node):
-    """These are made anew by each path that finds them, so equal ones are the same node."""
+    """An attribute or a text. Each path makes its own, so they are compared by their position."""
 
     __slots__ = ("_tag",)
     is_element: ClassVar[bool] = False
@@ -267,7 +260,7 @@ class _Leaf(Node):
         self.element, self.parent, self.tree = owner.element, owner, owner.tree
         self.order = (*owner.order, position)
         self._tag, self._text, self.name = tag, text, local_name(tag)
-        self.alias = self.named = self._children = self._alone = None
+        self.alias = self.named = self._children = self._alone = self._items = None
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, _Leaf) and (other.parent, other.order) == (self.parent, self.order)
@@ -279,7 +272,7 @@ class _Leaf(Node):
     def namespace(self) -> str:
         return namespace_of(self._tag)
 
-    def _new_children(self) -> list[Node]:
+    def _elements(self) -> list[Any]:
         return []
 
     def holds_elements(self) -> bool:
@@ -312,7 +305,8 @@ class StandIn(Node):
         """`marks` are the currency codes and signs that stood beside it."""
         self.tree, self.order, self.name, self._text = tree, (), "", text
         self._holds_elements, self.marks = holds_elements, marks
-        self.element = self.parent = self.alias = self.named = self._children = self._alone = None
+        self.element = self.parent = self.alias = self.named = None
+        self._children = self._alone = self._items = None
 
     def holds_elements(self) -> bool:
         return self._holds_elements

@@ -2,8 +2,11 @@
 
 from collections.abc import Callable, Container
 from dataclasses import replace
+from decimal import Decimal
+from fractions import Fraction
 from functools import partial
-from typing import Any, Final
+from math import ceil, floor, inf
+from typing import Any, Final, NamedTuple
 
 from freightfeed.codegen import Code
 from freightfeed.extract.plan.conditions import at_paths
@@ -11,10 +14,9 @@ from freightfeed.extract.plan.slots import ASK, UNWALKED, Wanted
 from freightfeed.extract.plan.sources import SourceWriter, new_code
 from freightfeed.extract.plan.uses import Need
 from freightfeed.extract.values.conversions import TEXT, Style
-from freightfeed.extract.values.ranges import RangeCheck
 from freightfeed.mapping.model import GroupSource, Owner, field_sources, group_sources, map_sources
 from freightfeed.mapping.sources import Source
-from freightfeed.record.fields import MONEY, Field, Group
+from freightfeed.record.fields import MONEY, SCALES, Field, Group
 from freightfeed.record.flags import FlagCode, Flagged
 from freightfeed.record.money import Written
 from freightfeed.record.values import DOUBTS, Values, blank, doubt
@@ -65,7 +67,7 @@ class MemberReader:
         self._fields.append((name, source, field))
         missing = Flagged(FlagCode.MISSING, None, f"no value {at_paths(source.path)}")
         self.if_absent[name] = None if source.optional or self._optional else missing
-        if check := RangeCheck.of(source, field):
+        if check := _Range.of(source, field):
             self._blank[RANGES][name] = check
 
     def code(self, leave_out: Container[str] = (), with_nodes: bool = False) -> Code:
@@ -233,3 +235,40 @@ def _open(members: Expression, wanted: Wanted | None) -> Wanted | None:
         return None
     steps = plain_steps(Path(tuple(replace(step, predicates=()) for step in members.steps)))
     return wanted.open(steps) if steps else None
+
+
+class _Range(NamedTuple):
+    """Checks a number against its source's `min` and `max`, or against its field's own limits.
+
+    It is no closure, because the shipments of a long invoice are pickled with their checks.
+    """
+
+    least: Decimal | int | None
+    most: Decimal | int | None
+    scale: int
+    low: float
+    high: float
+    """A stored value between these two whole numbers passes without decimal arithmetic."""
+
+    @staticmethod
+    def of(source: Source, field: Field) -> "_Range | None":
+        limits = field.limits if source.check_plausibility is not False else None
+        least = limits[0] if limits and source.min is None else source.min
+        most = limits[1] if limits and source.max is None else source.max
+        if least is None and most is None:
+            return None
+        scale = SCALES.get(field.kind, 0)
+        low = -inf if least is None else ceil(Fraction(least) * 10**scale)
+        high = inf if most is None else floor(Fraction(most) * 10**scale)
+        return _Range(least, most, scale, low, high)
+
+    def __call__(self, value: Any) -> Flagged | None:
+        if self.low <= value <= self.high:
+            return None
+        number = Decimal(repr(value)).scaleb(-self.scale)
+        raw = f"{number.normalize():f}"
+        if self.least is not None and number < self.least:
+            return Flagged(FlagCode.OUT_OF_RANGE, raw, f"below `min: {self.least}`")
+        if self.most is not None and number > self.most:
+            return Flagged(FlagCode.OUT_OF_RANGE, raw, f"above `max: {self.most}`")
+        return None

@@ -7,7 +7,7 @@ it sees through is no step.
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from freightfeed.inputs.containers import SkippedMembers
 from freightfeed.inputs.unread import Unread
@@ -15,12 +15,31 @@ from freightfeed.inputs.unread import Unread
 BINS_PER_DECADE = 10
 MAX_CODE_VALUES = 200
 MAX_CODE_LENGTH = 40
+Key = TypeVar("Key")
 
 
-@dataclass(frozen=True, slots=True)
+class Tally(Counter[Key]):
+    """A Counter that is made and pickled in C. A one-invoice file's profile has dozens."""
+
+    __init__ = dict.__init__
+    __reduce__ = object.__reduce__
+
+
+CodeLists = dict[str, Counter[str]]
+"""How often each value occurs, by the path or the field that has it."""
+
+
+def note_code(lists: CodeLists, path: str, text: str | None) -> None:
+    if code := (text or "").strip()[:MAX_CODE_LENGTH]:
+        codes = lists.get(path) or lists.setdefault(path, Tally())
+        if len(codes) < MAX_CODE_VALUES or code in codes:
+            codes[code] += 1
+
+
+@dataclass(frozen=True)
 class PathCount:
     count: int = 0
-    """Occurrences."""
+    """How often the path occurs."""
     records: int = 0
     """Records that have it at least once."""
 
@@ -54,14 +73,17 @@ class Spelling(NamedTuple):
     currency: str
     decimals: int
     significant: int
-    """Its last decimal place that is not 0, or a charge's; negative for a multiple of ten."""
+    """The last decimal place that is not 0 in the value or in one of its charges.
+
+    For example, it is 1 for 12.50, and -2 for 300.
+    """
     size: int
-    """Its bin, as in `magnitudes`."""
+    """The value's bin, as in `magnitudes`."""
     beside: int | None
     """The bin of the invoice's weight, or for a weight, of its total."""
 
 
-@dataclass(slots=True)
+@dataclass  # With slots, it would take several times as long to pickle.
 class RecordProfile:
     """The published records of one type."""
 
@@ -81,7 +103,7 @@ class RecordProfile:
     """By amount or weight at the invoice's top level, without zeros."""
     days: dict[str, Counter[int]] = field(default_factory=dict)
     """By date field, as days since 1970."""
-    balances: Counter[str] = field(default_factory=Counter)
+    balances: Counter[str] = field(default_factory=Tally)
     """The invoices whose balance is known: `sound`, or unbalanced by a `zero` total or a `gap`."""
     shipments: int = 0
     """An invoice that is not consolidated counts as one."""
@@ -94,7 +116,7 @@ class RecordProfile:
     """For the invoice number and the PRO: hashes of the first one and of its invoice."""
 
 
-@dataclass(slots=True)
+@dataclass
 class Profile:
     types: dict[str, RecordProfile] = field(default_factory=dict)
     """By record type. Empty for a file that was read without a mapping."""
@@ -103,9 +125,9 @@ class Profile:
     envelope_codes: dict[str, Counter[str]] = field(default_factory=dict)
     """Values of watched paths outside the records."""
     unread: list[Unread] = field(default_factory=list)
-    """The file's members that may hold invoices and gave no record. Its first profile has all."""
+    """The members that may hold invoices but gave no record. Only the first profile lists them."""
     namespaces: set[str] = field(default_factory=set)
-    """Those that elements are in; "" is none."""
+    """The namespaces of the file's elements. "" stands for elements without a namespace."""
     skipped: int = 0
     """Records that the mapping skips. They count nowhere else."""
 
@@ -118,12 +140,15 @@ class Profile:
         return len(set(self.envelope).union(*(profile.paths for profile in self.types.values())))
 
 
-@dataclass(slots=True)
+@dataclass
 class Profiles:
-    """A stored file's."""
+    """The profiles of one stored file."""
 
     by_format: dict[str | None, Profile]
-    """Each that it has records in, and at least one. A mapping without `formats` is None."""
+    """A profile for each format that the file has records in, and always at least one.
+
+    The key is None if the mapping has no `formats`.
+    """
     skipped_members: SkippedMembers = field(default_factory=SkippedMembers)
 
     @property

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 from lxml import etree
 
-from freightfeed.extract.plan.notes import Notes
+from freightfeed.extract.plan.slots import Notes
 from freightfeed.extract.streaming.headers import Headers, OpenCopy
 from freightfeed.inputs.parser_options import parse_own
 from freightfeed.limits import Limits
@@ -58,11 +58,11 @@ class SavedHeaders(NamedTuple):
     """The headers of a row, as plain data, for reading its group when the document has ended."""
 
     digest: bytes
-    """It is the same for headers in which the mapping's paths find the same."""
+    """Two sets of headers have the same digest if the mapping reads the same values from both."""
     levels: list[bytes | int]
     """The row's ancestors from the root down: each as XML, or as its position in its parent."""
     hints: list[str]
-    """Those of the flags for headers that are hidden."""
+    """The hints of the flags for hidden headers."""
 
 
 _NO_HEADERS = SavedHeaders(b"", [], [])
@@ -109,7 +109,7 @@ class Surroundings:
         self._own.release()
         self._outer.record = None
         if self._placed_in is not None or self._needs.asks_of_record:
-            self._forget_headers()
+            self.forget_headers()
         if self._placed_in is not None:
             if not keeps_content:
                 record.clear()  # lxml removes an empty element much more quickly.
@@ -117,7 +117,7 @@ class Surroundings:
             self._placed_in = None
 
     def save(self, parent: OpenCopy | None) -> SavedHeaders:
-        """Those of the row that has just left. It is the same object until they change."""
+        """The headers of the row that has just left, as one object until the headers change."""
         if self.headers is None or parent is None:
             return _NO_HEADERS
         if self._saved is None:
@@ -151,7 +151,7 @@ class Surroundings:
         hints = saved.hints if saved else [_DIFFERENT_HEADERS]
         self.headers.doubts = [Flagged(FlagCode.AMBIGUOUS, None, hint) for hint in hints]
         self.headers.changed = False
-        self._forget_headers()
+        self.forget_headers()
         self._restored = saved, parent
         return parent
 
@@ -164,7 +164,7 @@ class Surroundings:
         if headers.changed:
             headers.meet_record(parent)
             self._saved = None
-            self._forget_headers()
+            self.forget_headers()
         if self._needs.returns_to_record and not parent.is_whole:
             self._placed_in = parent.copy
             parent.copy.append(record)
@@ -177,7 +177,7 @@ class Surroundings:
             return root_node(kept.copy, self._outer)
         return _child(self._node_of(kept.parent), kept.copy, self._outer)
 
-    def _forget_headers(self) -> None:
+    def forget_headers(self) -> None:
         self._outer.release()
         self._parent = None
 
