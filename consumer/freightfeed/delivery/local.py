@@ -18,7 +18,8 @@ from freightfeed.delivery.state.receipt_index import ReceiptIndex
 from freightfeed.extract.profile.counts import Profiles
 from freightfeed.extract.reader import read_file
 from freightfeed.extract.spool import Spool
-from freightfeed.limits import MIB, Limits
+from freightfeed.inputs.unpacked import BLOCK_BYTES
+from freightfeed.limits import Limits
 from freightfeed.mapping.resolved import Mapping
 from freightfeed.record.encoding import InvoiceEncoder, Provenance
 
@@ -57,7 +58,7 @@ def local_provenance(
     file, so `arrived_at` is the time of reading.
     """
     digest = hashlib.sha256()
-    while block := stored.read(MIB):
+    while block := stored.read(BLOCK_BYTES):
         digest.update(block)
         if stored.tell() > limits.max_file_bytes:
             break

@@ -1,6 +1,8 @@
 """Reading input files into parts of the output, several at a time."""
 
+import io
 import marshal
+import os
 import pickle
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -44,6 +46,8 @@ class Input(NamedTuple):
     """The carrier whose mapping reads it. It is empty if the file's path names none."""
     problem: str | None = None
     """Why it cannot be read, if listing its folder has shown that already."""
+    uri: str = ""
+    """A local file's, as its records give it."""
 
 
 class Note(NamedTuple):
@@ -69,7 +73,7 @@ class Part:
     skipped: int = 0
     skipped_members: SkippedMembers = field(default_factory=SkippedMembers)
     output: Output | None = None
-    """Its notes are pickled `Note`s."""
+    """Its notes are the fields of `Note`s, pickled as plain tuples, which is quicker."""
 
 
 class PartReader:
@@ -179,10 +183,11 @@ class _InputReader:
             for block, labelled, positions in blocks:
                 records = [value for _, value, _ in marshal.loads(block.packed_messages)]
                 waits = positions is not None or max(map(len, records)) > LARGE_RECORD_BYTES
-                pieces = None if waits else list(self._form.pieces(records))
+                values = [] if waits else encoder.as_records(labelled)
+                pieces = None if waits else list(self._form.pieces(records, values))
                 flagged = flagged_records(labelled, name)
                 pages = 1 if positions is None else unpack_labels(block.packed_labels).page_count
-                send(block, pickle.dumps(Note(pieces, flagged, positions, pages)))
+                send(block, pickle.dumps((pieces, flagged, positions, pages)))
 
         profiles = read_file(
             stored, mapping, limits, keep, progress, on_size=on_size, statistics=False
@@ -191,7 +196,7 @@ class _InputReader:
         return Part(name, None, provenance, *counts)
 
     def _open(self, source: Input) -> AbstractContextManager[tuple[IO[bytes], str]]:
-        return _local(source.path) if source.path else self._fetched(source.name)
+        return _local(source.path, source.uri) if source.path else self._fetched(source.name)
 
     @contextmanager
     def _fetched(self, name: str) -> Iterator[tuple[IO[bytes], str]]:
@@ -206,10 +211,12 @@ class _InputReader:
 
 
 @contextmanager
-def _local(path: Path) -> Iterator[tuple[IO[bytes], str]]:
+def _local(path: Path, uri: str) -> Iterator[tuple[IO[bytes], str]]:
     try:
         file = path.open("rb")
     except OSError as error:
         raise Refusal(Reason.UNREADABLE, error.strerror or "it cannot be opened") from None
     with file:
-        yield file, path.resolve().as_uri()
+        # A file is read several times over, which takes no system calls if it is in memory.
+        is_small = os.fstat(file.fileno()).st_size <= SMALL_BYTES
+        yield io.BytesIO(file.read()) if is_small else file, uri

@@ -3,22 +3,49 @@
 import pickle
 from collections.abc import Iterator
 from contextlib import closing
-from itertools import chain, islice
+from itertools import chain, compress, islice, repeat
 from pathlib import Path
 
 from freightfeed.delivery.files.publication import Changes, Publication, changed
 from freightfeed.delivery.local import decoded
 from freightfeed.delivery.state.receipt_index import ReceiptIndex
+from freightfeed.delivery.state.scratch_table import LargeDict
 from freightfeed.export.flag_summary import FlagSummary
 from freightfeed.export.forms import Form, TableForm
 from freightfeed.export.parts import Note, Part
 from freightfeed.export.payables import PayablesForm
+from freightfeed.extract.spool import Spool
+from freightfeed.inputs.containers import SkippedMembers
 from freightfeed.record.encoding import Message
 from freightfeed.record.flags import FlagCode
 
 _MOST_MEMBERS_SHOWN = 10
-_MOST_UNCOMMITTED = 2000
-"""Receipts stay in memory until they are committed, but a commit for each small file is slow."""
+
+
+class _FirstRecords(ReceiptIndex):
+    """The run's receipts. They never go to Kafka, so a dictionary does, which is much quicker."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
+        self._ids = LargeDict(folder)
+
+    def add_part(self, spool: Spool, delivery_id: str) -> bool:
+        """Note a part's invoices. True if none of them is a repeat or has pages."""
+        is_plain = True
+        for labels in spool.labels():
+            keys = list(filter(None, labels.fingerprints))
+            indexes = compress(labels.record_indexes, labels.fingerprints)
+            ids = [f"{delivery_id}-{index}" for index in indexes]
+            is_plain &= self._ids.set_defaults(keys, ids) == ids and labels.page_count == 1
+        return is_plain
+
+    def first_records(self, fingerprints: list[bytes], apart_from: str = "") -> dict[bytes, str]:
+        ids = zip(fingerprints, map(self._ids.get, fingerprints), strict=True)
+        return {key: first for key, first in ids if first and not first.startswith(apart_from)}
+
+    def close(self) -> None:
+        super().close()
+        self._ids.close()
 
 
 class Run:
@@ -26,9 +53,9 @@ class Run:
         """`files` is how many inputs there are."""
         self.refused: list[str] = []
         self._form, self._files, self._folder = form, files, folder
-        self._receipts = ReceiptIndex(folder)
+        self._receipts = _FirstRecords(folder)
         self._flags = FlagSummary()
-        self._skipped = self._skipped_members = self._uncommitted = 0
+        self._skipped = self._skipped_members = 0
         self._members: list[str] = []
         self._unread: list[str] = []
 
@@ -47,18 +74,18 @@ class Run:
         provenance, output = part.provenance, part.output
         assert provenance and output
         with closing(output.spool) as spool:
+            notes = (Note(*pickle.loads(each)) for each in output.notes)
+            if self._receipts.add_part(spool, provenance.delivery_id):
+                yield from self._pieces(zip(spool.blocks(), notes, repeat({}), strict=False))
+                self._flags.records += part.elements - part.skipped
+                return self._count(part, part.skipped_members)
             publication = Publication(
                 spool, provenance, part.elements, self._receipts, provenance.ingested_at
             )
-            notes = map(pickle.loads, output.notes)
             yield from self._pieces(zip(spool.blocks(), notes, publication.changes(), strict=True))
-            if self._files > 1:
-                publication.stage_receipts()
-                self._uncommitted += publication.records + 1
-            if self._uncommitted > _MOST_UNCOMMITTED:
-                self._receipts.commit()
-                self._uncommitted = 0
-        self._count(part, publication)
+        self._flags.records += publication.records
+        self._flags.repeats += publication.flags[FlagCode.REPEAT]
+        return self._count(part, part.skipped_members.together_with(publication.repeated_members))
 
     def _pieces(self, blocks: Iterator[tuple[list[Message], Note, Changes]]) -> Iterator[bytes]:
         form = self._form
@@ -79,10 +106,7 @@ class Run:
             else:
                 yield from form.pieces(records)
 
-    def _count(self, part: Part, publication: Publication) -> None:
-        members = part.skipped_members.together_with(publication.repeated_members)
-        self._flags.records += publication.records
-        self._flags.repeats += publication.flags[FlagCode.REPEAT]
+    def _count(self, part: Part, members: SkippedMembers) -> None:
         self._skipped += part.skipped
         self._skipped_members += members.count
         self._members += (self._where(part) + name for name in members.names)

@@ -68,7 +68,7 @@ def _numbered(files: Iterable[tuple[str, Input]]) -> list[Input]:
     """Give each file its sequence. A file whose URI comes a second time is left out."""
     found: dict[tuple[str, str], Input] = {}
     for uri, file in files:
-        found.setdefault((file.carrier, uri), file._replace(sequence=len(found) + 1))
+        found.setdefault((file.carrier, uri), file._replace(sequence=len(found) + 1, uri=uri))
     return list(found.values())
 
 
