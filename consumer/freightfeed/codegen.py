@@ -11,8 +11,9 @@ file, is handed over as an object, through `constant`.
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from itertools import count
-from typing import Any
+from typing import Any, TypeVar
 
+T = TypeVar("T")
 Function = Callable[..., Any]
 _Lines = list[Any]
 """Each is a statement, a block's first line with its body, or more lines of the same block."""
@@ -130,3 +131,16 @@ def _indented(lines: _Lines, indent: str) -> list[str]:
         else:
             found += _indented(line, indent)
     return found
+
+
+def with_room(function: Callable[[], T]) -> T:
+    """Call the function where Python's stack has half a MiB free in one piece.
+
+    Python keeps its frames in pieces of 16 KiB, and a generated function has so many variables that
+    it can fill one. Each call that it makes would then get a new piece from the system and give it
+    back, which made X12 a third slower. A frame as large as this one gets a piece of 1 MiB.
+    """
+    return function()
+
+
+with_room.__code__ = with_room.__code__.replace(co_stacksize=2**16)

@@ -9,7 +9,6 @@ import decimal
 import io
 import os
 import threading
-import time
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
@@ -17,11 +16,11 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import IO, Any, Protocol
 
+from freightfeed.codegen import with_room
 from freightfeed.delivery.files.publication import Publication
 from freightfeed.delivery.local import Invoice, invoices_in, local_provenance
 from freightfeed.delivery.state.receipt_index import ReceiptIndex
 from freightfeed.errors import Interrupted
-from freightfeed.extract.cpu_budget import cpu_exceeded, cpu_seconds
 from freightfeed.extract.reader import read_file
 from freightfeed.extract.spool import Spool
 from freightfeed.limits import MIB
@@ -100,22 +99,14 @@ def _read_whole(
         mapping = _loaded(name, settings.registry).as_it_is_now()
         # One call does not know of another, so only `arrived_at` puts their files in order.
         provenance = local_provenance(stored, uri, mapping, settings)._replace(sequence=None)
-        started, size = time.thread_time(), 0
-
-        def note_size(unpacked: int) -> None:
-            nonlocal size
-            size = unpacked
 
         def check(share: float) -> None:
             if stopping.is_set():
                 raise Interrupted
-            if time.thread_time() - started > cpu_seconds(size, settings):
-                raise cpu_exceeded(settings)
 
         sink = spool.sink(InvoiceEncoder(provenance, b""), settings)
-        elements = read_file(
-            stored, mapping, settings, sink, check, on_size=note_size, statistics=False
-        ).elements
+        read_all = partial(read_file, stored, mapping, settings, sink, check, statistics=False)
+        elements = with_room(read_all).elements
         with closing(ReceiptIndex(settings.spool_dir)) as no_receipts:
             return Publication(spool, provenance, elements, no_receipts, provenance.ingested_at)
 

@@ -10,6 +10,7 @@ import typer
 
 from freightfeed.cli.commands import Commands
 from freightfeed.cli.terminal import show, tell
+from freightfeed.codegen import with_room
 from freightfeed.errors import ConfigError, Outage, Refusal
 
 app = typer.Typer(
@@ -46,7 +47,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app(prog_name="freightfeed")
+        with_room(lambda: app(prog_name="freightfeed"))
     except Refusal as refusal:
         _fail(f"refused: {refusal}", 1)
     except ConfigError as error:

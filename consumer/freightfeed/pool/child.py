@@ -29,6 +29,7 @@ from multiprocessing.reduction import recv_handle
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
+from freightfeed.codegen import with_room
 from freightfeed.errors import ConfigError, Outage, Refusal, refusal_for_bug
 from freightfeed.extract.cpu_budget import cpu_seconds
 from freightfeed.extract.plan.invoice import reader_for
@@ -236,4 +237,4 @@ def main() -> None:
         Path("/proc/self/oom_score_adj").write_text("1000")
     collect_rarely()
     with suppress(EOFError, ConnectionError):
-        Child(Connection(int(sys.argv[1]))).serve()
+        with_room(Child(Connection(int(sys.argv[1]))).serve)
