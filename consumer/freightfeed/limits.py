@@ -28,22 +28,29 @@ class Limits(BaseModel):
 
     max_file_bytes: PositiveInt = Field(
         default=4096 * MIB,
-        description="Largest file, as stored and as all that its containers unpack to.",
+        description="The largest file that is read. It applies both to the stored size and to "
+        "the unpacked size.",
     )
     max_members: PositiveInt = Field(
-        default=200_000, description="Most members in one file, in all of its containers."
+        default=200_000,
+        description="The most files that an archive may hold, counting those in nested archives.",
     )
     max_nesting: int = Field(
-        default=6, gt=0, le=50, description="Most containers around one document."
+        default=6,
+        gt=0,
+        le=50,
+        description="How deeply archives may be nested. A zip inside a gzip counts as two.",
     )
     max_record_bytes: PositiveInt = Field(
         default=64 * MIB,
-        description="Largest XML of one record, attachments included, and of its kept headers. "
-        "Also of a signed file, and of a file in a PDF.",
+        description="The largest XML of one invoice, including attachments. The same limit "
+        "applies to the headers that a mapping reads, to a signed file, and to a "
+        "file inside a PDF.",
     )
     max_record_nodes: PositiveInt = Field(
         default=2_000_000,
-        description="Most tags in one record, an attribute counting as two. Bounds its memory.",
+        description="The most tags in one invoice, where an attribute counts as two. This "
+        "limits the memory that the invoice takes.",
     )
     slice_after_elements: PositiveInt = Field(
         default=50_000,
@@ -52,8 +59,9 @@ class Limits(BaseModel):
     )
     max_message_bytes: PositiveInt = Field(
         default=8 * MIB - MESSAGE_OVERHEAD,
-        description="Largest encoded record, with its key. A larger invoice is published in pages. "
-        "Topics must take 64 KiB more, and at least 1 MiB.",
+        description="The largest Kafka message, including its key. A larger invoice is "
+        "published in pages. The topics' `max.message.bytes` must be 64 KiB more "
+        "than this, and at least 1 MiB.",
     )
     max_depth: int = Field(default=100, gt=0, le=500, description="Deepest nesting of elements.")
     max_paths: PositiveInt = Field(
@@ -61,8 +69,8 @@ class Limits(BaseModel):
     )
     max_cpu_seconds_per_mib: PositiveFloat = Field(
         default=10,
-        description="CPU time to read a file, for each MiB that it unpacks to and half a MiB more. "
-        "Ordinary files take 0.1 to 0.5.",
+        description="The CPU seconds that reading may take for each unpacked MiB. Every file is "
+        "allowed half a MiB extra. Ordinary files take 0.1 to 0.5 seconds per MiB.",
     )
     spool_dir: Path | None = Field(
         default=None,

@@ -92,14 +92,14 @@ ROOT_UP = Gauge(
 )
 SET_ASIDE = Gauge(
     "freightfeed_set_aside_items",
-    "Files and commands that wait in the state, so that other carriers can go on.",
+    "Files and commands of a delayed carrier, which wait while other carriers go on.",
     ("carrier",),
     sum,
 )
 POOL_SIZE = Gauge(
     "freightfeed_pool_size", "Children that read files, without the reserve for small ones.", ()
 )
-POOL_BUSY = Gauge("freightfeed_pool_busy", "Those of them that are reading a file.", ())
+POOL_BUSY = Gauge("freightfeed_pool_busy", "Child processes that are reading a file.", ())
 POOL_WAITING = Gauge("freightfeed_pool_waiting", "Fetched files that wait for a child.", ())
 POOL_MEMORY = Gauge(
     "freightfeed_pool_resident_memory_bytes",
@@ -159,7 +159,8 @@ COUNTED = [
     Counted("skipped_records", "Records of published files that `skip_when` left out."),
     Counted(
         "skipped_members",
-        "Members of published containers that gave no invoice, or only repeated ones.",
+        "Files inside published archives that were skipped, because they had no "
+        "invoice or only repeated ones.",
     ),
     Counted(
         "flags",
@@ -193,13 +194,15 @@ class Metrics(Collector):
             for each in COUNTED
         }
         self.retries = self._counter(
-            "retries", "Attempts put off by an outage.", dependency=get_args(Dependency)
+            "retries",
+            "Attempts that failed because of an outage, and will be repeated.",
+            dependency=get_args(Dependency),
         )
         self.aborted = self._counter(
             "aborted_transactions", "Transactions that failed; their work is done again."
         )
         self.child_deaths = self._counter(
-            "pool_deaths", "Children that died or fell silent while they read a file."
+            "pool_deaths", "Child processes that died or stopped answering while they read a file."
         )
         self.expired = self._counter(
             "expired_offsets", "Arrival offsets that Kafka deleted before they were read."

@@ -26,7 +26,7 @@ class Settings(BaseSettings, Limits):
     topic_prefix: str = Field(
         default="freight",
         pattern=r"^[A-Za-z0-9._-]{1,200}$",
-        description="Starts the name of every topic, consumer group and transactional id.",
+        description="The prefix of every topic, consumer group and transactional id.",
     )
     kafka: dict[str, SecretStr] = Field(
         default={},
@@ -39,23 +39,25 @@ class Settings(BaseSettings, Limits):
         "the extra `msk`.",
     )
     registry: Path = Field(
-        default=Path("registry"), description="The folder that holds `carriers/`."
+        default=Path("registry"),
+        description="The folder of mappings. They are in its subfolder `carriers/`.",
     )
     sources: Annotated[tuple[str, ...], NoDecode] = Field(
         default=(),
         repr=False,
-        description="Comma-separated roots, as paths or URIs. Only files under them are opened.",
+        description="The folders and buckets that files may be read from, as comma-separated "
+        "paths or URIs.",
     )
     key_pattern: re.Pattern[str] = Field(
         default=re.compile(r"^(?P<carrier>[^/]+)/"),
-        description="Finds the carrier, as the group `carrier`, in a bucket notification's object "
-        "key and in the paths that `watch` finds.",
+        description="A regular expression whose group `carrier` finds the carrier's id, in a "
+        "bucket notification's object key and in the paths that `watch` finds.",
     )
     ignore: Annotated[tuple[str, ...], NoDecode] = Field(
         default=(*_CHECKSUMS, *_MARKERS, *_TEMPORARY, *_UNFINISHED, *_DESKTOP),
         description="Comma-separated patterns for the names of files that are `ignored`, in any "
-        "letter case. One with a slash, such as `tmp/*`, fits the end of the path. They replace "
-        "the defaults.",
+        "letter case. A pattern with a slash, such as `tmp/*`, is matched against "
+        "the end of the path. Your patterns replace the defaults.",
     )
     pool_size: PositiveInt | None = Field(
         default=None,
@@ -65,11 +67,13 @@ class Settings(BaseSettings, Limits):
     pool_memory_bytes: int = Field(
         default=1024 * MIB,
         ge=128 * MIB,
-        description="Most memory for each of them. A file that needs more is `limit_exceeded`.",
+        description="The most memory for each process that reads files. A file that needs more "
+        "is quarantined as `limit_exceeded`.",
     )
     schema_registry_url: SecretStr | None = Field(
         default=None,
-        description="With it, messages use Confluent framing; without, single-object encoding.",
+        description="The URL of a Schema Registry. With one, messages use Confluent framing. "
+        "Without one, they use Avro's single-object encoding.",
     )
     schema_registry_username: str | None = Field(
         default=None, description="User for the Schema Registry's basic authentication."
@@ -98,7 +102,11 @@ class Settings(BaseSettings, Limits):
         "set `0.0.0.0`.",
     )
     http_port: int = Field(
-        default=9464, ge=0, le=65535, description="Their port; 0 picks a free one and logs it."
+        default=9464,
+        ge=0,
+        le=65535,
+        description="The port of `/metrics`, `/healthz` and `/readyz`. With 0, a free port is "
+        "chosen and logged.",
     )
     log_level: Literal["debug", "info", "warning", "error"] = Field(
         default="info", description="The lowest level that is logged."
@@ -125,11 +133,14 @@ class Settings(BaseSettings, Limits):
     )
     max_internal_errors: PositiveInt = Field(
         default=5,
-        description="The service stops when files of this many carriers on one partition raise a "
-        "bug, with no sound file between them.",
+        description="The service stops if files of this many carriers on one partition run into "
+        "a bug, with no good file between them.",
     )
     remember_days: PositiveFloat = Field(
-        default=90, description="How long a closed delivery is known as a duplicate and replayable."
+        default=90,
+        description="For how many days the service remembers a published or discarded file. "
+        "During that time it recognises the same bytes as a duplicate, and the file "
+        "can be replayed.",
     )
     receipt_days: PositiveFloat = Field(
         default=730,

@@ -207,6 +207,15 @@ def test_a_mapping_can_skip_a_line_of_totals():
     assert (result.column("invoice_id"), result.profiles.skipped) == (["A1", "A2"], 1)
 
 
+@pytest.mark.parametrize("grouping", ["", "group_by: invoice_no\n"])
+def test_only_a_condition_that_matches_it_excuses_a_line_of_totals(grouping):
+    file = CLEAN + "Total,,1017.75,,\n"
+    fields = "{invoice_id: .//invoice_no, bill_date: .//date, total_amount: .//total}"
+    mapping = f"record: row\nrequired: []\n{grouping}fields: {fields}\nskip_when: .//invoice_no = "
+    assert "like a line of totals" in refusal(file, mapping + "'A1'").detail
+    assert read(file, mapping + "'Total'").column("invoice_id") == ["A1", "A2"]
+
+
 def test_a_row_that_only_lacks_its_number_is_flagged():
     assert "invoice_id:missing" in flags(read(CLEAN + FIRST[2:], MAPPING).records[-1])
 

@@ -93,6 +93,8 @@ def _kept_by_watchdog(limits: Limits) -> Iterator[Grant]:
     try:
         threading.Thread(target=watch, name="cpu-budget", daemon=True).start()
         yield grant
+        if used() - began > granted:  # The watchdog may not have looked since.
+            raise cpu_exceeded(limits)
     finally:
         is_running = False
         with lock:  # After this, no refusal can reach the caller's own code.

@@ -22,7 +22,7 @@ from freightfeed.extract.streaming.envelope import Envelope
 from freightfeed.extract.streaming.headers import OpenCopy
 from freightfeed.extract.streaming.row_groups import RowGroup, RowGroups
 from freightfeed.extract.streaming.surroundings import Surroundings
-from freightfeed.inputs.member import MISCOUNTED
+from freightfeed.inputs.member import FAULT_NOTE
 from freightfeed.limits import MIB, Limits
 from freightfeed.mapping.resolved import Mapping
 from freightfeed.record.flags import FlagCode, Flagged
@@ -118,25 +118,26 @@ class Records:
         """Returns whether any of this unfinished record has gone to the disk."""
         if self._stored is None and self._reader.shipments and is_long(record, self._limits):
             self._stored = StoredRecord(self._limits, self._reader.currency_marks.is_name)
-        if self._stored is None or record[-1].tag == MISCOUNTED:
+        if self._stored is None or record[-1].tag == FAULT_NOTE:
             return False
         return self._stored.take(record, False)
 
     def _read(self, record: etree._Element, place: PathNode, parent: OpenCopy | None) -> None:
         self.is_in_record = True
-        miscounts: list[etree._Element] = []
-        while len(record) and record[-1].tag == MISCOUNTED:
-            miscounts.append(record[-1])
-            del record[-1]
+        faults: list[etree._Element] = []
+        for owner in record if self._reader.group_key else (record,):  # A group's rows have them.
+            while len(owner) and owner[-1].tag == FAULT_NOTE:
+                faults.append(owner[-1])
+                del owner[-1]
         stored, self._stored = self._stored, None
         try:
             if stored is None:
-                self._read_whole(record, place, parent, miscounts)
+                self._read_whole(record, place, parent, faults)
             else:
                 with closing(stored):
                     stored.take(record, True)
                     record.clear(keep_tail=True)
-                    self._read_stored(stored, place, parent, miscounts)
+                    self._read_stored(stored, place, parent, faults)
         except RecursionError:  # Paths may see a record before the walk has measured it.
             raise self._limits.exceeded("max_depth", "the nesting of elements") from None
         self.is_in_record = False
@@ -146,7 +147,7 @@ class Records:
         record: etree._Element,
         place: PathNode,
         parent: OpenCopy | None,
-        miscounts: list[etree._Element],
+        faults: list[etree._Element],
     ) -> None:
         self._notes.built, invoice = 0, None
         node, walker = self._around.enter(record, parent), self._walker
@@ -154,12 +155,12 @@ class Records:
             root = self._trie.record_root(kind, place)
             found = walker.walk(record, root, self._profiler.codes(kind))
             invoice = self._reader.read(node, found, walker.currencies, self._scac)
-            self._add_record_flags(invoice, record, miscounts)
+            self._add_record_flags(invoice, record, faults)
             self._profiler.add(invoice, kind, walker.met)
         walker.release()
         self._around.leave(record)
         if invoice is None:
-            self._skip(miscounts)
+            self._skip(faults)
         else:
             self._batch.add(invoice, self._notes.built)
 
@@ -168,21 +169,21 @@ class Records:
         stored: StoredRecord,
         place: PathNode,
         parent: OpenCopy | None,
-        miscounts: list[etree._Element],
+        faults: list[etree._Element],
     ) -> None:
         try:
-            return self._read_in_slices(stored, place, parent, miscounts)
+            return self._read_in_slices(stored, place, parent, faults)
         except NotSliceable as cause:
             what = f"the record, which cannot be read in slices because {cause},"
         record = stored.assemble([(0, len(stored))], what).record
-        return self._read_whole(record, place, parent, miscounts)
+        return self._read_whole(record, place, parent, faults)
 
     def _read_in_slices(
         self,
         stored: StoredRecord,
         place: PathNode,
         parent: OpenCopy | None,
-        miscounts: list[etree._Element],
+        faults: list[etree._Element],
     ) -> None:
         """Nothing is counted or handed on until NotSliceable can no longer be raised."""
         reader = reader_for(self.mapping, for_slices=True)
@@ -190,12 +191,12 @@ class Records:
         with survey.slice([]) as kept:
             kind = self._kind(reader, kept.record, place)
         if kind is None:
-            return self._skip(miscounts)
+            return self._skip(faults)
         with closing(StoredShipments(reader, self._limits.spool_dir)) as shipments:
             invoice = read_slices(survey, reader, self._scac, shipments)
             root, codes = self._trie.record_root(kind, place), self._profiler.codes(kind)
             met = count_paths(stored, survey.shares, self._walker, root, codes)
-            self._add_record_flags(invoice, stored.assemble([(1, 2)]).record, miscounts)
+            self._add_record_flags(invoice, stored.assemble([(1, 2)]).record, faults)
             self._batch.flush()  # It goes by itself, and before its shipments' file is closed.
             self._profiler.add_long(invoice, kind, met)
             self._batch.add(invoice, self._notes.built)
@@ -223,9 +224,11 @@ class Records:
         return None if skipped else self._type(reader, node, place)
 
     def _add_record_flags(
-        self, invoice: Values, record: etree._Element, miscounts: list[etree._Element]
+        self, invoice: Values, record: etree._Element, faults: list[etree._Element]
     ) -> None:
-        for note in miscounts:
+        for note in faults:
+            if note.get("refuse_if") == "read":
+                raise Refusal(Reason.MALFORMED_XML, note.text or "")
             miscounted = Flagged(FlagCode.MISCOUNTED, None, (note.text or "")[:200])
             invoice["flags"].insert(0, miscounted.on("record"))
         for doubt in self._around.doubts:
@@ -233,8 +236,8 @@ class Records:
         if self._namespaces and (flag := self._namespace_flag(record)):
             invoice["flags"].insert(0, flag.on("record"))
 
-    def _skip(self, miscounts: list[etree._Element]) -> None:
-        for note in [note for note in miscounts if note.get("own") == "0"]:
+    def _skip(self, faults: list[etree._Element]) -> None:
+        for note in [note for note in faults if note.get("refuse_if") == "skipped"]:
             raise Refusal(Reason.TRUNCATED, note.text or "")  # No invoice can carry the flag.
         self._profiler.skipped += 1
 

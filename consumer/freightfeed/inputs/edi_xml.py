@@ -11,9 +11,8 @@ from typing import IO
 
 from freightfeed.errors import Reason
 from freightfeed.inputs.edi_segments import BOM, Segment, Segments
-from freightfeed.inputs.member import MISCOUNTED, Budget, Member, translated
+from freightfeed.inputs.member import Budget, Member, fault_note, translated
 
-_MISCOUNTED = '<{1} xmlns="{0}" own="%d">%s</{1}>'.format(*MISCOUNTED[1:].split("}")).encode()
 _ID = re.compile(rb"[A-Z][A-Z0-9]{1,2}")
 _INTERCHANGE, _GROUP, _RECORD = range(3)
 
@@ -58,7 +57,7 @@ class _XmlWriter:
         self._records = 0
         self._notes = self._end_tags = b""
         """These are written only at the next header, so that the last record can still get a
-        `miscounted` child for a fault in the trailer of its group or its interchange."""
+        note about a fault in the trailer of its group or its interchange."""
 
     def pieces(self) -> Iterator[bytes]:
         segments, opened = self._segments, self._open
@@ -126,7 +125,8 @@ class _XmlWriter:
                 # There is no record that could carry the flag.
                 lost = f"{trailer[0].decode()} counts what is missing: {problem.decode()}"
                 raise self._segments.fault(Reason.TRUNCATED, lost)
-            self._notes += _MISCOUNTED % (level == _RECORD, problem)
+            # A later trailer counts other records too, so a skipped record cannot excuse it.
+            self._notes += fault_note(problem, "never" if level == _RECORD else "skipped")
         return b""
 
     def _mismatch(self, closed: _Open, trailer: Segment) -> bytes | None:

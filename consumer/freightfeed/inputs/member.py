@@ -1,18 +1,22 @@
 """The members that containers give, and the size budget that they share."""
 
 from collections.abc import Callable, Iterator
-from typing import IO, NamedTuple
+from typing import IO, Literal, NamedTuple
 
 from freightfeed.inputs.lookalikes import Lookalike
 from freightfeed.inputs.unpacked import BLOCK_BYTES, unpacked
 from freightfeed.limits import Limits
 
-MISCOUNTED = "{urn:freightfeed:input}miscounted"
-"""The element that a container appends to a record if a count or a control number is wrong.
-
-Its text describes the fault. Its attribute `own` is 1 if the fault is in the record's own trailer,
-and 0 if it is in a later trailer, which counts other records too.
+FAULT_NOTE = "{urn:freightfeed:input}fault"
+"""The element that a container appends to a record when the outcome of a fault depends on whether
+the mapping reads that record. A record that is read is flagged `miscounted`, unless it is refused.
 """
+
+
+def fault_note(problem: bytes, refuse_if: Literal["read", "skipped", "never"]) -> bytes:
+    """`problem` describes the fault, and must not quote the file."""
+    start = b'<fault xmlns="urn:freightfeed:input" refuse_if="%s">' % refuse_if.encode()
+    return start + problem + b"</fault>"
 
 
 class Member(NamedTuple):

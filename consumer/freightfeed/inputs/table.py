@@ -12,7 +12,7 @@ from typing import IO
 
 from freightfeed.errors import Reason, Refusal
 from freightfeed.inputs.lookalikes import looks_like_table, may_be_text
-from freightfeed.inputs.member import Budget, Member, translated
+from freightfeed.inputs.member import Budget, Member, fault_note, translated
 from freightfeed.inputs.table_columns import ROW_TAG, TABLE_TAG, ExpectedColumns
 from freightfeed.inputs.table_rows import Rows, wrong_encoding
 from freightfeed.inputs.table_start import TableStart, find_start
@@ -88,14 +88,14 @@ def _xml(content: IO[bytes], start: TableStart, limits: Limits) -> Iterator[byte
     """An empty cell has its element too, so that repeated columns keep their places."""
     yield f'<?xml version="1.0" encoding="UTF-8"?><{TABLE_TAG}>'.encode()
     form = ""
-    for cells in Rows(content, start, limits):
+    for cells, problem in Rows(content, start, limits):
         if not form:
             elements = "".join(f"<{name}>%s</{name}>" for name in start.names[: len(cells)])
-            form = f"<{ROW_TAG}>{elements}</{ROW_TAG}>"
+            form = f"<{ROW_TAG}>{elements}%s</{ROW_TAG}>"
         if _NEEDS_ESCAPE.search("".join(cells)):
-            yield (form % tuple(_NEEDS_ESCAPE.sub(_escape, cell) for cell in cells)).encode()
-        else:
-            yield (form % tuple(cells)).encode()
+            cells = [_NEEDS_ESCAPE.sub(_escape, cell) for cell in cells]
+        note = fault_note(problem.encode(), "read").decode() if problem else ""
+        yield (form % (*cells, note)).encode()
     yield f"</{TABLE_TAG}>".encode()
 
 

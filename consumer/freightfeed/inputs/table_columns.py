@@ -42,8 +42,6 @@ class ExpectedColumns:
     fields: Sequence[frozenset[str]] = ()
     """For each field that is not optional, the columns that it can be read from."""
     invoice_number: frozenset[str] = frozenset()
-    skips_rows: bool = False
-    """Whether the mapping has a `skip_when`, with which it can leave out a row of totals."""
 
     def names(self, titles: Sequence[str]) -> list[str]:
         """The element of each cell under this header."""
@@ -94,7 +92,6 @@ def _of_format(mapping: Mapping) -> ExpectedColumns:
         spellings={column_name(name): name for name in spelled},
         fields=[names for name, names in by_field.items() if name in needed or not needed],
         invoice_number=by_field.get("invoice_id", frozenset()),
-        skips_rows=definition.skip_when is not None,
     )
 
 

@@ -36,7 +36,7 @@ class _RawFile(io.RawIOBase):
 
 
 class Rows:
-    """Gives the cells of each row that is not empty. Raises Refusal."""
+    """Gives the cells of each row that is not empty, with a problem if it looks like totals."""
 
     def __init__(self, content: IO[bytes], start: TableStart, limits: Limits) -> None:
         self._content = content
@@ -48,7 +48,7 @@ class Rows:
         """The characters that have been read of the current row."""
         self._is_at_end = False
 
-    def __iter__(self) -> Iterator[list[str]]:
+    def __iter__(self) -> Iterator[tuple[list[str], str | None]]:
         start = self._start
         numbers = [n for n, name in enumerate(start.names) if name in start.expected.invoice_number]
         width = values_in_row = 0
@@ -61,13 +61,14 @@ class Rows:
                 raise self._wrong_width(len(cells), width)
             if cells == start.titles:
                 raise self._fault(Reason.MALFORMED_XML, "repeats the header")
+            problem = None
             for place in numbers:
                 if place < width and _HAS_DIGIT(cells[place]):
                     break
             else:
                 if numbers:
-                    self._check_row_without_number(cells, values_in_row)
-            yield cells
+                    problem = self._check_row_without_number(cells, values_in_row)
+            yield cells, problem
 
     def _width(self, first_row: list[str]) -> int:
         """The header may end in separators that the rows lack."""
@@ -82,14 +83,15 @@ class Rows:
             return self._fault(Reason.TRUNCATED, f"{counts}; it is cut short, or is not a row")
         return self._fault(Reason.MALFORMED_XML, f"{counts}; a cell with a separator needs quotes")
 
-    def _check_row_without_number(self, cells: list[str], values_in_row: int) -> None:
+    def _check_row_without_number(self, cells: list[str], values_in_row: int) -> str | None:
         """A line of totals must not become an invoice whose number is the word Total."""
         expected = self._start.expected
         if expected.has_header and expected.fields_in(cells):
             raise self._fault(Reason.MALFORMED_XML, "repeats the header")
-        if is_remark(cells, values_in_row) and not expected.skips_rows:
-            problem = "has few values and no invoice number, like a line of totals"
-            raise self._fault(Reason.MALFORMED_XML, f"{problem} (see `skip_when`)")
+        if not is_remark(cells, values_in_row):
+            return None
+        problem = "has few values and no invoice number, like a line of totals"
+        return f"line {self._line} {problem} (see `skip_when`)"
 
     def _fault(self, reason: Reason, problem: str) -> Refusal:
         return Refusal(reason, f"line {self._line} {problem}")

@@ -98,7 +98,12 @@ ITEMS = Group(
     "One commodity or package.",
     (
         Field("description", "prose", "The goods, in the file's words."),
-        Field("commodity_code", "text", "Their NMFC, STCC, HS or other code.", role="identifier"),
+        Field(
+            "commodity_code",
+            "text",
+            "The NMFC, STCC, HS or other code of the goods.",
+            role="identifier",
+        ),
         Field("freight_class", "number", "Their NMFC class.", limits=_CLASSES),
         _WEIGHT,
         _PIECES,
@@ -110,7 +115,7 @@ ITEMS = Group(
 
 PARTS = Group(
     "parts",
-    "What the charge already includes. Never add these to the charges.",
+    "A breakdown of the charge. Its amount already includes these parts, so never add them to it.",
     "Part",
     "One part of a charge.",
     _CHARGED,
@@ -145,8 +150,8 @@ LINE_ITEMS = Group(
         Field(
             "original_amount",
             "decimal",
-            "What was written, where amount cannot hold it: in another currency, or with more "
-            "than six decimals. It has the sign that amount would have.",
+            "The amount as written, if it is in another currency or has more than six "
+            "decimals, so that amount is null. It has the sign that amount would have.",
             mapped=False,
         ),
         Field(
@@ -229,8 +234,8 @@ _SHIPPED = (
 
 SHIPMENTS = Group(
     "shipments",
-    "Filled only when the invoice covers two or more shipments. Their fields are then null, "
-    "unflagged, at the top level.",
+    "Filled only when the invoice covers two or more shipments. The invoice's "
+    "own shipment fields are then null, without flags.",
     "Shipment",
     "One shipment of a consolidated invoice.",
     _SHIPPED,
@@ -254,9 +259,10 @@ INVOICE = Group(
         Field(
             "document_key",
             "text",
-            "Tells the document from the carrier's others. A correction that keeps the bill's "
-            "number keeps its key too. It is the standard's own key, or the seller's tax id in "
-            "capitals without punctuation, a colon and invoice_id, or invoice_id alone.",
+            "Identifies the document among the carrier's. If the format has its own "
+            "key, such as a UUID, that is used. Otherwise it is invoice_id, which may "
+            "follow the seller's tax id, as in DE123456:1001. A correction with its "
+            "bill's number also has its bill's key.",
             role="identifier",
         ),
         Field(
@@ -270,15 +276,16 @@ INVOICE = Group(
         Field(
             "document_type",
             "word",
-            "Unless the mapping says, a negated record is a credit note and any other an invoice.",
+            "The kind of document. If the mapping does not read it, a record whose "
+            "amounts were negated is a credit note, and any other is an invoice.",
             choices=("invoice", "credit_note", "correction"),
             statistic="codes",
         ),
         Field(
             "purpose",
             "word",
-            "Whether to add the document, put it in another's place, or not pay it. Unless the "
-            "mapping says, it is an original.",
+            "Says whether the document is a new bill, corrects an earlier one, or is "
+            "not to be paid. If the mapping does not read it, it is original.",
             choices=("original", "supplement", "replacement", "cancellation", *NOT_PAYABLE),
             statistic="codes",
         ),
@@ -299,7 +306,7 @@ INVOICE = Group(
             statistic="sizes",
         ),
         Field("tax_amount", "amount", "The tax within the total.", statistic="sizes"),
-        Field("tax_included", "boolean", "Whether the charges already hold the tax."),
+        Field("tax_included", "boolean", "Whether the charges' amounts already include the tax."),
         Field(
             "withheld_amount",
             "amount",
