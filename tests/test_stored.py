@@ -24,6 +24,7 @@ from freightfeed.delivery.state.backup import Backup
 from freightfeed.delivery.state.entries import Entry, Result, TopicLayout, Waiting
 from freightfeed.delivery.state.ledger import Ledger
 from freightfeed.delivery.state.old_baselines import open_baseline, up_to_date
+from freightfeed.delivery.state.receipts import RECEIPTS
 from freightfeed.delivery.state.work import WORK_ITEM
 from freightfeed.kafka.layout import IMPORT, ImportMark, partition_of
 from freightfeed.mapping.registry import Registry
@@ -87,6 +88,12 @@ def assert_state_opens_whole(key, stored, ledger):
     ledger.restore(key, value)
     if key.startswith(entries.FIRST_BASELINE):
         assert_migrated(stored, ledger.get(key, Baseline))
+    elif key.startswith(RECEIPTS):
+        ledger.commit()
+        [page] = ledger.receipts.pages_of(key.split("/")[1])
+        assert_keeps(stored, json.loads(page.dump()))
+        assert page.issued()
+        assert ledger.receipts.first_records(page.fingerprints()).keys() == set(page.fingerprints())
     elif key.startswith(OLD_KEYS):
         pass  # tests/watch/test_migration.py opens these.
     elif key.startswith(entries.WATCHED):
@@ -111,6 +118,7 @@ def test_each_release_in_the_changelog_has_its_sample_and_its_schemas():
 def test_the_samples_have_every_kind_of_state_key():
     keys = [message["key"] for release in RELEASES for message in messages(release, "state")]
     kinds = [v for name, v in vars(entries).items() if name.isupper() and isinstance(v, str)]
+    kinds += [RECEIPTS, "watched/file-2/", "watched/root/"]
     kinds += [IMPORT, "watched/file/", "watched/scanned/", "watched/forgotten/", "baseline-2/BOTH/"]
     assert [kind for kind in kinds if not any(key.startswith(kind) for key in keys)] == []
 

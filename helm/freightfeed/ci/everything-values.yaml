@@ -1,5 +1,5 @@
 # An example with every optional feature turned on.
-image: {repository: images.example.com/freightfeed, tag: "0.2.0", pullPolicy: Always}
+image: {repository: images.example.com/freightfeed, tag: "0.3.0", pullPolicy: Always}
 imagePullSecrets: [{name: images}]
 replicaCount: 3
 autoscaling:
