@@ -29,6 +29,7 @@ _WARM_UP = {
     "DEMO": batch("warm-up"),
     "ubl": workloads.ubl_invoice(0),
     "x12": workloads.raw_interchange(0, 1),
+    "edifact": workloads.edifact_interchange(0, 1),
 }
 
 

@@ -26,6 +26,9 @@ define:
   # These groups are IFTFCC's. It has no summary section, and states its totals before its charges.
   freight_charge: {starts_at: TCC, ends_before: NAD | TOD | CPI | PAT | PYT | TDT | GID | EQD | CNI}
   consignment: {starts_at: CNI}
+  # A TCC under a consignment, goods or equipment only refers to a charge of the heading, and the
+  # amount after a consignment's is its total. These count only if the heading has no charges.
+  freight_charges: ["$heading/$freight_charge[MOA or PRI]", "$freight_charge[$charged]"]
   goods: {starts_at: GID, ends_before: EQD | CNI}
   after_lines: {starts_at: UNS, ends_before: ALC}
   before_charges: {starts_at: "self::*[@DocType = 'IFTFCC']/*[1]", ends_before: TCC | NAD | CPI | PAT | PYT | CNI}
@@ -322,8 +325,7 @@ line_items:
     rate: {path: [PCD/PCD01-2, RTE/RTE01-2], pick: first, optional: true}
   - {<<: *adjustment, each: "$heading/$adjustment[$applies]", when: not($is_summary_alone)}
   - {<<: *adjustment, each: "$closing/$adjustment[$applies]", when: $is_summary_alone}
-  # A TCC under a means of transport, goods or equipment has no amount, and only refers to a charge.
-  - each: $freight_charge[MOA or PRI]
+  - each: $freight_charges
     optional: true
     code: {path: TCC/TCC01, optional: true}
     description: {path: [TCC/TCC01-4, FTX/FTX04], pick: join, optional: true}

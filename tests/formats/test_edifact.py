@@ -82,6 +82,18 @@ def test_an_ocean_carriers_iftfcc_ties_its_charges_to_its_consignments():
     assert flags(record) == ["line_items[1].rate:other_currency"]
 
 
+def test_a_consignments_amount_is_a_charge_only_if_the_heading_has_none():
+    first, second = "CNI+1+BL-1'\nTCC+101021'\nMOA+64:2140", "CNI+2+BL-2'\nTCC+101021'\nMOA+64:1250"
+    totals = "CNI+1+BL-1", first, "CNI+2+BL-2", second
+    assert changed(*totals, name="iftfcc")["unexplained_amount"] == 0
+    text = raw_sample("iftfcc")
+    record = changed(text[text.index("TCC") : text.index("NAD")], "", *totals, name="iftfcc")
+    assert (charges(record, "amount", "shipment_index"), flags(record)) == (
+        [(2140, 0), (1250, 1)],
+        [],
+    )
+
+
 def test_a_charge_that_is_only_in_another_currency_is_not_taken_for_dollars():
     line = changed("MOA+23:110.00:USD'\n", "", name="iftfcc")["line_items"][1]
     assert (line["amount"], line["original_amount"], line["original_currency"]) == (
