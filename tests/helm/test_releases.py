@@ -185,7 +185,9 @@ def test_kubectl_applies_a_registry_of_nearly_the_largest_size(release, tmp_path
     text = (release.registry / "carriers/DEMO.yaml").read_text()
     for number in range(300):
         (release.registry / f"carriers/C{number}.yaml").write_text(f"{text}# <{number}>\n\n")
-    (release.registry / "large.xsd").write_bytes(random.Random(0).randbytes(480_000))
+    (release.registry / "large.xsd").write_bytes(
+        random.Random(0).randbytes(996_000 - 300 * len(text))
+    )
     (release.registry / "empty.xsd").touch()
     values = "--set=sources={s3://inbox},dashboard.enabled=true"
     rendered = release.helm("template", "freightfeed", release.chart, values, "--no-hooks")
