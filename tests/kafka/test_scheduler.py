@@ -4,6 +4,7 @@ import threading
 from random import Random
 
 import pytest
+from structlog.testing import capture_logs
 
 from freightfeed.errors import Interrupted, Outage
 from freightfeed.kafka.lanes import scheduler, worker
@@ -80,6 +81,22 @@ def test_files_of_a_root_that_is_down_wait_in_state_through_a_restart(bench):
     bench.step()
     assert (bench.aside(), bench.metric("storage_root_up", root=far)) == ([], 1)
     assert bench.metric("lag_messages", loop="worker", partition="0") == 0
+
+
+def test_an_outage_is_logged_for_a_file_that_met_it_while_behind_a_slow_one(bench):
+    far = str(bench.roots["far"])
+    bench.deliver("A1", slow=True)
+    bench.deliver("A2", root="far")
+    bench.deliver("B1")
+    take_away(bench)
+    with pytest.raises(Outage):
+        bench.watch.probe(far)
+    with capture_logs() as lines:
+        assert bench.finish(1, tick=1) == ["B1"]
+        bench.gates["A1"].set()
+        assert bench.finish(2)[1] == "A1"
+        bench.step()
+    assert [line.get("root") for line in lines if line["event"] == "set_aside"] == [None, far]
 
 
 def test_a_command_waits_behind_its_carriers_files(bench):

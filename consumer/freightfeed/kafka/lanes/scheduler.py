@@ -217,7 +217,9 @@ class Scheduler:
         self._turns += islice(self._topic, 1)
 
     def _store(self, task: Task) -> None:
-        cause, root = self._causes[task.offset] = _cause(task)
+        """Only a queue's head is stored with a cause. The others wait because of that head."""
+        is_head = self._queues[task.carrier][0] == task.offset
+        cause, root = self._causes[task.offset] = _cause(task) if is_head else (None, None)
         waiting = Waiting(
             offset=task.offset,
             carrier=task.carrier,
@@ -227,7 +229,7 @@ class Scheduler:
             root=root,
         )
         self._ledger.stage({entries.WAITING + str(task.offset): waiting})
-        if self._queues[task.carrier][0] == task.offset:
+        if is_head:
             self.newly_waiting.append(waiting)
 
     def _is_ready(self, head: Task) -> bool:
