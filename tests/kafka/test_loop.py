@@ -7,7 +7,7 @@ from functools import partial
 from types import SimpleNamespace
 
 import pytest
-from confluent_kafka import TopicPartition
+from confluent_kafka import KafkaError, TopicPartition
 
 from freightfeed.delivery.state.work import WORK_ITEM
 from freightfeed.health import Health
@@ -32,6 +32,9 @@ class ScriptedConsumer:
     def subscribe(self, topics, on_assign, on_revoke, on_lost):
         self.assign, self.revoke = partial(on_assign, self, PLACE), partial(on_revoke, self, PLACE)
         self.assign()
+
+    def unsubscribe(self):
+        self.revoke()
 
     def poll(self, seconds):
         try:
@@ -118,3 +121,17 @@ def test_a_partition_is_paused_while_its_lane_is_behind(router, count, padding):
     wait_for(lambda: router.consumer.is_paused)
     commits.set()
     wait_for(lambda: not router.consumer.is_paused and len(router.routed()) == count)
+
+
+@pytest.mark.parametrize(
+    ("code", "rejoins"), [(KafkaError.NOT_COORDINATOR, True), (KafkaError._TRANSPORT, False)]
+)
+def test_the_loop_joins_again_when_its_coordinator_has_moved(router, code, rejoins):
+    router.broker.translate = lambda error: SimpleNamespace(detail=error.str())
+    router.bring(0)
+    wait_for(router.routed)
+    first_lane = router.loop.lanes[0]
+    router.consumer.script.put(lambda: SimpleNamespace(error=lambda: KafkaError(code)))
+    router.bring(1)
+    wait_for(lambda: len(router.routed()) == 2)
+    assert (router.loop.lanes[0] is not first_lane) == rejoins

@@ -12,6 +12,11 @@ from freightfeed.metrics import Sample
 
 # We stop waiting for a lane that is silent for this long. The partition's next owner fences it.
 _HANDOVER_SECONDS = 10
+_COORDINATOR_MOVED = (
+    KafkaError.NOT_COORDINATOR,
+    KafkaError.COORDINATOR_NOT_AVAILABLE,
+    KafkaError.COORDINATOR_LOAD_IN_PROGRESS,
+)
 
 
 class Loop:
@@ -42,9 +47,7 @@ class Loop:
 
     def _run(self) -> None:
         try:
-            self._consumer.subscribe(
-                [self._topic], on_assign=self._assign, on_revoke=self._revoke, on_lost=self._revoke
-            )
+            self._join()
             while not self._stopping.is_set():
                 self._poll()
             for lane in self.lanes.values():
@@ -56,6 +59,11 @@ class Loop:
         finally:
             self._revoke(self._consumer, [TopicPartition(self._topic, n) for n in self.lanes])
             self._consumer.close()
+
+    def _join(self) -> None:
+        self._consumer.subscribe(
+            [self._topic], on_assign=self._assign, on_revoke=self._revoke, on_lost=self._revoke
+        )
 
     def _is_finishing(self, lane: Lane) -> bool:
         return not lane.wait(0) and self._health.silence(lane.name) < _HANDOVER_SECONDS
@@ -101,6 +109,11 @@ class Loop:
         if error.fatal():
             raise KafkaException(error)
         log.warning("consumer_error", seen_by=self.kind.loop, detail=problem.detail)
+        if error.code() in _COORDINATOR_MOVED:
+            # If the coordinator moves while librdkafka asks where new partitions start, it does not
+            # ask again, and it never reads them. Joining the group again makes it ask.
+            self._consumer.unsubscribe()
+            self._join()
 
     def _assign(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
         consumer.incremental_assign(partitions)
