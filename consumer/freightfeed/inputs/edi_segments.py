@@ -15,7 +15,7 @@ from freightfeed.limits import MIB
 BOM = b"\xef\xbb\xbf"
 PADDING = b" \t\r\n\0\x1a"
 LINE_BREAKS = b"\r\n"
-LONGEST_HEADER, LONGEST_SEGMENT = 1024, MIB
+LONGEST_HEADER, _LONGEST_SEGMENT = 1024, MIB
 
 Segment = list[bytes]
 """A segment's id and then its elements, so that an element's index is its number."""
@@ -27,7 +27,7 @@ class Envelope(NamedTuple):
     header: bytes
     trailer: bytes
     control: int
-    """The element of the header that has the control number, which the trailer must repeat."""
+    """The index of the header's element with the control number, which the trailer must repeat."""
     counted: bytes
     """What the trailer's first element counts, for messages."""
     end_tag: bytes
@@ -35,16 +35,16 @@ class Envelope(NamedTuple):
 
 
 class Segments(ABC):
-    """Gives each segment without its terminator, its padding and any line breaks within it."""
+    """Iterates over a file's segments, without their terminators, padding and line breaks."""
 
     SYNTAX: ClassVar[str]
     ROOT_TAG: ClassVar[bytes]
     ENVELOPES: ClassVar[tuple[Envelope, Envelope, Envelope]]
-    """Those of the interchange, the group and the record."""
+    """The envelopes of an interchange, a group and a record, in that order."""
     BETWEEN_RECORDS: ClassVar[dict[bytes, bytes]]
     """The segments that may stand outside any record, each with the XML that it becomes."""
     MAY_BE_COUNTED: ClassVar[tuple[bytes, ...]] = ()
-    """Those of them that some senders include in a trailer's count."""
+    """The segments in `BETWEEN_RECORDS` that some senders include in a trailer's count."""
 
     def __init__(self, content: IO[bytes]) -> None:
         self.count = 0
@@ -63,11 +63,11 @@ class Segments(ABC):
 
     @abstractmethod
     def start_tag(self, header: Segment) -> bytes:
-        """The XML for an envelope's header, which must be the segment that was given last."""
+        """The XML for an envelope's header, which must be the most recently yielded segment."""
 
     @abstractmethod
     def elements(self, segment: Segment) -> bytes:
-        """The XML for the elements of the segment that was given last."""
+        """The XML for a segment's elements. `segment` must be the most recently yielded one."""
 
     def fault(self, reason: Reason, problem: str) -> Refusal:
         return Refusal(reason, f"{self.SYNTAX} segment {max(self.count, 1)}: {problem}")
@@ -75,6 +75,11 @@ class Segments(ABC):
     def _cut_short(self) -> Refusal:
         trailer = self.ENVELOPES[0].trailer.decode()
         return self.fault(Reason.TRUNCATED, f"the file ends before the interchange's {trailer}")
+
+    def _check_length(self, length: int) -> None:
+        """Refuse the file if a segment has grown too long without reaching its terminator."""
+        if length > _LONGEST_SEGMENT:
+            raise self.fault(Reason.MALFORMED_XML, "the next segment has no terminator")
 
     def _read_block(self) -> bool:
         block = next(self._blocks, b"")
@@ -85,7 +90,10 @@ class Segments(ABC):
         return self._text[self._position : self._position + LONGEST_HEADER]
 
     def _skip_padding(self) -> bool:
-        """Returns whether anything follows. If so, `_ahead` gives enough for a whole header."""
+        """Skip padding and byte order marks, and return whether any text follows.
+
+        Enough is read ahead that `_ahead` then has the whole of an interchange's header.
+        """
         while True:
             while len(self._text) - self._position < LONGEST_HEADER and self._read_block():
                 pass
@@ -96,10 +104,9 @@ class Segments(ABC):
             self._position += padding
 
     def _up_to(self, terminator: bytes) -> tuple[bytes, bool]:
-        """The text before the next terminator, and whether one came before the file's end."""
+        """The text before the next terminator, and False if the file ended without a terminator."""
         while (end := self._text.find(terminator, self._position)) < 0:
-            if len(self._text) - self._position > LONGEST_SEGMENT:
-                raise self.fault(Reason.MALFORMED_XML, "the next segment has no terminator")
+            self._check_length(len(self._text) - self._position)
             if not self._read_block():
                 break
         text = self._text[self._position : end if end >= 0 else None]

@@ -2,7 +2,7 @@
 
 An element's first component has the element's own id, and each further one adds its number. So
 `MOA+77:12,50:EUR'` becomes the elements MOA01, MOA01-2 and MOA01-3. A path therefore keeps working
-when a later directory turns a simple element into a composite one, as happened to BGM02.
+when a later release of EDIFACT turns a simple element into a composite one, as happened to BGM02.
 """
 
 import re
@@ -10,15 +10,7 @@ from collections.abc import Iterator
 from typing import IO, ClassVar
 
 from freightfeed.errors import Reason
-from freightfeed.inputs.edi_segments import (
-    BOM,
-    LINE_BREAKS,
-    LONGEST_SEGMENT,
-    PADDING,
-    Envelope,
-    Segment,
-    Segments,
-)
+from freightfeed.inputs.edi_segments import BOM, LINE_BREAKS, PADDING, Envelope, Segment, Segments
 from freightfeed.inputs.edi_xml import as_xml, attributes, element_tag, escaped
 from freightfeed.inputs.member import Budget, Member
 
@@ -29,10 +21,12 @@ SUFFIXES: tuple[str, ...] = (".edi", ".edifact")
 _START = re.compile(rb"UNA[^\w\s]{3}|UNB[+\x1d]|(?:U|UN|UNB|UNA[^\w\s]{0,2})$")
 # The UNA names six characters. A line may be wrapped anywhere, also between those.
 _UNA = re.compile(rb"U[\r\n]*N[\r\n]*A((?:[\r\n]*+.){5})([\r\n]*+)(.)", re.DOTALL)
-# The component separator, the element separator, the decimal mark, the release character, the
-# repetition separator and the terminator, where there is no UNA. A space means that there is none.
+# The default marks, for an interchange without a UNA. In order: the component separator, the
+# element separator, the decimal mark, the release (escape) character, the repetition separator and
+# the terminator. A space means that the mark is not defined.
 _USUAL_MARKS, _LEVEL_B_MARKS = b":+ ?*'", b"\x1f\x1d   \x1c"
-# Each segment's own separators are replaced by these, which XML does not allow in a text.
+# The interchange's separators are replaced by these control characters. XML forbids them, so no
+# valid value contains one.
 _COMPONENT, _ELEMENT, _REPETITION = b"\x1f", b"\x1d", b"\x1e"
 _AS_TEXT = bytes.maketrans(_COMPONENT + _ELEMENT + _REPETITION, b"\x01\x01\x01")
 
@@ -42,7 +36,8 @@ _ISO_8859_PARTS = {"C": 1, "D": 2, "E": 5, "F": 7, "G": 3, "H": 4, "I": 6, "J": 
 _ENCODINGS = {b"UNOA": None, b"UNOB": None, b"UNOW": "UTF-8", b"UNOY": "UTF-8"} | {
     f"UNO{level}".encode(): f"ISO-8859-{part}" for level, part in _ISO_8859_PARTS.items()
 }
-# The element of each segment that holds numbers. Its other components are codes without a mark.
+# For each segment, the element whose decimal marks are converted. That element's other components
+# are codes, which contain no decimal mark.
 _NUMERIC = {b"MEA": 3, b"CUX": 3, b"TAX": 5, b"DIM": 2, b"RNG": 2, b"TMP": 2}
 _NUMERIC |= dict.fromkeys((b"MOA", b"PRI", b"QTY", b"PCD", b"CNT", b"RTE"), 1)
 # For each decimal mark, the table that turns it into a point. If the UNA names the comma, a point
@@ -61,7 +56,8 @@ def open_members(content: IO[bytes], budget: Budget) -> Iterator[Member]:
 
 class _Edifact(Segments):
     SYNTAX, ROOT_TAG = NAME, b'<ediroot xmlns="urn:freightfeed:edifact">'
-    # A group has no element, so that a message has the same path whether or not it is in one.
+    # A group (UNG) gets no XML element, so that a message has the same path whether or not it is in
+    # a group.
     ENVELOPES = (
         Envelope(b"UNB", b"UNZ", 5, b"messages or groups", b"</interchange>"),
         Envelope(b"UNG", b"UNE", 5, b"messages", b"", is_optional=True),
@@ -113,7 +109,8 @@ class _Edifact(Segments):
         if len(ahead) < len(b"UNB+UNOA:1+") and ahead[:2] in b"UN":
             raise self._cut_short()
         needed = component + element + terminator + release.strip(b" ")
-        if not syntax or len(set(needed) - {32}) < len(needed) or decimal not in _TO_POINT:
+        are_usable = b" " not in needed and len(set(needed)) == len(needed)
+        if not syntax or not are_usable or decimal not in _TO_POINT:
             problem = "an interchange must start with a UNB, or with a whole UNA and then a UNB"
             raise self.fault(Reason.MALFORMED_XML, problem)
         if syntax[1] not in _ENCODINGS:
@@ -157,13 +154,15 @@ class _Edifact(Segments):
                 done += piece.translate(_AS_TEXT if place % 2 else self._separators)
             if not has_terminator or pieces[-2:] != [b"", b""]:
                 return bytes(done), has_terminator
-            if len(done) > LONGEST_SEGMENT:
-                raise self.fault(Reason.MALFORMED_XML, "the next segment has no terminator")
+            self._check_length(len(done))
             done += self._terminator.translate(None, LINE_BREAKS)
             text, has_terminator = self._up_to(self._terminator)
 
     def _skip_attachment(self, header: Segment) -> Segment:
-        """An attachment may hold any bytes, so it goes by its length. Returns its trailer."""
+        """Skip an attachment, and return its trailer.
+
+        The attachment may contain terminators, so its end is found by the length in its header.
+        """
         length = _first(header, 4)
         if not (length.isdigit() and len(length) < 19):
             raise self.fault(Reason.MALFORMED_XML, "the UNO does not state its attachment's length")
@@ -174,7 +173,8 @@ class _Edifact(Segments):
             if not self._read_block():
                 raise self._cut_short()
         self._position += left
-        # Line breaks that were added since make it longer, so its end may still precede the UNP.
+        # If the file's lines were wrapped after the length was computed, the attachment is longer
+        # than stated. Its last bytes then still come before the UNP.
         rest, has_terminator = self._up_to(self._terminator)
         if not has_terminator:
             raise self._cut_short()
@@ -210,4 +210,5 @@ class _Edifact(Segments):
 
 def _first(segment: Segment, place: int) -> bytes:
     """An element's first component."""
-    return re.split(rb"[\x1e\x1f]", segment[place])[0] if place < len(segment) else b""
+    element = segment[place] if place < len(segment) else b""
+    return element.partition(_REPETITION)[0].partition(_COMPONENT)[0]
