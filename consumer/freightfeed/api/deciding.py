@@ -50,14 +50,14 @@ class Report:
     warnings: list[str]
     replay_id: str | None = None
     results: list[Result] = field(default_factory=list)
-    """One for each file. An accept also has one for each held file that it ran again."""
+    """A result for each file. An accept also has one for each other held file that it ran again."""
     diff: DryRunReport | None = None
     done: int = 0
     """How many files have a result, or have been compared for the diff."""
 
     @property
     def succeeded(self) -> bool:
-        """True if nothing was refused and no file stays open. For a diff, if none would be."""
+        """True if nothing was refused and no file stays open. For a diff, this is a forecast."""
         if self.diff:
             return self.diff.files.keys() <= _GOOD_DRY_RUN_OUTCOMES
         return not any(map(_has_failed, self.results))
@@ -73,14 +73,14 @@ def _has_failed(result: Result) -> bool:
 
 
 def why_not_discarded(selection: Selection, entry: Entry) -> str | None:
-    """A held file's invoices are owed, so only its id or `--outcome held` can discard it."""
+    """Spare a held file unless its id or `--outcome held` is given, since its invoices are owed."""
     is_asked_for = selection.ids or Outcome.HELD in (selection.outcomes or ())
     is_spared = entry.delivery.outcome == Outcome.HELD and not is_asked_for
     return "held; give their ids, or add --outcome held" if is_spared else None
 
 
 def why_not_replayed(command: Command, entry: Entry) -> str | None:
-    """No command is sent for a file that the service would only decline."""
+    """Why the service would decline to replay the file, or None. Such a file gets no command."""
     if step_for(event_of(command, entry), entry) is Transition.UNCHANGED:
         return _WHY_NOT_REPLAYED.get(entry.delivery.outcome, "replaced by a later delivery")
     return None if entry.delivery.arrival else "unreadable events, which name no file"

@@ -53,10 +53,10 @@ class FoundRecord:
     partition: int
     offset: int
     record: Invoice
-    """For an invoice in pages, the first page."""
+    """The record, or its first page if a large invoice was split into several messages."""
     later_pages: list[LaterPage] = field(default_factory=list)
     delivery: Delivery | None = None
-    """None if the delivery is forgotten."""
+    """None if the service no longer remembers the delivery."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +64,7 @@ class Found:
     records: list[FoundRecord]
     """Every version of each record that has or had the number, oldest first."""
     related: list[Document]
-    """Linked documents with other numbers, such as a replacement, if they stand or need review."""
+    """Linked documents with other numbers, such as a replacement, if in force or needing review."""
 
     @property
     def payable(self) -> list[FoundRecord]:
@@ -141,7 +141,11 @@ class _Search:
             self._looked_up |= new
 
     def _has_one_version(self, record_id: str) -> bool:
-        """A replay can change the invoice_id, so another version may be under any message key."""
+        """Whether the record is known to have been published once and never replayed.
+
+        Otherwise it must be searched for by its id. A replay can change the invoice_id, so another
+        version may be under any message key.
+        """
         delivery = self.deliveries.get(record_id.rpartition("-")[0])
         return bool(delivery and delivery.outcome == Outcome.PUBLISHED and not delivery.replay_id)
 
@@ -149,7 +153,8 @@ class _Search:
         """Read the topic once, and take each message that has one of the names or record ids.
 
         A record's own number is at the end of its message's key. Any other name is in the value.
-        The first round looks for a number, so it searches only values that refer to a bill.
+        The first scan looks only for an invoice number, so it searches a value only if that refers
+        to another bill, as a correction does.
         """
         printable = [name.encode(errors="replace").decode() for name in names]
         key_ends = tuple(f":{name}".encode() for name in printable)

@@ -37,7 +37,7 @@ def _ignore(report: Report) -> None:
 
 
 class Operator:
-    """Each method does what the command of its name does. See docs/python-api.md.
+    """Each method does what the command of the same name does. See docs/python-api.md.
 
     Methods raise ConfigError for a wrong argument, id or setting, and Outage if Kafka cannot be
     reached. A decision raises NoAnswer if the service is silent for `timeout` seconds. If the

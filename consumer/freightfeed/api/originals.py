@@ -1,8 +1,8 @@
 """Which delivered files an operator's process may open, and where their bytes are.
 
 A URI comes from an event that anybody may have sent, and a command runs with the operator's
-credentials, in the operator's network. So a file is opened only if the service has read it,
-and if it lies under a root that the operator has named.
+credentials, in the operator's network. So a file is opened only if the service has already read it,
+and only if it also lies under a root that the operator has named.
 """
 
 from collections.abc import Iterator

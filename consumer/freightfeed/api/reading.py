@@ -1,8 +1,8 @@
 """`freightfeed.read`: the records of one file, inside somebody else's process.
 
-The service and the commands own their processes, and a library does not. So the pass never runs
-in the main thread, where it would keep its CPU limit with a signal. It also gets a decimal context
-of its own, since the caller's could round an amount.
+A library must not disturb its caller's process. In the main thread, the CPU limit would be enforced
+with a signal, so the file is always read in another thread. Reading also uses its own decimal
+context, since the caller's context could round an amount.
 """
 
 import decimal
@@ -36,7 +36,7 @@ _DECIMALS = decimal.Context(
     traps=[decimal.InvalidOperation, decimal.DivisionByZero, decimal.Overflow],
 )
 _NO_URI = "-"
-# Compiled mappings and their caches are shared, and were not made for two passes at once.
+# Only one file is read at a time, because compiled mappings and their caches are not thread-safe.
 _one_pass = threading.Lock()
 
 
@@ -76,7 +76,7 @@ def _records(file: File, mapping: str, settings: Settings) -> Generator[Invoice,
 
 
 def _off_the_main_thread(work: Callable[[threading.Event], Publication]) -> Publication:
-    """`work` is given an event that tells it to stop."""
+    """Run `work` outside the main thread. It is passed an event that tells it when to stop."""
     stopping = threading.Event()
     if threading.current_thread() is not threading.main_thread():
         return work(stopping)
@@ -84,7 +84,7 @@ def _off_the_main_thread(work: Callable[[threading.Event], Publication]) -> Publ
         try:
             return thread.submit(work, stopping).result()
         finally:
-            stopping.set()  # After Ctrl-C, the pass must not run on to the file's end.
+            stopping.set()  # After Ctrl-C, the thread must not go on to read the whole file.
 
 
 def _read_whole(
@@ -97,7 +97,8 @@ def _read_whole(
 ) -> Publication:
     with _one_pass, decimal.localcontext(_DECIMALS):
         mapping = _loaded(name, settings.registry).as_it_is_now()
-        # One call does not know of another, so only `arrived_at` puts their files in order.
+        # Calls of `read` share no counter, so records get no `sequence` and are ordered only by
+        # `arrived_at`.
         provenance = local_provenance(stored, uri, mapping, settings)._replace(sequence=None)
 
         def check(share: float) -> None:
@@ -117,7 +118,11 @@ class _LoadedMapping:
         self._mapping, self._files = self._load()
 
     def as_it_is_now(self) -> Mapping:
-        """Contents are compared, since two quick edits can leave one size and time of change."""
+        """The mapping, reloaded if any of its files has changed.
+
+        The files' contents are compared, since a quick edit can leave both the size and the
+        modification time as they were.
+        """
         if any(content_of(path) != content for path, content in self._files.items()):
             self._mapping, self._files = self._load()
         return self._mapping
@@ -130,7 +135,7 @@ def _loaded(name: str, registry: Path) -> _LoadedMapping:
 
 @contextmanager
 def _opened(file: File, settings: Settings) -> Iterator[tuple[IO[bytes], str]]:
-    """A file that can seek and has nothing before its content, and the file's URI."""
+    """The input as a seekable file whose content starts at position 0, and the file's URI."""
     if isinstance(file, bytes | bytearray | memoryview):
         yield io.BytesIO(file), _NO_URI
     elif isinstance(file, str | os.PathLike):
@@ -152,7 +157,8 @@ def _copy_of(file: Readable, settings: Settings) -> Iterator[IO[bytes]]:
         raise _not_binary()
     with scratch_file(settings.spool_dir) as copy:
         while (block := file.read(MIB)) != b"":
-            # A file that does not block gives None while it waits, which is not its end.
+            # A non-blocking file returns None when it has no data yet. That must not be taken for
+            # its end.
             if not isinstance(block, bytes | bytearray):
                 raise _not_binary()
             with spool_disk(settings.spool_dir, copy.tell):

@@ -49,7 +49,7 @@ def rehearse(
         _restore(admin, ledger)
 
         def deliveries() -> Iterator[Delivery]:
-            """Each is looked up when its turn comes, since replaying one can change another."""
+            """Look each delivery up just before its replay, as an earlier one can change it."""
             found = (ledger.entry(delivery.delivery_id) for delivery in chosen)
             return (entry.delivery for entry in found if entry)
 

@@ -19,7 +19,7 @@ Values = str | Iterable[str] | None
 """A filter's value or values. None matches every file, and an empty list matches none."""
 Time = datetime | date | str | None
 WhyNot = Callable[[Entry], str | None]
-"""Gives the reason why a decision leaves out a file that fits its filters, or None."""
+"""For a file that passes the filters, the reason to leave it out of a decision, or None."""
 
 _TABLE = """
 PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;
@@ -112,7 +112,7 @@ class Chosen:
         return dict(Counter(why for (why,) in self._database.execute(query)))
 
     def count_open(self) -> int:
-        """How many of them are held or quarantined, and have not been replaced."""
+        """How many of the chosen files are held or quarantined, and have not been replaced."""
         query = "SELECT count(*) FROM files WHERE why_not IS NULL AND is_open"
         return int(self._database.execute(query).fetchone()[0])
 

@@ -40,7 +40,7 @@ class Overview:
     """The open files, grouped by what would fix them."""
     backlog: Backlog
     piles: list[Pile]
-    """Three piles of work: not yet routed, not yet done, and set aside."""
+    """The waiting work at each of three stages: not yet routed, not yet done, and set aside."""
     set_aside: list[SetAside]
     warnings: list[str]
 

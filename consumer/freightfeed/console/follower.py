@@ -81,7 +81,7 @@ class Follower:
 
     @property
     def progress(self) -> float:
-        """The share that has been read of what the topics held at the start, from 0 to 1."""
+        """How much of the messages that existed at startup has been read, from 0 to 1."""
         spans = [
             (span, self._next_offsets[name][number])
             for name, partitions in self._spans_at_start.copy().items()
@@ -110,7 +110,7 @@ class Follower:
         places = self._next_offsets[name] = starts | self._next_offsets.get(name, {})
         self._spans_at_start.setdefault(name, {n: range(starts[n], ends[n]) for n in partitions})
         self._problems.pop(name, None)
-        # First catch up with the present end, and then follow without one.
+        # First read up to the topic's present end, and then follow it indefinitely.
         for until, patience in ((ends, 1), (None, None)):
             for message in read_topic(
                 self._admin, name, places, until, self._check_stop, patience=patience
@@ -129,7 +129,7 @@ class Follower:
             self._follow_waiting("arrivals", self._index.routed)
 
     def _follow_waiting(self, name: str, done: dict[int, int]) -> None:
-        """Follow a topic from the offsets in `done`, up to which the service has handled it."""
+        """Follow a topic from the offsets in `done`, which say how far the service has got."""
         starts = self._admin.starts(name, self._admin.partitions(name))
         places = {number: max(start, done.get(number, 0)) for number, start in starts.items()}
         self._problems.pop(name, None)
@@ -164,7 +164,7 @@ class Follower:
             self.unreadable += 1
 
     def _read_backlog(self) -> None:
-        """This also notices when the broker is down, which an idle consumer never reports."""
+        """Refresh `backlog`. This also detects a broker outage, which idle consumers miss."""
         try:
             if "state" in self._behind:  # The positions are not known yet.
                 self._admin.metadata()

@@ -33,7 +33,7 @@ from freightfeed.shape.baseline import section
 from freightfeed.shape.changes import Change
 
 UNROUTED, ROUTED, SET_ASIDE = range(3)
-"""A waiting file is on the arrivals topic, on the work topic, or in the state."""
+"""Where a waiting file is: on the arrivals topic, on the work topic, or set aside in the state."""
 _BASELINE_FIELDS: dict[str, Any] = dict.fromkeys(("version", "files", "records", "rates"), True)
 _BASELINE_FIELDS["counts"] = {section("namespace")}
 _ENTRY_FIELDS = set(Entry.model_fields) - {"event", "copies", "standing"}
@@ -116,7 +116,7 @@ class Index:
     def take_arrival(
         self, partition: int, offset: int, origin: str, at: datetime, found: list[Arrival | None]
     ) -> None:
-        """`found` has the files of one event, which no replica may have routed yet."""
+        """Note the files of one arrival event as waiting, unless the event is already routed."""
         for part, arrival in enumerate(found if offset >= self.routed.get(partition, 0) else ()):
             if arrival:
                 about = _about_waiting(origin, at, arrival)
@@ -161,7 +161,8 @@ class Index:
         """The state keeps a carrier's latest delivery after it has forgotten all the others."""
         facts = delivery.delivery_id, delivery.arrived_at.timestamp(), delivery.dump()
         self._put("latest", carrier, *facts)
-        if delivery.outcome == Outcome.PUBLISHED:  # An open one may have been replaced since.
+        # A held or quarantined delivery may have been replaced since, so its outcome is not used.
+        if delivery.outcome == Outcome.PUBLISHED:
             self._note_file(delivery, delivery.outcome, delivery.decided_at)
 
     def _take_set_aside(self, partition: int, offset: int, waiting: Waiting | None) -> None:
@@ -217,7 +218,11 @@ class Index:
                 self.run(_ADD_WORD, identity, word.casefold())
 
     def _note_decision(self, delivery: Delivery) -> None:
-        """The held files that an accept runs again get its decision too, but are ranked later."""
+        """Add the delivery's decision to the timeline.
+
+        An accept also puts its decision on the other held files that it runs again. Those files are
+        ranked after the accepted file, so that the mark names the accepted file.
+        """
         if delivery.decision:
             mark, rank = marks.of_decision(delivery.decision), delivery.decided_at.timestamp()
             self._note_mark(delivery.carrier, delivery.delivery_id, mark, rank)
@@ -237,7 +242,7 @@ def _about_waiting(event: str, at: datetime, arrival: Arrival) -> tuple[Any, ...
 
 
 def _counts(delivery: Delivery) -> tuple[int, int, int, int]:
-    """Its new invoices, the flagged and the unbalanced ones among those, and its repeats."""
+    """The numbers of new invoices, of flagged and of unbalanced ones among them, and of repeats."""
     flags, flagged = delivery.flags, delivery.flagged
     if flagged is None:
         flagged = min(sum(flags.values()), delivery.records)
@@ -246,13 +251,18 @@ def _counts(delivery: Delivery) -> tuple[int, int, int, int]:
 
 
 def _entry_without_values(entry: Entry) -> Entry:
-    """The hashes for recognising a resend are dropped too. Only the fact that some exist stays."""
+    """The entry without any values from invoices.
+
+    The hashes for recognising a resend are replaced by a placeholder, since the pages only need to
+    know whether there are any.
+    """
     refused, acceptances = entry.refused, entry.acceptances
     is_published = entry.delivery.outcome == Outcome.PUBLISHED
     if refused and is_published and refused.decision.action == "replay" and not refused.reason:
         # The refusal of a republish repeats a change, which may quote a value.
         refused = refused.model_copy(update={"message": "`freightfeed status DELIVERY` says why."})
-    if entry.accepted and not acceptances:  # An earlier release kept only this much.
+    # An earlier release stored only `accepted` and `relearned`.
+    if entry.accepted and not acceptances:
         acceptances = (Acceptance(decision=entry.accepted, relearned=entry.relearned),)
     update = {
         "delivery": _without_values(entry.delivery),
@@ -265,6 +275,6 @@ def _entry_without_values(entry: Entry) -> Entry:
 
 
 def _without_values(delivery: Delivery) -> Delivery:
-    """A held file's detail repeats its first change, which may quote a value."""
+    """Drop a held file's `detail`, which repeats its first change and so may quote a value."""
     is_held = delivery.outcome == Outcome.HELD
     return delivery.model_copy(update={"detail": None}) if is_held else delivery

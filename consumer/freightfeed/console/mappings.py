@@ -22,7 +22,7 @@ class LoadedRegistry(NamedTuple):
 
     carriers: Carriers
     problem: str = ""
-    """Why nothing is known of any mapping."""
+    """Why the registry could not be loaded at all. Empty if it was loaded."""
 
     @property
     def names(self) -> set[str]:
@@ -49,7 +49,10 @@ class Mappings:
         self._read()
 
     def refresh(self, patience: float | None = _PATIENCE_SECONDS) -> None:
-        """Hundreds of mappings take seconds to load. Meanwhile, pages show the earlier ones."""
+        """Reload the mappings in a thread if a file has changed, and wait up to `patience` seconds.
+
+        Hundreds of mappings take seconds to load. Until they have, pages show the earlier mappings.
+        """
         stamps = self._file_stamps()
         with self._lock:
             if stamps == self._stamps or (self._reader and self._reader.is_alive()):

@@ -1,8 +1,9 @@
 """The marks on a carrier's timeline: one for each report of changes, and one for each decision.
 
-Files with the same key share one mark. These are the files of one decision, or those that were
-judged on one day with the same changes. A key looks like `20500-hold-HASH`. A plot draws one symbol
-for each day and kind, and links it to all the marks whose keys start with `20500-hold-`.
+Several files share one mark if they are covered by one decision, or were judged on one day with the
+same changes. A mark's key has the day since 1970, the symbol and a hash, as in `20500-hold-HASH`. A
+plot draws each symbol once a day, and links it to all the marks whose keys start with
+`20500-hold-`.
 """
 
 import json

@@ -25,7 +25,7 @@ from freightfeed.shape.changes import Change
 
 PERIODS = (30, 90)
 SILENCE = timedelta(days=4)
-"""The same as the default of the alert FreightfeedCarrierSilent."""
+"""A carrier is silent after this long without a file, as in FreightfeedCarrierSilent's default."""
 _FIRST_FEW, _PAGE = slice(0, 15), 100
 Parameters = Mapping[str, str]
 
@@ -41,9 +41,9 @@ class Event(NamedTuple):
     delivery: Delivery | None
     decision: Decision | None
     lines: list[str]
-    """What was reported or accepted then."""
+    """The changes that were reported or accepted in this event."""
     accepted_file: str | None = None
-    """The delivery that an accept named, if this one was only judged again because of it."""
+    """If this delivery was judged again because another was accepted, the other delivery's id."""
 
 
 class BaselineView(NamedTuple):
@@ -54,7 +54,7 @@ class BaselineView(NamedTuple):
     holding: dict[str, str]
     """The paths and fields for which files are held now, each with its kind of change."""
     unfolded: set[str]
-    """Those paths, and the paths above them."""
+    """The paths that the tree shows expanded: those in `holding`, and their ancestors."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,7 +123,8 @@ class Pages:
         if not (entry := self.queries.known_entry(matches[0])):
             return self.unknown("delivery", start)
         delivery, reports = entry.delivery, self.queries.reports(matches[0])
-        # Judging a file again replaces the changes that it was held for, so a closed one shows all.
+        # An entry keeps only the changes from the last time that its file was judged. For a closed
+        # entry, add the earlier reports, so that the page still shows why the file was held.
         changes = _first_of_each([*([] if entry.is_open else reports.values()), entry.changes])
         is_remembered = self.queries.entry(matches[0]) is not None
         causes, _ = self.queries.causes(_FIRST_FEW, key=cause_key(entry))
@@ -182,7 +183,7 @@ class Pages:
         return {name: CarrierRow(name) for name in registry.names.difference(bases)} | known, bases
 
     def _trouble(self, carrier: CarrierRow) -> str | None:
-        """`broken`, `unmapped` or `silent`."""
+        """What is wrong with the carrier: `broken`, `unmapped`, `silent`, or None."""
         registry, last = self.mappings.latest, carrier.last_file_at
         if carrier.id in registry.carriers.broken:
             return "broken"
@@ -192,7 +193,7 @@ class Pages:
         return "silent" if is_silent and self.follower.is_current else None
 
     def _in_use(self, carrier: str, stored: Iterable[str]) -> dict[str, CarrierMapping | None]:
-        """Those of the carrier's baselines that the service would judge by, with their mappings."""
+        """The formats in `stored` whose baselines the service still uses, each with its mapping."""
         mapping = self.mappings.latest.of(carrier).mapping
         if mapping is None:
             return dict.fromkeys(stored)
@@ -222,7 +223,7 @@ class Pages:
         outcomes = self.queries.outcomes(own.delivery_id, MOST_OUTCOMES)
         accepted = {each.decision: marks.accepted_in_words(each) for each in entry.acceptances}
         events = []
-        # The deliveries topic may have dropped the outcome that the state has.
+        # Include the entry's own outcome, since the deliveries topic may have deleted it.
         for each in {(each.decided_at, each.origin): each for each in (own, *outcomes)}.values():
             decision, named = each.decision, None
             lines = accepted.pop(decision, []) if decision else []
@@ -265,7 +266,7 @@ def _paging(given: Parameters) -> tuple[int, slice]:
 
 
 def _first_of_each(reports: Iterable[Iterable[Change]]) -> list[Change]:
-    """For each subject, the changes in the first report that has it. There may be several."""
+    """Merge the reports. Each subject keeps all its changes from the first report that has it."""
     found: list[Change] = []
     for changes in reports:
         known = {change.subject for change in found}
@@ -274,7 +275,7 @@ def _first_of_each(reports: Iterable[Iterable[Change]]) -> list[Change]:
 
 
 def _mapping_lines(changes: list[Change], found: MappingLookup) -> dict[str, list[str]]:
-    """Each line that a change names, with the XPaths that the registry has under its key today."""
+    """For each mapping line that a change names, the XPaths that the line's key has today."""
     formats = found.mapping.each_format if found.mapping else ()
     lines = {}
     for change in changes:
@@ -282,7 +283,8 @@ def _mapping_lines(changes: list[Change], found: MappingLookup) -> dict[str, lis
         for line in change.mapping_lines:
             place, _, key = line.partition(": ")
             own = [path for path in paths if f"{path.key}.".startswith(f"{key}.")]
-            # A past change does not say which format it was in, but its line's file may.
+            # An old change may not name its format, so prefer the XPaths from the line's own
+            # mapping file.
             in_file = [path for path in own if place.startswith(f"{path.file}:")]
             lines[line] = list(dict.fromkeys(path.xpath for path in in_file or own))
     return lines

@@ -50,7 +50,10 @@ class PathTree(NamedTuple):
 
 
 def trees(baseline: Baseline, mapping: Mapping | None) -> list[PathTree]:
-    """Each type of record, then the envelope. The records of an earlier format come last."""
+    """A tree for each type of record, then one for the envelope (all that is outside the records).
+
+    Records that the mapping no longer reads come last.
+    """
     start, envelope = section("path"), baseline.rates.get(ENVELOPE, {})
     found, outside = [], defaultdict[str, list[Use]](list)
     for key, rates in baseline.rates.items():
@@ -69,14 +72,18 @@ def trees(baseline: Baseline, mapping: Mapping | None) -> list[PathTree]:
             for path in envelope.keys() & uses.keys():
                 outside[path] += (use for use in uses[path] if use not in outside[path])
         found += [PathTree(name, current, fills), PathTree(name, retired, {}, is_retired=True)]
-    # The elements around a record lead to it, so they are read too.
+    # The elements that enclose a record count as read, since the mapping goes through them.
     holders: Uses = {root.path: [] for tree in found if not tree.is_retired for root in tree.roots}
     found.append(PathTree(None, _roots(envelope, holders | outside, mapping), {}))
     return sorted((tree for tree in found if tree.roots), key=lambda tree: tree.is_retired)
 
 
 def _gives_invoices(mapping: Mapping, record: str, uses: Uses) -> bool:
-    """Many formats call their record `Invoice`, so the name alone does not tell."""
+    """Whether the mapping still reads invoices from the records at this path.
+
+    Many formats call their record `Invoice`, so a matching name is not enough. The record must also
+    supply one of the required fields.
+    """
     names = [step.partition("[")[0] for step in record.split("/")]
     fed = {name for own in uses.values() for name in fed_by(own)}
     needed = mapping.definition.required or fed
@@ -116,7 +123,7 @@ def _roots(rates: dict[str, Rate], uses: Uses, mapping: Mapping | None) -> list[
 
 
 def _in_order(siblings: list[str]) -> list[str]:
-    """As they first came, but those of one name are together, and sorted by their qualifier."""
+    """In the order first seen, but with paths of one name together and sorted by qualifier."""
     places: dict[str, int] = {}
     parts = {path: step_parts(path) for path in siblings}
     for name, _, _ in parts.values():

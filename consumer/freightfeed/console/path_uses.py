@@ -1,4 +1,4 @@
-"""What a mapping does with each of a baseline's paths: what it feeds, and what it decides."""
+"""How a mapping uses each path of a baseline: as a field's value, or to decide something else."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -37,7 +37,7 @@ class Use(NamedTuple):
 Uses = dict[str, list[Use]]
 
 
-@lru_cache(maxsize=64)  # An open page asks again every few seconds.
+@lru_cache(maxsize=64)  # Cached, because an open page refreshes every few seconds.
 def uses_by_path(mapping: Mapping, paths: Paths, record: str) -> Uses:
     """`record` is the path at which the mapping starts."""
     records, found = frozenset([record]), defaultdict[str, dict[Use, None]](dict)

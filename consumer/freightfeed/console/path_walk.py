@@ -1,7 +1,8 @@
 """Following an XPath through a baseline's tree of paths, as it would be followed through a file.
 
 The tree has no values apart from those of qualifiers, as in `Ref[@type=PO]`. So a predicate is
-taken to hold unless a path's own name rules it out, and every fallback is taken to be needed.
+assumed to be true unless the path's own name rules it out, and every fallback path is assumed to be
+used.
 """
 
 from collections import defaultdict
@@ -33,7 +34,7 @@ from freightfeed.xpath.syntax import (
 
 Paths = frozenset[str]
 _WRAPPER = "/"
-"""Appended to a path, it stands for a run of that path's children, such as one X12 loop."""
+"""A path with this suffix stands for a run of that path's children, such as one X12 loop."""
 _OWN_NAME = Call("local-name", (HERE,))
 
 

@@ -8,19 +8,19 @@ from typing import NamedTuple
 from freightfeed.extract.values.dates import EPOCH
 
 LEAST_SHARE = 0.05
-"""The lowest maximum of a plot of shares, so that one flag in a thousand does not fill it."""
+"""A plot of shares has an axis up to at least this, so that one flag in a thousand looks small."""
 _SPARK_STEP, _SPARK_HEIGHT = 4, 20
 
 
 class Day(NamedTuple):
-    """Invoices by the day of their arrival, in UTC. The flagged are among the published ones."""
+    """The invoices that arrived on one UTC day. `flagged` is a part of the published `invoices`."""
 
     held: int = 0
     invoices: int = 0
     flagged: int = 0
     unbalanced: int = 0
     repeats: int = 0
-    """Published as well, but not counted among the `invoices`."""
+    """Invoices that were sent before. They are published, but are not counted in `invoices`."""
 
     @property
     def volume(self) -> int:
@@ -65,7 +65,7 @@ def spark(values: Sequence[float], top: float) -> str:
 
 
 def sparks(days: Sequence[Day]) -> tuple[str, str, str]:
-    """Paths for all invoices, the published ones in front of those, and the flagged share."""
+    """Three SVG paths: all invoices, the published ones (drawn in front), and the flagged share."""
     behind = [day.volume if day.held else 0 for day in days]
     published, shares = [day.invoices for day in days], [day.flagged_share for day in days]
     top = max(*behind, *published)

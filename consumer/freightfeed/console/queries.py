@@ -49,16 +49,16 @@ class FileRow(NamedTuple):
     carrier: str | None
     name: str
     status: str
-    """Its outcome, or `replaced`."""
+    """The file's outcome, or `replaced`."""
     reason: str | None
     invoices: int
-    """Without its repeats."""
+    """The number of invoices, not counting those that were sent before."""
     flagged: int
     repeats: int
     original_status: str | None
     """For a duplicate, the present status of the delivery that it repeats."""
     has_later_file: bool
-    """It is open, and another file has come under its name."""
+    """Whether the file is open, and a later file has arrived under the same name."""
 
 
 class WaitingFileRow(NamedTuple):
@@ -72,7 +72,7 @@ class MarkRow(NamedTuple):
     mark: Mark
     id: str
     name: str | None
-    """`id` and `name` are of the file that an accept named, or else of the mark's first file."""
+    """`id` and `name` identify the accepted file, or for other marks the mark's first file."""
     files: int
 
 
@@ -81,7 +81,7 @@ class CarrierRow(NamedTuple):
     last_good: str | None = None
     last_good_at: datetime | None = None
     last_file_at: datetime | None = None
-    """Duplicates and ignored files do not count."""
+    """When the latest file arrived, not counting duplicates and ignored files."""
     has_published: bool = False
     has_waiting_files: bool = False
 
@@ -230,7 +230,7 @@ class Queries:
         return [WaitingFileRow(_time(at), own, name, s != UNROUTED) for at, own, name, s in rows]
 
     def ids_starting(self, start: str) -> list[str]:
-        """At most two, of which the first is `start` itself if that is an id."""
+        """Up to two ids that begin with `start`. If `start` is a whole id, it comes first."""
         query = "SELECT id FROM files WHERE id >= ? ORDER BY id LIMIT 2"
         return [found for (found,) in self.index.run(query, start) if found.startswith(start)]
 
@@ -267,7 +267,7 @@ class Queries:
 
 
 def _search(text: str | None) -> dict[str, Any]:
-    """The index has addresses in their readable form, and the text may be in either."""
+    """The filter for a search. The index has decoded URIs, but `text` may be percent-encoded."""
     if not text:
         return {}
     readable = unquote(text).removeprefix("file://") or text

@@ -23,7 +23,11 @@ _ORDINARY_ID = re.compile(r"\w[\w.:-]*", re.ASCII)
 
 
 def link(section: str, identity: str) -> str:
-    """Browsers and proxies rewrite paths that hold dots and slashes, but leave queries alone."""
+    """The URL of a carrier's or a delivery's page.
+
+    An unusual id goes into the query string, because browsers and proxies rewrite dots and slashes
+    in a URL's path.
+    """
     if _ORDINARY_ID.fullmatch(identity):
         return f"/{section}/{quote(identity, safe=':')}"
     return with_query(f"/{section}/", id=identity)
@@ -35,7 +39,7 @@ def with_query(path: str, **parameters: object) -> str:
 
 
 def by_symbol(rows: list[MarkRow]) -> dict[tuple[date, str], list[MarkRow]]:
-    """By the day and the kind of the symbol that stands for them on a plot."""
+    """Group the marks by day and by symbol. A plot draws one symbol for each group."""
     found = defaultdict(list)
     for row in rows:
         found[row.mark.at.date(), row.mark.symbol].append(row)
@@ -43,7 +47,7 @@ def by_symbol(rows: list[MarkRow]) -> dict[tuple[date, str], list[MarkRow]]:
 
 
 def mark_link(carrier: str, rows: list[MarkRow]) -> str:
-    """To the delivery that the rows are about, or else to the list of their files."""
+    """A link to the one delivery that the marks are about, or else to a list of their files."""
     first = rows[0]
     if all(row.id == first.id and (row.files == 1 or row.mark.kind == "accept") for row in rows):
         return link("deliveries", first.id)
@@ -52,7 +56,7 @@ def mark_link(carrier: str, rows: list[MarkRow]) -> str:
 
 
 def before_and_after(change: Change) -> tuple[float | str, float | str]:
-    """Before and after, each as words or as a share of the records."""
+    """What a change went from and to, each as words or as a share of the records."""
     before, after = change.before, change.after
     match change.kind:
         case Kind.NOTATION if isinstance(after, float):
@@ -93,6 +97,6 @@ def environment() -> Environment:
     made.filters |= {"counted": wording.counted, "duration": wording.duration}
     made.filters |= {"by_symbol": by_symbol, "matching": Branch.matching}
     made.filters |= {"file_name": file_name, "readable_uri": readable_uri}
-    for name in made.list_templates():  # Now, and not while someone waits for a page.
+    for name in made.list_templates():  # Compile them now, so that no request has to wait for it.
         made.get_template(name)
     return made

@@ -28,7 +28,7 @@ _REFUSAL = "This host name is not allowed. Start the console with --allow-host N
 
 
 def host_name(host: str) -> str | None:
-    """Without its port and brackets; None if it is no host."""
+    """The host name without its port and brackets, or None if `host` is not a valid host."""
     found = _HOST.fullmatch(host.lower())
     return found and (found[1] or found[2])
 

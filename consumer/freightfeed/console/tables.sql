@@ -30,8 +30,8 @@ CREATE TABLE changes (id, at, value, PRIMARY KEY (id, at));
 CREATE TABLE marks (carrier, key, id, rank, at, value, PRIMARY KEY (carrier, key, id));
 
 -- Each delivery's latest status; `is_original` is false for a `duplicate` or `ignored` one, and
--- `place` is a hash of its carrier and address. A search looks in `words`, and reads all the rows,
--- so they are narrow.
+-- `place` is a hash of its carrier and address. A search scans `words` in every row, so the rows
+-- are kept small to make that fast.
 CREATE TABLE files (
     id TEXT PRIMARY KEY, carrier, name, place, words,
     arrived_at, is_original, at, status, reason, duplicate_of, invoices, flagged, unbalanced, repeats

@@ -1,4 +1,4 @@
-"""The demo carrier's mapping, and seeded files in its format."""
+"""The demo carrier's mapping, and reproducible random files in its format."""
 
 from random import Random
 

@@ -83,7 +83,8 @@ _FILE_CHANGES = (
     ("ESTUARY", 1, 0, _truncated),
     ("FJORD", 9, 9, _swap("</Header>", "</Heder>")),
 )
-# By the day of the decision: the file's carrier and day, the action, and who decides.
+# Keyed by the day of the decision. Each value has the file's carrier, the file's day, the action,
+# and who decides.
 _DECISIONS = {
     14: ("BAYOU", 16, "accept", "on-call"),
     8: ("FJORD", 9, "discard", "billing"),
@@ -98,7 +99,7 @@ def add_mappings(sandbox: Sandbox) -> None:
 
 
 def send(sandbox: Sandbox, now: datetime) -> None:
-    """Send it all through the service, each file and decision dated back to its day."""
+    """Send every file and decision through the service, each backdated to its day."""
     for day in reversed(range(DAYS)):
         date = now - timedelta(days=day)
         for number, file in enumerate(_files_of(day, date)):
@@ -109,7 +110,8 @@ def send(sandbox: Sandbox, now: datetime) -> None:
             if action == "accept":
                 sandbox.write_mapping(carrier, _FIXED_MAPPING)
             sandbox.decide(action, delivery["delivery_id"], by, date)
-        if day == _RESENT[1]:  # The truncated file is read before the whole one takes its place.
+        # Wait until the truncated file is read, and then overwrite it with the whole one.
+        if day == _RESENT[1]:
             sandbox.outcomes()
             carrier = _RESENT[0]
             sandbox.add_file(

@@ -1,7 +1,7 @@
 """The service on librdkafka's mock cluster, and the means to send it files and commands.
 
-The mock speaks Kafka's protocol on loopback, but neither fences nor hides aborted transactions. It
-is good for showing the product, but proves nothing about the delivery guarantees.
+The mock speaks Kafka's protocol on loopback, but it does not fence old producers or hide aborted
+transactions. It is good for showing the product, but proves nothing about the delivery guarantees.
 """
 
 import time

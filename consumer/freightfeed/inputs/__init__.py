@@ -1,8 +1,9 @@
-"""From a stored file to the XML documents in it.
+"""Turning a stored file into the XML documents that it contains.
 
-A container is recognised by its first bytes, never by its name. `containers` has the table of them
-and opens them recursively. Each has a module with a `recognises` and an `open_members`. One size
-budget, in `member`, covers all levels.
+A *container* is a format that wraps other files, such as zip, gzip or PDF. The files inside are its
+*members*. A container is recognised by its first bytes, never by its name. `containers` lists the
+supported formats and opens them recursively. Each format has a module with the functions
+`recognises` and `open_members`. One `member.Budget` limits the size of all nesting levels together.
 
 Raw X12 and EDIFACT are containers too, whose one member is their translation to XML. `x12` and
 `edifact` each know one syntax. They share the reading of segments, in `edi_segments`, and the
@@ -12,7 +13,7 @@ A CSV or tab-separated file is translated to XML too, by `table`. It is recognis
 that the mapping reads (`table_columns`). `table_start` finds its separator and its header, and
 `table_rows` reads and checks its rows.
 
-Each XML member goes to `extract`. Of any other member, `lookalikes` says whether it is skipped,
-refuses the file, or is data that may be invoices. Such data is listed in `unread` by its `layouts`,
-for the gate to hold the file.
+Each XML member goes to `extract`. For any other member, `lookalikes` decides whether to skip the
+member, to refuse the whole file, or to treat the member as data that may be invoices. `unread`
+lists such data, grouped by its layout (see `layouts`), so that the shape gate can hold the file.
 """

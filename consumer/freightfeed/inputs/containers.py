@@ -1,4 +1,4 @@
-"""The table of containers, and the walk through them to each XML file."""
+"""The supported container formats, and opening nested containers to reach each XML file."""
 
 import io
 import re
@@ -32,12 +32,14 @@ class Container(Protocol):
         """Raises Refusal or NoInvoice."""
 
 
-# A PDF and X12 may have other bytes before them, so the containers that could hold one come first.
+# The order matters. A PDF or X12 is recognised even after other bytes, so an archive that contains
+# one would be mistaken for it unless archives are tried first.
 CONTAINERS: tuple[Container, ...] = (gzip_file, zip_file, p7m, pdf, edifact, x12)
 
 _HEAD_BYTES = 1024
 _MOST_NAMED, _LONGEST_NAME = 1000, 300
-# A member with such a name was meant to be read. If it cannot be, invoices would be lost.
+# A member with one of these suffixes probably has invoices. If it cannot be read, the file is
+# refused, because skipping the member would lose them.
 _INVOICE_SUFFIXES = (".xml", ".xsig", *(suffix for c in CONTAINERS for suffix in c.SUFFIXES))
 _TABLE_MAPPING = "one for tables has `record: row`, and names its columns in lower case"
 _SUPPORTED = ", ".join(["XML", "CSV", *(each.NAME for each in CONTAINERS)])
@@ -47,9 +49,9 @@ _SUPPORTED = ", ".join(["XML", "CSV", *(each.NAME for each in CONTAINERS)])
 class SkippedMembers:
     count: int = 0
     names: list[str] = field(default_factory=list)
-    """The names of the first ones."""
+    """The names of the first `_MOST_NAMED` skipped members."""
     unread: UnreadMembers = field(default_factory=UnreadMembers)
-    """Those of them that may hold invoices."""
+    """The skipped members that may contain invoices."""
 
     def add(self, name: str) -> None:
         self.count += 1
@@ -64,7 +66,10 @@ class SkippedMembers:
 
 
 class XmlFiles:
-    """The XML in a stored file: the file itself, or each member, named through its containers."""
+    """Iterates over the XML in a stored file, which is the file itself or its members.
+
+    A nested member's name includes the containers around it, as in `march.zip/invoice.xml`.
+    """
 
     def __init__(
         self,
@@ -168,10 +173,13 @@ class XmlFiles:
 def _kind_of(member: Member, is_in_pdf: bool) -> Lookalike:
     name = _unwrapped_name(member.name)
     kind = lookalike(member.content, name)
-    # A table that is named list.csv.gz is what it claims to be, and one named list.xml is not.
+    # Refuse a member whose name promises invoices that cannot be read, such as a table named
+    # list.xml. For data such as a table, a final .gz or .p7m is no such promise: list.csv.gz is
+    # just a packed table.
     if _has_invoice_suffix(name if kind.treatment is Treatment.HOLD else member.name):
         return kind._replace(treatment=Treatment.REFUSE)
-    # A PDF may have anything attached, such as the order's e-mail, and an operator can allow that.
+    # A PDF may have anything attached, such as the order's e-mail. So the file is held and not
+    # refused, which lets an operator accept the attachment.
     if is_in_pdf and kind.treatment is Treatment.REFUSE:
         return kind._replace(treatment=Treatment.HOLD)
     return kind
@@ -184,7 +192,7 @@ def _full_name(outer: str | None, own: str | None) -> str | None:
 
 
 def _file_name(name: str | None) -> str:
-    """Empty for the `._NAME` file of metadata that macOS puts beside each file."""
+    """The last part of the name, in lower case. Empty for macOS's `._NAME` metadata files."""
     last = (name or "").replace("\\", "/").rpartition("/")[2].lower()
     return "" if last.startswith("._") else last
 

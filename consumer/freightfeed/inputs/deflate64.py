@@ -10,14 +10,15 @@ from freightfeed.inputs.unpacked import BLOCK_BYTES
 from freightfeed.inputs.zip_directory import ZipEntry, corrupt
 
 METHOD = 9
-# inflate64 returns all that its input unpacks to, and this much input gives at most 8 MB.
+# inflate64 cannot limit its output, so it is given small pieces. This many bytes unpack to at most
+# 8 MB.
 _PIECE_BYTES = 256
 
 
 def blocks(file: IO[bytes], entry: ZipEntry) -> Iterator[bytes]:
     """`file` is positioned at the member's data. Raises Refusal."""
     inflater, block, size, crc = inflate64.Inflater(), bytearray(), 0, 0
-    # inflate64 never frees an object that it is given, so every piece is passed in the same one.
+    # inflate64 leaks every object that is passed to it, so one buffer is reused for all pieces.
     piece = bytearray(_PIECE_BYTES)
     for left in range(entry.packed_size, 0, -_PIECE_BYTES):
         packed = file.read(min(left, _PIECE_BYTES))

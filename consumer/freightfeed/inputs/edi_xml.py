@@ -56,8 +56,11 @@ class _XmlWriter:
         """The file itself, and then the open envelopes from the outermost."""
         self._records = 0
         self._notes = self._end_tags = b""
-        """These are written only at the next header, so that the last record can still get a
-        note about a fault in the trailer of its group or its interchange."""
+        """Fault notes and end tags, which are held back until the next header.
+
+        That keeps the last record open, so that it can still get a note about a fault in the
+        trailer of its group or interchange.
+        """
 
     def pieces(self) -> Iterator[bytes]:
         segments, opened = self._segments, self._open
@@ -125,7 +128,9 @@ class _XmlWriter:
                 # There is no record that could carry the flag.
                 lost = f"{trailer[0].decode()} counts what is missing: {problem.decode()}"
                 raise self._segments.fault(Reason.TRUNCATED, lost)
-            # A later trailer counts other records too, so a skipped record cannot excuse it.
+            # The trailer of a group or an interchange covers other records too. If the mapping
+            # skips the record that carries this note, the fault would go unseen, so the file is
+            # then refused.
             self._notes += fault_note(problem, "never" if level == _RECORD else "skipped")
         return b""
 

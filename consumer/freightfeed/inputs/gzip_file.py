@@ -31,7 +31,8 @@ def open_members(content: IO[bytes], budget: Budget) -> Iterator[Member]:
         except (gzip.BadGzipFile, zlib.error):
             raise Refusal(Reason.MALFORMED_XML, "the gzip data is corrupt") from None
 
-    # Unpacking is far quicker than parsing, so doing it first refuses an endless file in seconds.
+    # Unpack everything once before parsing. Unpacking is far quicker than parsing, so a file that
+    # exceeds the size limit is refused within seconds.
     inner = unpacked(blocks)
     for block in blocks_of(inner):
         budget.unpack(len(block))

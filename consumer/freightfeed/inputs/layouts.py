@@ -1,8 +1,9 @@
-"""How a member that holds data, and that the mapping does not read, is recognised the next time.
+"""Fingerprints of members that the mapping does not read, to recognise them in later files.
 
-A manifest and a list of invoices look alike to a program, so the gate holds a file with such a
-member until an operator has accepted the member's *layout*: a table's header row, the keys of JSON,
-or the root element of XML. Baselines store the digests, so these formulas can never change.
+A program cannot tell a harmless manifest from a list of invoices. So the gate holds a file that has
+an unread member with data, until an operator has accepted the member's *layout*: a table's header
+row, the keys of JSON, or the root element of XML. Baselines store the digests of accepted layouts,
+so the way that a digest is computed must never change.
 """
 
 import re
@@ -19,9 +20,9 @@ _JSON_STRING = re.compile(rb'"((?:[^"\\]++|\\.)*+)"?(\s*:)?', re.DOTALL)
 
 class Layout(NamedTuple):
     digest: str
-    """A hash, since the first row of a table without a header is an invoice's data."""
+    """Only a hash is stored, because in a table without a header the first row is invoice data."""
     label: str
-    """What reports call it: `/Manifest` for XML, and otherwise as in `table 5f0c1e2a`."""
+    """The layout's name in reports, such as `/Manifest` for XML or `table 5f0c1e2a` for a table."""
     description: str
     likeness: str
     """What other members of this layout share, such as "the same header row"."""
@@ -48,13 +49,16 @@ def of_other(kind: Lookalike, content: IO[bytes], file_name: str, limits: Limits
 
 
 def of_the_rest(so_far: Layout | None, one_more: Layout) -> Layout:
-    """One layout for all those past the most that a file's report lists."""
+    """Combine the layouts that exceed the number that a file's report can list into one layout."""
     both = f"{so_far.digest if so_far else ''}{one_more.digest}".encode()
     return _labelled("others", both, "data in one of many more layouts", "exactly these layouts")
 
 
 def _keys(text: bytes, most: int) -> bytes:
-    """The keys at every depth, after the opening brackets, which tell lists without keys apart."""
+    """The JSON's opening brackets, followed by its keys at every depth.
+
+    The brackets tell apart documents that have no keys, such as `[1, 2]` and `[[1, 2]]`.
+    """
     keys = set()
     for string in _JSON_STRING.finditer(text):
         if string[2]:

@@ -1,4 +1,4 @@
-"""Telling XML from other files, naming the type of those others, and what becomes of each type."""
+"""Telling XML from other files, identifying those other files, and deciding how to treat them."""
 
 import re
 from enum import Enum, auto
@@ -8,14 +8,14 @@ from freightfeed.inputs.unpacked import BLOCK_BYTES, blocks_of
 
 
 class Treatment(Enum):
-    """What a member that is not read does to its file."""
+    """What happens to a file when one of its members cannot be read."""
 
     SKIP = auto()
-    """It holds no invoice data, as an image does not."""
+    """Skip the member, because it has no invoice data. An image is an example."""
     HOLD = auto()
-    """It holds data, which only an operator can tell from invoices. See `layouts`."""
+    """Hold the file, so that an operator can say whether the data is invoices. See `layouts`."""
     REFUSE = auto()
-    """It is a form in which invoices are sent or packed."""
+    """Refuse the file, because the member is in a format that invoices are sent or packed in."""
 
 
 class Lookalike(NamedTuple):
@@ -91,7 +91,7 @@ def _is_utf16_text(head: bytes) -> bool:
 
 
 def as_ascii(data: bytes) -> bytes:
-    """A file's first bytes without a byte order mark, and with one byte for each ASCII letter."""
+    """A file's first bytes without a byte order mark. UTF-16 text is converted to UTF-8."""
     if _is_utf16_text(data):
         return data[2:].decode("utf-16-le" if data[0] == 0xFF else "utf-16-be", "replace").encode()
     return data.removeprefix(b"\xef\xbb\xbf")
@@ -121,12 +121,18 @@ def lookalike(content: IO[bytes], file_name: str) -> Lookalike:
 
 
 def may_be_text(head: bytes) -> bool:
-    """Whether its first bytes are those of no known type. A cell may hold a control character."""
+    """Whether the file's first bytes match no known file type.
+
+    What looks like binary data counts too, because a table's cell may hold a control character.
+    """
     return by_first_bytes(as_ascii(head[:_HEAD_BYTES])) in (_NOTE, _BINARY)
 
 
 def looks_like_table(head: bytes, file_name: str) -> bool:
-    """For a file that `may_be_text`. Binary data has separators too, but also has zero bytes."""
+    """Whether a file that passed `may_be_text` is a table.
+
+    Binary data may contain separators by chance, so it is ruled out by its zero bytes.
+    """
     text = as_ascii(head[:BLOCK_BYTES])
     if text.strip() and file_name.endswith((".csv", ".tsv")):
         return True
@@ -134,7 +140,7 @@ def looks_like_table(head: bytes, file_name: str) -> bool:
 
 
 def has_edi_header(content: IO[bytes]) -> bool:
-    """Whether an ISA or UNB segment lies anywhere in it, even across a line break."""
+    """Whether the file has an ISA or UNB segment anywhere, even one split by a line break."""
     rest = b""
     for block in blocks_of(content):
         text = rest + block.translate(None, b"\0\r\n")
@@ -147,8 +153,9 @@ def has_edi_header(content: IO[bytes]) -> bool:
 def rows_of_table(text: bytes) -> list[bytes]:
     """The lines that are rows, if at least half of the lines are. A title may come before them.
 
-    Prose puts a space after a comma, and has no fixed number of commas in a line. So a line is a
-    row if a cell follows a separator directly, or if it has the three or more cells of a neighbour.
+    Prose puts a space after a comma, and has no fixed number of commas in a line. So a line counts
+    as a row if it has a separator with no space after it, or if it has three or more cells and the
+    line before or after it has the same number.
     """
     lines = [line for line in map(bytes.strip, text.splitlines()) if line]
     cells = [0, *(len(_SEPARATOR.findall(line)) + 1 for line in lines), 0]

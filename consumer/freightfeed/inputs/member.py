@@ -1,4 +1,4 @@
-"""The members that containers give, and the size budget that they share."""
+"""The files inside a container, called members, and the size budget that they share."""
 
 from collections.abc import Callable, Iterator
 from typing import IO, Literal, NamedTuple
@@ -8,8 +8,11 @@ from freightfeed.inputs.unpacked import BLOCK_BYTES, unpacked
 from freightfeed.limits import Limits
 
 FAULT_NOTE = "{urn:freightfeed:input}fault"
-"""The element that a container appends to a record when the outcome of a fault depends on whether
-the mapping reads that record. A record that is read is flagged `miscounted`, unless it is refused.
+"""An element that is appended to a record's XML to report a fault, such as a wrong segment count.
+
+What the fault means depends on whether the mapping reads or skips the record, which only `extract`
+knows. The attribute `refuse_if` says in which of those cases the file is refused. Otherwise, a
+record that is read is flagged `miscounted`.
 """
 
 
@@ -27,11 +30,11 @@ class Member(NamedTuple):
 
 
 class Aside(Member):
-    """A member that is no bill by its container's own account. It is skipped without a look."""
+    """A member that its container marks as not an invoice. It is skipped without being read."""
 
 
 class NoInvoice(Exception):
-    """The container is sound, and has no member that could be read."""
+    """The container is undamaged, but has no member that could be read as an invoice."""
 
     def __init__(self, kind: Lookalike) -> None:
         super().__init__(kind.description)
@@ -42,7 +45,7 @@ class Budget:
     """Counts one stored file's bytes and members, at every level, against the limits."""
 
     def __init__(self, stored_size: int, limits: Limits, on_size: Callable[[int], None]) -> None:
-        """`on_size` is called with the number of bytes to read, each time that grows."""
+        """`on_size` is called with the total number of bytes to parse, whenever that grows."""
         self.limits = limits
         self._on_size = on_size
         self._stored = stored_size
@@ -56,7 +59,10 @@ class Budget:
         self.translate(0)
 
     def translate(self, size: int) -> None:
-        """Count XML that is made from EDI or a table. It earns CPU time, but has no size limit."""
+        """Count the bytes of XML that are generated from EDI or a table.
+
+        They raise the file's CPU time limit, but do not count towards `max_file_bytes`.
+        """
         self._translated += size
         self._on_size(max(self._stored, self._unpacked) + self._translated)
 
@@ -67,8 +73,9 @@ class Budget:
 
 
 def translated(pieces: Callable[[], Iterator[bytes]], budget: Budget) -> IO[bytes]:
-    """A file of the XML that `pieces` generates, which is counted as it is made."""
-    furthest = 0  # A seek back starts `blocks` again, and no byte may be counted twice.
+    """A readable file of the XML that `pieces` generates. Its bytes are added to the budget."""
+    # Seeking backwards restarts `blocks`. `furthest` keeps bytes from being counted twice.
+    furthest = 0
 
     def blocks() -> Iterator[bytes]:
         nonlocal furthest

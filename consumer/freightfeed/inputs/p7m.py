@@ -20,7 +20,7 @@ _NOT_BASE64 = re.compile(rb"^\xef\xbb\xbf|-----[A-Z0-9 ]+-----|\s+")
 
 
 def recognises(head: bytes) -> bool:
-    if head.startswith(b"<"):  # Spares most files the try at base64.
+    if head.startswith(b"<"):  # Most files are XML, and need no attempt to decode base64.
         return False
     is_cut_short = len(head) < _START_BYTES and re.match(rb"\x30[\x80-\x84]", head)
     return bool(is_cut_short or _SIGNED_DATA.match(head) or _SIGNED_DATA.match(_from_base64(head)))
@@ -36,7 +36,7 @@ def _from_base64(text: bytes) -> bytes:
 
 
 def open_members(content: IO[bytes], budget: Budget) -> Iterator[Member]:
-    from asn1crypto import cms  # Only here, since most processes never meet a signature.
+    from asn1crypto import cms  # Imported late, since most processes never see a signed file.
 
     limit = budget.limits.max_record_bytes
     data = content.read(limit + 1)
@@ -53,7 +53,7 @@ def open_members(content: IO[bytes], budget: Budget) -> Iterator[Member]:
         rest = data[data.index(signed.contents) + len(signed.contents) :]
         if rest.strip(b"\0\r\n") or not isinstance(inner, bytes | None):
             raise ValueError
-    except (Refusal, MemoryError):  # The limits on CPU time and memory.
+    except (Refusal, MemoryError):  # The CPU time or memory limit was hit, which is not damage.
         raise
     except Exception:  # Damage can fail anywhere in asn1crypto, with any error.
         raise Refusal(Reason.MALFORMED_XML, "the signed file is corrupt") from None

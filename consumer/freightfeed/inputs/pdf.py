@@ -33,7 +33,8 @@ _HEADER = re.compile(rb"%PDF-\d\.\d[^\r\n]{0,16}[\r\n]\s*(?:%|\d+ \d+ obj)")
 _WEB_SERVERS_TEXT = re.compile(rb"\s*<(?i:br|html|!doctype html)\b")
 _PADDING = b"\0\t\n\r\x0c\x1a \xff"
 _MORE_PDF = re.compile(rb"[\0\s]*(?:[\d%]|xref)")
-# These are in dictionaries that are never compressed or encrypted, so the file's bytes show each.
+# These keys are in dictionaries that are never compressed or encrypted, so they can be counted in
+# the file's raw bytes.
 _EMBEDDED = re.compile(rb"/Type\s{0,8}/EmbeddedFile\W")
 _UPDATE = re.compile(rb"/Prev\s{1,8}\d{1,12}\s{0,8}[/>]")
 _WITHOUT_XML = Lookalike("a PDF with no embedded invoice XML", Treatment.SKIP)
@@ -41,7 +42,10 @@ _WITH_DOUBTFUL_XML = Lookalike("a PDF whose only XML is marked as a supplement",
 
 
 def recognises(head: bytes) -> bool:
-    """Other bytes may come first, unless they start XML, EDI or an archive with the PDF in it."""
+    """Whether the file is a PDF, which may have other bytes before its header.
+
+    If those bytes start XML, EDI or an archive, the file is not a PDF but only contains one.
+    """
     if b"%PDF-".startswith(head.lstrip().removeprefix(b"\xef\xbb\xbf")[:5] or b"?"):
         return True
     if not (header := _HEADER.search(head)):
@@ -87,7 +91,7 @@ def _end(file: IO[bytes]) -> int:
         end = start + len(block)
     start = file.seek(max(0, end - _TAIL_BYTES))
     _, mark, rest = file.read(end - start).rpartition(b"%%EOF")
-    # pypdf would make what it can of half a file, and find nothing embedded.
+    # pypdf would read a truncated PDF without an error, and report no embedded files.
     if not mark or _MORE_PDF.match(rest):
         raise Refusal(Reason.TRUNCATED, "the PDF ends early")
     return end - len(rest)
@@ -118,8 +122,8 @@ class _Slice(io.RawIOBase):
 
 
 def _embedded_files(file: IO[bytes]) -> tuple[list[Attachment], list[Attachment]]:
-    """All of them, and those that are to be read."""
-    import pypdf  # Only here: most processes never meet a PDF, and would carry its 15 MB.
+    """All the embedded files, and the ones among them that may be the invoice."""
+    import pypdf  # Imported late: it takes 15 MB, and most processes never see a PDF.
 
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # Its warnings quote the file.
     reader = pypdf.PdfReader(file)
@@ -147,7 +151,10 @@ def _embedded_files(file: IO[bytes]) -> tuple[list[Attachment], list[Attachment]
 
 
 def _metadata(catalog: Any) -> bytes:
-    """Empty if there is none, or if it cannot be read. The files' own marks then decide."""
+    """The PDF's XMP metadata, or nothing if it is missing or unreadable.
+
+    Without metadata, `to_read` goes by the attachments' names and relationships.
+    """
     from pypdf.errors import PyPdfError
 
     with suppress(KeyError, AttributeError, ValueError, PyPdfError):
@@ -156,7 +163,7 @@ def _metadata(catalog: Any) -> bytes:
 
 
 def _specs_in_name_tree(tree: Any) -> Iterator[Any]:
-    """pypdf's own list leaves out what it cannot read."""
+    """Each embedded file's specification. pypdf's own list would silently omit damaged ones."""
     yield from _entries(tree, "/Names")[1::2]
     for branch in _entries(tree, "/Kids"):
         yield from _specs_in_name_tree(branch)
@@ -208,7 +215,7 @@ def _decoded(stream: Any, budget: Budget) -> bytes:
 def _refusing_damage() -> Iterator[None]:
     try:
         yield
-    except (Refusal, MemoryError):  # Limits, and the faults that are named above.
+    except (Refusal, MemoryError):  # An exceeded limit, or a fault that has its own message.
         raise
     except Exception:  # Damage can fail anywhere in pypdf, with any error.
         raise Refusal(Reason.MALFORMED_XML, "the PDF is corrupt") from None

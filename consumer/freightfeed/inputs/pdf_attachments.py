@@ -1,9 +1,10 @@
 """Which of the files in a PDF are its invoice, and which are only attached to it.
 
-A forwarder may attach the terminal's e-invoice to its own, as evidence of a charge, and that one
-must not be paid. Factur-X and ZUGFeRD mark a PDF's own invoice in three ways: `DocumentFileName` in
-the XMP metadata names it, it has a standard file name, and its `AFRelationship` is other than
-`Supplement`. Not every program writes all three, so the first of these that is present decides.
+A forwarder may attach a terminal's e-invoice to its own invoice, as evidence of a charge. The
+terminal's invoice must not be paid. Factur-X and ZUGFeRD mark a PDF's own invoice in three ways:
+`DocumentFileName` in the XMP metadata names it, it has a standard file name, and its
+`AFRelationship` is other than `Supplement`. Not every program writes all three marks, so the first
+mark that is present decides.
 """
 
 import re
@@ -29,10 +30,10 @@ class Attachment(NamedTuple):
 
 
 def to_read(files: list[Attachment], xmp: bytes) -> list[Attachment]:
-    """Those that are, or may be, the PDF's invoice. `xmp` is its metadata."""
+    """The attachments that are, or may be, the PDF's own invoice. `xmp` is the PDF's metadata."""
     found = _DOCUMENT_FILE_NAME.findall(xmp.decode(errors="replace"))
     stated = {name.strip().lower() for name in found}
-    # Evidence may have the same name as the invoice, so a supplement always comes second.
+    # A supplement may have the same name as the invoice, so the other attachments are tried first.
     main = [file for file in files if not file.is_supplement]
     for candidates in (main, files):
         if named := [file for file in candidates if file.name.lower() in stated]:

@@ -1,7 +1,7 @@
 """A CSV or tab-separated file, written as the XML `<table><row><cell_name>`.
 
-Unlike the other containers, a table has no first bytes to know it by. It is recognised by the
-columns that the carrier's mapping reads.
+Unlike the other containers, a table cannot be recognised by its first bytes. It is recognised by
+having the columns that the carrier's mapping reads.
 """
 
 import codecs
@@ -41,7 +41,8 @@ def open_table(
     head = member.content.read(_HEAD_BYTES)
     if not may_be_text(head):
         return None
-    # The module's own limit is global and small. `Rows` applies `max_record_bytes` in its place.
+    # Lift the csv module's small, global limit on a cell's size. `Rows` applies `max_record_bytes`
+    # instead.
     csv.field_size_limit(2**31 - 1)
     is_table = looks_like_table(head, file_name)
     # Bad bytes are overlooked here, so that a table is recognised before it is refused for them.
@@ -67,12 +68,16 @@ def open_table(
 
 
 def _has_other_mark(head: bytes, expected: ExpectedColumns) -> bool:
-    """An encoding such as Latin-1 reads any bytes, so only the mark shows that it is wrong."""
+    """Whether the file has a UTF-8 byte order mark although the mapping names another encoding.
+
+    An encoding such as Latin-1 decodes any bytes without error, so the mark is the only sign that
+    the encoding is wrong.
+    """
     return head.startswith(codecs.BOM_UTF8) and expected.encoding != "utf-8"
 
 
 def other_columns(formats: Sequence[ExpectedColumns]) -> Refusal:
-    """The refusal for a file that is only a table, which none of the formats reads."""
+    """The refusal for a file that is a table, but has the columns of none of the formats."""
     expected = formats[0]
     if expected.has_header is None:
         problem = "no comma, semicolon, tab or bar separates its cells"
@@ -100,5 +105,5 @@ def _xml(content: IO[bytes], start: TableStart, limits: Limits) -> Iterator[byte
 
 
 def _escape(character: re.Match[str]) -> str:
-    """A character that XML forbids is not just dropped, which could make a number of two."""
+    """A character that XML forbids is replaced, since dropping it could merge two numbers."""
     return _ESCAPES.get(character[0], _REPLACEMENT)

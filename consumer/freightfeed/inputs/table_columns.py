@@ -36,7 +36,7 @@ class ExpectedColumns:
     format: str | None = None
     encoding: str = "utf-8"
     has_header: bool | None = None
-    """None where there is no mapping yet. Any table is then read."""
+    """None while a mapping is being drafted. Any table is then read."""
     spellings: dict[str, str] = field(default_factory=dict)
     """For each column that the mapping names, how the mapping spells that name."""
     fields: Sequence[frozenset[str]] = ()
@@ -44,7 +44,7 @@ class ExpectedColumns:
     invoice_number: frozenset[str] = frozenset()
 
     def names(self, titles: Sequence[str]) -> list[str]:
-        """The element of each cell under this header."""
+        """The XML element name for each column of this header."""
         names = map(column_name, titles)
         return [self.spellings.get(n, n) or f"c{place}" for place, n in enumerate(names, 1)]
 
@@ -66,7 +66,7 @@ ANY_TABLE = (ExpectedColumns(),)
 
 @lru_cache(maxsize=1024)
 def expected_columns(mapping: Mapping) -> tuple[ExpectedColumns, ...]:
-    """One for each of the carrier's formats that reads tables, which is one that reads `row`."""
+    """The expected columns of each of the carrier's formats that reads tables (`record: row`)."""
     formats = (
         _of_format(each)
         for each in mapping.each_format
@@ -101,7 +101,7 @@ def _can_be_column(name: str) -> bool:
 
 
 def _is_optional(path: MappedPath, mapping: Mapping) -> bool:
-    """Whether its source, or a source around that one, is `optional` or has a `default`."""
+    """Whether the path's source, or any source that encloses it, is `optional` or has a default."""
     part: Any = mapping.definition
     for key in path.key.split("."):
         if isinstance(part, list) and not key.isdigit():

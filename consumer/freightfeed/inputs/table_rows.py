@@ -1,4 +1,4 @@
-"""The rows of a table, each checked to be whole and to be a row."""
+"""Reading a table's rows, and checking for cut-off rows, repeated headers and lines of totals."""
 
 import csv
 import io
@@ -21,7 +21,7 @@ def wrong_encoding(encoding: str) -> Refusal:
 
 
 class _RawFile(io.RawIOBase):
-    """An unpacked member has only `read` and `seek`, and `TextIOWrapper` needs a whole file."""
+    """Adapts an unpacked member for `TextIOWrapper`, which needs more than `read` and `seek`."""
 
     def __init__(self, content: IO[bytes]) -> None:
         self._content = content
@@ -36,7 +36,7 @@ class _RawFile(io.RawIOBase):
 
 
 class Rows:
-    """Gives the cells of each row that is not empty, with a problem if it looks like totals."""
+    """Yields each non-empty row's cells, with a message if the row looks like a line of totals."""
 
     def __init__(self, content: IO[bytes], start: TableStart, limits: Limits) -> None:
         self._content = content
@@ -45,7 +45,7 @@ class Rows:
         self._line = start.lines_before + 1
         """The line on which the current row starts."""
         self._size = 0
-        """The characters that have been read of the current row."""
+        """How many characters of the current row have been read."""
         self._is_at_end = False
 
     def __iter__(self) -> Iterator[tuple[list[str], str | None]]:
@@ -71,7 +71,7 @@ class Rows:
             yield cells, problem
 
     def _width(self, first_row: list[str]) -> int:
-        """The header may end in separators that the rows lack."""
+        """The number of cells in a row. Empty cells at the end of the header may be missing."""
         titles, width = self._start.titles, len(first_row)
         if width < len(titles) and not count_values(titles[width:]):
             return width

@@ -1,8 +1,8 @@
 """Where a table starts in its file, and what separates its cells.
 
-The first lines are split with each separator in turn. With a header, the evidence is the mapping's
-own column names: the header is the line that has the most of them, and the separator is the one
-that shows them. Without a header, it is the separator that gives the most rows of one width.
+The first lines are split with each possible separator in turn. If the table has a header, the line
+and the separator that give the most of the mapping's column names win. If it has no header, the
+separator that gives the most rows of equal width wins.
 """
 
 import csv
@@ -23,12 +23,12 @@ _LINES_TRIED = 100
 _STATED_SEPARATOR = re.compile(r'"?sep=([^\w"\r\n])"?[,;\t|]*(?:\r\n?|\n)', re.IGNORECASE)
 _NUMBER_OR_DATE = re.compile(r"[\W_]*\d[\W\d_]*")
 BLANK = " \t\r\n\xa0\x1a"
-"""What an empty cell may hold. Old programs end a file with the last of these."""
+"""The characters that an empty cell may contain. Old programs end a file with Ctrl-Z (0x1A)."""
 
 
 class _Line(NamedTuple):
     start: int
-    """The number of the file's lines before it."""
+    """How many of the file's lines come before this one."""
     end: int
     cells: list[str]
 
@@ -38,7 +38,7 @@ class TableStart:
     expected: ExpectedColumns
     separator: str
     lines_before: int
-    """The number of the file's lines before the first row, the header among them."""
+    """How many of the file's lines come before the first row, including the header."""
     titles: list[str]
     """The header's cells. Empty for a table without a header."""
     names: list[str]
@@ -52,7 +52,7 @@ class _Reading(NamedTuple):
     separator: str
     lines: list[_Line]
     first: int
-    """The place among `lines` of the header, or else of the first row."""
+    """The index in `lines` of the header, or of the first row if there is no header."""
     width: int
     has_header: bool
 
@@ -68,7 +68,11 @@ def is_remark(cells: Sequence[str], values_in_row: int) -> bool:
 
 
 def find_start(heads: Sequence[tuple[ExpectedColumns, str]]) -> TableStart | None:
-    """Given each format with the file's first text. None if no format fits. Raises Refusal."""
+    """Find the table's separator, header and first row. Returns None if no format fits.
+
+    `heads` pairs each format with the start of the file, decoded in that format's encoding. Raises
+    Refusal.
+    """
     readings = [reading for expected, head in heads for reading in _readings(expected, head)]
     if not readings:
         return None
@@ -100,7 +104,7 @@ def _readings(expected: ExpectedColumns, head: str) -> Iterator[_Reading]:
 
 
 def _lines(head: str, separator: str) -> Iterator[_Line]:
-    """Those that are not empty. Faults in quoting are left for the reading of the rows to find."""
+    """The lines that are not empty. Wrong quoting is ignored here, and reported by `Rows`."""
     reader = csv.reader(io.StringIO(head, newline=""), delimiter=separator, skipinitialspace=True)
     start = 0
     for cells in reader:
@@ -127,7 +131,7 @@ def _by_width(expected: ExpectedColumns, separator: str, lines: list[_Line]) -> 
     if not widths:
         return None
     width = max(widths, key=lambda width: (widths[width], width))
-    # With no header to mark the start, only a line of one value is sure to be no row.
+    # Without a header, only leading lines with a single value can safely be skipped as titles.
     first = next((n for n, line in enumerate(lines) if count_values(line.cells) > 1), 0)
     has_header = False
     if expected.has_header is None:
@@ -140,7 +144,7 @@ def _by_width(expected: ExpectedColumns, separator: str, lines: list[_Line]) -> 
 
 
 def _check_lines_above_header(reading: _Reading) -> None:
-    """They are left out, so each must be a title and none a row."""
+    """Lines above the header are skipped, so refuse the file if one of them looks like a row."""
     header, *rows = reading.lines[reading.first :]
     values_in_row = count_values((rows[0] if rows else header).cells)
     for line in reading.lines[: reading.first]:

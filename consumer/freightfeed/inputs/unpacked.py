@@ -25,7 +25,8 @@ class _Unpacked:
 
     def _restart(self) -> None:
         self._blocks = self._make_blocks()
-        # Blocks, since one sliding buffer would be copied often and take several times its size.
+        # A queue of blocks. A single sliding buffer would be copied often, and would need several
+        # times as much memory.
         self._kept: deque[bytes] = deque()
         self._start = self._end = self._position = 0
 
@@ -59,7 +60,7 @@ class _Unpacked:
 
 
 def unpacked(blocks: Callable[[], Iterator[bytes]]) -> IO[bytes]:
-    """It has `read`, `tell`, and `seek` from the start."""
+    """A file of the blocks. It supports only `read`, `tell`, and `seek` to an absolute position."""
     return cast(IO[bytes], _Unpacked(blocks))
 
 
@@ -70,7 +71,7 @@ def blocks_of(content: IO[bytes]) -> Iterator[bytes]:
 
 @contextmanager
 def for_random_access(content: IO[bytes], folder: Path | None) -> Iterator[IO[bytes]]:
-    """The content itself, or a copy in memory or in a file without a name."""
+    """The content as a file with fast seeks. Unpacked content is first copied to a scratch file."""
     if not isinstance(content, _Unpacked):
         yield content
         return

@@ -10,12 +10,12 @@ _MOST_LAYOUTS, _MOST_NAMED, _LONGEST_NAME = 100, 5, 300
 
 @dataclass(slots=True)
 class Unread:
-    """Those of one layout."""
+    """The unread members that share one layout."""
 
     layout: Layout
     count: int = 0
     places: list[str] = field(default_factory=list)
-    """The first few, each as `member 'march/list.csv'` or as `document 2`."""
+    """Where the first few members are, such as `member 'march/list.csv'` or `document 2`."""
 
     @property
     def sentence(self) -> str:

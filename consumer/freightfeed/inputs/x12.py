@@ -1,7 +1,7 @@
-"""Raw X12, written as the XML that EDIReader makes of it, which the `x12` format reads.
+"""Translates raw X12 into the XML that EDIReader would produce, which the `x12` format reads.
 
-Each interchange has delimiters of its own, which its ISA gives. The bytes of values are passed on
-as they are, for the XML parser to decode.
+Each interchange names its own delimiters in its header, the ISA segment. Values are not decoded
+here: their bytes are passed on unchanged, and the XML parser decodes them.
 """
 
 import re
@@ -51,7 +51,7 @@ _SET_NAMES = {b"210": b"Motor Carrier Freight Details and Invoice"}
 
 
 def recognises(head: bytes) -> bool:
-    """Whether the bytes start with an ISA, with a part of one, or with mailbox lines before one."""
+    """Whether the file starts with an ISA, a cut-off ISA, or a network's lines and then an ISA."""
     start = head.removeprefix(BOM).lstrip()
     return bool(_ISA_START.match(start) or _MAILBOX_LINES.match(start))
 
@@ -113,7 +113,8 @@ class _X12(Segments):
             if len(ahead) < LONGEST_HEADER and b"ISA".startswith(start):
                 raise self.fault(Reason.TRUNCATED, "the file ends within an ISA")
             raise self.fault(Reason.MALFORMED_XML, "an interchange must start with a whole ISA")
-        if found["next"].isalnum():  # That is the next segment, so the terminator is a line break.
+        # A letter or a digit starts the next segment, so the terminator is the line break.
+        if found["next"].isalnum():
             terminator, end = b"\n" if b"\n" in found["gap"] else b"\r", found.end("gap")
         else:
             terminator, end = found["next"], found.end()
@@ -151,7 +152,7 @@ class _X12(Segments):
         return b"</element>".join([*pieces, b""])
 
     def _special(self, name: bytes, place: int, value: bytes) -> bytes:
-        """An element without its end tag, for a value that may have components or need escaping."""
+        """An element's XML without its end tag, for a value that may need splitting or escaping."""
         tag, component = element_tag(name, place), self._component
         # A printable separator, such as >, is plain text except in the known composites.
         if component not in value or not (component < b" " or (name, place) in _COMPOSITES):

@@ -1,8 +1,8 @@
 """Reads a zip's central directory one entry at a time.
 
-`zipfile` loads all entries before it can say how many there are, at some 600 bytes each, so
-it could not enforce the limit on members. It also reads the last of two joined zips as if it were
-the whole file.
+`zipfile` is not used for this. It loads all entries, at about 600 bytes each, before it can say how
+many there are, so the limit on members would be checked too late. And if two zips are concatenated,
+it reads only the second.
 """
 
 import io
@@ -22,7 +22,7 @@ _EXTRA = struct.Struct("<HH")
 _LONGEST_COMMENT, _IN_ZIP64, _ZIP64_EXTRA = 0xFFFF, 0xFFFFFFFF, 1
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
 _UNICODE_PATH_EXTRA = 0x7075
-_UNIX_SYSTEMS = (3, 19)  # Unix and macOS, as the system that made an entry.
+_UNIX_SYSTEMS = (3, 19)  # The codes for Unix and macOS in an entry's "version made by".
 
 
 class ZipEntry(NamedTuple):
@@ -114,10 +114,11 @@ def _with_zip64_values(numbers: list[int], extra: bytes) -> list[int]:
 
 
 def _name(raw_name: bytes, extra: bytes, *, is_utf8: bool) -> str:
-    """Info-ZIP may leave the flag for UTF-8 unset.
+    """Decode an entry's name. Info-ZIP may write a UTF-8 name without setting the flag for UTF-8.
 
-    On Unix it then stores the name as the system has it, which is UTF-8. On Windows it adds the
-    name in UTF-8 as an extra field, after a version and the checksum of the name that it replaces.
+    On Unix, Info-ZIP stores the name in the system's encoding, which is UTF-8. On Windows it adds
+    an extra field, which has a version, the checksum of the original name, and then the name in
+    UTF-8.
     """
     field = _extra_field(_UNICODE_PATH_EXTRA, extra)
     if field[5:] and field[:5] == struct.pack("<BL", 1, zlib.crc32(raw_name)):

@@ -17,7 +17,7 @@ from freightfeed.inputs.zip_directory import ZipDirectory, ZipEntry, corrupt
 NAME = "zip"
 SUFFIXES: tuple[str, ...] = (".zip",)
 
-# For bzip2 and LZMA, `zipfile` does not limit how much one read unpacks.
+# bzip2 and LZMA are left out, because `zipfile` does not limit how much one read of them unpacks.
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, deflate64.METHOD)
 # Office documents are zips too. Microsoft's have a main part, and OpenDocument states its type.
 _WORKBOOKS = {b"xl/workbook.xml", b"xl/workbook.bin"}
@@ -26,7 +26,8 @@ _PART_OF_TEXT = re.compile(
     rb"\[Content_Types]\.xml$|(?:_rels|docProps|docMetadata|customXml|word|ppt)/"
 )
 _OPEN_DOCUMENT = re.compile(rb"PK.{28}mimetypeapplication/vnd\.oasis\.opendocument\.(\w+)", re.S)
-# Libraries that pack any files in Microsoft's way add this list of their types.
+# Some Microsoft libraries add this list of content types to any zip, even one that has only
+# invoices.
 _PACKING_LIST = b"[Content_Types].xml"
 
 
@@ -40,7 +41,7 @@ def open_members(content: IO[bytes], budget: Budget) -> Iterator[Member]:
         budget.add_members(directory.count)
         if kind := _office_document(file, directory):
             raise NoInvoice(kind)
-        # No member gives more than its entry says.
+        # The stated sizes are safe to count, because no member is unpacked beyond its stated size.
         budget.unpack(sum(entry.size for entry in directory))
         for entry in directory:
             if entry.size or not entry.name.endswith(("/", "\\")):

@@ -1,4 +1,4 @@
-"""What an arrival event should say of a file, so that a later overwrite is noticed."""
+"""The size and hash or ETag to put in a file's arrival event, so that an overwrite is noticed."""
 
 import hashlib
 from collections.abc import Callable, Iterator
@@ -36,7 +36,7 @@ def describe(uri: str, *, dated: bool = False) -> dict[str, Any]:
 def describers_for(
     uri: str, ignore: tuple[str, ...], dated: bool, on_ignored: Callable[[int], None]
 ) -> list[Describer]:
-    """One for each file at `uri`, which may be a file, a folder or a bucket's prefix.
+    """A `Describer` for each file at `uri`, which may be a file, a folder or a bucket's prefix.
 
     `on_ignored` is told how many of a folder's files are left out because they fit `ignore`.
     """

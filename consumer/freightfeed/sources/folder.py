@@ -26,7 +26,7 @@ class Folder:
 
     @property
     def prefix(self) -> str:
-        """What comes before a file's name in its object key. Outside a bucket, nothing."""
+        """The part of an object key before a file's name. Empty outside a bucket."""
         location = self.location
         return location.below("").path.partition("/")[2] if location.is_in_bucket else ""
 
@@ -40,7 +40,7 @@ class Folder:
         return redact(uri) if file.problem else uri
 
     def files(self, progress: Callable[[], None] = lambda: None) -> list[Listed]:
-        """The files in any order. Raises Outage if the folder failed at any time meanwhile."""
+        """The files in any order. Raises Outage if the folder fails at any point of the listing."""
         if (
             now := self._locate()
         ) != self.location:  # The folder is a link that is new or has moved.
@@ -72,7 +72,7 @@ class Folder:
             raise Refusal(reason, error.detail) from None
 
     def has_changed(self, file: Listed) -> bool:
-        """Whether it is known to have been rewritten or removed since it was listed."""
+        """Whether the file is known to have been rewritten or removed since it was listed."""
         try:
             with self.open(file) as stored:
                 return stored.stamp != file.stamp

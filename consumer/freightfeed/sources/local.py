@@ -24,7 +24,7 @@ from freightfeed.sources.store import (
     walk,
 )
 
-# O_PATH, where it exists, asks for no right to list the folder.
+# With O_PATH, on systems that have it, opening a folder needs no permission to list it.
 _FOLDER = getattr(os, "O_PATH", os.O_RDONLY) | os.O_DIRECTORY | os.O_NOFOLLOW
 # Without O_NONBLOCK, the open would hang if the file had just been replaced by a pipe.
 _FILE = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
@@ -65,8 +65,8 @@ class LocalStore:
 
     def probe(self) -> None:
         try:
-            # Unlike stat, this is not answered from a network file system's cache. The dot
-            # makes it fail unless the root is a folder that we may enter.
+            # Unlike stat, statvfs is not answered from a network file system's cache. The final
+            # "/." makes the call fail unless the root is a folder that we may enter.
             os.statvfs(f"{self.root.path}/.")
         except OSError as error:
             raise Outage("storage", cause_of(error)) from None
@@ -81,7 +81,11 @@ class LocalStore:
         return next(filter(os.path.ismount, [root, *root.parents]), Path("/"))
 
     def _open_beneath_root(self, file: Location) -> int:
-        """Follows no link. The path had none when it was checked, so a link now is a new one."""
+        """Open the file without following any symlink.
+
+        The path had no symlinks when it was checked against the roots. One that has appeared since
+        could lead outside them.
+        """
         *folders, name = file.path.removeprefix(self.root.path).lstrip("/").split("/")
         folder = os.open(self.root.path, _FOLDER)
         try:
@@ -101,7 +105,8 @@ def _entries(top: Location, folder: str) -> Iterator[Listed]:
     try:
         with os.scandir(top.below(folder).path) as entries:
             for entry in entries:
-                with suppress(FileNotFoundError):  # It has just been moved.
+                # The file was moved or deleted during the listing.
+                with suppress(FileNotFoundError):
                     if listed := _listed(entry, folder + entry.name, top):
                         yield listed
     except OSError as error:

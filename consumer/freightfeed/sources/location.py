@@ -20,7 +20,7 @@ _ALIASES = {"s3a": "s3"}
 class Location:
     scheme: str
     path: str
-    """A real local path, or all that follows `://`."""
+    """A local path with its symlinks resolved, or everything after `://` in a remote URI."""
 
     @property
     def uri(self) -> str:
@@ -41,7 +41,7 @@ class Location:
 
 
 def locate(uri: str, *, relative: bool = False, follow_links: bool = True) -> Location:
-    """Where `uri` leads, or a Refusal. `relative` allows a path from the working folder."""
+    """The location of `uri`. Raises Refusal. Pass `relative` to allow a relative local path."""
     if carries_credentials(uri):
         raise _not_allowed(
             "the URI carries credentials or a query; credentials belong in the storage settings"

@@ -79,7 +79,10 @@ class RemoteStore:
 
 
 def _connect(place: Location) -> tuple[Any, str]:
-    """The driver, and the path for it. fsspec gets no URI, as it would interpret "?" or "#"."""
+    """The fsspec driver, and the file's path for that driver.
+
+    fsspec is not given the whole URI, because it would treat a "?" or "#" in a name as syntax.
+    """
     host, slash, path = place.path.partition("/")
     # fsspec keeps a connection for each thread, so this is cheap.
     filesystem, top = fsspec.url_to_fs(f"{place.scheme}://{host}/")

@@ -1,4 +1,4 @@
-"""Remembering which roots are down, so that each of their files need not wait for a time-out."""
+"""Remembering which roots are down, so that their files do not each wait for a timeout."""
 
 from freightfeed.clock import Clock
 from freightfeed.errors import Outage

@@ -38,7 +38,7 @@ class Sources:
             )
         self._limits = limits
         self._stores: dict[str, Store] = {}
-        """By root, as FREIGHTFEED_SOURCES spells it. Logs and metrics use the same spelling."""
+        """Each root's store. Keys, logs and metrics spell a root as FREIGHTFEED_SOURCES does."""
         for number, root in enumerate(roots, 1):
             try:
                 self._stores[root] = store_at(locate(root, relative=True))
@@ -54,7 +54,7 @@ class Sources:
         return list(self._stores)
 
     def root_of(self, uri: str) -> str | None:
-        """The root that the URI seems to be under. It asks no storage, as that may hang."""
+        """The root that the URI seems to be under. Storage is not asked, since it may hang."""
         with suppress(Refusal):
             file = locate(uri, follow_links=False)
             spelt = (
@@ -68,7 +68,8 @@ class Sources:
     ) -> Fetched:
         """A copy of the file, verified against the arrival. Raises Refusal or Outage.
 
-        `is_resolved` says that `resolve` has just given the URI, so that it holds no link.
+        Pass `is_resolved` if the URI has just come from `resolve`, so its symlinks are already
+        resolved.
         """
         attempts = 0
         while True:
@@ -78,7 +79,8 @@ class Sources:
                     return copy_verified(stored, arrival, self._limits, progress)
             except Outage as outage:
                 if outage.root:
-                    self.probe(root)  # It may give a better error, and it drops a dead connection.
+                    # Probing may give a clearer error, and drops a dead connection.
+                    self.probe(root)
                 raise
             except Refusal as refusal:
                 if refusal.reason not in (Reason.NOT_FOUND, Reason.UNREADABLE):
@@ -137,12 +139,12 @@ class Sources:
         return root, file
 
     def _root_of(self, file: Location) -> str | None:
-        # The innermost root, since it may be a mount of its own.
+        # If roots are nested, choose the innermost, since it may be a separate mount.
         roots = (root for root, store in self._stores.items() if store.root.holds(file))
         return max(roots, key=lambda root: len(self._stores[root].root.path), default=None)
 
     def _follow_link(self, root: str) -> None:
-        """A root may be a link that appears, vanishes or moves while we run."""
+        """Resolve a local root again, since it may be a symlink that has changed since startup."""
         before = self._stores[root].root
         if before.scheme == "file" and (now := locate(root, relative=True)) != before:
             self._stores[root] = LocalStore(now)

@@ -121,7 +121,8 @@ class S3Store:
 
 
 def _connect() -> Any:
-    # Long back-offs are the worker's job: it counts them and stays responsive meanwhile.
+    # Retry only briefly here. The worker does the long back-offs, because it counts them in its
+    # metrics and stays responsive while it waits.
     config = {"retries": {"mode": "standard", "total_max_attempts": 2}}
     config |= fsspec.config.conf.get("s3", {}).get("config_kwargs", {})
     filesystem = fsspec.filesystem("s3", config_kwargs=config, skip_instance_cache=True)

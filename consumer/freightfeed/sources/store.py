@@ -64,14 +64,17 @@ class Store(Protocol):
         """The files at any depth, except in hidden folders, in any order. Fails as `open` does."""
 
     def modified_at(self, file: Location) -> datetime | None:
-        """None if it is unknown, or if files appear only once they are whole."""
+        """The file's modification time, or None if it is unknown.
+
+        Also None for storage such as a bucket, where a file appears only once it is complete.
+        """
 
     def probe(self) -> None:
         """Raise Outage unless the root answers."""
 
 
 def is_hidden(folder_name: str) -> bool:
-    """Such folders hold snapshots, parts of uploads and what a disk check has found."""
+    """Whether to skip a folder. Hidden ones hold snapshots, partial uploads or recovered files."""
     return folder_name.startswith(".") or folder_name == "lost+found"
 
 
@@ -110,12 +113,12 @@ def time_of(value: object) -> datetime | None:
 
 
 def bare_etag(etag: str) -> str:
-    """HTTP quotes an ETag, and notifications do not."""
+    """The ETag without quotes. HTTP headers quote an ETag, and bucket notifications do not."""
     return etag.strip('"')
 
 
 def cause_of(error: BaseException) -> str:
-    """A library's own message may quote a signed URL or a key, so only its type is given."""
+    """Describe an error without its own message, which may quote a signed URL or a key."""
     if isinstance(error, OSError) and error.errno and error.errno > 0:
         return os.strerror(error.errno)
     return type(error).__name__

@@ -15,16 +15,16 @@ FILE, ROOT = f"{WATCHED}file-2/", f"{WATCHED}root/"
 
 class Status(StrEnum):
     WAITING = "waiting"
-    """It is not announced yet, because it is changing, is unreadable or has no carrier."""
+    """The file is not announced yet, because it is changing, is unreadable or has no carrier."""
     TOO_OLD = "too_old"
-    """It may have been published and forgotten since, so a person must decide to announce it."""
+    """The file may have been published and forgotten, so only a person may announce it."""
     ANNOUNCED = "announced"
     UNREAD = "unread"
-    """The service gave it an outcome without reading it. It is announced again if it changes."""
+    """The file got an outcome without being read. It is announced again if it changes."""
     REFUSED = "refused"
-    """The service read and quarantined it. It is announced again only if its carrier changes."""
+    """The file was read and quarantined. It is announced again only if its carrier changes."""
     DELIVERED = "delivered"
-    """It was published or held, or was a duplicate."""
+    """The file was published or held, or was a duplicate."""
 
 
 # A dataclass, since a pydantic model would take three times the memory.
@@ -36,14 +36,14 @@ class WatchedFile:
     """Empty if the key pattern found no carrier."""
     uri: str
     content: str = ""
-    """Its SHA-256, or its size if it is too large to hash. Empty until it has settled."""
+    """The file's SHA-256, or its size if it is too large to hash. Empty while it is changing."""
     stamp: str
     """Changes whenever the file does. It is made of the size, and the times or the ETag."""
     seen_at: datetime
-    """When the scan began that first saw this stamp."""
+    """The start time of the first scan that saw this stamp."""
     status: Status
     event: tuple[int, int] | None = None
-    """The partition and offset of its announcement, while it has no outcome."""
+    """The partition and offset of the file's arrival event, until the file has an outcome."""
     known_until: datetime | None = None
     """Until when the service will recognise the file's invoices if they come again."""
     gone_at: datetime | None = None
@@ -55,7 +55,7 @@ class WatchedFile:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class WatchedRoot:
-    """Marks the first complete scan: each file that was under the root at `since` got an entry."""
+    """Marks a root's first complete scan. Every file that was there at `since` has an entry."""
 
     carrier: str = ""
     uri: str

@@ -28,7 +28,9 @@ def migrated(stored: dict[str, bytes], now: datetime, remember: timedelta) -> It
             yield _file(old | unknown, "too_old")
         elif key.startswith(_FILE):
             standing, content = old["standing"], (old["carrier"], old.get("sha256"))
-            if standing == "waiting" and all(content):  # It was a copy, or overlapped a file.
+            # Release 0.2.0 held this file back because it was a copy of another file, or overlapped
+            # one.
+            if standing == "waiting" and all(content):
                 standing = "delivered" if content in sent else "overlaps"
             if standing in _SENT:
                 sent_at = datetime.fromisoformat(old.get("announced_at", old["since"]))

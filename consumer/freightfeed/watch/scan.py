@@ -35,7 +35,7 @@ class WatchOptions:
     remember: timedelta
     """How long the service remembers deliveries."""
     keep: timedelta
-    """How long the service keeps receipts. The entry of a removed file is kept as long."""
+    """How long the service keeps receipts, and so how long watch keeps a removed file's entry."""
     max_file_bytes: int
 
     @classmethod
@@ -74,7 +74,7 @@ class Scan:
         first_scan: datetime,
         progress: Callable[[], None],
     ) -> None:
-        """`now` is when the listing began, and `first_scan` when this process's first one did."""
+        """`now` is when this listing began, and `first_scan` when the process's first began."""
         self.pending: list[PendingFile] = []
         self._folder, self._options, self._topics = folder, options, topics
         self._now, self._first_scan, self._progress = now, first_scan, progress
@@ -169,8 +169,8 @@ class Scan:
     def _is_old(self, listed: Listed, carrier: str) -> bool:
         """Whether the file may have been published so long ago that the service has forgotten it.
 
-        A fresh upload can keep an old modification time. So an old time counts only if the file
-        may have been here before watch began, or for longer than receipts are kept.
+        A fresh upload can keep an old modification time. So an old time counts only if the file may
+        have been in the folder before watch's first scan, or for longer than receipts are kept.
         """
         if listed.modified_at and listed.modified_at >= self._now - self._options.remember:
             return False
@@ -183,8 +183,9 @@ class Scan:
     def _quiet_since(self, file: WatchedFile, listed: Listed) -> datetime:
         """Since when the file has not changed.
 
-        Its modification time may come from another machine's clock, so that is trusted only for
-        the files that this process found in its first scan.
+        The modification time may come from another machine's clock, so it is trusted only for files
+        that this process found in its first scan. For other files, the time is when a scan first
+        saw them as they are now.
         """
         if file.seen_at > self._first_scan or not listed.modified_at:
             return file.seen_at
@@ -210,7 +211,7 @@ class Scan:
     def _identified(
         self, file: WatchedFile, content: str, earlier: list[WatchedFile]
     ) -> WatchedFile:
-        """Add the content to the entry. Bytes that this name had before keep their old entry."""
+        """Add the hash to the entry. If this name had the same bytes before, reuse that entry."""
         before = _best_of([each for each in earlier if each.content == content], file.carrier)
         if not before:
             status = Status.TOO_OLD if content in self._without_receipts else file.status
@@ -267,8 +268,8 @@ class Scan:
     def _note_absent(self, present: dict[str, WatchedFile], closed: tuple[str, ...]) -> list[Value]:
         """Marks the files that have gone, and returns the entries that are no longer needed.
 
-        If all of a carrier's files are missing, its mount may be lost, so they are not marked. Nor
-        are the files in the `closed` folders, which could not be entered.
+        If all of a carrier's files are missing, its mount may be lost, so its files are not marked
+        as gone. Nor are the files in the `closed` folders, which could not be entered.
         """
         carriers, expired = {file.carrier for file in present.values()}, list[Value]()
         for file in self._files:

@@ -31,7 +31,10 @@ class Outcomes:
         self.hashes: dict[tuple[str, str | None], str] = {}
         """By URI and ETag, the SHA-256 of the objects that the service has read."""
         self._delivered: set[tuple[str, str]] = set()
-        """URI and SHA-256. A file that one carrier has delivered is not announced for another."""
+        """Pairs of URI and SHA-256.
+
+        The carrier is left out, so a file delivered for one carrier is not announced for another.
+        """
         self._refused: set[tuple[str, str, str]] = set()
         """Carrier, URI and SHA-256."""
         self._unread: dict[tuple[str, str, str], datetime] = {}
@@ -55,7 +58,7 @@ class Outcomes:
                 self._unread[key] = max(time, self._unread.get(key, time))
 
     def status_of(self, file: WatchedFile, stored_at: datetime) -> Status | None:
-        """None if the file has had no outcome.
+        """The status that the service's outcomes give the file, or None if it has had no outcome.
 
         An outcome for which the service read no bytes, such as `not_found`, counts only if it came
         after `stored_at`, when the file was stored.
@@ -73,7 +76,7 @@ class Topics:
         self, admin: Admin, monitor: Monitor, progress: Callable[[], None], dry_run: bool
     ) -> None:
         self.entries: dict[str, Value] = {}
-        """By key. It includes the entries of other watchers' roots."""
+        """Watch's entries by key, including those that other watchers keep for their roots."""
         self.outcomes = Outcomes()
         self.retained: dict[int, range] = {}
         """The offsets that each partition of the arrivals topic still has."""
@@ -119,7 +122,7 @@ class Topics:
         return events
 
     def store(self, values: list[Value], *, delete: bool = False) -> None:
-        """The next `catch_up` brings the change into `entries`."""
+        """Write or delete entries on the state topic. The next `catch_up` updates `entries`."""
         if values and not self._dry_run:
             count = len(self._admin.partitions("state"))
             messages = (
@@ -156,7 +159,11 @@ class Topics:
         self._old_values, self._old_partitions = {}, {}
 
     def _new_in(self, name: str) -> Iterator[Message]:
-        """Waits for workers' open transactions, since what watch has stored may lie behind one."""
+        """The topic's messages since the last call.
+
+        This waits for workers' open transactions to end, because entries that watch has stored may
+        come after one, and are invisible until then.
+        """
         positions = self._positions[name]
         ends = self._admin.ends(name, self._admin.partitions(name))
         starts = {number: positions.get(number, 0) for number in ends}

@@ -57,7 +57,7 @@ class Watcher:
             self._wait(min(interval, _RETRY_SECONDS) if failure else interval)
 
     def scan(self) -> list[PendingFile]:
-        """The files that have no outcome. Raises Outage or Interrupted."""
+        """Scan once, and return the files that have no outcome. Raises Outage or Interrupted."""
         began = self._clock.now()
         files = self._folder.files(self._progress)
         if not self._topics or self._clock.monotonic() - self._read_at > _READ_AFRESH_SECONDS:

@@ -1,4 +1,5 @@
-// The pages work without this. It adds copying, a key for the search box, and live updates.
+// The pages work without this script. It adds the Copy buttons, the "/" shortcut for the search box,
+// and live updates.
 "use strict";
 
 const REFRESH_MS = 4000;
@@ -6,8 +7,8 @@ const KEPT_ATTRIBUTES = ["open", "data-said", "tabindex"];
 const byId = (id) => document.getElementById(id);
 document.documentElement.classList.add("scripts");
 
-// An update can move another command's button under a mouse that is at rest. A click counts only
-// for the button that the mouse was last moved to, or that the wheel brought there.
+// A live update can move another command's Copy button under a mouse that is at rest. To avoid
+// copying the wrong command, a click counts only if the user moved or scrolled to that button.
 let aimedAt = null;
 let mousePlace = "";
 document.addEventListener("pointermove", ({ target, clientX, clientY }) => {
@@ -21,7 +22,7 @@ async function copy(code) {
     await navigator.clipboard.writeText(code.textContent);
     return "Copied";
   } catch {
-    // Browsers keep the clipboard from plain HTTP, except on loopback.
+    // Browsers deny clipboard access over plain HTTP, except on loopback. Select the text instead.
     getSelection().selectAllChildren(code);
     return "Selected";
   }
@@ -53,7 +54,7 @@ function keyOf(node) {
   return `${node.nodeName} ${own ?? ""}`;
 }
 
-// Changes only what differs, so that the focus, a selection and an open fold stay.
+// Changes only what differs, so that the focus, selected text and expanded sections are kept.
 function update(old, fresh) {
   if (old.isEqualNode(fresh)) return;
   if (!old.attributes) return old.replaceWith(fresh);
@@ -105,7 +106,8 @@ async function refresh() {
 }
 setTimeout(refresh, REFRESH_MS);
 
-// Last, since a browser that blocks storage throws here. "Live" then starts on with each page.
+// This comes last, because it throws in a browser that blocks localStorage. In such a browser,
+// "Live" is switched on whenever a page loads.
 const recallLive = () => (byId("live").checked = localStorage.getItem("live") !== "false");
 recallLive();
 addEventListener("pageshow", recallLive);

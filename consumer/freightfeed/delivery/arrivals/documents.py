@@ -26,14 +26,17 @@ def parse(content: bytes | str, what: str) -> Any:
 
 
 def unquoted(content: Any, what: str) -> Any:
-    """Content that may be JSON itself, a string of JSON, or a string of that JSON in base64."""
+    """Parse content that is a string of JSON or of base64 JSON. Return other content unchanged."""
     if not isinstance(content, str):
         return content
     return parse(from_base64(content) or content, what)
 
 
 def from_base64(text: str) -> bytes | None:
-    """JSON's brackets and quotes are not in base64's alphabet, so the two are never confused."""
+    """The decoded bytes, or None if the text is not base64.
+
+    JSON is never mistaken for base64, whose alphabet has no brackets or quotes.
+    """
     with suppress(ValueError):
         return base64.b64decode("".join(text.split()), altchars=b"-_", validate=True)
     return None

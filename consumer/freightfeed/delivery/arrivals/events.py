@@ -1,4 +1,4 @@
-"""Reads arrivals out of events: plain ones and buckets' notifications, in any envelope."""
+"""Reads arrivals from plain events and from bucket notifications, unwrapping any envelopes."""
 
 import json
 import re
@@ -21,7 +21,8 @@ _KEYS = (*Arrival.model_fields, "scac")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _SNS_HANDSHAKES = ("SubscriptionConfirmation", "UnsubscribeConfirmation")
 _LISTS = ("Records", "receivedMessages")
-# A key by which the envelope is recognised, the key of its content, and what errors call that.
+# Each row has a key that identifies the envelope, the key of its content, and the content's name in
+# error messages.
 _ENVELOPES = (
     ("specversion", "data", "the CloudEvent's data"),
     ("specversion", "data_base64", "the CloudEvent's data_base64"),
@@ -29,12 +30,12 @@ _ENVELOPES = (
     ("detail-type", "detail", "the EventBridge event's detail"),
     ("TopicArn", "Message", "the SNS notification's Message"),
     ("MessageId", "Body", "the SQS message's Body"),
-    # As Lambda and EventBridge Pipes hand them on.
+    # The forms in which Lambda and EventBridge Pipes pass messages on.
     ("EventSource", "Sns", "the record's Sns"),
     ("messageId", "body", "the SQS message's body"),
     ("eventType", "data", "the Event Grid event's data"),
     ("messageId", "data", "the Pub/Sub message's data"),
-    # As Pub/Sub pushes or hands out a message, and as Google's Kafka connector writes one.
+    # The form of a pushed or pulled Pub/Sub message, which Google's Kafka connector writes too.
     ("message", "message", "the event's message"),
 )
 
@@ -64,7 +65,7 @@ def read_event(
     ignore: tuple[str, ...] = (),
     roots: tuple[str, ...] = (),
 ) -> list[Announcement]:
-    """What the event announces, which for a notification may be nothing. Never raises."""
+    """The files that the event announces. A notification may announce none. Never raises."""
     event, naming = value or b"", _Naming(key_pattern, ignore, roots)
     try:
         return _read(parse(event, "the event"), "the event", event, naming, MAX_WRAPPINGS)

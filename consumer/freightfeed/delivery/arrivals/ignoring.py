@@ -8,7 +8,10 @@ from urllib.parse import unquote
 
 
 def ignoring_pattern(uri: str, patterns: Iterable[str]) -> str | None:
-    """A pattern that fits the file's name or, if it has a slash, the end of its path."""
+    """An ignore pattern that matches the file, or None.
+
+    A pattern with a slash is matched against the end of the path, and any other against the name.
+    """
     path = "/" + (unquote(uri) if uri.lower().startswith("file:") else uri).lower()
     patterns = tuple(patterns)
     for_names, for_paths = _compiled(patterns)
@@ -18,7 +21,10 @@ def ignoring_pattern(uri: str, patterns: Iterable[str]) -> str | None:
 
 @cache
 def _compiled(patterns: tuple[str, ...]) -> tuple[re.Pattern[str], re.Pattern[str]]:
-    """Every file is tried several times, so all patterns of a kind are one expression."""
+    """One regular expression for the name patterns, and one for the path patterns.
+
+    The patterns are combined for speed, since every file is checked several times.
+    """
     for_names, for_paths = ["(?!)"], ["(?!)"]
     for number, pattern in enumerate(pattern.lower() for pattern in patterns):
         if "/" in pattern:

@@ -1,4 +1,4 @@
-"""What each cloud's storage says when an object has been stored.
+"""Readers for the notifications that S3, Cloud Storage and Azure send when an object is stored.
 
 Each reader gives the new object, or None for a kind of notification that is known to bring no file.
 Any other kind is a BadEvent, since it may stand for a file that nothing else will announce.
@@ -13,7 +13,8 @@ from urllib.parse import unquote_plus
 from freightfeed.delivery.arrivals.documents import BadEvent, Document, text_at, unquoted
 
 _S3_WITHOUT_FILE = re.compile(
-    # MinIO files the first three under ObjectCreated, though no byte of the object changes.
+    # MinIO reports changes of tags, retention and legal hold as ObjectCreated, although the
+    # object's bytes stay the same.
     r"ObjectCreated:\w*(Tagging|Retention|LegalHold)"
     r"|(Object(Removed|Restore|Tagging|Acl|Accessed|Transition|Lifecycle)|Replication|Scanner"
     r"|Lifecycle(Expiration|Transition)|IntelligentTiering|ReducedRedundancyLostObject"
@@ -32,17 +33,17 @@ _AZURE_WITHOUT_FILE = re.compile(
     r"|AsyncOperationInitiated|Directory(Created|Deleted)|\w+PolicyCompleted))"
 )
 _AZURE_UNFINISHED = ("CreateFile", "SftpCreate", "SftpWrite")
-"""A later event for the same blob says that its upload is complete."""
+"""Operations that leave an upload unfinished. A later event announces the completed blob."""
 _AZURE_SUBJECT = re.compile("/blobServices/default/containers/([^/]+)/blobs/(.+)", re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)
 class Stored:
     buckets: tuple[str, ...]
-    """The URIs by which a root may name its bucket, the usual one first."""
+    """The URIs that FREIGHTFEED_SOURCES may use for the object's bucket, the usual one first."""
     key: str
     labels: dict[str, Any]
-    """Further fields of its arrival."""
+    """Further fields for the object's `Arrival`, such as its size and ETag."""
 
 
 Reader = Callable[[Document], Stored | None]
@@ -100,7 +101,7 @@ def _in_s3(bucket: str, key: str, version: Any, time: Any, labels: dict[str, Any
 
 
 def _pub_sub(message: Document) -> Stored | None:
-    """The attributes say all that is needed. Google's Kafka connector puts them at the top."""
+    """Read a Pub/Sub message's attributes. Google's Kafka connector puts them at the top level."""
     attributes = message.get("attributes") or message
     kind = text_at(attributes, "eventType")
     if kind in _GOOGLE_WITHOUT_FILE:
@@ -121,13 +122,18 @@ def _eventarc(event: Document) -> Stored | None:
 
 
 def _google_object(stored: Document) -> Stored | None:
-    """An object's metadata alone, whose kind of event went into the Kafka message's headers."""
+    """Read an event that has only an object's metadata.
+
+    The event's type went into the Kafka message's headers, so whether the object is new is worked
+    out from the metadata.
+    """
     is_new = "timeDeleted" not in stored and str(stored.get("metageneration", 1)) == "1"
     return _google_generation(stored) if is_new else None
 
 
 def _google_generation(stored: Document) -> Stored:
-    # Its ETag would change with the object's metadata. The generation changes only with the bytes.
+    # The object is identified by its generation, which changes only with its bytes. Its ETag would
+    # also change with its metadata.
     labels = {"size": stored.get("size"), "version": str(stored.get("generation") or "")}
     labels |= {"arrived_at": stored.get("timeCreated")}
     return _in_google(text_at(stored, "bucket"), text_at(stored, "name"), labels)
@@ -138,7 +144,7 @@ def _in_google(bucket: str, key: str, labels: dict[str, Any]) -> Stored:
 
 
 def _event_grid(event: Document) -> Stored | None:
-    """In Event Grid's own schema, or as a CloudEvent."""
+    """Read an Azure event, in Event Grid's own schema or as a CloudEvent."""
     kind = str(event.get("eventType") or event.get("type"))
     if _AZURE_WITHOUT_FILE.fullmatch(kind):
         return None
@@ -155,7 +161,8 @@ def _event_grid(event: Document) -> Stored | None:
     account = str(event.get("topic") or event.get("source")).rpartition("/")[2]
     names = (container, *(f"{container}@{account}.{e}.core.windows.net" for e in ("dfs", "blob")))
     buckets = tuple(f"{scheme}://{name}" for scheme in ("az", "abfs", "abfss") for name in names)
-    # The ETag pins the bytes. The size is left out, since a commit may give it as 0.
+    # The ETag identifies the bytes. The size is left out, since the event for a committed upload
+    # may give it as 0.
     labels = {"etag": data.get("eTag"), "arrived_at": event.get("eventTime") or event.get("time")}
     return Stored(buckets, key, labels)
 

@@ -1,4 +1,4 @@
-"""Masks the credentials that URIs carry. Where a URI can be read two ways, more is masked."""
+"""Masks credentials in URIs. If a URI is ambiguous, too much is masked rather than too little."""
 
 import base64
 import json
@@ -17,8 +17,9 @@ _QUERY_VALUE = re.compile(r"=([^&]++)")
 _PORT = re.compile(r":\d{1,5}[',.;:)\]]{0,3}$")
 _IPV6 = re.compile(r"\[[0-9a-fA-F:.]{2,45}\]")
 _JSON_STRING = re.compile(r'("(?:[^"\\]|\\.)*+"?)', re.DOTALL)
-# A credential needs an "@" or a "?". Those can only hide in a JSON escape, or in a string of
-# base64, which takes at least eight characters for the shortest URI with a credential.
+# A URI with a credential contains an "@" or a "?". If an event shows neither, they can only be
+# hidden in a JSON escape or in base64. The shortest such URI takes at least eight characters of
+# base64.
 _SIGN_OF_CREDENTIAL = re.compile(r"[@?\\]|data_base64")
 _MAYBE_BASE64 = re.compile(r'"([\w\s+/=-]{8,}+)(?="|\Z)')
 _JSON_ESCAPE = re.compile(r'\\(?:u[0-9a-fA-F]{4}|["\\/bfnrt])')
@@ -27,15 +28,17 @@ _CONTAINER_AT_ACCOUNT = ("abfs", "abfss", "wasb", "wasbs")
 _BUCKETS = ("s3", "s3a", "gs", "gcs", "az", *_CONTAINER_AT_ACCOUNT)
 MAX_WRAPPINGS = 4
 
-# In these, a "?" in the path is a letter of the file's name.
+# In these schemes, a "?" in the path is part of the file's name and does not start a query.
 _LITERAL = (*_BUCKETS, "sftp", "ssh", "ftp", "smb", "memory")
-# Someone may still paste a signed URL's query after a name. Its parameters give that away.
+# Even with those schemes, someone may paste a signed URL's query after the name. Such a query is
+# recognised by these parameter names.
 _STORAGE_CREDENTIALS = (
     r"[?&;_.-](?:sig|pass|pwd|sas)|signature|credentials?|secret|password|passwd|passphrase"
     r"|(?:access|security|session|sas)[_-]?token"
     r"|(?:access|account|api|private|secret)[_-]?key(?:[_-]?id)?"
 )
-# No bucket takes a credential by these names, so there they are part of the key.
+# No bucket has a credential with one of these names, so in a bucket's URI they are part of the
+# object's key.
 _OTHER_CREDENTIALS = r"[?&;_.-](?:auth|jwt)|token|authorization"
 
 
@@ -66,7 +69,7 @@ def carries_credentials(uri: str) -> bool:
 
 
 def redact_event(event: bytes) -> bytes:
-    """The same bytes, but for credentials, which JSON escapes and base64 data do not hide."""
+    """The event with its credentials masked, even those inside JSON escapes or base64 data."""
     if b"\0" in event:  # It may be UTF-16, in which a password would not be found.
         return MASK.encode()
     text = event.decode(errors="surrogateescape")
@@ -109,7 +112,7 @@ def _secrets(text: str) -> Iterator[tuple[int, int]]:
 
 
 def _redact_strings(text: str, wrappings: int) -> str:
-    """Masks JSON string by string, whether or not the whole parses."""
+    """Mask each JSON string separately, which also works if the text is not valid JSON."""
     pieces = _JSON_STRING.split(text)
     for index, piece in enumerate(pieces):
         quoted = index % 2 == 1

@@ -31,7 +31,7 @@ _MOST_FILES_NAMED = 100
 
 
 def read_job(job: Job, limits: Limits) -> Extracted:
-    """What a child of the service's pool does, in this process and without framing."""
+    """Read a file as the service's child processes do, but here and without message framing."""
     spool = Spool(limits.spool_dir, job.stored.size)
     sink = spool.sink(InvoiceEncoder(job.provenance, b""), limits)
     try:
@@ -61,7 +61,7 @@ class DryRunReport:
     files: dict[DryRunOutcome, Tally] = field(default_factory=lambda: defaultdict(Tally))
     published: Impact = field(default_factory=Impact)
     held: Impact = field(default_factory=Impact)
-    """The records of the files that would be held, all as added."""
+    """The records of the files that would be held. All of them are counted as added."""
 
     def note(self, fate: DryRunOutcome, delivery: Delivery, cause: str | None = None) -> None:
         file = {"delivery_id": delivery.delivery_id, "uri": delivery.uri, "cause": cause}
@@ -94,7 +94,7 @@ class DryRun:
         self._on_topic = on_topic
 
     def replay(self, delivery: Delivery) -> None:
-        """Later files see what this one did to the state. Raises Outage."""
+        """Replay one file on the copy of the state, which later files then see. Raises Outage."""
         state, ledger = self._state, self._state.ledger
         command = Command(
             id=uuid.uuid4().hex,
@@ -159,7 +159,8 @@ class DryRun:
             self.report.note(DryRunOutcome.EXPIRED, delivery, cause)
             return
         self.report.note(DryRunOutcome.REPUBLISHED, delivery)
-        # Every record that stands is either replaced or withdrawn.
+        # A replay replaces or withdraws every current record, so going through the new records
+        # covers all the old ones too.
         for after, later_after in _invoices(new):
             before = _unless_withdrawn(self._on_topic.with_id(after["record_id"]))
             ids = later_ids.get(pages_key(before), {}) if before else {}
@@ -176,7 +177,7 @@ class DryRun:
         after: Invoice | None,
         later_after: Iterable[Invoice],
     ) -> None:
-        """Pages are joined, so that it is no change if they are only cut at other places."""
+        """Count one invoice. Pages are joined first, so that a moved page break is no change."""
         if all(record["page_count"] == 1 for record in (before, after) if record):
             return impact.take(before, after)
         with ExitStack() as stack:
@@ -193,7 +194,10 @@ class DryRun:
 
 
 def _invoices(records: Iterator[Invoice]) -> Iterator[tuple[Invoice, Iterator[Invoice]]]:
-    """Each invoice's first record, and its later pages, which must be read before the next one."""
+    """Each invoice's first page, and an iterator of its later pages.
+
+    The caller must use up that iterator before it takes the next invoice.
+    """
     for record in records:
         if not is_continued(record):
             yield record, islice(records, record["page_count"] - 1)

@@ -9,7 +9,10 @@ from freightfeed.errors import Reason
 
 
 def replays_for_new_mappings(state: State) -> list[tuple[str, Command]]:
-    """The carrier and the command for each file, oldest first. Sending one twice is harmless."""
+    """The carrier and a replay command for each waiting file, oldest first.
+
+    Sending the same replay twice is harmless.
+    """
     decision = Decision(action="replay", by="freightfeed", at=state.now)
     waiting = (
         entry.delivery

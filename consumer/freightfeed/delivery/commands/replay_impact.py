@@ -24,7 +24,7 @@ class FieldChange(NamedTuple):
 
 
 class Unit(NamedTuple):
-    """Amounts are added up only within one of these."""
+    """What totals are grouped by, so that amounts in different currencies are never added up."""
 
     currency: str | None
     carrier: str | None
@@ -88,7 +88,7 @@ class Impact:
 def field_changes(
     before: Invoice, after: Invoice, group: Group = INVOICE, place: str = ""
 ) -> Iterator[FieldChange]:
-    """A list that changes its length is one change, from one length to the other."""
+    """The fields that differ. If a list's length differs, only the two lengths are reported."""
     for part in group.parts:
         old, new, here = before[part.name], after[part.name], place + part.name
         if old == new:

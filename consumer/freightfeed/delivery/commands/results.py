@@ -1,4 +1,4 @@
-"""What becomes of an operator's command. Each is safe to repeat."""
+"""Carrying out an operator's command and storing its result. Every command is safe to repeat."""
 
 from typing import Literal
 
@@ -83,13 +83,14 @@ def _mapping_fault(carrier: str | None, state: State) -> str | None:
 
 
 def _update_latest(effect: Effect, before: Delivery, ledger: Ledger) -> None:
-    """The carrier's latest delivery shows its new outcome, but keeps the time that it came."""
+    """If the command changed the carrier's latest delivery, update it but keep `decided_at`."""
     if now := effect.delivery:
         key = entries.LATEST + (now.carrier or "")
         latest = ledger.get(key, Delivery)
         if latest and latest.delivery_id == before.delivery_id:
             effect.writes[key] = now.model_copy(update={"decided_at": latest.decided_at})
-        # A file that came before its carrier had a mapping did not count as the latest then.
+        # A file that arrived before its carrier had a mapping was not stored as the latest delivery
+        # then. Store it now, unless a later file has arrived.
         is_unnoted = before.reason == Reason.UNKNOWN_CARRIER and now.was_whole
         if is_unnoted and (latest is None or latest.decided_at < before.decided_at):
             effect.writes[key] = now.model_copy(update={"decided_at": before.decided_at})

@@ -36,7 +36,7 @@ _MOST_ACCEPTANCES, _MOST_NAMED_CHANGES = 10, 10
 
 
 class Declined(Refusal):
-    """The command changes nothing: it cannot be carried out, or it already was."""
+    """The command changes nothing, because it cannot be carried out or was carried out before."""
 
     def __init__(
         self, status: Literal["unchanged", "refused"], message: str, fields: tuple[str, ...] = ()
@@ -44,7 +44,7 @@ class Declined(Refusal):
         super().__init__(Reason.BAD_EVENT, message)
         self.status = status
         self.fields = fields
-        """The fields that an accept would have to name."""
+        """The fields that the operator must name with `--field` for an accept to succeed."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +75,7 @@ class CommandOnDelivery:
         return self.entry.delivery.model_copy(update=update)
 
     def step(self) -> Transition:
-        """What the table says, unless the command is declined before any file is read."""
+        """The step that `transitions` gives. Raises Declined if the command does not apply."""
         step = step_for(event_of(self.command, self.entry), self.entry)
         has_moved_on = self.entry.delivery.reason != Reason.UNKNOWN_CARRIER
         if step is Transition.UNCHANGED or (self.command.on_mapping and has_moved_on):
@@ -180,7 +180,8 @@ class CommandOnDelivery:
         else:
             effect = Effect(writes={entries.ENTRY + command.delivery_id: entry})
             for name, baseline in baselines.items():
-                if command.relearn:  # Judging the file is what learns it.
+                # A relearned baseline is empty. Judging the file adds the file to it.
+                if command.relearn:
                     baseline = judge(files[name], baseline).baseline
                 keep_baseline(effect, name, baseline, self.ledger.baseline(name))
         key = entries.ENTRY + command.delivery_id
@@ -209,7 +210,7 @@ class CommandOnDelivery:
         return to_judge(self.delivery, self.extracted, self.ledger, seen_before=True)
 
     def _reported(self, file: FileToJudge) -> list[Change]:
-        """The entry's changes in this file's format. A carrier with one format names none."""
+        """The entry's changes in this file's format, or all if the carrier has only one format."""
         own = file.mapping.format
         return [c for c in self.entry.changes if not (own and c.format) or c.format == own]
 

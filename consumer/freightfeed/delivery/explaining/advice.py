@@ -85,7 +85,7 @@ def first_thing_for_all(cause: Cause) -> str | None:
 
 
 def _what_closes(entry: Entry) -> str:
-    """This follows the rule in `files.resends`."""
+    """Say whether a resend will close this entry. Keep this in step with `files.resends`."""
     if entry.knows_its_invoices:
         return (
             "A resend under the same name closes this entry, "
@@ -98,16 +98,17 @@ def _what_closes(entry: Entry) -> str:
 
 
 def later_files(same_name: Sequence[_Entry]) -> list[_Entry]:
-    """Choose which files to show, of those that came later under an open file's name.
+    """Choose which to show of the files that arrived later under an open file's name.
 
-    `same_name` has the oldest first. The result starts with the latest, since storage has that one
-    now. The earliest follow, since a resend usually comes soon after the broken file.
+    `same_name` has the oldest first. The result starts with the latest file, since that is the one
+    in storage now. The earliest files follow, since a resend usually comes soon after the broken
+    file.
     """
     return [*same_name[-1:], *same_name[:-1][: _MOST_LATER_FILES - 1]]
 
 
 def next_steps(entry: Entry, later: Sequence[Entry] = ()) -> list[NextStep]:
-    """`later` is what `later_files` gives."""
+    """The commands to suggest for one delivery. `later` is the result of `later_files`."""
     return _spelt_out(_for_one(entry, later))
 
 
@@ -153,7 +154,7 @@ def _for_one(entry: Entry, later: Sequence[Entry]) -> _Steps:
 
 
 def _submit(entry: Entry, later: Sequence[Entry]) -> _Steps:
-    """`submit` declares the file that storage now has under this name to be the resend."""
+    """Suggest a `submit` that declares the file now stored under this name to be the resend."""
     delivery = entry.delivery
     if later and later[0].delivery.outcome == Outcome.PUBLISHED:
         when = f"{_if_resent_as(later[0])}: closes this entry, and publishes nothing twice"
@@ -212,7 +213,8 @@ def _on(command: str, argument: str, *flags: str) -> list[str]:
 
 
 def _spelt_out(steps: _Steps) -> list[NextStep]:
-    # A shell cuts a word short at a NUL, and what is left may name another carrier.
+    # Leave out a command that contains a NUL. A shell would cut the word off there, and the
+    # shortened word might name another carrier.
     return [
         NextStep(command_line(["freightfeed", *words]), when)
         for words, when in steps

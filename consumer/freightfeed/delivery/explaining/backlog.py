@@ -15,7 +15,7 @@ class Pile:
 
     items: int = 0
     since: datetime | None = None
-    """When the oldest came."""
+    """When the oldest item arrived."""
     is_exact: bool = True
 
     def __add__(self, other: "Pile") -> "Pile":
@@ -52,7 +52,7 @@ class SetAside:
 class Backlog:
     replicas: int | None
     unrouted: Pile | None
-    """Arrival events. This and `replicas` are None if Kafka does not describe the groups."""
+    """The waiting arrival events. None, like `replicas`, if Kafka does not describe the groups."""
     undone: dict[str, Pile] = field(default_factory=dict)
     """Files and commands on the work topic, by carrier."""
 

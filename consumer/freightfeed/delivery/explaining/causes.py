@@ -1,4 +1,4 @@
-"""Open files that share a cause, and so a fix."""
+"""Grouping held and quarantined files by their cause, since files with one cause need one fix."""
 
 import json
 from collections.abc import Iterable
@@ -21,7 +21,7 @@ class Cause:
     invoices: int
     carriers: int
     stand_in: Entry | None = None
-    """Set if storage has lost some of the files. It is the newest file that may still be there.
+    """If storage has lost some of the files, the newest file that may still be there.
 
     The newest is chosen because a carrier that reuses its file names overwrites the oldest first.
     """

@@ -100,7 +100,7 @@ def leading_change(changes: Iterable[Change]) -> Change | None:
 
 
 def without_values(change: Change) -> Change:
-    """The change without any value from the file. Only a new code and a typical size quote one."""
+    """The change without any value from the file. Only `new_code` and `magnitude` quote values."""
     if change.kind == Kind.NEW_CODE:
         update = {"before": "the known values", "after": "a new value", "detail": "A value is new."}
     elif change.kind == Kind.MAGNITUDE and isinstance(change.before, float):

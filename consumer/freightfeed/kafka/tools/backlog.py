@@ -1,4 +1,4 @@
-"""Asking Kafka who is running and what waits, without joining a group.
+"""Asking Kafka how many replicas are running and how much work waits, without joining a group.
 
 Messages are counted by reading them. Subtracting offsets would also count the markers that end
 transactions, and so would show work on every idle partition.
@@ -55,7 +55,8 @@ class BacklogReader:
     ) -> dict[str, Pile]:
         """Count the messages past a group's committed offsets, by key.
 
-        Kafka deletes the offsets if no replica runs for days. `otherwise` then gives the offset.
+        Kafka deletes a group's offsets if no replica runs for days. For a partition without a
+        usable offset, `otherwise` says where to start counting.
         """
         partitions = self._admin.partitions(name)
         starts, ends = self._admin.starts(name, partitions), self._admin.ends(name, partitions)

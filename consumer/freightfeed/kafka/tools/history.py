@@ -51,6 +51,6 @@ def with_same_bytes(admin: Admin, delivery: Delivery) -> Iterator[Delivery]:
 
 
 def record_id_of(message: Message) -> str:
-    """Read from the header of a message on the invoices topic, which needs no decoding."""
+    """The record_id of a message on the invoices topic, read from its header without decoding."""
     identity = dict(message.headers() or ()).get("record_id")
     return identity.decode(errors="replace") if isinstance(identity, bytes) else ""

@@ -1,8 +1,8 @@
 """`state import`: writing an export to empty state and work topics, in one transaction.
 
 The `arrivals` and `deliveries` topics may be the same ones that were in use at the export. In that
-case the router goes back to its offsets of that time, and the outcomes since then are added to the
-state. So even an old export neither loses a file nor publishes one again.
+case the router's offsets are reset to those in the export, and the outcomes since the export are
+added to the state. So importing even an old export neither loses a file nor publishes one again.
 """
 
 from collections import Counter
@@ -33,7 +33,8 @@ from freightfeed.kafka.tools.history import outcomes
 from freightfeed.kafka.topic_reader import key_of, read_settled
 from freightfeed.kafka.topics import verify_topics
 
-# It starts as the workers' ids do, so the service's Kafka user is allowed to use it.
+# This has the same prefix as the workers' transactional ids, so the service's Kafka user may use
+# it.
 _TRANSACTIONAL_ID = "worker.import"
 _CALL_SECONDS = 60
 # Key prefixes in the scratch table. The messages under _TO_SEND sort in the order of sending.
@@ -111,7 +112,11 @@ class Import:
         self._scratch.put(slot, None if is_dropped else exported.dump())
 
     def _check_empty(self) -> ImportMark | None:
-        """Refuse topics in use. Returns the mark of this export's or an unfinished import."""
+        """Raise ConfigError if the topics are in use.
+
+        Returns the mark that an earlier import left, if that import was of this same export or did
+        not finish.
+        """
         admin, mark, is_used = self._admin, None, False
         for message in read_settled(admin, "state", {0: 0}):
             if is_used := key_of(message) != IMPORT:

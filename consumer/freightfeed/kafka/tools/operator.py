@@ -33,7 +33,7 @@ class Snapshot:
         return sorted({*(name.partition("/")[0] for name in self.stored_baselines), *self.latest})
 
     def baselines_of(self, carrier: str) -> dict[str | None, Baseline]:
-        """By format. They are parsed only here, since a parsed baseline takes far more memory."""
+        """The carrier's baselines by format. They are parsed on demand, which saves much memory."""
         parts = ((name.partition("/"), stored) for name, stored in self.stored_baselines.items())
         return {form or None: open_baseline(v) for (own, _, form), v in parts if own == carrier}
 

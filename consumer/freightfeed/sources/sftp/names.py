@@ -22,7 +22,7 @@ def spell(name: bytes) -> str:
 def meanings(path: str) -> list[bytes]:
     """The paths on the server that `spell` could turn into `path`.
 
-    The literal one comes first, and is used if it exists.
+    The path with its percent signs taken literally comes first, and is used if it exists.
     """
     literal = path.encode(errors="surrogateescape")
     decoded = b"/".join(map(_decoded, literal.split(b"/")))

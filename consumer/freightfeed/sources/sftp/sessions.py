@@ -1,4 +1,4 @@
-"""Open SFTP sessions, which threads borrow so that a long download delays nobody else."""
+"""A pool of SFTP sessions. Each thread borrows its own, so a long download delays no other."""
 
 import asyncio
 import threading

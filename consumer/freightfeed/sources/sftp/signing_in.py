@@ -55,7 +55,8 @@ class SignIn(BaseModel):
                 address.port or self.port,
                 known_hosts=_known_hosts(),
                 connect_timeout=self.timeout,
-                # An idle connection that a firewall has dropped is closed before it is used again.
+                # Keepalives detect an idle connection that a firewall has dropped, so that it is
+                # not reused.
                 keepalive_interval=SILENCE_SECONDS // 3,
                 compression_algs=["zlib@openssh.com", "zlib", "none"] if self.compress else None,
                 window=8 * MIB,  # The default would let only 1 MiB through for each round trip.
@@ -67,7 +68,8 @@ class SignIn(BaseModel):
         except asyncssh.HostKeyNotVerifiable:
             raise HostKeyNotInKnownHosts from None
         except asyncssh.KeyExchangeFailed as error:
-            # We ask only for the types of key that known_hosts has for this server.
+            # Only the key types that known_hosts has for this server are requested. So if no type
+            # is agreed, the server's key is not in known_hosts.
             raise HostKeyNotInKnownHosts if "host key" in error.reason else error from None
 
     def _credentials(self) -> dict[str, Any]:
@@ -88,6 +90,6 @@ def _known_hosts() -> asyncssh.SSHKnownHosts:
     known = asyncssh.SSHKnownHosts()
     for file in (Path(name).expanduser() for name in _KNOWN_HOSTS):
         for line in file.read_text(errors="replace").splitlines() if file.is_file() else ():
-            with suppress(ValueError):  # OpenSSH too passes over a line that it cannot read.
+            with suppress(ValueError):  # Like OpenSSH, skip a line that cannot be parsed.
                 known.load(line)
     return known
