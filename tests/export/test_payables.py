@@ -49,6 +49,13 @@ def test_a_document_that_needs_review_has_a_reason_and_no_amount(inbox):
     assert "1 of 11 document(s) need review." in result.err
 
 
+def test_a_supplement_that_is_resent_with_another_address_needs_review(inbox):
+    resent = inbox / "ACME/09_A3_bd_resent.edi"
+    resent.write_bytes(resent.read_bytes().replace(b"Shipper Co", b"Shipper Company"))
+    rows = [row for row in csv_rows(payables(inbox)) if row["document_key"] == "A3"]
+    assert [row["payable_amount"] for row in rows] == ["300.00", "", ""]
+
+
 def test_a_refused_file_brings_a_warning_that_the_table_may_be_wrong(inbox):
     cancellation = inbox / "ACME/07_A2_cancel.edi"
     cancellation.write_bytes(cancellation.read_bytes()[:-40])

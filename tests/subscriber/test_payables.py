@@ -23,6 +23,8 @@ CORRECTED = record(2, "A", 110, "replacement")
 CANCELLED = record(2, "A", 100, "cancellation", flags=[flag("record", "not_payable")])
 UNBALANCED = [flag("total_amount", "unbalanced")]
 LAST_YEAR = record(0, "A", 70, bill_date=date(2025, 3, 2))
+ADDED = record(2, "A", 25, "supplement")
+DEBIT = record(2, "S", 25, "supplement", refers_to="A")
 UUID = "5fb2822e-396d-4725-8521-cdc4bdd20ccf"
 
 
@@ -83,6 +85,37 @@ PAYABLE = {
     "and can be cancelled alone": (
         [BILL, record(2, "S", 25, "supplement", refers_to="A"), record(3, "S", 0, "cancellation")],
         {1: 100},
+    ),
+    "supplements of one amount with different numbers": (
+        [BILL, DEBIT, record(3, "T", 25, "supplement", refers_to="A")],
+        {1: 100, 2: 25, 3: 25},
+    ),
+    "supplements of one amount for one number in two years": (
+        [LAST_YEAR, BILL, ADDED, record(3, "A", 25, "supplement", bill_date=date(2025, 4, 1))],
+        {0: 70, 1: 100, 2: 25, 3: 25},
+    ),
+    "a supplement's own number is used again the next year": (
+        [
+            LAST_YEAR,
+            record(1, "B", 100),
+            DEBIT | {"bill_date": date(2025, 4, 1)},
+            record(3, "S", 25, "supplement", refers_to="B"),
+            record(4, "B", 0, "cancellation"),
+        ],
+        {0: 70, 2: 25, 3: 25},
+    ),
+    "a supplement with the number of an unrelated invoice": (
+        [record(0, "S", 70), BILL, DEBIT, record(3, "A", 0, "cancellation")],
+        {0: 70, 2: 25},
+    ),
+    "a repeat of a supplement": ([BILL, ADDED, repeat(3, ADDED)], {1: 100, 2: 25}),
+    "a repaired supplement": (
+        [BILL, ADDED | {"flags": UNBALANCED}, record(3, "A", 25, "supplement")],
+        {1: 100, 3: 25},
+    ),
+    "a replacement settles a supplement that came twice": (
+        [BILL, ADDED, record(3, "A", 25, "supplement"), record(4, "A", 125, "replacement")],
+        {4: 125},
     ),
     "a chain of replacements with new numbers": (
         [
@@ -277,10 +310,60 @@ def test_what_needs_review_has_no_amount(name):
     assert all(isinstance(why, str) and reason in why for why in found.values())
 
 
-def test_a_supplement_that_0_2_0_published_twice_is_not_paid_twice():
-    twice = [as_0_2_0(record(sequence, "A", 25, "supplement")) for sequence in (2, 3)]
-    found = owed([BILL, *twice])
-    assert found == {1: 100} | dict.fromkeys((2, 3), "it may be one supplement that was sent twice")
+TWICE = "it may be one supplement that was sent twice"
+BOTH = {1: 100, 2: TWICE, 3: TWICE}
+AGAIN = record(3, "A", 25, "supplement")
+RESENT = {
+    "with a detail that is not compared": ([ADDED, AGAIN], BOTH),
+    "by 0.2.0": ([as_0_2_0(ADDED), as_0_2_0(AGAIN)], BOTH),
+    "after an upgrade": ([as_0_2_0(ADDED), AGAIN], BOTH),
+    "with another date": ([ADDED, AGAIN | {"bill_date": date(2026, 4, 9)}], BOTH),
+    "without its currency": ([ADDED, AGAIN | {"currency": None}], BOTH),
+    "with only an amount due": (
+        [ADDED, AGAIN | {"total_amount": None, "amount_due": Decimal(25)}],
+        BOTH,
+    ),
+    "with a reference": ([ADDED, record(3, "A", 25, "supplement", refers_to="A")], BOTH),
+    "beside another supplement": (
+        [ADDED, AGAIN, record(4, "A", 7, "supplement")],
+        BOTH | {4: 7},
+    ),
+    "after a replacement that includes it": (
+        [ADDED, record(3, "A", 125, "replacement"), record(4, "A", 25, "supplement")],
+        {3: 125, 4: TWICE},
+    ),
+    "with its own number": ([DEBIT, record(3, "S", 25, "supplement", refers_to="A")], BOTH),
+    "with its own number and another amount": (
+        [DEBIT, record(3, "S", 26, "supplement", refers_to="A")],
+        BOTH,
+    ),
+    "with its own number and no reference": ([DEBIT, record(3, "S", 26, "supplement")], BOTH),
+    "with its own number, for another bill": (
+        [DEBIT, record(3, "S", 25, "supplement", refers_to="B"), record(0, "B", 70)],
+        BOTH | {0: 70},
+    ),
+    "with its own number, after it was cancelled": (
+        [DEBIT, record(3, "S", 0, "cancellation"), record(4, "S", 25, "supplement", refers_to="A")],
+        {1: 100, 4: TWICE},
+    ),
+    "as another type of document": (
+        [
+            record(2, "S", -25, "supplement", refers_to="A"),
+            record(3, "S", -25, "supplement", refers_to="A", document_type="correction"),
+        ],
+        BOTH,
+    ),
+    "after it was read as an original": (
+        [record(0, "S", 25), DEBIT],
+        {0: 25, 1: 100, 2: TWICE},
+    ),
+}
+
+
+@pytest.mark.parametrize("name", RESENT)
+def test_a_supplement_that_is_sent_again_is_not_paid_twice(name):
+    records, expected = RESENT[name]
+    assert owed([BILL, *records]) == owed([*records[::-1], BILL]) == expected
 
 
 def test_thousands_of_originals_with_one_number_are_told_apart_by_their_sellers():

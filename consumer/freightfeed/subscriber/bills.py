@@ -98,7 +98,8 @@ def may_share_key(one: Facts, other: Facts) -> bool:
 
 def _clash(one: Facts, other: Facts) -> bool:
     """Whether two documents with the same key may be the same bill."""
-    if one.is_credit != other.is_credit:  # Many carriers number their credit notes separately.
+    # Many carriers number their credit notes separately, but one credit can come as either type.
+    if one.is_credit != other.is_credit and one.total != other.total:
         return False
     if one.own_key and other.own_key:  # Unlike a number, a UUID is not used again the next year.
         return True

@@ -9,7 +9,6 @@ is owed, the documents concerned are marked for review. Nothing is guessed.
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from enum import StrEnum
-from itertools import combinations
 from math import inf
 from typing import NamedTuple
 
@@ -98,13 +97,14 @@ class _Group:
         self._review_reasons: dict[str, str] = {}
 
     def decide(self, is_withdrawn: Callable[[str], bool]) -> list[Ruling]:
-        self._compare_copies()
+        self._supersede_flagged_copies()
         standing = self._standing(self._records)
         self._start_bills(record for record in standing if record.purpose == "original")
         corrections = [record for record in standing if record.purpose in CORRECTIONS]
         self._attach_all(corrections)
         for correction in corrections:
             self._apply(correction)
+        self._review_resent_supplements(corrections)
         self._review_repeats_of_void_records(is_withdrawn)
         return [
             _ruling(r, self._status[r.record_id], self._review_reasons.get(r.record_id))
@@ -120,8 +120,8 @@ class _Group:
         for record in records:
             self._review_reasons.setdefault(record.record_id, reason)
 
-    def _compare_copies(self) -> None:
-        """Find documents that arrived twice, and that the service did not mark as repeats."""
+    def _supersede_flagged_copies(self) -> None:
+        """If a document arrived both with flags and without, only the one without flags counts."""
         alike = defaultdict(list)
         for r in self._standing(self._records):
             alike[r.name, r.purpose, r.is_credit, r.bill_date, r.total].append(r)
@@ -130,11 +130,6 @@ class _Group:
             for record in copies:
                 if record.is_flagged and any(may_share_key(record, each) for each in unflagged):
                     self._status[record.record_id] = Status.SUPERSEDED
-            # Releases that wrote no sequence marked no repeats, so both copies would be paid.
-            supplements = (r for r in self._standing(copies) if r.purpose == "supplement")
-            for one, other in combinations((r for r in supplements if r.sequence is None), 2):
-                if may_share_key(one, other):
-                    self._review((one, other), "it may be one supplement that was sent twice")
 
     def _start_bills(self, originals: Iterable[Facts]) -> None:
         for original in originals:
@@ -165,7 +160,7 @@ class _Group:
             self._review(concerned, "a correction may be for any of several bills")
             for bill in bills:
                 bill.corrections.append(correction)
-        elif correction.purpose == "supplement" and not self._bills.with_key_of(correction):
+        elif correction.purpose == "supplement" and self._has_own_number(correction, bills):
             # With a number of its own it is a separate bill, which later corrections can refer to.
             self._bills.add_names(Bill(correction), correction)
         elif correction.purpose == "replacement":
@@ -174,6 +169,9 @@ class _Group:
         else:
             self._bills.by_record_id[correction.record_id] = bills
         return True
+
+    def _has_own_number(self, supplement: Facts, corrected: list[Bill]) -> bool:
+        return set(corrected).isdisjoint(self._bills.with_key_of(supplement))
 
     def _apply(self, correction: Facts) -> None:
         attached = self._bills.by_record_id.get(correction.record_id, ())
@@ -214,6 +212,17 @@ class _Group:
                 reason = "a replacement covers several bills, and only one of them is corrected"
                 self._review([document, correction], reason)
 
+    def _review_resent_supplements(self, corrections: list[Facts]) -> None:
+        """The service does not mark a supplement as a repeat if any detail of it has changed.
+
+        Void documents are compared too, since a replacement may already include the supplement.
+        """
+        for supplement in self._standing(c for c in corrections if c.purpose == "supplement"):
+            own = self._bills.by_record_id.get(supplement.record_id, [])
+            bills = own + self._bills.clashing_with(supplement)
+            if any(_may_be_resent(supplement, each, b) for b in bills for each in b.documents):
+                self._review([supplement], "it may be one supplement that was sent twice")
+
     def _review_repeats_of_void_records(self, is_withdrawn: Callable[[str], bool]) -> None:
         """If a carrier's latest record for a bill repeats a void one, it may want that one paid."""
         place = {record.record_id: number for number, record in enumerate(self._records)}
@@ -246,6 +255,15 @@ def _initial_status(record: Facts) -> Status:
     if record.repeat_of:
         return Status.REPEAT
     return Status.PAYABLE if record.purpose in ("original", *CORRECTIONS) else Status.NOT_PAYABLE
+
+
+def _may_be_resent(supplement: Facts, other: Facts, bill: Bill) -> bool:
+    """Whether the supplement may be the same document as `other`, which belongs to `bill`."""
+    if other is supplement or other.purpose not in ("original", "supplement"):
+        return False
+    # Many supplements can share an invoice's number, but a supplement's own number names only one.
+    amounts = {supplement.total, supplement.amount} & {other.total, other.amount}
+    return any(amounts) or bill.first.purpose == "supplement"
 
 
 def _order_is_unclear(one: Facts, other: Facts) -> bool:
