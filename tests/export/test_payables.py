@@ -28,7 +28,7 @@ def payables(inbox, *more):
 def test_the_month_gives_what_is_owed(inbox, jobs):
     result = payables(inbox, "--jobs", jobs)
     assert (result.status, owed(csv_rows(result))) == (0, OWED)
-    assert list(csv_rows(result)[0]) == [*Document._fields, "sequence", "arrived_at"]
+    assert list(csv_rows(result)[0]) == [*Document._fields, "sequence", "arrived_at", "reversal"]
     assert result.err.endswith("0 of 12 document(s) need review.\n")
 
 

@@ -94,9 +94,28 @@ def test_the_month_gives_what_is_owed_after_its_first_correction_is_republished(
         csv_rows(export(deployment, "--table", "payables", option, time))
         for option in ("--until", "--since")
     )
-    assert [row["document_key"] for row in early] == ["A3", "A4"]
+    assert [row["document_key"] for row in early] == ["A1", "A2", "A3", "A4"]
     assert (late[0]["document_key"], late[0]["payable_amount"]) == ("A1", "120.00")
+    reversals = {r["reversal"]: (r["document_key"], r["payable_amount"]) for r in late}
+    assert reversals["replaced"] == ("A1", "-100.00")
+    assert reversals["cancelled"] == ("A2", "-200.00")
     assert owed(early + late) == OWED
+
+
+def test_periods_that_are_paid_as_they_end_add_up_to_what_is_owed(deployment):
+    shutil.copytree(MONTH / "registry/carriers", deployment.carriers, dirs_exist_ok=True)
+    deployment.start()
+    files, paid, since = sorted(MONTH.glob("inbox/*/*")), [], []
+    for period in (files[:6], files[6:13], files[13:]):
+        for file in period:
+            deployment.deliver(file.name, file.read_bytes(), file.parent.name)
+        end = datetime.now(UTC).isoformat()
+        arguments = "--table", "payables", "--format", "parquet", *since, "--until", end
+        paid.append((arguments, parquet_rows(export(deployment, *arguments))))
+        since = ["--since", end]
+    assert owed(row for _, rows in paid for row in rows) == OWED
+    for arguments, rows in paid:
+        assert parquet_rows(export(deployment, *arguments)) == rows
 
 
 def test_the_tables_are_those_of_parse_also_after_a_republish_with_fewer_pages(deployment):
@@ -158,9 +177,14 @@ def test_the_version_read_last_counts_and_stays_in_the_window_of_the_first(deplo
     publish(deployment, *map(message, [kept, gone, *replayed][::step]))
     [record] = export(deployment, "--until", "2026-03-02").records
     assert (record["invoice_id"], record["total_amount"]) == ("a-0", "5.00")
-    rows = csv_rows(export(deployment, "--table", "payables", "--until", "2026-03-02"))
-    assert owed(rows) == {"DEMO USD": 5}
     assert export(deployment, "--since", "2026-03-02").records == []
+    # The first period may have been paid, so the payables put the replay in the second.
+    early, late = (
+        csv_rows(export(deployment, "--table", "payables", option, "2026-03-02"))
+        for option in ("--until", "--since")
+    )
+    assert owed(early) == {"DEMO USD": kept["total_amount"] + gone["total_amount"]}
+    assert owed(early + late) == {"DEMO USD": 5}
 
 
 def test_it_selects_by_carrier_and_by_the_time_of_arrival(deployment):
@@ -232,6 +256,15 @@ def test_expired_records_bring_a_warning_and_half_an_invoice_is_never_written(de
     assert (ids(result), "Kafka has deleted the oldest" in result.err) == (["a-0"], True)
 
 
+def test_a_periods_payables_are_refused_once_records_have_expired(deployment):
+    first = parsed(deployment, batch("a"))[0] | {"ingested_at": day(1)}
+    publish(deployment, message(first), message(first | {"ingested_at": day(9)}))
+    expire(deployment, before=1)
+    result = deployment.cli("export", "--table", "payables", "--since", "2026-03-05")
+    assert (result.status, result.out, "export without --since" in result.err) == (2, "", True)
+    assert len(csv_rows(export(deployment, "--table", "payables"))) == 1
+
+
 def test_an_empty_topic_gives_a_table_without_rows(deployment):
     assert parquet_rows(export(deployment, "--format", "parquet", "--table", "payables")) == []
     assert export(deployment, "--table", "charges").out.startswith('"record_id"')
@@ -243,6 +276,7 @@ def test_an_empty_topic_gives_a_table_without_rows(deployment):
         (["--since", "March"], "is not a time"),
         (["--since", "0001-01-01T00:00+05:00"], "is not a time"),
         (["--since", "2026-03-02", "--until", "2026-03-01"], "must be earlier"),
+        (["--table", "payables", "--until", "2999-01-01"], "is in the future"),
         (["--table", "payables", "--format", "avro"], "--table goes with"),
     ],
 )

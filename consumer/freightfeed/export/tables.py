@@ -56,7 +56,7 @@ def _nested(group: Group) -> list[str]:
 def columns(table: Table) -> dict[str, Any]:
     """The table's column names, each with its Avro type."""
     if table is Table.PAYABLES:
-        return _document_columns() | _ARRIVAL
+        return _document_columns() | _ARRIVAL | {"reversal": "string"}
     group, types = _GROUPS[table], {"record_id": "string", "carrier": "string"}
     if group is not INVOICE:
         types |= {name: avro_type(INVOICE.fields[name]) for name in _OF_THE_INVOICE}

@@ -16,7 +16,7 @@ from freightfeed.avro.schemas import load_schema
 from freightfeed.clock import iso_time
 from freightfeed.delivery.local import Invoice, decoded
 from freightfeed.delivery.state.scratch_table import LargeDict
-from freightfeed.errors import Reason, Refusal
+from freightfeed.errors import ConfigError, Reason, Refusal
 from freightfeed.export.forms import LARGE_RECORD_BYTES, Form, TableForm
 from freightfeed.export.payables import PayablesForm
 from freightfeed.export.versions import Versions, Window, versions_on_disk
@@ -46,7 +46,7 @@ class TopicExport:
     def write(self, form: Form, out: IO[bytes]) -> list[str]:
         """Returns the lines of a summary. Nothing is written until the whole topic is read."""
         if isinstance(form, PayablesForm):
-            form.write((record for record, _ in self._whole_files()), self._window, out)
+            form.write(self._records_for_payables(), self._window, out)
             return [*self._warnings(), form.summary()]
         with versions_on_disk(self._folder, self._window) as versions:
             for record, value in self._whole_files():
@@ -56,6 +56,23 @@ class TopicExport:
             invoices, flagged, repeats = versions.counts()
         total = f"{invoices} invoice(s); {flagged} have flags, and {repeats} are repeats."
         return [*self._warnings(), total]
+
+    def _records_for_payables(self) -> Iterator[Invoice]:
+        """Refuses a period whose table might not add up with the tables of its neighbours."""
+        admin, (since, until) = self._admin, self._window
+        if until and until > admin.clock.now():
+            raise ConfigError(
+                "--until is in the future, so invoices that are published before then would be "
+                "missing from this table and from the next period's; give a time that has passed"
+            )
+        yield from (record for record, _ in self._whole_files())
+        if since and any(admin.starts(_TOPIC, admin.partitions(_TOPIC)).values()):
+            raise ConfigError(
+                f"Kafka has deleted the oldest records of {admin.topic(_TOPIC)}, so it is not "
+                "known what was owed before --since, and a bill could be paid twice; export "
+                "without --since and compare each record_id with what you have paid, or run a "
+                "subscriber that keeps its own Payables"
+            )
 
     def _whole_files(self) -> Iterator[tuple[Invoice, bytes]]:
         """The chosen carriers' records, each with its message's value.

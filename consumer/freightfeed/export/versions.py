@@ -43,11 +43,10 @@ SELECT count(*), total(is_flagged AND NOT is_repeat), total(is_repeat) FROM (
     FROM {_CHOSEN} GROUP BY {_INVOICE}
 )
 """
-_ARRIVAL = f"SELECT sequence, arrived_at FROM records WHERE record_id = :id AND {_IN_WINDOW}"
 
 
 class Window(NamedTuple):
-    """The times of arrival to select, from `since` up to but not including `until`."""
+    """The times to select, from `since` up to but not including `until`."""
 
     since: datetime | None = None
     until: datetime | None = None
@@ -100,10 +99,10 @@ class Versions:
         """An invoice in pages counts once, and a repeat does not count as flagged."""
         return Counts(*map(int, self._database.execute(_COUNTS, self._window).fetchone()))
 
-    def arrival_of(self, record_id: str) -> tuple[int | None, datetime | None] | None:
-        """The record's `sequence` and `arrived_at`, or None if it is outside the window."""
-        found = self._database.execute(_ARRIVAL, self._window | {"id": record_id}).fetchone()
-        return (found[0], found[1] and datetime.fromisoformat(found[1])) if found else None
+    def arrival_of(self, record_id: str) -> dict[str, object]:
+        query = "SELECT sequence, arrived_at FROM records WHERE record_id = ?"
+        [(sequence, time)] = self._database.execute(query, (record_id,))
+        return {"sequence": sequence, "arrived_at": time and datetime.fromisoformat(time)}
 
 
 @contextmanager

@@ -29,9 +29,12 @@ def export(
 ) -> None:
     """Write the invoices topic in the formats and tables of `parse`.
 
-    Only the latest version of each record is written, and withdrawn records are left out. Every
-    correction on the topic counts towards the payables, whenever it arrived. No offsets are
-    committed.
+    Only the latest version of each record is written, and withdrawn records are left out. No
+    offsets are committed.
+
+    With --table payables, --since and --until go by when a file was read for publishing, and not by
+    when it arrived. The table then has the changes to what is owed in that period, with a negative
+    row for each earlier amount that no longer counts.
     """
     window = Window(*period(since, until))
     admin = connect(bootstrap_servers, topic_prefix)
