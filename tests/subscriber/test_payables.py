@@ -108,6 +108,10 @@ PAYABLE = {
         [record(0, "S", 70), BILL, DEBIT, record(3, "A", 0, "cancellation")],
         {0: 70, 2: 25},
     ),
+    "a replacement that is resent with another detail": (
+        [BILL, CORRECTED, record(3, "A", 110, "replacement")],
+        {3: 110},
+    ),
     "a repeat of a supplement": ([BILL, ADDED, repeat(3, ADDED)], {1: 100, 2: 25}),
     "a repaired supplement": (
         [BILL, ADDED | {"flags": UNBALANCED}, record(3, "A", 25, "supplement")],
@@ -242,6 +246,14 @@ IN_DOUBT = {
         [1, 2],
         "same key and total",
     ),
+    **{
+        f"a replacement that is resent with another detail after a {purpose}": (
+            [BILL, CORRECTED, record(3, "A", 25, purpose), record(4, "A", 110, "replacement")],
+            [4],
+            "since corrected",
+        )
+        for purpose in ("replacement", "cancellation", "supplement")
+    },
     "a repeat of a cancelled bill": ([BILL, CANCELLED, repeat(3, BILL)], [3], "since cancelled"),
     "repeats of a withdrawn bill": (
         [BILL, withdrawn(BILL), repeat(2, BILL), repeat(3, BILL)],

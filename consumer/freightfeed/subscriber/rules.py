@@ -9,6 +9,7 @@ is owed, the documents concerned are marked for review. Nothing is guessed.
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from enum import StrEnum
+from itertools import dropwhile
 from math import inf
 from typing import NamedTuple
 
@@ -104,7 +105,7 @@ class _Group:
         self._attach_all(corrections)
         for correction in corrections:
             self._apply(correction)
-        self._review_resent_supplements(corrections)
+        self._review_resent_corrections(corrections)
         self._review_repeats_of_void_records(is_withdrawn)
         return [
             _ruling(r, self._status[r.record_id], self._review_reasons.get(r.record_id))
@@ -212,16 +213,19 @@ class _Group:
                 reason = "a replacement covers several bills, and only one of them is corrected"
                 self._review([document, correction], reason)
 
-    def _review_resent_supplements(self, corrections: list[Facts]) -> None:
-        """The service does not mark a supplement as a repeat if any detail of it has changed.
+    def _review_resent_corrections(self, corrections: list[Facts]) -> None:
+        """A supplement or a replacement is not marked as a repeat if any detail of it has changed.
 
         Void documents are compared too, since a replacement may already include the supplement.
         """
-        for supplement in self._standing(c for c in corrections if c.purpose == "supplement"):
-            own = self._bills.by_record_id.get(supplement.record_id, [])
-            bills = own + self._bills.clashing_with(supplement)
-            if any(_may_be_resent(supplement, each, b) for b in bills for each in b.documents):
-                self._review([supplement], "it may be one supplement that was sent twice")
+        for record in self._standing(corrections):
+            bills = self._bills.by_record_id.get(record.record_id, [])
+            if record.purpose == "supplement":
+                bills = bills + self._bills.clashing_with(record)
+                if any(_may_be_resent(record, each, b) for b in bills for each in b.documents):
+                    self._review([record], "it may be one supplement that was sent twice")
+            elif record.purpose == "replacement" and any(_undoes(record, b) for b in bills):
+                self._review([record], "it may repeat a replacement that was since corrected")
 
     def _review_repeats_of_void_records(self, is_withdrawn: Callable[[str], bool]) -> None:
         """If a carrier's latest record for a bill repeats a void one, it may want that one paid."""
@@ -264,6 +268,14 @@ def _may_be_resent(supplement: Facts, other: Facts, bill: Bill) -> bool:
     # Many supplements can share an invoice's number, but a supplement's own number names only one.
     amounts = {supplement.total, supplement.amount} & {other.total, other.amount}
     return any(amounts) or bill.first.purpose == "supplement"
+
+
+def _undoes(replacement: Facts, bill: Bill) -> bool:
+    """Whether a replacement with this date and total came before, and another correction since."""
+    own = replacement.purpose, replacement.bill_date, replacement.total
+    earlier = bill.corrections[: bill.corrections.index(replacement)]
+    differs = ((each.purpose, each.bill_date, each.total) != own for each in earlier)
+    return any(dropwhile(bool, differs))
 
 
 def _order_is_unclear(one: Facts, other: Facts) -> bool:
