@@ -28,7 +28,7 @@ def payables(inbox, *more):
 def test_the_month_gives_what_is_owed(inbox, jobs):
     result = payables(inbox, "--jobs", jobs)
     assert (result.status, owed(csv_rows(result))) == (0, OWED)
-    assert list(csv_rows(result)[0]) == [*Document._fields, "sequence", "arrived_at"]
+    assert list(csv_rows(result)[0]) == [*Document._fields, "sequence", "arrived_at", "reversal"]
     assert result.err.endswith("0 of 12 document(s) need review.\n")
 
 
@@ -47,6 +47,13 @@ def test_a_document_that_needs_review_has_a_reason_and_no_amount(inbox):
     [row] = [row for row in csv_rows(result) if row["needs_review"]]
     assert (row["document_key"], row["payable_amount"]) == ("A3", "")
     assert "1 of 11 document(s) need review." in result.err
+
+
+def test_a_supplement_that_is_resent_with_another_address_needs_review(inbox):
+    resent = inbox / "ACME/09_A3_bd_resent.edi"
+    resent.write_bytes(resent.read_bytes().replace(b"Shipper Co", b"Shipper Company"))
+    rows = [row for row in csv_rows(payables(inbox)) if row["document_key"] == "A3"]
+    assert [row["payable_amount"] for row in rows] == ["300.00", "", ""]
 
 
 def test_a_refused_file_brings_a_warning_that_the_table_may_be_wrong(inbox):
