@@ -322,6 +322,16 @@ def test_what_needs_review_has_no_amount(name):
     assert all(isinstance(why, str) and reason in why for why in found.values())
 
 
+def charges(*codes):
+    return {"line_items": [{"code": code, "accessorial": kind} for code, kind in codes]}
+
+
+def test_supplements_of_one_amount_for_different_services_are_both_paid():
+    liftgate = ADDED | charges(("LFT", "liftgate"))
+    residential = record(3, "A", 25, "supplement") | charges((None, "residential"))
+    assert owed([BILL, liftgate, residential]) == {1: 100, 2: 25, 3: 25}
+
+
 TWICE = "it may be one supplement that was sent twice"
 BOTH = {1: 100, 2: TWICE, 3: TWICE}
 AGAIN = record(3, "A", 25, "supplement")
@@ -333,6 +343,14 @@ RESENT = {
     "without its currency": ([ADDED, AGAIN | {"currency": None}], BOTH),
     "with only an amount due": (
         [ADDED, AGAIN | {"total_amount": None, "amount_due": Decimal(25)}],
+        BOTH,
+    ),
+    "with another code for the same accessorial": (
+        [ADDED | charges(("LFT", "liftgate")), AGAIN | charges(("L7", "liftgate"))],
+        BOTH,
+    ),
+    "with a charge that has lost its code": (
+        [ADDED | charges(("A", None)), AGAIN | charges(("B", None), (None, None))],
         BOTH,
     ),
     "with a reference": ([ADDED, record(3, "A", 25, "supplement", refers_to="A")], BOTH),

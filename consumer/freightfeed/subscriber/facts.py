@@ -1,6 +1,6 @@
 """The few facts of a record that decide what is owed, in one form for records of any release."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -17,7 +17,7 @@ _NEEDED_TO_PAY = ("total_amount", "amount_due", "currency")
 
 
 class Facts(NamedTuple):
-    """All fields but the last are stored as one JSON list, so changing them needs a migration."""
+    """All fields but the last are stored as one JSON list, so a new field needs a default."""
 
     record_id: str
     document_key: str | None
@@ -45,7 +45,9 @@ class Facts(NamedTuple):
     record_index: int
     arrived_at: int | None
     """Both this and `first_read_at` are in microseconds since 1970."""
-    first_read_at: int | None
+    charge_codes: Sequence[str] = ()
+    """What a supplement bills for. It is empty for other purposes, or if a charge has no code."""
+    first_read_at: int | None = None
     """When the file was first read. Only for a record without a sequence that is not a replay."""
 
     @property
@@ -99,6 +101,7 @@ def facts_of(record: Record) -> Facts:
         sequence,
         source["record_index"],
         microseconds(arrived) if arrived else None,
+        _charge_codes(record) if record.get("purpose") == "supplement" else (),
         microseconds(record["ingested_at"]) if is_first_reading else None,
     )
 
@@ -133,6 +136,13 @@ def _purpose(record: Record) -> str:
     is_doubtful = any(flag["field"] == "purpose" for flag in record["flags"])
     is_plain = record["document_type"] in ("invoice", "credit_note")
     return "original" if is_plain and not is_doubtful else UNKNOWN
+
+
+def _charge_codes(record: Record) -> list[str]:
+    """The kind of accessorial counts as a code, since it stays the same in another format."""
+    charges = record.get("line_items", ())
+    codes = [{each.get("code"), each.get("accessorial")} - {None} for each in charges]
+    return sorted({code.upper() for own in codes for code in own}) if all(codes) else []
 
 
 def _text(day: object) -> str | None:

@@ -179,7 +179,7 @@ class Payables:
 
 
 def _loaded(stored: str, first_read_at: int | None) -> Facts:
-    return Facts._make([*json.loads(stored), first_read_at])
+    return Facts(*json.loads(stored))._replace(first_read_at=first_read_at)
 
 
 def _document(carrier: str, facts: Facts, reason: str | None) -> Document:

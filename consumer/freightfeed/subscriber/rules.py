@@ -266,8 +266,12 @@ def _may_be_resent(supplement: Facts, other: Facts, bill: Bill) -> bool:
     if other is supplement or other.purpose not in ("original", "supplement"):
         return False
     # Many supplements can share an invoice's number, but a supplement's own number names only one.
+    if bill.first.purpose == "supplement":
+        return True
+    own, others = set(supplement.charge_codes), other.charge_codes
+    bills_other_services = own and others and own.isdisjoint(others)
     amounts = {supplement.total, supplement.amount} & {other.total, other.amount}
-    return any(amounts) or bill.first.purpose == "supplement"
+    return any(amounts) and not bills_other_services
 
 
 def _undoes(replacement: Facts, bill: Bill) -> bool:
