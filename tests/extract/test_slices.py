@@ -142,3 +142,26 @@ def test_a_random_path_gives_the_same_in_slices(seed):
         source = json.dumps(long_invoices.random_source(random, "Package"))
         mapping = long_invoices.OWN_MAPPING.replace("service: Service", f"service: {source}")
     assert_same_in_slices(long_invoices.own_xml(random, 25), mapping, 60)
+
+
+PACKAGES = """
+record: I
+required: []
+fields: {invoice_id: N, total_amount: T}
+items: {weight_lbs: {path: P/W, pick: sum}, length_in: Length}
+shipments: {each: P, weight_lbs: W}"""
+
+
+@pytest.mark.parametrize(
+    ("odd", "flagged"),
+    [
+        ("<P><W unit='kg'>1</W></P>", "items[0].weight_lbs:unknown_unit"),
+        ("<LengthUnit>cm</LengthUnit>", "items[0].length_in:unknown_unit"),
+    ],
+)
+def test_a_doubt_that_one_slice_raises_reaches_the_whole_invoice(odd, flagged):
+    packages = "<P><W>2</W></P>" * 60
+    xml = f"<I><N>1</N><T>1,250</T><Length>9</Length>{packages}{odd}{packages}</I>"
+    assert is_sliced(xml, PACKAGES, 20)
+    assert flagged in flags(read(xml, PACKAGES).only)
+    assert_same_in_slices(xml, PACKAGES, 20)

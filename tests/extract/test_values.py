@@ -168,6 +168,57 @@ def test_a_weight_is_converted_by_its_own_unit(source, body, expected):
 
 
 @pytest.mark.parametrize(
+    ("field", "source", "body"),
+    [
+        ("weight_lbs", "W", "<W unit='kg'>100</W>"),
+        ("weight_lbs", "W", "<W UOM='t'>100</W>"),
+        ("weight_lbs", "W", "<W QuantityUnitCode='KGM'>100</W>"),
+        ("weight_lbs", "W", "<W>100</W><weight_unit>K</weight_unit>"),
+        ("weight_lbs", "W", "<W unit=''>100</W><Unit>kg</Unit>"),
+        ("weight_lbs", "Weight/V", "<Weight><V>100</V><Unit>t</Unit></Weight>"),
+        ("weight_lbs", "P/@w", "<P w='100' unitOfMeasure='kg'/>"),
+        ("weight_lbs", "[V, W]", "<W unit='kg'>100</W>"),
+        ("weight_lbs", "{add: [V, W]}", "<V>1</V><W unit='kg'>100</W>"),
+        ("weight_lbs", "{path: W, pick: sum}", "<W unit='lb'>1</W><W unit='kg'>1</W>"),
+        ("weight_lbs", "{path: W, default_unit: kg}", "<W unit='lb'>100</W>"),
+        ("weight_lbs", "{path: W, unit: U, default_unit: kg}", "<W unit='lb'>100</W>"),
+        ("weight_lbs", "{path: W, unit: W/@u, default_unit: kg}", "<W unit='lb'>100</W>"),
+        ("billed_weight_lbs", "W", "<W unitCode='KGM'>100</W>"),
+        ("distance_miles", "D", "<D units='km'>100</D>"),
+        ("volume_ft3", "V", "<V unit='m3'>100</V>"),
+    ],
+)
+def test_a_stated_unit_that_is_not_the_assumed_one_is_flagged(field, source, body):
+    assert value(field, source, body) == "!unknown_unit"
+
+
+@pytest.mark.parametrize(
+    ("source", "body", "expected"),
+    [
+        ("W", "<W unit=' LBS. '>5</W>", 5),
+        ("W", "<W unit='kg'>0</W>", 0),
+        ("W", "<W type='G' code='kg' handlingUnit='PLT' unitCodeListID='6411'>5</W>", 5),
+        ("W", "<W>5</W><Unit>PCS</Unit><RateUnit>kg</RateUnit><Size unit='kg'/>", 5),
+        ("W", "<W unit='lb'>5</W><Unit>kg</Unit>", 5),
+        ("{path: W, pick: first}", "<W unit='lb'>5</W><W unit='kg'>2.3</W>", 5),
+        ("{path: W, default_unit: kg}", "<W unit='KGM'>5</W>", kilograms(5)),
+        ("{path: W, unit: U, default_unit: lb}", "<W unit='kg'>5</W><U>kg</U>", kilograms(5)),
+        ("{path: W, unit: {value: lb}}", "<W>5</W><Unit>kg</Unit>", 5),
+        ("{path: string(W), unit: U, default_unit: kg}", "<W>5</W>", kilograms(5)),
+    ],
+)
+def test_a_unit_that_agrees_or_describes_something_else_changes_nothing(source, body, expected):
+    assert value("weight_lbs", source, body) == expected
+
+
+def test_a_members_measure_is_checked_against_the_unit_of_its_parent():
+    mapping = "record: I\nrequired: []\nfields: {}\nitems: {each: Size/L, length_in: .}"
+    record = read("<I><Size unit='cm'><L>30</L></Size><Size><L>9</L></Size></I>", mapping).only
+    assert [item["length_in"] for item in record["items"]] == [None, 9]
+    assert [(f["code"], f["raw"]) for f in record["flags"]] == [("unknown_unit", "cm")]
+
+
+@pytest.mark.parametrize(
     ("field", "text", "expected"),
     [
         ("currency", "usd", "USD"),

@@ -22,6 +22,7 @@ from freightfeed.extract.streaming.envelope import Envelope
 from freightfeed.extract.streaming.headers import OpenCopy
 from freightfeed.extract.streaming.row_groups import RowGroup, RowGroups
 from freightfeed.extract.streaming.surroundings import Surroundings
+from freightfeed.extract.values.unit_marks import names_unit
 from freightfeed.inputs.member import FAULT_NOTE
 from freightfeed.limits import MIB, Limits
 from freightfeed.mapping.resolved import Mapping
@@ -117,7 +118,8 @@ class Records:
     def _store_if_long(self, record: etree._Element) -> bool:
         """Returns whether any of this unfinished record has gone to the disk."""
         if self._stored is None and self._reader.shipments and is_long(record, self._limits):
-            self._stored = StoredRecord(self._limits, self._reader.currency_marks.is_name)
+            names_currency = self._reader.currency_marks.is_name
+            self._stored = StoredRecord(self._limits, lambda n: names_currency(n) or names_unit(n))
         if self._stored is None or record[-1].tag == FAULT_NOTE:
             return False
         return self._stored.take(record, False)

@@ -58,3 +58,8 @@ UNITS: dict[Kind, dict[str, float]] = {
     "distance": _table(_LONG, _MILE),
     "volume": _table(_VOLUMES, (12 * _INCH) ** 3) | _CUBES,
 }
+
+
+def unit_factor(kind: Kind, code: str) -> float | None:
+    """None if the code is not a known unit of this kind of measure."""
+    return UNITS[kind].get(code.lower().removesuffix("."))

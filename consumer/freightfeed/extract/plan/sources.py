@@ -29,13 +29,14 @@ from freightfeed.extract.values.matches import ReadNode, node_reader, picker, pr
 from freightfeed.extract.values.measures import in_unit, unit_beside, unit_sources, with_own_units
 from freightfeed.extract.values.numbers import spelling_reader
 from freightfeed.extract.values.plausibility import ROLES_WITH_ABSENT_WORDS
+from freightfeed.extract.values.unit_marks import assumes_unit, in_assumed_unit, units_beside
 from freightfeed.mapping.language import Language
 from freightfeed.mapping.sources import CodeCondition, Source
 from freightfeed.record.fields import MEASURES, MONEY, Field
 from freightfeed.record.flags import FlagCode, Flagged
 from freightfeed.xpath.analysis import end_depth, goes_down, plain_steps, steps_in
 from freightfeed.xpath.nodes import Node
-from freightfeed.xpath.syntax import Expression, without_prefixes
+from freightfeed.xpath.syntax import Expression, then, without_prefixes
 from freightfeed.xpath.types import NODES, TEXT, type_of
 
 _CODE = Field("", "code", "")
@@ -184,6 +185,8 @@ class SourceWriter:
     ) -> None:
         if style.field.kind in MONEY:
             self.trees.extend(map(self.language.parse, style.currency_at or ()))
+        if assumes_unit(style) and type_of(tree) == NODES:
+            self.trees.append(then(tree, self.language.parse("..")))
         is_measure = style.field.kind in MEASURES
         units = [self._unit(tree, *unit) for unit in unit_sources(style)] if is_measure else []
         evaluate = partial(self._evaluate, tree, style, units, checks_namespace)
@@ -200,7 +203,7 @@ class SourceWriter:
                 self._from_text(code, into, style, is_in_file_once=True)
                 if _has_own_units(units):
                     self._in_stated_unit(code, into, style)
-        if not _has_own_units(units):
+        if not _converts_each(tree, style, units):
             self._in_stated_unit(code, into, style)
 
     def _evaluate(
@@ -227,7 +230,7 @@ class SourceWriter:
             with code.block("else:"):
                 code.add(f"text = {result}.strip()")
                 self._from_text(code, into, style)
-        elif _has_own_units(units):
+        elif _converts_each(tree, style, units):
             pick = code.lazy(
                 lambda: with_own_units(read_node(), [(u.build(), up) for u, up in units], style)
             )
@@ -250,6 +253,8 @@ class SourceWriter:
             paths, depth = style.currency_at or (), end_depth(tree, self.depth)
             beside = tuple(Use(self.language.parse(path), depth, Need.ALL) for path in paths)
             use = use._replace(marks=self.currency_marks.finder(style), after=beside)
+        elif assumes_unit(style):
+            use = use._replace(marks=partial(units_beside, style.field.kind))
         slices.uses.append(use)
         return slices.completed(code, tree, nodes, "node", use.marks)
 
@@ -271,6 +276,8 @@ class SourceWriter:
         read = node_reader(self.converters.of(style), style.field)
         if style.field.kind in MONEY:
             read = self.currency_marks.reader(read, style)
+        elif assumes_unit(style) and not style.unit:
+            read = partial(in_assumed_unit, read, style)
         if style.role in ROLES_WITH_ABSENT_WORDS:
             return partial(_read_and_note_placeholder, read, style.field.name)
         if not self._notes_spelling(style):
@@ -294,7 +301,7 @@ class SourceWriter:
 
     def _can_do_without_marks(self, tree: Expression, style: Style) -> bool:
         if style.field.kind not in MONEY:
-            return True
+            return not assumes_unit(style)
         return self.currency_marks.have_walk_collect(style, end_depth(tree, self.depth))
 
     def _slot(self, tree: Expression, style: Style) -> str | None:
@@ -338,6 +345,11 @@ def _read_and_note_placeholder(read: ReadNode, name: str, node: Node) -> Any:
 
 def _has_own_units(units: list[tuple[Code, int | None]]) -> bool:
     return any(levels is not None for _, levels in units)
+
+
+def _converts_each(tree: Expression, style: Style, units: list[tuple[Code, int | None]]) -> bool:
+    """Whether each match is converted by itself, since its unit depends on what is beside it."""
+    return _has_own_units(units) or bool(units and style.default_unit and type_of(tree) == NODES)
 
 
 def _function(write: Callable[[Code, str], None]) -> Callable[..., Any]:

@@ -9,8 +9,9 @@ from typing import Any
 from freightfeed.extract.plan.slots import UNWALKED, Found, Read
 from freightfeed.extract.values.conversions import UNIT, Style
 from freightfeed.extract.values.matches import ReadNode, picker
+from freightfeed.extract.values.unit_marks import check_assumed_unit
 from freightfeed.mapping.sources import Source
-from freightfeed.mapping.units import UNITS
+from freightfeed.mapping.units import unit_factor
 from freightfeed.record.flags import FlagCode, Flagged
 from freightfeed.xpath.nodes import Node, Nodes
 from freightfeed.xpath.shared import Shared
@@ -23,7 +24,7 @@ def in_unit(value: float, unit: str | None, style: Style) -> float:
     if unit is None:
         hint = f"the {kind} has no unit; set `default_unit` if it is always the same"
         raise Flagged(FlagCode.UNKNOWN_UNIT, None, hint)
-    factor = UNITS[kind].get(unit.lower().removesuffix("."))
+    factor = unit_factor(kind, unit)
     if factor is None:
         hint = f"not a known unit of {kind}; a `lookup` on `unit` can translate it"
         raise Flagged(FlagCode.UNKNOWN_UNIT, unit, hint)
@@ -76,8 +77,12 @@ def with_own_units(
         return matches.memo[read, outcomes](matches)
 
     def convert(general: Iterable[Any], match: Node) -> Any:
-        value = read_number(match)
-        return value and in_unit(value, _unit_of(match, units, general), style)
+        if not (value := read_number(match)):
+            return value
+        unit = _unit_of(match, units, general)
+        if unit is None and style.default_unit:
+            check_assumed_unit(match, style)
+        return in_unit(value, unit, style)
 
     return read
 
