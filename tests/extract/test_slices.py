@@ -156,6 +156,7 @@ shipments: {each: P, weight_lbs: W}"""
     ("odd", "flagged"),
     [
         ("<P><W unit='kg'>1</W></P>", "items[0].weight_lbs:unknown_unit"),
+        ("<P><I><N>2</N><T>5</T></I></P>", "record:ambiguous"),
         ("<LengthUnit>cm</LengthUnit>", "items[0].length_in:unknown_unit"),
     ],
 )
@@ -165,3 +166,10 @@ def test_a_doubt_that_one_slice_raises_reaches_the_whole_invoice(odd, flagged):
     assert is_sliced(xml, PACKAGES, 20)
     assert flagged in flags(read(xml, PACKAGES).only)
     assert_same_in_slices(xml, PACKAGES, 20)
+
+
+def test_a_nested_invoice_that_spans_several_slices_is_flagged():
+    packages = "<P><W>2</W></P>" * 60
+    xml = f"<I><N>1</N><T>5</T>{packages}<I><N>2</N>{packages}<T>9</T></I></I>"
+    assert is_sliced(xml, PACKAGES, 20)
+    assert "record:ambiguous" in flags(read(xml, PACKAGES, slice_after_elements=20).only)

@@ -9,6 +9,7 @@ from lxml import etree
 
 from freightfeed.errors import Reason, Refusal
 from freightfeed.extract.batch import Batch
+from freightfeed.extract.nested import flag_nested_invoice
 from freightfeed.extract.plan.invoice import InvoiceReader, reader_for
 from freightfeed.extract.plan.slots import Notes
 from freightfeed.extract.profile.counts import MAX_CODE_LENGTH, Profile
@@ -56,6 +57,7 @@ class Records:
             prefixes=definition.namespaces,
             see_through=mapping.unprofiled,
             wanted=reader.wanted,
+            record_names=mapping.record_names,
         )
         self._walker = Walker(self._trie)
         most = max(limits.max_message_bytes, _BUILT_FOR_PAGES if reader.shipments else 0)
@@ -157,6 +159,8 @@ class Records:
             root = self._trie.record_root(kind, place)
             found = walker.walk(record, root, self._profiler.codes(kind))
             invoice = self._reader.read(node, found, walker.currencies, self._scac)
+            if self._trie.has_nested(walker.met):
+                flag_nested_invoice(self.mapping, self._notes, invoice, [record])
             self._add_record_flags(invoice, record, faults)
             self._profiler.add(invoice, kind, walker.met)
         walker.release()
@@ -198,6 +202,9 @@ class Records:
             invoice = read_slices(survey, reader, self._scac, shipments)
             root, codes = self._trie.record_root(kind, place), self._profiler.codes(kind)
             met = count_paths(stored, survey.shares, self._walker, root, codes)
+            if self._trie.has_nested(met):
+                slices = (stored.assemble([span]).record for span in survey.shares.in_file_order())
+                flag_nested_invoice(self.mapping, self._notes, invoice, slices, stored)
             self._add_record_flags(invoice, stored.assemble([(1, 2)]).record, faults)
             self._batch.flush()  # It goes by itself, and before its shipments' file is closed.
             self._profiler.add_long(invoice, kind, met)

@@ -83,6 +83,7 @@ class _Nodes:
         self.top = PathNode(None, "", "", None)
         self.roots: dict[tuple[str, str], PathNode] = {}
         self.has_undeclared = False
+        self.nested: set[PathNode] = set()
 
 
 class _KeptNodes:
@@ -116,6 +117,7 @@ class Trie:
         prefixes: Container[str] = (),
         see_through: Container[str] = (),
         wanted: Wanted | None = None,
+        record_names: frozenset[str] = frozenset(),
     ) -> None:
         """The file need not declare `prefixes`. Elements in `see_through` count as no step.
 
@@ -128,12 +130,17 @@ class Trie:
         """The nodes of this file."""
         self._rules, self._limits, self._wanted = rules, limits, wanted
         self._prefixes, self._see_through = prefixes, see_through
+        self._record_names = record_names
         self._made = 0
 
     @property
     def may_have_undeclared(self) -> bool:
         """If it is false, the file has declared all the prefixes that were met so far."""
         return self._nodes.has_undeclared
+
+    def has_nested(self, met: Iterable[PathNode]) -> bool:
+        """Whether any of these has a record's name and stands inside an element that has one."""
+        return bool(self._nodes.nested) and not self._nodes.nested.isdisjoint(met)
 
     def meet(self, nodes: Iterable[PathNode]) -> None:
         self.met.update(nodes)
@@ -220,6 +227,8 @@ class Trie:
             node.is_watched = node.special = True
         if self.names_currency(name.removeprefix("@")):
             node.names_currency = node.special = True
+        if parent and name in self._record_names and self._record_names & {*parent.names()}:
+            self._nodes.nested.add(node)
         return node
 
     def _too_many(self) -> Refusal:
