@@ -148,6 +148,12 @@ def test_no_amount_is_read_while_the_decimal_mark_is_open(onboard):
     assert read(invoice(total="1.234"), draft.text).only["total_amount"] is None
 
 
+@pytest.mark.parametrize("weight", ["7", "1,250", "1.250"])
+def test_the_decimal_mark_is_asked_if_no_sample_shows_it(onboard, weight):
+    draft = onboard(invoice(f"<Weight unit='kg'>{weight}</Weight>", total="1700"))
+    assert "decimal_separator" in draft.asked
+
+
 def test_a_total_that_may_lack_its_tax_waits_where_there_is_tax(onboard):
     draft = onboard(batch("<Tax>0.95</Tax>", "<Tax>0.00</Tax>"))
     assert [record["total_amount"] for record in draft.records] == [None, "5.00"]

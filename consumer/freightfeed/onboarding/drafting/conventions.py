@@ -71,10 +71,12 @@ def number_notation(columns: list[Column]) -> NumberStyle:
     if proven or len({"," in text for text in doubtful}) > 1:
         note = comment("The samples use both decimal marks, so each field has its own.")
         return NumberStyle([note], None, mixed=True)
-    if not doubtful:
+    if not found:
         return NumberStyle()
+    doubtful = doubtful or ["1,250"]
     lines = [
-        comment(f"Does {examples(doubtful[:1])} have decimals or thousands?"),
+        todo("decimal_separator: no sample shows the decimal mark."),
+        comment(f"Would {examples(doubtful[:1])} have decimals or thousands?"),
         comment("With the next two lines, such a number is flagged. Put the carrier's real"),
         comment("decimal mark in the first line, and delete the second line."),
         *(entry(key, value) for key, value in _refusing_notation(doubtful).items()),
