@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.harness.extraction import read
+from tests.harness.extraction import flags, read
 
 COMMA = "decimal_separator: ','"
 
@@ -102,3 +102,35 @@ def test_a_date_is_never_guessed(formats, text, code, hint):
     (flag,) = record["flags"]
     assert (record["bill_date"], flag["code"]) == (None, code)
     assert hint in flag["hint"]
+
+
+SEVERAL_NUMBERS = """
+record: I
+required: []
+balance: false
+fields: {total_amount: T, weight_lbs: W}
+line_items: {each: C, amount: .}
+"""
+
+
+@pytest.mark.parametrize("text", ["1,250", "1.250", "-$1,250"])
+def test_a_decimal_comma_puts_the_records_other_marks_in_doubt(text):
+    xml = f"<I><T>{text}</T><W>2.000</W><C>12,50</C><C>7</C><C>1,250.00</C></I>"
+    record, following = read(f"<B>{xml}<I><T>1,250</T></I></B>", SEVERAL_NUMBERS).records
+    assert set(flags(record)) == {
+        "total_amount:ambiguous",
+        "weight_lbs:ambiguous",
+        "line_items[0].amount:bad_number",
+    }
+    assert (record["total_amount"], record["weight_lbs"]) == (None, None)
+    assert [charge["amount"] for charge in record["line_items"]] == [None, 7, 1250]
+    assert following["total_amount"] == 1250
+
+
+@pytest.mark.parametrize(
+    ("settings", "charge"),
+    [("", "junk"), ("decimal_separator: .", "12,50"), ("thousands_separator: ','", "12,50")],
+)
+def test_a_comma_groups_thousands_if_that_is_stated_or_not_contradicted(settings, charge):
+    record = read(f"<I><T>1,250</T><W>1</W><C>{charge}</C></I>", SEVERAL_NUMBERS + settings).only
+    assert (record["total_amount"], flags(record)) == (1250, ["line_items[0].amount:bad_number"])

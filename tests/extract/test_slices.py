@@ -157,6 +157,7 @@ shipments: {each: P, weight_lbs: W}"""
     [
         ("<P><W unit='kg'>1</W></P>", "items[0].weight_lbs:unknown_unit"),
         ("<P><I><N>2</N><T>5</T></I></P>", "record:ambiguous"),
+        ("<P><W>12,5</W></P>", "total_amount:ambiguous"),
         ("<LengthUnit>cm</LengthUnit>", "items[0].length_in:unknown_unit"),
     ],
 )

@@ -11,7 +11,7 @@ from freightfeed.errors import Reason, Refusal
 from freightfeed.extract.batch import Batch
 from freightfeed.extract.nested import flag_nested_invoice
 from freightfeed.extract.plan.invoice import InvoiceReader, reader_for
-from freightfeed.extract.plan.slots import Notes
+from freightfeed.extract.plan.slots import UNWALKED, Notes
 from freightfeed.extract.profile.counts import MAX_CODE_LENGTH, Profile
 from freightfeed.extract.profile.profiler import Profiler
 from freightfeed.extract.profile.trie import PathNode, Trie
@@ -127,7 +127,7 @@ class Records:
         return self._stored.take(record, False)
 
     def _read(self, record: etree._Element, place: PathNode, parent: OpenCopy | None) -> None:
-        self.is_in_record = True
+        self.is_in_record, self._notes.doubts_mark = True, False
         faults: list[etree._Element] = []
         for owner in record if self._reader.group_key else (record,):  # A group's rows have them.
             while len(owner) and owner[-1].tag == FAULT_NOTE:
@@ -159,6 +159,9 @@ class Records:
             root = self._trie.record_root(kind, place)
             found = walker.walk(record, root, self._profiler.codes(kind))
             invoice = self._reader.read(node, found, walker.currencies, self._scac)
+            if self._notes.doubts_mark:
+                self._notes.built, again = 0, reader_for(self.mapping, doubts_mark=True)
+                invoice = again.read(node, UNWALKED, walker.currencies, self._scac)
             if self._trie.has_nested(walker.met):
                 flag_nested_invoice(self.mapping, self._notes, invoice, [record])
             self._add_record_flags(invoice, record, faults)
@@ -192,7 +195,8 @@ class Records:
         faults: list[etree._Element],
     ) -> None:
         """Nothing is counted or handed on until NotSliceable can no longer be raised."""
-        reader = reader_for(self.mapping, for_slices=True)
+        doubts_mark = self._notes.doubts_mark
+        reader = reader_for(self.mapping, for_slices=True, doubts_mark=doubts_mark)
         survey = Survey(stored, reader, partial(self._placed, parent), self._limits)
         with survey.slice([]) as kept:
             kind = self._kind(reader, kept.record, place)
@@ -200,6 +204,8 @@ class Records:
             return self._skip(faults)
         with closing(StoredShipments(reader, self._limits.spool_dir)) as shipments:
             invoice = read_slices(survey, reader, self._scac, shipments)
+            if self._notes.doubts_mark and not doubts_mark:
+                return self._read_in_slices(stored, place, parent, faults)
             root, codes = self._trie.record_root(kind, place), self._profiler.codes(kind)
             met = count_paths(stored, survey.shares, self._walker, root, codes)
             if self._trie.has_nested(met):

@@ -14,6 +14,7 @@ from freightfeed.extract.plan.slots import ASK, UNWALKED, Wanted
 from freightfeed.extract.plan.sources import SourceWriter, new_code
 from freightfeed.extract.plan.uses import Need
 from freightfeed.extract.values.conversions import TEXT, Style
+from freightfeed.extract.values.numbers import has_decimal_comma
 from freightfeed.mapping.model import GroupSource, Owner, field_sources, group_sources, map_sources
 from freightfeed.mapping.sources import Source
 from freightfeed.record.fields import MONEY, SCALES, Field, Group
@@ -107,6 +108,8 @@ class MemberReader:
         with code.block(f"except {code.constant(Flagged)} as flag:"):
             # Its traceback would keep the record's elements alive.
             code.add(f"{add_doubt}(values, {key}, flag.with_traceback(None))")
+            if self._style.of(field).assumes_mark:
+                code.add(f"node.tree.notes.doubts_mark |= {code.call(has_decimal_comma, 'flag')}")
 
 
 class MemberSource:

@@ -1,5 +1,6 @@
 """Reading one record element as one canonical invoice."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any, Final
 from weakref import WeakKeyDictionary
@@ -70,7 +71,7 @@ _POSITIVE_CREDIT: Final = Flagged(
 class InvoiceReader:
     """A compiled plan. It keeps nothing between records, so files and carriers can share it."""
 
-    def __init__(self, mapping: Mapping, for_slices: bool = False) -> None:
+    def __init__(self, mapping: Mapping, for_slices: bool, doubts_mark: bool) -> None:
         definition = _with_optional_scac(mapping.definition)
         language = Language(mapping.definition, SliceCompiler) if for_slices else mapping.language
         self.header_needs = HeaderNeeds.of(mapping)
@@ -81,7 +82,7 @@ class InvoiceReader:
         wanted = None if definition.named_by or for_slices else self.wanted
         writer = SourceWriter(
             language=language,
-            converters=Converters(definition.lookups),
+            converters=Converters(definition.lookups, doubts_mark),
             currency_marks=self.currency_marks,
             wanted=wanted,
             is_record=True,
@@ -303,13 +304,17 @@ def _adjustments(rules: BalanceRules, writer: SourceWriter, style: Style) -> dic
     return reads
 
 
-_readers: WeakKeyDictionary[Mapping, InvoiceReader] = WeakKeyDictionary()
-_slice_readers: WeakKeyDictionary[Mapping, InvoiceReader] = WeakKeyDictionary()
+_readers: dict[tuple[bool, bool], WeakKeyDictionary[Mapping, InvoiceReader]] = defaultdict(
+    WeakKeyDictionary
+)
 
 
-def reader_for(mapping: Mapping, for_slices: bool = False) -> InvoiceReader:
-    readers = _slice_readers if for_slices else _readers
+def reader_for(
+    mapping: Mapping, for_slices: bool = False, doubts_mark: bool = False
+) -> InvoiceReader:
+    """`doubts_mark` is for reading a record again after it has contradicted the assumed point."""
+    readers = _readers[for_slices, doubts_mark]
     if mapping not in readers:
         alike = [reader for other, reader in readers.items() if other.plan == mapping.plan]
-        readers[mapping] = alike[0] if alike else InvoiceReader(mapping, for_slices)
+        readers[mapping] = alike[0] if alike else InvoiceReader(mapping, for_slices, doubts_mark)
     return readers[mapping]

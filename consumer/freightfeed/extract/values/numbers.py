@@ -80,6 +80,25 @@ def _read(text: str, notation: Notation, money: bool) -> _Exact:
     raise Flagged(FlagCode.BAD_NUMBER, text, hint)
 
 
+def has_decimal_comma(flag: Flagged) -> bool:
+    """Whether it is about a number that only a decimal comma can explain, such as 12,50."""
+    text = flag.raw if flag.code == FlagCode.BAD_NUMBER else None
+    return bool(text and _exact(text, Notation(","), True) and not _exact(text, Notation(), True))
+
+
+def unless_mark_matters(read: Callable[[str], object]) -> Callable[[str], object]:
+    """`read`, but it flags a number such as 1,250 or 1.250, which each mark reads differently."""
+
+    def read_or_flag(text: str) -> object:
+        point, comma = _exact(text, Notation(), True), _exact(text, Notation(","), True)
+        if point and comma and point != comma:
+            hint = "another number in this record has a decimal comma; set `decimal_separator`"
+            raise Flagged(FlagCode.AMBIGUOUS, text, hint)
+        return read(text)
+
+    return read_or_flag
+
+
 def decimal_reader(notation: Notation, kind: Kind = "amount") -> Callable[[str], int | Written]:
     """Reads an exact number in its kind's stored form, or as Written if that cannot say it all."""
     separator, scale, money = notation.decimal_separator, SCALES[kind], kind != "decimal"
