@@ -9,8 +9,9 @@ from lxml import etree
 
 from freightfeed.errors import Reason, Refusal
 from freightfeed.extract.batch import Batch
+from freightfeed.extract.nested import flag_nested_invoice
 from freightfeed.extract.plan.invoice import InvoiceReader, reader_for
-from freightfeed.extract.plan.slots import Notes
+from freightfeed.extract.plan.slots import UNWALKED, Notes
 from freightfeed.extract.profile.counts import MAX_CODE_LENGTH, Profile
 from freightfeed.extract.profile.profiler import Profiler
 from freightfeed.extract.profile.trie import PathNode, Trie
@@ -22,6 +23,7 @@ from freightfeed.extract.streaming.envelope import Envelope
 from freightfeed.extract.streaming.headers import OpenCopy
 from freightfeed.extract.streaming.row_groups import RowGroup, RowGroups
 from freightfeed.extract.streaming.surroundings import Surroundings
+from freightfeed.extract.values.unit_marks import names_unit
 from freightfeed.inputs.member import FAULT_NOTE
 from freightfeed.limits import MIB, Limits
 from freightfeed.mapping.resolved import Mapping
@@ -55,6 +57,7 @@ class Records:
             prefixes=definition.namespaces,
             see_through=mapping.unprofiled,
             wanted=reader.wanted,
+            record_names=mapping.record_names,
         )
         self._walker = Walker(self._trie)
         most = max(limits.max_message_bytes, _BUILT_FOR_PAGES if reader.shipments else 0)
@@ -117,13 +120,14 @@ class Records:
     def _store_if_long(self, record: etree._Element) -> bool:
         """Returns whether any of this unfinished record has gone to the disk."""
         if self._stored is None and self._reader.shipments and is_long(record, self._limits):
-            self._stored = StoredRecord(self._limits, self._reader.currency_marks.is_name)
+            names_currency = self._reader.currency_marks.is_name
+            self._stored = StoredRecord(self._limits, lambda n: names_currency(n) or names_unit(n))
         if self._stored is None or record[-1].tag == FAULT_NOTE:
             return False
         return self._stored.take(record, False)
 
     def _read(self, record: etree._Element, place: PathNode, parent: OpenCopy | None) -> None:
-        self.is_in_record = True
+        self.is_in_record, self._notes.doubts_mark = True, False
         faults: list[etree._Element] = []
         for owner in record if self._reader.group_key else (record,):  # A group's rows have them.
             while len(owner) and owner[-1].tag == FAULT_NOTE:
@@ -155,6 +159,11 @@ class Records:
             root = self._trie.record_root(kind, place)
             found = walker.walk(record, root, self._profiler.codes(kind))
             invoice = self._reader.read(node, found, walker.currencies, self._scac)
+            if self._notes.doubts_mark:
+                self._notes.built, again = 0, reader_for(self.mapping, doubts_mark=True)
+                invoice = again.read(node, UNWALKED, walker.currencies, self._scac)
+            if self._trie.has_nested(walker.met):
+                flag_nested_invoice(self.mapping, self._notes, invoice, [record])
             self._add_record_flags(invoice, record, faults)
             self._profiler.add(invoice, kind, walker.met)
         walker.release()
@@ -186,7 +195,8 @@ class Records:
         faults: list[etree._Element],
     ) -> None:
         """Nothing is counted or handed on until NotSliceable can no longer be raised."""
-        reader = reader_for(self.mapping, for_slices=True)
+        doubts_mark = self._notes.doubts_mark
+        reader = reader_for(self.mapping, for_slices=True, doubts_mark=doubts_mark)
         survey = Survey(stored, reader, partial(self._placed, parent), self._limits)
         with survey.slice([]) as kept:
             kind = self._kind(reader, kept.record, place)
@@ -194,8 +204,13 @@ class Records:
             return self._skip(faults)
         with closing(StoredShipments(reader, self._limits.spool_dir)) as shipments:
             invoice = read_slices(survey, reader, self._scac, shipments)
+            if self._notes.doubts_mark and not doubts_mark:
+                return self._read_in_slices(stored, place, parent, faults)
             root, codes = self._trie.record_root(kind, place), self._profiler.codes(kind)
             met = count_paths(stored, survey.shares, self._walker, root, codes)
+            if self._trie.has_nested(met):
+                slices = (stored.assemble([span]).record for span in survey.shares.in_file_order())
+                flag_nested_invoice(self.mapping, self._notes, invoice, slices, stored)
             self._add_record_flags(invoice, stored.assemble([(1, 2)]).record, faults)
             self._batch.flush()  # It goes by itself, and before its shipments' file is closed.
             self._profiler.add_long(invoice, kind, met)
