@@ -87,6 +87,16 @@ def test_a_link_to_a_folder_elsewhere_is_refused_and_not_passed_over(parse, tmp_
     assert "TWO WORDS: unreadable: links are not followed" in result.err
 
 
+def test_such_a_link_is_refused_with_one_mapping_for_all_files_too(parse, tmp_path):
+    (tmp_path / "inbox").mkdir()
+    (tmp_path / "inbox/elsewhere").symlink_to(tmp_path / "registry")
+    (tmp_path / "inbox/again").symlink_to(tmp_path / "inbox/DEMO")
+    result = parse(["DEMO/1.xml"], "--mapping", "DEMO")
+    assert (result.status, carriers_of(result)) == (1, ["DEMO"])
+    assert "elsewhere: unreadable: links are not followed" in result.err
+    assert "1 refused" in result.err
+
+
 def test_what_watch_ignores_is_counted_and_not_read(parse):
     assert parse(["DEMO/2.xml.part"]).status == 2
     result = parse(["DEMO/1.xml", "DEMO/1.xml.md5"])

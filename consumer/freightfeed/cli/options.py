@@ -87,19 +87,6 @@ def option_of(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def files_in(path: Path) -> list[Path]:
-    """The file itself, or all the files below a folder that are not hidden."""
-    if path.is_file():
-        return [path]
-    if not path.is_dir():
-        raise ConfigError(f"cannot read {path}: no such file or folder")
-    found = (file for file in path.rglob("*") if file.is_file())
-    files = [f for f in found if not any(p.startswith(".") for p in f.relative_to(path).parts)]
-    if not files:
-        raise ConfigError(f"{path} holds no files")
-    return files
-
-
 @contextmanager
 def open_input(path: Path, spool_dir: Path | None) -> Iterator[IO[bytes]]:
     """A file named on the command line, seekable even if it is a pipe."""

@@ -14,6 +14,7 @@ from freightfeed.record.flags import FlagCode, Flagged
 from freightfeed.record.long_invoice import STORED
 from freightfeed.record.values import Values, is_unreadable
 from freightfeed.xpath.nodes import Tree, Wrapper, root_node
+from freightfeed.xpath.tags import local_name
 
 _OWN_VALUES = ("invoice_id", "total_amount")
 _HINT = (
@@ -50,8 +51,9 @@ def flag_nested_invoice(
 
 def _nested(mapping: Mapping, record: etree._Element) -> Iterator[etree._Element]:
     """The elements inside a record, or inside a group's rows, that have a record's name."""
+    names = {steps[-1] for steps in mapping.record_steps}
     for owner in record if mapping.definition.group_by else [record]:
-        yield from owner.iterdescendants(*(f"{{*}}{name}" for name in mapping.record_names))
+        yield from (each for each in owner.iterdescendants() if local_name(str(each.tag)) in names)
 
 
 def _cited(invoice: Values) -> set[str]:

@@ -82,7 +82,7 @@ def profile_file(stored: IO[bytes], mapping: Mapping | None, limits: Limits) -> 
     if mapping is not None:
         return read_file(stored, mapping, limits, lambda invoices: None)
     rules = ShapeRules(qualifiers=_usual_qualifiers(stored, limits))
-    envelope, profile = Envelope(Trie(rules, limits), [], None, lambda *_: None), Profile()
+    envelope, profile = Envelope(Trie(rules, limits), None, lambda *_: None), Profile()
     read_envelope(stored, envelope, limits)
     envelope.add_to(profile)
     return Profiles({None: profile})

@@ -57,7 +57,7 @@ class Records:
             prefixes=definition.namespaces,
             see_through=mapping.unprofiled,
             wanted=reader.wanted,
-            record_names=mapping.record_names,
+            record_steps=mapping.record_steps,
         )
         self._walker = Walker(self._trie)
         most = max(limits.max_message_bytes, _BUILT_FOR_PAGES if reader.shipments else 0)
@@ -65,7 +65,6 @@ class Records:
         self._around = Surroundings(reader.header_needs, mapping.language.naming, limits, notes)
         self.envelope = Envelope(
             self._trie,
-            mapping.record_steps,
             self._around.headers,
             self._take_row if definition.group_by else self._take_record,
             definition.wait_for,

@@ -111,10 +111,6 @@ class Mapping:
         return record_steps(self.definition.record)
 
     @cached_property
-    def record_names(self) -> frozenset[str]:
-        return frozenset(steps[-1] for steps in self.record_steps)
-
-    @cached_property
     def unprofiled(self) -> frozenset[str]:
         """The `see_through` wrappers. Profiles leave them out, since not every sender has them."""
         return frozenset(self.definition.see_through if self.definition.named_by else ())

@@ -184,7 +184,8 @@ def _readings(invoice: Values, sums: ChargeSums) -> list[_Interpretation]:
 
     tax = invoice["tax_amount"] or 0
     is_credit = invoice["document_type"] == "credit_note" and invoice["total_amount"] < 0
-    optional = range(len(invoice.get(MAY_INCLUDE, ())))
+    # Including an amount of zero changes nothing, and would double the readings to try.
+    optional = [at for at, member in enumerate(invoice.get(MAY_INCLUDE, ())) if _fine(member)]
     return [
         _Interpretation(other_tax_rule, negate_tax, negate_charges, negate_discounts, also_included)
         for other_tax_rule in answers(tax and invoice["tax_included"] is None)

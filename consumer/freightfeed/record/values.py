@@ -27,7 +27,8 @@ def doubts_on(values: Values, name: str) -> list[Flagged]:
 
 
 def clear_doubts(values: Values, name: str) -> None:
-    values[DOUBTS] = tuple(pair for pair in values[DOUBTS] if pair[0] != name)
+    if values[DOUBTS]:
+        values[DOUBTS] = tuple(pair for pair in values[DOUBTS] if pair[0] != name)
 
 
 def withhold(values: Values, name: str, flag: Flagged) -> None:

@@ -7,13 +7,15 @@ from typing import Any, ClassVar, Final
 
 from freightfeed.text_cache import TextCache
 from freightfeed.xpath.shared import Shared
-from freightfeed.xpath.tags import LOCAL_NAMES, local_name, namespace_of
+from freightfeed.xpath.tags import LOCAL_NAMES, namespace_of
 
 Nodes = Sequence["Node"]
 """Distinct nodes in document order. Nobody changes such a list."""
 Order = tuple[float, ...]
 """A node's position among its siblings, after its ancestors'. It sorts in document order."""
 ORDER: Final = attrgetter("order")
+_ALL: Final = "*"
+"""The key in a node's index that has all of its children. No name or alias in a path is a star."""
 _ALIASES: Final = TextCache(lambda text: text.strip().upper())
 
 
@@ -33,7 +35,8 @@ class Tree:
     __slots__ = ("named_by", "notes", "place", "record", "remembering", "see_through")
 
     def __init__(self, naming: Naming, notes: Any = None) -> None:
-        self.named_by = naming.named_by
+        # lxml finds an attribute sooner if its name is given as bytes.
+        self.named_by = {name: key.encode() for name, key in naming.named_by.items()}
         self.see_through = naming.see_through
         self.notes = notes
         """The `Notes` of the code that reads values from these nodes. XPath never looks at it."""
@@ -47,7 +50,7 @@ class Tree:
         for node in self.remembering:
             if node._alone is not None:
                 node._alone.memo.clear()
-            node._children = node._alone = node.named = None
+            node._alone = node.named = None
         self.remembering, self.record = [], None
 
 
@@ -55,24 +58,32 @@ class Node:
     """An element. The other kinds of node are its subclasses."""
 
     __slots__ = (
-        *("_alone", "_children", "_text", "alias", "element", "name", "named", "order", "parent"),
-        *("_items", "tree"),
+        *("_alone", "_items", "_order", "_position", "_text", "alias", "element", "name", "named"),
+        *("parent", "tree"),
     )
     is_element: ClassVar[bool] = True
 
     element: Any
     parent: "Node | None"
-    order: Order
     tree: Tree
     name: str
     alias: str | None
     named: dict[str, list["Node"]] | None
     """What `index` gave. Generated code looks here first, to spare the call."""
-    _children: list["Node"] | None
+    _order: Order | None
+    _position: float
+    """Its place among its parent's children. It is only set if `_order` starts as None."""
     _alone: Shared | None
     _text: str | None
-    _items: dict[str, list[tuple[int, str, str]]] | None
-    """Each attribute's position, full name and text, by its local name."""
+    _items: tuple[list[str], list[tuple[str, str]]] | None
+    """The local names of its attributes, and their full names with their texts."""
+
+    @property
+    def order(self) -> Order:
+        if self._order is None:
+            assert self.parent
+            self._order = (*self.parent.order, self._position)
+        return self._order
 
     @property
     def namespace(self) -> str:
@@ -96,15 +107,13 @@ class Node:
         return None if len(self.element) else (self.element.text or "").strip()
 
     def children(self) -> list["Node"]:
-        if self._children is None:
-            self.index()
-        return self._children or []
+        return (self.named or self.index())[_ALL]
 
     def index(self) -> dict[str, list["Node"]]:
         """The children by local name, and by alias."""
         if self.named is not None:
             return self.named
-        tree, order, named_by = self.tree, self.order, self.tree.named_by
+        tree, named_by, position = self.tree, self.tree.named_by, 0
         tree.remembering.append(self)
         named: dict[str, list[Node]] = {}
         children: list[Node] = []
@@ -112,9 +121,9 @@ class Node:
             # This is `node_of` without the call, since it runs for most elements.
             child = Node()
             child.element, child.parent, child.tree = element, self, tree
-            child.order = order + (len(children),)  # noqa: RUF005
+            child._position, position = position, position + 1
             child.name = name = LOCAL_NAMES[element.tag]
-            child.alias = child.named = child._children = child._alone = None
+            child.alias = child.named = child._order = child._alone = None
             child._text = child._items = None
             children.append(child)
             if name in named:
@@ -129,7 +138,7 @@ class Node:
                     named[alias].append(child)
             elif name in tree.see_through:
                 child._add_aliases(named)
-        self.named, self._children = named, children
+        self.named, named[_ALL] = named, children
         return named
 
     def _elements(self) -> list[Any]:
@@ -148,14 +157,14 @@ class Node:
 
     def attributes_named(self, name: str) -> Nodes:
         if self._items is None:  # lxml lists many attributes slowly, as a CFDI's root has them.
-            self._items = {}
             items = self.items()
-            for at, (key, text) in enumerate(items, -len(items)):
-                self._items.setdefault(LOCAL_NAMES[key], []).append((at, key, text))
-        found: list[Node] = []
-        for at, key, text in self._items.get(name, ()):
-            found.append(Attribute(self, at, key, text))
-        return found
+            self._items = [LOCAL_NAMES[key] for key, _ in items], items
+        names, items = self._items
+        if (count := names.count(name)) != 1:
+            return [each for each in self.attributes() if each.name == name] if count else ()
+        at = names.index(name)
+        key, text = items[at]
+        return [Attribute(self, at - len(items), key, text)]
 
     def items(self) -> list[tuple[str, str]]:
         return self.element.items()  # type: ignore[no-any-return]
@@ -188,10 +197,10 @@ class Node:
 def node_of(element: Any, parent: Node | None, order: Order, tree: Tree) -> Node:
     """Node has no `__init__`, which would make each node twice as costly."""
     node = Node()
-    node.element, node.parent, node.order, node.tree = element, parent, order, tree
+    node.element, node.parent, node._order, node.tree = element, parent, order, tree
     node.name = name = LOCAL_NAMES[element.tag]
     node.alias = _ALIASES[element.get(tree.named_by[name], "")] if name in tree.named_by else None
-    node.named = node._children = node._alone = node._text = node._items = None
+    node.named = node._alone = node._text = node._items = None
     return node
 
 
@@ -213,8 +222,8 @@ class Wrapper(Node):
 
     def __init__(self, members: list[Node], parent: Node | None, order: Order) -> None:
         self.element, self.tree, self.members = members[0].element, members[0].tree, members
-        self.parent, self.order, self.name = parent, order, ""
-        self.alias = self.named = self._children = self._alone = self._text = self._items = None
+        self.parent, self._order, self.name = parent, order, ""
+        self.alias = self.named = self._alone = self._text = self._items = None
 
     @property
     def namespace(self) -> str:
@@ -258,9 +267,8 @@ class _Leaf(Node):
 
     def __init__(self, owner: Node, position: float, tag: str, text: str) -> None:
         self.element, self.parent, self.tree = owner.element, owner, owner.tree
-        self.order = (*owner.order, position)
-        self._tag, self._text, self.name = tag, text, local_name(tag)
-        self.alias = self.named = self._children = self._alone = self._items = None
+        self._position, self._tag, self._text, self.name = position, tag, text, LOCAL_NAMES[tag]
+        self.alias = self.named = self._order = self._alone = self._items = None
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, _Leaf) and (other.parent, other.order) == (self.parent, self.order)
@@ -303,10 +311,10 @@ class StandIn(Node):
 
     def __init__(self, tree: Tree, text: str, holds_elements: bool, marks: frozenset[str]) -> None:
         """`marks` are the currency codes and signs that stood beside it."""
-        self.tree, self.order, self.name, self._text = tree, (), "", text
+        self.tree, self._order, self.name, self._text = tree, (), "", text
         self._holds_elements, self.marks = holds_elements, marks
         self.element = self.parent = self.alias = self.named = None
-        self._children = self._alone = self._items = None
+        self._alone = self._items = None
 
     def holds_elements(self) -> bool:
         return self._holds_elements

@@ -8,8 +8,10 @@ import typer
 
 from freightfeed.api.backtest import JudgedFile, judge_in_turn
 from freightfeed.cli.changes import show_changes
-from freightfeed.cli.options import MAPPING_HELP, AsJson, RegistryFolder, files_in
+from freightfeed.cli.folders import files_in
+from freightfeed.cli.options import MAPPING_HELP, AsJson, RegistryFolder
 from freightfeed.cli.terminal import plain, progress_bar, show
+from freightfeed.errors import ConfigError
 from freightfeed.json_form import as_json
 from freightfeed.mapping.registry import Registry
 from freightfeed.settings import load_settings
@@ -57,8 +59,12 @@ def backtest(
 
 
 def _files(path: Path) -> list[Path]:
-    # Times are rounded to the minute, so that the files of a copied folder are sorted by name.
-    return sorted(files_in(path), key=lambda file: (file.stat().st_mtime // 60, file))
+    files = files_in(path)
+    for file in files:
+        if file.problem:
+            raise ConfigError(f"cannot read {file.path}: {file.problem}")
+    # Times are rounded to the minute, so that the files of a copied folder stay sorted by name.
+    return sorted((file.path for file in files), key=lambda file: file.stat().st_mtime // 60)
 
 
 def _as_data(result: JudgedFile) -> dict[str, object]:

@@ -106,7 +106,7 @@ def parse(
 def _parts(
     reader: PartReader, inputs: list[Input], jobs: int, progress: Progress, spool_dir: Path | None
 ) -> Generator[Part, None, None]:
-    if len(inputs) == 1 and (path := inputs[0].path):
+    if len(inputs) == 1 and (path := inputs[0].path) and not inputs[0].problem:
         with open_input(path, spool_dir) as stored:
             uri = "-" if path == STANDARD_STREAM else path.resolve().as_uri()
             yield reader.read_open(inputs[0], stored, uri, progress)

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from freightfeed.cli.options import STANDARD_STREAM, files_in
+from freightfeed.cli.folders import FoundFile, files_in
+from freightfeed.cli.options import STANDARD_STREAM
 from freightfeed.delivery.arrivals.ignoring import ignoring_pattern
 from freightfeed.delivery.arrivals.redaction import redact
 from freightfeed.errors import ConfigError, Refusal
@@ -42,13 +43,6 @@ def find_carriers_inputs(
             )
         folder = Folder(name)
         root = folder.location.below("").path
-        if not _URI.match(name):
-            # Without this, an unreadable folder or a link to a folder would look empty.
-            files += (
-                (folder.uri_of(each), Input(str(path), path, problem=each.problem))
-                for each in folder.files()
-                if each.problem and not (path := Path(name, each.name)).is_file()
-            )
         for uri, file in files:
             if file.path:
                 below = file.path.relative_to(name).as_posix()
@@ -77,22 +71,22 @@ def _files(
 ) -> list[tuple[str, Input]]:
     if _URI.match(name):
         return [(uri, Input(uri, None)) for uri in _uris_in_storage(name, settings)]
-    paths = _local_files(Path(name), output, is_alone=is_alone)
-    return [(path.resolve().as_uri(), Input(str(path), path)) for path in paths]
+    files = _local_files(Path(name), output, is_alone=is_alone)
+    return [(real.as_uri(), Input(str(path), path, problem=why)) for path, real, why in files]
 
 
-def _local_files(path: Path, output: Path, *, is_alone: bool) -> list[Path]:
-    def is_output(file: Path) -> bool:
-        return output != STANDARD_STREAM and output.exists() and output.samefile(file)
-
+def _local_files(path: Path, output: Path, *, is_alone: bool) -> list[FoundFile]:
     if path == STANDARD_STREAM or (path.exists() and not (path.is_file() or path.is_dir())):
         if not is_alone:
             raise ConfigError(f"{path} is a stream, which can only be read by itself")
-        return [path]
+        return [FoundFile(path, path.resolve())]
     files = files_in(path)
-    if path.is_file() and is_output(path):
+    if output == STANDARD_STREAM or not output.exists():
+        return files
+    if path.is_file() and output.samefile(path):
         raise ConfigError("--output names the input file")
-    return sorted(file for file in files if not is_output(file))
+    earlier_output = output.resolve()
+    return [file for file in files if file.real_path != earlier_output]
 
 
 def _uris_in_storage(name: str, settings: Settings) -> list[str]:

@@ -153,7 +153,8 @@ def _lift(shipment: Values, invoice: Values) -> None:
         if takes_over or is_unstated(invoice, name):
             invoice[name] = shipment[name]
             clear_doubts(invoice, name)
-            invoice[DOUBTS] += tuple((name, flag) for flag in doubts_on(shipment, name))
+            for flag in doubts_on(shipment, name):
+                doubt(invoice, name, flag)
     invoice[RANGES] = invoice[RANGES] | shipment[RANGES]
     _gather(invoice, [invoice, shipment])
     invoice[DOUBTS] += tuple(d for d in shipment[DOUBTS] if d[0] not in SHIPMENTS.values)

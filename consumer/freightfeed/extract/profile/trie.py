@@ -4,7 +4,7 @@ Making a node costs far more than visiting one, so the files of one mapping shar
 node therefore follows from its path and the mapping alone, and holds no count of any file.
 """
 
-from collections.abc import Callable, Container, Hashable, Iterable
+from collections.abc import Callable, Container, Hashable, Iterable, Sequence
 from typing import Final
 
 from lxml import etree
@@ -32,9 +32,9 @@ class PathNode:
     """Names that differ only in their namespace have a node each, and the same `path`."""
 
     __slots__ = (
-        *("attributes", "by_attribute", "children", "depth", "is_transparent", "is_watched"),
-        *("name", "names_currency", "namespace", "opens", "parent", "path", "qualifier"),
-        *("record_path", "slot", "special", "variants", "wanted"),
+        *("attributes", "by_attribute", "children", "depth", "is_record", "is_transparent"),
+        *("is_watched", "name", "names_currency", "namespace", "opens", "parent", "path"),
+        *("qualifier", "record_path", "slot", "special", "variants", "wanted"),
     )
 
     def __init__(
@@ -54,6 +54,8 @@ class PathNode:
         self.opens = wanted.opens if wanted else None
         self.special = self.opens is not None
         """Whether the walk must do more here than count, and fill a slot."""
+        self.is_record = False
+        """Whether the mapping's `record` names this path."""
         self.is_transparent = False
         """Whether the element is seen through, so that its children count as its parent's."""
         self.is_watched = False
@@ -117,7 +119,7 @@ class Trie:
         prefixes: Container[str] = (),
         see_through: Container[str] = (),
         wanted: Wanted | None = None,
-        record_names: frozenset[str] = frozenset(),
+        record_steps: Sequence[list[str]] = (),
     ) -> None:
         """The file need not declare `prefixes`. Elements in `see_through` count as no step.
 
@@ -130,7 +132,7 @@ class Trie:
         """The nodes of this file."""
         self._rules, self._limits, self._wanted = rules, limits, wanted
         self._prefixes, self._see_through = prefixes, see_through
-        self._record_names = record_names
+        self._record_steps = record_steps
         self._made = 0
 
     @property
@@ -227,8 +229,11 @@ class Trie:
             node.is_watched = node.special = True
         if self.names_currency(name.removeprefix("@")):
             node.names_currency = node.special = True
-        if parent and name in self._record_names and self._record_names & {*parent.names()}:
-            self._nodes.nested.add(node)
+        if parent and name in (record_names := {steps[-1] for steps in self._record_steps}):
+            names = node.names()
+            node.is_record = any(names[-len(steps) :] == steps for steps in self._record_steps)
+            if not record_names.isdisjoint(names[:-1]):
+                self._nodes.nested.add(node)
         return node
 
     def _too_many(self) -> Refusal:

@@ -33,7 +33,6 @@ class Envelope:
     def __init__(
         self,
         trie: Trie,
-        record_steps: list[list[str]],
         headers: Headers | None,
         on_record: OnRecord,
         wait_for: Container[str] = (),
@@ -50,8 +49,7 @@ class Envelope:
         self._trie = trie
         self._headers = headers
         self._on_record = on_record
-        self._records = record_steps
-        self._is_record: dict[PathNode, bool] = {}
+        self._met: set[PathNode] = set()
         """Each node that was met outside the records, or as a record."""
         self._counts: dict[PathNode, int] = {}
         self._codes: CodeLists = {}
@@ -66,6 +64,7 @@ class Envelope:
         """Hand over the finished records. True if the parser got to a new record or element."""
         self._moved_on = self.ends_in_record = False
         self._visit([root], self._document, ended)
+        self._trie.meet(self._met)
         if ended:  # Another document may follow.
             if self._has_records:
                 self._roots_of_records.add(local_name(str(root.tag)))
@@ -75,7 +74,7 @@ class Envelope:
 
     def add_to(self, profile: Profile) -> None:
         """A document of a kind that never has records, such as a manifest, is left out."""
-        left_out = {node for node in self._counts | self._is_record if self._is_left_out(node)}
+        left_out = {node for node in self._met if self._is_left_out(node)}
         for node, count in self._counts.items():
             if node.path and node not in left_out:
                 profile.envelope[node.path] = profile.envelope.get(node.path, 0) + count
@@ -101,9 +100,8 @@ class Envelope:
                 parent.has_children = True
                 above = parent.node
                 node = above.children.get(element.tag) or self._trie.child(above, element.tag)
-                if node not in self._is_record:
-                    self._meet(node)
-                if self._is_record[node]:
+                self._met.add(node)
+                if node.is_record:
                     if finished:
                         self._moved_on = self._has_records = True
                         self._on_record(element, node, parent.kept)
@@ -112,6 +110,9 @@ class Envelope:
                         self._moved_on |= self._on_growth(element)
                     continue
                 if not finished and node.name in self._wait_for:
+                    continue
+                if finished and not len(element):
+                    self._pass_leaf(element, node, parent)
                     continue
                 opened = self._enter(element, node, parent)
             if len(element):
@@ -122,33 +123,34 @@ class Envelope:
                 parent.last_child = opened
                 del element[:-1]
 
-    def _meet(self, node: PathNode) -> None:
-        self._trie.meet([node])
-        names = node.names()
-        ends = [names[-len(steps) :] == steps for steps in self._records if steps[-1] == node.name]
-        self._is_record[node] = any(ends)
+    def _pass_leaf(self, element: etree._Element, node: PathNode, parent: _Open) -> None:
+        """Most elements have no children, and need no state between `_enter` and `_leave`."""
+        if (node := self._count(element, node)).is_watched:
+            note_code(self._codes, node.path, element.text)
+        if self._headers:
+            self._headers.add_leaf(element, node.name, parent.kept)
 
     def _enter(self, element: etree._Element, node: PathNode, parent: _Open) -> _Open:
-        self._moved_on = True
-        # A child that qualifies it may not have been read yet; attributes always have.
-        if node.qualifier and node.qualifier.startswith("@"):
-            node = self._trie.variant(node, element, node.qualifier)
-        self._count(node)
-        for key, text in element.items():
-            attribute = node.attributes.get(key) or self._trie.attribute(node, key)
-            self._count(attribute)
-            if attribute.is_watched:
-                note_code(self._codes, attribute.path, text)
+        node = self._count(element, node)
         if self._headers is None:
             return _Open(node, None)
         return _Open(node, self._headers.open(element, parent.kept, node.name in self._wait_for))
 
-    def _count(self, node: PathNode) -> None:
-        if node in self._counts:
-            self._counts[node] += 1
-        else:
-            self._counts[node] = 1
-            self._trie.meet([node])
+    def _count(self, element: etree._Element, node: PathNode) -> PathNode:
+        """Count the element and its attributes. Returns its node, which may be a variant."""
+        self._moved_on, counts = True, self._counts
+        # A child that qualifies it may not have been read yet; attributes always have.
+        if node.qualifier and node.qualifier.startswith("@"):
+            node = self._trie.variant(node, element, node.qualifier)
+            self._met.add(node)
+        counts[node] = counts.get(node, 0) + 1
+        for key, text in element.items():
+            attribute = node.attributes.get(key) or self._trie.attribute(node, key)
+            self._met.add(attribute)
+            counts[attribute] = counts.get(attribute, 0) + 1
+            if attribute.is_watched:
+                note_code(self._codes, attribute.path, text)
+        return node
 
     def _leave(self, element: etree._Element, opened: _Open) -> None:
         if opened.node.is_watched and not opened.has_children:

@@ -71,12 +71,22 @@ class Headers:
         self.changed = True
         if is_whole or (parent and parent.is_whole):
             return OpenCopy(element, parent, is_whole=True)
-        tag, attributes = writable(element.tag), {writable(k): v for k, v in element.items()}
         if parent is None:
             self.size = 0  # A new document begins.
-            return OpenCopy(etree.Element(tag, attributes), None)
+            return OpenCopy(etree.Element(writable(element.tag), _attributes(element)), None)
         parent.has_children = True
-        return OpenCopy(etree.SubElement(parent.copy, tag, attributes), parent)
+        return OpenCopy(_copy_into(parent, element), parent)
+
+    def add_leaf(self, element: Any, name: str, parent: OpenCopy | None) -> None:
+        """The same as `open` and `close`, for a finished element without children."""
+        self.changed = True
+        if parent and not parent.is_whole:
+            parent.has_children = True
+            parent.since_last_record.setdefault(name, {})
+            if self._is_wanted(name):
+                copy = _copy_into(parent, element)
+                copy.text = element.text
+                self._keep(copy, name, parent)
 
     def close(self, element: etree._Element, name: str, kept: OpenCopy) -> None:
         """Keep a finished element if a path can reach it. Finished groups of records go."""
@@ -84,10 +94,9 @@ class Headers:
         copy, parent = kept.copy, kept.parent
         if parent is None or kept.is_whole:
             return
-        wanted = name in self._names or "*" in self._names
         if not kept.holds_records:
             parent.since_last_record.setdefault(name, {})
-        if kept.holds_records or not wanted:
+        if kept.holds_records or not self._is_wanted(name):
             for header in copy:
                 self.size -= _size(header)
             parent.copy.remove(copy)
@@ -96,6 +105,12 @@ class Headers:
             copy.text = element.text
         elif not len(copy):
             self.size += _own_size(etree.SubElement(copy, "_"))  # It must not pass for blank.
+        self._keep(copy, name, parent)
+
+    def _is_wanted(self, name: str) -> bool:
+        return name in self._names or "*" in self._names
+
+    def _keep(self, copy: etree._Element, name: str, parent: OpenCopy) -> None:
         self.size += _own_size(copy)
         if self.size > self._limits.max_record_bytes:
             raise self._limits.exceeded("max_record_bytes", "what the mapping keeps of the headers")
@@ -159,9 +174,17 @@ class Headers:
         return frozenset(choosing & {text.strip().upper() for text in texts})
 
 
+def _attributes(element: Any) -> dict[str, str] | None:
+    return {writable(key): text for key, text in items} if (items := element.items()) else None
+
+
+def _copy_into(parent: OpenCopy, element: Any) -> etree._Element:
+    return etree.SubElement(parent.copy, writable(element.tag), _attributes(element))
+
+
 def _own_size(element: etree._Element) -> int:
-    attributes = sum(_NODE_BYTES + len(value) for value in element.values())
-    return _NODE_BYTES + len(element.text or "") + attributes
+    values = element.values()
+    return _NODE_BYTES * (1 + len(values)) + len(element.text or "") + sum(map(len, values))
 
 
 def _size(header: etree._Element) -> int:

@@ -98,8 +98,7 @@ class RowGroups:
         self._store_stretch()
         groups, limits = self._groups(), self._limits
         envelope = Envelope(
-            Trie(ShapeRules(), limits),
-            [[WRAPPER]],
+            Trie(ShapeRules(), limits, record_steps=[[WRAPPER]]),
             None,
             lambda wrapper, node, parent: on_group(wrapper, next(groups)),
             on_growth=on_growth,

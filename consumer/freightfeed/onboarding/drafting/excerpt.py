@@ -76,7 +76,8 @@ def read_records(sample: Path, record_names: list[str], limits: Limits, take: Ta
             headers.meet_record(parent)
         take(element, lambda: _with_headers(element, parent))
 
-    envelope = Envelope(Trie(ShapeRules(), limits), record_steps(record_names), headers, on_record)
+    trie = Trie(ShapeRules(), limits, record_steps=record_steps(record_names))
+    envelope = Envelope(trie, headers, on_record)
     with sample.open("rb") as stored:
         read_envelope(stored, envelope, limits)
 
