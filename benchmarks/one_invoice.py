@@ -22,7 +22,7 @@ _VERSION = "0.2.0"
 
 
 def one_invoice(scale, executables, rounds):
-    count = int(600 * scale) + 1
+    count = int(2000 * scale) + 1
     with TemporaryDirectory() as folder:
         unpack(_VERSION, Path(folder))
         ours = [timing.parse_from_source(_VERSION, Path(folder), "--jobs", "1")]

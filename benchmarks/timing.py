@@ -5,13 +5,15 @@ folder: `seconds` runs it once, and `records` gives what that run read.
 """
 
 import os
-import resource
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from pathlib import Path
 from statistics import median
+from subprocess import STDOUT
 from tempfile import TemporaryDirectory
 
 import fastavro
@@ -43,23 +45,18 @@ class Program:
             for name, value in os.environ.items()
             if not name.startswith(("PYTHON", "FREIGHTFEED_"))
         }
-        before = _cpu_seconds_of_children()
-        done = subprocess.run(
-            command, cwd=folder, env=inherited | self.environment, capture_output=True, text=True
-        )
-        if done.returncode:
-            sys.exit(f"{self.name} failed:\n{done.stderr}")
-        return _cpu_seconds_of_children() - before
+        env, pipe = inherited | self.environment, subprocess.PIPE
+        with subprocess.Popen(command, cwd=folder, env=env, stdout=pipe, stderr=STDOUT) as process:
+            said = process.stdout.read().decode()
+            _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            sys.exit(f"{self.name} failed:\n{said}")
+        return usage.ru_utime + usage.ru_stime
 
     def records(self, mapping, files, folder):
         with (folder / "output.avro").open("rb") as file:
             for record in fastavro.reader(file):
                 yield {name: value for name, value in record.items() if name not in _PROVENANCE}
-
-
-def _cpu_seconds_of_children():
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 def parse_from_source(name, checkout, *options, output=_AVRO):
@@ -95,19 +92,38 @@ def print_start_up(programs, workload, rounds=5):
 
 def beyond_start_up(programs, mapping, start_up, whole, rounds):
     """Each program's median CPU time for the files `whole`, less that for the few in `start_up`."""
-    with TemporaryDirectory() as name:
+    with TemporaryDirectory() as name, _on_one_cpu():
         folders = [Path(name, "start_up"), Path(name, "whole")]
         for folder, files in zip(folders, (start_up, whole), strict=True):
             folder.mkdir()
             Workload("", mapping, files, len(files)).write(folder)
-        runs = [
-            [[each.seconds(mapping, [own], Path(name)) for own in folders] for each in programs]
-            for _ in range(rounds)
-        ]
+        runs = [[_side_by_side(programs, mapping, own) for own in folders] for _ in range(rounds)]
     return [
-        median(run[place][1] for run in runs) - median(run[place][0] for run in runs)
+        median(of_whole[place] - of_start_up[place] for of_start_up, of_whole in runs)
         for place in range(len(programs))
     ]
+
+
+def _side_by_side(programs, mapping, inputs):
+    """The programs run at the same time on one CPU, so a slow spell hits them all alike."""
+
+    def seconds(program):
+        with TemporaryDirectory() as scratch:
+            return program.seconds(mapping, [inputs], Path(scratch))
+
+    with ThreadPoolExecutor(len(programs)) as threads:
+        return list(threads.map(seconds, programs))
+
+
+@contextmanager
+def _on_one_cpu():
+    """On a shared machine, two CPUs can differ in speed by half at the same moment."""
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {max(allowed)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)
 
 
 def print_heading(baseline):
