@@ -97,8 +97,18 @@ def test_an_accepted_warning_widens_the_range(carrier):
     assert {carrier.send(xml).action for xml in [peak, INVOICE * 100] * 10} == {"unchanged"}
 
 
-def test_a_jump_and_its_return_that_are_both_accepted_both_stay(carrier):
-    files = [invoice(">500<", ">15000<") * 100, INVOICE * 100]
+@pytest.mark.parametrize("later_files", [0, 5, 12])
+def test_a_return_to_pounds_is_held_after_kilograms_were_accepted(carrier, later_files):
+    kilograms = invoice(">500<", ">227<") * 100
+    carrier.accept(kilograms, carrier.send(kilograms), "weight_lbs")
+    carrier.send(kilograms, seen_before=True)
+    assert all(carrier.send(kilograms).action == "unchanged" for _ in range(later_files))
+    assert listed(carrier.send(INVOICE * 100)) == [("hold", "magnitude", "weight_lbs")]
+
+
+@pytest.mark.parametrize("weight", [">15000<", ">227<"])
+def test_a_jump_and_its_return_that_are_both_accepted_both_stay(carrier, weight):
+    files = [invoice(">500<", weight) * 100, INVOICE * 100]
     for xml in files:
         carrier.accept(xml, carrier.send_until_held(xml, most=1), "weight_lbs")
         assert carrier.send(xml, seen_before=True).action == "unchanged"

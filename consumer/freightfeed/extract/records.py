@@ -23,7 +23,7 @@ from freightfeed.extract.streaming.envelope import Envelope
 from freightfeed.extract.streaming.headers import OpenCopy
 from freightfeed.extract.streaming.row_groups import RowGroup, RowGroups
 from freightfeed.extract.streaming.surroundings import Surroundings
-from freightfeed.extract.values.unit_marks import names_unit
+from freightfeed.extract.values.stated_units import names_unit
 from freightfeed.inputs.member import FAULT_NOTE
 from freightfeed.limits import MIB, Limits
 from freightfeed.mapping.resolved import Mapping
@@ -126,7 +126,7 @@ class Records:
         return self._stored.take(record, False)
 
     def _read(self, record: etree._Element, place: PathNode, parent: OpenCopy | None) -> None:
-        self.is_in_record, self._notes.doubts_mark = True, False
+        self.is_in_record, self._notes.doubts_point = True, False
         faults: list[etree._Element] = []
         for owner in record if self._reader.group_key else (record,):  # A group's rows have them.
             while len(owner) and owner[-1].tag == FAULT_NOTE:
@@ -158,8 +158,8 @@ class Records:
             root = self._trie.record_root(kind, place)
             found = walker.walk(record, root, self._profiler.codes(kind))
             invoice = self._reader.read(node, found, walker.currencies, self._scac)
-            if self._notes.doubts_mark:
-                self._notes.built, again = 0, reader_for(self.mapping, doubts_mark=True)
+            if self._notes.doubts_point:
+                self._notes.built, again = 0, reader_for(self.mapping, doubts_point=True)
                 invoice = again.read(node, UNWALKED, walker.currencies, self._scac)
             if self._trie.has_nested(walker.met):
                 flag_nested_invoice(self.mapping, self._notes, invoice, [record])
@@ -194,8 +194,8 @@ class Records:
         faults: list[etree._Element],
     ) -> None:
         """Nothing is counted or handed on until NotSliceable can no longer be raised."""
-        doubts_mark = self._notes.doubts_mark
-        reader = reader_for(self.mapping, for_slices=True, doubts_mark=doubts_mark)
+        doubts_point = self._notes.doubts_point
+        reader = reader_for(self.mapping, for_slices=True, doubts_point=doubts_point)
         survey = Survey(stored, reader, partial(self._placed, parent), self._limits)
         with survey.slice([]) as kept:
             kind = self._kind(reader, kept.record, place)
@@ -203,7 +203,7 @@ class Records:
             return self._skip(faults)
         with closing(StoredShipments(reader, self._limits.spool_dir)) as shipments:
             invoice = read_slices(survey, reader, self._scac, shipments)
-            if self._notes.doubts_mark and not doubts_mark:
+            if self._notes.doubts_point and not doubts_point:
                 return self._read_in_slices(stored, place, parent, faults)
             root, codes = self._trie.record_root(kind, place), self._profiler.codes(kind)
             met = count_paths(stored, survey.shares, self._walker, root, codes)

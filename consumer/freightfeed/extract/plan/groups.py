@@ -108,8 +108,8 @@ class MemberReader:
         with code.block(f"except {code.constant(Flagged)} as flag:"):
             # Its traceback would keep the record's elements alive.
             code.add(f"{add_doubt}(values, {key}, flag.with_traceback(None))")
-            if self._style.of(field).assumes_mark:
-                code.add(f"node.tree.notes.doubts_mark |= {code.call(has_decimal_comma, 'flag')}")
+            if self._style.of(field).assumes_point:
+                code.add(f"node.tree.notes.doubts_point |= {code.call(has_decimal_comma, 'flag')}")
 
 
 class MemberSource:

@@ -71,7 +71,7 @@ _POSITIVE_CREDIT: Final = Flagged(
 class InvoiceReader:
     """A compiled plan. It keeps nothing between records, so files and carriers can share it."""
 
-    def __init__(self, mapping: Mapping, for_slices: bool, doubts_mark: bool) -> None:
+    def __init__(self, mapping: Mapping, for_slices: bool, doubts_point: bool) -> None:
         definition = _with_optional_scac(mapping.definition)
         language = Language(mapping.definition, SliceCompiler) if for_slices else mapping.language
         self.header_needs = HeaderNeeds.of(mapping)
@@ -82,7 +82,7 @@ class InvoiceReader:
         wanted = None if definition.named_by or for_slices else self.wanted
         writer = SourceWriter(
             language=language,
-            converters=Converters(definition.lookups, doubts_mark),
+            converters=Converters(definition.lookups, doubts_point),
             currency_marks=self.currency_marks,
             wanted=wanted,
             is_record=True,
@@ -310,11 +310,11 @@ _readers: dict[tuple[bool, bool], WeakKeyDictionary[Mapping, InvoiceReader]] = d
 
 
 def reader_for(
-    mapping: Mapping, for_slices: bool = False, doubts_mark: bool = False
+    mapping: Mapping, for_slices: bool = False, doubts_point: bool = False
 ) -> InvoiceReader:
-    """`doubts_mark` is for reading a record again after it has contradicted the assumed point."""
-    readers = _readers[for_slices, doubts_mark]
+    """`doubts_point` is for reading a record again after it has contradicted the assumed point."""
+    readers = _readers[for_slices, doubts_point]
     if mapping not in readers:
         alike = [reader for other, reader in readers.items() if other.plan == mapping.plan]
-        readers[mapping] = alike[0] if alike else InvoiceReader(mapping, for_slices, doubts_mark)
+        readers[mapping] = alike[0] if alike else InvoiceReader(mapping, for_slices, doubts_point)
     return readers[mapping]

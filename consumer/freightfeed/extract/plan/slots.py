@@ -61,7 +61,7 @@ class Notes:
 
     __slots__ = (
         *("_limits", "_most_built", "built", "has_written", "placeholders", "reads_marks"),
-        *("doubts_mark", "slice", "spellings"),
+        *("doubts_point", "slice", "spellings"),
     )
 
     def __init__(self, most_built: int, limits: Limits) -> None:
@@ -74,7 +74,7 @@ class Notes:
         """A field's name for each time that it was absent because its text was a word like N/A."""
         self.reads_marks = False
         """Whether to look for a currency beside every amount."""
-        self.doubts_mark = False
+        self.doubts_point = False
         """Whether a number has a decimal comma, although the mapping assumes a point."""
         self.has_written = False
         """Whether any amount is `Written`, and so waits to be settled."""

@@ -29,7 +29,7 @@ from freightfeed.extract.values.matches import ReadNode, node_reader, picker, pr
 from freightfeed.extract.values.measures import in_unit, unit_beside, unit_sources, with_own_units
 from freightfeed.extract.values.numbers import spelling_reader
 from freightfeed.extract.values.plausibility import ROLES_WITH_ABSENT_WORDS
-from freightfeed.extract.values.unit_marks import assumes_unit, in_assumed_unit, units_beside
+from freightfeed.extract.values.stated_units import assumes_unit, in_assumed_unit, units_beside
 from freightfeed.mapping.language import Language
 from freightfeed.mapping.sources import CodeCondition, Source
 from freightfeed.record.fields import MEASURES, MONEY, Field

@@ -11,7 +11,7 @@ from freightfeed.extract.values.numbers import (
     count_reader,
     decimal_reader,
     number_reader,
-    unless_mark_matters,
+    unless_separator_matters,
 )
 from freightfeed.extract.values.plausibility import checked
 from freightfeed.mapping.countries import ALPHA_2
@@ -64,7 +64,7 @@ class Style:
         return Notation(separator, self.thousands_separator, self.implied_decimals)
 
     @property
-    def assumes_mark(self) -> bool:
+    def assumes_point(self) -> bool:
         """Whether it is for numbers, and the mapping says nothing of their separators."""
         is_stated = self.decimal_separator or self.thousands_separator is not None
         return self.field.kind in NUMERIC and not is_stated
@@ -90,15 +90,15 @@ _OPTIONS = {option.name for option in fields(Style)}
 class Converters:
     """One mapping's converters. Sources that convert alike share one function and its cache."""
 
-    def __init__(self, lookups: dict[str, dict[str, str]], doubts_mark: bool = False) -> None:
-        """With `doubts_mark`, a number is flagged if its value depends on the default mark."""
-        self._lookups, self._doubts_mark = lookups, doubts_mark
+    def __init__(self, lookups: dict[str, dict[str, str]], doubts_point: bool = False) -> None:
+        """With `doubts_point`, a number is flagged if its value depends on the default mark."""
+        self._lookups, self._doubts_point = lookups, doubts_point
         self._known: dict[Any, Convert | None] = {}
 
     def of(self, style: Style) -> Convert | None:
         """None where the text is the value."""
         field, lists = style.field, (style.date_formats, style.null_values)
-        meaning = field.kind, field.choices, field is UNIT, style.role, style.assumes_mark
+        meaning = field.kind, field.choices, field is UNIT, style.role, style.assumes_point
         key = meaning, style.notation, style.lookup, repr(lists)
         if key not in self._known:
             self._known[key] = self._new(style)
@@ -106,8 +106,8 @@ class Converters:
 
     def _new(self, style: Style) -> Convert | None:
         convert = _by_kind(style)
-        if convert and self._doubts_mark and style.assumes_mark:
-            convert = unless_mark_matters(convert)
+        if convert and self._doubts_point and style.assumes_point:
+            convert = unless_separator_matters(convert)
         if style.lookup is not None:
             unknown = FlagCode.UNKNOWN_UNIT if style.field is UNIT else FlagCode.UNKNOWN_CODE
             convert = _looked_up(style.lookup, self._lookups[style.lookup], convert or str, unknown)

@@ -9,7 +9,7 @@ from typing import Any
 from freightfeed.extract.plan.slots import UNWALKED, Found, Read
 from freightfeed.extract.values.conversions import UNIT, Style
 from freightfeed.extract.values.matches import ReadNode, picker
-from freightfeed.extract.values.unit_marks import check_assumed_unit
+from freightfeed.extract.values.stated_units import check_assumed_unit
 from freightfeed.mapping.sources import Source
 from freightfeed.mapping.units import unit_factor
 from freightfeed.record.flags import FlagCode, Flagged

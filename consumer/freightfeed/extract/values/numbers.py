@@ -86,7 +86,7 @@ def has_decimal_comma(flag: Flagged) -> bool:
     return bool(text and _exact(text, Notation(","), True) and not _exact(text, Notation(), True))
 
 
-def unless_mark_matters(read: Callable[[str], object]) -> Callable[[str], object]:
+def unless_separator_matters(read: Callable[[str], object]) -> Callable[[str], object]:
     """`read`, but it flags a number such as 1,250 or 1.250, which each mark reads differently."""
 
     def read_or_flag(text: str) -> object:

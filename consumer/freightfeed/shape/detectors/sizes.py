@@ -20,6 +20,7 @@ from freightfeed.shape.rates import BATCH, Z
 from freightfeed.shape.sizes import Size, least_factor, rounded_size, size_name
 
 _CHARGE = "line_items.amount"
+_REPLACED = "replaced_size"
 _NEARLY = 0.75
 """A shift counts as a unit's factor from this share of it."""
 _BEYOND_FREIGHT = 1.5
@@ -99,6 +100,8 @@ def _reason(move: Move, shift: float, doubt: str) -> Reason:
 def _accept(move: Move, enough_files: int, builder: BaselineBuilder, is_held: bool) -> None:
     """A held jump replaces the learned sizes. A jump that only warned widens their range.
 
+    The replaced sizes are kept, since they still show how much the carrier's files vary.
+
     A held jump also just widens the range while the sizes are still being learned. That is how a
     carrier that goes back and forth between two units gets both allowed.
     """
@@ -106,6 +109,7 @@ def _accept(move: Move, enough_files: int, builder: BaselineBuilder, is_held: bo
     builder.forget("counts", section("notation", move.record_type), [name] * is_held)
     if is_held and move.usual.files >= enough_files:
         builder.forget("sizes", sizes, [name])
+        builder.put("sizes", section(_REPLACED, move.record_type), name, move.usual)
     elif builder.get("sizes", sizes, name):
         builder.put("sizes", sizes, name, move.usual.reaching(move.file))
 
@@ -142,10 +146,14 @@ def _doubt(comparison: Comparison, move: Move, moves: list[Move]) -> str:
         return "The number or the kinds of charges changed with them."
     # Ten files are enough history for a jump of about the unit's factor.
     is_near_unit = shift < 1.5 * move.unit or comparison.enough_files == 1
-    is_known = is_near_unit and move.usual.files >= comparison.enough_files
+    replaced = comparison.baseline.sizes.get(section(_REPLACED, move.record_type), {})
+    is_young = move.usual.files < comparison.enough_files
+    history = replaced.get(move.name, move.usual) if is_young else move.usual
+    is_known = is_near_unit and history.files >= comparison.enough_files
     if not (is_known or shift > _BEYOND_FREIGHT or comparison.baseline.has_learned(move.usual)):
         return "It is too early to know how much this carrier's files vary."
-    histories = move.usual, bulk[move.field].usual  # A rare type may vary as the bulk does.
+    # A rare type may vary as the bulk does.
+    histories = history, move.usual, bulk[move.field].usual
     variation = max(h.between_files if h.reach(1) or h.reach(-1) else 0 for h in histories)
     if shift < min(_DEVIATIONS * variation, _BEYOND_FREIGHT):
         return "This carrier's files vary too much to be sure."
