@@ -184,18 +184,12 @@ def test_the_process_is_left_as_it_was():
 
 
 def test_ctrl_c_stops_the_pass(monkeypatch):
-    stops = []
-
-    def endless(stored, mapping, limits, sink, progress, **_):
+    def endless(*_, **__):
         signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
-        try:
-            while True:
-                progress(0)
-        except BaseException as stop:
-            stops.append(type(stop).__name__)
-            raise
+        while True:
+            pass
 
-    monkeypatch.setattr(reading, "read_file", endless)
+    monkeypatch.setattr(reading, "read_alone", endless)
     # A shell starts its background jobs with this signal ignored.
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
@@ -204,8 +198,14 @@ def test_ctrl_c_stops_the_pass(monkeypatch):
     finally:
         signal.signal(signal.SIGINT, before)
     monkeypatch.undo()
-    assert len(numbers(FILE, DEMO)) == 3  # This waits for the earlier pass to end.
-    assert stops == ["Interrupted"]
+    assert len(numbers(FILE, DEMO)) == 3  # This would wait if the earlier pass had not ended.
+
+
+def test_a_variable_that_changes_between_two_calls_is_heeded(monkeypatch):
+    assert len(numbers(FILE, DEMO)) == 3
+    monkeypatch.setenv("FREIGHTFEED_MAX_FILE_BYTES", "10")
+    with pytest.raises(freightfeed.Refusal, match="MAX_FILE_BYTES"):
+        freightfeed.read(FILE, DEMO)
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,10 @@
-"""The CPU budget off the main thread, where no signal can keep it."""
+"""The CPU budget where no signal keeps it: in a library, or off the main thread."""
 
+import operator
 import time
 from concurrent.futures import ThreadPoolExecutor
+
+import pytest
 
 from freightfeed.extract import cpu_budget
 from freightfeed.limits import MIB, Limits
@@ -21,8 +24,9 @@ def spin(seconds):
     return "finished"
 
 
-def test_one_slow_record_is_refused():
-    refused = in_a_thread(refusal, slow_file(), SLOW_MAPPING, max_cpu_seconds_per_mib=0.2)
+@pytest.mark.parametrize("run", [in_a_thread, operator.call])
+def test_one_slow_record_is_refused(run):
+    refused = run(refusal, slow_file(), SLOW_MAPPING, max_cpu_seconds_per_mib=0.2)
     assert "FREIGHTFEED_MAX_CPU_SECONDS_PER_MIB=0.2" in refused.detail
 
 

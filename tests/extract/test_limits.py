@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from freightfeed.extract.cpu_budget import using_timer_signal
 from freightfeed.limits import MIB, Limits
 from tests.harness.containers import signed, zipped
 from tests.harness.extraction import read, refusal
@@ -63,7 +64,8 @@ def slow_file(elements=25_000):
 
 
 def test_a_file_past_its_cpu_budget_is_refused_in_the_middle_of_a_record():
-    refused = refusal(slow_file(), SLOW_MAPPING, max_cpu_seconds_per_mib=0.5)
+    with using_timer_signal():
+        refused = refusal(slow_file(), SLOW_MAPPING, max_cpu_seconds_per_mib=0.5)
     assert "FREIGHTFEED_MAX_CPU_SECONDS_PER_MIB=0.5" in refused.detail
     assert signal.getitimer(signal.ITIMER_PROF) == (0, 0)
 
@@ -71,7 +73,8 @@ def test_a_file_past_its_cpu_budget_is_refused_in_the_middle_of_a_record():
 def test_the_cpu_budget_follows_the_unpacked_size(monkeypatch):
     budgets = []
     monkeypatch.setattr(signal, "setitimer", lambda kind, seconds, *_: budgets.append(seconds))
-    read(repeated("<B><I/>", " ", 20, "</B>"), MAPPING)
+    with using_timer_signal():
+        read(repeated("<B><I/>", " ", 20, "</B>"), MAPPING)
     assert sum(budgets) == pytest.approx(205, abs=0.01)
 
 

@@ -1,32 +1,24 @@
 """`freightfeed.read`: the records of one file, inside somebody else's process.
 
-A library must not disturb its caller's process. In the main thread, the CPU limit would be enforced
-with a signal, so the file is always read in another thread. Reading also uses its own decimal
-context, since the caller's context could round an amount.
+Reading uses its own decimal context, since the caller's context could round an amount.
 """
 
 import decimal
 import io
 import os
 import threading
-from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import IO, Any, Protocol
 
 from freightfeed.codegen import with_room
-from freightfeed.delivery.files.publication import Publication
-from freightfeed.delivery.local import Invoice, invoices_in, local_provenance
-from freightfeed.delivery.state.receipt_index import ReceiptIndex
-from freightfeed.errors import Interrupted
-from freightfeed.extract.reader import read_file
+from freightfeed.delivery.local import Invoice, invoices_in, local_provenance, read_alone
 from freightfeed.extract.spool import Spool
 from freightfeed.limits import MIB
 from freightfeed.mapping.registry import Registry, content_of
 from freightfeed.mapping.resolved import Mapping
-from freightfeed.record.encoding import InvoiceEncoder
 from freightfeed.settings import Settings, load_settings
 from freightfeed.spool_disk import scratch_file, spool_disk
 
@@ -36,6 +28,8 @@ _DECIMALS = decimal.Context(
     traps=[decimal.InvalidOperation, decimal.DivisionByZero, decimal.Overflow],
 )
 _NO_URI = "-"
+_MOST_KEPT = 1024
+_known_settings: dict[str, Settings] = {}
 # Only one file is read at a time, because compiled mappings and their caches are not thread-safe.
 _one_pass = threading.Lock()
 
@@ -61,55 +55,32 @@ def read(
     The whole file is read before this returns, and its records wait on the disk. So Refusal is
     raised here, and never after a record. A wrong mapping or setting raises ConfigError.
     """
-    records = _records(file, os.fspath(mapping), load_settings(registry=registry, **settings))
+    records = _records(file, os.fspath(mapping), _settings(registry=registry, **settings))
     next(records)  # From here on, closing or dropping the generator frees its temporary files.
     return records
 
 
-def _records(file: File, mapping: str, settings: Settings) -> Generator[Invoice, None, None]:
+def _settings(**given: Any) -> Settings:
+    """Loading the settings takes ten times as long as reading an invoice, so they are kept."""
+    variables = [(name, os.environ[name]) for name in os.environ if "FREIGHTFEED_" in name.upper()]
+    if not (settings := _known_settings.get(key := repr((variables, given)))):
+        if len(_known_settings) >= _MOST_KEPT:
+            _known_settings.clear()
+        settings = _known_settings[key] = load_settings(**given)
+    return settings
+
+
+def _records(file: File, name: str, settings: Settings) -> Generator[Invoice, None, None]:
     with closing(Spool(settings.spool_dir)) as spool:
-        with _opened(file, settings) as (stored, uri):
-            read_whole = partial(_read_whole, stored, uri, mapping, settings, spool)
-            publication = _off_the_main_thread(read_whole)
+        with _opened(file, settings) as (stored, uri), _one_pass, decimal.localcontext(_DECIMALS):
+            mapping = _loaded(name, settings.registry).as_it_is_now()
+            # Calls of `read` share no counter, so records get no `sequence` and are ordered only by
+            # `arrived_at`.
+            provenance = local_provenance(stored, uri, mapping, settings)._replace(sequence=None)
+            read_all = partial(read_alone, stored, provenance, mapping, settings, spool)
+            _, publication = with_room(partial(read_all, statistics=False))
         yield {}
         yield from invoices_in(publication)
-
-
-def _off_the_main_thread(work: Callable[[threading.Event], Publication]) -> Publication:
-    """Run `work` outside the main thread. It is passed an event that tells it when to stop."""
-    stopping = threading.Event()
-    if threading.current_thread() is not threading.main_thread():
-        return work(stopping)
-    with ThreadPoolExecutor(1) as thread:
-        try:
-            return thread.submit(work, stopping).result()
-        finally:
-            stopping.set()  # After Ctrl-C, the thread must not go on to read the whole file.
-
-
-def _read_whole(
-    stored: IO[bytes],
-    uri: str,
-    name: str,
-    settings: Settings,
-    spool: Spool,
-    stopping: threading.Event,
-) -> Publication:
-    with _one_pass, decimal.localcontext(_DECIMALS):
-        mapping = _loaded(name, settings.registry).as_it_is_now()
-        # Calls of `read` share no counter, so records get no `sequence` and are ordered only by
-        # `arrived_at`.
-        provenance = local_provenance(stored, uri, mapping, settings)._replace(sequence=None)
-
-        def check(share: float) -> None:
-            if stopping.is_set():
-                raise Interrupted
-
-        sink = spool.sink(InvoiceEncoder(provenance, b""), settings)
-        read_all = partial(read_file, stored, mapping, settings, sink, check, statistics=False)
-        elements = with_room(read_all).elements
-        with closing(ReceiptIndex(settings.spool_dir)) as no_receipts:
-            return Publication(spool, provenance, elements, no_receipts, provenance.ingested_at)
 
 
 class _LoadedMapping:
@@ -128,7 +99,7 @@ class _LoadedMapping:
         return self._mapping
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=_MOST_KEPT)
 def _loaded(name: str, registry: Path) -> _LoadedMapping:
     return _LoadedMapping(name, registry)
 

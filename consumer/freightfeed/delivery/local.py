@@ -35,14 +35,26 @@ def extract(
     The whole file is read first, so a bad file raises Refusal before any invoice is given out.
     """
     provenance = local_provenance(stored, uri, mapping, limits)
-    folder = limits.spool_dir
-    with closing(Spool(folder)) as spool, closing(ReceiptIndex(folder)) as no_receipts:
-        sink = spool.sink(InvoiceEncoder(provenance, b""), limits)
-        profiles = read_file(stored, mapping, limits, sink)
-        now = provenance.ingested_at
-        publication = Publication(spool, provenance, profiles.elements, no_receipts, now)
+    with closing(Spool(limits.spool_dir)) as spool:
+        profiles, publication = read_alone(stored, provenance, mapping, limits, spool)
         members = profiles.skipped_members.together_with(publication.repeated_members)
         yield replace(profiles, skipped_members=members), invoices_in(publication)
+
+
+def read_alone(
+    stored: IO[bytes],
+    provenance: Provenance,
+    mapping: Mapping,
+    limits: Limits,
+    spool: Spool,
+    statistics: bool = True,
+) -> tuple[Profiles, Publication]:
+    """Read a file into the spool, and mark the invoices that it has twice. Raises Refusal."""
+    sink = spool.sink(InvoiceEncoder(provenance, b""), limits)
+    profiles = read_file(stored, mapping, limits, sink, statistics=statistics)
+    with closing(ReceiptIndex(limits.spool_dir)) as no_receipts:
+        now = provenance.ingested_at
+        return profiles, Publication(spool, provenance, profiles.elements, no_receipts, now)
 
 
 def invoices_in(publication: Publication) -> Iterator[Invoice]:

@@ -1,7 +1,8 @@
 """The CPU time that one file may take, so that no file can keep a core for ever.
 
-One record can take any amount of time, so the pass must be interrupted from outside. On the main
-thread a timer's signal does that. Other threads get no signals, so there a watchdog thread does it.
+One record can take any amount of time, so the pass must be interrupted from outside. A watchdog
+thread does that. A timer's signal is cheaper, but only a main thread gets signals, and a library
+must leave its caller's signals alone. So the signal serves only in freightfeed's own processes.
 """
 
 import ctypes
@@ -22,6 +23,28 @@ _AGAIN_SECONDS = 0.1
 Grant = Callable[[int], None]
 
 
+class _Timer:
+    is_ours = False
+    limits: Limits | None = None
+    """Those of the file that the main thread is reading."""
+
+
+@contextmanager
+def using_timer_signal() -> Iterator[None]:
+    """Within this block, the main thread's budgets are kept with SIGPROF."""
+
+    def refuse(*_: object) -> None:
+        if _Timer.limits:
+            raise cpu_exceeded(_Timer.limits)
+
+    previous, _Timer.is_ours = signal.signal(signal.SIGPROF, refuse), True
+    try:
+        yield
+    finally:
+        _Timer.is_ours = False
+        signal.signal(signal.SIGPROF, previous)
+
+
 def cpu_seconds(size: int, limits: Limits) -> float:
     """The budget of a file that unpacks to `size` bytes."""
     return limits.max_cpu_seconds_per_mib * (size / MIB + _SMALLEST_MIB)
@@ -36,7 +59,7 @@ def cpu_budget(limits: Limits) -> AbstractContextManager[Grant]:
 
     Call the function that it gives with the file's unpacked size, each time that size grows.
     """
-    if threading.current_thread() is threading.main_thread():
+    if _Timer.is_ours and threading.current_thread() is threading.main_thread():
         return _kept_by_signal(limits)
     return _kept_by_watchdog(limits)
 
@@ -45,22 +68,19 @@ def cpu_budget(limits: Limits) -> AbstractContextManager[Grant]:
 def _kept_by_signal(limits: Limits) -> Iterator[Grant]:
     granted = 0.0
 
-    def refuse(*_: object) -> None:
-        raise cpu_exceeded(limits)
-
     def grant(size: int) -> None:
         nonlocal granted
         left, total = signal.getitimer(signal.ITIMER_PROF)[0], cpu_seconds(size, limits)
         signal.setitimer(signal.ITIMER_PROF, left + total - granted, _AGAIN_SECONDS)
         granted = total
 
-    previous = signal.signal(signal.SIGPROF, refuse)
     try:
+        _Timer.limits = limits
         grant(0)
         yield grant
     finally:
+        _Timer.limits = None
         signal.setitimer(signal.ITIMER_PROF, 0)
-        signal.signal(signal.SIGPROF, previous)
 
 
 @contextmanager
@@ -90,8 +110,9 @@ def _kept_by_watchdog(limits: Limits) -> Iterator[Grant]:
         nonlocal granted
         granted = cpu_seconds(size, limits)
 
+    watchdog = threading.Thread(target=watch, name="cpu-budget", daemon=True)
     try:
-        threading.Thread(target=watch, name="cpu-budget", daemon=True).start()
+        watchdog.start()
         yield grant
         if used() - began > granted:  # The watchdog may not have looked since.
             raise cpu_exceeded(limits)
@@ -99,3 +120,5 @@ def _kept_by_watchdog(limits: Limits) -> Iterator[Grant]:
         is_running = False
         with lock:  # After this, no refusal can reach the caller's own code.
             ended.set()
+        if watchdog.is_alive():
+            watchdog.join()

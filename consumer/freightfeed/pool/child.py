@@ -31,7 +31,7 @@ from typing import IO, Any, NamedTuple
 
 from freightfeed.codegen import with_room
 from freightfeed.errors import ConfigError, Outage, Refusal, refusal_for_bug
-from freightfeed.extract.cpu_budget import cpu_seconds
+from freightfeed.extract.cpu_budget import cpu_seconds, using_timer_signal
 from freightfeed.extract.plan.invoice import reader_for
 from freightfeed.extract.profile.counts import Profiles
 from freightfeed.extract.reader import collect_rarely, read_file
@@ -236,5 +236,5 @@ def main() -> None:
     with suppress(OSError):  # If memory runs out, the kernel should kill a child, not the parent.
         Path("/proc/self/oom_score_adj").write_text("1000")
     collect_rarely()
-    with suppress(EOFError, ConnectionError):
+    with suppress(EOFError, ConnectionError), using_timer_signal():
         with_room(Child(Connection(int(sys.argv[1]))).serve)

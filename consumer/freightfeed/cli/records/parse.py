@@ -24,6 +24,7 @@ from freightfeed.cli.terminal import plain, progress_bar, tell
 from freightfeed.errors import ConfigError
 from freightfeed.export.parts import Input, Part, PartReader
 from freightfeed.export.run import Run
+from freightfeed.extract.cpu_budget import using_timer_signal
 from freightfeed.extract.reader import Progress, collect_rarely
 from freightfeed.mapping.registry import Carriers, Registry
 from freightfeed.pool.pool import usable_cpus
@@ -89,6 +90,7 @@ def parse(
         tempfile.TemporaryDirectory(prefix="freightfeed-", dir=settings.spool_dir) as folder,
         closing(Run(form, len(inputs), Path(folder))) as run,
         progress_bar("Reading") as progress,
+        using_timer_signal(),
     ):
         reader = PartReader(carriers, form, settings.only_limits(), settings.sources, Path(folder))
         parts = _parts(reader, inputs, jobs or usable_cpus(), progress, settings.spool_dir)

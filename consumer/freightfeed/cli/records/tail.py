@@ -12,6 +12,7 @@ from freightfeed.cli.options import BootstrapServers, Carriers, TopicPrefix
 from freightfeed.cli.terminal import plain, tell
 from freightfeed.json_form import as_json
 from freightfeed.kafka.topic_reader import read_whole
+from freightfeed.record.json_writer import json_writers
 
 
 class Topic(StrEnum):
@@ -36,6 +37,7 @@ def tail(
     """
     admin = connect(bootstrap_servers, topic_prefix)
     decoder = TopicDecoder(admin.settings)
+    write = json_writers()["Invoice"] if topic is Topic.INVOICES else as_json
     unread, silent = 0, dict.fromkeys(carrier or ())
     names = [name.encode(errors="replace") for name in silent]
     for message in read_whole(admin, topic, follow=follow):
@@ -50,7 +52,7 @@ def tail(
             continue
         if not carrier or record["carrier"] in carrier:
             silent.pop(record["carrier"], None)
-            print(as_json(record), flush=follow)
+            print(write(record), flush=follow)
     for name in silent:
         tell(plain(f"{admin.topic(topic)} has no message of the carrier {name!r}."))
     if unread:

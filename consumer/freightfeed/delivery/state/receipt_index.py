@@ -6,6 +6,7 @@ them. The table `undo` then keeps the values that they replace. SQLite's own tra
 used, because their journal would hold much of the index in memory.
 """
 
+import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import chain
@@ -88,14 +89,22 @@ class ReceiptIndex:
         """Rows for the table `pages` that are not written yet."""
         self._waiting_bytes = 0
         self._is_waiting_staged = self._has_undo = False
-        self._database = unnamed_database(folder, _TABLES)
+        self._folder = folder
+        self._opened: sqlite3.Connection | None = None
+
+    @property
+    def _database(self) -> sqlite3.Connection:
+        """It is made when first needed, since that takes longer than reading a small file."""
+        self._opened = self._opened or unnamed_database(self._folder, _TABLES)
+        return self._opened
 
     @property
     def has_staged(self) -> bool:
         return self._has_undo or self._is_waiting_staged
 
     def close(self) -> None:
-        self._database.close()
+        if self._opened:
+            self._opened.close()
 
     def first_records_of(
         self,
