@@ -130,6 +130,9 @@ class Site:
             operator, held = freightfeed.Operator(by="benchmark"), self.held
             whole = partial(freightfeed.read, self.folder / "whole.xml", "DEMO")
             yield "freightfeed.read()", lambda: deque(whole(), 0)
+            files = (self.folder / "history" / "DEMO").iterdir()
+            each = (record for file in files for record in freightfeed.read(file, "DEMO"))
+            yield "freightfeed.read(), a call for each file", lambda: deque(each, 0)
             yield "Operator.status()", operator.status
             yield "Operator.status(delivery)", partial(operator.status, held[0])
             yield "Operator.find()", partial(operator.find, _INVOICE)
