@@ -4,8 +4,8 @@ A mapping, or the record's schema, is fixed long before a file is read. A functi
 for it has no calls from rule to rule and no branches for options that it does not use, which makes
 it several times as fast as a tree of closures.
 
-Only this package's own words go into the text. All else, and so everything from a mapping or a
-file, is handed over as an object, through `constant`.
+The generated source contains only text that is written in this package. Everything else, including
+everything from a mapping or a file, is passed in as an object through `constant`.
 """
 
 from collections.abc import Callable, Hashable, Iterator
@@ -18,7 +18,7 @@ Function = Callable[..., Any]
 _Lines = list[Any]
 """Each is a statement, a block's first line with its body, or more lines of the same block."""
 
-# Python takes 20 loops within each other and 200 brackets, and its stack has an end too.
+# Python allows only 20 nested loops and 200 nested brackets, and limits recursion too.
 _MOST_BLOCKS, _MOST_PARTS = 12, 30
 
 
@@ -90,7 +90,7 @@ class Code:
         self._open.pop()
 
     def once(self, key: Hashable, write: Callable[[], str]) -> str:
-        """The result of `write`, which may depend on the parameters alone and must not raise.
+        """Compute `write`'s expression once. It must depend only on parameters, and not raise.
 
         A value that is wanted a second time is computed at the function's start, for both places.
         """
@@ -109,7 +109,7 @@ class Code:
         return name
 
     def text(self) -> str:
-        # A value is finished after those that it is made of, so this is the order to compute in.
+        # A value enters `_computed` after the values that it uses, so this order is safe.
         start = [self._at_start[key] for key in self._computed if key in self._at_start]
         first_line = f"def generated({', '.join(self.parameters)}):"
         return "\n".join(_indented([(first_line, [start, self._open[0]])], ""))
@@ -136,9 +136,9 @@ def _indented(lines: _Lines, indent: str) -> list[str]:
 def with_room(function: Callable[[], T]) -> T:
     """Call the function where Python's stack has half a MiB free in one piece.
 
-    Python keeps its frames in pieces of 16 KiB, and a generated function has so many variables that
-    it can fill one. Each call that it makes would then get a new piece from the system and give it
-    back, which made X12 a third slower. A frame as large as this one gets a piece of 1 MiB.
+    CPython allocates its frame stack in 16 KiB chunks, and a generated function has so many
+    variables that it can fill one. Each call that it makes would then allocate and free a chunk,
+    which made X12 a third slower. This function's huge `co_stacksize` gets it a 1 MiB chunk.
     """
     return function()
 

@@ -89,7 +89,7 @@ class NoAnswer(Exception):
 
 
 class BadRelease(Exception):
-    """One file after another meets a bug: stop, before all waiting files are quarantined."""
+    """Files keep running into bugs: stop, before all waiting files are quarantined."""
 
 
 class Interrupted(BaseException):

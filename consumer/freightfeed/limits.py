@@ -11,7 +11,7 @@ SMALL_BYTES, SMALL_SECONDS = MIB, 0.5
 """A file is *small* if it has at most this size, stored and unpacked, and is read in this much CPU
 time. A small file stays in memory, and shares a child's request and a transaction with others."""
 MESSAGE_OVERHEAD = 64 * 1024
-"""What Kafka needs beside a key and a value: for headers, and for data that does not compress."""
+"""The bytes that Kafka needs besides key and value: for headers, and for incompressible data."""
 
 
 def room_for(size: int | None) -> float:

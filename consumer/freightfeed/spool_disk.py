@@ -18,7 +18,7 @@ _USABLE_SHARE = 0.9
 
 @contextmanager
 def spool_disk(folder: Path | None, needed: Callable[[], int]) -> Iterator[None]:
-    """Surrounds writes for a file. `needed` gives the bytes that it is known to need in all.
+    """Handle errors in writing a file's data. `needed` gives the total bytes known to be needed.
 
     A full disk is an outage, unless the file would not fit on an empty one either.
     """
@@ -38,7 +38,7 @@ def scratch_file(folder: Path | None) -> IO[bytes]:
 
 
 def unnamed_database(folder: Path | None, tables: str) -> sqlite3.Connection:
-    """Its file loses its name at once, so it cannot outlive the process. Raises Outage."""
+    """A SQLite database whose file is unlinked at once, so nothing is left. Raises Outage."""
     try:
         with tempfile.NamedTemporaryFile(dir=folder) as file:
             database = sqlite3.connect(file.name, check_same_thread=False)

@@ -39,7 +39,7 @@ def framing_for(settings: Settings, *, register: bool) -> Framing:
 
 
 class SchemaRegistry:
-    """Confluent's client, with our settings and our errors."""
+    """Wraps Confluent's client, and turns its errors into Outage or ConfigError."""
 
     def __init__(self, settings: Settings) -> None:
         # Imported here, because this import takes longer than the rest of a command's start-up.

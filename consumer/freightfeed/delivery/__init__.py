@@ -1,4 +1,4 @@
-"""What becomes of an arrival or an operator's command. Nothing here knows Kafka.
+"""What becomes of an arrival or an operator's command. Nothing here depends on Kafka.
 
 Arrivals and commands travel as work items, and each item goes through two steps. First its file is
 fetched and read (`files.prepare`). Then `decide` takes that file and the state, and returns an

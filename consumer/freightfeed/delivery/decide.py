@@ -1,4 +1,4 @@
-"""What becomes of a work item, given its prepared file and the state. Nothing here has effects."""
+"""Decides what becomes of a work item, from its prepared file and the state. It changes nothing."""
 
 from freightfeed.delivery.commands import results
 from freightfeed.delivery.files import intake

@@ -5,7 +5,7 @@ import json
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:  # Its model is slow to build, and `parse` does not need it.
+if TYPE_CHECKING:  # Arrival is slow to import, and `parse` does not need it.
     from freightfeed.delivery.arrivals.arrival import Arrival
 
 SHORTEST_ID = 6

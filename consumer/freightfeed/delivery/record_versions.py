@@ -7,7 +7,7 @@ from freightfeed.record.flags import is_withdrawn
 
 
 def latest(versions: Iterable[Invoice]) -> Invoice:
-    """Go by the time of reading, since a record with a new key may be on another partition."""
+    """The version read last. Offsets cannot tell, since versions may be on different partitions."""
     return sorted(versions, key=lambda record: record["ingested_at"])[-1]
 
 

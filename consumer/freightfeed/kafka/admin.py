@@ -92,10 +92,10 @@ class Admin:
         return self._offsets(name, partitions, OffsetSpec.earliest())
 
     def quiet_end(self, name: str, partition: int) -> int:
-        """An end offset at which no transaction was open, so that it cuts none in two."""
+        """An end offset at which no transaction was open, so that reading up to it splits none."""
         deadline, latest = self.clock.monotonic() + _QUIET_WAIT_SECONDS, OffsetSpec.latest()
         while True:
-            # In this order, the two can be equal only if they were equal at the first call.
+            # Get the stable offset first. If the later end equals it, no transaction was open.
             stable = self._offsets(name, [partition], latest, IsolationLevel.READ_COMMITTED)
             if stable == self.ends(name, [partition]):
                 return stable[partition]
@@ -108,7 +108,7 @@ class Admin:
             time.sleep(0.05)
 
     def topic_id(self, name: str) -> str | None:
-        """It differs once a topic is deleted and created again. Old brokers have none."""
+        """The topic's id, which changes if the topic is recreated. None on old brokers."""
         topic = self.topic(name)
         with self.errors():
             answers = self.client.describe_topics(TopicCollection([topic]), request_timeout=TIMEOUT)
@@ -116,7 +116,7 @@ class Admin:
         return str(found) if found and found.get_most_significant_bits() else None
 
     def members(self, group: str, unless: Container[int] = ()) -> int | None:
-        """How many the group has. None if the broker answers with an error code in `unless`."""
+        """The number of members. None if the broker answers with an error code in `unless`."""
         name = self.topic(group)
         with self.errors():
             describe = self.client.describe_consumer_groups
@@ -164,7 +164,7 @@ class Admin:
         try:
             return self._ask_leaders(client, name, partitions, spec, level)
         except Outage:
-            # A client goes on asking with the leaders and epochs that it knew before an election.
+            # After a leader election, a client keeps using stale leaders and epochs, so replace it.
             if self.client is client:
                 self.client = self.clients.admin()
             raise
@@ -184,8 +184,8 @@ class Admin:
                 place.partition: answer.result(2 * TIMEOUT).offset
                 for place, answer in answers.items()
             }
-        # When a leader cannot be reached, the client gives a negative offset and no error.
-        # Taken for an end, it would make a partition that holds state look empty.
+        # When a leader cannot be reached, the client gives a negative offset and no error. Used as
+        # an end offset, that would make a partition that holds state look empty.
         if min(offsets.values()) < 0:
             raise Outage("broker", f"a leader of {self.topic(name)} does not answer")
         return offsets

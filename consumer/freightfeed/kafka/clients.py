@@ -1,4 +1,4 @@
-"""Kafka clients with the right properties, and their errors in our terms."""
+"""Creates Kafka clients, and translates their errors into Outage or ConfigError."""
 
 import logging
 from collections.abc import Callable
@@ -16,7 +16,7 @@ from freightfeed.settings import Settings
 
 Client = TypeVar("Client")
 
-# The guarantees rest on these, so settings cannot change them.
+# The delivery guarantees depend on these properties, so settings cannot override them.
 _FIXED = {
     *("acks", "request.required.acks", "enable.idempotence", "transactional.id"),
     *("transaction.timeout.ms", "message.timeout.ms", "delivery.timeout.ms", "message.max.bytes"),
@@ -32,13 +32,13 @@ _DENIED = {
     KafkaError.TRANSACTIONAL_ID_AUTHORIZATION_FAILED,
     KafkaError.INVALID_TRANSACTION_TIMEOUT,
 }
-# librdkafka gives any failed sign-in one code. Only the text shows that the broker answered it.
+# librdkafka has one code for all failed sign-ins. Only the text shows that the broker refused.
 _BROKERS_ANSWERS = ("SASL authentication error", "Unsupported SASL mechanism")
 _TRANSIENT = (
     *("Local:", "Disconnected", "Too many connects", "Internal error"),
     "Cannot change principals",  # EKS Pod Identity renames its sessions. Reconnecting works.
 )
-_ERROR_LASTS_SECONDS = 60  # librdkafka repeats an error that goes on every 30.
+_ERROR_LASTS_SECONDS = 60  # librdkafka reports a lasting error again every 30 seconds.
 _SILENT = logging.Logger("librdkafka", logging.CRITICAL + 1)
 
 
@@ -47,7 +47,7 @@ class Clients:
         self.settings = settings
         self.clock = clock or Clock()
         self.message_bytes = max(settings.max_message_bytes + MESSAGE_OVERHEAD, MIB)
-        """What topics must take. Events and state need the MiB, however small invoices are."""
+        """The message size that topics must allow. It is at least 1 MiB, for events and state."""
         self._own = {
             name.lower().replace("_", "."): value.get_secret_value()
             for name, value in settings.kafka.items()
@@ -67,7 +67,7 @@ class Clients:
     def producer(
         self, transactional_id: str | None = None, *, wait_ms: int = 0, linger_ms: int = 20
     ) -> Producer:
-        """Without a transactional id it keeps trying for `wait_ms`; 0 is for ever."""
+        """Without a transactional id, a message is retried for `wait_ms`. 0 means for ever."""
         properties: dict[str, Any] = {
             "enable.idempotence": True,
             "partitioner": "murmur2_random",  # As Java clients place keys.
@@ -100,7 +100,7 @@ class Clients:
         """A consumer for the group with exactly this id. It joins only if it subscribes."""
         properties = {
             "group.id": group,
-            "group.protocol": "classic",  # The newer one refuses the session's settings.
+            "group.protocol": "classic",  # The newer protocol rejects our session settings.
             "enable.auto.commit": False,
             "auto.offset.reset": "earliest",
             "isolation.level": "read_committed" if committed else "read_uncommitted",
@@ -131,7 +131,7 @@ class Clients:
         return ConfigError(f"Kafka refuses: {self.explain(error)}")
 
     def take_last_error(self) -> KafkaError | None:
-        """Recent trouble with a connection, which a time-out alone does not explain."""
+        """Return and clear the last recent connection error, which may explain a time-out."""
         last, self._last_error = self._last_error, None
         return last[0] if last and self.clock.monotonic() - last[1] < _ERROR_LASTS_SECONDS else None
 

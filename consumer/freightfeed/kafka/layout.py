@@ -24,7 +24,7 @@ IMPORT = "import"
 
 class ImportMark(StoredValue):
     finished: str | None = None
-    """The SHA-256 of the export, once all of it is in."""
+    """The export's SHA-256 once the import has finished, and None until then."""
 
 
 def partition_of(carrier: str, partitions: int) -> int:
@@ -46,8 +46,9 @@ def pin_layout(admin: Admin, partitions: int) -> None:
 
 def stored_layout(admin: Admin) -> TopicLayout | None:
     """Raises ConfigError for state that must not be used."""
-    admin.partitions("state")  # If the topic is missing, this says so best.
-    # A killed import leaves its transaction open for minutes. A brief first read finds its mark.
+    admin.partitions("state")  # Raises a clear error if the topic is missing.
+    # A killed import leaves its transaction open for minutes. Try a read that does not wait for the
+    # transaction first, so that the unfinished import is reported at once.
     return _read_layout(admin, patience=2) or _read_layout(admin, patience=None)
 
 

@@ -1,4 +1,4 @@
-"""Giving the migration of the state what it needs from the invoices topic."""
+"""Reads the invoices topic for the state's migration, which rebuilds receipts from it."""
 
 from collections.abc import Callable, Iterator
 from functools import lru_cache, partial

@@ -38,7 +38,7 @@ class MskSignIn:
 
     @property
     def outage(self) -> Outage | None:
-        """Set while there is no valid token. The broker's refusals then follow from that."""
+        """An outage while no token is valid, so that a refused sign-in is retried and not fatal."""
         is_valid = self._doubted_until < self._clock.now().timestamp() < self._expires_at
         return None if is_valid else Outage("broker", self._problem)
 
@@ -54,7 +54,7 @@ class MskSignIn:
         return {
             "security.protocol": "SASL_SSL",
             "sasl.mechanism": "OAUTHBEARER",
-            "oauth_cb": partial(getattr, self, "offered"),  # Its one argument is getattr's default.
+            "oauth_cb": partial(getattr, self, "offered"),  # The argument is getattr's default.
         }
 
     def renew(self) -> float:

@@ -86,8 +86,8 @@ def read_topic(
 def _read_to_the_end(consumer: Consumer, ends: dict[int, int]) -> set[int]:
     """The partitions in which the consumer has reached the offset in `ends`.
 
-    A partition usually ends in a transaction's marker, which `poll` passes over without a word.
-    Kafka's own end-of-partition event comes only after a further fetch has waited in vain.
+    A partition usually ends in a transaction marker, which `poll` skips silently. Checking the
+    position is faster than Kafka's end-of-partition event, which needs one more, empty fetch.
     """
     positions = consumer.position(consumer.assignment())
     return {each.partition for each in positions if each.offset >= ends[each.partition]}

@@ -32,8 +32,6 @@ class CheckMessage:
 
 @dataclass(slots=True)
 class CarrierCheck:
-    """What the check of one carrier found."""
-
     carrier: str
     fixtures: int = 0
     questions: int = 0

@@ -74,7 +74,7 @@ def _as_written(schema: Schema) -> Schema:
 
 
 def _removable(schema: Schema) -> Schema:
-    """Any key may be null, which takes an inherited value away."""
+    """The schema with null allowed too, since a mapping uses null to remove an inherited value."""
     schema = _as_written(schema)
     if "allOf" in schema or schema.get("type") == _TEXT:
         return schema

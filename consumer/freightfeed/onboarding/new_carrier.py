@@ -150,7 +150,7 @@ def _mapping_text(carrier: str, samples: _Samples, limits: Limits) -> tuple[list
 
 
 def _built_in_formats(samples: _Samples, limits: Limits) -> list[str]:
-    """If only some samples are in built-in formats, the smaller part is left out."""
+    """The samples' built-in formats. If only some samples have one, the minority is left out."""
     formats = detect_formats(samples.paths, limits)
     if not formats:
         raise ConfigError(

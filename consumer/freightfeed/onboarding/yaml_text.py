@@ -1,4 +1,4 @@
-"""Writing a draft's lines so that a sample's text stays text, and finding its `# TODO` comments."""
+"""Writes a draft's YAML lines with sample text safely quoted, and finds its `# TODO` comments."""
 
 import re
 import sys
@@ -44,7 +44,7 @@ def comment(text: str) -> str:
 
 
 def todo(text: str) -> str:
-    """Ask in a comment. This is enough for a value that is flagged until the person answers."""
+    """A `# TODO` comment. It suffices where the value is flagged anyway until a person acts."""
     return comment(f"{UNDECIDED} {text}")
 
 

@@ -46,7 +46,8 @@ MappingKey = tuple[str, str]
 """A mapping's name and version. Two carriers' mappings can have the same version."""
 STILL_READING = None
 _TICK_SECONDS = 0.25
-# Inside libxml2 no Python handler runs, so the kernel ends the child a little after the budget.
+# Python's signal handlers cannot run inside libxml2, so the kernel kills a child this long after
+# its CPU budget is spent.
 _KERNEL_SLACK_SECONDS = 3
 _TIMERS = {signal.SIGPROF, signal.SIGVTALRM}
 _PR_SET_PDEATHSIG = 1
@@ -200,13 +201,13 @@ class Child:
         _limit(resource.RLIMIT_CPU, math.ceil(until) + _KERNEL_SLACK_SECONDS)
 
     def _send(self, block: Block, note: bytes) -> None:
-        """A file's first block is held back, since a small file has no second one."""
+        """Queue a block. The first is not sent yet, so a small file's replies go in one message."""
         if not all(isinstance(last, Answer) for last in self._outbox[-1:]):
             self._flush()
         self._outbox.append((block, note))
 
     def _flush(self, *, still_reading: bool = False) -> None:
-        """The timers' handlers send or raise, and either would break a message in two."""
+        """Send the outbox with timer signals blocked, since their handlers could cut it short."""
         try:
             signal.pthread_sigmask(signal.SIG_BLOCK, _TIMERS)
             if still_reading:

@@ -1,7 +1,7 @@
 """The parent's end of one child of the pool.
 
-The parent keeps the child's memory limit: it measures the child while it waits for an answer, and
-refuses the file once the child is over the limit. A limit in the kernel would make allocations fail
+The parent enforces the child's memory limit: it measures the child while it waits for an answer,
+and refuses the file once the child is over the limit. A kernel limit would make allocations fail
 instead. Python and libxml2 do not survive that reliably: they may spin, or report another error.
 """
 
@@ -36,8 +36,6 @@ replaced, since the next file would not have the room that it is promised."""
 
 
 class File(NamedTuple):
-    """A file for a child to read."""
-
     carrier: str
     size: int
     mapping: Mapping
@@ -62,7 +60,7 @@ class ChildDied(Exception):
 
 
 class ChildProcess:
-    """Linux ends a child with the thread that started it, so one lasting thread must use this."""
+    """Use this from one long-lived thread: Linux kills a child when its starting thread ends."""
 
     def __init__(self, setup: Setup, bounds: Bounds, is_wanted: Callable[[], bool]) -> None:
         """Once `is_wanted` is false, waiting for the child raises Interrupted."""
@@ -143,7 +141,7 @@ class ChildProcess:
             raise self._death() from None
 
     def _receive(self, seconds: float) -> Any:
-        # Counting polls leaves out any time for which the whole replica was frozen.
+        # Count polls instead of reading the clock, so that time with the replica frozen is ignored.
         for _ in range(int(seconds / _POLL_SECONDS) + 1):
             if self._poller.poll(_POLL_SECONDS * 1000):
                 return self._connection.recv()
@@ -179,7 +177,7 @@ def _to_read(file: File) -> FileToRead:
 
 
 def _spawn(descriptor: int) -> "subprocess.Popen[bytes]":
-    """Its output is dropped: the log takes only JSON, and a traceback may quote a file."""
+    """Start a child and discard its output, which is not JSON and may quote a file."""
     return subprocess.Popen(
         [sys.executable, "-P", "-m", PROGRAM, str(descriptor)],
         env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},

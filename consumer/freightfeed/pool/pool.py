@@ -60,7 +60,7 @@ class Pool:
         self.queue: list[Claim] = []
         self._setup, self._bounds = setup, bounds
         self._changed = threading.Condition()
-        """It guards the queue and all that follows."""
+        """Guards the queue, and the attributes that are set below."""
         self._idle = 0
         """How many children wait for a file, apart from the reserve."""
         self.is_closed = False
@@ -114,7 +114,7 @@ class Pool:
         return Output(self._setup.limits.spool_dir, file.size if file.stored else 0)
 
     def _grow_if_needed(self) -> None:
-        """Each large file that waits needs a child, and the small ones need one between them."""
+        """Add a child if the files that are waiting need more children than there are."""
         with self._changed:
             large = sum(not claim.may_be_small for claim in self.queue)
             needed = self.count_busy() + (large or bool(self.queue))
@@ -142,7 +142,7 @@ class Pool:
             driver.claims = claims
             self.queue = [claim for claim in self.queue if claim not in claims]
             if self.queue:
-                self._changed.notify_all()  # The reserve may have left them to this driver.
+                self._changed.notify_all()  # The reserve may now take the remaining files.
         return True
 
     def take_back(self, driver: "_Driver", keep: int = 0) -> None:
@@ -160,8 +160,8 @@ class Pool:
         reading = [claim for d in self._reserve + self._drivers for claim in d.claims[:1]]
         small = [claim for claim in self.queue if claim.may_be_small]
         if is_reserve:
-            # Each file that only looks small keeps the reserve for half a second, so the files
-            # that are likeliest to be small go first.
+            # A file that turns out not to be small can occupy the reserve for half a second, so the
+            # files that are likeliest to be small go first.
             slow = {c.file.carrier for c in (*self.queue, *reading) if not c.may_be_small}
             small.sort(key=lambda claim: claim.file.size)
             return _together([c for c in small if c.file.carrier not in slow] or small[:1])
@@ -173,7 +173,7 @@ class Pool:
 
 
 def _together(small: list[Claim]) -> list[Claim]:
-    """As many of the first files as make up one small file."""
+    """The leading files that together fit the limits of one request, in bytes and in number."""
     size = 0
     for count, claim in enumerate(small):
         size += claim.file.size
@@ -188,7 +188,7 @@ class _Driver:
     def __init__(self, pool: Pool, setup: Setup, bounds: Bounds, *, is_reserve: bool) -> None:
         self.is_reserve = is_reserve
         self.claims: list[Claim] = []
-        """Those that the child has been asked for and has not answered, in order."""
+        """The claims that were sent to the child and are not answered yet, in order."""
         self.child = ChildProcess(setup, bounds, self._is_wanted)
         self._pool = pool
         self.thread = threading.Thread(target=self._run, name="pool", daemon=True)

@@ -31,7 +31,7 @@ class LiveRegistry:
     def __init__(self, folder: Path, metrics: Metrics, clock: Clock) -> None:
         """Raises ConfigError if the folder has no mappings, since it is then the wrong one."""
         self.carriers = Carriers({})
-        """Replaced as a whole, and only by one that differs."""
+        """Never changed in place: a reload assigns a new object, which lanes detect with `is`."""
         self._registry = Registry(folder)
         self._metrics = metrics
         self._clock = clock

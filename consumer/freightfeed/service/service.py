@@ -164,7 +164,7 @@ class Service:
             self._fail(error)
 
     def _watch_storage(self) -> None:
-        """Each root has a thread, since a probe may hang. One more reports those that do."""
+        """Probe each root in its own thread, as a probe may hang. Another thread reports hangs."""
 
         def report_hanging() -> None:
             self.health.report("storage-watch", self._roots.hanging().values())

@@ -20,9 +20,9 @@ _FAULTS = {
 }
 """A hold of these kinds is accepted only for the fields that the operator names."""
 _ONE_CAUSE = ({*fields.LOSSES, Kind.DATE_ORDER}, {Kind.NOTATION, Kind.MAGNITUDE})
-"""One cause often shows as several of these kinds, so they are accepted together."""
+"""The kinds in each set often have the same cause, so accepting one also accepts the others."""
 _LASTING = (Kind.ADDED, Kind.OUT_OF_RANGE, Kind.NOTATION)
-"""Once such a warning is accepted, it is never sent again. Other kinds can be sent again."""
+"""An accepted warning of these kinds is never sent again. Other accepted warnings may recur."""
 
 
 class NotAcceptable(Exception):
@@ -37,7 +37,7 @@ class NotAcceptable(Exception):
 def accept(
     file: FileToJudge, baseline: Baseline, reported: Sequence[Change], named: Collection[str] = ()
 ) -> Baseline:
-    """The baseline in which a delivery's `reported` changes are usual.
+    """The baseline, amended so that a delivery's `reported` changes count as normal.
 
     Whatever holds the file now in one of the `named` fields is accepted too. The file must have
     been judged before, and `file` is how today's mapping reads it.
@@ -63,8 +63,8 @@ def relearn(file: FileToJudge, baseline: Baseline, named: Collection[str] = ()) 
         return Baseline(version=amended.version, waived=amended.waived)
     evidence = Evidence(held=held, numbers=amended.evidence.numbers)
     builder = BaselineBuilder(amended, files=0, records=0, evidence=evidence)
-    # A held fault in values is found by comparing several tallies. So the forms, the sizes, the
-    # notations and the dates' ages all stay, and of the other rates those that hold a file.
+    # Detecting wrong values takes several tallies, so keep the forms, sizes, notations and dates'
+    # ages. Of the other rates, keep only the ones whose signal is holding a file.
     for section, rates in amended.rates.items():
         if not section.startswith("form|"):
             builder.forget(

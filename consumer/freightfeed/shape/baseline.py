@@ -51,7 +51,7 @@ class Run(NamedTuple):
     """What the latest files had, such as their hits. Divided by `trials`, it gives `recent`."""
     trials: float = 0
     beside: float = 0
-    """A second sum like `total`, for a detector that must follow two things."""
+    """A detector's own extra count, such as swapped dates. It is added up like `total`."""
     published: tuple[str, ...] = ()
     """The ids of the deliveries that raised the score and were not held."""
 
@@ -60,7 +60,7 @@ class Run(NamedTuple):
         return self.total / self.trials if self.trials else 0.0
 
     def plus(self, file: "Run") -> "Run":
-        """The run with one more file. Earlier files fade, so that `recent` follows the latest."""
+        """Add a file. Earlier counts are scaled down, so that `recent` reflects new files."""
         score, total, trials, beside, published = self
         if trials > _RECENT_TRIALS:
             kept = _RECENT_TRIALS / trials
@@ -103,14 +103,14 @@ class Baseline(BaseModel):
     learned_by: str | None = None
     """Set if an earlier release learned the baseline. Only `delivery.state` acts on it."""
     evidence: Evidence = Field(default=Evidence(), exclude=True)
-    """Stored apart, so that the much larger rest is written only while it is learned."""
+    """Stored under its own key, so that the large tallies are not rewritten for every file."""
 
     @property
     def learning(self) -> bool:
         return self.files < LEARNING_FILES or self.records < LEARNING_RECORDS
 
     def has_learned(self, tally: Tally) -> bool:
-        """Whether a tally has seen enough. From then on only an operator changes it."""
+        """Whether a tally has enough files and trials. After that, only an operator changes it."""
         return tally.files >= LEARNING_FILES and tally.trials >= self._enough_trials()
 
     def still_learning(self, rates: Mapping[Name, Rate]) -> list[Name]:
@@ -119,8 +119,8 @@ class Baseline(BaseModel):
         return [name for name, r in rates.items() if r.trials < enough or r.files < LEARNING_FILES]
 
     def _enough_trials(self) -> int:
-        # Many tallies get a trial from most records, but not from all. They should be complete when
-        # the baseline is, so half as many trials are enough from then on.
+        # Many tallies count most records, but not all. They should finish learning together with
+        # the baseline, so once the baseline has enough records, half as many trials suffice.
         return LEARNING_RECORDS if self.records < LEARNING_RECORDS else LEARNING_RECORDS // 2
 
     def has_same_tallies(self, other: "Baseline") -> bool:

@@ -15,7 +15,7 @@ from freightfeed.shape.paths import scopes
 from freightfeed.shape.rates import BATCH
 
 BEYOND_CHANCE = 14.0
-"""The score that a change must pass. It is the natural logarithm of a million to one."""
+"""A change is reported above this score. It is the natural log of odds of a million to one."""
 CERTAIN, NO_RUN = Run(inf), Run()
 
 
@@ -40,8 +40,8 @@ class Comparison:
         evidence = baseline.evidence
         self.runs, self.held, self.warned = evidence.runs, evidence.held, evidence.warned
         self.open_signals = evidence.held.union(evidence.runs)
-        """Earlier files left evidence under these signals. A detector gives a finding for them even
-        if this file is sound, because that finding is what lowers the evidence again."""
+        """The signals with a score or a hold from earlier files. Detectors give a finding for these
+        even if this file is normal, because only a finding can lower the score again."""
         shape = file.mapping.definition.shape
         self.rules, self.ignored = shape.changes, at_or_below(*shape.ignore)
         self.thresholds: dict[str, float] = {
@@ -71,7 +71,7 @@ class Reason(NamedTuple):
     before: float | str | None = None
     after: float | str | None = None
     readers: Sequence[MappedPath] | None = None
-    """The mapping's XPaths that are concerned. By default, those that read the field."""
+    """The mapping's XPaths that the change affects. None means all that read the field."""
 
 
 @dataclass(slots=True)
@@ -91,7 +91,7 @@ class Finding:
     is_shown: bool = True
     """The file shows the change clearly enough to be reported once the sum passes the limit."""
     is_unheard_of: bool = False
-    """The carrier's sound files never look like this, so one earlier hold is evidence enough."""
+    """No learned file looked like this, so an earlier hold on the signal is enough to report it."""
     may_be_harmless: bool = False
     """There is an innocent explanation, so the change can only be a warning."""
     taints: bool = False

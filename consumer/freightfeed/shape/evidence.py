@@ -1,7 +1,7 @@
 """Adding up the scores of successive files, so that small files reveal a change together.
 
-Each signal has a running sum of scores (CUSUM), and a sum that falls to zero is forgotten. A change
-is reported only for a file that shows it, so a sound file is never held because of earlier files.
+Each signal has a running sum of scores (CUSUM), which is forgotten when it falls to zero. A change
+is reported only for a file that shows it, so a good file is never held because of earlier files.
 """
 
 from collections.abc import Collection
@@ -12,7 +12,7 @@ from freightfeed.shape.changes import Change
 from freightfeed.shape.comparison import CERTAIN, NO_RUN, Comparison, Finding
 
 _MOST_BEYOND_LIMIT = 3.0
-"""A sum stops this far above its limit, so that a long fault ends as soon as a short one."""
+"""A sum is capped this far above its limit, so that it falls quickly once a long fault ends."""
 _MAX_PUBLISHED, _MAX_RUNS, _MAX_KEYS, _MAX_NUMBERS = 50, 2000, 12_000, 20
 Value = TypeVar("Value")
 
@@ -33,7 +33,7 @@ def is_caught(finding: Finding, comparison: Comparison) -> bool:
 def next_evidence(
     comparison: Comparison, findings: list[Finding], held: set[str], changes: dict[str, Change]
 ) -> Evidence:
-    """The evidence that the next file is judged with. If nothing moves, it is the same object.
+    """The evidence to judge the next file with. It is the same object if nothing has changed.
 
     `held` and `changes` are those of this file's `Hearing`.
     """

@@ -59,8 +59,8 @@ def judge_together(
 
     If the records of any format are held, the whole file is held.
 
-    `others` are the carrier's baselines for formats that the file does not have. A member that was
-    accepted in any baseline is usual for the whole carrier.
+    `others` are the carrier's baselines for formats that the file does not have. An unread archive
+    member that was accepted in any of the carrier's baselines is allowed in every format.
     """
     files = unread.without_usual_members(files, chain(baselines.values(), others))
     verdicts = {name: judge(file, baselines[name]) for name, file in files.items()}
@@ -103,7 +103,7 @@ def _decide(comparison: Comparison, findings: list[Finding]) -> Hearing:
 def _is_guarded(finding: Finding, comparison: Comparison) -> bool:
     """Whether the finding keeps its file from being learned.
 
-    It does not if the mapping ignores that kind of change, or only warns and the warning was sent.
+    False if the mapping ignores this kind of change, or only warns and the warning was sent.
     """
     action = comparison.rules.action(finding.subject.kind)
     return action == "hold" or (action == "warn" and finding.key not in comparison.warned)
@@ -149,7 +149,7 @@ def learned(
 
 
 def faults_to_republish(file: FileToJudge, baseline: Baseline) -> tuple[Change, ...]:
-    """Why a published file, read again, would give wrong values.
+    """The changes that forbid republishing a file, because its values would be wrong.
 
     An old file may differ from today's baseline just because it is old. So only two things count:
     a fault in values that is holding other files now, and a required field that comes out empty.

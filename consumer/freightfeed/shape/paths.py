@@ -1,4 +1,4 @@
-"""A file's paths beside the baseline's.
+"""Pairs the paths that a file has with the baseline's rates for those paths.
 
 Paths are counted in separate scopes: the envelope, which is all that lies outside the records; the
 record elements themselves; and the inside of each type of record.

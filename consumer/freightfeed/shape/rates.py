@@ -1,4 +1,4 @@
-"""How often something was there, and what that lets us expect of the next file."""
+"""How often a path or trait occurred in learned files, and what to expect of the next file."""
 
 from functools import lru_cache
 from math import log, sqrt
@@ -6,11 +6,11 @@ from operator import add
 from typing import NamedTuple
 
 BATCH = 10
-"""A file with fewer records may be all one customer's, or one kind of freight."""
+"""A file with this many records is a *batch*. A smaller one may cover only one kind of freight."""
 Z = 3.0
 """Every estimate is moved by this many standard errors in the file's favour."""
 _FEWEST_SIGHTINGS = 3
-"""A thing that was seen fewer times may have been a one-off, so its absence says nothing."""
+"""A path or trait seen fewer times may have been a one-off, so its absence is no evidence."""
 _TELLING_HITS, _TELLING_FILES = 5, 8
 _SUREST_PRESENCE = 0.8
 """No path is taken to be in more than this share of records. Similar records come in a row, as from
@@ -28,7 +28,7 @@ class Rate(NamedTuple):
     shares: float = 0  # Sum of k/n.
     hit_squares: float = 0  # Sum of k²/n.
     trial_squares: int = 0  # Sum of n².
-    telling_files: int = 0  # Files with so many hits that chance would not have left them without.
+    telling_files: int = 0  # Files with at least _TELLING_HITS hits.
 
     @property
     def share(self) -> float:
@@ -36,7 +36,6 @@ class Rate(NamedTuple):
 
     @lru_cache(maxsize=256)  # noqa: B019 (most rates are equal, so a file needs only a few sums)
     def plus(self, k: int, n: int) -> "Rate":
-        """With one more file."""
         file = k, n, 1, k == 0, 0 if k else n, k / n, k * k / n, n * n, k >= _TELLING_HITS
         return Rate._make(map(add, self, file))
 
@@ -46,17 +45,17 @@ class Rate(NamedTuple):
         return Rate(0, self.hits, files, files, self.hits, 0, 0, self.hits**2 // max(files, 1))
 
     def may_come_by_file(self, enough_files: int) -> bool:
-        """Whether it is too early to rule out that whole files either have the thing or lack it.
+        """Whether it is too early to tell if the path or field comes and goes by whole files.
 
-        If it was mostly small files that lacked it, that may be chance, and only the files with
-        several hits count as history.
+        Small files may lack it by chance. So if the files without it were mostly small, it stays
+        too early until there are `_TELLING_FILES` files with several hits.
         """
         small_gaps = 2 * self.gap_trials * self.files < self.trials * self.gap_files
         return self.files < enough_files or (small_gaps and self.telling_files < _TELLING_FILES)
 
     @property
     def comes_by_file(self) -> bool:
-        """Whether far more whole files lacked the thing than its rate in the others explains."""
+        """Whether far more files had no hit than chance explains, given the other files' rate."""
         if not self.gap_files or not self.hits:
             return False
         miss = 1 - self.hits / (self.trials - self.gap_trials)
@@ -65,7 +64,7 @@ class Rate(NamedTuple):
 
 
 class Expectation(NamedTuple):
-    """A learned share, with the least and the most that it may truly be."""
+    """A learned share, with the lower and upper bounds of its confidence interval."""
 
     share: float
     low: float
@@ -87,7 +86,7 @@ class Expectation(NamedTuple):
     def gone(self, n: int) -> float:
         """The score for "no record has it any more", when none of `n` records has it."""
         score = self.score(1, n, 1 - min(self.low, _SUREST_PRESENCE), 1)
-        # A rate that is not steady may be a third of the usual in one file of twenty.
+        # A share below 90% may drop to a third of its usual value in one file out of twenty.
         return score if self.share >= 0.9 else min(score, log(20) + score / 3)
 
 
@@ -122,8 +121,8 @@ def _correlation_and_worth(rate: Rate) -> tuple[float, float]:
 def file_correlation(spread: float, files: int, trials: float, trial_squares: float) -> float:
     """The correlation within files, from Pearson's chi-square between them.
 
-    Spread within two standard deviations of chance is taken for chance. The rest is enlarged,
-    since ten files often show under half of the true spread, and fewer files less.
+    A chi-square within two standard deviations of its expected value counts as no correlation. Any
+    excess is scaled up, since ten files often show under half of the true spread.
     """
     freedom = files - 1
     room = trials - trial_squares / trials - freedom

@@ -18,11 +18,11 @@ class Rename(NamedTuple):
     content: float
     """The share of the paths below them that both have; 1 for two leaves."""
     same_place: bool
-    """They follow the same siblings."""
+    """Both paths have the same parent, and the same position among its unchanged children."""
 
     @property
     def is_plausible(self) -> bool:
-        """Whether to suggest the rename when nothing but the two paths speaks for it."""
+        """Whether the two paths are alike enough to suggest a rename without other evidence."""
         return self.name >= 0.8 or (self.content >= 0.5 and self.same_place)
 
 
@@ -47,7 +47,7 @@ class PathDifference:
         return 3 * (sum(lost[:-1]) + sum(gained[:-1])) <= self._shared
 
     def candidates(self, old: str) -> list[Rename]:
-        """New paths beside `old`, or of its name elsewhere."""
+        """The new paths that have the same parent as `old`, or the same name."""
         near = [*self._near.get(parent(old), []), *self._near.get(last_step(old), [])]
         return [self._scored(old, new) for new in dict.fromkeys(near[:_MAX_CANDIDATES])]
 
@@ -59,7 +59,7 @@ class PathDifference:
         if min(len(first), len(second)) > 2 and (first in second or second in first):
             name = max(name, 0.8)
         if any(last_step(path) == last_step(old) for path in now):
-            name, content = 1.0, 1.0  # It was wrapped.
+            name, content = 1.0, 1.0  # The old element now lies inside the new one.
         elif was and now:
             content = len(was & now) / min(len(was), len(now))
         else:

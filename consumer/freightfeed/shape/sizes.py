@@ -25,20 +25,20 @@ def least_factor(rules: ChangeRules, field: str) -> float:
 
 
 def decades(index: int) -> float:
-    """The middle of a profile's bin."""
+    """The size, in decades, at the middle of the profile's histogram bin with this index."""
     return (index + 0.5) / BINS_PER_DECADE
 
 
 def rounded_size(decades: float) -> float:
-    """To two digits, which is all that a profile's bins can tell."""
+    """The size as a plain number with two significant digits, since the bins are no finer."""
     return float(f"{10**decades:.2g}")
 
 
 class Size(NamedTuple):
     """Sums over one file, or over the learned files.
 
-    A file's weight `w` is its number of values, but at most one a record: an invoice's charges are
-    not independent.
+    A file's statistical weight `w` is its number of values. It is capped at the number of records,
+    because the charges of one invoice are not independent.
     """
 
     weight: int = 0

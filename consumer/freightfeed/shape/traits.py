@@ -21,12 +21,12 @@ class Rule(NamedTuple):
     move: float
     """The least change in share to report, unless the mapping sets one. A fall is negative."""
     chance: float
-    """The share that is allowed for in sound files, even if the baseline has none."""
+    """The share that good files may have by chance, even if no learned file had the trait."""
     words: str
     """Completes "12% of ..." in a report."""
     at_first: float = 0.04
-    """The share that is allowed for while the baseline is young. It is 0 unless the trait is a
-    fault, which means that a value with the trait is probably wrong."""
+    """The share that good files may have while the baseline has few trials. It is above 0 only for
+    a *fault*, which is a trait that suggests a wrong value."""
 
 
 RULES = {
@@ -66,7 +66,7 @@ class Trait:
     subject: Subject
     section: str
     name: str
-    """A baseline stores the trait's rate in that section, under this name."""
+    """A baseline stores the trait's rate as `rates[section][name]`."""
     signal: str
 
     def rate_in(self, baseline: Baseline) -> Rate | None:
@@ -164,7 +164,7 @@ def _accept(count: Count, builder: BaselineBuilder, is_held: bool) -> None:
     count.trait.store(Rate().plus(count.k, count.n), builder)
 
 
-@lru_cache(maxsize=4096)  # A one-invoice file's share is 0 or 1, so the same tests keep coming.
+@lru_cache(maxsize=4096)  # A one-invoice file's share is 0 or 1, so the arguments repeat.
 def _test(
     rule_name: str,
     threshold: float | None,
@@ -185,7 +185,7 @@ def _test(
         """A fall is tested as a rise in the share of records without the trait."""
         return share if rule.move > 0 else 1 - share
 
-    # The most that sound files may have. The shorter the history, the more may have gone unseen.
+    # `usual` is the highest share that good files may have. A shorter history allows more.
     unseen = min(rule.at_first, rule.chance + 0.5 / rate.trials)
     usual = min(max(rising(expected.high), rising(expected.low), rule.chance, unseen), 1)
     share = rising(share)

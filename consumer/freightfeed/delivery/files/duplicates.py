@@ -23,7 +23,7 @@ def original_of(carrier: str, uri: str, sha256: str, ledger: Ledger) -> Delivery
 
 
 def published_twin(delivery: Delivery, ledger: Ledger) -> Delivery | None:
-    """Another delivery that has published the same bytes. If there is one, this one must not be."""
+    """Another delivery that has published the same bytes, which forbids publishing this one."""
     found = ledger.whole_with(delivery.carrier or "", delivery.sha256 or "")
     twins = (e.delivery for e in found if e.delivery.delivery_id != delivery.delivery_id)
     return next((twin for twin in twins if twin.outcome == Outcome.PUBLISHED), None)
@@ -41,7 +41,7 @@ def _at_its_uri(delivery: Delivery) -> Arrival:
 
 
 def with_copy(entry: Entry, copy: Delivery) -> Entry:
-    """The entry after its bytes have come again. Commands read a copy if the file is gone."""
+    """The entry with a duplicate's URI added, so that commands can read it if the file is gone."""
     copies = entry.copies
     if copy.uri != entry.delivery.uri:
         copies = (_at_its_uri(copy), *(each for each in copies if each.uri != copy.uri))

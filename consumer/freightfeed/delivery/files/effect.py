@@ -42,7 +42,7 @@ class Effect:
         self.writes[entries.ENTRY + identity] = entry
 
     def close(self, entry: Entry) -> None:
-        """Close an open entry, because this effect's delivery, or its original, takes its place."""
+        """Close an open entry as replaced by this delivery or, for a duplicate, by its original."""
         successor, identity = self.delivery, entry.delivery.delivery_id
         assert successor
         self.writes[entries.ENTRY + identity] = entry.replaced_by(successor)

@@ -5,9 +5,9 @@ A delivery gets its sequence when its arrival is decided, whatever the outcome. 
 carrier's arrivals in their order, so that is the order of the numbers. Commands never change them.
 
 The number is the time at which the router saw the arrival, in microseconds. If that is not above
-the carrier's last number, it is the last number plus one. A time serves better than a count. It is
-known before the file's turn comes, so the records can be encoded with it. It also goes on rising
-when an older backup is imported. The time that an event announces plays no part.
+the carrier's last number, it is the last number plus one. Unlike a counter, this time is known
+before the file is decided, so the records can be encoded with it. It also keeps rising after an
+older backup is imported. The arrival time that the event itself states is not used.
 """
 
 from datetime import datetime
@@ -124,7 +124,7 @@ def _arrived_at(item: Announced) -> datetime:
 
 
 def as_read(delivery: Delivery, prepared: Prepared) -> Delivery:
-    """The delivery under the id that its bytes give it."""
+    """The delivery with the URI, hash and size that were read, and the id that they give."""
     assert delivery.arrival and prepared.sha256
     identity = delivery_id(delivery.arrival.carrier, prepared.uri, prepared.sha256)
     known = {"uri": prepared.uri, "sha256": prepared.sha256, "size": prepared.size}

@@ -26,13 +26,13 @@ from freightfeed.shape.judge import judge_together
 
 @dataclass(frozen=True, slots=True)
 class State:
-    """All that a decision depends on, beside its item and its file. It is only read."""
+    """All that a decision depends on, apart from its item and its file. Decisions only read it."""
 
     ledger: Ledger
     carriers: Carriers
     now: datetime
     ignore: tuple[str, ...] = ()
-    """Patterns for the names of files that are no deliveries."""
+    """The patterns of FREIGHTFEED_IGNORE: the names of files to ignore."""
 
     def unknown_carrier(self, carrier: str) -> Refusal:
         fault = self.carriers.broken.get(carrier)
@@ -128,7 +128,7 @@ def judged(
     state: State,
     again_with: dict[str, Baseline] | None = None,
 ) -> Effect:
-    """Hold or publish a file, however it came.
+    """Judge a file's shape, and hold or publish the file. Both arrivals and commands use this.
 
     `again_with` is None for a new file. For a file that was judged before, it has the baselines
     that an accept has just amended, which are not stored yet.
@@ -163,7 +163,7 @@ def judged(
 def _other_baselines(
     delivery: Delivery, used: Container[str], ledger: Ledger
 ) -> Iterator[Baseline]:
-    """The baselines of the carrier's other formats. They are only read if a member is unread."""
+    """The baselines of the carrier's other formats. Lazy, since only unread members need them."""
     for name in ledger.baseline_names(delivery.carrier or ""):
         if name not in used:
             yield ledger.baseline(name)

@@ -23,9 +23,9 @@ from freightfeed.mapping.resolved import Mapping
 from freightfeed.record.encoding import Provenance
 
 MOST_READER_DEATHS = 3
-# Storage may not show a file yet, or may still show the one that it replaces.
+# Refusals that may mean we came too early: storage shows no file yet, or still the previous one.
 _EARLY = (Reason.NOT_FOUND, Reason.UNREADABLE, Reason.CHECKSUM_MISMATCH)
-# These do not go away if the file turns out to be still growing.
+# Refusals that get no grace period, since waiting for an upload to finish would not cure them.
 _FINAL = (
     Reason.SOURCE_NOT_ALLOWED,
     Reason.LIMIT_EXCEEDED,
@@ -45,7 +45,7 @@ class Order:
     """The one version that reads the whole file. None for an unknown carrier."""
     mapping_version: str | None = field(init=False)
     copies: tuple[Arrival, ...] = ()
-    """Other places that had the same bytes, for when the file has left its own."""
+    """Other URIs that had the same bytes, to try if the file at `uri` is gone or changed."""
     announced_at: datetime | None = None
     """The start of the grace period, in which a missing or broken file is tried again. It is None
     for a file that an operator asks for."""
@@ -123,16 +123,16 @@ class ReaderDied(Exception):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Attempt:
-    """What a lane adds to an order, for one try."""
+    """What one try at preparing a file needs from its lane, besides the `Order`."""
 
     ledger: Ledger
     progress: Callable[[], None] = lambda: None
     """Called often. Raises Interrupted if the work is no longer wanted."""
     on_fetched: Callable[[int], None] = lambda size: None
     earlier: Prepared | None = None
-    """The last try's refusal, which holds for as long as the bytes are the same."""
+    """The last try's refusal. It is reused, without parsing again, if the bytes are the same."""
     refusal: Refusal | None = None
-    """A reason not to touch the file at all."""
+    """If set, the file is refused for this reason without being fetched."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -143,7 +143,7 @@ class Preparer:
     grace: timedelta
 
     def prepare(self, order: Order, attempt: Attempt) -> Prepared:
-        """Raises Outage or Interrupted. Whatever is the file's fault is in the result."""
+        """Raises Outage or Interrupted. A fault in the file is returned as `refusal` instead."""
         began, found, ledger = self.clock.now(), Prepared(uri=order.uri), attempt.ledger
         try:
             uri = self.storage.resolve(order.uri)
@@ -206,7 +206,7 @@ class Preparer:
         raise Refusal(Reason.CRASH_LOOP, detail)
 
     def _may_change(self, order: Order, refused: Prepared, began: datetime) -> bool:
-        """A file has its grace period after its event, and again after each write to it."""
+        """Whether to retry: the file was announced or last written within the grace period."""
         assert refused.refusal
         arrival, reason = order.arrival, refused.refusal.reason
         is_as_announced = refused.sha256 and (arrival.sha256 or arrival.etag or arrival.version)

@@ -1,8 +1,8 @@
 """What publishing a file sends: its records with their repeats marked, and its withdrawals.
 
-The pass that read the file knew no state. Here its records are compared with the receipts, and with
-the ids that the file has used before. Nothing is changed yet: the caller calls `stage_receipts`,
-and sends the staged state and `blocks` in one transaction.
+The file was read without access to the state. Here its records are compared with the receipts, and
+with the ids that the file has used before. Nothing is changed yet: the caller calls
+`stage_receipts`, and sends the staged state and `blocks` in one transaction.
 """
 
 import marshal
@@ -32,7 +32,7 @@ Changes = dict[int, Amendment | None]
 
 
 class _FirstPage(NamedTuple):
-    """What was decided for an invoice, which its later pages follow."""
+    """What was decided for a long invoice's first page. Its later pages are treated the same."""
 
     number: int
     invoice_id: str | None
@@ -117,7 +117,7 @@ class Publication:
             yield [encoder.withdrawal(*marshal.loads(packed))]
 
     def _with_true_sequence(self) -> Iterator[list[Message]]:
-        """The spooled blocks. Nearly always, the sequence that they were encoded with is right."""
+        """The spooled blocks, with their sequence rewritten if the lane assigned another one."""
         if self.provenance == self._as_spooled:
             yield from self.spool.blocks()
             return
@@ -248,7 +248,7 @@ def changed(messages: list[Message], changes: Changes) -> list[Message]:
 
 
 def _repeated_members(all_labels: Iterator[Label], folder: Path | None) -> dict[int, int]:
-    """The members whose invoices are all in earlier members, as XML is beside its PDF.
+    """The members that only repeat earlier members' invoices, such as a PDF and its XML copy.
 
     The result maps the index of each such member's first record to the index of its last.
     """

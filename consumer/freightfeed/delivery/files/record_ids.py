@@ -39,7 +39,7 @@ class EarlierIds:
             for issued in page.issued():
                 self._uses.extend(bytes(max(issued.number + 1 - len(self._uses), 0)))
                 self._uses[issued.number] = _FREE
-                for key in filter(None, issued.place.split("/")):  # Only a rebuilt one has two.
+                for key in filter(None, issued.place.split("/")):  # Rebuilt: INDEX/HASH.
                     self._by_place.put(key, tuple(issued))
         self._next_new = max(len(self._uses), elements)
 
@@ -75,8 +75,8 @@ class EarlierIds:
     def stays_repeat_of(self, first_id: str, mapping_version: str) -> bool:
         """Whether a republished repeat must stay one, whatever its fingerprint is now.
 
-        A new mapping may change its fingerprint, while the first record's receipt still has the old
-        one. The fingerprints count again once the same mapping has read both records.
+        A new mapping may change the repeat's fingerprint, while the first record's receipt keeps
+        the old one. Fingerprints are compared again once one mapping has read both records.
         """
         delivery_id, _ = split_id(first_id)
         if delivery_id == self._delivery_id:
@@ -107,7 +107,7 @@ class EarlierIds:
             number = there.invoice_id
             if number is None or number == label.invoice_id:
                 return there
-            # Only its number may have been corrected.
+            # It is still the same invoice if only the invoice number has changed.
             if values and there.place.endswith(values_hash(page.carrier, (number, *values[1:]))):
                 return there
         return self._free_at(values_hash(page.carrier, values)) if values else None

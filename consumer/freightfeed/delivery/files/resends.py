@@ -41,7 +41,7 @@ def quarantines_closed_by(whole: Delivery, spool: Spool | None, ledger: Ledger) 
     if vouched := _vouched_for(whole, ledger):
         found.append(vouched)
     by_id = {entry.delivery.delivery_id: entry for entry in found}
-    if not whole.duplicate_of:  # A file does not close its own entry, but overwrites it.
+    if not whole.duplicate_of:  # The file's own entry is overwritten, not closed.
         by_id.pop(whole.delivery_id, None)
     return list(by_id.values())
 
@@ -72,7 +72,7 @@ def _original_has_all(delivery_id: str, fingerprints: set[bytes], ledger: Ledger
 
 
 def _has_announced_etag(whole: Delivery, broken: Delivery) -> bool:
-    """A bucket's notification gives an ETag as the file's hash."""
+    """Whether both files were announced with one ETag, which a bucket sends in place of a hash."""
     then, now = broken.arrival, whole.arrival
     return bool(then and now and then.etag and then.etag == now.etag)
 

@@ -1,4 +1,4 @@
-"""What the service remembers. Every later release must be able to open these stored values.
+"""The service's stored state. Every later release must be able to read these values.
 
 `work` declares the messages of the work topic, and `entries` and `receipts` those of the state
 topic. A lane keeps its copy of the state in a `ledger`. `backup` serves `state export` and

@@ -128,7 +128,7 @@ def is_spent(entry: Entry) -> bool:
 
 
 def caught_up(outcome: Delivery, entry_of: Callable[[str], Entry | None]) -> Iterator[Entry]:
-    """The entries as they are after an outcome that came later than the export."""
+    """The entries that change when an outcome from after the export is applied to them."""
 
     def is_news_to(entry: Entry) -> bool:
         return max(entry.delivery.decided_at, entry.since) < outcome.decided_at

@@ -14,7 +14,7 @@ Item = TypeVar("Item", bound=Hashable)
 
 
 class BloomFilter:
-    """A set of a fixed size that is only sure about what it does not have.
+    """A fixed-size set that may give false positives, but never false negatives.
 
     As it fills, it rules out less. That costs time, but never changes an answer.
     """

@@ -16,8 +16,8 @@ from freightfeed.shape.changes import Change
 # delivery or a command.
 BASELINE = "baseline-2/"
 FIRST_BASELINE = "baseline/"
-"""The key that 0.1.0 used. After a rollback, 0.1.0 would take one of today's baselines for an empty
-one, which is why today's have another key."""
+"""The key that 0.1.0 used. Newer baselines have a different key, because after a rollback 0.1.0
+would misread them as empty."""
 BASELINE_KEYS = (BASELINE, FIRST_BASELINE)
 EVIDENCE = "evidence/"
 LATEST = "latest/"
@@ -33,7 +33,7 @@ WATCHED = "watched/"
 # One of each per partition.
 POSITION = "position"
 ATTEMPTS = "attempts"
-# One in all, on partition 0.
+# One for the whole topic, on partition 0.
 LAYOUT = "layout"
 
 _NOT_FETCHED = {
@@ -104,7 +104,7 @@ class Delivery(StoredValue):
 
     @property
     def cause(self) -> str:
-        """Its reason if it is quarantined, and else its outcome."""
+        """The reason if the delivery is quarantined, and otherwise the outcome."""
         return (self.reason or self.outcome).value
 
     @property
@@ -146,7 +146,7 @@ class Entry(StoredValue):
     changes: tuple[Change, ...] = ()
     accepted: Decision | None = None
     relearned: bool = False
-    """These two say that the present changes were accepted. Judging the file again resets them."""
+    """`accepted` and `relearned` apply to the present `changes`, and reset at the next judging."""
     acceptances: tuple[Acceptance, ...] = ()
     """The latest few, oldest first. They stay whatever becomes of the delivery."""
     refused: Refused | None = None
@@ -154,9 +154,9 @@ class Entry(StoredValue):
     closed_by: str | None = None
     """The delivery that took the place of this quarantined or held one."""
     event: bytes | None = None
-    """The arrival event of a quarantined file. If a replay fails too, its dead letter has it."""
+    """A quarantined file's arrival event, kept for the new dead letter if a replay fails too."""
     awaited_invoices: bytes | None = None
-    """For a damaged file, the fingerprints that its resend must have, one after another."""
+    """For a damaged file, the concatenated fingerprints of the invoices that a resend must have."""
     copies: tuple[Arrival, ...] = ()
     """The latest duplicates under other names, newest first, in case the file itself is gone."""
     # Only 0.2.0 wrote these two, and only `migration` knows what they mean.
@@ -170,7 +170,7 @@ class Entry(StoredValue):
 
     @property
     def is_out_of_reach(self) -> bool:
-        """Its bytes were read once, but storage did not give them to the last command."""
+        """Whether the file was fetched once, but the last command could not fetch it again."""
         return bool(self.delivery.sha256 and self.refused and self.refused.reason in _NOT_FETCHED)
 
     @property
@@ -211,7 +211,7 @@ class Waiting(StoredValue):
     since: AwareDatetime
     """When it was put on the work topic."""
     cause: str | None = None
-    """The outage or fault that it waits for. None if it waits for its turn, or is being read."""
+    """The outage or grace period that delays it. None if it awaits its turn, or is being read."""
     root: str | None = None
     """The storage root that is unavailable."""
 
@@ -238,7 +238,7 @@ class Position(StoredValue):
     internal_errors: tuple[str, ...] = ()
     """The carriers whose files have raised a bug since a file was last read without one."""
     has_receipts: bool = False
-    """Whether all published invoices have their receipts. An earlier release drops this field."""
+    """Whether all published invoices have receipts. A rollback to an earlier release clears it."""
 
 
 class Attempts(StoredValue):

@@ -110,7 +110,7 @@ class Ledger:
         self._staged_sequences: dict[str | None, int] = {}
         """By carrier, the highest sequence among the committed values, and among the staged."""
         self._unwritten: list[tuple[Any, ...]] = []
-        """Rows that go into SQLite together before the next query, which is quicker than singly."""
+        """Buffered rows. They are written before the next query, since one statement is faster."""
         self._lock = threading.Lock()
         self._ever_stored = BloomFilter(_FILTER_BYTES)
 
@@ -207,7 +207,7 @@ class Ledger:
         return bool(self._run(f"SELECT 1 FROM state WHERE {_IS_UNNUMBERED} LIMIT 1"))
 
     def unnumbered(self) -> Iterator[tuple[Entry, int]]:
-        """Each entry that lacks a sequence, with the highest of its carrier's older entries."""
+        """Each entry without a sequence, and the highest one among its carrier's older entries."""
         for key, last_before in self._run(_UNNUMBERED):
             yield self._entries("key = ?", key)[0], last_before
 

@@ -50,7 +50,7 @@ _RECORDS, _READINGS, _PAGES = "records/", "readings/", "pages/"
 
 
 class _Found(NamedTuple):
-    """What matters of one record. It starts with the fields of `Issued`."""
+    """What the migration keeps of one published record. It starts with the fields of `Issued`."""
 
     number: int
     place: str
@@ -184,7 +184,7 @@ def _stored_pages(
 
 
 def _stored_form(record: Decoded, group: Group) -> Values:
-    """The values as the pass has them: dates as days, and decimals as whole numbers."""
+    """The values in the form that `extract` gives: dates as days, decimals as scaled integers."""
     values = {name: record[name] for name in group.fields}
     for name, value in values.items():
         if isinstance(value, Decimal):
@@ -204,8 +204,9 @@ def _fingerprints(carrier: str, invoice: Values) -> tuple[bytes, ...]:
     if keys[0] in (f"{party['tax_id']}:{number}" for party in invoice["parties"]):
         keys = [key_with_seller(invoice), number]
     elif keys[0] and (lowered := with_lower_uuid(keys[0])) != keys[0]:
-        keys.append(lowered)  # As a CFDI's key now is.
-    # A resend is now read without a PRO such as N/A or a date in 1970, unless its mapping says so.
+        keys.append(lowered)  # Today's CFDI keys have their UUID in lower case.
+    # This release reads implausible values, such as a PRO of N/A or a date in 1970, as null unless
+    # the mapping allows them. So fingerprint the invoice both with and without such values.
     readings = (invoice, without_implausible(invoice))
     found = (fingerprint(carrier, each | {"document_key": k}) for each in readings for k in keys)
     return tuple(dict.fromkeys(filter(None, found)))

@@ -13,8 +13,8 @@ from freightfeed.shape.baseline import Baseline, BaselineBuilder, short_hash
 from freightfeed.shape.rates import Rate
 
 _UNKNOWN = Rate().plus(1, 2)
-"""The path is known, and its rate is learned afresh."""
-# The fields that the built-in formats now read otherwise, such as a billed weight as no weight.
+"""A placeholder rate, which keeps a path known while its real rate is learned again."""
+# The fields that built-in formats now read differently: a billed weight is no longer the weight.
 _SINCE_0_1_0 = {
     *("weight_lbs", "freight_class", "origin_zip", "origin_country", "dest_zip", "dest_country")
 }
@@ -48,7 +48,7 @@ def open_baseline(value: str | bytes) -> Baseline:
     stored = json.loads(value)
     if "types" in stored:
         stored = _from_first_release(stored)
-    elif "outdated" in stored:  # Only 0.2.0 wrote this. It was true of what it had from 0.1.0.
+    elif "outdated" in stored:  # Only 0.2.0 wrote this key, and set it for 0.1.0's baselines.
         stored["learned_by"] = "0.1.0" if stored["outdated"] else "0.2.0"
     return Baseline.model_validate(stored)
 
@@ -95,7 +95,7 @@ def _evidence_of_first_release(old: dict[str, Any], sizes: dict[str, Any]) -> di
 
 
 def up_to_date(baseline: Baseline, mapping: Mapping) -> Baseline:
-    """The baseline without what today's mapping reads otherwise, which is then learned again."""
+    """The baseline without the tallies of fields that are now read differently, to relearn them."""
     if mapping.unprofiled:
         baseline = without_wrappers(baseline, mapping.unprofiled)
     if not baseline.learned_by:
@@ -111,7 +111,7 @@ def up_to_date(baseline: Baseline, mapping: Mapping) -> Baseline:
 
 
 def without_wrappers(baseline: Baseline, names: frozenset[str]) -> Baseline:
-    """Takes out of the paths the wrappers that profiles now see through, such as X12's loops."""
+    """Remove from the baseline's paths the wrappers that profiles now omit, such as X12's loops."""
     step = _wrapper_step(names)
     changed = {
         section: _renamed(rates, step)
@@ -127,7 +127,7 @@ def _wrapper_step(names: frozenset[str]) -> re.Pattern[str]:
 
 
 def _renamed(rates: dict[str, Rate], step: re.Pattern[str]) -> dict[str, Rate]:
-    """A rate is one among the records that have the parent, so only "always" is sure to last."""
+    """Rename the paths. Rates depend on the parent, so a moved path keeps only a rate of 100%."""
 
     def is_wrapper(path: str) -> bool:
         return bool(step.fullmatch("/" + path.rpartition("/")[2]))

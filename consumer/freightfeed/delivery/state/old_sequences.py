@@ -1,7 +1,7 @@
 """Numbering the deliveries that an earlier release has stored, once, when a lane restores them.
 
-They are put in the order of their arrival times, and those with one time in the order of their
-events. Each number is made from that time, like those that `files.intake` gives.
+The deliveries are ordered by arrival time, and ties by their events' offsets. Each sequence is made
+from the arrival time in microseconds, so it is comparable with those from `files.intake`.
 """
 
 import re
@@ -50,6 +50,6 @@ def _arrival_time(delivery: Delivery) -> int:
 
 
 def _published_with(entry: Entry, ledger: Ledger) -> int | None:
-    """An earlier release drops the sequence of an entry that it rewrites after a rollback."""
+    """The sequence in the entry's receipts, which survives if a rollback drops the entry's own."""
     page = next(ledger.receipts.pages_of(entry.delivery.delivery_id), None)
     return page.sequence if page else None

@@ -79,7 +79,7 @@ _OF_DELIVERY = f"key > '{RECEIPTS}' || ?1 || '/' AND key < '{RECEIPTS}' || ?1 ||
 
 
 class ReceiptIndex:
-    """Only one thread may use it. Its methods raise LedgerLost if the disk fails."""
+    """Not thread-safe. Its methods raise LedgerLost if the disk fails."""
 
     def __init__(self, folder: Path | None) -> None:
         self._carriers_with_plain: set[str] = set()
@@ -94,7 +94,7 @@ class ReceiptIndex:
 
     @property
     def _database(self) -> sqlite3.Connection:
-        """It is made when first needed, since that takes longer than reading a small file."""
+        """Opened on first use, since creating it takes longer than reading a small file."""
         self._opened = self._opened or unnamed_database(self._folder, _TABLES)
         return self._opened
 

@@ -20,7 +20,7 @@ from freightfeed.delivery.state.stored import StoredValue
 from freightfeed.record.fingerprint import FINGERPRINT_BYTES, PlainValues, plain_fingerprint
 
 RECEIPTS = "receipts/"
-"""A page's key goes on with the delivery's id, a slash and the page's number."""
+"""A page's full key is `receipts/DELIVERY_ID/PAGE_NUMBER`."""
 NUMBER_BYTES = 4
 RECEIPT_BYTES = FINGERPRINT_BYTES + NUMBER_BYTES
 # Together, these keep a page within the smallest message that the state topic may allow.
@@ -35,7 +35,7 @@ class Issued(NamedTuple):
     """What follows the hyphen in the id."""
     place: str
     invoice_id: str | None
-    """A withdrawal names the invoice by it, even if the mapping no longer reads the element."""
+    """Kept so that a withdrawal can name the invoice, even if the mapping no longer reads it."""
     repeat_of: str | None
     stands: bool
     """False once the record is withdrawn."""
@@ -52,9 +52,9 @@ class Page(StoredValue):
     records: bytes
     """One list for each field of `Issued`, as JSON, which is compressed unless it is short."""
     unplaced_among: int | None = None
-    """Set if the records' places are unknown: how many record elements the file had then."""
+    """Only on rebuilt pages, whose records have no places: the file's number of record elements."""
     is_plain: bool | None = None
-    """Whether the fingerprints are plain ones, as they are for records of 0.1.0."""
+    """Whether the fingerprints cover only number, date, currency and total, as for 0.1.0."""
 
     def issued(self) -> list[Issued]:
         text = self.records if self.records.startswith(b"[") else zlib.decompress(self.records)
@@ -100,7 +100,7 @@ class PageWriter:
 
 
 def values_hash(carrier: str, values: PlainValues) -> str:
-    """A rebuilt page does not know a record's place. It stores `INDEX/HASH` instead, with this."""
+    """The HASH in `INDEX/HASH`, which a rebuilt page stores because it lacks the record's place."""
     return plain_fingerprint(carrier, values).hex()
 
 

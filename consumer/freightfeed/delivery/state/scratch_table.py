@@ -24,7 +24,7 @@ class LedgerLost(Outage):
 
 @contextmanager
 def as_outage(kind: type[Outage] = Outage) -> Iterator[None]:
-    """Surrounds calls to SQLite. If the disk is full or fails, the file is not to blame."""
+    """Turn SQLite's errors into an outage, since a full or failing disk is not the file's fault."""
     try:
         yield
     except sqlite3.OperationalError as error:

@@ -7,7 +7,7 @@ from freightfeed.delivery.files.effect import Effect
 from freightfeed.delivery.state.entries import Outcome, Totals
 
 Count = tuple[str, str, int]
-"""What is counted; its outcome, reason, code or kind, or ""; and how many."""
+"""The counter's name, its label (an outcome, reason, code or kind, or ""), and the amount."""
 
 
 def counts_of(effect: Effect) -> Iterator[Count]:

@@ -13,7 +13,7 @@ class Announced(StoredValue):
 
     kind: Literal["arrival"] = "arrival"
     origin: str
-    """The event's place, as topic:partition:offset, and :index if it names several files."""
+    """The event's topic:partition:offset, followed by :index if the event names several files."""
     sent_at: AwareDatetime
     routed_at: AwareDatetime
     arrival: Arrival | None = None
@@ -38,7 +38,7 @@ class Command(StoredValue):
     delivery_id: str
     baseline_version: int | None = None
     mapping_version: str | None = None
-    """The versions that the operator saw. The worker refuses the command if it has others."""
+    """The two versions that the operator saw. The worker refuses the command if its own differ."""
     seen_as: str | None = None
     """For a discard, the outcome or reason that the operator saw. It must still be the same."""
     relearn: bool = False

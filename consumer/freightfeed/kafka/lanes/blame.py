@@ -1,7 +1,7 @@
 """Finding the work item that raises a bug or makes a commit fail, so that only it is refused.
 
-A bug in deciding belongs to the item at hand. A failed transaction may hold many items, so those
-are committed again one at a time, and one that fails alone is at fault.
+An exception while deciding is blamed on the item being decided. A failed transaction may hold many
+items, so they are committed again one at a time, and an item that fails alone is blamed.
 
 If only one carrier's files raise a bug, they are quarantined, however many there are. If the files
 of several carriers in a row raise one, the release itself is probably broken. The process then
@@ -49,7 +49,7 @@ class Blame:
             )
 
     def raised(self, task: Task, error: Exception) -> None:
-        """Refuse the item. If even that raises, refuse it without the contents of its event."""
+        """Refuse the item. If that raises too, drop its parsed arrival and refuse it again."""
         task.refusal, task.bugs = refusal_for_bug(error), task.bugs + 1
         if task.bugs == 2 and isinstance(task.item, Announced):
             task.item = unreadable_item(task.item.origin, None, task.item.event, self._clock.now())

@@ -54,7 +54,7 @@ class CrashMarker:
         return Refusal(Reason.CRASH_LOOP, f"the replica died {deaths} times with this file in hand")
 
     def take_turn(self, offset: int) -> bool:
-        """Whether the work may begin. A suspect then has the turn until `end_turn`."""
+        """Whether the item may start. If it is a suspect, it then has the turn until `end_turn`."""
         if not self.is_suspect(offset) or self._holder == offset:
             return True
         if not self._turn.acquire(blocking=False):

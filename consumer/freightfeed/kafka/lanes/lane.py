@@ -3,8 +3,8 @@
 The consumer's thread appends messages to the lane's queue. The lane takes them in batches, and a
 message leaves the queue only once a committed offset has passed it.
 
-Every failure is handled the same way: the lane drops its producer, backs off, and makes a new one.
-That aborts whatever was open. It then asks Kafka what was committed, and goes on from there.
+Every failure is handled the same way: the lane drops its producer, backs off, and makes a new one,
+which aborts any open transaction. The lane then resumes from what Kafka has committed.
 """
 
 import itertools
@@ -42,8 +42,6 @@ class Incoming(NamedTuple):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class LaneContext:
-    """What all lanes of a process use."""
-
     broker: Broker
     settings: Settings
     clock: Clock
@@ -106,7 +104,7 @@ class Lane(ABC):
     def close(self, *, crashed: bool) -> None:  # noqa: B027
         """Called last, in the lane's thread."""
 
-    # The loop's thread calls these.
+    # The loop's thread calls the methods from here to `readings`.
 
     def start(self) -> None:
         self._thread.start()
@@ -131,7 +129,7 @@ class Lane(ABC):
         self.wake.set()
 
     def wait(self, seconds: float) -> bool:
-        """Whether the lane has ended, after at most this long."""
+        """Wait up to `seconds` for the lane to end, and return whether it has."""
         self._thread.join(seconds)
         return not self._thread.is_alive()
 
@@ -167,7 +165,7 @@ class Lane(ABC):
         self.alive()
 
     def first_waiting(self, start: int) -> int:
-        """The first offset that is still in the queue or in a partition that begins at `start`."""
+        """The first unhandled offset in the queue, or the partition's `start` if that is lower."""
         waiting = (m.offset for m in self._queue.copy() if m.offset >= self._done_offset)
         return min(next(waiting, start), start)
 

@@ -110,14 +110,14 @@ class Loop:
             raise KafkaException(error)
         log.warning("consumer_error", seen_by=self.kind.loop, detail=problem.detail)
         if error.code() in _COORDINATOR_MOVED:
-            # If the coordinator moves while librdkafka asks where new partitions start, it does not
-            # ask again, and it never reads them. Joining the group again makes it ask.
+            # If the coordinator moves while librdkafka fetches the offsets of new partitions,
+            # librdkafka never retries and never reads them. Rejoining the group makes it retry.
             self._consumer.unsubscribe()
             self._join()
 
     def _assign(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
         consumer.incremental_assign(partitions)
-        consumer.resume(partitions)  # One that was revoked while paused comes back paused.
+        consumer.resume(partitions)  # A partition revoked while paused comes back paused.
         self._health.awaited.discard(self.kind.loop)
         if partitions and not self._stopping.is_set():
             for place in partitions:

@@ -77,7 +77,8 @@ class Preparation:
                     self.room = max(self.room, room_for(prepared.extracted.spool.size))
             except Outage as outage:  # A copy has no traceback to keep frames alive.
                 self.result = Outage(outage.dependency, outage.detail, outage.root)
-            # This and `close` each write before they read, so one of them closes the result.
+            # We set `result` before reading `_is_wanted`, and `close` does the reverse, so at least
+            # one of the two threads closes the result.
             if not self._is_wanted:
                 self.close()
         self._on_news()

@@ -49,7 +49,7 @@ def report(
 
 
 def report_waiting(heads: list[Waiting]) -> None:
-    """Each is the first of its carrier's items that are set aside."""
+    """Log why each carrier waits. `heads` has the first set-aside item of each such carrier."""
     for waiting in heads:
         facts = {"carrier": waiting.carrier, "detail": waiting.cause, "root": waiting.root}
         if isinstance(waiting.item, Announced) and (arrival := waiting.item.arrival):
@@ -138,7 +138,7 @@ class StateGauges:
 
 
 def _running(totals: Totals | None, carrier: str, partition: str) -> Iterator[Sample]:
-    """Every series is there from the start, at zero."""
+    """The samples of a carrier's running totals. A series with no count yet is given as zero."""
     labels = carrier, partition
     if totals:
         yield RUNNING_SINCE, labels, totals.since.timestamp()

@@ -19,7 +19,7 @@ class RouterLane(Lane):
     def open(self) -> int:
         offset = self._broker.committed(self.loop, self.reads, self.partition)
         if offset is not None and offset > self._broker.end(self.reads, self.partition):
-            offset = None  # The log was cut short, and the consumer starts from its beginning.
+            offset = None  # The topic was truncated, so the consumer starts from its beginning.
         self._expected = offset
         self._count_expired()
         return self._expected or 0
@@ -55,7 +55,7 @@ class RouterLane(Lane):
         return 0
 
     def _count_expired(self) -> None:
-        """Offsets between the last one routed and the partition's start were never read."""
+        """Count, log and skip the arrivals that Kafka deleted before the router read them."""
         if self._expected is None:
             return
         start = self._broker.start(self.reads, self.partition)

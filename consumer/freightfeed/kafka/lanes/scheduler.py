@@ -31,7 +31,7 @@ from freightfeed.kafka.lanes.task import Task, TaskContext
 PATIENCE_SECONDS = 0.5
 """How long the topic's first item may keep other carriers waiting."""
 EXTRA_HEADS = 8
-"""The heads of queues may pass the budget by this much, so that no one carrier can use it all."""
+"""Queue heads may exceed the budget by this much, so that one carrier cannot block the others."""
 _MOST_AHEAD = 32
 """How far the scheduler looks into the topic, and into each carrier's items that are aside.
 It bounds the threads too, since each file that is being prepared has one."""
@@ -55,7 +55,7 @@ class Scheduler:
         self._to_task = to_task
         self._order_of = order_of
         self._tasks: dict[int, Task] = {}
-        """By offset. They outlive a failed commit, so that no file is read twice."""
+        """The tasks by offset. They survive a failed commit, so that no file is read twice."""
         self._started: set[Task] = set()
         """The tasks that are being prepared, or are prepared and not yet decided."""
         self._queues: dict[str, deque[int]] = {}
@@ -74,7 +74,7 @@ class Scheduler:
         """The heads of carriers' queues whose cause of waiting has changed in this round."""
 
     def restore(self, position: int) -> None:
-        """Follow the ledger, which has been rolled back to what is committed."""
+        """Rebuild the queues from the ledger, which has been rolled back to what is committed."""
         self.position, self._queues, self._topic, self._causes = position, {}, deque(), {}
         for offset, carrier in self._ledger.waiting():
             self._queues.setdefault(carrier, deque()).append(offset)
@@ -99,7 +99,7 @@ class Scheduler:
         return [*islice(self._topic, 1), *map(self._task_aside, aside)]
 
     def begin_round(self, messages: list[Incoming]) -> None:
-        """`messages` are the topic's, from `position` on."""
+        """Queue the new tasks. `messages` are the work topic's messages from `position` on."""
         for message in messages[len(self._topic) :]:
             task = self._tasks.get(message.offset) or self._to_task(message)
             self._tasks[task.offset] = task
@@ -128,7 +128,7 @@ class Scheduler:
         return None
 
     def take(self, task: Task) -> None:
-        """The task that `next_ready` gave has been decided."""
+        """Remove from its queue the task that `next_ready` gave, now that it has been decided."""
         self._started.discard(task)
         queue = self._queues.pop(task.carrier)
         queue.popleft()
@@ -172,7 +172,7 @@ class Scheduler:
         self._marker.release_turn()
 
     def _next_in_line(self) -> Iterator[Task]:
-        """Files behind an outage are left out, since they would only take up room."""
+        """The tasks to prepare next. Carriers with an outage are left out, to save the budget."""
         held_back = set()
         for head in self.heads():
             if head.outage or head.offset < self.position:
@@ -241,7 +241,7 @@ class Scheduler:
         if head.preparation is None:
             self._started.discard(head)
             self._marker.end_turn(head.offset, is_done=False)
-        # Files that cannot be decided until an outage has ended must give up their room.
+        # Cancel the files that must wait for the outage to end, to free their part of the budget.
         if head.outage and head.outage.dependency == "spool":
             self._is_spool_short = True
             self._cancel(self._started - set(self.heads()))

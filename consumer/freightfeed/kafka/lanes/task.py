@@ -1,8 +1,8 @@
 """One work item on its way to a decision.
 
-Its file is prepared in tries, one at a time. A try that meets an outage is repeated with a growing
-pause, for as long as it takes. One that is refused while the file may still be arriving is repeated
-until the grace period ends. If the item comes to need another file or mapping, it starts afresh.
+The item's file is prepared in tries, one at a time. A try that meets an outage is repeated with a
+growing pause, without limit. A try that is refused while the file may still be uploading is
+repeated until the grace period ends. If the item's file or mapping changes, it starts afresh.
 """
 
 from collections.abc import Callable
@@ -25,8 +25,6 @@ _MOST_GRACE_PERIODS = 30
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class TaskContext:
-    """What a lane's tasks use."""
-
     preparer: Preparer
     clock: Clock
     hanging_seconds: float
@@ -65,7 +63,7 @@ class Task:
         self._retry_at = self._grace_ends = 0.0
 
     def is_ready(self, order: Order | None) -> bool:
-        """Look at how the preparation is doing. `order` is what the item needs now."""
+        """Whether the item can be decided now. `order` names the file that it currently needs."""
         if order != self.order:
             self.drop()
             self.order, self.outage, self.unfinished = order, None, None
@@ -84,12 +82,11 @@ class Task:
 
     @property
     def is_due(self) -> bool:
-        """Whether it is time for a try."""
         now = self._context.clock.monotonic()
         return self.order is not None and self.preparation is None and now >= self._retry_at
 
     def seconds_at_head(self) -> float:
-        """The time since the first call, which comes when the task is first on the topic."""
+        """How long the task has been first on the topic, measured from the first call."""
         now = self._context.clock.monotonic()
         self._at_head_since = now if self._at_head_since is None else self._at_head_since
         return now - self._at_head_since

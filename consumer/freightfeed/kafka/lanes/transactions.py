@@ -15,7 +15,7 @@ from freightfeed.record.encoding import Message
 
 _CALL_SECONDS = 3
 _MOST_UNPOLLED = 200
-"""Delivered messages stay in the producer's queue until it is polled, or the commit does that."""
+"""Poll above this queue length, since delivered messages stay queued until a poll or commit."""
 _TOO_LARGE = (KafkaError.MSG_SIZE_TOO_LARGE, KafkaError.RECORD_LIST_TOO_LARGE)
 
 
@@ -63,7 +63,7 @@ class Transactions:
         self._healthy = True
         try:
             producer.begin_transaction()
-            # First, so that a rebalance during a long transaction does not void it.
+            # Send the offset first, so that a rebalance during a long transaction cannot fail it.
             self._call(partial(self._send_offsets, position, group))
             yield
             self._call(producer.commit_transaction)
@@ -127,7 +127,7 @@ class Transactions:
         self._check_deadline()
 
     def _call(self, call: Callable[[float], object]) -> None:
-        """A retriable error means: make the same call again."""
+        """Make the call, and repeat it after each retriable error until the deadline."""
         while True:
             try:
                 call(_CALL_SECONDS)
@@ -150,7 +150,7 @@ class Transactions:
             raise Aborted("the transaction timed out", too_big=self._healthy)
 
     def _abort(self) -> None:
-        """Subscribers wait for an open transaction. If this fails, the next producer aborts it."""
+        """Abort to unblock subscribers. If this fails, the next producer aborts the transaction."""
         with suppress(KafkaException):
             self._producer.abort_transaction(_CALL_SECONDS)
         self._producer.purge(blocking=False)

@@ -56,7 +56,7 @@ from freightfeed.metrics import Sample
 
 # Small files share a transaction until they have taken this long, or this much memory.
 _BATCH_SECONDS, _BATCH_BYTES = 0.5, 2 * MIB
-# With a backlog of this many, fewer transactions matter more than a second's delay.
+# With a backlog of this many items, use longer transactions: throughput matters more than delay.
 _BACKLOG, _BACKLOG_BATCH_SECONDS = 50, 2
 _POLL_SECONDS = 0.1
 _MOST_EXPIRED = 2000
@@ -73,8 +73,6 @@ class MappingSource(Protocol):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class WorkerContext:
-    """What a process's worker lanes share."""
-
     preparer: Preparer
     registry: MappingSource
     outage_at: Callable[[str], Outage | None]
@@ -103,7 +101,7 @@ class WorkerLane(Lane):
         self._blame = Blame(self._settings.max_internal_errors, self._clock)
         self._gauges = StateGauges(partition, self._work_partitions, self._metrics)
         self._restored_to: int | None = None
-        """An offset of the state topic. None while there is no ledger."""
+        """The state topic's offset up to which the ledger is restored. None without a ledger."""
         self._has_scheduler = self._has_marker = self._is_watching = False
         self._carriers = self._registry.carriers
         """The mappings in use. They are never replaced within a decision."""
@@ -111,7 +109,7 @@ class WorkerLane(Lane):
         self._replays: list[tuple[str, Command]] = []
         """The replay commands for new mappings that have not been sent yet."""
         self._newest = self._caught_up_with = -1
-        """The offset of the batch's last message: now, and at the last look at the registry."""
+        """The newest work offset seen: now, and when the registry was last checked for changes."""
 
     def readings(self) -> Iterator[Sample]:
         yield from super().readings()
@@ -196,13 +194,13 @@ class WorkerLane(Lane):
         order, mappings = task.order, self._carriers.mappings
         is_arrival = isinstance(task.item, Announced) and task.item.arrival
         if is_arrival and order and order.mapping is mappings.get(order.arrival.carrier):
-            return order  # Only a new mapping can change an arrival's order.
+            return order  # Only a new mapping can change which `Order` an arrival needs.
         try:
             return order_for(task.item, self._state())
         except Outage:
             raise
         except Exception:
-            return None  # Deciding it raises the same bug, which is then blamed on it.
+            return None  # `decide` will raise the same error, and the item is blamed then.
 
     def close(self, *, crashed: bool) -> None:
         self._drop_ledger()

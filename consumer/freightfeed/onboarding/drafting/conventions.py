@@ -1,4 +1,4 @@
-"""How the samples write dates, numbers and units. A draft flags what they leave open."""
+"""How the samples write dates, numbers and units. The draft flags values that stay ambiguous."""
 
 import re
 from dataclasses import dataclass, field
@@ -48,7 +48,7 @@ class NumberStyle:
 
 
 def _marks(column: Column) -> tuple[set[str], list[str]]:
-    """The marks that some values prove, as 1.50 does, and the ambiguous values, such as 1,234."""
+    """The decimal marks that values such as 1.50 prove, and the ambiguous values, such as 1,234."""
     numbers = [match[1] if (match := _WITH_UNIT.fullmatch(t)) else t for t in column.values]
     read = {text: amounts_by_mark(text) for text in numbers}
     proven = {mark for found in read.values() if len(found) == 1 for mark in found}

@@ -1,4 +1,4 @@
-"""What a draft says of credit notes, cancellations and copies.
+"""The part of a draft that deals with credit notes, cancellations and copies.
 
 The draft asks about every marker, and proposes a meaning if it knows the marker's words. Its code
 lists have no default, so an unknown code stays flagged even if its question is deleted unanswered.
@@ -86,7 +86,7 @@ class DocumentKinds:
         if credits:
             self._negate_when = " or ".join(f"self::{name}" for name in credits)
         for name in sorted(names.difference(credits)):
-            # A word before "invoice" may say anything, as in CancelledInvoice or DraftInvoice.
+            # The element's name may show another kind of document, as in CancelledInvoice.
             if (kind := meaning_of(name)) not in (None, INVOICE, ORIGINAL):
                 self._purposes.append({"value": str(kind), "when": f"self::{name}"})
                 ask = f"Is every {shortened(name)} a {kind}?"
@@ -132,7 +132,7 @@ class DocumentKinds:
         return name
 
     def _add_flag(self, marker: Marker) -> None:
-        """Propose a meaning only for a yes or no. A number or a date may be another document's."""
+        """Propose a purpose only for yes/no values. A number or date may refer to another bill."""
         values = {value.lower() for value in marker.column.values}
         is_yes_or_no = values and values <= {*YES, *NO}
         if marker.meaning == CREDIT:

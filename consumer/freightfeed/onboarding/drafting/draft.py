@@ -114,7 +114,7 @@ class _Draft:
         self._kinds = DocumentKinds(records, unexplained, apart, element.is_table)
 
     def _weigh_totals(self) -> None:
-        """Keep the total that was chosen by its name only if the arithmetic has no objection.
+        """Keep the total that was chosen by its name only if the charges do not contradict it.
 
         Otherwise a person must choose, and the amounts that add up are offered first.
         """
@@ -303,7 +303,7 @@ class _Draft:
             source = conventions.weight_source(column, columns)
         if _KINDS[name] in _NUMERIC:
             own = conventions.own_notation(column)
-            # Beside a proven mark, 1,234 is no longer in doubt.
+            # If another value in the column proves the decimal mark, 1,234 is not ambiguous.
             if self._numbers.mixed or (len(own) == 1 and self._numbers.mark not in own.values()):
                 source |= own
         if optional and name not in REQUIRED:

@@ -110,5 +110,5 @@ def is_money(column: Column) -> bool:
 
 
 def may_be_money(column: Column) -> bool:
-    """Weights and quantities add up to totals too, so the name must not speak of one of those."""
+    """Whether the column is numeric, and not named like a weight or quantity, which add up too."""
     return column.mostly(is_number) and not _NOT_MONEY.search(normalise(column.leaf))

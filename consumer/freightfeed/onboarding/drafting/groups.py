@@ -18,7 +18,7 @@ from freightfeed.onboarding.drafting.vocabulary import normalise
 _CHARGE_NAME = re.compile(r"(?!.*\bamount\b)(.* )?(line|charge)")
 _IS_AMOUNT = LINE_PATTERNS["amount"].is_possible
 _NO_CHARGE = re.compile(r"\b(total|tax|payment)\b")
-"""Subtotals, taxes by rate and instalments add up to the invoice's amounts too."""
+"""Names that are not charges, although subtotals, taxes and instalments add up like them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +69,7 @@ def named_charges(groups: list[RepeatingGroup]) -> list[RepeatingGroup]:
 
 def choose_charges(groups: list[RepeatingGroup], sums: Sums) -> list[RepeatingGroup]:
     """The groups whose amounts add up best. The result is empty if none adds up."""
-    # Beside a list that is named like charges, a lone element that adds up does so by chance.
+    # If a repeating element is named like charges, ignore single elements: they add up by chance.
     has_list = any(group.repeats for group in named_charges(groups))
     candidates = [
         ChargeColumn(group.each, column, group.owners)
@@ -81,7 +81,7 @@ def choose_charges(groups: list[RepeatingGroup], sums: Sums) -> list[RepeatingGr
     best = [charge for charge in sums.best(candidates) if sums.totals([charge])]
     if not best:
         return []
-    # Of groups that add up equally well, the real charges have the name, or else the most detail.
+    # Of groups that add up equally well, prefer one named like charges, then the most columns.
     tied = [group for group in groups if any(group.each == charge.each for charge in best)]
     first = max(tied, key=lambda group: (group.is_named, len(group.columns)))
     # When every quantity is 1, the unit price adds up as well. It usually comes before the amount.

@@ -72,7 +72,7 @@ def parts_of_rows(excerpt: RowExcerpt) -> InvoiceParts:
 
 
 def _is_cell(group: RepeatingGroup, rows: list[SampleNode]) -> bool:
-    """Repeated cells, such as Fee, may be only some of a row's charges. See `_with_pairs`."""
+    """Whether the group is a plain cell of the row, such as Fee. `_with_pairs` handles those."""
     return "/" not in group.each and not any(
         node.children for row in rows for node in row.children if node.step == group.each
     )
@@ -91,7 +91,7 @@ def _by_invoice(column: Column, each: str, owners: list[int]) -> Column:
 
 
 def _without_proof(row: RepeatingGroup) -> RepeatingGroup:
-    """If no column adds up, a name settles the charge only if no other column is named like one."""
+    """When no column adds up, ask a person if several columns are named like an amount."""
     named, is_possible = row.choices["amount"].column, LINE_PATTERNS["amount"].is_possible
     others = [c for c in row.columns if c is not named and is_money(c) and is_possible(c.path)]
     if named and others:
@@ -102,8 +102,8 @@ def _without_proof(row: RepeatingGroup) -> RepeatingGroup:
 def _with_pairs(whole_row: RepeatingGroup, rows: list[SampleNode]) -> list[RepeatingGroup]:
     """Find charges in repeated pairs of columns, as in `Fee Name, Fee, Fee Name, Fee`.
 
-    They must add up to another column of their row. One more column may be needed for that sum,
-    since the freight often has a column of its own.
+    The amounts must add up to another column of their row. The sum may include one more column,
+    since the base freight charge often has a column of its own.
     """
     steps = [node.step for node in rows[0].children]
     money = [c for c in whole_row.columns if is_money(c)][:_MAX_AMOUNT_COLUMNS]

@@ -52,7 +52,7 @@ class Marker:
     form: Literal["type", "status", "flag", "other"]
     """A `flag` is a yes or no. `other` means that the form is not known."""
     ordinary: list[str]
-    """The values that an ordinary invoice has there."""
+    """The values that an ordinary invoice has in this column."""
     meaning: str | None = None
     """For a flag, the kind of document that its name speaks of."""
 

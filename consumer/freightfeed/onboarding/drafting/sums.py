@@ -146,7 +146,8 @@ class Sums:
         found = {}
         for index, _, total, may_be_total in outside:
             if may_be_total and 2 * total > charged:
-                # Larger terms would explain anything: the tax is the total less the charges.
+                # Allow only small terms. Otherwise the total less the charges would "explain" the
+                # tax, and likewise any other amount.
                 terms = [(n, path) for _, path, n, _ in outside if 2 * n <= max(total, charged)]
                 needed = _terms_for(total - charged, terms[:_MAX_TERMS])
                 if needed is not None:
@@ -169,7 +170,7 @@ def _terms_for(gap: int, amounts: list[tuple[int, str]]) -> Terms | None:
 
 
 def _weight(terms: Terms) -> float:
-    """With each further term, an amount is likelier to have fitted by chance."""
+    """How much a match counts. Each extra term makes a match by chance more likely."""
     return 0.25 ** len(terms)
 
 
@@ -178,5 +179,5 @@ def _cents(millionths: int) -> int:
 
 
 def is_telling(column: Column) -> bool:
-    """Line numbers, counts and codes add up by chance, and they have only one or two digits."""
+    """False for columns of one or two digits, such as line numbers, which add up by chance."""
     return any(len(text) > 2 for text in column.values)

@@ -1,4 +1,4 @@
-"""The detectors. Each compares one side of a file with the baseline, and knows no other's findings.
+"""The detectors. Each compares one aspect of a file with the baseline, independently.
 
 A `check` gives findings. A `learn` adds a published file to the detector's tallies.
 """

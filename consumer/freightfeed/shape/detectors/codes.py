@@ -20,7 +20,7 @@ NO_NAMESPACE = "(none)"
 _CODES, _NAMESPACES = section("codes"), section("namespace")
 _NO_COUNTS = Counts()
 _LONG_LIST = 10
-"""With so many values, a list is bound to gain more, and only a common one is news."""
+"""A list with this many values will keep growing, so only a common new value is reported."""
 _COMMON_COUNT, _COMMON_SHARE = 5, 0.01
 _PER_FILE = 3.0
 """The score of one small file with a new value, as evidence that new values are common."""
@@ -77,7 +77,7 @@ def _new_codes(comparison: Comparison, name: str, values: Counter[str]) -> Itera
 
 
 def _is_settled(comparison: Comparison, name: str) -> bool:
-    """False for a field that was mapped recently. Its values are still new only to the baseline."""
+    """False for a recently mapped field, whose usual values the baseline has not yet learned."""
     fills = (rates for key, rates in comparison.baseline.rates.items() if key.startswith("fill|"))
     records = sum(rates[name].trials for rates in fills if name in rates)
     return name.startswith("/") or 2 * records >= min(comparison.baseline.records, LEARNING_RECORDS)

@@ -19,7 +19,7 @@ _LAGS, _MOST_WEEKS = section("lag"), 60
 _USUAL_AGE = 0.08
 """An age is usual if this share of the learned dates were as old, give or take a week."""
 _PER_OLD_DATE = 5.0
-"""With this score, three old dates make a backlog."""
+"""The score of one unusually old date. Three are enough to suggest a backlog of invoices."""
 
 
 def _dates(comparison: Comparison, field: str) -> list[tuple[date, int]]:
@@ -35,7 +35,7 @@ def _weeks_old(day: date, arrival: date) -> int:
 
 
 def _reading(day: date, arrival: date, known: Counts) -> str:
-    """How the date has a usual age: as `written`, if `swapped` or `either` way. Else `old`."""
+    """Which reading gives the date a usual age: `written`, `swapped`, `either` or none (`old`)."""
     ages, least = known.values, _USUAL_AGE * known.trials
 
     def fits(day: date) -> bool:
@@ -61,7 +61,7 @@ def _findings(comparison: Comparison, field: str, known: Counts, today: date) ->
     for day, count in _dates(comparison, field):
         seen[_reading(day, today, known)] += count
     swapped, old, sound = seen["swapped"], seen["old"], seen["written"]
-    # Days past the twelfth are no dates at all once day and month have changed places.
+    # A swap makes days after the 12th unreadable, so newly unreadable dates count as one suspect.
     k = swapped + (not sound and _has_new_gaps(comparison, field))
     backlog, trait = short_hash(_LAGS, field, "old"), trait_at("lag", None, field)
     signal = trait.signal
@@ -79,7 +79,7 @@ def _findings(comparison: Comparison, field: str, known: Counts, today: date) ->
 
 
 def _swap(comparison: Comparison, suspects: Count, swapped: int, known: Counts) -> Finding:
-    """Of the suspect dates, `swapped` could be read. Unreadable ones alone are not reported."""
+    """The finding for a swap. It is reported only if some suspect dates were readable."""
     finding = compare_shares(comparison, suspects, Rate().plus(0, known.trials))
     finding.evidence = finding.evidence._replace(beside=swapped)
     finding.restarts = not suspects.k

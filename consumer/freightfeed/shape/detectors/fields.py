@@ -96,7 +96,7 @@ def _emptied(comparison: Comparison, field: str) -> Iterator[Finding]:
 
 
 def _unread_in_new_type(comparison: Comparison, name: str) -> Iterator[Finding]:
-    """The mapping may not fit a new type of record, so its first file must have its values."""
+    """Report empty required fields and amounts in a new record type, as the mapping may not fit."""
     needed, rates = comparison.mapping.definition.required, comparison.baseline.rates
     for field in (*needed, *_AMOUNTS):
         fill = _needed_fills(comparison, field).get(name)
@@ -143,7 +143,7 @@ def learn(comparison: Comparison, builder: BaselineBuilder, in_doubt: Container[
         learning = set(comparison.baseline.still_learning(known))
         for field, fill in seen.fills.items():
             is_learned = field in known and field not in learning
-            # A field that was accepted as gone, or was never there, starts afresh when it comes.
+            # Learn a field afresh when it appears after being always empty, or accepted as gone.
             was_never_there = is_learned and not known[field].hits
             is_waived = builder.waived and required_signal(name, field) in builder.waived
             if (was_never_there or is_waived) and 2 * fill.filled > fill.records:

@@ -1,6 +1,6 @@
 """Numbers that are written in a new way, and whose size has moved as that way suggests.
 
-Cents turn 123.45 into 12345, and a changed separator turns 1,234 into 1.234. Sound files often have
+Cents turn 123.45 into 12345, and a changed separator turns 1,234 into 1.234. Good files often have
 an unusual number of decimals, or an unusual size, but not both at once. A baseline counts each
 value's written and significant decimals, so that 120.50 is `2/1`.
 """
@@ -20,11 +20,11 @@ from freightfeed.shape.sizes import Size, decades, least_factor, size_name
 from freightfeed.shape.traits import Count, compare_shares, learn_share, trait_at
 
 _PART_OF_THE_WAY, _MOST_OF_THE_WAY = 0.3, 0.65
-"""If the decimal point seems to have moved, the value's size must have made this share of the same
-move. The first share is for a number of decimals that the carrier never wrote before."""
+"""If the point seems to have moved n places, the size must have moved this share of n decades. The
+lower share applies to a number of decimals that the carrier never wrote before."""
 _PRICE_ELASTICITY, _MOST_EXPLAINED = 0.7, 1.8
-"""A price rises by about 0.7 decades for each decade of weight. A weight or a total that has moved
-more than 1.8 decades has changed its unit too, so the excess explains nothing."""
+"""A price rises by about 0.7 decades for each decade of weight, so a move in one can explain a move
+in the other. At most 1.8 decades count, since a larger move is itself a change of unit."""
 _NO_COUNTS = Counts()
 _ASSUMED = {"amount": {"2/2": 9, "0/0": 1}, "weight": {"0/0": 9, "2/2": 1}}
 """The notations to assume while a baseline knows a field's sizes, but not yet its notations."""
@@ -36,7 +36,7 @@ class _Odd(NamedTuple):
     values: int
     places: int
     followed: float
-    """The share of that move which their size has made too, beyond what other freight explains."""
+    """How far their size has moved, as a share of `places`. See `_moved`."""
     is_new: bool
     """The carrier always wrote one number of decimals, and this is another."""
     is_round: bool

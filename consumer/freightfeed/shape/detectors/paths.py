@@ -18,7 +18,7 @@ from freightfeed.shape.rates import BATCH, Rate, expectation
 from freightfeed.shape.traits import Count, finding_of, score_share, trait_at
 
 _RARE, _RARE_FILES = 0.05, 4
-"""A path that under 5% of records have must be absent from four files, however large they are."""
+"""A path in under 5% of records counts as removed only after four files, of any size, lack it."""
 
 
 def check(comparison: Comparison) -> Iterator[Finding]:
@@ -44,7 +44,7 @@ def _known_paths(comparison: Comparison, scope: PathScope) -> Iterator[Finding]:
         if not is_steady and (n := scope.trials(path)) and not comparison.ignored(path):
             if not k:
                 yield from _gone(comparison, scope, path, n)
-            # A small file says next to nothing against a rate that is still being learned.
+            # A small file is too little evidence against a rate that is still being learned.
             if name != ENVELOPE and (n >= BATCH or comparison.baseline.has_learned(rate)):
                 if (above := parent(path)) not in parent_shares:
                     parent_shares[above] = scope.usual_share(above)

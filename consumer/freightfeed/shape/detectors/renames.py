@@ -37,7 +37,7 @@ def _fields(comparison: Comparison, scope: PathScope, path: str) -> set[str]:
 
 
 def _vanished_fields(comparison: Comparison, scope: PathScope) -> Vanished:
-    """The fields that no record has now, if they were always filled or chance is ruled out."""
+    """The fields that no record has now, if they were always filled or the gap is beyond chance."""
     vanished, always = {}, comparison.rules.renamed.threshold
     for name, seen in comparison.profile.types.items():
         known = comparison.baseline.rates.get(section("fill", name), {})
@@ -83,7 +83,7 @@ def _is_gone(comparison: Comparison, scope: PathScope, path: str) -> bool:
 
 
 def _renames(comparison: Comparison, scope: PathScope, vanished: Vanished) -> Iterator[Finding]:
-    """A rename that empties a mapped field holds. Any other is a suggestion beside a removal."""
+    """A rename that empties a mapped field holds the file. Others only annotate a removal."""
     harmful, harmless = _candidates(comparison, scope, vanished)
     required = set(comparison.mapping.definition.required)
     for pair in (emptying := likely_pairs(harmful)):
@@ -108,7 +108,7 @@ def _rename(comparison: Comparison, scope: PathScope, pair: Rename) -> Finding:
 
 
 def _lost_paths(comparison: Comparison, scope: PathScope, fields: set[str]) -> Iterator[Finding]:
-    """Name the path behind an empty required field. If it was always there, warn at once."""
+    """Report the lost path behind an empty required field. Warn at once if every record had it."""
     for path in branches(scope.rates.keys() - scope.counts.keys()):
         if (usual := scope.usual_share(path)) > 0.9 and not comparison.ignored(path):
             for field in fields & _fields(comparison, scope, path):

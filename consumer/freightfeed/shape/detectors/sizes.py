@@ -22,11 +22,11 @@ from freightfeed.shape.sizes import Size, least_factor, rounded_size, size_name
 _CHARGE = "line_items.amount"
 _REPLACED = "replaced_size"
 _NEARLY = 0.75
-"""A shift counts as a unit's factor from this share of it."""
+"""A shift must reach this share of `Move.unit` to be reported as a change of unit."""
 _BEYOND_FREIGHT = 1.5
 """A shift of this many powers of ten is too large to be a change in the freight."""
 _MOST_PER_RECORD = 2.5
-"""The highest score of one record, since any one invoice may be outsize."""
+"""The highest score of one record, since any single invoice may be unusually large or small."""
 _DEVIATIONS = 6.5
 """Where whole files vary, a shift of fewer standard deviations than this may be chance."""
 
@@ -67,9 +67,9 @@ def check(comparison: Comparison) -> Iterator[Finding]:
 
 def _finding(comparison: Comparison, move: Move, signal: str, moves: list[Move]) -> Finding:
     own = Run(_score(move), move.shift * move.file.weight, move.file.weight)
-    turns = comparison.runs.get(signal, NO_RUN).total * move.shift < 0  # A fall ends a rise.
+    turns = comparison.runs.get(signal, NO_RUN).total * move.shift < 0  # The direction reversed.
     run = own if turns else comparison.with_earlier(signal, own)
-    # Only a positive score can hold, warn or taint, so no other needs an explanation.
+    # Only a positive score can hold, warn or taint, so `_doubt` is skipped for any other score.
     shift, doubt = run.recent, _doubt(comparison, move, moves) if own.score > 0 else ""
     is_huge = abs(move.shift) > _BEYOND_FREIGHT
     goes_on = comparison.is_batch and run.score > own.score  # The batch before had the jump too.
@@ -118,7 +118,7 @@ def _score(move: Move) -> float:
     """Only the part of the shift that goes beyond the range of the learned files counts."""
     usual, unit, n = move.usual, move.unit, move.file.weight
     reach = usual.reach(1 if move.shift > 0 else -1)
-    # If the files do not truly vary, a narrow range only comes from chance in the smaller files.
+    # Ignore a narrow range if the files' means differ only by chance.
     beyond = abs(move.shift) - (reach if reach > unit / 2 or (reach and usual.between_files) else 0)
     spread = usual.variance
     margin = Z * sqrt(spread / usual.weight)  # How far off the learned mean may be.
@@ -129,7 +129,7 @@ def _score(move: Move) -> float:
 
 
 def _doubt(comparison: Comparison, move: Move, moves: list[Move]) -> str:
-    """A sentence that says why the jump may be other freight, or "" if it must be another unit.
+    """A sentence on why different freight could explain the jump, or "" if only a new unit can.
 
     A change of unit moves one field and nothing else. Only a batch is large enough to show that.
     """
@@ -152,7 +152,7 @@ def _doubt(comparison: Comparison, move: Move, moves: list[Move]) -> str:
     is_known = is_near_unit and history.files >= comparison.enough_files
     if not (is_known or shift > _BEYOND_FREIGHT or comparison.baseline.has_learned(move.usual)):
         return "It is too early to know how much this carrier's files vary."
-    # A rare type may vary as the bulk does.
+    # A rare record type or currency may vary as much as the commonest one, so consider both.
     histories = history, move.usual, bulk[move.field].usual
     variation = max(h.between_files if h.reach(1) or h.reach(-1) else 0 for h in histories)
     if shift < min(_DEVIATIONS * variation, _BEYOND_FREIGHT):

@@ -41,7 +41,7 @@ def _traits_in(comparison: Comparison, kind: str) -> dict[tuple[str, str], Trait
 
 
 def _hits(comparison: Comparison, kind: str) -> dict[tuple[str, str], int]:
-    """The profile's counts of traits, plus any number that recent small files have used too."""
+    """The profile's trait counts, plus an `overused` hit for a number that recent files repeat."""
     seen = comparison.profile.types[kind]
     hits = seen.traits
     for field, (number, invoice) in seen.first_numbers.items():
