@@ -1,7 +1,8 @@
 """Turning many invoices into one output: what `freightfeed parse` and `freightfeed export` do.
 
-Both commands write through a form. `forms` has JSON lines, Avro and CSV, and `parquet` has Parquet.
-`tables` flattens invoices into the rows of the last two, and `payables` lists what is owed.
+Both commands write through a `Form`, which is an output format. `forms` has JSON lines, Avro and
+CSV, and `parquet` has Parquet. `tables` flattens invoices into rows, and `payables` lists what is
+owed.
 
 For `parse`, `parts` reads each file, in child processes where there are several, into a part that
 is already in the output format. `run` joins the parts of the files that were not refused, in order,

@@ -33,12 +33,12 @@ from freightfeed.record.avro_writer import encode_long
 from freightfeed.record.joining import Joined
 from freightfeed.record.json_writer import AsText, json_writers, object_in_pieces, text_writer
 
-# What spreadsheets take for the start of a formula, in their wide forms too.
+# Characters that start a spreadsheet formula, including their full-width forms.
 _FORMULA = r"[\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]"
 _STARTS_FORMULA, _ANY_STARTS_FORMULA = re.compile(_FORMULA), re.compile(rf"\0(?:{_FORMULA})")
 ROWS_PER_PIECE = 4096
 LARGE_RECORD_BYTES = MIB
-"""A record's output can be ten times its size. That of a larger one is never held all at once."""
+"""Output for a record above this size is streamed, since it can be ten times as large."""
 
 
 class Form(Protocol):
@@ -46,14 +46,14 @@ class Form(Protocol):
     def is_binary(self) -> bool: ...
 
     def pieces(self, records: list[bytes], values: list[Invoice] | None = None) -> Iterable[bytes]:
-        """`values` are those that the records were encoded from. They spare decoding them."""
+        """Pass `values`, the invoices behind `records`, to save decoding the records."""
 
     def join(self, pieces: Iterable[bytes], out: IO[bytes]) -> None: ...
 
 
 @dataclass(frozen=True)
 class TableForm(ABC):
-    """A format of rows. Unlike the others, it has an invoice's pages joined."""
+    """A tabular format. It joins an invoice's pages, whereas JSON and Avro keep them apart."""
 
     table: Table
 

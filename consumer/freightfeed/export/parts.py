@@ -47,7 +47,7 @@ class Input(NamedTuple):
     problem: str | None = None
     """Why it cannot be read, if listing its folder has shown that already."""
     uri: str = ""
-    """A local file's, as its records give it."""
+    """The URI that a local file's records give as their source."""
 
 
 class Note(NamedTuple):
@@ -73,7 +73,7 @@ class Part:
     skipped: int = 0
     skipped_members: SkippedMembers = field(default_factory=SkippedMembers)
     output: Output | None = None
-    """Its notes are the fields of `Note`s, pickled as plain tuples, which is quicker."""
+    """The spooled blocks. Each `Note` is pickled as a plain tuple, which is quicker."""
 
 
 class PartReader:

@@ -1,8 +1,8 @@
 """The table of what is owed. The rules are those of `freightfeed.subscriber.Payables`.
 
 The table of a period is what was owed at its end, less what was owed at its start, so the tables of
-consecutive periods add up to the whole. A record belongs to the period of its `ingested_at`. By its
-`arrived_at`, a file that is accepted late or republished would change a period that has been paid.
+consecutive periods add up to the whole. Records are assigned to periods by `ingested_at`. With
+`arrived_at`, a file that is accepted late or republished would change a period already paid.
 """
 
 import marshal
@@ -49,7 +49,7 @@ class PayablesForm:
         self.write(records, Window(), out)
 
     def write(self, records: Iterable[Invoice], window: Window, out: IO[bytes]) -> None:
-        from freightfeed.subscriber import Payables  # It brings Kafka's client, which is slow.
+        from freightfeed.subscriber import Payables  # Imports Kafka's client, which is slow.
 
         with (
             versions_on_disk(self.spool_dir, Window()) as versions,

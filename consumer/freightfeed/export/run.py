@@ -23,7 +23,7 @@ _MOST_MEMBERS_SHOWN = 10
 
 
 class _FirstRecords(ReceiptIndex):
-    """The run's receipts. They never go to Kafka, so a dictionary does, which is much quicker."""
+    """The run's receipts. They never go to Kafka, so they are kept in a quicker dictionary."""
 
     def __init__(self, folder: Path) -> None:
         super().__init__(folder)

@@ -31,7 +31,7 @@ class Table(StrEnum):
 
 _GROUPS = {Table.INVOICES: INVOICE, Table.CHARGES: LINE_ITEMS, Table.SHIPMENTS: SHIPMENTS}
 _INDEXES = {Table.CHARGES: "charge_index", Table.SHIPMENTS: "shipment_index"}
-# What a charge or a shipment needs of its invoice, to be summed without a join.
+# Invoice columns that are repeated in charge and shipment rows, so that sums need no join.
 _OF_THE_INVOICE = (
     "invoice_id",
     "document_key",
@@ -69,7 +69,7 @@ def columns(table: Table) -> dict[str, Any]:
 
 
 def _document_columns() -> dict[str, Any]:
-    from freightfeed.subscriber import Document  # It brings Kafka's client, which is slow.
+    from freightfeed.subscriber import Document  # Imports Kafka's client, which is slow.
 
     known = INVOICE.fields | {"payable_amount": INVOICE.fields["amount_due"]}
     return {
@@ -98,7 +98,7 @@ def with_pro_numbers(record: Invoice) -> Invoice:
 def rows(table: Table, invoices: Iterable[Invoice]) -> Iterator[Row]:
     """The rows of invoices that are one record each.
 
-    Each row has its member's flags and its invoice's, so that no null is silent.
+    Each row has its member's flags and its invoice's, so that it explains its own nulls.
     """
     group = _GROUPS[table]
     for invoice in invoices:

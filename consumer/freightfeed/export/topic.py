@@ -77,8 +77,8 @@ class TopicExport:
     def _whole_files(self) -> Iterator[tuple[Invoice, bytes]]:
         """The chosen carriers' records, each with its message's value.
 
-        The partitions' ends may lie in the middle of a file that was being published. That file
-        has been committed by the time they are reached, so a second pass fetches the rest of it.
+        The end offsets may fall in the middle of a file that was being published. That file is
+        committed by the time the first pass ends, so a second pass fetches the rest of it.
         """
         resume = dict.fromkeys(self._admin.partitions(_TOPIC), 0)
         with closing(LargeDict(self._folder)) as readings:
@@ -90,7 +90,7 @@ class TopicExport:
                     yield record, value
 
     def _records(self, resume: dict[int, int]) -> Iterator[tuple[Invoice, bytes]]:
-        """From the offsets in `resume`, which it moves on, to the topic's present end."""
+        """Read from the offsets in `resume` to the topic's current end, updating `resume`."""
         names = [carrier.encode(errors="replace") for carrier in self._carriers]
         for message in read_settled(self._admin, _TOPIC, dict(resume)):
             partition, value = message.partition() or 0, message.value() or b""

@@ -92,7 +92,7 @@ class Versions:
         return self._database.execute(_BODIES, self._window)
 
     def last_lacking_pages(self) -> tuple[str, str] | None:
-        """Of the invoices that lack pages, a record id and the arrival of the last to arrive."""
+        """A record id and the arrival time of the latest invoice that lacks pages, if any."""
         return next(self._database.execute(_LACKING_PAGES, self._window), None)
 
     def counts(self) -> Counts:

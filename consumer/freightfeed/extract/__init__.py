@@ -8,6 +8,6 @@
 - `slices` reads an invoice that is too long for memory.
 - `profile` counts the file's paths and values, for the gate.
 
-`batch` hands the invoices on. They count for nothing until the whole file has been read, so they
+`batch` hands the invoices on. None may be published until the whole file has been read, so they
 wait in a `spool`, with the `labels` that are needed to publish them.
 """

@@ -1,4 +1,4 @@
-"""A file's invoices on their way out: numbered across its documents, and handed on in batches."""
+"""Numbering a file's invoices across its documents, and passing them to a sink in batches."""
 
 from collections.abc import Callable
 from hashlib import blake2b
@@ -8,18 +8,18 @@ from freightfeed.limits import MIB
 from freightfeed.record.values import Values
 
 Sink = Callable[[list[Values]], None]
-"""Gets invoices in file order. They count for nothing unless the whole pass succeeds."""
+"""Receives invoices in file order. They must not be published unless the whole file is read."""
 NUMBER: Final = "_number"
-"""The key of an invoice's position in its member, from 1, which refusals quote."""
+"""Key in an invoice: its position in its archive member, from 1, for error messages."""
 PLACE: Final = "_place"
-"""In an invoice: which element of the file it is, in a form that no mapping can change.
+"""Key in an invoice: which element of the file it was read from, whatever the mapping.
 
 It is a hash of the member's name and the element's path, and the element's number among all that
 have this path. A group of rows has its first row's place.
 Places are stored in receipts, so the formula can never change.
 """
-# A batch ends at this many records, this much XML, or this much in values, which can be far more
-# where they repeat a header or a note.
+# A batch ends at this many records, bytes of XML, or bytes of extracted values. The values can be
+# far larger than the XML if every record copies a long header or note.
 _MOST_RECORDS, _MOST_BYTES, _MOST_BUILT_BYTES = 256, 256 * 1024, 2 * MIB
 
 

@@ -18,7 +18,7 @@ from freightfeed.limits import MIB, Limits
 
 _SMALLEST_MIB = 0.5
 _AGAIN_SECONDS = 0.1
-"""The refusal is raised this often, since Python ignores an exception in places such as __del__."""
+"""Seconds between repeats of the refusal, since Python ignores exceptions in __del__."""
 
 Grant = Callable[[int], None]
 
@@ -26,12 +26,12 @@ Grant = Callable[[int], None]
 class _Timer:
     is_ours = False
     limits: Limits | None = None
-    """Those of the file that the main thread is reading."""
+    """The limits of the file that the main thread is reading."""
 
 
 @contextmanager
 def using_timer_signal() -> Iterator[None]:
-    """Within this block, the main thread's budgets are kept with SIGPROF."""
+    """Within this block, the main thread's CPU budgets are enforced with SIGPROF."""
 
     def refuse(*_: object) -> None:
         if _Timer.limits:
@@ -114,7 +114,7 @@ def _kept_by_watchdog(limits: Limits) -> Iterator[Grant]:
     try:
         watchdog.start()
         yield grant
-        if used() - began > granted:  # The watchdog may not have looked since.
+        if used() - began > granted:  # The watchdog checks only at intervals.
             raise cpu_exceeded(limits)
     finally:
         is_running = False

@@ -1,4 +1,4 @@
-"""All that must be known of records to publish them, so that they never have to be decoded."""
+"""The facts that publishing needs about each record, kept so that it need not decode them."""
 
 import marshal
 from collections.abc import Iterator
@@ -15,8 +15,6 @@ _COPIED = [itemgetter(name) for name in ("record_index", "member", PLACE, *PLAIN
 
 
 class Label(NamedTuple):
-    """The facts about one record that publishing needs."""
-
     record_index: int
     member: str | None
     place: str
@@ -42,8 +40,8 @@ class Labels(NamedTuple):
     """The codes of each flagged record's flags, by the record's position in the block."""
     page_index: int = 0
     page_count: int = 1
-    """Each page of an invoice is a block of its own. The first has the whole invoice's label.
-    A later page has only its `cuts`, so whatever goes through labels meets the invoice once."""
+    """Each page of an invoice is a block of its own. Only the first page has the invoice's label,
+    so a loop over labels sees the invoice once. A later page has only its `cuts`."""
 
     def plain_values(self) -> Iterator[PlainValues | None]:
         facts = self.invoice_ids, self.bill_dates, self.currencies, self.totals, self.purposes

@@ -1,4 +1,4 @@
-"""Noticing an invoice inside a record. It starts no record, so its money would go unseen."""
+"""Flagging an invoice that is nested in another record, since it is not published itself."""
 
 from collections.abc import Iterable, Iterator
 from copy import copy
@@ -35,7 +35,7 @@ def flag_nested_invoice(
     `parts` are the record's element, or the slices of a long record that is in `stored`.
     """
     number = None
-    # A nested element that is too long for one slice cannot be read, but it is no mere reference.
+    # A nested element too long for one slice cannot be read, but is surely not just a reference.
     if stored is None or not list(_nested(mapping, stored.assemble([]).record)):
         cited = _cited(invoice)
         for element in (each for part in parts for each in _nested(mapping, part)):
@@ -62,7 +62,7 @@ def _cited(invoice: Values) -> set[str]:
 
 
 def _read_alone(mapping: Mapping, notes: Notes, element: etree._Element) -> Values:
-    """It is given no surroundings, so that a header cannot fill in its number or its total."""
+    """Read the element without headers, which could otherwise supply its number or total."""
     tree = Tree(mapping.language.naming, notes)
     node = root_node(element, tree)
     tree.record = Wrapper([node], None, ()) if mapping.definition.group_by else node

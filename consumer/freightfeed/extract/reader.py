@@ -28,7 +28,7 @@ Progress = Callable[[float], None]
 """Called often, with the share of the file that is read. It may raise to stop the pass."""
 OUT_OF_MEMORY = "the file needs more memory than there is"
 _COLLECT_BYTES = 4 * MIB
-# Before another document, such an envelope only addresses that document.
+# A SOAP envelope that precedes another document only routes it, so it is not reported as unread.
 _SOAP_FRAMES = (
     "{http://schemas.xmlsoap.org/soap/envelope/}Envelope",
     "{http://www.w3.org/2003/05/soap-envelope}Envelope",
@@ -36,7 +36,7 @@ _SOAP_FRAMES = (
 
 
 def collect_rarely() -> None:
-    """Tune the whole process for reading: records make many containers and hardly any cycles."""
+    """Make garbage collection rare in this process: reading creates hardly any cycles."""
     gc.freeze()
     gc.set_threshold(100_000)
 
@@ -53,9 +53,9 @@ def read_file(
 ) -> Profiles:
     """Give every invoice to `sink`, and return the profiles. Raises Refusal.
 
-    `on_size` hears of the unpacked size as that becomes known. Without `statistics`, the profiles
-    count only the records. Of a file that is refused, `sink` gets the invoices before the
-    fault, since a resend of the file is recognised by them.
+    `on_size` is called with the unpacked size as it grows. Without `statistics`, the profiles count
+    only the records. If the file is refused, `sink` still gets the invoices before the fault, since
+    they are used to recognise the file when it is sent again.
     """
     ignored = [
         name for each in mapping.each_format for name in each.definition.shape.ignore_members
@@ -78,7 +78,7 @@ def read_file(
 
 
 def profile_file(stored: IO[bytes], mapping: Mapping | None, limits: Limits) -> Profiles:
-    """The profiles alone. Without a mapping there are no records, and all is envelope."""
+    """Only the profiles. Without a mapping, every element counts as outside the records."""
     if mapping is not None:
         return read_file(stored, mapping, limits, lambda invoices: None)
     rules = ShapeRules(qualifiers=_usual_qualifiers(stored, limits))
@@ -98,7 +98,7 @@ def _usual_qualifiers(stored: IO[bytes], limits: Limits) -> dict[str, str]:
 
 
 def read_envelope(stored: IO[bytes], envelope: Envelope, limits: Limits) -> None:
-    """Take the envelope through each of the file's documents, with no mapping."""
+    """Stream each of the file's documents through `envelope`, without a mapping."""
     with _opened_without_mapping(stored, limits) as files:
         for name, content in files:
             document: XmlDocument | None = XmlDocument(content)
@@ -109,7 +109,7 @@ def read_envelope(stored: IO[bytes], envelope: Envelope, limits: Limits) -> None
 
 
 def _opened_without_mapping(stored: IO[bytes], limits: Limits) -> AbstractContextManager[XmlFiles]:
-    """Tables are read only from a file without XML. Beside XML, a table is likelier a manifest."""
+    """Read tables only if the file has no XML. A table beside XML is probably a manifest."""
     tables: Sequence[ExpectedColumns] = ()
     try:
         with _opened(stored, limits, lambda share: None, lambda size: None) as files:
@@ -209,7 +209,7 @@ class _FileReader:
         return following
 
     def _refuse_other_format(self, document: XmlDocument) -> None:
-        """Refuse an invoice in a built-in format, so that it is never accepted as a manifest."""
+        """Refuse a built-in format that the mapping lacks, or it could pass for a manifest."""
         if found := built_in_format_of(document, self._limits):
             problem = f"it is in the format {found.name}, which the mapping does not read"
             raise Refusal(Reason.NO_RECORDS, f"{problem} (see `formats`)")

@@ -1,4 +1,4 @@
-"""Reading the records of one format, in all of a file's documents that are in it."""
+"""Reading a file's records of one format, across all of its documents in that format."""
 
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -33,16 +33,14 @@ from freightfeed.xpath.nodes import Node
 from freightfeed.xpath.tags import UNDECLARED, namespace_of
 
 Observer = Callable[[Mapping, Node, bool], None]
-"""Gets each record's format, its node while paths can be tried on it, and whether it is skipped."""
-# What is built is only an estimate of what is encoded, since repeated members are dropped last.
+"""Called with each record's mapping, its node (valid during the call) and whether it is skipped."""
+# The size estimate may reach this multiple of the limit, since duplicates are dropped only later.
 _BUILT_PER_ENCODED: Final = 2
 # An invoice with shipments may fill many pages, however low the limit on one message is.
 _BUILT_FOR_PAGES: Final = 8 * MIB
 
 
 class Records:
-    """Reads each record that its envelope hands over."""
-
     def __init__(
         self, mapping: Mapping, limits: Limits, batch: Batch, observer: Observer | None
     ) -> None:
@@ -97,7 +95,7 @@ class Records:
         self._rows.add(row, key, self._next_place(node), node, self._around.save(parent))
 
     def _note_open_row(self, row: etree._Element) -> bool:
-        """A row is no record yet, so a fault within it cannot be given a record's number."""
+        """Rows are numbered only once grouped, so an error inside one names no record."""
         self.envelope.ends_in_record = False
         return False
 
@@ -128,7 +126,7 @@ class Records:
     def _read(self, record: etree._Element, place: PathNode, parent: OpenCopy | None) -> None:
         self.is_in_record, self._notes.doubts_point = True, False
         faults: list[etree._Element] = []
-        for owner in record if self._reader.group_key else (record,):  # A group's rows have them.
+        for owner in record if self._reader.group_key else (record,):  # With `group_by`, each row.
             while len(owner) and owner[-1].tag == FAULT_NOTE:
                 faults.append(owner[-1])
                 del owner[-1]
@@ -141,7 +139,7 @@ class Records:
                     stored.take(record, True)
                     record.clear(keep_tail=True)
                     self._read_stored(stored, place, parent, faults)
-        except RecursionError:  # Paths may see a record before the walk has measured it.
+        except RecursionError:  # A path can recurse before the walk has checked the depth.
             raise self._limits.exceeded("max_depth", "the nesting of elements") from None
         self.is_in_record = False
 
@@ -211,7 +209,7 @@ class Records:
                 slices = (stored.assemble([span]).record for span in survey.shares.in_file_order())
                 flag_nested_invoice(self.mapping, self._notes, invoice, slices, stored)
             self._add_record_flags(invoice, stored.assemble([(1, 2)]).record, faults)
-            self._batch.flush()  # It goes by itself, and before its shipments' file is closed.
+            self._batch.flush()  # Send it alone, and before the shipments' temporary file closes.
             self._profiler.add_long(invoice, kind, met)
             self._batch.add(invoice, self._notes.built)
             return self._batch.flush()
@@ -226,7 +224,7 @@ class Records:
 
     def _kind(self, reader: InvoiceReader, node: Node, place: PathNode) -> str | None:
         """The record's type, or None if the mapping skips the record."""
-        # With a header hidden, `skip_when` may be wrong, and a skipped record could not say so.
+        # If `skip_when` needs a hidden header, keep the record: a skipped one cannot be flagged.
         can_skip = not (self._around.doubts and reader.skips_by_header)
         skipped = reader.skips is not None and can_skip and bool(reader.skips(node))
         if self._observer:

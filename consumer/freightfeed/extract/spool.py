@@ -22,7 +22,7 @@ from freightfeed.record.paging import Pager
 from freightfeed.record.values import Values
 from freightfeed.spool_disk import spool_disk
 
-# The entry of a quarantined file keeps these, and must fit in one message of the state topic.
+# A quarantined file's entry stores these fingerprints, and must fit in one state message.
 _MOST_FINGERPRINTS_OF_A_BROKEN_FILE = 20_000
 
 
@@ -34,7 +34,7 @@ class Block(NamedTuple):
 
 
 class Encoded(NamedTuple):
-    """A block, with what `parse` needs to know of it besides."""
+    """A block, with the extra details that the `parse` command needs."""
 
     block: Block
     invoices: list[Values]
@@ -77,7 +77,7 @@ def _block(
 
 
 def _pages(invoice: Values, encoder: InvoiceEncoder, limits: Limits) -> Iterator[Encoded]:
-    """Each page says how many there are, so they wait on the disk until the last one is cut."""
+    """Each page states the page count, so all are spooled before the first is encoded."""
     pager, count = Pager(invoice, encoder, limits.max_message_bytes), 0
     with closing(Pieces(_Room(limits.spool_dir, 0))) as waiting:
         for packed in map(pickle.dumps, pager.pages()):
@@ -151,7 +151,7 @@ class Pieces:
 
 class Spool:
     def __init__(self, folder: Path | None, stored_size: int = 0) -> None:
-        """`stored_size` is that of the file's own copy on the same disk."""
+        """`stored_size` is the size of the fetched file, which takes room on the same disk."""
         self.folder = folder
         self._room = _Room(folder, stored_size)
         self._all: list[Pieces] = []
@@ -159,11 +159,10 @@ class Spool:
 
     @property
     def size(self) -> int:
-        """The bytes of its messages."""
         return self._messages.size
 
     def new_pieces(self) -> Pieces:
-        """Room for other data about the file, which is closed with the spool."""
+        """A list for other data about the file. It is closed with the spool."""
         self._all.append(Pieces(self._room))
         return self._all[-1]
 

@@ -24,8 +24,8 @@ Role = Literal[
     "grouping",
     "type",
 ]
-"""What an XPath settles. An `amount` is a value whose currency is looked for beside it, since the
-mapping has no `currency_at` for it. A `choice` is between the sources of a field."""
+"""What an XPath is used for. An `amount` is a value without `currency_at`, so its currency is
+looked for beside it. A `choice` is a `when` that chooses between the sources of a field."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -40,7 +40,7 @@ class MappedPath:
     xpath: str = "."
     tree: Expression = HERE
     scope: Path = HERE
-    """From the record to the nodes that it starts at."""
+    """The path from the record to the nodes at which this XPath starts."""
     is_condition: bool = False
     role: Role = "value"
     file: str
@@ -82,7 +82,7 @@ class Mapping:
     version: str
     """A hash of the resolved definition and its XSD."""
     plan: str
-    """The same for mappings that can share one compiled reader: they differ at most in `scac`."""
+    """A hash that is equal for mappings that differ only in `scac`, so they share a reader."""
     language: Language
     paths: tuple[MappedPath, ...]
     record: MappedPath

@@ -42,11 +42,11 @@ class PathContext(NamedTuple):
     field: str
     """The field that it feeds."""
     scope: Path
-    """From the record to the nodes that it starts at."""
+    """The path from the record to the nodes at which this path starts."""
     role: Role = "value"
 
     def for_role(self, role: Role) -> "PathContext":
-        """A path inside a unit's source, say, still serves the unit."""
+        """Set the role, unless one is set: a `when` inside a `unit` keeps the role `unit`."""
         return PathContext(self.field, self.scope, role) if self.role == "value" else self
 
 
@@ -148,7 +148,7 @@ class SourceChecker:
             raise self.fault(key, f"must be a unit of {kind}, such as {next(iter(UNITS[kind]))}")
 
     def unit_source(self, key: Key, unit: Source, kind: Kind) -> None:
-        """`unit: kg` is a path, which no file has. `default_unit` would silently replace it."""
+        """Reject `unit: kg`. It is read as a path, finds nothing, and `default_unit` takes over."""
         if isinstance(unit.path, str) and unit.path.lower() in UNITS[kind]:
             problem = f"write {{value: {unit.path}}} for the unit, or ./{unit.path} for an element"
             raise self.fault(key, problem)

@@ -1,9 +1,9 @@
-"""A function that is written for one Avro schema, and encodes its records.
+"""Generating a fast encoder function for one Avro schema.
 
-fastavro takes about a microsecond a field, which would be half of the whole pass. But a record's
-encoding is that of its fields in turn, and most of it recurs: a null, a date, the branch and length
-that precede a text. So fastavro encodes each of those once, and the values' own bytes are set
-between them. Values come in their stored form: dates as days, decimals unscaled.
+fastavro takes about a microsecond a field, which would be half the time of reading a file. A
+record's encoding is just its fields' encodings in order, and most of those bytes recur: a null, a
+date, the union branch and length before a text. So fastavro encodes those parts once, and the
+values' own bytes go between them. Values come in stored form: dates as days, decimals unscaled.
 """
 
 import struct
@@ -90,7 +90,7 @@ def _packed(code: Code, start: bytes, layout: str, value: str) -> str:
 
 
 def encode_long(number: int) -> bytes:
-    """Seven bits to a byte, after a zigzag. Each record has its own index, so none recurs."""
+    """Avro's zigzag varint. It is not cached, since every record has a different index."""
     rest, encoded = (number << 1) ^ (number >> 63), bytearray()
     while rest > 0x7F:
         encoded.append(rest & 0x7F | 0x80)

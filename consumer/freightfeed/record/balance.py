@@ -1,4 +1,4 @@
-"""Checking an invoice's total against its charges. This tests our reading, not the prices.
+"""Checking an invoice's total against its charges, to catch misread values, not wrong prices.
 
 Where the file leaves something open, such as a discount's sign, each way to read it is tried.
 """
@@ -15,7 +15,7 @@ from freightfeed.record.money import FINER, as_amount
 from freightfeed.record.values import Values, doubt, doubts_on, is_unreadable, is_unstated
 
 INCLUDES, MAY_INCLUDE = "_includes", "_may_include"
-"""Groups of the invoice that are not published: the other amounts that its total holds."""
+"""Keys in an invoice, never published: the amounts in its total besides charges and tax."""
 ADJUSTMENT = Group("", "", "Adjustment", "A member of those.", (Field("amount", "amount", ""),))
 
 _UNBALANCED = Flagged(
@@ -26,7 +26,7 @@ _UNBALANCED = Flagged(
 
 
 class _Interpretation(NamedTuple):
-    """A way to read an invoice: the answers that differ from the usual ones."""
+    """One way to read an invoice's signs and tax. The defaults are the usual reading."""
 
     other_tax_rule: bool = False
     negate_tax: bool = False
@@ -62,7 +62,7 @@ class ChargeSums:
                 self.negative_discounts += min(fine, 0)
 
     def unsigned_discounts(self, invoice_total: int) -> int:
-        """The sum of the discounts that have the sign of what they are taken off."""
+        """The sum of the discounts that have the same sign as the charges that they reduce."""
         sign = self.total - self.positive_discounts - self.negative_discounts or invoice_total
         return self.positive_discounts if sign > 0 else self.negative_discounts if sign else 0
 
@@ -71,7 +71,7 @@ class Negation(NamedTuple):
     """The charges whose signs must change for their invoice to balance."""
 
     discounts: int
-    """The discounts that have this number's sign."""
+    """Negate the discounts that have the same sign as this number. 0 negates none."""
     every_charge: bool
 
     def apply(self, charges: Sequence[Values]) -> None:
@@ -88,12 +88,12 @@ UNCHANGED: Final = Negation(0, False)
 @dataclass(frozen=True, slots=True)
 class Balance:
     usually_included: bool = False
-    """Whether the charges hold the tax, where the mapping does not say and no reading balances."""
+    """Whether to assume that the charges include the tax, if `tax_included` has no value."""
 
     def check(self, invoice: Values, sums: ChargeSums | None = None) -> Negation:
         """Set `unexplained_amount`, and the signs and `tax_included` that make it balance.
 
-        An invoice that does not hold all its charges comes with their `sums`.
+        Pass `sums` for a long invoice, whose charges are on disk.
         """
         if sums is None:
             sums = ChargeSums()
@@ -168,7 +168,7 @@ def _gap_of(
 def _closest(
     readings: list[_Interpretation], gap: Callable[[_Interpretation], int], tolerance: int
 ) -> tuple[int, _Interpretation] | None:
-    """The reading that balances best, with the fewest departures, unless two give other signs."""
+    """The reading that balances best. If the best disagree on signs, only the usual one counts."""
     ranked = sorted((abs(gap(reading)), reading.departures, reading) for reading in readings)
     size, departures, best = ranked[0]
     rivals = (other for *rank, other in ranked if rank == [size, departures])
@@ -201,7 +201,7 @@ def _apply(invoice: Values, reading: _Interpretation, sums: ChargeSums, included
     discounts = sums.unsigned_discounts(invoice["total_amount"]) * reading.negate_discounts
     negation = Negation(discounts, reading.negate_charges)
     negation.apply(invoice["line_items"])
-    # Tax within the charges has their sign, although the balance cannot show it.
+    # Tax that is included in the charges is negated with them, though the balance is unaffected.
     follows = included and reading.negate_charges and (invoice["tax_amount"] or 0) > 0
     if reading.negate_tax or follows:
         invoice["tax_amount"] = -invoice["tax_amount"]

@@ -1,4 +1,4 @@
-"""What an invoice's fields are where its mapping does not say."""
+"""Default values for the fields that an invoice's mapping leaves empty."""
 
 import re
 
@@ -54,14 +54,14 @@ def with_lower_uuid(key: str) -> str:
 
 
 def _warn_payers(invoice: Values) -> None:
-    """A subscriber that knows nothing of `purpose` still sees a flag."""
+    """Flag a record that must not be paid, for subscribers that do not check `purpose`."""
     purpose = invoice["purpose"]
     if purpose in NOT_PAYABLE or (purpose == "cancellation" and (invoice["total_amount"] or 0) > 0):
         doubt(invoice, "record", Flagged(FlagCode.NOT_PAYABLE, None, f"its purpose is {purpose}"))
 
 
 def _agree(shipment: Values, name: str, members: list[Values]) -> None:
-    """Where the members differ, no one value is the shipment's, and that is no fault."""
+    """If the members differ, the shipment's value is null, without a flag."""
     values = {member[name] for member in members} - {None}
     is_legible = not any(is_unreadable(each, name) for each in (shipment, *members))
     if len(values) > 1:

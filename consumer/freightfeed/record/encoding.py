@@ -14,9 +14,9 @@ from freightfeed.record.values import Values, blank
 Message = tuple[bytes, bytes, str]
 """A key, a value and a record id."""
 Cuts = tuple[int, int]
-"""Where `purpose` and `record_id` begin in a value. With these it changes without being decoded."""
+"""The offsets of `purpose` and `record_id` in a message, for editing it without decoding."""
 Content = tuple[bytes, bytes]
-"""A record's values before `purpose`, and those from there up to `record_id`."""
+"""A record's encoded bytes before `purpose`, and from `purpose` up to `record_id`."""
 
 _EPOCH: Final = datetime.fromtimestamp(0, UTC)
 _REPEAT: Final = Flagged(FlagCode.REPEAT, None, "the carrier has sent it before; see repeat_of")
@@ -54,7 +54,7 @@ def _fields() -> dict[str, Any]:
 
 @cache
 def _stretches() -> tuple[Encode, Encode, Encode, Encode]:
-    """The schema, cut before `purpose`, before `record_id` and before the provenance."""
+    """Encoders for four parts of the schema, cut at `purpose`, `record_id` and `delivery_id`."""
     names, fields = list(_fields()), list(_fields().values())
     purpose, identity, shared = map(names.index, ("purpose", "record_id", "delivery_id"))
     return (
@@ -102,12 +102,12 @@ class InvoiceEncoder:
         self._trailer_of_whole = trailer(provenance, 0, 1)
 
     def replay_bytes(self) -> int:
-        """By how much each message is longer than at its file's first reading."""
+        """How many bytes the replay id adds to each message."""
         first = trailer(self._provenance._replace(replay_id=None), 0, 1)
         return len(self._trailer_of_whole) - len(first)
 
     def encode(self, invoice: Values) -> tuple[Message, Cuts]:
-        """The record is numbered by its `record_index`, and is no repeat."""
+        """Encode with an id made from `record_index`. `amended` can mark it as a repeat later."""
         head, body = self._head(invoice), self._body(invoice)
         return self._message(invoice, head, body, self._trailer_of_whole)
 
@@ -116,7 +116,7 @@ class InvoiceEncoder:
 
         Gives none for a long invoice, since only its encoded record has its shipments.
         """
-        if STORED in invoices[0]:  # A long invoice comes by itself.
+        if STORED in invoices[0]:  # A long invoice is always alone in its batch.
             return []
         shared = self._provenance._asdict() | {"page_index": 0, "page_count": 1}
         for invoice in invoices:
@@ -134,12 +134,12 @@ class InvoiceEncoder:
     def page(
         self, invoice: Values, content: Content, index: int, count: int
     ) -> tuple[Message, Cuts]:
-        """Every page has the invoice's key, and also its id until publishing gives it its own."""
+        """Every page has the invoice's key and record id. Publishing gives later pages new ids."""
         end = trailer(self._provenance, index, count)
         return self._message(invoice, content[0], content[1], end)
 
     def withdrawal(self, number: int, invoice_id: str | None, first_page: int | None) -> Message:
-        """With the invoice's id, it has the key and the partition of the record it takes back.
+        """A message that withdraws a record. `invoice_id` gives it that record's key and partition.
 
         If that record is a later page, `first_page` is the number of its invoice's first page.
         """
@@ -172,15 +172,15 @@ def amended(
 ) -> Message:
     """The message under another id, or marked as a repeat.
 
-    `is_payable` says that it does not have the flag `not_payable` yet. `first_page_id` is the key
-    if the invoice has no number. It is `record_id`, except for a later page.
+    `is_payable` means that the record has no `not_payable` flag yet. An invoice without a number is
+    keyed by `first_page_id`, which equals `record_id` except on a later page.
     """
     (key, value, old_id), (purpose_at, id_at) = message, cuts
     start = value[:id_at]
     if repeat_of:
-        # A purpose is null, or a branch, a length of one byte and a short word.
+        # Avro encodes `purpose` as a zero byte (null), or as a branch byte, a length byte and text.
         purpose_end = purpose_at + (2 + value[purpose_at + 1] // 2 if value[purpose_at] else 1)
-        # The flags end in a zero just before the id. Avro lets another block of them go there.
+        # The flags array ends with a zero byte just before the id. Replace that with another block.
         middle = value[purpose_end : id_at - 1]
         start = value[:purpose_at] + _optional("copy") + middle + _repeat_flags(is_payable)
     rest = value[id_at + len(_text(old_id) + _optional(None)) :]

@@ -1,4 +1,4 @@
-"""What a record is declared with: fields of some kind, in groups."""
+"""The building blocks of the record's declaration: fields, their kinds, and groups."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,7 +14,7 @@ Kind = Literal[
     "date",  # Held as days since 1970.
     "amount",  # Held as millionths. A credit note's sign applies to it.
     "price",  # A decimal in a currency, which keeps the sign that it is written with.
-    "decimal",  # Held, like a price, as a whole number of its tenth decimal place.
+    "decimal",  # Held, like a price, as an integer scaled by 10**10.
     "number",
     "count",
     "weight",
@@ -49,7 +49,7 @@ class Field:
     statistic: Literal["codes", "sizes"] | None = None
     """What a profile keeps of its values, beside how often it is filled."""
     role: Role | None = None
-    """What subscribers match it as, which says which of its values cannot be right."""
+    """What the value is used for, which selects its plausibility check."""
     limits: tuple[int, int] | None = None
     """The least and the greatest value that it can have, unless its source says otherwise."""
     mapped: bool = True
@@ -57,11 +57,11 @@ class Field:
     needed: bool = False
     """Every source of its group must map it."""
     label: bool = False
-    """It only describes a member, as its type does, so it does not keep an empty member."""
+    """True for a field such as `type`. A member that has only such fields counts as empty."""
     in_fingerprint: bool = True
     """False for a field that is newer than the stored fingerprints, so that they still match."""
     agreed_by: str | None = None
-    """The group whose members each have this field too, and of which it is the common value."""
+    """A group, such as `items`, whose members supply this field's value if they all agree."""
 
     @property
     def description(self) -> str:
@@ -86,7 +86,7 @@ class Group:
     member_doc: str
     parts: tuple["Field | Group", ...]
     expected: bool = False
-    """To have no members is flagged, unless the mapping calls them optional."""
+    """Whether an empty group is flagged, unless the mapping makes it optional."""
     keeps_empty: bool = False
     """An element that `each` finds is a member even if nothing can be read from it."""
     distinct: bool = False

@@ -37,7 +37,7 @@ def fingerprint(carrier: str, invoice: Values, folder: Path | None = None) -> by
     number, total, purpose = invoice["invoice_id"], invoice["total_amount"], invoice["purpose"]
     if number is None or total is None:
         return None
-    # A flagged total is part of the fingerprint, so that a damaged record cannot block its repair.
+    # Include whether the total is flagged, so a repaired record is not a repeat of the damaged one.
     is_doubtful = False
     for flag in invoice["flags"]:
         is_doubtful = is_doubtful or flag["field"] == "total_amount"

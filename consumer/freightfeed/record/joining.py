@@ -28,7 +28,7 @@ def pages_key(record: Mapping[str, Any]) -> tuple[object, ...]:
 
 
 class Joined:
-    """One invoice, whose indexes and flag names count through all of its pages."""
+    """One invoice joined from its pages, with indexes that run through the whole invoice."""
 
     def __init__(self, folder: Path | None) -> None:
         self.header: Decoded = {}
@@ -63,9 +63,9 @@ class Joined:
             yield member, with_index(flags, index)
 
     def flags(self) -> Iterator[Decoded]:
-        """All of them, in the order that they have in an invoice of one record."""
+        """All the flags, in the order that they would have if the invoice were one record."""
         own = self.header["flags"]
-        # A repeat's marks were added last.
+        # The flags that mark a repeat were appended last, so they stay last.
         codes = [flag["code"] for flag in own]
         marked = codes.index(FlagCode.REPEAT) if FlagCode.REPEAT in codes else len(own)
         yield from own[:marked]
@@ -75,7 +75,7 @@ class Joined:
         yield from own[marked:]
 
     def as_record(self) -> Decoded:
-        """Like a decoded record, but its long lists are read from the disk, and its flags once."""
+        """Like a decoded record, but its lists are on disk, and `flags` can be read only once."""
         lists = {group: _List(self, group) for group in self._sorted}
         return self.header | lists | {"flags": self.flags()}
 
@@ -96,7 +96,7 @@ class _List:
 
 
 def as_long_invoice(first: Values, pages: Callable[[], Iterable[Values]]) -> Values:
-    """The invoice in the form that `long_invoice` describes. `pages` gives all of them each time.
+    """The invoice in the form that `long_invoice` describes. Each call of `pages` yields all pages.
 
     Pages do not say how their charges were ordered among each other, so the usual order is assumed:
     page by page, with the charges on the whole invoice that end the first page coming last.

@@ -1,4 +1,4 @@
-"""Records as JSON, by functions that are written for the record's schema.
+"""Records as JSON, by functions that are generated from the record's schema.
 
 They give the same text as `json_form.as_json`, several times as fast. They also take values in
 their stored form, with dates as days and decimals unscaled, so `parse` need not decode the Avro
@@ -85,7 +85,7 @@ def _present(code: Code, start: str, kind: Any, value: str, writers: dict[str, A
 
 
 def object_in_pieces(fields: Iterable[tuple[str, str | Iterable[str]]]) -> Iterator[str]:
-    """A JSON object that is too long to hold.
+    """Yield a JSON object in pieces, for one that is too large for memory.
 
     Each field comes with its JSON, or with the JSON of each member of a list that is not empty.
     """

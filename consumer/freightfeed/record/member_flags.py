@@ -1,4 +1,4 @@
-"""The flags of a charge or a shipment, whose names hold its index and so depend on its page."""
+"""Flags on charges and shipments. Their field names include an index, which varies by page."""
 
 import re
 
@@ -17,7 +17,7 @@ def member_of(flag: Values) -> str:
 
 
 def flags_by_member(invoice: Values) -> dict[str, list[Values]]:
-    """The record's flags, under the names that `member_of` gives."""
+    """The record's flags, grouped by `member_of`."""
     by_member: dict[str, list[Values]] = {"": []}
     for flag in invoice["flags"]:
         by_member.setdefault(member_of(flag), []).append(flag)

@@ -4,8 +4,8 @@ A page has a header and some consecutive shipments with their charges. The first
 the whole invoice's. A later page's header says which invoice it continues, and has no amounts, so
 that a sum over records counts the invoice once.
 
-Each member is encoded as soon as it is added to a page, and its values are let go. So memory
-follows the size of one message, whether the invoice is in memory or waits on disk.
+Each member is encoded as soon as it is added to a page, and its values are dropped. So paging needs
+memory for only about one message, whether the invoice is in memory or on disk.
 """
 
 from collections.abc import Iterable, Iterator
@@ -81,7 +81,7 @@ class Pager:
             yield whole
             return
         header, flags, members = self._invoice, self._own_flags, self._start()
-        # A replay's id uses up spare bytes, so that a replay cuts the pages at the same places.
+        # Take a replay's id out of the spare bytes, so that pages break where they did before.
         aim = min(PAGE_BYTES, self._limit) - _SPARE + min(self._encoder.replay_bytes(), _FOR_REPLAY)
         room = aim - self._size(self._page(header, flags, _Members()))
         for billed in self._billed():
@@ -96,7 +96,7 @@ class Pager:
         yield self._page(header, flags, members)
 
     def flags(self) -> list[Values]:
-        """After `pages`, the whole invoice's flags for counting: without their indexes or texts."""
+        """All flags, once `pages` has run. Only for counting: indexes and raw texts are wrong."""
         return self._own_flags + self._charge_flags + self._shipment_flags
 
     def _whole(self) -> Page | None:
@@ -136,7 +136,7 @@ class Pager:
         return members
 
     def _encoded(self, billed: Billed, index: int) -> _Members:
-        """`index` is the shipment's on its page."""
+        """Encode a shipment and its charges. `index` is its position on its page."""
         added, placed = _Members(), {"shipment_index": index}
         added.shipments.append(self._member(billed.shipment, SHIPMENTS, index, added))
         for charge in billed.charges:
@@ -167,7 +167,7 @@ class Pager:
                 )
 
     def _later_header(self) -> tuple[Values, list[Values]]:
-        """It has the flags of the values that it repeats, and those on the whole record."""
+        """A later page's header, and the flags on its fields and on the whole record."""
         header = blank(INVOICE) | {name: self._invoice[name] for name in _ON_EVERY_PAGE}
         flags = [
             f for f in self._own_flags if f["field"] in _ON_EVERY_PAGE or f["field"] == "record"

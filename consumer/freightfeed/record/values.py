@@ -9,11 +9,11 @@ Values = dict[str, Any]
 """Each field in its stored form, each group as a sequence of Values, and DOUBTS."""
 
 DOUBTS: Final = "_doubts"
-"""A tuple of (field, Flagged). They move with their member, and get their full names last."""
+"""Key in a member: its flags, as (field, Flagged). The path to the member is added at the end."""
 
 
 def blank(group: Group) -> Values:
-    """To be copied. Its maps and groups are shared, so replace them and never change them."""
+    """A template for an empty member. Copies share its maps and groups, so never modify those."""
     empty: Values = {name: {} for name in group.maps} | dict.fromkeys(group.groups, ())
     return dict.fromkeys(group.fields) | empty | {DOUBTS: ()}
 

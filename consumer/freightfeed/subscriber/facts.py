@@ -34,9 +34,9 @@ class Facts(NamedTuple):
     currency: str | None
     total: str | None
     amount: str | None
-    """What to pay if the document stands."""
+    """What to pay, unless the document is replaced or cancelled."""
     doubt: str | None
-    """Why the record needs review even if it stands, such as a missing total."""
+    """Why the record needs review even if nothing voids it, such as a missing total."""
     is_flagged: bool
     references: list[list[str | None]]
     """The name and the date of each earlier bill that the record refers to."""

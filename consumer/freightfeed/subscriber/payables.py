@@ -56,7 +56,7 @@ FROM records {} ORDER BY carrier, name
 
 
 class Document(NamedTuple):
-    """An invoice, a credit note or a correction that stands, or that may stand."""
+    """An invoice, a credit note or a correction that is payable or needs review."""
 
     carrier: str
     document_key: str | None
@@ -107,7 +107,7 @@ class Payables:
                     self._insert(record["carrier"], facts_of(record), record["ingested_at"])
 
     def documents(self, carrier: str | None = None) -> Iterator[Document]:
-        """The documents that stand or need review, by carrier. Add no records while you iterate."""
+        """The documents that are payable or need review, by carrier. Add none while iterating."""
         for own_carrier, records in self._related_groups(carrier):
             for facts, status, reason in apply_rules(records, self._is_withdrawn):
                 if status is Status.PAYABLE or status is Status.NEEDS_REVIEW:

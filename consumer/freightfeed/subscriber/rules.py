@@ -71,9 +71,9 @@ def _in_order_of_arrival(records: list[Facts]) -> list[Facts]:
 
 
 def _with_repeated_cancellations(records: list[Facts]) -> list[Facts]:
-    """A cancellation without a total has no fingerprint, so the service cannot mark its repeats.
+    """Mark repeats of cancellations without a total, which the service cannot fingerprint.
 
-    If it were applied a second time, it would void a replacement that has arrived in between.
+    Applied a second time, such a cancellation would void a replacement that arrived in between.
     """
     first_ids: dict[object, str] = {}
     marked = []
@@ -228,7 +228,7 @@ class _Group:
                 self._review([record], "it may repeat a replacement that was since corrected")
 
     def _review_repeats_of_void_records(self, is_withdrawn: Callable[[str], bool]) -> None:
-        """If a carrier's latest record for a bill repeats a void one, it may want that one paid."""
+        """Review a bill whose latest record repeats a void one: the carrier may want that paid."""
         place = {record.record_id: number for number, record in enumerate(self._records)}
         for bill, repeat in self._latest_repeats():
             documents = bill.documents if bill else []
@@ -275,7 +275,7 @@ def _may_be_resent(supplement: Facts, other: Facts, bill: Bill) -> bool:
 
 
 def _undoes(replacement: Facts, bill: Bill) -> bool:
-    """Whether a replacement with this date and total came before, and another correction since."""
+    """Whether the replacement repeats an earlier one's date and total after another correction."""
     own = replacement.purpose, replacement.bill_date, replacement.total
     earlier = bill.corrections[: bill.corrections.index(replacement)]
     differs = ((each.purpose, each.bill_date, each.total) != own for each in earlier)

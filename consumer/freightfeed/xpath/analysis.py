@@ -1,4 +1,4 @@
-"""What a syntax tree tells without a file."""
+"""Static analysis of a path's syntax tree."""
 
 from collections.abc import Iterator
 from math import inf
@@ -141,9 +141,9 @@ def literals(tree: Expression) -> Iterator[str]:
 
 
 def choosing_texts(tree: Expression, is_condition: bool) -> Iterator[tuple[str, str]]:
-    """Each element name with a text that chooses among its like, as in `Party[@role='payer']`.
+    """Pairs of an element name and a literal that filters it, as in `Party[@role='payer']`.
 
-    In the condition `Header[Type='CR']`, the text chooses nothing: it is what is asked.
+    A condition's last step is left out: `Header[Type='CR']` tests a header, and selects none.
     """
     asked = list(_last_steps(tree)) if is_condition else []
     for step in steps_in(tree):

@@ -75,7 +75,7 @@ def _record(node: Node) -> Nodes:
 
 
 def _upward(step: Step, chosen: Filter) -> Select:
-    """Each result hangs on the node that is reached, so all nodes below it share that result."""
+    """Each result is cached on the ancestor that is reached, so its descendants share it."""
 
     def itself(alone: Nodes) -> Nodes:
         return alone if chosen(alone) else NONE

@@ -1,6 +1,6 @@
 """XPath's comparisons, which hold for a set of nodes if they hold for any of them.
 
-Each side becomes a set of values, which shared nodes work out only once.
+Each side becomes a set of values. For `Shared` nodes, that set is computed only once.
 """
 
 import operator

@@ -41,7 +41,7 @@ _EXTREMES = {pick: extreme(number, pick) for pick in (min, max)}
 
 
 class Compiler:
-    """Equal trees and steps become one function, and so share what is remembered of them."""
+    """Equal trees and steps compile to the same function, so they share cached results."""
 
     def __init__(self, namespaces: dict[str, str], tables: Tables) -> None:
         self._paths = PathWriter(namespaces, self)
@@ -67,11 +67,11 @@ class Compiler:
         return value if convert is None else code.call(convert, value)
 
     def write_test(self, code: Code, tree: Expression, at: str = NODE) -> str:
-        """The result is true or false to Python as the tree is to XPath."""
+        """Write an expression whose Python truthiness equals the tree's XPath boolean value."""
         return self.write(code, tree, BOOLEAN if type_of(tree) == NUMBER else type_of(tree), at)
 
     def write_all(self, code: Code, tree: Expression, at: str) -> str:
-        """Nodes whose texts all count, as in a sum or a comparison."""
+        """Write a path whose every match is needed, as in a sum. `SliceCompiler` overrides it."""
         return self.write(code, tree, NODES, at)
 
     def _write(self, code: Code, tree: Expression, at: str) -> str:
@@ -233,13 +233,13 @@ class Compiler:
 def _by_count(
     code: Code, tree: Expression, nodes: str, of_none: str, of_one: str, of_several: str
 ) -> str:
-    """Nodes that a path has reached by going up are shared, and remember what they gave."""
+    """Branch on the number of nodes. Upward paths skip `of_one`, since `of_several` is cached."""
     some = f"{of_one} if len({nodes}) == 1 else {of_several}" if goes_down(tree) else of_several
     return code.variable(f"({some}) if {nodes} else {of_none}")
 
 
 def _split(comparison: Operation) -> Expression | None:
-    """`(A | B) = C` as `A = C or B = C`, where each side keeps what is remembered of it."""
+    """Rewrite `(A | B) = C` as `A = C or B = C`, so that A and B use their cached results."""
     if BOOLEAN in (type_of(comparison.left), type_of(comparison.right)):
         return None
     sides = (comparison.left, comparison.right)
@@ -249,6 +249,6 @@ def _split(comparison: Operation) -> Expression | None:
 
 
 def _any_of(tests: list[Operation]) -> Operation:
-    """As a balanced tree, since two long unions make very many."""
+    """Join the tests with `or` in a balanced tree, since a long chain would nest too deeply."""
     half = len(tests) // 2
     return Operation("or", _any_of(tests[:half]), _any_of(tests[half:])) if half else tests[0]

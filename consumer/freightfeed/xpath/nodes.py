@@ -10,9 +10,9 @@ from freightfeed.xpath.shared import Shared
 from freightfeed.xpath.tags import LOCAL_NAMES, namespace_of
 
 Nodes = Sequence["Node"]
-"""Distinct nodes in document order. Nobody changes such a list."""
+"""Distinct nodes in document order. Such a list may be shared, so never modify it."""
 Order = tuple[float, ...]
-"""A node's position among its siblings, after its ancestors'. It sorts in document order."""
+"""The sibling index of each ancestor and then of the node, which sorts in document order."""
 ORDER: Final = attrgetter("order")
 _ALL: Final = "*"
 """The key in a node's index that has all of its children. No name or alias in a path is a star."""
@@ -69,7 +69,7 @@ class Node:
     name: str
     alias: str | None
     named: dict[str, list["Node"]] | None
-    """What `index` gave. Generated code looks here first, to spare the call."""
+    """The cached result of `index`. Generated code reads it directly, to save the call."""
     _order: Order | None
     _position: float
     """Its place among its parent's children. It is only set if `_order` starts as None."""
@@ -156,7 +156,7 @@ class Node:
         return self.alone().derive(_attributes)
 
     def attributes_named(self, name: str) -> Nodes:
-        if self._items is None:  # lxml lists many attributes slowly, as a CFDI's root has them.
+        if self._items is None:  # Cached: lxml is slow with many attributes, as on a CFDI's root.
             items = self.items()
             self._items = [LOCAL_NAMES[key] for key, _ in items], items
         names, items = self._items
@@ -195,7 +195,7 @@ class Node:
 
 
 def node_of(element: Any, parent: Node | None, order: Order, tree: Tree) -> Node:
-    """Node has no `__init__`, which would make each node twice as costly."""
+    """Create a Node. An `__init__` would make each node twice as costly to create."""
     node = Node()
     node.element, node.parent, node._order, node.tree = element, parent, order, tree
     node.name = name = LOCAL_NAMES[element.tag]
@@ -216,7 +216,7 @@ def _contents(alone: Nodes) -> list[Node]:
 
 
 class Wrapper(Node):
-    """An element that the file does not have, around some that it has: a run, or the root."""
+    """A virtual element around real ones: a run of siblings, a group, or the document's root."""
 
     __slots__ = ("members",)
 
@@ -230,7 +230,7 @@ class Wrapper(Node):
         return ""
 
     def _elements(self) -> list[Any]:
-        """The members get new nodes, since a path that comes up from one must meet the wrapper."""
+        """The members get new nodes, so that `..` from a member leads to the wrapper."""
         return [member.element for member in self.members]
 
     def holds_elements(self) -> bool:
@@ -321,6 +321,6 @@ class StandIn(Node):
 
 
 def in_order(nodes: Iterable[Node]) -> Nodes:
-    """Distinct, and in document order. A wrapper and its first member stay as they are given."""
+    """Distinct nodes in document order. A wrapper and its first member keep their given order."""
     ordered = sorted(dict.fromkeys(nodes), key=ORDER)
     return ordered[0].alone() if len(ordered) == 1 else ordered

@@ -1,7 +1,7 @@
 """Writing steps and predicates as Python code, and the functions that such code calls.
 
 A path that only goes down becomes plain loops. Once it has gone up or sideways, its nodes may be
-`Shared`, so each further step is a function whose result those nodes remember.
+`Shared`, so each further step is a function whose result is cached on those nodes.
 """
 
 from collections.abc import Callable
@@ -227,7 +227,7 @@ def union() -> Callable[..., Nodes]:
                 return Joined(many, in_order(node for nodes in few for node in nodes))
             return in_order(node for nodes in found for node in nodes)
         first = shared(found[0])
-        # Only the latest is kept, since a header's list outlives those of many records.
+        # Cache only the latest merge, or a header's cache would grow with every record.
         parts, merged = first.memo.get(merge, ((), NONE))
         if len(parts) != len(found) or not all(map(is_, parts, found)):
             merged = shared(in_order(node for nodes in found for node in nodes))

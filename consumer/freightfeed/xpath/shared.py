@@ -1,4 +1,4 @@
-"""Lists of nodes that remember what was worked out from them."""
+"""Lists of nodes that cache the results computed from them."""
 
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 
 class Shared(list["Node"]):
-    """Nodes that many charges may reach. Whatever is worked out from them is remembered."""
+    """Nodes that many charges may reach. `derive` caches each function's result on the list."""
 
     __slots__ = ("memo",)
 

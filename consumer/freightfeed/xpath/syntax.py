@@ -9,7 +9,7 @@ ANY_NODE, TEXT_NODE = "node()", "text()"
 
 @dataclass(frozen=True, eq=False)
 class _Syntax:
-    """Trees are keys of many caches, so each works out its hash once."""
+    """Trees are keys of many caches, so each computes its hash only once."""
 
     def __hash__(self) -> int:
         return self._hash
@@ -96,7 +96,7 @@ class Runs(_Syntax):
     """A wrapper around each start and the siblings that follow it, up to a start or an end."""
 
     members: "Expression"
-    """The starts."""
+    """The elements that each start a run."""
     ends: "Expression | None" = None
 
 

@@ -13,7 +13,7 @@ class Signature(NamedTuple):
     result: str
     parameters: tuple[str, ...] = ()
     optional: int = 0
-    """How many of the last parameters may be left out. A lone one then stands for `.`."""
+    """How many trailing parameters are optional. An omitted sole parameter defaults to `.`."""
 
 
 SIGNATURES = {

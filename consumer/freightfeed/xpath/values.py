@@ -28,7 +28,7 @@ def tidied(text: str) -> str:
 
 @cached
 def folded(text: str) -> str:
-    """Without padding and letter case, so that `e` cannot make an invoice of a credit note."""
+    """Normalise spacing and case, so that a code such as `e` matches `E` in a condition."""
     return tidied(text).upper()
 
 

@@ -1,4 +1,4 @@
-"""One charge's view of a list that all charges share, made without copying that list."""
+"""Views of a `Shared` list of nodes, which save copying the list for each charge."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
@@ -10,7 +10,7 @@ from freightfeed.xpath.shared import Shared
 
 
 class Window(Sequence[Node]):
-    """The start or the end of `whole`."""
+    """A prefix or a suffix of `whole`, such as a node's preceding or following siblings."""
 
     __slots__ = ("start", "stop", "whole")
 

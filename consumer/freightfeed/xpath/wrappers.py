@@ -52,7 +52,7 @@ def _flattened(parent: Node, opened: set[Node]) -> list[Node]:
 
 
 def alike(members: Nodes, key: Callable[[Node], str]) -> list[Node]:
-    """The members of each key. One without a key goes with the member before it."""
+    """One wrapper for each key. A member without a key joins the member before it."""
     groups: dict[str, list[Node]] = {}
     current = ""
     for member in _elements(members):

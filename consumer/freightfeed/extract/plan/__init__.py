@@ -1,6 +1,6 @@
 """A mapping, compiled to Python functions that read one record element as an invoice.
 
-`sources` writes the code for one value, and `groups` for a charge, a party or another member.
-`invoice` runs that code, shares the members out among the `shipments`, and settles the signs, the
-currencies and the balance.
+`sources` generates the code that reads one value, and `groups` the code for a *member* of a group,
+such as a charge or a party. `invoice` runs that code, assigns members to their `shipments`, and
+works out the signs, the currencies and the balance.
 """

@@ -1,4 +1,4 @@
-"""Conditions that a file may leave open, which then raise Flagged, and the hints of such flags."""
+"""Conditions that raise Flagged if the file does not decide them, and hints for those flags."""
 
 import re
 from collections.abc import Callable
@@ -15,7 +15,7 @@ _PLAIN_PATH = re.compile(r"[\w@:./\[\]='-]{1,60}")
 
 
 def at_paths(*paths: object) -> str:
-    """Such as "at Header/Total". An expression is not spelt out, since operators read hints."""
+    """Such as "at Header/Total". Complex XPath is left out, since operators read the hints."""
     plain = [path for path in paths if isinstance(path, str) and _PLAIN_PATH.fullmatch(path)]
     return f"at {' or '.join(plain)}" if len(plain) == len(paths) else "at the expected place"
 

@@ -1,4 +1,4 @@
-"""Going through a finished invoice's members: for its amounts, and last for its flags."""
+"""Traversing an invoice's members after reading, to find its amounts and collect its flags."""
 
 from dataclasses import dataclass, replace
 from operator import itemgetter
@@ -13,7 +13,7 @@ from freightfeed.record.values import DOUBTS, Values, doubt
 
 @dataclass(frozen=True, slots=True)
 class MappedGroup:
-    """The part of the record that one mapping can fill, so that no time goes into the rest."""
+    """The fields and groups that one mapping can fill. Skipping all the others saves time."""
 
     group: Group
     money_fields: list[Field]
@@ -32,7 +32,7 @@ class MappedGroup:
 
     @classmethod
     def with_shipments(cls, invoice: MemberReader, shipments: list[MemberReader]) -> Self:
-        """Members move between an invoice and its shipments, so each may have the other's."""
+        """Members move between an invoice and its shipments, so both levels get all groups."""
         top = cls.of(INVOICE, [invoice, *shipments])
         return replace(top, inner=[*top.inner, cls.of(SHIPMENTS, [invoice, *shipments])])
 

@@ -1,4 +1,4 @@
-"""Reading an invoice, its groups, and theirs in turn: one reader for every level of the record."""
+"""Reading an invoice and its nested groups. The same reader class serves every level."""
 
 from collections.abc import Callable, Container
 from dataclasses import replace
@@ -27,12 +27,12 @@ from freightfeed.xpath.syntax import Expression, Path, Step
 from freightfeed.xpath.types import NODES
 
 RANGES: Final = "_ranges"
-"""The member's checks of `min` and `max`, which wait until its signs are settled."""
+"""Key in a member: its `min` and `max` checks, which run once its signs are final."""
 NODE: Final = "_node"
-"""Where a member was read, in groups that are asked to say so."""
+"""Key in a member: the node that it was read from. It is set only with `with_nodes`."""
 SOURCE: Final = "_source"
-"""In a slice's members: the position of the member's source among its group's."""
-# About what a small member takes when it is encoded. A field that is mapped counts twice.
+"""Key in a member that was read from a slice: the index of its source in the group's list."""
+# An estimate of a member's encoded size. Each field counts once, or twice if it is mapped.
 _MEMBER_BYTES, _BYTES_PER_FIELD = 14, 3
 
 
@@ -43,7 +43,7 @@ class MemberReader:
         self, group: Group, writer: SourceWriter, style: Style, optional: bool = False
     ) -> None:
         self.if_absent: dict[str, Flagged | None] = {}
-        """Each mapped field, with its flag unless it is optional."""
+        """For each mapped field, the flag to add if it is absent. None if it is optional."""
         self.groups: dict[str, list[MemberSource]] = {}
         self._group, self._writer, self._style, self._optional = group, writer, style, optional
         self._blank: Values = blank(group) | {RANGES: {}}
@@ -51,7 +51,7 @@ class MemberReader:
         self._map_keys: dict[str, list[str]] = {}
 
     def add_all(self, owner: Owner, leave_out: Container[Group] = ()) -> "MemberReader":
-        # The first to want an element gets it from the walk, so the largest group goes first.
+        # The walk collects an element for only one group, so the largest (the charges) goes first.
         for inner in sorted(self._group.groups.values(), key=lambda group: not group.expected):
             if inner not in leave_out and (sources := group_sources(owner, inner)):
                 make = partial(MemberSource, inner, outer=self._writer, style=self._style)
@@ -134,14 +134,14 @@ class MemberSource:
         self._telling = None if group.keeps_empty and tree else telling
         leaves = tree and any(end_depth(t, 0) < 0 or uses_record(t) for t in writer.trees)
         self._walk_suffices = bool(tree and plain_steps(tree) and not leaves)
-        # A slice gives only its own share of the invoice's members, but all of a member's.
+        # The invoice's own groups are split among the slices. Groups inside a member are not.
         self._is_shared_out = bool(outer.slices and outer.is_record)
         if tree:
             outer.note_use(tree, Need.FIRST if outer.is_record else Need.ALL)
             outer.trees.extend([tree, Path((Step("parent"),))] if leaves else [tree])
 
     def write(self, code: Code, with_nodes: bool, position: int = 0) -> None:
-        """Append them to the list `members`. The code raises Flagged if it cannot tell them.
+        """Write code that appends this source's members to `members`, or raises Flagged.
 
         In a slice, a member that another slice owns is appended as None.
         """
@@ -190,7 +190,7 @@ class MemberSource:
             code.add(keep)
 
     def _chooser(self) -> Callable[[Node, Any], list[tuple[Node, Any]]]:
-        """The walk knows no predicates, and gives its elements no parents, so the path chooses."""
+        """Evaluates the path, since the walk ignores predicates and records no parents."""
         assert self.tree is not None
         select = self._outer.language.compiler.compile(self.tree, NODES)
 
@@ -233,7 +233,7 @@ def _gather_map(name: str, keys: list[str], values: Values) -> None:
 
 
 def _open(members: Expression, wanted: Wanted | None) -> Wanted | None:
-    """Have the walk collect the members' values, if their path is plain but for predicates."""
+    """Have the walk collect the members' values, if their path is only names and predicates."""
     if wanted is None or not isinstance(members, Path):
         return None
     steps = plain_steps(Path(tuple(replace(step, predicates=()) for step in members.steps)))
@@ -243,7 +243,8 @@ def _open(members: Expression, wanted: Wanted | None) -> Wanted | None:
 class _Range(NamedTuple):
     """Checks a number against its source's `min` and `max`, or against its field's own limits.
 
-    It is no closure, because the shipments of a long invoice are pickled with their checks.
+    It is a class because a long invoice's shipments are pickled with their checks, and a closure
+    cannot be pickled.
     """
 
     least: Decimal | int | None

@@ -57,7 +57,7 @@ from freightfeed.xpath.nodes import Node
 from freightfeed.xpath.types import BOOLEAN, TEXT
 
 MARKS: Final = "_marks"
-"""In an invoice that states no currency: the codes and signs beside its amounts."""
+"""Key in an invoice that states no currency: the currency codes and signs beside its amounts."""
 _NO_MARKS: Final[frozenset[str]] = frozenset()
 _NEGATED: Final = "_negated"
 _POSITIVE_CREDIT: Final = Flagged(
@@ -78,7 +78,7 @@ class InvoiceReader:
         self.currency_marks = CurrencyMarks(language)
         self.counted_fields = counted_fields(definition)
         self.wanted = Wanted()
-        # The walk knows elements by their own names only.
+        # The walk matches element names only, so it cannot follow the aliases of `named_by`.
         wanted = None if definition.named_by or for_slices else self.wanted
         writer = SourceWriter(
             language=language,
@@ -125,12 +125,12 @@ class InvoiceReader:
         ]
 
     def read(self, record: Node, found: Found, currencies: set[str], scac: str | None) -> Values:
-        """The invoice in its stored form. `currencies` are the texts that may name one."""
+        """Read the invoice. `currencies` are the record's texts that may name a currency."""
         notes: Notes = record.tree.notes
         notes.spellings, notes.placeholders = {}, []
         notes.reads_marks = notes.has_written = False
         invoice: Values = self._read(record, found)
-        # Amounts were read without their currencies, which matters only if there is a second.
+        # The first read skips the currency beside each amount. Reread if there may be several.
         if currencies and self._has_second_currency(invoice, currencies, notes):
             found, notes.reads_marks, notes.placeholders = UNWALKED, True, []
             invoice = self._read(record, found)
@@ -151,7 +151,7 @@ class InvoiceReader:
         return invoice
 
     def _settle(self, invoice: Values, record: Node, found: Found, marks: frozenset[str]) -> None:
-        """Settle what needs no look at the invoice's other shipments: its signs and currencies."""
+        """Work out the signs and currencies, which does not need the other slices."""
         notes: Notes = record.tree.notes
         for name, reads in self._adjustments.items():
             invoice[name] = [read(record, found) for read in reads]
@@ -165,7 +165,7 @@ class InvoiceReader:
         kind = invoice["document_type"]
         if (kind != "invoice" if negated else kind == "credit_note") and sign_of_total(invoice) > 0:
             self._withhold_amounts(invoice, _POSITIVE_CREDIT)
-        for question in questions:  # Not earlier, since the signs may depend on these fields.
+        for question in questions:  # Only now, since the signs may depend on these fields.
             _withhold_fields(invoice, question)
         invoice[MARKS] = _NO_MARKS
         if notes.has_written:
@@ -181,9 +181,10 @@ class InvoiceReader:
         invoice[SPELLINGS], invoice[PLACEHOLDERS] = notes.spellings, notes.placeholders
 
     def finish(self, invoice: Values, scac: str | None, sums: ChargeSums | None) -> Negation:
-        """Give it its defaults, its balance and its flags. `sums` are for a long invoice.
+        """Fill in the defaults, check the balance and list the flags.
 
-        Returns the change of signs that made it balance, for the charges that it does not hold.
+        A long invoice's charges are on disk, so it comes with their `sums`. Returns the change of
+        signs that made it balance, which the caller must apply to those charges.
         """
         fill_defaults(invoice, scac, invoice[_NEGATED], self._seller_in_key)
         negation = self._balance.check(invoice, sums) if self._checks_balance else UNCHANGED
@@ -228,7 +229,7 @@ class InvoiceReader:
             withhold(values, name, flag)
 
     def _sign(self, invoice: Values, record: Node, found: Found) -> bool:
-        """Whether `negate_when` holds. Where the sign is unknown, so is every amount."""
+        """Apply `negate_when` and return whether it held. If unknown, null every amount."""
         assert self._negate is not None
         try:
             if not self._negate(record, found):
@@ -261,7 +262,7 @@ def _test(writer: SourceWriter, condition: str | CodeCondition) -> Read:
 
 
 def _may_hold(test: Read, record: Node, found: Found) -> bool:
-    """A condition that cannot be read, as in another namespace, may be true."""
+    """Whether the condition is true or cannot be evaluated, as with a wrong namespace."""
     try:
         return bool(test(record, found))
     except Flagged:
@@ -269,7 +270,7 @@ def _may_hold(test: Read, record: Node, found: Found) -> bool:
 
 
 def has_seller_in_key(definition: Definition) -> bool:
-    """A key must not depend on an optional element, which a bill's correction may leave out."""
+    """By default, true only if the seller's tax id is required: a correction may omit it."""
     if definition.seller_in_key is not None:
         return definition.seller_in_key
     for party in group_sources(definition, PARTIES):
@@ -282,7 +283,7 @@ def has_seller_in_key(definition: Definition) -> bool:
 
 
 def _with_optional_scac(definition: Definition) -> Definition:
-    """A mapping's `scac` serves where the file gives none, which is then no fault."""
+    """Make the `scac` field optional if the mapping has a top-level `scac` to fall back on."""
     own = definition.fields.get("scac")
     if not (own and definition.scac):
         return definition
@@ -312,7 +313,7 @@ _readers: dict[tuple[bool, bool], WeakKeyDictionary[Mapping, InvoiceReader]] = d
 def reader_for(
     mapping: Mapping, for_slices: bool = False, doubts_point: bool = False
 ) -> InvoiceReader:
-    """`doubts_point` is for reading a record again after it has contradicted the assumed point."""
+    """`doubts_point` is for rereading a record that turned out to have a decimal comma."""
     readers = _readers[for_slices, doubts_point]
     if mapping not in readers:
         alike = [reader for other, reader in readers.items() if other.plan == mapping.plan]

@@ -1,4 +1,4 @@
-"""Sharing an invoice out among its shipments. A lone shipment is the invoice's top level."""
+"""Assigning members to an invoice's shipments. A single shipment goes to the top level."""
 
 from collections.abc import Sequence
 from functools import cache, partial
@@ -29,7 +29,7 @@ from freightfeed.xpath.syntax import Expression
 
 _MERGED_BY = "pro_number"
 _ELEMENTS = "_elements"
-"""The elements that a shipment spans."""
+"""Key in a shipment: the XML elements that it was read from."""
 
 
 class ShipmentsReader:
@@ -38,7 +38,7 @@ class ShipmentsReader:
     def __init__(
         self, invoice: MemberReader, sources: list[GroupSource], writer: SourceWriter, style: Style
     ) -> None:
-        # The invoice's own fields are the first to be given the walk's texts.
+        # Generate the invoice's code first, so that its fields get first claim on the walk's texts.
         self._whole = invoice.code(SHIPMENTS.values if writer.slices else (), with_nodes=True)
         self._consolidated = cache(lambda: invoice.code(SHIPMENTS.values, with_nodes=True))
         self._groups = list(invoice.groups)
@@ -80,7 +80,7 @@ class ShipmentsReader:
         return invoice
 
     def merge_key(self, members: Expression, node: Node) -> str | None:
-        """What `merge_by` goes by, for a node that the path `members` has found."""
+        """The value that `merge_by` compares, for a node that the path `members` found."""
         code = self._keys.get(members)
         return None if code is None else code.build()(node, UNWALKED)[_MERGED_BY]
 
@@ -114,7 +114,7 @@ class ShipmentsReader:
         return code
 
     def _share_out(self, invoice: Values, shipments: list[Values]) -> None:
-        """A member that lies within a shipment moves there, or else is given its index."""
+        """Move members into the shipment that contains them. Charges get its index instead."""
         invoice[SHIPMENTS.name] = shipments
         indexes = {e: index for index, each in enumerate(shipments) for e in each[_ELEMENTS]}
         for name in self._groups:
@@ -147,7 +147,7 @@ def _shipment_of(node: Node, indexes: dict[Any, int]) -> int | None:
 
 
 def _lift(shipment: Values, invoice: Values) -> None:
-    """The top level's own sources only fill the shipment's gaps."""
+    """Copy the only shipment to the top level. Its values override the invoice's own."""
     for name in SHIPMENTS.values:
         takes_over = shipment[name] is not None or is_unreadable(shipment, name)
         if takes_over or is_unstated(invoice, name):
@@ -176,7 +176,7 @@ def _merged_by(name: str, shipments: list[Values]) -> list[Values]:
 
 
 def _merged(parts: list[Values]) -> Values:
-    """A field has the one value that the parts give, if none of them is unreadable."""
+    """Merge into one shipment. A field is null if the parts disagree or one is unreadable."""
     merged = parts[0] | {_ELEMENTS: [element for part in parts for element in part[_ELEMENTS]]}
     others = {d[0]: d for part in parts for d in part[DOUBTS] if d[0] not in SHIPMENTS.values}
     merged[DOUBTS] = tuple(others.values())

@@ -11,14 +11,14 @@ from freightfeed.limits import Limits
 from freightfeed.xpath.nodes import Node
 
 Found = dict[str, Any]
-"""What a walk found, by slot. A value's slot has its one text, or else ASK. A slot
-that opens a group's members has (element, Found) pairs."""
+"""What a walk found, by slot. A value's slot holds its text, or ASK if the path matched twice or
+matched an element with children. A group's slot holds an (element, Found) pair for each member."""
 
 Read = Callable[[Node, Found], Any]
 """Gives a value or a member, from the node where its paths start and what the walk found there."""
 
 ASK: Final = object()
-"""The walk cannot tell, so the path must be evaluated."""
+"""Stands for a value that the walk could not collect, so its path must be evaluated."""
 
 
 class _Unwalked(dict[str, Any]):
@@ -36,10 +36,10 @@ class Wanted:
         self.below: dict[str, Wanted] = {}
         self.slot: str | None = None
         self.opens: str | None = None
-        """The slot for the elements of a group's members. Slots from here down are theirs."""
+        """The slot that collects a group's members. The slots below it are per member."""
 
     def reach(self, steps: list[str]) -> "Wanted | None":
-        """The place for a path, or None if it enters a member, whose values are its own."""
+        """The `Wanted` at the end of a path, or None if the path leads into a group's member."""
         place = self
         for step in steps:
             place = place.below.setdefault(step, Wanted())
@@ -57,7 +57,7 @@ class Wanted:
 
 
 class Notes:
-    """What the code that reads a record keeps beside its values. Nodes have it in `tree.notes`."""
+    """Working state of the code that reads a record. Nodes reach it through `tree.notes`."""
 
     __slots__ = (
         *("_limits", "_most_built", "built", "has_written", "placeholders", "reads_marks"),
@@ -77,7 +77,7 @@ class Notes:
         self.doubts_point = False
         """Whether a number has a decimal comma, although the mapping assumes a point."""
         self.has_written = False
-        """Whether any amount is `Written`, and so waits to be settled."""
+        """Whether any amount is a `Written`, which `money.settle` must still convert."""
         self.slice: Any = None
         """The `Slice` that is being read, if the record is a long one."""
 

@@ -55,7 +55,7 @@ class SourceWriter:
     converters: Converters
     currency_marks: CurrencyMarks
     wanted: Wanted | None
-    """Where the walk collects these plain paths; None if it cannot. Write before the first walk."""
+    """Where to register simple paths, before any walk. None if the walk cannot collect them."""
     depth: float = 0
     """The node's least depth below the record."""
     trees: list[Expression] = field(default_factory=list)
@@ -126,7 +126,7 @@ class SourceWriter:
             code.add(f"if {into} is None: {into} = {code.constant(constant(default, style))}")
 
     def condition(self, code: Code, condition: str | CodeCondition) -> str:
-        """The expression that then tells whether it holds."""
+        """Write the condition's code, and return the Python expression for its result."""
         if isinstance(condition, str):
             tree = self.parse(condition)
             self.note_use(tree, Need.FIRST)
@@ -145,7 +145,7 @@ class SourceWriter:
         return answer
 
     def check(self, code: Code, tree: Expression) -> str | None:
-        """For a path with prefixes: raises Flagged if it would match in another namespace."""
+        """For a prefixed path: code that raises Flagged if only another namespace matches."""
         if not any(step.prefix for step in steps_in(tree)):
             return None
         for each in (tree, without_prefixes(tree)):
@@ -153,7 +153,7 @@ class SourceWriter:
         return f"{code.lazy(partial(namespace_check, self.language, tree))}(node)"
 
     def _fallbacks(self, code: Code, into: str, sources: list[Source], style: Style) -> None:
-        # In [v1:Total, v2:Total], a value in v2 is no namespace miss for the first.
+        # In [v1:Total, v2:Total], v1:Total must not flag a v2 element as `namespace_miss`.
         names = [
             without_prefixes(self.language.parse(s.path)) if isinstance(s.path, str) else None
             for s in sources
@@ -190,7 +190,7 @@ class SourceWriter:
         is_measure = style.field.kind in MEASURES
         units = [self._unit(tree, *unit) for unit in unit_sources(style)] if is_measure else []
         evaluate = partial(self._evaluate, tree, style, units, checks_namespace)
-        # A unit within the measure's element cannot be another's, so one match needs no pairing.
+        # The walk's text will do, unless the unit is in an ancestor and must be paired with it.
         slot = None if any(levels for _, levels in units) else self._slot(tree, style)
         if slot is None:
             evaluate(code, into)
@@ -323,7 +323,7 @@ class SourceWriter:
                 code.add(f"{into} = {code.call(in_unit, into, unit, code.constant(style))}")
 
     def _unit(self, measure: Expression, unit: Source, style: Style) -> tuple[Code, int | None]:
-        """A unit's reader, and how far above each measure it starts; None for the whole scope."""
+        """A unit's reader, and how many levels above the measure it starts (None: `node`)."""
         code, levels = new_code(), None
         if isinstance(unit.path, str) and not unit.when:
             levels, rest = unit_beside(measure, self.parse(unit.path))
@@ -360,7 +360,7 @@ def _function(write: Callable[[Code, str], None]) -> Callable[..., Any]:
 
 
 def _count_text(code: Code, value: str, field: Field) -> None:
-    """A path can give one long text to every member."""
+    """Count long texts towards the record's size, since every member may copy the same one."""
     if field.kind in ("text", "prose", "code", "word") and not field.choices:
         count = f"node.tree.notes.on_built(len({value}.encode()))"
         code.add(f"if {value} and len({value}) > {_SHORT_TEXT}: {count}")

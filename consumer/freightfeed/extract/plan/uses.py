@@ -1,7 +1,7 @@
-"""What a plan that reads slices adds to an ordinary one. See `extract.slices` for the whole idea.
+"""The compiler for reading a long invoice in slices. `extract.slices` explains the approach.
 
-It notes how each path is used. And wherever all of a path's matches count, as in a sum, its code
-first asks the slice whether the whole record has more of them.
+It records how each path is used. Where all of a path's matches are needed, as in a sum, the
+generated code asks the slice for the matches in the whole record.
 """
 
 from collections.abc import Callable, Hashable
@@ -23,14 +23,14 @@ class Need(Enum):
     FIRST = auto()
     LAST = auto()
     NEAREST = auto()
-    """The one before the slice, and the one after it."""
+    """The nearest match before the slice, and the nearest after it."""
     TEXTS = auto()
     """The texts of all the matches are needed, but not their elements."""
     ALL = auto()
     RUN_STARTS = auto()
     RUN_ENDS = auto()
     SHIPMENTS = auto()
-    """All of them, to see which pieces must be in one slice."""
+    """All the matches, to find out which pieces must stay together in one slice."""
 
 
 class Use(NamedTuple):
@@ -39,7 +39,7 @@ class Use(NamedTuple):
     """The least depth below the record of the node that it starts from."""
     need: Need
     marks: FindMarks | None = None
-    """For an amount."""
+    """Finds the currency beside each amount, or the unit beside each measure."""
     after: tuple["Use", ...] = ()
     """The paths that are evaluated from each of its matches while the record is surveyed."""
 
@@ -51,7 +51,7 @@ class SliceCompiler(Compiler):
         self._keys: dict[Hashable, int] = {}
 
     def key_of(self, tree: Expression, marks: FindMarks | None) -> int:
-        """The number by which the code names a path to the slice."""
+        """The number that identifies this path in calls to `Slice.completed`."""
         return self._keys.setdefault((tree, marks), len(self._keys))
 
     def write_all(self, code: Code, tree: Expression, at: str) -> str:

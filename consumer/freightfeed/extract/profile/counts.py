@@ -1,8 +1,8 @@
-"""A file's profile: its structure and statistics, and none of its text but code lists.
+"""A file's profile: its structure and statistics. Of the file's values, only codes are quoted.
 
-Paths are absolute and by local name: `/Batch/Invoice/Total/@currency`. A qualifier that the
-mapping names is part of its step: `/ediroot/transaction/segment[@Id=B3]`. An element that
-it sees through is no step.
+Paths are absolute and use local names: `/Batch/Invoice/Total/@currency`. A qualifier from the
+mapping is added to its step: `/ediroot/transaction/segment[@Id=B3]`. Elements under `see_through`
+are left out of the path.
 """
 
 from collections import Counter
@@ -19,7 +19,7 @@ Key = TypeVar("Key")
 
 
 class Tally(Counter[Key]):
-    """A Counter that is made and pickled in C. A one-invoice file's profile has dozens."""
+    """A Counter that is quick to create and pickle, since even a tiny profile has dozens."""
 
     __init__ = dict.__init__
     __reduce__ = object.__reduce__
@@ -55,20 +55,20 @@ class Fill:
     """Records that could have had it: for `line_items.*`, those with line items."""
     filled: int = 0
     trailing_empty: int = 0
-    """The run of records at the file's end that lack it."""
+    """How many consecutive records at the end of the file lack the field."""
     out_of_range: int = 0
     """Values outside the mapping's `min` and `max`."""
     flagged: int = 0
     """Nulls that have a flag."""
 
     def __reduce__(self) -> tuple[type["Fill"], tuple[int, ...]]:
-        """Several times as quick as the default, which counts with one-invoice files."""
+        """Pickles several times as fast as the default, which matters for small files."""
         counts = self.records, self.filled, self.trailing_empty, self.out_of_range, self.flagged
         return Fill, counts
 
 
 class Spelling(NamedTuple):
-    """How an invoice's amount or weight is written, with what tells whether that matters."""
+    """How many decimals an amount or a weight is written with, and how large it is."""
 
     currency: str
     decimals: int
@@ -80,7 +80,7 @@ class Spelling(NamedTuple):
     size: int
     """The value's bin, as in `magnitudes`."""
     beside: int | None
-    """The bin of the invoice's weight, or for a weight, of its total."""
+    """For an amount, the bin of the invoice's weight. For a weight, the bin of its total."""
 
 
 @dataclass  # With slots, it would take several times as long to pickle.
@@ -104,7 +104,8 @@ class RecordProfile:
     days: dict[str, Counter[int]] = field(default_factory=dict)
     """By date field, as days since 1970."""
     balances: Counter[str] = field(default_factory=Tally)
-    """The invoices whose balance is known: `sound`, or unbalanced by a `zero` total or a `gap`."""
+    """Counts of invoices that balance (`sound`), that do not and have a total of zero (`zero`), and
+    that do not and have another total (`gap`)."""
     shipments: int = 0
     """An invoice that is not consolidated counts as one."""
     values: dict[str, int] = field(default_factory=dict)
@@ -113,7 +114,7 @@ class RecordProfile:
     """How many of those `values` have a trait, by the trait and the field. The variant of a trait
     follows the field: `("form", "dest_zip|5 digits")`. A count of zero is left out."""
     first_numbers: dict[str, tuple[str, str]] = field(default_factory=dict)
-    """For the invoice number and the PRO: hashes of the first one and of its invoice."""
+    """For the invoice number and the PRO: hashes of the file's first value and its invoice."""
 
 
 @dataclass

@@ -1,7 +1,7 @@
-"""Finding invoice numbers and PROs that have stopped telling invoices apart.
+"""Detecting invoice numbers and PROs that several different invoices share.
 
 A number is overused once three different invoices or shipments have it. Two are allowed, since a
-bill and its correction share a number. An invoice that is only repeated is no different invoice.
+bill and its correction share a number. Repeats of the same invoice count once.
 """
 
 from hashlib import blake2b
@@ -12,7 +12,7 @@ from freightfeed.record.invoice import SHIPMENTS
 from freightfeed.record.values import Values
 
 FIRST_SHIPMENT: Final = "_first_shipment"
-"""In a slice of a long invoice: the position of its first shipment among all."""
+"""Key in a slice of a long invoice: the index of its first shipment in the whole invoice."""
 MOST_USES: Final = 2
 _MOST_REMEMBERED = 4096
 """Only the latest numbers are kept, so that memory does not grow with the file."""
@@ -22,14 +22,14 @@ _IDENTITY = itemgetter("invoice_id", "pro_number", "bill_date", "total_amount")
 
 
 def _number(invoice: Values, field: str) -> str:
-    """One feed may have several sellers, so a key that adds the seller to the number is better."""
+    """The field's value. An invoice number includes its seller, if `document_key` has that."""
     number: str = invoice[field]
     key: str = invoice["document_key"] or number
     return key if field == "invoice_id" and key.endswith(number) else number
 
 
 def hashed_use(field: str, invoice: Values) -> tuple[str, str]:
-    """A number and its invoice in a form that may be stored, so that files can be compared."""
+    """Hashes of a number and of its invoice, which can be stored to compare files."""
     return _hashed(_number(invoice, field)), _hashed(repr(_IDENTITY(invoice)))
 
 
@@ -38,7 +38,7 @@ def _hashed(text: str) -> str:
 
 
 class NumberUses:
-    """The uses of one field's numbers, in one file's records of one type. All are hashes."""
+    """Which invoices use each of a field's numbers, as hashes, for one file and record type."""
 
     def __init__(self, field: str) -> None:
         self._field = field
@@ -47,7 +47,7 @@ class NumberUses:
         """Every use of each number that has come more than once."""
 
     def count_overused(self, invoices: list[Values]) -> int:
-        """Take in the next invoices, and count the uses that they show to be too many."""
+        """Add these invoices, and return how many more uses are now known to be overuses."""
         if len(self._first) > _MOST_REMEMBERED:
             self._first, self._all = {}, {}
         pairs = self._uses(invoices)

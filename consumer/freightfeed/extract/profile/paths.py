@@ -1,4 +1,4 @@
-"""Finding one's way among a profile's paths, such as `/Batch/Invoice/Total/@currency`."""
+"""Navigating a profile's paths, such as `/Batch/Invoice/Total/@currency`."""
 
 from collections.abc import Collection, Iterable, Iterator
 
@@ -13,7 +13,7 @@ def last_step(path: str) -> str:
 
 
 def lineage(path: str) -> Iterator[str]:
-    """The path, then its ancestors."""
+    """The path itself, then each of its ancestors."""
     while path:
         yield path
         path = parent(path)
@@ -24,7 +24,7 @@ def subtree(top: str, paths: Iterable[str]) -> list[str]:
 
 
 def branches(paths: Collection[str]) -> dict[str, list[str]]:
-    """Each path whose parent is not among them, with itself and all that hang from it."""
+    """Group the paths into subtrees, each under the path whose parent is not in `paths`."""
     grouped: dict[str, list[str]] = {}
     for path in paths:
         top = next(step for step in lineage(path) if parent(step) not in paths)
@@ -33,5 +33,5 @@ def branches(paths: Collection[str]) -> dict[str, list[str]]:
 
 
 def as_in_a_path(value: str) -> str:
-    """A qualifier's value, without the marks that would make a path's steps ambiguous."""
+    """A qualifier's value with `/`, `[` and `]` replaced, since those delimit a path's steps."""
     return value.translate(str.maketrans("/[]", "_()"))

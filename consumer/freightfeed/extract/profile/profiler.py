@@ -11,7 +11,7 @@ from freightfeed.record import cancellations
 from freightfeed.record.values import Values
 
 _PATH = attrgetter("record_path")
-_path_count = lru_cache(maxsize=256)(PathCount)  # Equal ones then go between processes as one.
+_path_count = lru_cache(maxsize=256)(PathCount)  # Equal counts are then pickled only once.
 
 
 class _RecordType:
@@ -22,7 +22,7 @@ class _RecordType:
         self.statistics = Statistics(counted, self.profile) if counted else None
         self.invoices: list[Values] = []
         self.layouts: dict[tuple[PathNode, ...], int] = {}
-        """How many records met these nodes. Most of a batch's records are alike in that."""
+        """How many records had each sequence of nodes. Most records share a sequence."""
         self.occurrences: dict[str, int] = {}
         self.records: dict[str, int] = {}
 
@@ -36,7 +36,7 @@ class _RecordType:
         self.invoices, self.layouts = [], {}
 
     def add_paths(self, in_each: dict[str, int], records: int) -> None:
-        if records == 1 and not self.records:  # The only record of many a file.
+        if records == 1 and not self.records:  # A fast path for one-record files.
             self.occurrences, self.records = dict(in_each), dict.fromkeys(in_each, 1)
             return
         for path, count in in_each.items():
@@ -85,7 +85,6 @@ class Profiler:
         return self.add(invoice, kind, [])
 
     def count_waiting(self) -> None:
-        """Count the invoices that were added since the last call."""
         for own in self._types.values():
             if own.invoices:
                 own.count_waiting()

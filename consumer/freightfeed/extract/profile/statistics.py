@@ -37,11 +37,11 @@ from freightfeed.record.invoice import INVOICE, LINE_ITEMS, SHIPMENTS
 from freightfeed.record.values import Values
 
 SPELLINGS: Final = "_spellings"
-"""In an invoice: the `Notes.spellings` of its reading."""
+"""Key in an invoice: the `Notes.spellings` that were collected while it was read."""
 PLACEHOLDERS: Final = "_placeholders"
-"""In an invoice: the `Notes.placeholders` of its reading."""
+"""Key in an invoice: the `Notes.placeholders` that were collected while it was read."""
 PARTS: Final = "_parts"
-"""In a long invoice: a function that gives its slices, each as an invoice with some members."""
+"""Key in a long invoice: a function that yields each slice as a partial invoice."""
 _Flags = dict[str, dict[str, int]]
 _Presence = dict[str, list[Any]]
 """By field, a value for each invoice, which is None if the invoice lacks the field."""
@@ -101,7 +101,7 @@ class Statistics:
             self._add_bills(invoices)
 
     def _add_cancellations(self, invoices: list[Values]) -> None:
-        """Count only the fields that a cancellation needs, so that no other holds the file."""
+        """Count only fields that a cancellation needs, so other gaps cannot hold the file."""
         profile = self._profile
         for name, field in self._fields.of_invoices:
             if name in cancellations.NEEDED:
@@ -112,7 +112,7 @@ class Statistics:
                 profile.fills[name].flagged += sum(flag["field"] == name for flag in flags)
 
     def _add_bills(self, invoices: list[Values]) -> None:
-        if PARTS in invoices[0]:  # A long invoice comes by itself.
+        if PARTS in invoices[0]:  # A long invoice is always alone in its batch.
             return self._add_long(invoices[0])
         flags = _flags_by_field(invoices)
         presence = self._add_fields(invoices, self._fields.of_invoices, flags)
@@ -140,7 +140,7 @@ class Statistics:
                 all_flags[name] = dict(Counter(all_flags.get(name, {})) + Counter(by_code))
             self._profile.shipments += len(part[SHIPMENTS.name])
             divisor = gcd(divisor, *filter(None, map(_AMOUNT, _LINES(part))))
-        # For the spelling of the total, only what the charges' amounts have in common counts.
+        # `_spellings` needs only the greatest common divisor of the charges, so pass just that.
         self._add_wholes([invoice | {LINE_ITEMS.name: [{"amount": divisor}]}], presence, all_flags)
 
     def _add_fields(
@@ -306,7 +306,7 @@ def _count(profile: RecordProfile, name: str, field: Field, values: list[Any]) -
 def _column(
     groups: list[list[Values]], members: list[Values], name: str
 ) -> tuple[list[Any], list[Any]]:
-    """A field's values in all members, and for each group None if no member has one."""
+    """A field's value in every member, and per group True if any member has one, else None."""
     values = list(map(itemgetter(name), members))
     if all(values):
         return values, [True] * len(groups)

@@ -1,6 +1,6 @@
 """Counting the traits of a field's values, such as "is zero" or "has five digits".
 
-The gate compares how common each trait is in a file with how common it was in the carrier's earlier
+`shape` compares how common each trait is in a file with how common it was in the carrier's earlier
 files. To add a trait, write its function here and give it a row in `shape/traits.py`. A trait's
 name and variants are stored in baselines, so they must never hold any text of a file.
 """
@@ -20,7 +20,7 @@ Hits = int | dict[str, int]
 
 
 def counted(values: list[Any]) -> dict[Any, int]:
-    """Making a Counter takes several times as long as counting a one-invoice file's value."""
+    """Like `Counter(values)`, but several times as fast for a single value."""
     return {values[0]: 1} if len(values) == 1 else Counter(values)
 
 
@@ -40,9 +40,9 @@ class Column:
         self._shapes: dict[bytes, int] | None = None
 
     def shapes(self) -> dict[bytes, int]:
-        """Counts the texts once their digits are 9, their letters A, and a leading zero 0."""
+        """Count the texts by pattern: digits become 9, letters A, and a leading zero stays 0."""
         if self._shapes is None:
-            # No text of a file can hold a NUL or the byte 1, so these two can serve as marks.
+            # XML cannot hold the bytes 0 and 1, so they mark a text's start and a leading zero.
             joined = "\0".join(["", *self.values]).encode("ascii", "replace")
             masked = joined.replace(b"\x000", b"\0\1").translate(_MASK)
             self._shapes = counted(masked.split(b"\0")[1:])
@@ -55,7 +55,6 @@ TRAITS_OF: Final[dict[str, dict[str, Count]]] = {name: {} for name in PROFILED}
 OF_FLAGS: Final[set[str]] = set()
 """The traits that count only flags. They are skipped in the many columns that have none."""
 VARIED: Final = ("form", "leading_zero")
-"""The traits that have variants."""
 MISSING_IN_MEMBER: Final = "missing_in_member"
 """Among a column's flags, it stands for `missing` on a shipment or a charge."""
 _LONGEST_FORM = 40
@@ -108,7 +107,7 @@ def unreadable(column: Column) -> Hits:
 
 @trait(lambda field: True, of_flags=True)
 def missing(column: Column) -> Hits:
-    """An invoice counts as having a field if any shipment or charge has it, which hides gaps."""
+    """Count gaps in shipments and charges, which the per-invoice fill rate does not show."""
     return column.flags.get(MISSING_IN_MEMBER, 0)
 
 
@@ -134,7 +133,7 @@ def out_of_range(column: Column) -> Hits:
 def placeholder(column: Column) -> Hits:
     """A word such as N/A or UNKNOWN, or a filler such as 0, 99999 or XXXX."""
     found = list(filter(_PLACEHOLDERS.__contains__, column.values))
-    if column.field.role == "postal_code":  # Zeros that were not flagged are right in that country.
+    if column.field.role == "postal_code":  # Unflagged zeros are valid in their country.
         found = [text for text in found if text.strip("0")]
     return column.absent_words + len(found)
 
@@ -143,7 +142,7 @@ def placeholder(column: Column) -> Hits:
     lambda field: field.name == "total_amount" or field.kind in MEASURES or field.kind == "count"
 )
 def zero(column: Column) -> Hits:
-    """A total of zero that does not balance is left to the trait of the balance."""
+    """A zero total that does not balance is left out, since `balances` already counts it."""
     return max(0, column.values.count(0) - column.flags.get(FlagCode.UNBALANCED, 0))
 
 

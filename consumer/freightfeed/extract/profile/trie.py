@@ -1,7 +1,7 @@
 """The tree of distinct paths. Each node says what the walk must do at an element with its path.
 
-Making a node costs far more than visiting one, so the files of one mapping share their nodes. A
-node therefore follows from its path and the mapping alone, and holds no count of any file.
+Making a node costs far more than visiting one, so all files of one mapping share their nodes. A
+node must therefore depend only on its path and the mapping, and hold no counts for any one file.
 """
 
 from collections.abc import Callable, Container, Hashable, Iterable, Sequence
@@ -21,7 +21,7 @@ from freightfeed.xpath.tags import UNDECLARED, local_name, namespace_of
 _MAX_PATH_LENGTH: Final = 8192
 _NODE_BYTES: Final = 700
 """About what a node takes in memory, apart from its path and its tag."""
-# Hints for validators, which come and go with the sender's tools.
+# These attributes are left out of profiles, since they vary with the sender's software.
 _UNPROFILED = {
     "{http://www.w3.org/2001/XMLSchema-instance}schemaLocation",
     "{http://www.w3.org/2001/XMLSchema-instance}noNamespaceSchemaLocation",
@@ -43,9 +43,9 @@ class PathNode:
         self.parent = parent
         self.name = name
         self.path = path
-        """It is empty for an attribute that profiles leave out."""
+        """The absolute path, or "" for an attribute that profiles leave out."""
         self.record_path = path
-        """Its path in a record's profile. That also leaves out the transparent elements."""
+        """The path in a record's profile: like `path`, but "" for a transparent element too."""
         self.depth: int = parent.depth + 1 if parent else 0
         self.namespace: str | None = None
         """The element's namespace, or "" if it has none. It is None for an attribute."""
@@ -57,7 +57,7 @@ class PathNode:
         self.is_record = False
         """Whether the mapping's `record` names this path."""
         self.is_transparent = False
-        """Whether the element is seen through, so that its children count as its parent's."""
+        """Whether it is under `see_through`, so that its children count as its parent's."""
         self.is_watched = False
         """Whether the mapping's `watch` names it, so that its texts are counted as codes."""
         self.names_currency = False
@@ -89,7 +89,7 @@ class _Nodes:
 
 
 class _KeptNodes:
-    """The nodes of all mappings. When they take too much memory, all are forgotten."""
+    """The cache of every mapping's nodes. It is emptied when it takes too much memory."""
 
     def __init__(self, most_bytes: int) -> None:
         self.most_bytes = most_bytes
@@ -102,14 +102,14 @@ class _KeptNodes:
     def grow(self, size: int) -> None:
         self._bytes += size
         if self._bytes > self.most_bytes:
-            self._by_key, self._bytes = {}, 0  # A file that is being read holds on to its own.
+            self._by_key, self._bytes = {}, 0  # A file being read keeps its own nodes.
 
 
 KEPT: Final = _KeptNodes(16 * MIB)
 
 
 class Trie:
-    """One file's view of the nodes. It makes those that are missing, and keeps the limits."""
+    """One file's access to the shared nodes. It creates missing nodes and enforces limits."""
 
     def __init__(
         self,
@@ -121,9 +121,9 @@ class Trie:
         wanted: Wanted | None = None,
         record_steps: Sequence[list[str]] = (),
     ) -> None:
-        """The file need not declare `prefixes`. Elements in `see_through` count as no step.
+        """`prefixes` may be used undeclared. Elements in `see_through` are left out of paths.
 
-        `wanted` is a compiled mapping's. Files share their nodes if they have the same one.
+        `wanted` comes from the compiled mapping. Files with the same `wanted` share their nodes.
         """
         self._nodes = KEPT.of((wanted, limits.max_depth)) if wanted else _Nodes()
         self.top = self._nodes.top
@@ -141,7 +141,7 @@ class Trie:
         return self._nodes.has_undeclared
 
     def has_nested(self, met: Iterable[PathNode]) -> bool:
-        """Whether any of these has a record's name and stands inside an element that has one."""
+        """Whether any of these nodes is a record element nested inside another."""
         return bool(self._nodes.nested) and not self._nodes.nested.isdisjoint(met)
 
     def meet(self, nodes: Iterable[PathNode]) -> None:
@@ -217,8 +217,8 @@ class Trie:
     def _new_node(
         self, parent: PathNode | None, name: str, path: str, wanted: Wanted | None
     ) -> PathNode:
-        # `meet` hears of a record's nodes only after its walk, so this bounds one record's memory.
-        # It refuses no other files than `meet`: every node that is made is met, or its variant is.
+        # `meet` enforces `max_paths` only after a record's walk, so this limits memory during it.
+        # The limit is doubled because `meet` may see only a node's variant, not the node itself.
         self._made += 1
         if self._made > 2 * self._limits.max_paths:
             raise self._too_many()

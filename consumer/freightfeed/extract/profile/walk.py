@@ -24,7 +24,7 @@ class Walker:
         self._held: list[list[Any]] = []
 
     def release(self) -> None:
-        """Until now the elements were held, so that lxml need not make their objects again."""
+        """Drop the elements, which were held so that lxml could reuse their Python objects."""
         self._held.clear()
 
     def walk(self, record: etree._Element, node: PathNode, codes: CodeLists) -> Found:
@@ -40,7 +40,7 @@ class Walker:
         return found
 
     def walk_slice(self, part: Any, node: PathNode, containers: Container[Any]) -> None:
-        """Walk more of the record that was walked last, whose `containers` were met already."""
+        """Walk another slice of the last record, without counting its `containers` again."""
         self.met = []
         self._walk_between(part, node, containers)
         self._trie.meet(self.met)

@@ -32,7 +32,7 @@ class StoredShipments:
         self.count = 0
         self.invoice: Values = {}
         self.negation = UNCHANGED
-        """These two are set when the invoice is finished."""
+        """`invoice` and `negation` are set when the invoice is finished."""
         self._reader, self._folder = reader, folder
         self._offsets = [0]
         with spool_disk(self._folder, lambda: 0):
@@ -78,7 +78,7 @@ def read_slices(
 ) -> Values:
     """The invoice in the form of `record.long_invoice`. Raises NotSliceable."""
     invoice, sums, marks = _read(survey, reader, shipments, frozenset())
-    if len(marks) > 1:  # An invoice that states no currency has the one that all its amounts have.
+    if len(marks) > 1:  # Slices saw different currency marks, so reread each with all of the marks.
         shipments.clear()
         invoice, sums, _ = _read(survey, reader, shipments, frozenset().union(*marks))
     if shipments.count < 2:
@@ -94,7 +94,7 @@ def read_slices(
 def _read(
     survey: Survey, reader: InvoiceReader, shipments: StoredShipments, marks: frozenset[str]
 ) -> tuple[Values, ChargeSums, set[frozenset[str]]]:
-    """Every slice gives the same values for the invoice's own fields, so the first one's serve."""
+    """Read every slice. The invoice's own fields are equal in all, so use the first slice's."""
     invoice: Values = {}
     sums, seen_marks = ChargeSums(), set()
     for owned in survey.shares.by_shipments():

@@ -1,4 +1,4 @@
-"""Which questions a mapping's paths put to the whole of a long record.
+"""Finding the parts of a mapping's paths that need the whole of a long record.
 
 A path can see beyond one piece only by way of a container: it starts at one, or goes up to one.
 The part of the path from there on is a *probe*, which the survey tries on every slice.
@@ -40,14 +40,14 @@ class Probe:
     """It is tried at each container, or ancestor of the record, that is at least this deep."""
     need: Need
     count: int = 1
-    """For `Need.FIRST`, how many."""
+    """For `Need.FIRST`, how many matches are needed."""
     whole: Expression | None = None
-    """The path, or the runs, that it is a part of."""
+    """The full path, or the `Runs` expression, that this probe is a part of."""
     marks: FindMarks | None = None
 
 
 class Probes:
-    """Each method notes the probes of a part of a path, and returns how many rounds they take."""
+    """Each method records the probes in part of a path, and returns the survey rounds needed."""
 
     def __init__(self, uses: list[Use], deepest_container: int) -> None:
         self._deepest = deepest_container
@@ -56,7 +56,7 @@ class Probes:
             self._use(use)
 
     def rounds(self) -> list[list[Probe]]:
-        """A probe comes after those that are within it, as `row` is within `row[1]/total`."""
+        """The probes by round. Inner ones go first, as `row` does before `row[1]/total`."""
         numbers = sorted(set(self._round_of.values()))
         return [[p for p, own in self._round_of.items() if own == number] for number in numbers]
 
@@ -145,7 +145,7 @@ class Probes:
     def _ways_out(self, steps: Steps, depths: list[float], before: int) -> int:
         """A path such as `Package[Late]/../Number` leaves a piece, which the slice must then have.
 
-        One such piece is enough on the way up to a container. On any other way, all are needed.
+        If the path goes up to a container, one matching piece is enough. Otherwise all are needed.
         """
         rounds = before
         for at, step in enumerate(steps):
@@ -184,7 +184,7 @@ def _after_going_up(tree: Expression, depth: float, rest: Steps) -> Iterator[tup
             following = (*tree.steps[at + 1 :], *rest)
             if isinstance(step, Step) and step.axis in UPWARD:
                 yield depths[at + 1], following
-            # What a position chooses has a probe of its own, and is kept.
+            # A step with a positional predicate has its own probe, whose matches are kept.
             elif isinstance(step, Nested) and _early(step) == step.predicates:
                 tests = (Step("self", predicates=step.predicates),) if step.predicates else ()
                 yield from _after_going_up(step.expression, depths[at], (*tests, *following))
@@ -208,7 +208,7 @@ def _early(step: Step | Nested) -> tuple[Expression, ...]:
 
 
 def _settling(position: Expression) -> tuple[Need, int]:
-    """The candidates that must be there for a predicate such as `[2]` to choose rightly."""
+    """Which matches a slice needs so that a predicate such as `[2]` picks the right node."""
     match position:
         case Number(value):
             return Need.FIRST, int(min(value, _MOST))

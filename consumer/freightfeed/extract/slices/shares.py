@@ -1,4 +1,4 @@
-"""Sharing a long record's pieces out among its slices, so that no shipment is divided."""
+"""Dividing a long record's pieces into slices, without splitting any shipment."""
 
 from array import array
 from bisect import bisect_left
@@ -18,7 +18,7 @@ class Shares:
         self._first_with_key: dict[Hashable, int] = {}
 
     def in_file_order(self) -> Iterator[Span]:
-        """Slices that follow each other, whatever they divide."""
+        """Consecutive slices of about equal size. These may split a shipment."""
         start, count = 0, len(self._leaders)
         while start < count:
             stop = min(bisect_left(self._nodes, self._nodes[start] + self._size), count)
@@ -26,7 +26,7 @@ class Shares:
             start = stop
 
     def join(self, first: int, last: int, key: Hashable) -> None:
-        """Note a shipment's pieces. With a key, it is one shipment with the others of that key."""
+        """Keep these pieces in one slice, along with any others that have the same `key`."""
         if key:
             self._link(self._first_with_key.setdefault(key, first), first)
         for piece in range(first + 1, last + 1):
@@ -42,15 +42,15 @@ class Shares:
         return piece
 
     def by_shipments(self) -> Iterator[list[Span]]:
-        """Slices that own whole shipments, in the order in which those begin. Call it last."""
+        """Slices of whole shipments, in order of their starts. Call it after the last `join`."""
         self._first_with_key.clear()
         leaders, nodes = self._leaders, self._nodes
-        # At a leader, this has the size of its pieces until it is given the number of their slice.
+        # For each leader, `facts` first holds the size of its group, and later its slice's number.
         facts = array("I", [0]) * len(leaders)
         for piece, leader in enumerate(leaders):
             leaders[piece] = leader = leaders[leader]
             facts[leader] = min(facts[leader] + nodes[piece + 1] - nodes[piece], self._size)
-        # The spans of a slice are packed, as the start and the stop of each in turn.
+        # Each slice is a flat array of spans: start, stop, start, stop and so on.
         slices: list[array[int]] = []
         room = 0
         for piece, leader in enumerate(leaders):

@@ -44,7 +44,7 @@ class Slice:
                 self.anchors[number] = own, depth + 1
 
     def piece_of(self, element: Any) -> int:
-        """What lies outside the record counts as a part of its start tag."""
+        """The number of the element's piece. Elements outside the record count as piece 0."""
         while element is not None and element not in self._pieces:
             element = element.getparent()
         return self._pieces.get(element, 0)
@@ -53,7 +53,7 @@ class Slice:
         return self.piece_of(node.element) in self._owned
 
     def owned_among(self, nodes: Nodes) -> list[tuple[int, Node]]:
-        """Each with its piece."""
+        """The nodes that this slice owns, each with the number of its piece."""
         pieces, owned = map(self.piece_of, [node.element for node in nodes]), self._owned
         return [pair for pair in zip(pieces, nodes, strict=True) if pair[0] in owned]
 
@@ -63,8 +63,8 @@ class Slice:
     def completed(self, key: int, nodes: Nodes) -> Nodes:
         """The whole record's matches of a path, given those in this slice.
 
-        One path can start from many nodes. It is known to have come through a container when it has
-        found just what its probe finds here.
+        The same path can be evaluated from many nodes. If `nodes` equals what the path's probe
+        finds in this slice, the path went through a container, so the probe's matches replace it.
         """
         is_partial = False
         for select, anchor, stand_ins in self._texts.get(key, ()):

@@ -14,11 +14,11 @@ from freightfeed.xpath.tags import local_name
 
 count_elements = etree.XPath("count(.//*)")
 Span = tuple[int, int]
-"""The number of a first piece, and that of the piece after the last."""
+"""A range of pieces: the number of the first, and the number after the last."""
 
 
 class NotSliceable(Exception):
-    """Slices would not give the whole record's values. The text says why, and quotes no file."""
+    """Slicing would change the values. The message says why, without quoting the file."""
 
 
 class Assembly(NamedTuple):
@@ -35,16 +35,16 @@ class StoredRecord:
 
     def __init__(self, limits: Limits, names_currency: Callable[[str], bool]) -> None:
         self.containers: dict[int, int] = {}
-        """For the start tag of each, its end tag."""
+        """For each container, the piece number of its end tag, by that of its start tag."""
         self.depth = 0
         """How far below the record the deepest container lies."""
         self.currencies: dict[tuple[int, str | None], int] = {}
-        """By container and text, the first piece that may name its neighbours' currency."""
+        """By container and text, the first piece that may state a currency or a unit."""
         self.nodes = array("Q", [0])
         """How many tags come before each piece, counted as for `max_record_nodes`."""
         self._offsets = array("Q", [0])
         self._added_bytes = 0
-        """Those of the namespace declarations that each piece repeats."""
+        """The bytes of the namespace declarations that each piece repeats."""
         self._open: list[tuple[int, bytes]] = []
         """The number of each open container, and its end tag."""
         self._limits, self._names_currency = limits, names_currency
@@ -142,7 +142,7 @@ def is_long(element: etree._Element, limits: Limits) -> bool:
 
 
 def merged(spans: Iterable[Span]) -> list[Span]:
-    """The same pieces in order, in as few spans as they allow."""
+    """The spans in order, with those that overlap or touch joined."""
     result: list[Span] = []
     for start, stop in sorted(spans):
         if not result or start > result[-1][1]:

@@ -22,13 +22,13 @@ from freightfeed.xpath.types import NODES
 Place = Callable[[etree._Element], AbstractContextManager[Node]]
 """Gives the node of a record's element, among the headers that come before it in its file."""
 _KEPT_SHARE = 1 / 8
-"""Of `max_record_nodes`. Kept pieces are parsed again for each slice, which would get too slow."""
+"""The share of `max_record_nodes` that may be kept, since each slice parses it all again."""
 _NO_MARKS: frozenset[str] = frozenset()
 _AT_THE_ENDS = {Need.LAST: (-1,), Need.TEXTS: (0, -1)}
 
 
 class _Matches:
-    """Those of one probe, from one anchor."""
+    """The matches of one probe from one anchor."""
 
     def __init__(self) -> None:
         self.pieces = array("I")
@@ -100,7 +100,7 @@ class Survey:
                 self.shares.join(piece, end, key and (id(probe.tree), key))
 
     def _stand_in(self, node: Node, probe: Probe, own: Slice) -> StandIn:
-        """Equal ones are one object, so that a value in every row costs little memory."""
+        """Equal stand-ins are shared, so that a value in every row costs little memory."""
         text = "" if own.is_container(node) else node.text()
         facts = node.holds_elements(), (probe.marks and probe.marks(node)) or _NO_MARKS
         by_text = self._stand_ins[facts]
@@ -166,7 +166,7 @@ def _is_among_pieces(node: Node, own: Slice) -> bool:
 
 
 def _run_around(piece: int, bounds: dict[Need, Sequence[int]], end_tag: int) -> Span:
-    """For a piece that is in no run, the piece that ended the last run, so that none takes it."""
+    """The run that contains `piece`. If none does, the piece that ended the previous run."""
     starts, ends = bounds.get(Need.RUN_STARTS, ()), bounds.get(Need.RUN_ENDS, ())
     start = max(_last_before(starts, piece + 1), default=-1)
     end = max(_last_before(ends, piece + 1), default=-1)

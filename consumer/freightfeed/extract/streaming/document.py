@@ -51,7 +51,7 @@ class XmlDocument:
                 start = end
 
     def rest_of_file(self, most: int) -> bytes | None:
-        """All from its start to the end of the file, or None if that is more than `most` bytes."""
+        """The bytes from the document's start to the file's end, or None if over `most`."""
         self._content.seek(self._start)
         rest = self._content.read(most + 1)
         self._position = self._start + len(rest)
@@ -65,7 +65,7 @@ class XmlDocument:
         return window[:last] if len(window) == size and last > window.rfind(b">") else window
 
     def following(self) -> "XmlDocument | None":
-        """The document after the last piece that was taken."""
+        """The next document in the file, or None. Call it once this one has been parsed."""
         position, size = self._position, _FIRST_WINDOW_BYTES
         while True:
             self._content.seek(position)
@@ -87,13 +87,13 @@ class XmlDocument:
 
 
 def _end_pattern(root_name: str) -> re.Pattern[bytes]:
-    """Of a name in an unknown encoding, only an ASCII ending can be looked for."""
+    """Matches the root's end tag by the name's ASCII suffix, since the encoding is unknown."""
     ending = re.escape(re.split(r"[^\x21-\x7e]", root_name)[-1].encode())
     return re.compile(ending + rb"(?<=[/:\x80-\xff]" + ending + rb")\s*>")
 
 
 def ends_with_end_tag(tail: bytes, root_name: str) -> bool:
-    """Whether a file with these last bytes was sent to its end."""
-    tail = tail.replace(b"\0", b"")  # UTF-16's.
+    """Whether the file's last bytes close the root element, so the file was not cut short."""
+    tail = tail.replace(b"\0", b"")  # Makes ASCII text in UTF-16 searchable.
     found = list(_end_pattern(root_name).finditer(tail))
     return bool(found and _ASIDES.fullmatch(tail, found[-1].end()))

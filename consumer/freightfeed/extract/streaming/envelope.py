@@ -1,4 +1,4 @@
-"""Finding the records in a growing tree, and pruning all that is finished around them."""
+"""Finding the records in the parser's growing tree, and freeing the finished elements."""
 
 from collections.abc import Callable, Container
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ class _Open:
 
 
 class Envelope:
-    """The elements outside the records. Of an element's children, all but the last are finished."""
+    """Tracks the elements outside the records. Only an element's last child can be unfinished."""
 
     def __init__(
         self,
@@ -90,7 +90,7 @@ class Envelope:
         return bool(self._roots_of_records) and root not in self._roots_of_records
 
     def _visit(self, children: list[Any], parent: _Open, parent_finished: bool) -> None:
-        # Each child is let go of in turn: lxml frees a subtree at once only if nothing holds it.
+        # Pop each child from the list, since lxml frees a subtree only when nothing refers to it.
         children.reverse()
         while children:
             element = children.pop()
@@ -139,7 +139,7 @@ class Envelope:
     def _count(self, element: etree._Element, node: PathNode) -> PathNode:
         """Count the element and its attributes. Returns its node, which may be a variant."""
         self._moved_on, counts = True, self._counts
-        # A child that qualifies it may not have been read yet; attributes always have.
+        # Use only attribute qualifiers here, since a child element may not have been parsed yet.
         if node.qualifier and node.qualifier.startswith("@"):
             node = self._trie.variant(node, element, node.qualifier)
             self._met.add(node)

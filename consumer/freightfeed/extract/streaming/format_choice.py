@@ -12,7 +12,7 @@ from freightfeed.xpath.tags import local_name, namespace_of
 
 NO_FIT = 3
 _FURTHER_BYTES = MIB
-"""How far past the first record that any format would read a better fit is looked for."""
+"""After the first record that any format fits, search this much further for a better fit."""
 
 
 def fit(mapping: Mapping, names: Sequence[str], namespaces: Collection[str]) -> int:
@@ -29,7 +29,7 @@ def fit(mapping: Mapping, names: Sequence[str], namespaces: Collection[str]) -> 
 
 
 def choose_format(document: XmlDocument, formats: Sequence[Mapping], limits: Limits) -> Mapping:
-    """The first of the formats that fit best, or the very first if none finds a record."""
+    """The best-fitting format. A tie goes to the earlier one, and no fit to the first."""
     return formats[_best_fit(document, formats, limits)[1] if len(formats) > 1 else 0]
 
 

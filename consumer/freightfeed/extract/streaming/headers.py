@@ -1,11 +1,11 @@
 """What precedes a record in its file, kept for paths that leave the record.
 
-The parser's own tree holds whatever the last feed happened to bring, later records included. Paths
-see this copy in its place: the record's ancestors, and the earlier elements that the mapping names.
-An element that the mapping waits for is finished before its records are read, and needs no copy.
+The parser's own tree depends on where the last feed ended, and may hold later records. So paths see
+a copy instead, which has the record's ancestors and the earlier elements that the mapping names. An
+element under `wait_for` is complete before its records are read, so it needs no copy.
 
-Where headers and records are siblings, only their order says what belongs together. Two orders can
-be read two ways, so the header is then hidden from paths, and the records are flagged:
+Where headers and records are siblings, only their order says what belongs together. The two orders
+below are ambiguous, so the header is then hidden from paths, and the records are flagged:
 
 - `Account Currency record Account record`: the Currency may be the first Account's alone.
 - `record Account record`: the Account may be a trailer of the record before it.
@@ -22,7 +22,7 @@ from freightfeed.xpath.tags import local_name, writable
 
 _NODE_BYTES = 250  # About what libxml2 spends on an element and its text.
 _Run = dict[str, dict[frozenset[str], list[etree._Element]]]
-"""Elements by name, in their order, and then by role. Those that no path names have no copies."""
+"""Header copies by name, in file order, and then by `_role`. A name that no path uses has none."""
 _REMEDY = "it is not read; with `wait_for`, a path can choose among all"
 _OUTDATED = "{} may belong only to an earlier {}, so " + _REMEDY
 _TRAILING = "{} first came after a record and may be a trailer, so " + _REMEDY
@@ -35,7 +35,7 @@ class OpenCopy:
     copy: etree._Element
     parent: "OpenCopy | None"
     is_whole: bool = False
-    """It is, or lies within, an element that was waited for, and `copy` is the element itself."""
+    """True at or below a `wait_for` element. `copy` is then the original element."""
     holds_records: bool = False
     has_children: bool = False
     in_force: _Run = field(default_factory=dict)
@@ -55,7 +55,7 @@ class Headers:
         limits: Limits,
         reads_unnamed: bool = False,
     ) -> None:
-        """`names` are those to keep. `choosing_texts` tell headers of one name apart."""
+        """`names` are the elements to keep. For `choosing_texts`, see `_role`."""
         self.changed = True
         """Whether anything but records has come since `meet_record`."""
         self.doubts: list[Flagged] = []
@@ -89,7 +89,7 @@ class Headers:
                 self._keep(copy, name, parent)
 
     def close(self, element: etree._Element, name: str, kept: OpenCopy) -> None:
-        """Keep a finished element if a path can reach it. Finished groups of records go."""
+        """Keep a finished element if a path can reach it, unless it contained records."""
         self.changed = True
         copy, parent = kept.copy, kept.parent
         if parent is None or kept.is_whole:
@@ -104,7 +104,7 @@ class Headers:
         if not kept.has_children:
             copy.text = element.text
         elif not len(copy):
-            self.size += _own_size(etree.SubElement(copy, "_"))  # It must not pass for blank.
+            self.size += _own_size(etree.SubElement(copy, "_"))  # Shows that it had children.
         self._keep(copy, name, parent)
 
     def _is_wanted(self, name: str) -> bool:
@@ -128,7 +128,7 @@ class Headers:
             kept = kept.parent
 
     def _hide_trailers(self, kept: OpenCopy, run: _Run) -> None:
-        """All that comes before the first record leads, and so does what follows such a name."""
+        """Hide possible trailers: names that neither led earlier records nor follow such a name."""
         leads = not kept.holds_records
         for name in list(run):
             leads = leads or name in kept.leading
@@ -138,7 +138,7 @@ class Headers:
                 self._hide(kept, name, run, _TRAILING.format(name))
 
     def _replace(self, kept: OpenCopy, run: _Run) -> None:
-        """A header replaces its like from before the last record, and ends those that followed."""
+        """Replace earlier headers of the same name and role, and hide any that followed those."""
         replaced = None
         for name in list(kept.in_force) if run else ():
             if name in run:
@@ -155,7 +155,7 @@ class Headers:
     def _hide(self, kept: OpenCopy, name: str, run: _Run, hint: str) -> None:
         headers = [header for alike in run.pop(name).values() for header in alike]
         inside = (local_name(str(each.tag)) for header in headers for each in header.iter())
-        # `*` also keeps much that no path reads.
+        # `*` keeps every header, so flag only if a path could have read this one.
         if (headers and self._reads_unnamed) or not self._names.isdisjoint(inside):
             kept.doubts[name] = Flagged(FlagCode.AMBIGUOUS, None, hint[:300])
         self._remove(kept, headers)
@@ -166,7 +166,7 @@ class Headers:
             kept.copy.remove(header)
 
     def _role(self, header: etree._Element, name: str) -> frozenset[str]:
-        """Headers are alike unless the mapping tells them apart, as in `Party[@role='payer']`."""
+        """The texts that set this header apart, such as PAYER for `Party[@role='payer']`."""
         choosing = self._choosing_texts.get(name) or self._choosing_texts.get("*")
         if not choosing:
             return frozenset()

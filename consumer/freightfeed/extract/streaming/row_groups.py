@@ -33,7 +33,7 @@ CREATE TABLE headers (number INTEGER PRIMARY KEY, digest BLOB UNIQUE, saved BLOB
 CREATE TABLE stretches (owner INTEGER, xml BLOB);
 CREATE INDEX by_owner ON stretches (owner);
 """
-# A group whose rows stand under different headers is left with none.
+# If a group's rows are under different headers, its `headers` becomes NULL.
 _JOIN_GROUP = """
 INSERT INTO groups VALUES (NULL, ?, ?, ?, ?)
 ON CONFLICT (key) DO UPDATE SET headers = iif(headers = excluded.headers, headers, NULL)
@@ -52,7 +52,7 @@ class RowGroup(NamedTuple):
     node: PathNode
     """The wrapper's place in the envelope, beside its first row."""
     headers: SavedHeaders | None
-    """None if its rows stand under different ones."""
+    """None if the group's rows are under different headers."""
 
 
 class RowGroups:

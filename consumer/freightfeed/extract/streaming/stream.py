@@ -27,13 +27,13 @@ class XmlStream:
     def __init__(self, document: XmlDocument, encoding: str | None, limits: Limits) -> None:
         """`encoding` is for a document that declares none."""
         self.is_fault_at_end = False
-        """Whether the parser has stopped at a fault, so that the tree ends where that is."""
+        """Whether parsing stopped at an error, so that the tree ends at the error's position."""
         self.root_tag = ""
         """The root's name with its namespace. It is known once the document has been parsed."""
         self._document = document
         self._limits = limits
         self._encoding = None if document.declares_encoding else encoding
-        # Record limits are checked between feeds, so feeds must be small beside them.
+        # Record limits are checked between feeds, so a feed must be much smaller than the limits.
         smallest = min(limits.max_record_bytes, limits.max_record_nodes)
         self._feed_bytes = max(min(FEED_BYTES, smallest // 16, limits.slice_after_elements), 16)
 
@@ -50,9 +50,9 @@ class XmlStream:
         self._parse(_discard, progress, xsd)
 
     def starts(self, names: Iterable[str]) -> Iterator[tuple[list[etree._Element], int]]:
-        """The elements with these names that each piece starts, and the bytes read so far.
+        """For each piece fed: the named elements that start in it, and the bytes read so far.
 
-        It ends without a word at a fault, which `run` will meet again.
+        It stops silently at an XML error, which `run` will report.
         """
         parser, root, size = self._parser([*names, self._root_name]), None, 0
         for piece, may_end in self._document.pieces(self._feed_bytes, self._root_name):
@@ -108,7 +108,7 @@ class XmlStream:
         self._check(parser, root, drain, tail)
         if root is None:
             raise Refusal(Reason.TRUNCATED, "the file is empty")
-        # Errors past the log's length are lost, and with a DTD one could be a dropped entity.
+        # libxml2 logs at most 100 errors. With a DTD, an unlogged one could be a dropped entity.
         if len(parser.feed_error_log) >= _MOST_LOGGED and root.getroottree().docinfo.doctype:
             raise Refusal(Reason.MALFORMED_XML, "a file with a DOCTYPE must declare its prefixes")
         self.root_tag = str(root.tag)
@@ -131,7 +131,7 @@ class XmlStream:
         return None
 
     def _check(self, parser: Any, root: Any, drain: Drain, tail: bytes | None) -> None:
-        """lxml does not raise for every error, so its log has the last word."""
+        """Raise Refusal if the parser has logged an error, since lxml does not raise for all."""
         if not (errors := _faults(parser)) or self._document.is_empty:
             return
         if errors[0].level_name == "FATAL" and root is not None:
@@ -175,7 +175,7 @@ class _Waiting:
         self._in_long_tag |= b"<" not in piece and piece.count(b"=") > len(piece) // 64
 
     def passed_limit(self) -> str | None:
-        """Counts the last piece as waiting too."""
+        """Add the last piece to the totals, and return the name of any limit now exceeded."""
         piece = self._piece
         self._bytes += len(piece)
         self._nodes += piece.count(b"<") + 2 * (piece.count(b'="') + piece.count(b"='"))

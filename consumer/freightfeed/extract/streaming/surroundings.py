@@ -31,11 +31,11 @@ class HeaderNeeds:
     attributes: set[str] = field(default_factory=set)
     choosing_texts: dict[str, set[str]] = field(default_factory=dict)
     reads_unnamed: bool = False
-    """A path may read a header that none of `names` is in."""
+    """A path may read a header without naming it, as `../*/@id` does."""
     returns_to_record: bool = False
-    """A path may come down to the record again, which must then stand among the headers."""
+    """A path may go up and back down to the record, so the record must be put in the copy."""
     asks_of_record: bool = False
-    """A path uses `record()`, so what it gave for one record says nothing of the next."""
+    """A path uses `record()`, so its result cannot be reused for the next record."""
 
     @classmethod
     def of(cls, mapping: Mapping) -> Self | None:
@@ -70,7 +70,7 @@ _DIFFERENT_HEADERS = "its rows stand under headers that differ, so no header is 
 
 
 class Surroundings:
-    """The headers' nodes, and all that was worked out from them, last until the headers change."""
+    """Attaches records to their headers, whose nodes and results are cached until they change."""
 
     def __init__(
         self, needs: HeaderNeeds | None, naming: Naming, limits: Limits, notes: Notes
@@ -117,7 +117,7 @@ class Surroundings:
             self._placed_in = None
 
     def save(self, parent: OpenCopy | None) -> SavedHeaders:
-        """The headers of the row that has just left, as one object until the headers change."""
+        """The headers of the row last passed to `leave`. Unchanged headers give the same object."""
         if self.headers is None or parent is None:
             return _NO_HEADERS
         if self._saved is None:

@@ -27,7 +27,7 @@ _CAUSES = {
     "ERR_RESERVED_XML_NAME": "an XML declaration comes within a document, as after one that is cut",
     "ERR_DOCUMENT_END": "something follows the root element",
 }
-# These are no sign of a cut, wherever they are met.
+# These errors never mean that the file is truncated, even when they occur at its end.
 _WHOLE_FILE_FAULTS = ("ERR_DOCUMENT_END", "ERR_UNSUPPORTED_ENCODING")
 # These leave the root open, even if the last bytes look like its end tag.
 _UNFINISHED = {f"ERR_{what}_NOT_FINISHED" for what in ("TAG", "CDATA", "COMMENT", "PI")}

@@ -54,7 +54,7 @@ class Style:
         return replace(self, **{name: value for name, value in own.items() if value is not None})
 
     def of(self, field: Field) -> "Style":
-        """A whole mapping's `default_unit` is one of weight."""
+        """The style for this field. The mapping's top-level `default_unit` is for weights only."""
         unit = self.default_unit if field.kind == "weight" else None
         return replace(self, field=field, default_unit=unit)
 
@@ -79,7 +79,7 @@ class Style:
         return Style(field=field, null_values=self.null_values)
 
     def for_factor(self) -> "Style":
-        """The style of a factor of a product, which takes only the conventions from above."""
+        """The style of a factor of a product, which inherits only the `Conventions` options."""
         own = {name: getattr(self, name) for name in Conventions.model_fields}
         return Style(field=factor_of(self.field), **own)
 
@@ -91,12 +91,12 @@ class Converters:
     """One mapping's converters. Sources that convert alike share one function and its cache."""
 
     def __init__(self, lookups: dict[str, dict[str, str]], doubts_point: bool = False) -> None:
-        """With `doubts_point`, a number is flagged if its value depends on the default mark."""
+        """With `doubts_point`, flag numbers such as 1,250 that depend on the decimal mark."""
         self._lookups, self._doubts_point = lookups, doubts_point
         self._known: dict[Any, Convert | None] = {}
 
     def of(self, style: Style) -> Convert | None:
-        """None where the text is the value."""
+        """The converter for this style, or None if the text needs no conversion."""
         field, lists = style.field, (style.date_formats, style.null_values)
         meaning = field.kind, field.choices, field is UNIT, style.role, style.assumes_point
         key = meaning, style.notation, style.lookup, repr(lists)

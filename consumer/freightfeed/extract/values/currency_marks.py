@@ -23,7 +23,7 @@ Marks = frozenset[str]
 
 
 class CurrencyMarks:
-    """Without `currency_at`, a mark has a usual name, or that of the mapping's currency."""
+    """Finds *marks*: currency codes and signs, at `currency_at` or under a currency-like name."""
 
     def __init__(self, language: Language) -> None:
         self._language = language
@@ -58,12 +58,13 @@ class CurrencyMarks:
     def have_walk_collect(self, style: Style, depth: float) -> bool:
         """Have the walk collect every mark of an amount at this depth in the record, if it can.
 
-        A record in which it meets no second currency then needs no look beside each amount.
+        If the walk then finds only one currency in a record, no amount needs to be checked
+        separately.
         """
         definition = self._language.definition
         if style.currency_at is None:
             return depth > 0
-        # The walk knows an alias only as a qualifier.
+        # The walk sees a `named_by` alias only if its attribute is also a shape qualifier.
         if not definition.named_by.items() <= definition.shape.qualifiers.items():
             return False
         for tree in map(self._language.parse, style.currency_at):
@@ -82,11 +83,10 @@ class CurrencyMarks:
         return mark if mark in SIGNS or (len(mark) == 3 and mark.isalpha()) else None
 
     def finder(self, style: Style) -> Callable[[Node], Marks]:
-        """Gives the marks beside an amount."""
         return self._beside if style.currency_at is None else self._at(style.currency_at)
 
     def reader(self, read: ReadNode, style: Style) -> ReadNode:
-        """`read`, with the marks beside each amount."""
+        """Wrap `read`, so that an amount with marks beside it comes back as a `Written`."""
         beside = self.finder(style)
 
         def read_with_marks(node: Node) -> object:

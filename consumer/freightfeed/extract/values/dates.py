@@ -13,7 +13,7 @@ COMMON_FORMATS = (
     *("%m/%d/%y", "%d/%m/%y", "%d.%m.%y", "%y%m%d", "%m%d%y", "%d%m%y", "%m%d%Y", "%d%m%Y"),
     *("%d-%b-%Y", "%d-%b-%y", "%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y"),
 )
-"""Never used to read a date, only to name the setting that would."""
+"""Used only to suggest a `date_formats` setting, never to read a date."""
 
 _ISO = re.compile(
     r"(\d{4}-\d\d-\d\d|\d{8}|\d{4}-?W\d\d-?\d)"

@@ -30,7 +30,7 @@ def node_reader(convert: Convert | None, field: Field) -> ReadNode:
 
 
 def picker(read: ReadNode, style: Style) -> Callable[[Nodes], Any]:
-    """Gives the value of some nodes. For shared nodes it is worked out once, and so is a flag."""
+    """A function from matched nodes to one value. For `Shared` nodes, the result is cached."""
 
     def outcomes(nodes: Nodes) -> list[Any]:
         """The value or the flag of the first n nodes, for each n."""
@@ -70,7 +70,7 @@ def picker(read: ReadNode, style: Style) -> Callable[[Nodes], Any]:
 def _pick(nodes: Nodes, read: ReadNode, style: Style) -> Any:
     if style.pick not in ("first", "last"):
         return _combined([value for value in map(read, nodes) if value is not None], nodes, style)
-    # A loop, since mypyc would run a generator to its end, and meet the flags of later nodes.
+    # Not a generator, which mypyc would run to its end, so that later nodes could raise Flagged.
     for node in reversed(nodes) if style.pick == "last" else iter(nodes):
         if (value := read(node)) is not None:
             return value

@@ -43,7 +43,7 @@ def unit_sources(style: Style) -> list[tuple[Source, Style]]:
 
 
 def unit_beside(measure: Expression, unit: Expression) -> tuple[int | None, Expression]:
-    """Where the two paths start alike: how far above a measure they part, and the unit's rest."""
+    """How many levels above the measure the two paths fork, and the unit's path from there."""
     ours, theirs = then(measure).steps, then(unit).steps
     common = len(list(takewhile(bool, map(eq, ours, theirs))))
     if not common or not all(map(_is_one_level_down, ours[common:])):
@@ -88,7 +88,7 @@ def with_own_units(
 
 
 def _outcome(unit: Read, node: Node, found: Found) -> Any:
-    """A unit of the whole scope. Its flag counts only for a measure that needs that unit."""
+    """Read a unit that all matches share. A flag is returned, to be raised only if it is used."""
     try:
         return unit(node, found)
     except Flagged as flag:

@@ -20,7 +20,7 @@ _SIGNS = {"#": 1, "+#": 1, "#+": 1, "#DR": 1, "-#": -1, "#-": -1, "(#)": -1, "#C
 _GROUPED = re.compile(r"[1-9]\d{0,2}(\D)\d{3}(?:\1\d{3})*|[1-9]\d?(,)(?:\d\d,)+\d{3}")
 _NO_DIGIT = re.compile("[^0-9]")
 _MAX_LENGTH: Final = 100
-_LONGEST_PLAIN: Final = 12  # So short a number fits every kind.
+_LONGEST_PLAIN: Final = 12  # A number this short cannot overflow any kind of field.
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,10 +100,10 @@ def unless_separator_matters(read: Callable[[str], object]) -> Callable[[str], o
 
 
 def decimal_reader(notation: Notation, kind: Kind = "amount") -> Callable[[str], int | Written]:
-    """Reads an exact number in its kind's stored form, or as Written if that cannot say it all."""
+    """Reads an exact number as a scaled int, or as Written if it has a currency or won't fit."""
     separator, scale, money = notation.decimal_separator, SCALES[kind], kind != "decimal"
     implied = notation.implied_decimals or 0
-    # By the decimals that are written, for numbers of digits and at most one decimal mark.
+    # For the fast path: the scaling factor for each number of written decimals.
     factors: dict[int, int] = {n: 10 ** (scale - n) for n in range(0 if implied else scale + 1)}
     implied_factor: int = 10 ** (scale - implied) if 0 < implied <= scale else 0
 
@@ -157,7 +157,7 @@ def checked_count(count: int, raw: str | None) -> int:
 
 
 def number_reader(notation: Notation) -> Callable[[str], float]:
-    """Reads a measure or a class."""
+    """Reads a measure or a freight class as a float."""
     separator = notation.decimal_separator
     longest_plain = 0 if notation.implied_decimals else _MAX_LENGTH
 

@@ -15,7 +15,7 @@ from freightfeed.record.values import Values, clear_doubts, doubts_on
 
 WORDS_FOR_NOTHING: Final = frozenset(("n/a", "#n/a", "null", "none", "nan", "-"))
 ROLES_WITH_ABSENT_WORDS: Final = ("own_number", "postal_code")
-"""In fields with these roles, a word for nothing counts as no value."""
+"""In fields with these roles, a text in WORDS_FOR_NOTHING counts as absent."""
 
 # A real identifier may look like 12E345, so the text must also have a decimal mark or a plus sign.
 _SCIENTIFIC = re.compile(r"\d(?:[.,]\d+E\+?|E\+)\d{1,3}", re.IGNORECASE)
@@ -76,7 +76,7 @@ _TEXT_CHECKS: dict[str, Callable[[str], str | None]] = {
 
 
 def restore_odd_postal_codes(shipment: Values) -> None:
-    """Give back a postal code that is usual in its country, which is known only after reading."""
+    """Restore a flagged postal code that is normal in the shipment's country, once that is read."""
     for name, country in _COUNTRY_OF.items():
         if shipment[country] in _COUNTRIES_WITH_ODD_CODES:
             for flag in doubts_on(shipment, name):
@@ -86,7 +86,7 @@ def restore_odd_postal_codes(shipment: Values) -> None:
 
 
 def without_implausible(invoice: Values) -> Values:
-    """An invoice that an earlier release published, with its PROs and date as they are read now."""
+    """An earlier release's invoice, without the PROs and bill date that are now rejected."""
 
     def with_pro_checked(shipment: Values) -> Values:
         pro = shipment["pro_number"]
