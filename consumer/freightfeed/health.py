@@ -129,7 +129,7 @@ def serve(host: str, port: int, health: Probed, metrics: CollectorRegistry) -> T
     try:
         server = Server((host, port), Handler)
     except OSError as error:
-        problem = f"cannot listen on {host}:{port}: {error.strerror}; set FREIGHTFEED_HTTP_PORT"
-        raise ConfigError(problem) from None
+        advice = "check FREIGHTFEED_HTTP_HOST and FREIGHTFEED_HTTP_PORT"
+        raise ConfigError(f"cannot listen on {host}:{port}: {error.strerror}; {advice}") from None
     threading.Thread(target=server.serve_forever, args=(0.1,), name="http", daemon=True).start()
     return server

@@ -80,5 +80,5 @@ class Limits(BaseModel):
 
     def exceeded(self, name: str, what: str) -> Refusal:
         """The refusal for passing the limit `name`."""
-        setting = f"FREIGHTFEED_{name.upper()}"
-        return Refusal(Reason.LIMIT_EXCEEDED, f"{what} passes {setting}={getattr(self, name)}")
+        setting = f"FREIGHTFEED_{name.upper()}={getattr(self, name)}"
+        return Refusal(Reason.LIMIT_EXCEEDED, f"{what} exceeds {setting}")

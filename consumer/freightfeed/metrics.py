@@ -60,7 +60,8 @@ NEWEST_OPEN = Gauge(
 )
 LAST_DELIVERY = Gauge(
     "freightfeed_last_delivery_timestamp_seconds",
-    "When the carrier's latest file reached an outcome. Duplicates and ignored files do not count.",
+    "When the carrier's latest file reached an outcome. Ignored files do not count, and a "
+    "duplicate counts only if it has no invoices.",
     ("carrier",),
 )
 LAG = Gauge(

@@ -71,7 +71,7 @@ def test_an_unreadable_general_unit_flags_only_a_measure_that_needs_it():
 
 @pytest.mark.parametrize("xml", [f"<I><{'n' * 9000}/></I>", f"<I><n xmlns='{'u' * 9000}'/></I>"])
 def test_a_very_long_name_is_refused(xml):
-    assert "a path passes 8192 characters" in refusal(xml, PLAIN).detail
+    assert "a path exceeds 8192 characters" in refusal(xml, PLAIN).detail
 
 
 def test_too_many_attributes_are_refused_before_they_are_listed():

@@ -40,6 +40,7 @@ def load(tmp_path):
         ("scac:", "scac", "such as ABFS"),
         ("scac: Header/SCAC", "scac", "a path goes under `fields`"),
         ("recrod: X", "recrod", "did you mean record?"),
+        ("questions: {q: {ask: x, affects: [amounts], wen: A}}", "questions.q.wen", "mean when?"),
         ("  total_amout: T", "fields.total_amout", "did you mean total_amount?"),
         ("  total_amount: {path: T, optinal: true}", "fields.total_amount.optinal", "optional?"),
         ("  total_amount: [A, {pth: B}]", "fields.total_amount.1.pth", "unknown key"),
@@ -127,6 +128,11 @@ def test_a_fault_names_the_file_the_line_and_the_key(load, fifth_line, key, prob
         load(START + fifth_line)
     assert str(raised.value).startswith(f"carriers/ACME.yaml:5: {key}: ")
     assert problem in str(raised.value)
+
+
+def test_a_malformed_group_in_the_base_is_named_when_the_mapping_adds_to_it(load):
+    with pytest.raises(ConfigError, match=r"line_items.*must be a set of `key: value`"):
+        load("extends: BASE\nline_items: {extra: {a: B}}", BASE=START + "line_items: [Charge]")
 
 
 @pytest.mark.parametrize("text", ["", "- a", "a: [", "a: @b", "a: &x [*x]", "? [a]\n: b", "\0"])

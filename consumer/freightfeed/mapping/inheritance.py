@@ -87,5 +87,7 @@ def _is_partial(source: dict[str, Any], name: str) -> bool:
 
 
 def _merge_source(base: Any, own: dict[str, Any]) -> Any:
+    if not isinstance(base, dict):
+        return base  # Validation then reports the base's fault, with its line.
     maps = {name: _merge(base.get(name), own[name], 1) for name in INVOICE.maps if name in own}
-    return _merge(base, own | maps, 1) if isinstance(base, dict) else own
+    return _merge(base, own | maps, 1)

@@ -148,7 +148,7 @@ class _Resolver:
         if len(set(names)) < len(names):
             raise document.error(key, "names a format twice")
         if "record" in data:
-            raise document.error(key, "takes the place of `extends` and `record`; remove them")
+            raise document.error(key, "cannot be combined with `extends` or `record`; remove them")
         each = {name: self._base(path, name, document, key, ()) for name in names}
         for name, base in each.items():
             if base.data.get("formats") is not None:
@@ -181,7 +181,7 @@ class _Resolver:
             formats = ", ".join(built_in_formats())
             raise document.error(key, f"{name} is not in this folder, nor one of {formats}")
         if base in extended_by:
-            raise document.error(key, f"{name} extends this mapping in turn")
+            raise document.error(key, f"this is circular, since {name} extends this mapping")
         if base not in self.bases:
             self.bases[base] = self._resolve(base, (*extended_by, path))
         return self.bases[base]

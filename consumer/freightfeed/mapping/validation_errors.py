@@ -7,7 +7,7 @@ from pydantic import BaseModel, ValidationError
 
 from freightfeed.errors import ConfigError
 from freightfeed.mapping.document import Document, Key
-from freightfeed.mapping.model import GROUP_MODELS, BalanceRules, Definition, Wrapping
+from freightfeed.mapping.model import GROUP_MODELS, BalanceRules, Definition, Question, Wrapping
 from freightfeed.mapping.shape_rules import ShapeRules
 from freightfeed.mapping.sources import CodeCondition, Source
 from freightfeed.record.invoice import INVOICE
@@ -77,6 +77,8 @@ def _keys_under(key: Key) -> list[str]:
             return list(INVOICE.values)
         case ["balance"]:
             return _keys_of(BalanceRules)
+        case ["questions", _]:
+            return _keys_of(Question)
         case ["define", _]:
             return _keys_of(Wrapping)
         case [*steps] if all(step in GROUP_MODELS for step in steps):

@@ -153,7 +153,7 @@ class ChildProcess:
             raise Interrupted
         if self.memory()[1] > (most := self._bounds.memory_bytes):
             limit = f"FREIGHTFEED_POOL_MEMORY_BYTES={most}"
-            raise Refusal(Reason.LIMIT_EXCEEDED, f"the memory to read the file passes {limit}")
+            raise Refusal(Reason.LIMIT_EXCEEDED, f"the memory to read the file exceeds {limit}")
 
     def _death(self) -> ChildDied | Refusal:
         assert self._process

@@ -21,7 +21,8 @@ ADJUSTMENT = Group("", "", "Adjustment", "A member of those.", (Field("amount", 
 _UNBALANCED = Flagged(
     FlagCode.UNBALANCED,
     None,
-    "the charges and the tax do not add up to it, so one may be unread; see `unexplained_amount`",
+    "the charges and the tax do not add up to the total, so the mapping may miss a charge; "
+    "`unexplained_amount` has the difference",
 )
 
 

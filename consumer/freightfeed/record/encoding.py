@@ -24,7 +24,7 @@ _COPY: Final = Flagged(FlagCode.NOT_PAYABLE, None, "its purpose is copy")
 _WITHDRAWN: Final = Flagged(
     FlagCode.WITHDRAWN,
     None,
-    "a replay found that this record is no invoice; it takes back the earlier one",
+    "a replay no longer found this invoice; discard the earlier record with this record_id",
 )
 
 

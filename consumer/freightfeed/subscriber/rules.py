@@ -239,7 +239,7 @@ class _Group:
             if status is Status.NOT_PAYABLE and standing and repeated in self._bills.by_record_id:
                 status = Status.REPLACED  # It is a cancellation, and its bill was issued again.
             if status in (Status.REPLACED, Status.CANCELLED, Status.WITHDRAWN):
-                reason = f"the latest record repeats one that was since {status}"
+                reason = f"the carrier has resent a document that was since {status}"
                 self._review(standing or [repeat], reason)
 
     def _latest_repeats(self) -> list[tuple[Bill | None, Facts]]:

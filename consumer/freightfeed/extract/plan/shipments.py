@@ -181,7 +181,7 @@ def _merged(parts: list[Values]) -> Values:
     others = {d[0]: d for part in parts for d in part[DOUBTS] if d[0] not in SHIPMENTS.values}
     merged[DOUBTS] = tuple(others.values())
     _gather(merged, parts)
-    disagree = Flagged(FlagCode.AMBIGUOUS, None, "the shipment's groups disagree")
+    disagree = Flagged(FlagCode.AMBIGUOUS, None, "entries with this PRO give different values")
     for name, field in SHIPMENTS.values.items():
         values = {comparable(v, field): v for part in parts if (v := part[name]) is not None}
         flags = [flag for part in parts for flag in doubts_on(part, name)]

@@ -242,7 +242,7 @@ class Trie:
 
 def _check_length(name: str) -> None:
     if len(name) > _MAX_PATH_LENGTH:
-        raise Refusal(Reason.LIMIT_EXCEEDED, f"a path passes {_MAX_PATH_LENGTH} characters")
+        raise Refusal(Reason.LIMIT_EXCEEDED, f"a path exceeds {_MAX_PATH_LENGTH} characters")
 
 
 def _child_text(element: etree._Element, name: str) -> str | None:

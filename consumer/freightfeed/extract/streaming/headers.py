@@ -23,8 +23,8 @@ from freightfeed.xpath.tags import local_name, writable
 _NODE_BYTES = 250  # About what libxml2 spends on an element and its text.
 _Run = dict[str, dict[frozenset[str], list[etree._Element]]]
 """Header copies by name, in file order, and then by `_role`. A name that no path uses has none."""
-_REMEDY = "it is not read; with `wait_for`, a path can choose among all"
-_OUTDATED = "{} may belong only to an earlier {}, so " + _REMEDY
+_REMEDY = "it was not read; list its parent under `wait_for`, and choose it with a path"
+_OUTDATED = "{} was not repeated after the latest {} and may no longer apply, so " + _REMEDY
 _TRAILING = "{} first came after a record and may be a trailer, so " + _REMEDY
 
 

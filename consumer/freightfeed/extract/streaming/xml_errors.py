@@ -24,7 +24,7 @@ _CAUSES = {
     "ERR_INVALID_CHAR": "a character that XML forbids, or bytes in another encoding",
     "ERR_TAG_NAME_MISMATCH": "an end tag does not match its start tag",
     "ERR_DOCUMENT_EMPTY": "no element starts here, or the encoding is one such as UTF-32",
-    "ERR_RESERVED_XML_NAME": "an XML declaration comes within a document, as after one that is cut",
+    "ERR_RESERVED_XML_NAME": "an XML declaration stands in the middle of a document",
     "ERR_DOCUMENT_END": "something follows the root element",
 }
 # These errors never mean that the file is truncated, even when they occur at its end.
@@ -49,7 +49,8 @@ def refusal_for(errors: list[Any], lines_before: int, has_end_tag: bool | None) 
         return Refusal(Reason.SCHEMA_INVALID, f"{where} breaks the XSD ({code})")
     where = f"line {error.line + lines_before}, column {error.column}"
     if code == "ERR_RESOURCE_LIMIT":
-        return Refusal(Reason.LIMIT_EXCEEDED, f"nesting or entity expansion runs away at {where}")
+        problem = "elements are nested too deeply, or entities expand too far"
+        return Refusal(Reason.LIMIT_EXCEEDED, f"{problem}, at {where}")
     is_at_end = has_end_tag is not None and code not in _WHOLE_FILE_FAULTS
     if is_at_end and (code in _UNFINISHED or not has_end_tag):
         return Refusal(Reason.TRUNCATED, f"the file ends before its root closes ({where})")

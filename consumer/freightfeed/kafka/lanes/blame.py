@@ -76,5 +76,8 @@ class Blame:
 def _count_overrun(task: Task) -> None:
     task.overruns += 1
     if task.overruns >= _MOST_OVERRUNS:
-        detail = "its transaction twice passed FREIGHTFEED_TRANSACTION_TIMEOUT_SECONDS"
-        task.refusal = Refusal(Reason.LIMIT_EXCEEDED, f"{detail} or the broker's message size")
+        detail = (
+            "publishing it failed twice, because it took longer than "
+            "FREIGHTFEED_TRANSACTION_TIMEOUT_SECONDS or a message was too large for the broker"
+        )
+        task.refusal = Refusal(Reason.LIMIT_EXCEEDED, detail)

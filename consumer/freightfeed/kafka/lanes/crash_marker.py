@@ -51,7 +51,8 @@ class CrashMarker:
     def refusal(self, offset: int) -> Refusal | None:
         if (deaths := self._deaths.get(offset, 0)) < REFUSED_AT:
             return None
-        return Refusal(Reason.CRASH_LOOP, f"the replica died {deaths} times with this file in hand")
+        detail = f"the replica died {deaths} times while this file was waiting or being read"
+        return Refusal(Reason.CRASH_LOOP, detail)
 
     def take_turn(self, offset: int) -> bool:
         """Whether the item may start. If it is a suspect, it then has the turn until `end_turn`."""

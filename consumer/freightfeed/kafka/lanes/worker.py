@@ -121,8 +121,10 @@ class WorkerLane(Lane):
             self._restore()
             position, end = self._position().offset, broker.end("work", self.partition)
             if position > end:
-                work = broker.topic("work")
-                raise ConfigError(f"{work} is shorter than its state says; it was deleted or cut")
+                raise ConfigError(
+                    f"{broker.topic('work')} is shorter than its state says: it ends at offset "
+                    f"{end}, but {position} was reached, so it was created again or truncated"
+                )
             number_old_deliveries(self._ledger, self.progress)
             if not self._position().has_receipts:
                 broker.migrate(self._ledger, self._is_ours, self.progress)

@@ -76,7 +76,7 @@ def number_notation(columns: list[Column]) -> NumberStyle:
     doubtful = doubtful or ["1,250"]
     lines = [
         todo("decimal_separator: no sample shows the decimal mark."),
-        comment(f"Would {examples(doubtful[:1])} have decimals or thousands?"),
+        comment(f"In {examples(doubtful[:1])}, does the separator mark decimals or thousands?"),
         comment("With the next two lines, such a number is flagged. Put the carrier's real"),
         comment("decimal mark in the first line, and delete the second line."),
         *(entry(key, value) for key, value in _refusing_notation(doubtful).items()),

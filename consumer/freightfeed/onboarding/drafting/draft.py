@@ -361,7 +361,7 @@ class _Draft:
         listed = [line for source in sources for line in source]
         lines, taxes = ["line_items:", *indented(listed)], self._taxes()
         if any(gap not in (0, taxes.get(row)) for row, gap in self._gaps().items()):
-            lines.insert(0, todo("line_items: the charges miss the total. Is one not mapped?"))
+            lines.insert(0, todo("line_items: they do not add up to the total. Is one missing?"))
         elif not (self._rows or all(group.repeats or group.is_named for group in self._lines)):
             doubt = "is this element a charge? No invoice in the samples has more than one."
             lines.insert(0, todo(f"line_items: {doubt}"))

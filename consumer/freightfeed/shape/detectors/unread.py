@@ -64,7 +64,7 @@ def _like_records(comparison: Comparison) -> dict[str, str]:
 
 def _element(comparison: Comparison, path: str, record: str) -> Finding:
     counts = comparison.profile.envelope
-    detail = f"{counts[path]} element(s) look like {record}, but `record` misses them."
+    detail = f"{counts[path]} element(s) look like {record}, but `record` does not match them."
     reason = partial(Reason, detail, record, counts[path], [comparison.mapping.record])
 
     def accept(builder: BaselineBuilder, is_held: bool) -> None:
