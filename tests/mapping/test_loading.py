@@ -114,11 +114,11 @@ def load(tmp_path):
         ("wait_for: a:B", "wait_for", "without prefixes"),
         ("shape: {qualifiers: {A: B/C}}", "shape.qualifiers.A", "@attribute or a child"),
         ("line_items: {each: L, ends_before: E, amount: A}", "line_items", "goes with starts_at"),
-        ("  weight_lbs: {value: 1, unit: U}", "fields.weight_lbs.unit", "a constant is in"),
+        ("  weight_lbs: {value: 1, unit: U}", "fields.weight_lbs.unit", "takes no unit"),
         ("skip_when: A = ('a', B)", "skip_when", "a list holds quoted texts"),
         ("formats: []", "formats", "a list of mappings' names"),
         ("formats: [ubl, ubl]", "formats", "twice"),
-        ("formats: [ubl]", "formats", "takes the place of"),
+        ("formats: [ubl]", "formats", "cannot be combined"),
         ("extends: nobody", "extends", "not in this folder"),
         ("extends: ACME", "extends", "not in this folder"),
     ],
@@ -208,7 +208,7 @@ def test_a_fault_in_a_base_names_the_base(load):
 
 
 def test_a_cycle_of_bases_is_refused(load):
-    with pytest.raises(ConfigError, match=r"C\.yaml:1: extends: ACME extends this mapping"):
+    with pytest.raises(ConfigError, match=r"C\.yaml:1: extends: this is circular, since ACME"):
         load("extends: B", B="extends: C", C="extends: ACME")
 
 
