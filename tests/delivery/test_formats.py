@@ -67,8 +67,8 @@ def test_a_file_in_none_of_them_is_refused_with_all_their_record_elements(carrie
         ("formats: []", "must be a list"),
         ("formats: [ubl, ubl]", "twice"),
         ("formats: [ubl, nope]", "nope is not in this folder"),
-        ("formats: [ubl, x12]\nextends: cii", "takes the place of"),
-        ("formats: [ubl, x12]\nrecord: I", "takes the place of"),
+        ("formats: [ubl, x12]\nextends: cii", "cannot be combined"),
+        ("formats: [ubl, x12]\nrecord: I", "cannot be combined"),
     ],
 )
 def test_a_mistake_in_the_list_names_its_line(carrier, text, problem):

@@ -50,7 +50,7 @@ def test_a_fault_in_a_later_one_refuses_all_and_names_it():
         "truncated",
         True,
     )
-    assert "one that is cut" in refusal(whole[:-4] + whole, MAPPING).detail
+    assert "may be cut off" in refusal(whole[:-4] + whole, MAPPING).detail
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ _CAUSES = {
     "ERR_INVALID_CHAR": "a character that XML forbids, or bytes in another encoding",
     "ERR_TAG_NAME_MISMATCH": "an end tag does not match its start tag",
     "ERR_DOCUMENT_EMPTY": "no element starts here, or the encoding is one such as UTF-32",
-    "ERR_RESERVED_XML_NAME": "an XML declaration stands in the middle of a document",
+    "ERR_RESERVED_XML_NAME": "a new document starts here; the one before it may be cut off",
     "ERR_DOCUMENT_END": "something follows the root element",
 }
 # These errors never mean that the file is truncated, even when they occur at its end.
