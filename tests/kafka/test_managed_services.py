@@ -112,6 +112,10 @@ def test_a_wrong_identity_is_refused_and_a_missing_one_is_an_outage(signing_in, 
     monkeypatch.delenv("AWS_ACCESS_KEY_ID")
     with pytest.raises(Outage, match="no AWS credentials"):
         Admin(Clients(signing_in))
+    without_token = Clients(signing_in)
+    with pytest.raises(Outage):
+        without_token.admin()
+    assert "no AWS credentials" in without_token.outage("a leader does not answer").detail
 
 
 FORGETFUL = """

@@ -61,7 +61,7 @@ class Admin:
         try:
             yield
         except TimeoutError:
-            raise Outage("broker", "it does not answer") from None
+            raise self.clients.outage("it does not answer") from None
         except KafkaException as failure:
             self.client.poll(0)
             error: KafkaError = failure.args[0]
@@ -187,5 +187,5 @@ class Admin:
         # When a leader cannot be reached, the client gives a negative offset and no error. Used as
         # an end offset, that would make a partition that holds state look empty.
         if min(offsets.values()) < 0:
-            raise Outage("broker", f"a leader of {self.topic(name)} does not answer")
+            raise self.clients.outage(f"a leader of {self.topic(name)} does not answer")
         return offsets

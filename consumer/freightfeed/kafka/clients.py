@@ -124,11 +124,14 @@ class Clients:
 
     def translate(self, error: KafkaError) -> Outage | ConfigError:
         """Refused credentials need a person to fix them. Any other error may be temporary."""
-        if self._msk and (outage := self._msk.outage):
-            return Outage("broker", f"{outage.detail}; {self.explain(error)}")
-        if not _is_denial(error):
-            return Outage("broker", self.explain(error))
-        return ConfigError(f"Kafka refuses: {self.explain(error)}")
+        if _is_denial(error) and not (self._msk and self._msk.outage):
+            return ConfigError(f"Kafka refuses: {self.explain(error)}")
+        return self.outage(self.explain(error))
+
+    def outage(self, symptom: str) -> Outage:
+        """An outage of the broker. If there is no token to sign in with, it names that cause."""
+        cause = self._msk and self._msk.outage
+        return Outage("broker", f"{cause.detail}; {symptom}" if cause else symptom)
 
     def take_last_error(self) -> KafkaError | None:
         """Return and clear the last recent connection error, which may explain a time-out."""

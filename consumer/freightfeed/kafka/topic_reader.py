@@ -17,7 +17,6 @@ from confluent_kafka import (
     TopicPartition,
 )
 
-from freightfeed.errors import Outage
 from freightfeed.kafka.admin import Admin
 
 _SILENCE_SECONDS = 30
@@ -63,7 +62,7 @@ def read_topic(
                 if patience is not None and unfinished <= blocked and silence > patience:
                     return
                 if ends is not None and unfinished and silence > _SILENCE_SECONDS:
-                    raise Outage("broker", f"{topic} cannot be read to its end")
+                    raise admin.clients.outage(f"{topic} cannot be read to its end")
                 continue
             last_heard = admin.clock.monotonic()
             error, number, offset = message.error(), message.partition() or 0, message.offset() or 0

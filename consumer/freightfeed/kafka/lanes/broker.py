@@ -77,7 +77,7 @@ class Broker:
             self._producer.poll(_POLL_SECONDS)
             polls += 1
             if polls % _POLLS_PER_OUTAGE == 0:
-                on_outage(Outage("broker", "it is not accepting messages"))
+                on_outage(self._clients.outage("it is not accepting messages"))
         if answers[0]:
             raise self.translate(answers[0])
 

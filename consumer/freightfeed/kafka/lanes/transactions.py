@@ -140,7 +140,7 @@ class Transactions:
 
     def _outage(self, detail: str) -> None:
         self._healthy = False
-        self._on_outage(Outage("broker", detail))
+        self._on_outage(self._clients.outage(detail))
 
     def _overdue(self) -> bool:
         return self._clock.monotonic() > self._deadline
