@@ -7,6 +7,7 @@ from unittest.mock import MagicMock
 import pytest
 from confluent_kafka import KafkaError, KafkaException
 
+from freightfeed.errors import Outage
 from freightfeed.kafka.lanes import transactions
 from freightfeed.kafka.lanes.transactions import Aborted, Transactions
 from freightfeed.settings import Settings
@@ -21,6 +22,7 @@ def kafka():
     clients = SimpleNamespace(
         producer=lambda _: producer, clock=clock, settings=Settings(), topic=str, explain=str
     )
+    clients.outage = lambda symptom: Outage("broker", symptom)
     made = Transactions(clients, "id", [], lambda: None, outages.append)
 
     def publish(meanwhile=lambda: None):

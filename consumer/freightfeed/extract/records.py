@@ -206,7 +206,9 @@ class Records:
             root, codes = self._trie.record_root(kind, place), self._profiler.codes(kind)
             met = count_paths(stored, survey.shares, self._walker, root, codes)
             if self._trie.has_nested(met):
-                slices = (stored.assemble([span]).record for span in survey.shares.in_file_order())
+                # mypyc would turn a generator expression into a list of all the slices.
+                spans = survey.shares.in_file_order()
+                slices = map(lambda span: stored.assemble([span]).record, spans)  # noqa: C417
                 flag_nested_invoice(self.mapping, self._notes, invoice, slices, stored)
             self._add_record_flags(invoice, stored.assemble([(1, 2)]).record, faults)
             self._batch.flush()  # Send it alone, and before the shipments' temporary file closes.

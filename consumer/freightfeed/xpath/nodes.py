@@ -71,7 +71,7 @@ class Node:
     named: dict[str, list["Node"]] | None
     """The cached result of `index`. Generated code reads it directly, to save the call."""
     _order: Order | None
-    _position: float
+    _position: Any  # An int or a float. mypyc would not let one variable hold both.
     """Its place among its parent's children. It is only set if `_order` starts as None."""
     _alone: Shared | None
     _text: str | None
