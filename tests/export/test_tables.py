@@ -114,6 +114,22 @@ def test_a_table_needs_a_form_that_has_tables(export):
     assert (result.status, "--table goes with" in result.err) == (2, True)
 
 
+@pytest.mark.parametrize(
+    ("name", "options", "start"),
+    [
+        ("out.avro", [], b"Obj"),
+        ("out.CSV", [], b'"record_id"'),
+        ("out.parquet", [], b"PAR1"),
+        ("out.txt", [], b"{"),
+        ("out.txt", ["--table", "charges"], b'"record_id"'),
+        ("out.csv", ["--format", "jsonl"], b"{"),
+    ],
+)
+def test_the_ending_of_the_output_names_the_format(export, tmp_path, name, options, start):
+    assert export(invoice(), "-o", tmp_path / name, *options).status == 0
+    assert (tmp_path / name).read_bytes().startswith(start)
+
+
 def test_parquet_is_written_in_row_groups_so_that_memory_does_not_grow(export, monkeypatch):
     monkeypatch.setattr("freightfeed.export.parquet._GROUP_BYTES", 1)
     monkeypatch.setattr("freightfeed.export.parquet._BATCH_BYTES", 1)

@@ -13,8 +13,10 @@ from confluent_kafka import Consumer, Producer, TopicPartition
 from freightfeed.avro.framing import single_object_prefix
 from freightfeed.avro.schemas import load_schema
 from freightfeed.export import topic
+from freightfeed.kafka.layout import partition_of
 from freightfeed.record.avro_writer import encode_value
 from tests.harness.batches import batch
+from tests.harness.deployment import wait_for
 from tests.harness.paged import LIMIT, MAPPING, file_of, invoice
 from tests.harness.programs import CHECKOUT
 from tests.harness.schema_registry import StandInRegistry
@@ -116,6 +118,34 @@ def test_periods_that_are_paid_as_they_end_add_up_to_what_is_owed(deployment):
     assert owed(row for _, rows in paid for row in rows) == OWED
     for arguments, rows in paid:
         assert parquet_rows(export(deployment, *arguments)) == rows
+
+
+def test_a_period_is_refused_while_work_from_within_it_is_waiting(deployment):
+    neighbour = next(n for n in "ABCDEFGH" if partition_of(n, 2) == partition_of("DEMO", 2))
+    deployment.add_carrier(neighbour)
+    replica = deployment.start(grace_seconds=3600)
+    deployment.deliver("early", batch("early"))
+    deployment.announce("late")  # It waits for its file, first on the topic and then set aside.
+    wait_for(lambda: "1 item not yet done" in deployment.cli("status").out)
+
+    def period(*more):
+        now = datetime.now(UTC).isoformat()
+        return deployment.cli("export", "--table", "payables", "--until", now, *more)
+
+    on_topic = period()
+    assert (on_topic.status, on_topic.out) == (2, "")
+    assert "work from before --until is still waiting" in on_topic.err
+    assert period("--carrier", neighbour).status == 0
+    assert period("--until", on_topic.err.split()[-1]).status == 0
+
+    deployment.announce("other", batch("other"), neighbour)
+    wait_for(lambda: replica.logs("set_aside"))
+    assert period("--carrier", "DEMO").err == on_topic.err
+
+    (deployment.inbox / "late").write_bytes(batch("late"))
+    wait_for(lambda: period().status == 0)
+    rows = csv_rows(period("--carrier", "DEMO"))
+    assert [row["document_key"] for row in rows] == ["early-0", "late-0"]
 
 
 def test_the_tables_are_those_of_parse_also_after_a_republish_with_fewer_pages(deployment):

@@ -21,6 +21,7 @@ from freightfeed.export.forms import LARGE_RECORD_BYTES, Form, TableForm
 from freightfeed.export.payables import PayablesForm
 from freightfeed.export.versions import Versions, Window, versions_on_disk
 from freightfeed.kafka.admin import Admin
+from freightfeed.kafka.tools.backlog import oldest_work
 from freightfeed.kafka.topic_reader import read_settled
 from freightfeed.record.avro_writer import encode_value
 from freightfeed.record.invoice import LINE_ITEMS
@@ -60,11 +61,8 @@ class TopicExport:
     def _records_for_payables(self) -> Iterator[Invoice]:
         """Refuses a period whose table might not add up with the tables of its neighbours."""
         admin, (since, until) = self._admin, self._window
-        if until and until > admin.clock.now():
-            raise ConfigError(
-                "--until is in the future, so invoices that are published before then would be "
-                "missing from this table and from the next period's; give a time that has passed"
-            )
+        if until:
+            self._check_is_over(until)
         yield from (record for record, _ in self._whole_files())
         if since and any(admin.starts(_TOPIC, admin.partitions(_TOPIC)).values()):
             raise ConfigError(
@@ -72,6 +70,21 @@ class TopicExport:
                 "known what was owed before --since, and a bill could be paid twice; export "
                 "without --since and compare each record_id with what you have paid, or run a "
                 "subscriber that keeps its own Payables"
+            )
+
+    def _check_is_over(self, until: datetime) -> None:
+        """A record is dated when its file is read, so waiting work may yet add to the period."""
+        if until > self._admin.clock.now():
+            raise ConfigError(
+                "--until is in the future, so invoices that are published before then would be "
+                "missing from this table and from the next period's; give a time that has passed"
+            )
+        oldest = oldest_work(self._admin, self._carriers)
+        if oldest and oldest < until:
+            raise ConfigError(
+                "work from before --until is still waiting, so its invoices could be missing from "
+                "this table and from the next period's; try again when `freightfeed status` no "
+                f"longer shows it, or end the period at {iso_time(oldest)}"
             )
 
     def _whole_files(self) -> Iterator[tuple[Invoice, bytes]]:

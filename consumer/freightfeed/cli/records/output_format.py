@@ -25,8 +25,8 @@ FormatName = Annotated[
     Format | None,
     typer.Option(
         "--format",
-        help="Whole records (jsonl, avro), or a table of them. Default: jsonl. With --table it is "
-        "csv, or parquet if --output ends in .parquet.",
+        help="Whole records (jsonl, avro), or a table of them. Default: the format that "
+        "--output ends in. Failing that, it is csv with --table, and jsonl without.",
     ),
 ]
 TableName = Annotated[
@@ -42,14 +42,14 @@ Output = Annotated[
 def form_for(
     name: Format | None, table: Table | None, output: Path, spool_dir: Path | None
 ) -> Form:
-    if table and not name:
-        name = Format.PARQUET if output.suffix.lower() == ".parquet" else Format.CSV
+    by_ending = {f".{each}": each for each in Format}.get(output.suffix.lower())
+    name = name or by_ending or (Format.CSV if table else Format.JSONL)
     form: Form
     if name in (Format.CSV, Format.PARQUET):
         rows = Csv(table or Table.INVOICES) if name is Format.CSV else _parquet(table)
         form = PayablesForm(rows, spool_dir) if table is Table.PAYABLES else rows
     elif table:
-        raise ConfigError("--table goes with --format csv or parquet")
+        raise ConfigError(f"--table goes with --format csv or parquet, and not with {name}")
     else:
         form = Avro() if name is Format.AVRO else JsonLines()
     if form.is_binary and output == STANDARD_STREAM and sys.stdout.isatty():

@@ -5,7 +5,7 @@ transactions, and so would show work on every idle partition.
 """
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from datetime import UTC, datetime
 
 from confluent_kafka import KafkaError
@@ -15,6 +15,7 @@ from freightfeed.delivery.explaining.backlog import Backlog, Pile
 from freightfeed.delivery.state import entries
 from freightfeed.delivery.state.entries import Position
 from freightfeed.kafka.admin import Admin
+from freightfeed.kafka.tools.operator import read_state
 from freightfeed.kafka.topic_reader import key_of, read_topic
 
 _MOST_READ = 2000
@@ -96,3 +97,16 @@ class BacklogReader:
             if message.key() == entries.POSITION.encode():
                 stored = message.value()
         return Position.model_validate_json(stored).offset if stored else 0
+
+
+def oldest_work(admin: Admin, carriers: Collection[str]) -> datetime | None:
+    """When the oldest undecided item of these carriers was queued. No carriers means all.
+
+    The topic is looked at before the state, so an item that is set aside meanwhile is not missed.
+    """
+    undone = BacklogReader(admin, admin.clock).read().undone
+    _, snapshot = read_state(admin, id_starts=())
+    times = [(carrier, pile.since) for carrier, pile in undone.items()]
+    times += [(item.carrier, item.since) for item in snapshot.waiting]
+    wanted = (since for carrier, since in times if not carriers or carrier in carriers)
+    return min(filter(None, wanted), default=None)
