@@ -2,9 +2,11 @@
 
 import os
 import random
+from contextlib import suppress
 
 import asyncssh
 import fsspec
+import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -209,7 +211,8 @@ def test_a_server_that_dies_or_hangs_in_mid_read_is_an_outage_that_ends(
     def strike():
         monkeypatch.setattr(sessions, "SILENCE_SECONDS", 2)
         while serving:
-            getattr(serving.pop(), fault)()
+            with suppress(psutil.NoSuchProcess):  # One of a session's processes ends with another.
+                getattr(serving.pop(), fault)()
 
     with pytest.raises(Outage, match="storage"):
         fetch(sources, f"{root}/big", strike)
