@@ -32,6 +32,12 @@ def test_the_month_gives_what_is_owed(inbox, jobs):
     assert result.err.endswith("0 of 12 document(s) need review.\n")
 
 
+def test_the_tenth_correction_is_later_than_the_ninth(inbox):
+    (inbox / "ACME/05_A1_corr1.edi").rename(inbox / "ACME/A1_corr9.edi")
+    (inbox / "ACME/06_A1_corr2.edi").rename(inbox / "ACME/A1_corr10.edi")
+    assert owed(csv_rows(payables(inbox))) == OWED
+
+
 def test_an_output_that_is_named_parquet_is_parquet(inbox, tmp_path):
     assert payables(inbox, "-o", tmp_path / "owed.parquet").status == 0
     rows = pyarrow.parquet.read_table(tmp_path / "owed.parquet").to_pylist()

@@ -377,3 +377,11 @@ def test_files_that_are_found_together_are_announced_oldest_first_and_then_by_na
         watched.files[f"DEMO/{name}.xml"] = (name.encode(), *watched.files["DEMO/d.xml"][1:])
     watched.scan()
     assert b"".join(watched.payable) == b"fcdeb"
+
+
+def test_numbers_in_the_names_of_files_of_one_time_are_compared_by_value(watched):
+    for name in ("c10", "c9", "c008"):
+        watched.put(f"DEMO/{name}.xml", name.encode())
+        watched.files[f"DEMO/{name}.xml"] = (name.encode(), *watched.files["DEMO/c10.xml"][1:])
+    watched.scan()
+    assert watched.payable == [b"c008", b"c9", b"c10"]

@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Iterator
-from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
 from freightfeed.errors import ConfigError
+from freightfeed.name_order import name_order
 
 
 class FoundFile(NamedTuple):
@@ -32,7 +32,9 @@ def files_in(path: Path) -> list[FoundFile]:
 def _below(folder: Path, real_folder: Path, top: Path) -> Iterator[FoundFile]:
     try:
         with os.scandir(folder) as entries:
-            visible = sorted((e for e in entries if e.name[0] != "."), key=attrgetter("name"))
+            visible = sorted(
+                (e for e in entries if e.name[0] != "."), key=lambda e: name_order(e.name)
+            )
     except OSError as error:
         yield FoundFile(folder, real_folder, f"the folder cannot be listed: {error.strerror}")
         return

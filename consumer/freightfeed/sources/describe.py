@@ -12,6 +12,7 @@ from freightfeed.delivery.arrivals.ignoring import ignoring_pattern
 from freightfeed.delivery.arrivals.redaction import redact
 from freightfeed.delivery.explaining.quoting import plain
 from freightfeed.errors import ConfigError, Outage, Refusal
+from freightfeed.name_order import name_order
 from freightfeed.sources.folder import Folder
 from freightfeed.sources.location import Location, locate
 from freightfeed.sources.roots import store_at
@@ -43,7 +44,7 @@ def describers_for(
 
     def in_folder() -> list[Describer]:
         folder = Folder(uri)
-        listed = sorted(folder.files(), key=lambda file: file.name)
+        listed = sorted(folder.files(), key=lambda file: name_order(file.name))
         files = [file for file in listed if not ignoring_pattern(folder.uri_of(file), ignore)]
         if len(files) < len(listed):
             on_ignored(len(listed) - len(files))

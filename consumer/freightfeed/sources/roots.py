@@ -11,6 +11,7 @@ from fsspec.registry import known_implementations
 from freightfeed.delivery.arrivals.arrival import Arrival
 from freightfeed.errors import ConfigError, Outage, Reason, Refusal
 from freightfeed.limits import Limits
+from freightfeed.name_order import name_order
 from freightfeed.sources.fetched import Fetched, copy_verified
 from freightfeed.sources.local import LocalStore
 from freightfeed.sources.location import Location, locate
@@ -109,7 +110,8 @@ class Sources:
         for file in shown:
             if file.problem:
                 raise Refusal(Reason.UNREADABLE, f"{file.name}: {file.problem}")
-        return sorted(folder.below(file.name).uri for file in shown)
+        names = sorted((file.name for file in shown), key=name_order)
+        return [folder.below(name).uri for name in names]
 
     def modified_at(self, uri: str) -> datetime | None:
         with suppress(Refusal):

@@ -11,6 +11,7 @@ from typing import Any, Literal, Self
 from freightfeed.delivery.arrivals.arrival import Arrival
 from freightfeed.delivery.arrivals.ignoring import ignoring_pattern
 from freightfeed.errors import Refusal
+from freightfeed.name_order import name_order
 from freightfeed.settings import Settings
 from freightfeed.sources.describe import hashed
 from freightfeed.sources.folder import Folder, carrier_of
@@ -100,7 +101,9 @@ class Scan:
         """Raises Outage."""
         present, written_at = {}, time.monotonic()
         # Oldest first, so that each carrier's files keep their order.
-        for listed in sorted(listing, key=lambda file: (file.modified_at or self._now, file.name)):
+        for listed in sorted(
+            listing, key=lambda file: (file.modified_at or self._now, name_order(file.name))
+        ):
             self._progress()
             if file := self._visit(listed):
                 present[file.uri] = file
