@@ -1,7 +1,7 @@
 import threading
 from contextlib import closing
 
-from freightfeed.delivery.state import ledger
+from freightfeed.delivery.state import entries, ledger
 from freightfeed.delivery.state.bloom_filter import BloomFilter
 from tests.harness.batches import batch
 
@@ -64,6 +64,15 @@ def test_a_restored_ledger_finds_entries_by_id_bytes_and_name(desk):
             *restored.quarantined_named("DEMO", cut.uri),
         ]
     assert [entry.delivery for entry in found] == [whole, whole, cut, cut]
+
+
+def test_a_staged_deletion_hides_a_value_until_it_is_rolled_back(desk):
+    delivery, key = desk.deliver("a", batch("a")), entries.LATEST + "DEMO"
+    desk.ledger.commit()
+    desk.ledger.stage({key: None})
+    assert desk.ledger.get(key, entries.Delivery) is None
+    desk.ledger.roll_back()
+    assert desk.ledger.get(key, entries.Delivery) == delivery
 
 
 def test_a_write_waits_for_another_threads_look_up(desk):

@@ -213,10 +213,10 @@ class _InputReader:
 @contextmanager
 def _local(path: Path, uri: str) -> Iterator[tuple[IO[bytes], str]]:
     try:
-        file = path.open("rb")
+        file = io.FileIO(path)
     except OSError as error:
         raise Refusal(Reason.UNREADABLE, error.strerror or "it cannot be opened") from None
     with file:
         # A file is read several times over, which takes no system calls if it is in memory.
         is_small = os.fstat(file.fileno()).st_size <= SMALL_BYTES
-        yield io.BytesIO(file.read()) if is_small else file, uri
+        yield io.BytesIO(file.readall()) if is_small else io.BufferedReader(file), uri

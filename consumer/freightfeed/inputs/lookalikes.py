@@ -38,6 +38,7 @@ _XML = re.compile(
     # Cut short within the first character.
     rb"|(?:\xef\xbb?|\xff|\xfe|\0)$"
 )
+_UTF16_TEXT = re.compile(rb"\xff\xfe(?:\s\0)*[^<\s\0]\0|\xfe\xff(?:\0\s)*\0[^<\s\0]")
 _HEAD_BYTES = 1024
 _REFUSED = {
     rb"\s*UN[GH]\+": "EDIFACT without its UNB",
@@ -87,7 +88,7 @@ def is_xml(head: bytes) -> bool:
 
 def _is_utf16_text(head: bytes) -> bool:
     """Windows saves notes and tables in UTF-16 too."""
-    return bool(re.match(rb"\xff\xfe(?:\s\0)*[^<\s\0]\0|\xfe\xff(?:\0\s)*\0[^<\s\0]", head))
+    return bool(_UTF16_TEXT.match(head))
 
 
 def as_ascii(data: bytes) -> bytes:

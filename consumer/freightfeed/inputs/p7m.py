@@ -3,6 +3,7 @@
 import base64
 import io
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from typing import IO
 
@@ -20,7 +21,7 @@ _NOT_BASE64 = re.compile(rb"^\xef\xbb\xbf|-----[A-Z0-9 ]+-----|\s+")
 
 
 def recognises(head: bytes) -> bool:
-    if head.startswith(b"<"):  # Most files are XML, and need no attempt to decode base64.
+    if head.removeprefix(BOM_UTF8).startswith(b"<"):  # XML needs no attempt to decode base64.
         return False
     is_cut_short = len(head) < _START_BYTES and re.match(rb"\x30[\x80-\x84]", head)
     return bool(is_cut_short or _SIGNED_DATA.match(head) or _SIGNED_DATA.match(_from_base64(head)))

@@ -189,7 +189,7 @@ class Ledger:
 
     def get(self, key: str, model: type[Model]) -> Model | None:
         if not key.startswith(_ON_DISK_KEYS):
-            value: Model | None = self._staged.get(key) or self._values.get(key)  # type: ignore[assignment]
+            value: Model | None = self._staged.get(key, self._values.get(key))  # type: ignore[assignment]
             return value
         if not self._ever_stored.may_have(("key", key)):
             return None
