@@ -52,7 +52,7 @@ def test_a_carrier_may_write_its_invoices_as_negative_if_the_mapping_calls_them_
 
 
 @pytest.mark.parametrize("condition", [BY_CODE, BY_XPATH])
-@pytest.mark.parametrize("line", ["5", "-5"])
+@pytest.mark.parametrize("line", ["5", "-5"], ids=["positive_line", "negative_line"])
 @pytest.mark.parametrize("total", ["5", "-5", "5-", "(5)", "5 CR", "-5 EUR"])
 def test_a_mapping_can_take_credits_with_either_sign(condition, total, line):
     record = record_of(FIELDS + condition + EITHER_SIGN, total, line)
