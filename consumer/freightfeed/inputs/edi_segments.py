@@ -5,6 +5,7 @@ segments, each of which ends with a terminator. A subclass of `Segments` knows o
 """
 
 from abc import ABC, abstractmethod
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from typing import IO, ClassVar, NamedTuple
 
@@ -12,7 +13,6 @@ from freightfeed.errors import Reason, Refusal
 from freightfeed.inputs.unpacked import blocks_of
 from freightfeed.limits import MIB
 
-BOM = b"\xef\xbb\xbf"
 PADDING = b" \t\r\n\0\x1a"
 LINE_BREAKS = b"\r\n"
 LONGEST_HEADER, _LONGEST_SEGMENT = 1024, MIB
@@ -51,7 +51,7 @@ class Segments(ABC):
         self._blocks = blocks_of(content)
         self._text, self._position = b"", 0
         self._read_block()
-        self.has_bom = self._text.startswith(BOM)
+        self.has_bom = self._text.startswith(BOM_UTF8)
 
     def __iter__(self) -> Iterator[Segment]:
         while self._skip_padding():
@@ -98,7 +98,7 @@ class Segments(ABC):
             while len(self._text) - self._position < LONGEST_HEADER and self._read_block():
                 pass
             ahead = self._ahead()
-            padding = len(ahead) - len(ahead.removeprefix(BOM).lstrip(PADDING))
+            padding = len(ahead) - len(ahead.removeprefix(BOM_UTF8).lstrip(PADDING))
             if not padding:
                 return bool(ahead)
             self._position += padding

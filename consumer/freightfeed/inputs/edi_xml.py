@@ -4,13 +4,14 @@ Each segment is on a line of its own, so that the XML parser's line is the segme
 """
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import IO
 
 from freightfeed.errors import Reason
-from freightfeed.inputs.edi_segments import BOM, Segment, Segments
+from freightfeed.inputs.edi_segments import Segment, Segments
 from freightfeed.inputs.member import Budget, Member, fault_note, translated
 
 _ID = re.compile(rb"[A-Z][A-Z0-9]{1,2}")
@@ -69,7 +70,7 @@ class _XmlWriter:
         for level, envelope in enumerate(self._envelopes):
             steps[envelope.header] = self._header, level
             steps[envelope.trailer] = self._trailer, level
-        yield BOM * segments.has_bom + segments.ROOT_TAG
+        yield BOM_UTF8 * segments.has_bom + segments.ROOT_TAG
         for segment in segments:
             name = segment[0]
             if name in steps:

@@ -6,11 +6,12 @@ when a later release of EDIFACT turns a simple element into a composite one, as 
 """
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from typing import IO, ClassVar
 
 from freightfeed.errors import Reason
-from freightfeed.inputs.edi_segments import BOM, LINE_BREAKS, PADDING, Envelope, Segment, Segments
+from freightfeed.inputs.edi_segments import LINE_BREAKS, PADDING, Envelope, Segment, Segments
 from freightfeed.inputs.edi_xml import as_xml, attributes, element_tag, escaped
 from freightfeed.inputs.member import Budget, Member
 
@@ -47,7 +48,7 @@ _OF_UNB = b"- Sender Receiver Date Control - Application - - - TestIndicator".sp
 
 
 def recognises(head: bytes) -> bool:
-    return bool(_START.match(head.removeprefix(BOM).lstrip()))
+    return bool(_START.match(head.removeprefix(BOM_UTF8).lstrip()))
 
 
 def open_members(content: IO[bytes], budget: Budget) -> Iterator[Member]:

@@ -1,6 +1,7 @@
 """Telling XML from other files, identifying those other files, and deciding how to treat them."""
 
 import re
+from codecs import BOM_UTF8
 from enum import Enum, auto
 from typing import IO, NamedTuple
 
@@ -95,7 +96,7 @@ def as_ascii(data: bytes) -> bytes:
     """A file's first bytes without a byte order mark. UTF-16 text is converted to UTF-8."""
     if _is_utf16_text(data):
         return data[2:].decode("utf-16-le" if data[0] == 0xFF else "utf-16-be", "replace").encode()
-    return data.removeprefix(b"\xef\xbb\xbf")
+    return data.removeprefix(BOM_UTF8)
 
 
 def by_first_bytes(head: bytes) -> Lookalike:

@@ -9,6 +9,7 @@ import io
 import logging
 import re
 import zlib
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import IO, Any
@@ -46,7 +47,7 @@ def recognises(head: bytes) -> bool:
 
     If those bytes start XML, EDI or an archive, the file is not a PDF but only contains one.
     """
-    if b"%PDF-".startswith(head.lstrip().removeprefix(b"\xef\xbb\xbf")[:5] or b"?"):
+    if b"%PDF-".startswith(head.lstrip().removeprefix(BOM_UTF8)[:5] or b"?"):
         return True
     if not (header := _HEADER.search(head)):
         return False

@@ -5,12 +5,12 @@ here: their bytes are passed on unchanged, and the XML parser decodes them.
 """
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from typing import IO, ClassVar
 
 from freightfeed.errors import Reason
 from freightfeed.inputs.edi_segments import (
-    BOM,
     LINE_BREAKS,
     LONGEST_HEADER,
     PADDING,
@@ -52,7 +52,7 @@ _SET_NAMES = {b"210": b"Motor Carrier Freight Details and Invoice"}
 
 def recognises(head: bytes) -> bool:
     """Whether the file starts with an ISA, a cut-off ISA, or a network's lines and then an ISA."""
-    start = head.removeprefix(BOM).lstrip()
+    start = head.removeprefix(BOM_UTF8).lstrip()
     return bool(_ISA_START.match(start) or _MAILBOX_LINES.match(start))
 
 
