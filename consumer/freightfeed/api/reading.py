@@ -61,7 +61,7 @@ def read(
 
 
 def _settings(**given: Any) -> Settings:
-    """Loading the settings takes ten times as long as reading an invoice, so they are kept."""
+    """The settings are cached, since loading them takes ten times as long as reading an invoice."""
     variables = [(name, os.environ[name]) for name in os.environ if "FREIGHTFEED_" in name.upper()]
     if not (settings := _known_settings.get(key := repr((variables, given)))):
         if len(_known_settings) >= _MOST_KEPT:

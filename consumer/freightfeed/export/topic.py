@@ -73,7 +73,10 @@ class TopicExport:
             )
 
     def _check_is_over(self, until: datetime) -> None:
-        """A record is dated when its file is read, so waiting work may yet add to the period."""
+        """Refuse a period that could still gain records.
+
+        `ingested_at` is set when a file is read, so a waiting file may already lie in the period.
+        """
         if until > self._admin.clock.now():
             raise ConfigError(
                 "--until is in the future, so invoices that are published before then would be "

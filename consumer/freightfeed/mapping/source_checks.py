@@ -126,7 +126,7 @@ class SourceChecker:
         if source.pick == "join" and kind not in ("text", "prose"):
             raise self.fault((*key, "pick"), f"{kind} values cannot be joined")
         if source.value is not None and source.unit:
-            problem = "a `value` takes no unit; write it in the field's own, such as pounds"
+            problem = "a `value` takes no unit; write it in the field's unit, such as pounds"
             raise self.fault((*key, "unit"), problem)
         if source.check_plausibility is not None and not (field.role or field.limits):
             raise self.fault((*key, "check_plausibility"), "this field has no such check")

@@ -169,7 +169,10 @@ def _gap_of(
 def _closest(
     readings: list[_Interpretation], gap: Callable[[_Interpretation], int], tolerance: int
 ) -> tuple[int, _Interpretation] | None:
-    """The reading that balances best. If the best disagree on signs, only the usual one counts."""
+    """The reading that balances best, and its gap.
+
+    If equally good readings disagree on signs, only the usual reading is accepted.
+    """
     ranked = sorted((abs(gap(reading)), reading.departures, reading) for reading in readings)
     size, departures, best = ranked[0]
     rivals = (other for *rank, other in ranked if rank == [size, departures])

@@ -270,7 +270,11 @@ def _may_hold(test: Read, record: Node, found: Found) -> bool:
 
 
 def has_seller_in_key(definition: Definition) -> bool:
-    """By default, true only if the seller's tax id is required: a correction may omit it."""
+    """Whether `document_key` includes the seller's tax id.
+
+    By default it does only if the mapping requires that id, since a correction may otherwise omit
+    the id and get a different key from its bill.
+    """
     if definition.seller_in_key is not None:
         return definition.seller_in_key
     for party in group_sources(definition, PARTIES):

@@ -100,9 +100,10 @@ class BacklogReader:
 
 
 def oldest_work(admin: Admin, carriers: Collection[str]) -> datetime | None:
-    """When the oldest undecided item of these carriers was queued. No carriers means all.
+    """When the oldest undecided item of these carriers was queued, or None if none waits.
 
-    The topic is looked at before the state, so an item that is set aside meanwhile is not missed.
+    If `carriers` is empty, every carrier counts. The work topic is read before the state, so an
+    item that is set aside between the two reads is not missed.
     """
     undone = BacklogReader(admin, admin.clock).read().undone
     _, snapshot = read_state(admin, id_starts=())
